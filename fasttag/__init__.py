@@ -1,0 +1,37 @@
+"""Fast part-of-speech tagging with sparse linear models."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from fasttag._estimator import ConvergenceWarning, NotFittedError
+    from fasttag._loading import load
+    from fasttag._sparse.active_features import ActiveFeatures
+
+# Each name is imported on first use, so that a program pays only for what it calls.
+_HOMES = {
+    "ActiveFeatures": "_sparse.active_features",
+    "ConvergenceWarning": "_estimator",
+    "NotFittedError": "_estimator",
+    "load": "_loading",
+}
+
+__all__ = [
+    "ActiveFeatures",
+    "ConvergenceWarning",
+    "NotFittedError",
+    "load",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fasttag' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"fasttag.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

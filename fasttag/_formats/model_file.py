@@ -1,0 +1,220 @@
+"""The model file: an uncompressed ZIP archive of `manifest.json` and NumPy arrays.
+
+A model is a dict of sections, each a nested dict of JSON values and arrays. An array is stored as
+`section/key.npy`. The archive's comment is the SHA-256 of every byte before it.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+import math
+import os
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import DTypeLike, NDArray
+
+from fasttag._formats.atomic import StrPath, atomic_output
+
+FORMAT = 1
+Sections = dict[str, Any]
+
+_MANIFEST = "manifest.json"
+_SEAL = b"fasttag sha256 "
+_DIGEST_SIZE = 64
+_INTEGER_TYPES = ("<u1", "<i1", "<u2", "<i2", "<i4", "<i8")
+
+
+class MissingFunctionsError(ValueError):
+    """The file is sound, but the caller has not supplied the functions that it names."""
+
+
+class ModelFile:
+    """A file whose checksum and version are right. Its model has yet to check the contents."""
+
+    def __init__(self, data: bytes, name: str) -> None:
+        self.name = name
+        _verify_seal(data, name)
+        with self._blaming_contents():
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            stored = all(m.compress_type == zipfile.ZIP_STORED for m in archive.infolist())
+            require(stored, "a member is compressed")
+            require(sum(m.file_size for m in archive.infolist()) < len(data), "members overlap")
+            manifest = json.loads(archive.read(_MANIFEST))
+            version = int(manifest["format"])
+        if version != FORMAT:
+            raise ValueError(
+                f"{name} has model format {version}, and this fasttag reads format {FORMAT}: "
+                "upgrade fasttag to open it"
+            )
+        with self._blaming_contents():
+            self.kind = str(manifest["kind"])
+            self.required = {str(section) for section in manifest["required"]}
+            self.sections: Sections = manifest["sections"]
+            for member in archive.namelist():
+                if member != _MANIFEST:
+                    *parents, key = member.removesuffix(".npy").split("/")
+                    node = self.sections
+                    for parent in parents:
+                        node = node[parent]
+                    node[key] = _read_array(archive.read(member))
+
+    @contextmanager
+    def checking(self, known_sections: Set[str]) -> Iterator[None]:
+        """Report whatever goes wrong in rebuilding the model as one kind of error."""
+        if unknown := sorted(self.required - known_sections):
+            raise ValueError(
+                f"{self.name} needs the section {unknown[0]!r}: upgrade fasttag to open it"
+            )
+        with self._blaming_contents():
+            yield
+
+    @contextmanager
+    def _blaming_contents(self) -> Iterator[None]:
+        try:
+            yield
+        except (MissingFunctionsError, MemoryError):
+            raise
+        except Exception as error:
+            cause = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise ValueError(f"{self.name} is not a valid fasttag model: {cause}") from error
+
+
+def read_model(path: StrPath) -> ModelFile:
+    with open(path, "rb") as file:
+        # Another program's file may be huge, so look before reading it all.
+        is_archive = file.peek(2).startswith(b"PK")
+        return ModelFile(file.read() if is_archive else b"", os.fspath(path))
+
+
+def write_model(path: StrPath, kind: str, sections: Sections) -> None:
+    data = model_bytes(kind, sections)
+    with atomic_output(path) as file:
+        file.write(data)
+
+
+def model_bytes(kind: str, sections: Sections) -> bytes:
+    arrays: dict[str, NDArray[Any]] = {}
+    manifest = {
+        "format": FORMAT,
+        "kind": kind,
+        "required": sorted(sections),
+        "sections": _take_arrays(sections, "", arrays),
+    }
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.comment = _SEAL + bytes(_DIGEST_SIZE)
+        text = json.dumps(manifest, allow_nan=False, default=np.generic.item)
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), text)  # a bare ZipInfo has no timestamp
+        for name, array in arrays.items():
+            member = io.BytesIO()
+            npy.write_array(member, _narrowed(array), version=(1, 0), allow_pickle=False)
+            archive.writestr(zipfile.ZipInfo(name), member.getvalue())
+    body = buffer.getvalue()[:-_DIGEST_SIZE]
+    return body + _digest(body)
+
+
+def require(condition: object, problem: str) -> None:
+    """State a fact about a model's contents that later code relies on."""
+    if not condition:
+        raise ValueError(problem)
+
+
+def get_array(
+    section: Mapping[str, Any],
+    key: str,
+    dtype: DTypeLike,
+    *,
+    shape: tuple[int | None, ...] = (None,),
+    below: int | None = None,
+) -> NDArray[Any]:
+    """A section's array as `dtype`: of this shape, finite, and in [0, below) if that is given."""
+    array = section[key]
+    require(isinstance(array, np.ndarray) and array.ndim == len(shape), f"{key} is not an array")
+    sizes = zip(array.shape, shape, strict=True)
+    require(all(wanted in (size, None) for size, wanted in sizes), f"{key} has the wrong shape")
+    if np.issubdtype(dtype, np.integer):
+        limits = np.iinfo(np.dtype(dtype).name)
+        low, high = (limits.min, limits.max) if below is None else (0, below - 1)
+        require(array.dtype.kind in "iu", f"{key} is not integers")
+        in_range = not array.size or (low <= int(array.min()) and int(array.max()) <= high)
+        require(in_range, f"{key} is out of range")
+    else:
+        require(np.isfinite(array).all(), f"{key} is not finite")
+    return np.ascontiguousarray(array, dtype)
+
+
+def get_functions(
+    names: Iterable[str], functions: Mapping[str, Callable[..., Any]]
+) -> dict[str, Callable[..., Any]]:
+    """The functions that a model names, from those that the caller supplied."""
+    names = list(names)
+    if missing := [name for name in names if name not in functions]:
+        entries = ", ".join(f"{name!r}: ..." for name in missing)
+        raise MissingFunctionsError(
+            "this model needs functions that a file cannot hold: "
+            f"open it with fasttag.load(path, functions={{{entries}}})"
+        )
+    return {name: functions[name] for name in names}
+
+
+def label_to_json(label: object) -> Any:
+    if isinstance(label, tuple):
+        return [label_to_json(item) for item in label]
+    if isinstance(label, str | int | np.integer | np.bool_):
+        return label
+    raise TypeError(f"cannot save {label!r}: only strings, integers and tuples of them")
+
+
+def label_from_json(value: object) -> Any:
+    if isinstance(value, list):
+        return tuple(map(label_from_json, value))
+    require(isinstance(value, str | int), f"{value!r} is not a label")
+    return value
+
+
+def _digest(body: bytes | memoryview) -> bytes:
+    return hashlib.sha256(body).hexdigest().encode()
+
+
+def _verify_seal(data: bytes, name: str) -> None:
+    if not data.endswith(_SEAL, 0, -_DIGEST_SIZE):
+        raise ValueError(f"{name} is not a fasttag model, or is damaged or cut short")
+    if _digest(memoryview(data)[:-_DIGEST_SIZE]) != data[-_DIGEST_SIZE:]:
+        raise ValueError(f"{name} is damaged: its checksum does not match")
+
+
+def _take_arrays(node: Sections, prefix: str, arrays: dict[str, NDArray[Any]]) -> Sections:
+    rest = {}
+    for key, value in node.items():
+        if isinstance(value, np.ndarray):
+            arrays[f"{prefix}{key}.npy"] = value
+        elif isinstance(value, dict):
+            rest[key] = _take_arrays(value, f"{prefix}{key}/", arrays)
+        else:
+            rest[key] = value
+    return rest
+
+
+def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
+    """Little-endian, and integers in the smallest type that holds them."""
+    if array.dtype.kind == "f":
+        return np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
+    low, high = int(array.min(initial=0)), int(array.max(initial=0))
+    fitting = (t for t in _INTEGER_TYPES if np.iinfo(t).min <= low and high <= np.iinfo(t).max)
+    return np.ascontiguousarray(array, next(fitting))
+
+
+def _read_array(data: bytes) -> NDArray[Any]:
+    """Unlike `numpy.load`, allocates nothing on the word of the header."""
+    stream = io.BytesIO(data)
+    require(npy.read_magic(stream) == (1, 0), "an array has an unknown version")
+    shape, fortran_order, dtype = npy.read_array_header_1_0(stream)
+    require(dtype.kind in "iuf" and not fortran_order, "an array has an unknown type")
+    return np.frombuffer(data, dtype, math.prod(shape), stream.tell()).reshape(shape)

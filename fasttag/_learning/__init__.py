@@ -1,0 +1,1 @@
+"""The perceptron, the log-linear objective and its optimisers. They know nothing of words."""

@@ -1,0 +1,16 @@
+"""What an optimiser returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    weights: NDArray[np.float64]
+    history: list[float]
+    """The objective after each iteration."""
+    converged: bool

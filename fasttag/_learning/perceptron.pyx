@@ -1,0 +1,102 @@
+"""The structured perceptron: on each mistake, w += φ(x, right y) − φ(x, best y).
+
+The mean of w over all T steps is w − Σₜ t·Δₜ / T, where Δₜ is the update made after t steps.
+Keeping that sum, the lag, beside each weight makes averaging cost O(|Z|) an update too.
+"""
+
+import numpy as np
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.string cimport memcpy
+
+
+@cython.final
+cdef class Update:
+    """φ(x, right y) − φ(x, best y), as a list in which repeated indices add up."""
+
+
+cdef class Problem:
+    """Training examples, with a search for the best structure."""
+
+    cdef int find_mistake(
+        self, Py_ssize_t example, Perceptron learner, Update update
+    ) except -1 nogil:
+        """Return 0 if the learner's weights get the example right; else fill `update`, return 1.
+
+        A problem that meets new features gets indices for them from `learner.grow`.
+        """
+        with gil:
+            raise NotImplementedError
+
+
+@cython.final
+cdef class Perceptron:
+    """A flat vector of weights that problems update."""
+
+    def __init__(self, weights=(), lags=None, int64_t n_steps=0):
+        cdef const double[::1] start = np.ascontiguousarray(weights, np.float64)
+        self.grow(start.shape[0])
+        if start.shape[0]:
+            memcpy(self.weights.data(), &start[0], start.shape[0] * sizeof(double))
+        if lags is not None:
+            if len(lags) != start.shape[0]:
+                raise ValueError("there must be one lag for each weight")
+            self.lags = lags
+        self.n_steps = n_steps
+
+    def __len__(self):
+        return self.weights.size()
+
+    def __reduce__(self):
+        return Perceptron, (self.current_weights(), self.current_lags(), self.n_steps)
+
+    def run_pass(self, Problem problem not None, const int64_t[::1] examples):
+        """Take one step for each of these examples; return the number of mistakes."""
+        if len(examples) and not 0 <= np.min(examples) <= np.max(examples) < problem.n_examples:
+            raise IndexError("the problem has no such example")
+        cdef Update update = Update()
+        cdef Py_ssize_t i, n_mistakes = 0
+        cdef size_t k
+        with nogil:
+            for i in range(examples.shape[0]):
+                update.indices.clear()
+                update.values.clear()
+                if problem.find_mistake(examples[i], self, update):
+                    n_mistakes += 1
+                    for k in range(update.indices.size()):
+                        self.weights[update.indices[k]] += update.values[k]
+                        self.lags[update.indices[k]] += self.n_steps * update.values[k]
+                self.n_steps += 1
+                if i % 256 == 255:
+                    with gil:
+                        PyErr_CheckSignals()
+        return n_mistakes
+
+    def current_weights(self):
+        return to_array(self.weights)
+
+    def current_lags(self):
+        return to_array(self.lags)
+
+    def averaged_weights(self):
+        """The mean of the weights after each step so far."""
+        return self.current_weights() - self.current_lags() / max(self.n_steps, 1)
+
+    cdef Py_ssize_t grow(self, Py_ssize_t n_new) except -1 nogil:
+        """Add so many weights, all 0; return the first one's index. Pointers to weights move."""
+        cdef Py_ssize_t first = self.weights.size()
+        if first + n_new >= <Py_ssize_t>1 << 31:
+            with gil:
+                raise ValueError("a model has at most 2**31 weights")
+        self.lags.resize(first + n_new)
+        self.weights.resize(first + n_new)
+        return first
+
+
+cdef to_array(const vector[double]& values):
+    array = np.empty(values.size())
+    cdef double[::1] out = array
+    if values.size():
+        memcpy(&out[0], values.data(), values.size() * sizeof(double))
+    return array

@@ -1,0 +1,1 @@
+"""Feature indexes, the sets Z(x, y) and vector arithmetic."""

@@ -1,0 +1,137 @@
+"""The feature index: each distinct name gets the next integer.
+
+Names are compared whole, so two never collide. They lie end to end in one buffer, which makes a
+large index quick to load and lets lookups run without the GIL.
+"""
+
+import numpy as np
+
+from fasttag._formats.model_file import get_array, require
+
+cimport cython
+from fasttag._sparse.utf8 cimport read_text
+
+
+cdef bytes padded(text):
+    return str.encode(text, "utf-8", "surrogatepass") + bytes(NAME_PADDING)
+
+
+@cython.final
+cdef class NameIndex:
+    def __cinit__(self):
+        self.reset(0)
+
+    def __init__(self, names=()):
+        for name in names:
+            self.add(name)
+
+    def __len__(self):
+        return self.size()
+
+    def __getitem__(self, Py_ssize_t index):
+        if not 0 <= index < self.size():
+            raise IndexError(index)
+        cdef int64_t start = self.starts[index]
+        return read_text(&self.text[start], self.starts[index + 1] - start)
+
+    def __reduce__(self):
+        return NameIndex.from_section, (self.to_section(),)
+
+    def add(self, text):
+        """The name's index, a new one if it has none."""
+        cdef bytes data = padded(text)
+        cdef Name name = name_at(data, len(data) - NAME_PADDING)
+        return self.intern(&name)
+
+    def get(self, text):
+        """The name's index, or -1."""
+        cdef bytes data = padded(text)
+        cdef Name name = name_at(data, len(data) - NAME_PADDING)
+        return self.find(&name)
+
+    def select(self, const int64_t[::1] indices):
+        """A new index of these names alone, in this order."""
+        cdef NameIndex selection = NameIndex()
+        cdef Name name
+        cdef int64_t index
+        selection.reset(len(indices))
+        for index in indices:
+            if not 0 <= index < self.size():
+                raise IndexError(index)
+            name = name_at(
+                &self.text[self.starts[index]], self.starts[index + 1] - self.starts[index]
+            )
+            selection.intern(&name)
+        return selection
+
+    def to_section(self):
+        return {
+            "text": np.frombuffer(self.text.data()[:self.starts.back()], np.uint8),
+            "sizes": np.diff(<int64_t[:self.starts.size()]>self.starts.data()),
+        }
+
+    @classmethod
+    def from_section(cls, section):
+        text = get_array(section, "text", np.uint8)
+        sizes = get_array(section, "sizes", np.int64, below=len(text) + 1)
+        require(sizes.sum() == len(text), "the names do not fill their text")
+        cdef bytes data = text.tobytes() + bytes(NAME_PADDING)
+        cdef const char* cursor = data
+        cdef const int64_t[::1] size_view = sizes
+        cdef NameIndex index = cls()
+        cdef Name name
+        cdef Py_ssize_t i
+        cdef bint is_sound = True
+        read_text(cursor, len(text))
+        index.reset(len(sizes))
+        index.text.reserve(len(data))
+        for i in range(size_view.shape[0]):
+            name = name_at(cursor, size_view[i])
+            is_sound &= index.intern(&name) == i and cursor[0] & 0xC0 != 0x80
+            cursor += name.size
+        require(is_sound, "a name is repeated or starts inside a character")
+        return index
+
+    cdef int32_t intern(self, const Name* name) except -1 nogil:
+        """The name's index, a new one if it has none."""
+        cdef NameSlot* slot = self._slot(name)
+        if slot.index >= 0:
+            return slot.index
+        cdef int32_t index = self.size()
+        cdef int64_t start = self.starts.back()
+        if name.size >= 1 << 30 or index >= 1 << 30:
+            with gil:
+                raise ValueError("an index holds at most 2**30 names of at most 1 GB each")
+        if <Py_ssize_t>self.text.size() < start + name.size + NAME_PADDING:
+            self.text.resize(2 * start + name.size + NAME_PADDING)
+        memcpy(&self.text[start], name.data, name.size)
+        self.starts.push_back(start + name.size)
+        slot.head, slot.size, slot.index = name.head, name.size, index
+        if 2 * self.size() > <Py_ssize_t>self.slots.size():
+            self._rehash(2 * self.size())
+        return index
+
+    cdef int reset(self, Py_ssize_t capacity) except -1 nogil:
+        """Forget every name, and make room for so many."""
+        self.starts.assign(1, 0)
+        self.text.resize(NAME_PADDING)
+        return self._rehash(capacity)
+
+    cdef int _rehash(self, Py_ssize_t capacity) except -1 nogil:
+        cdef int n_bits = 3
+        while (<Py_ssize_t>1 << n_bits) < 2 * capacity:
+            n_bits += 1
+        cdef NameSlot empty
+        empty.head, empty.size, empty.index = 0, 0, -1
+        self.slots.assign(<size_t>1 << n_bits, empty)
+        self.shift = 64 - n_bits
+        cdef Name name
+        cdef NameSlot* slot
+        cdef int32_t index
+        for index in range(self.size()):
+            name = name_at(
+                &self.text[self.starts[index]], self.starts[index + 1] - self.starts[index]
+            )
+            slot = self._slot(&name)
+            slot.head, slot.size, slot.index = name.head, name.size, index
+        return 0

@@ -1,0 +1,59 @@
+# Compiled code holds all text as UTF-8, with lone surrogates passed through.
+
+from cpython.unicode cimport (
+    PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_READ
+)
+from libc.stdint cimport uint32_t
+from libc.string cimport memcpy
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object text)
+
+
+cdef inline char* write_character(char* out, uint32_t code) noexcept nogil:
+    """Returns the end of what it wrote: at most four bytes."""
+    if code < 0x80:
+        out[0] = <char>code
+        return out + 1
+    cdef int i, n_trailing = 1 if code < 0x800 else 2 if code < 0x10000 else 3
+    for i in range(n_trailing, 0, -1):
+        out[i] = <char>(0x80 | code & 0x3F)
+        code >>= 6
+    out[0] = <char>(0xFF80 >> n_trailing | code)
+    return out + n_trailing + 1
+
+
+cdef inline uint32_t read_character(const char** cursor, const char* end) noexcept nogil:
+    """Advances the cursor, never past `end`, whatever the bytes."""
+    cdef uint32_t code = <unsigned char>cursor[0][0]
+    cursor[0] += 1
+    if code < 0x80:
+        return code
+    cdef int n_trailing = 1 if code < 0xE0 else 2 if code < 0xF0 else 3
+    code &= 0x3F >> n_trailing
+    while n_trailing and cursor[0] < end:
+        code = code << 6 | cursor[0][0] & 0x3F
+        cursor[0] += 1
+        n_trailing -= 1
+    return min(code, <uint32_t>0x10FFFF)
+
+
+cdef inline Py_ssize_t max_utf8_size(object text) noexcept:
+    return PyUnicode_GET_LENGTH(text) * (1 if PyUnicode_IS_ASCII(text) else 4)
+
+
+cdef inline char* write_text(char* out, object text) noexcept:
+    """Writes a `str` without making a `bytes` object; returns the end of what it wrote."""
+    cdef Py_ssize_t i, length = PyUnicode_GET_LENGTH(text)
+    cdef void* data = PyUnicode_DATA(text)
+    if PyUnicode_IS_ASCII(text):
+        memcpy(out, data, length)
+        return out + length
+    cdef int kind = PyUnicode_KIND(text)
+    for i in range(length):
+        out = write_character(out, PyUnicode_READ(kind, data, i))
+    return out
+
+
+cdef inline str read_text(const char* data, Py_ssize_t size):
+    return PyUnicode_DecodeUTF8(<char*>data, size, "surrogatepass")

@@ -1,0 +1,46 @@
+cimport cython
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy
+from libcpp.vector cimport vector
+
+from fasttag._sparse.name_index cimport NAME_PADDING
+
+
+@cython.final
+cdef class TokenBatch:
+    cdef vector[char] text
+    cdef vector[int64_t] token_starts  # into text, with one more for the end
+    cdef vector[int64_t] sentence_starts  # into tokens, with one more for the end
+
+    cdef int add_sentence(self, object tokens, Py_ssize_t index) except -1
+    cdef void clear(self) noexcept nogil
+
+    cdef inline char* room(self, Py_ssize_t size) except NULL nogil:
+        """Where to write the next token, of at most this size, before calling `end_token`."""
+        cdef Py_ssize_t needed = self.token_starts.back() + size + NAME_PADDING
+        if <Py_ssize_t>self.text.size() < needed:
+            self.text.resize(2 * needed)
+        return self.text.data() + self.token_starts.back()
+
+    cdef inline int end_token(self, const char* end) except -1 nogil:
+        self.token_starts.push_back(end - self.text.data())
+        return 0
+
+    cdef inline int add_token(self, const char* data, Py_ssize_t size) except -1 nogil:
+        return self.end_token(<char*>memcpy(self.room(size), data, size) + size)
+
+    cdef inline int end_sentence(self) except -1 nogil:
+        self.sentence_starts.push_back(self.token_starts.size() - 1)
+        return 0
+
+    cdef inline Py_ssize_t count_tokens(self) noexcept nogil:
+        return self.token_starts.size() - 1
+
+    cdef inline Py_ssize_t count_sentences(self) noexcept nogil:
+        return self.sentence_starts.size() - 1
+
+    cdef inline const char* token(self, Py_ssize_t index) noexcept nogil:
+        return self.text.data() + self.token_starts[index]
+
+    cdef inline Py_ssize_t token_size(self, Py_ssize_t index) noexcept nogil:
+        return self.token_starts[index + 1] - self.token_starts[index]

@@ -1,0 +1,38 @@
+"""Build every Cython module of the package; the metadata is in pyproject.toml."""
+
+import os
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+# Without fused multiply-add, every vector path rounds as the portable one does.
+FLAGS = ["-O3", "-g0", "-std=c++17", "-ffp-contract=off"]
+HEADERS = [path.as_posix() for path in Path("fasttag").rglob("*.h")]
+
+modules = [
+    Extension(
+        ".".join(path.with_suffix("").parts),
+        [path.as_posix()],
+        language="c++",
+        include_dirs=["."],
+        depends=HEADERS,
+        extra_compile_args=FLAGS,
+    )
+    for path in sorted(Path("fasttag").rglob("*.pyx"))
+]
+
+setup(
+    ext_modules=cythonize(
+        modules,
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": False,
+            "wraparound": False,
+            "cdivision": True,
+            "initializedcheck": False,
+            "auto_pickle": False,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)
