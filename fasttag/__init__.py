@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from fasttag._estimator import ConvergenceWarning, NotFittedError
+    from fasttag._formats.corpus import Corpus, read_corpus
     from fasttag._loading import load
     from fasttag._sparse.active_features import ActiveFeatures
 
@@ -14,15 +15,19 @@ if TYPE_CHECKING:
 _HOMES = {
     "ActiveFeatures": "_sparse.active_features",
     "ConvergenceWarning": "_estimator",
+    "Corpus": "_formats.corpus",
     "NotFittedError": "_estimator",
     "load": "_loading",
+    "read_corpus": "_formats.corpus",
 }
 
 __all__ = [
     "ActiveFeatures",
     "ConvergenceWarning",
+    "Corpus",
     "NotFittedError",
     "load",
+    "read_corpus",
 ]
 
 

@@ -1,0 +1,78 @@
+"""Column files, as in CoNLL-2000 and 2003: a word and its tags on each line."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from fasttag._formats.atomic import StrPath
+from fasttag._formats.sentence import Sentence
+from fasttag._formats.text_files import FormatError, OnError, read_lines, report
+
+_LAST = -1
+_POSITIONS = {"tag": _LAST, "ner": _LAST, "pos": 1, "upos": 1, "xpos": 1, "chunk": 2}
+_WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
+_TAG_HEADINGS = {*_POSITIONS, "tags", "label", "labels", "class", "cluster", "entity"}
+_FIELD = re.compile(r"[^ \t\r\n]+")
+
+
+def read_columns(
+    path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError
+) -> Iterator[Sentence]:
+    positions = {layer: _position(layer) for layer in layers}
+    first_line = width = 0
+    for is_break, group in groupby(read_lines(path, encoding), _separates_sentences):
+        if is_break:
+            continue
+        rows = [(number, split_row(line)) for number, line in group]
+        if not width:
+            first_line, width = rows[0][0], len(rows[0][1])
+            refuse_header(path, *rows[0])
+            _check_layers(path, first_line, width, positions)
+        if misfit := next(((n, len(row)) for n, row in rows if len(row) != width), None):
+            problem = f"{misfit[1]} columns, where line {first_line} has {width}"
+            if rows[0][0] == first_line and all(len(row) != width for _, row in rows[1:]):
+                # Skipping would lose every good sentence and keep none.
+                raise FormatError(path, misfit[0], f"{problem}: if that is a title, remove it")
+            report(FormatError(path, misfit[0], problem), on_error)
+            continue
+        columns = list(zip(*(row for _, row in rows), strict=True))
+        yield Sentence(list(columns[0]), {layer: columns[i] for layer, i in positions.items()})
+
+
+def split_row(line: str) -> list[str]:
+    """Tabs or spaces separate columns; a word may hold spaces if a tab follows it."""
+    word, tab, rest = line.strip(" \t\r\n").partition("\t")
+    return [word.rstrip(" "), *_FIELD.findall(rest)] if tab else _FIELD.findall(word)
+
+
+def refuse_header(path: StrPath, number: int, row: list[str]) -> None:
+    if row[0].lower() in _WORD_HEADINGS and row[-1].lower() in _TAG_HEADINGS:
+        raise FormatError(path, number, f"{' '.join(row)!r} is a header row: remove it")
+
+
+def _separates_sentences(numbered_line: tuple[int, str]) -> bool:
+    line = numbered_line[1]
+    return line.isspace() or line.startswith("-DOCSTART-")
+
+
+def _position(layer: str) -> int:
+    if layer.isdecimal() and int(layer) > 1:
+        return int(layer) - 1
+    if layer not in _POSITIONS:
+        raise ValueError(
+            f"a column file has no layer {layer!r}: "
+            f"use {', '.join(_POSITIONS)} or a column's number, from 2"
+        )
+    return _POSITIONS[layer]
+
+
+def _check_layers(path: StrPath, number: int, width: int, positions: dict[str, int]) -> None:
+    taken: dict[int, str] = {}
+    for layer, position in positions.items():
+        if width <= max(position, 1):
+            problem = f"no column for the layer {layer!r}: tabs or spaces split this into {width}"
+            raise FormatError(path, number, problem)
+        if (other := taken.setdefault(position % width, layer)) != layer:
+            raise FormatError(path, number, f"the layers {other!r} and {layer!r} are one column")

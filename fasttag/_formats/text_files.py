@@ -1,0 +1,153 @@
+"""Read a text file of any size as a stream of pieces or lines."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import os
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
+
+from fasttag._formats.atomic import StrPath
+
+STANDARD_INPUT = "-"
+BYTE_ORDER_MARK = "\ufeff"
+PIECE_SIZE = 1 << 18
+"""Characters handled at a time: enough to hide Python's overhead, few enough to stay in cache."""
+MAX_UNBROKEN = 1 << 21
+"""The most characters held while waiting for a place to cut."""
+
+_ENCODING_ADVICE = "name its encoding with --encoding (in Python, encoding=), such as {}"
+
+
+class FormatError(ValueError):
+    """A fault at one line of a file."""
+
+    def __init__(self, path: StrPath, line: int, problem: str) -> None:
+        super().__init__(path, line, problem)
+
+    def __str__(self) -> str:
+        path, line, problem = self.args
+        return f"{display_name(path)}, line {line}: {problem}"
+
+
+OnError = Callable[[FormatError], None] | None
+"""Told of each bad sentence, which is then left out. With None, the first one is raised."""
+
+
+class Piece(NamedTuple):
+    text: str
+    start: int  # in code points from the start of the file
+    is_cut: bool  # it ends before the line or paragraph does
+
+
+def report(error: FormatError, on_error: OnError) -> None:
+    if on_error is None:
+        raise error
+    on_error(error)
+
+
+def display_name(path: StrPath) -> str:
+    return "standard input" if path == STANDARD_INPUT else os.fspath(path)
+
+
+def up_to_last(pattern: str) -> re.Pattern[str]:
+    return re.compile(f"(?s:.*)(?:{pattern})")
+
+
+# A carriage return at the very end may be the first half of CRLF.
+LINE_BREAK = r"(?:\n|\r(?=[^\n]))"
+LAST_LINE_BREAK = up_to_last(LINE_BREAK)
+
+
+def read_text(path: StrPath, encoding: str, *, keep_mark: bool = False) -> Iterator[str]:
+    """The text as it arrives, line ends untouched, so that a terminal is answered at once."""
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise ValueError(f"{encoding!r} is not the name of a text encoding") from None
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line, is_first = 1, True
+    for data in _read_bytes(path):
+        try:
+            text = decoder.decode(data, final=not data)
+        except UnicodeError as error:
+            line += data.count(b"\n", 0, getattr(error, "start", 0))
+            advice = _ENCODING_ADVICE.format("latin-1 or utf-16")
+            problem = f"not {encoding} text: {advice}; a gzip file's name must end in .gz"
+            raise FormatError(path, line, problem) from None
+        if text and is_first:
+            is_first = False
+            if "\0\0\0" in (text[0:6:2], text[1:6:2]):  # valid UTF-8, but surely not meant
+                advice = _ENCODING_ADVICE.format("utf-16-le")
+                raise FormatError(path, 1, f"every other character is NUL: {advice}")
+            text = text if keep_mark else text.removeprefix(BYTE_ORDER_MARK)
+        line += data.count(b"\n")
+        if text:
+            yield text
+
+
+def cut_pieces(
+    texts: Iterator[str], last_end: re.Pattern[str], fallbacks: Sequence[re.Pattern[str]] = ()
+) -> Iterator[Piece]:
+    """Regroup a stream so that each piece ends where a line or a paragraph does.
+
+    One that is longer than PIECE_SIZE is cut by the first of `fallbacks` that matches, and failing
+    that at MAX_UNBROKEN. Those cuts depend on the text alone, not on how it arrived.
+    """
+    pending, start, reach = "", 0, PIECE_SIZE
+    for text in texts:
+        pending += text
+        while pending:
+            match = last_end.match(pending, 0, reach)
+            is_cut = match is None
+            if is_cut:
+                if len(pending) <= reach:
+                    break
+                match = next(filter(None, (p.match(pending, 0, reach) for p in fallbacks)), None)
+                if match is None and reach < MAX_UNBROKEN:
+                    reach *= 2
+                    continue
+            size = match.end() if match else reach
+            yield Piece(pending[:size], start, is_cut)
+            pending, start, reach = pending[size:], start + size, PIECE_SIZE
+    if pending:
+        yield Piece(pending, start, False)
+
+
+def read_lines(
+    path: StrPath, encoding: str, *, keep_mark: bool = False
+) -> Iterator[tuple[int, str]]:
+    """Numbered lines with their ends: LF, CRLF or CR, but not U+2028, which a word may hold."""
+    number = 0
+    for piece in cut_pieces(read_text(path, encoding, keep_mark=keep_mark), LAST_LINE_BREAK):
+        if piece.is_cut:
+            raise FormatError(path, number + 1, f"longer than {MAX_UNBROKEN:,} characters")
+        lines = io.StringIO(piece.text, newline="").readlines()
+        yield from enumerate(lines, number + 1)
+        number += len(lines)
+
+
+def _read_bytes(path: StrPath) -> Iterator[bytes]:
+    """Ends with an empty block."""
+    with _open(path) as file:
+        try:
+            while data := file.read1(PIECE_SIZE):
+                yield data
+        except (OSError, EOFError, zlib.error) as error:
+            raise ValueError(f"{display_name(path)} cannot be read: {error}") from error
+    yield b""
+
+
+def _open(path: StrPath) -> AbstractContextManager[Any]:
+    if path == STANDARD_INPUT:
+        return nullcontext(sys.stdin.buffer)
+    if os.fspath(path).lower().endswith(".gz"):
+        import gzip
+
+        return gzip.open(path)
+    return open(path, "rb")
