@@ -8,6 +8,8 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from fasttag._estimator import ConvergenceWarning, NotFittedError
     from fasttag._formats.corpus import Corpus, read_corpus
+    from fasttag._general.log_linear import LogLinearModel
+    from fasttag._general.structured_perceptron import StructuredPerceptron
     from fasttag._loading import load
     from fasttag._sparse.active_features import ActiveFeatures
 
@@ -16,7 +18,9 @@ _HOMES = {
     "ActiveFeatures": "_sparse.active_features",
     "ConvergenceWarning": "_estimator",
     "Corpus": "_formats.corpus",
+    "LogLinearModel": "_general.log_linear",
     "NotFittedError": "_estimator",
+    "StructuredPerceptron": "_general.structured_perceptron",
     "load": "_loading",
     "read_corpus": "_formats.corpus",
 }
@@ -25,7 +29,9 @@ __all__ = [
     "ActiveFeatures",
     "ConvergenceWarning",
     "Corpus",
+    "LogLinearModel",
     "NotFittedError",
+    "StructuredPerceptron",
     "load",
     "read_corpus",
 ]

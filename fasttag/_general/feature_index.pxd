@@ -1,0 +1,11 @@
+cimport cython
+
+
+@cython.final
+cdef class FeatureIndex:
+    cdef readonly list names
+    cdef dict numbers
+
+    cdef inline Py_ssize_t find(self, name) except -2:
+        """The name's index, or -1."""
+        return self.numbers.get(name, -1)

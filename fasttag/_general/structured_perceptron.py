@@ -1,0 +1,309 @@
+"""The structured perceptron for any structure: F(x, y) = w·φ(x, y).
+
+From w = 0: find the best ỹ, and if it is not the right ŷ, add φ(x, ŷ) − φ(x, ỹ). Stop after a pass
+with no update. With a loss, the best ỹ is the one with the highest F(x, ỹ) + loss(ŷ, ỹ).
+"""
+
+from __future__ import annotations
+
+import copy
+import math
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._estimator import ConvergenceWarning, Functions, check_integer
+from fasttag._formats.model_file import Sections, get_array, get_functions, require
+from fasttag._general.candidates import (
+    gather_answers,
+    gather_candidates,
+    list_answers,
+    score_candidates,
+)
+from fasttag._general.examples import (
+    Example,
+    check_answer,
+    is_same,
+    read_dev_examples,
+    read_examples,
+    read_inputs,
+)
+from fasttag._general.feature_index import FeatureIndex, SetsBuilder
+from fasttag._general.features import FeatureFunction
+from fasttag._general.model import GeneralModel, check_flag, check_function
+from fasttag._general.problems import CandidateProblem, SearchProblem
+from fasttag._general.weights import LiveWeights, Weights
+from fasttag._learning.passes import Passes, run_passes
+from fasttag._learning.perceptron import Perceptron, Problem
+from fasttag._sparse.feature_sets import FeatureSets
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+_FUNCTIONS = ("features", "argmax", "candidates", "loss", "loss_augmented_argmax")
+
+
+class StructuredPerceptron(GeneralModel):
+    """Learns to predict any structure, given its features and a way to find the best one.
+
+    Args:
+        features: φ(x, y), which returns names, a mapping of name to value, or a NumPy vector.
+        argmax: `argmax(x, weights)` returns the structure with the highest score.
+        candidates: instead of `argmax`, `candidates(x)` lists every structure.
+        loss: `loss(y_true, y)`, 0 for a right answer: the margin by which y must lose.
+        loss_augmented_argmax: `(x, y_true, weights)` returns the structure with the highest score
+            plus loss. With `argmax`, this is the search that training uses.
+        average: predict with the mean of the weights over all steps.
+        max_iter: the most passes.
+        patience: with a dev set, stop after so many passes that are no better; None never does.
+        shuffle: take the examples in a new order in each pass.
+        random_state: the seed of that order.
+
+    Attributes:
+        weights_: the weights by name.
+        mistakes_: the number of updates in each pass; `n_iter_` is its length.
+        converged_: whether the last pass made none.
+        dev_scores_: after each pass, the dev set's accuracy, or minus its mean loss.
+    """
+
+    _kind = "structured-perceptron"
+    _sections = frozenset({"options", "functions", "weights", "training"})
+
+    def __init__(
+        self,
+        features: FeatureFunction,
+        *,
+        argmax: Callable[[Any, Weights], Any] | None = None,
+        candidates: Callable[[Any], Iterable[Any]] | None = None,
+        loss: Callable[[Any, Any], float] | None = None,
+        loss_augmented_argmax: Callable[[Any, Any, Weights], Any] | None = None,
+        average: bool = False,
+        max_iter: int = 100,
+        patience: int | None = 5,
+        shuffle: bool = False,
+        random_state: int | None = 0,
+    ) -> None:
+        self.features = features
+        self.argmax = argmax
+        self.candidates = candidates
+        self.loss = loss
+        self.loss_augmented_argmax = loss_augmented_argmax
+        self.average = average
+        self.max_iter = max_iter
+        self.patience = patience
+        self.shuffle = shuffle
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Iterable[Any],
+        y: Iterable[Any],
+        X_dev: Iterable[Any] | None = None,
+        y_dev: Iterable[Any] | None = None,
+    ) -> Self:
+        """Train from w = 0. With a dev set, keep the weights of the pass that did best on it."""
+        self._checked_options()
+        examples, dev = read_examples(X, y), read_dev_examples(X_dev, y_dev)
+        passes = self._train(FeatureIndex(), Perceptron(), examples, dev, self.max_iter)
+        self._set_record(passes.mistakes, passes.dev_scores)
+        if not self.converged_ and self.n_iter_ == self.max_iter:
+            warnings.warn(
+                f"the perceptron did not converge: pass {self.n_iter_} still made "
+                f"{self.mistakes_[-1]} mistakes. Raise max_iter, unless the examples are not "
+                "separable; then average=True helps",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return self
+
+    def partial_fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
+        """Make one more pass, over these examples. An error leaves the model as it was."""
+        self._checked_options()
+        examples = read_examples(X, y)
+        if self.__sklearn_is_fitted__():
+            passes = self._train(self._index.copy(), copy.copy(self._learner), examples, [], 1)
+            self._set_record(self.mistakes_ + passes.mistakes, self.dev_scores_)
+        else:
+            passes = self._train(FeatureIndex(), Perceptron(), examples, [], 1)
+            self._set_record(passes.mistakes, [])
+        return self
+
+    def predict(self, X: Iterable[Any]) -> list[Any]:
+        """The best structure for each input; of candidates that tie, the first."""
+        self._require_fitted()
+        return self._best(read_inputs(X), self._index, self._vector)
+
+    def score(self, X: Iterable[Any], y: Iterable[Any]) -> float:
+        """The share of answers that are right: equal to the given one, or with a loss of 0."""
+        self._require_fitted()
+        return float(np.mean(self._losses(read_examples(X, y), self._index, self._vector) == 0))
+
+    def _checked_options(self) -> dict[str, Any]:
+        for name in {"features", *self._function_names()}:
+            check_function(name, getattr(self, name))
+        if (self.argmax is None) == (self.candidates is None):
+            raise ValueError("give either argmax or candidates, to find the best structure")
+        if self.candidates is not None and self.loss_augmented_argmax is not None:
+            raise ValueError("loss_augmented_argmax goes with argmax; candidates need only loss")
+        if self.argmax is not None and self.loss is not None and not self.loss_augmented_argmax:
+            raise ValueError("with argmax, a margin from loss needs loss_augmented_argmax too")
+        seed, patience = self.random_state, self.patience
+        return {
+            "average": check_flag("average", self.average),
+            "max_iter": check_integer("max_iter", self.max_iter, 1),
+            "patience": None if patience is None else check_integer("patience", patience, 1),
+            "shuffle": check_flag("shuffle", self.shuffle),
+            "random_state": None if seed is None else check_integer("random_state", seed, 0),
+        }
+
+    def _function_names(self) -> list[str]:
+        return [name for name in _FUNCTIONS if getattr(self, name) is not None]
+
+    def _train(
+        self,
+        index: FeatureIndex,
+        learner: Perceptron,
+        examples: Sequence[Example],
+        dev: Sequence[Example],
+        max_iter: int,
+    ) -> Passes[Perceptron]:
+        def dev_score(snapshot: Perceptron) -> float:
+            losses = self._losses(dev, index, self._final_weights(snapshot))
+            return float(np.mean(losses == 0) if self.loss is None else -losses.mean())
+
+        seed = None if self.random_state is None else [self.random_state, learner.n_steps]
+        passes = run_passes(
+            learner,
+            self._search_problem(examples, index, learner)
+            if self.candidates is None
+            else self._candidate_problem(examples, index),
+            lambda: copy.copy(learner),
+            max_iter=max_iter,
+            rng=np.random.default_rng(seed) if self.shuffle else None,
+            dev_score=dev_score if dev else None,
+            patience=self.patience,
+        )
+        if len(passes.model) < len(index):  # names that were met after the best pass
+            index = FeatureIndex(index.names[: len(passes.model)])
+        self._set_weights(index, self._final_weights(passes.model))
+        self._learner = passes.model
+        return passes
+
+    def _candidate_problem(self, examples: Sequence[Example], index: FeatureIndex) -> Problem:
+        builder = SetsBuilder(index, grow=True)
+        candidates = gather_candidates(examples, self._list_candidates, self.features, builder)
+        right_rows = candidates.right_rows()
+        all_losses = []
+        for example, answers in zip(examples, candidates.lists, strict=True):
+            with example:
+                all_losses += [self._loss(example.y, y) for y in answers]
+        losses = np.array(all_losses)
+        margins = np.where(losses == 0, -np.inf, 0.0 if self.loss is None else losses)
+        return CandidateProblem(candidates.sets, candidates.starts, right_rows, margins)
+
+    def _search_problem(
+        self, examples: Sequence[Example], index: FeatureIndex, learner: Perceptron
+    ) -> Problem:
+        weights = LiveWeights(index, learner)
+
+        def find_rival(number: int) -> FeatureSets | None:
+            example = examples[number]
+            with example:
+                if self.loss_augmented_argmax is None:
+                    y = self._search("argmax", example.x, weights)
+                else:
+                    y = self._search("loss_augmented_argmax", example.x, example.y, weights)
+                if self._loss(example.y, y) == 0:
+                    return None
+                builder = SetsBuilder(index, grow=True)
+                builder.add(self.features(example.x, y))
+                return builder.finish()
+
+        return SearchProblem(gather_answers(examples, self.features, index), find_rival)
+
+    def _best(
+        self, examples: Sequence[Example], index: FeatureIndex, vector: NDArray[np.float64]
+    ) -> list[Any]:
+        if self.candidates is not None:
+            scored = score_candidates(examples, self._list_candidates, self.features, index, vector)
+            return [answers[int(scores.argmax())] for answers, scores in scored]
+        weights = Weights(index, vector)
+        best = []
+        for example in examples:
+            with example:
+                best.append(self._search("argmax", example.x, weights))
+        return best
+
+    def _losses(
+        self, examples: Sequence[Example], index: FeatureIndex, vector: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        losses = []
+        for example, y in zip(examples, self._best(examples, index, vector), strict=True):
+            with example:
+                losses.append(self._loss(example.y, y))
+        return np.array(losses)
+
+    def _loss(self, y_true: Any, y: Any) -> float:
+        """The user's loss, or without one, 1 for any other structure."""
+        if self.loss is None:
+            return 0.0 if is_same(y_true, y) else 1.0
+        loss = float(self.loss(y_true, y))
+        if not 0 <= loss < math.inf:
+            shown = "NaN" if math.isnan(loss) else loss
+            raise ValueError(f"loss returned {shown}: it must be finite and at least 0")
+        if loss and is_same(y_true, y):
+            raise ValueError(f"loss returned {loss} for the right answer: it must be 0")
+        return loss
+
+    def _search(self, name: str, *arguments: Any) -> Any:
+        y = getattr(self, name)(*arguments)
+        if y is None:
+            raise TypeError(f"{name} returned None, not a structure")
+        check_answer(y, f"{name} returned")
+        return y
+
+    def _list_candidates(self, x: Any) -> list[Any]:
+        assert self.candidates is not None
+        return list_answers(self.candidates(x), "candidates")
+
+    def _final_weights(self, learner: Perceptron) -> NDArray[np.float64]:
+        return learner.averaged_weights() if self.average else learner.current_weights()
+
+    def _set_record(self, mistakes: list[int], dev_scores: list[float]) -> None:
+        self.mistakes_, self.n_iter_, self.converged_ = mistakes, len(mistakes), mistakes[-1] == 0
+        self.dev_scores_ = dev_scores
+
+    def _to_sections(self) -> Sections:
+        return {
+            "options": self._checked_options(),
+            "functions": {"names": self._function_names()},
+            "weights": self._weights_to_section(),
+            "training": {
+                "mistakes": np.array(self.mistakes_, np.int64),
+                "dev_scores": np.array(self.dev_scores_, np.float64),
+                # For partial_fit: Σₜ Δₜ and Σₜ t·Δₜ over the updates Δₜ of steps t = 0, 1, ...
+                "n_steps": self._learner.n_steps,
+                "update_sums": self._learner.current_weights(),
+                "timed_update_sums": self._learner.current_lags(),
+            },
+        }
+
+    @classmethod
+    def _from_sections(cls, sections: Sections, functions: Functions) -> Self:
+        names, training = sections["functions"]["names"], sections["training"]
+        require(set(names) <= set(_FUNCTIONS), "it names an unknown function")
+        model = cls(**{**sections["options"], **get_functions(names, functions)})
+        model._checked_options()
+        model._weights_from_section(sections["weights"])
+        model._learner = Perceptron(
+            get_array(training, "update_sums", np.float64, shape=(len(model._index),)),
+            get_array(training, "timed_update_sums", np.float64, shape=(len(model._index),)),
+            check_integer("n_steps", training["n_steps"], 1, 2**62),
+        )
+        mistakes = get_array(training, "mistakes", np.int64, below=2**62).tolist()
+        require(mistakes, "it was never trained")
+        model._set_record(mistakes, get_array(training, "dev_scores", np.float64).tolist())
+        return model
