@@ -45,4 +45,6 @@ def lbfgs(
         callback=record,
         options={"maxiter": max_iter, "maxfun": 50 * max_iter, "ftol": tol, "gtol": 1e-10},
     )
-    return Optimum(result.x * scales, history, bool(result.success))
+    # At the very top, rounding can defeat the line search, which SciPy reports as a failure.
+    is_flat = np.square(result.jac).sum() <= tol * max(abs(result.fun), 1)
+    return Optimum(result.x * scales, history, bool(result.success or is_flat))

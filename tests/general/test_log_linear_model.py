@@ -180,3 +180,11 @@ def test_a_model_without_features_is_uniform():
 def test_bad_options_are_refused(options, error, message):
     with pytest.raises(error, match=message):
         LogLinearModel(**{"features": words, **options}).fit(["a", "b"], ["A", "B"])
+
+
+def test_a_line_search_that_fails_at_the_optimum_is_convergence():
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        n = rng.integers(2, 40)
+        X = rng.normal(size=(n, rng.integers(1, 5))) * 10.0 ** rng.integers(-2, 3)
+        assert LogLinearModel(block, l2=1e4).fit(X, rng.integers(3, size=n)).converged_
