@@ -68,9 +68,11 @@ def check_answer(y: Any, source: str) -> None:
 
 def is_same(one: Any, other: Any) -> bool:
     """Equality, except that a list, a tuple and an array of the same items are one structure."""
-    if isinstance(one, _SEQUENCES) and isinstance(other, _SEQUENCES):
-        return len(one) == len(other) and all(map(is_same, one, other))
-    return not isinstance(one, _SEQUENCES) and not isinstance(other, _SEQUENCES) and one == other
+    if not isinstance(one, _SEQUENCES):
+        return not isinstance(other, _SEQUENCES) and one == other
+    return (
+        isinstance(other, _SEQUENCES) and len(one) == len(other) and all(map(is_same, one, other))
+    )
 
 
 def _as_list(items: Any, name: str) -> list[Any]:

@@ -52,13 +52,11 @@ def in_order(items: Collection[Any]) -> list[Any]:
 
 
 def _sort_key(item: Any) -> tuple[int, Any]:
-    if isinstance(item, numbers.Real):
-        return 0, item
     if isinstance(item, str):
         return 1, item
     if isinstance(item, tuple):
         return 2, tuple(map(_sort_key, item))
-    return 3, repr(item)
+    return (0, item) if isinstance(item, numbers.Real) else (3, repr(item))
 
 
 def _read_mapping(features: Mapping[Hashable, Any]) -> NamesAndValues:
