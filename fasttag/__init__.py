@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from fasttag._formats.corpus import Corpus, read_corpus
     from fasttag._general.log_linear import LogLinearModel
     from fasttag._general.structured_perceptron import StructuredPerceptron
+    from fasttag._language_model.model import LogLinearLanguageModel
     from fasttag._loading import load
     from fasttag._sparse.active_features import ActiveFeatures
 
@@ -19,6 +20,7 @@ _HOMES = {
     "ConvergenceWarning": "_estimator",
     "Corpus": "_formats.corpus",
     "LogLinearModel": "_general.log_linear",
+    "LogLinearLanguageModel": "_language_model.model",
     "NotFittedError": "_estimator",
     "StructuredPerceptron": "_general.structured_perceptron",
     "load": "_loading",
@@ -29,6 +31,7 @@ __all__ = [
     "ActiveFeatures",
     "ConvergenceWarning",
     "Corpus",
+    "LogLinearLanguageModel",
     "LogLinearModel",
     "NotFittedError",
     "StructuredPerceptron",

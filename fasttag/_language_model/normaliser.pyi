@@ -1,0 +1,39 @@
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._learning.objective import Likelihood
+
+class Rows:
+    def __init__(
+        self,
+        n_words: int,
+        starts: NDArray[np.int64],
+        words: NDArray[np.int32],
+        weights: NDArray[np.float64],
+    ) -> None: ...
+    def distribution(self, contexts: Contexts, index: int) -> NDArray[np.float64]: ...
+    def log_likelihood(self, contexts: Contexts) -> float: ...
+
+class Contexts:
+    def __init__(
+        self,
+        shared: NDArray[np.int32],
+        own: NDArray[np.int32],
+        own_starts: NDArray[np.int64],
+        own_stops: NDArray[np.int64],
+        targets: NDArray[np.int32],
+    ) -> None: ...
+    def __len__(self) -> int: ...
+
+class WordLikelihood(Likelihood):
+    def __init__(
+        self,
+        make_rows: Callable[[NDArray[np.float64]], Rows],
+        design: Any,
+        contexts: Contexts,
+        *,
+        naive: bool = False,
+    ) -> None: ...
