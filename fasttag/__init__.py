@@ -13,28 +13,41 @@ if TYPE_CHECKING:
     from fasttag._language_model.model import LogLinearLanguageModel
     from fasttag._loading import load
     from fasttag._sparse.active_features import ActiveFeatures
+    from fasttag._tagging.loglinear_taggers import CRFTagger, LogLinearTagger
+    from fasttag._tagging.perceptron_tagger import PerceptronTagger
+    from fasttag._tagging.templates import Template, default_templates
 
 # Each name is imported on first use, so that a program pays only for what it calls.
 _HOMES = {
     "ActiveFeatures": "_sparse.active_features",
+    "CRFTagger": "_tagging.loglinear_taggers",
     "ConvergenceWarning": "_estimator",
     "Corpus": "_formats.corpus",
-    "LogLinearModel": "_general.log_linear",
     "LogLinearLanguageModel": "_language_model.model",
+    "LogLinearModel": "_general.log_linear",
+    "LogLinearTagger": "_tagging.loglinear_taggers",
     "NotFittedError": "_estimator",
+    "PerceptronTagger": "_tagging.perceptron_tagger",
     "StructuredPerceptron": "_general.structured_perceptron",
+    "Template": "_tagging.templates",
+    "default_templates": "_tagging.templates",
     "load": "_loading",
     "read_corpus": "_formats.corpus",
 }
 
 __all__ = [
     "ActiveFeatures",
+    "CRFTagger",
     "ConvergenceWarning",
     "Corpus",
     "LogLinearLanguageModel",
     "LogLinearModel",
+    "LogLinearTagger",
     "NotFittedError",
+    "PerceptronTagger",
     "StructuredPerceptron",
+    "Template",
+    "default_templates",
     "load",
     "read_corpus",
 ]

@@ -1,0 +1,87 @@
+"""Maximise L(v) − l1·‖v − start‖₁ by OWL-QN (Andrew and Gao 2007), which at l1 = 0 is L-BFGS.
+
+The penalty is linear within an orthant, so each step is an L-BFGS step that may not leave the
+orthant: a weight that would change sign stops at 0.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._learning.curvature import Curvature
+from fasttag._learning.objective import Objective
+from fasttag._learning.optimum import Optimum
+
+Vector = NDArray[np.float64]
+
+MEMORY = 6
+# One iteration may gain little by chance, so convergence is judged over this many.
+PERIOD = 5
+MAX_BACKTRACKS = 40
+
+
+def owlqn(
+    objective: Objective,
+    start: Vector,
+    *,
+    l1: float,
+    max_iter: int,
+    tol: float,
+    curvatures: Vector,
+    on_iteration: Callable[[int], None] | None = None,
+) -> Optimum:
+    """Stop when iterations improve the objective by less than the share `tol` of it each.
+
+    `curvatures` is a guess at the Hessian's diagonal, which saves iterations.
+    """
+
+    def evaluate(point: Vector) -> tuple[float, Vector]:
+        value, gradient = objective(start + point)
+        return value - (l1 * np.abs(point).sum() if l1 else 0), gradient
+
+    memory = Curvature(1 / curvatures, MEMORY)
+    point = np.zeros_like(start)
+    value, gradient = evaluate(point)
+    history = [value]
+    for iteration in range(1, max_iter + 1):
+        slope = _steepest_slope(point, gradient, l1) if l1 else gradient
+        direction = memory.solve(slope)
+        if l1:
+            # A weight at 0 may only leave it uphill.
+            direction *= (point != 0) | (direction * slope > 0)
+        rise = _dot(direction, slope)
+        if not rise > 0:
+            return Optimum(start + point, history[1:], converged=True)
+        # The objective is at most 0, which bounds the first step.
+        step = 1.0 if len(memory) else min(1.0, abs(value) / rise)
+        for _ in range(MAX_BACKTRACKS):
+            trial = point + step * direction
+            if l1:
+                trial *= trial * point >= 0
+            trial_value, trial_gradient = evaluate(trial)
+            move = trial - point
+            if trial_value >= value + 1e-4 * max(0.0, _dot(move, slope)):
+                break
+            step /= 3
+        else:  # no step that rounding can tell from none
+            return Optimum(start + point, history[1:], converged=True)
+        memory.remember(move, gradient - trial_gradient)
+        point, value, gradient = trial, trial_value, trial_gradient
+        history.append(value)
+        if on_iteration is not None:
+            on_iteration(iteration)
+        if iteration >= PERIOD and value - history[-1 - PERIOD] <= PERIOD * tol * max(-value, 1):
+            return Optimum(start + point, history[1:], converged=True)
+    return Optimum(start + point, history[1:], converged=False)
+
+
+def _steepest_slope(point: Vector, gradient: Vector, l1: float) -> Vector:
+    """The penalised gradient. At 0, the penalty takes up to l1 from a slope of either sign."""
+    return gradient - l1 * np.sign(point) - gradient.clip(-l1, l1) * (point == 0)
+
+
+def _dot(first: Vector, second: Vector) -> float:
+    return float(np.einsum("i,i", first, second))  # not BLAS, whose sums vary with its threads

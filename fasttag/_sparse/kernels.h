@@ -1,0 +1,21 @@
+// The interface of one vector path. vector.pxd says what each kernel computes.
+#pragma once
+
+#include <cstdint>
+
+constexpr double LOWEST_EXPONENT = -200;
+
+struct Product {
+    int32_t first, second;
+    double weight;
+};
+
+struct Kernels {
+    void (*gather)(double*, const double*, const int32_t*, const double*, int, int);
+    void (*scatter)(const double*, double*, const int32_t*, const double*, int, int);
+    void (*mix)(double*, const double*, const Product*, int, int);
+    void (*project)(double*, const double*, const double*, double*, const Product*, int, int);
+    double (*exponentiate)(double*, const double*, double, int);
+    void (*sum_rows)(int32_t*, const int16_t* const*, int, int, int);
+    int (*keep_best)(int32_t*, double*, const int32_t*, int, int32_t);
+};

@@ -1,0 +1,51 @@
+# Rows of doubles have a width that is a multiple of 4, and rows of integers a multiple of 8.
+
+from libc.stdint cimport int16_t, int32_t
+
+cdef extern from "fasttag/_sparse/kernels.h" nogil:
+    # No factor is below exp(LOWEST_EXPONENT), so a product of three cannot underflow.
+    const double LOWEST_EXPONENT
+
+    # weight · table[first] · table[second], column by column. Row 0 stands for all ones.
+    struct Product:
+        int32_t first, second
+        double weight
+
+    cppclass Kernels:
+        # out = Σₖ values[k] · table[rows[k]]. Null values are all 1.
+        void gather(
+            double* out, const double* table, const int32_t* rows, const double* values, int n,
+            int width
+        ) noexcept
+        # table[rows[k]] += values[k] · source
+        void scatter(
+            const double* source, double* table, const int32_t* rows, const double* values, int n,
+            int width
+        ) noexcept
+        # out = Σₖ products[k]
+        void mix(
+            double* out, const double* table, const Product* products, int n, int width
+        ) noexcept
+        # out[k] = source · products[k] without its weight. If there are counts, the rows `first`
+        # and `second` of them gain source · products[k], column by column.
+        void project(
+            double* out, const double* source, const double* table, double* counts,
+            const Product* products, int n, int width
+        ) noexcept
+        # out = exp(unit · (scores − max)), and 0 where a score is −∞. Returns unit · max.
+        double exponentiate(double* out, const double* scores, double unit, int width) noexcept
+        # out[s] = the sum of the s-th n_rows rows, which must fit in 16 bits.
+        void sum_rows(
+            int32_t* out, const int16_t** rows, int n_rows, int n_sums, int width
+        ) noexcept
+        # Lists the scores within `beam` of the best and returns their number. It may read and
+        # write up to n rounded up to a multiple of 8.
+        int keep_best(
+            int32_t* indices, double* kept, const int32_t* scores, int n, int32_t beam
+        ) noexcept
+
+cdef Kernels kernels
+
+
+cdef inline Py_ssize_t round_up(Py_ssize_t n, Py_ssize_t multiple) noexcept nogil:
+    return (n + multiple - 1) // multiple * multiple

@@ -1,0 +1,1 @@
+"""The taggers: their features, training problems, decoders and compiled predictor."""

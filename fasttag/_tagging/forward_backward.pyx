@@ -1,0 +1,162 @@
+"""Marginal probabilities, by the forward-backward algorithm.
+
+αₜ(class of b, y) = Σ αₜ₋₁(a, b) · exp(word score + transition(a, b, y)) / Zₜ(a, b), scaled to sum
+to 1, and β likewise from the end. Z is 1 unless the model is locally normalised. States are a list
+and next labels a vector, so dropping states below a floor skips whole rows of work.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, log
+from libc.string cimport memcpy, memset
+
+from fasttag._sparse.vector cimport kernels
+
+
+@cython.final
+cdef class ForwardBackward:
+    """Scratch space: one for each thread."""
+
+    def __cinit__(self, Transitions transitions not None):
+        self.transitions = transitions
+        self.labels_of_class.resize(transitions.n_classes)
+        for label in range(transitions.n_labels):
+            self.labels_of_class[transitions.classes[label]].push_back(label)
+        self.rows.resize(transitions.n_classes * transitions.width)
+        self.sums.resize(transitions.n_classes * transitions.width)
+        self.factors.resize(transitions.width)
+
+    cdef double run(
+        self, double* scores, Py_ssize_t length, double floor, double* counts
+    ) except? -1 nogil:
+        """Replace word scores with marginals, and return log Σ over paths, or −∞ if there is none.
+
+        A locally normalised model's scores are followed by as many again, before any constraint.
+        `counts`, if given, has the transition table's layout and gains the expected counts.
+        """
+        cdef double log_total = self._forward(scores, length, floor)
+        if log_total > -INFINITY:
+            self._backward(scores, length, counts)
+        return log_total
+
+    cdef double _forward(self, double* scores, Py_ssize_t length, double floor) except? -1 nogil:
+        """Leaves exp(word score) in place of each score."""
+        cdef int y, k, width = self.transitions.width, start = self.transitions.n_labels
+        cdef double unit = self.transitions.unit, log_total = 0, pending = 1, total
+        cdef double* factors
+        cdef double* row
+        cdef Product* products
+        cdef Group group
+        cdef Py_ssize_t t, g
+        self.totals.resize(length)
+        self.group_starts.resize(length + 2)
+        self.group_starts[0], self.group_starts[1] = 0, 1
+        self.groups.assign(1, Group(self.transitions.classes[start], 1, 0))
+        if self.states.empty():
+            self.states.push_back(State(0, start, 1))
+            self.products.push_back(Product(0, 0, 0))
+        self.products[0] = Product(self.transitions.bigram_row(start), 0, 1)
+        for t in range(length):
+            factors = scores + t * width
+            log_total += kernels.exponentiate(factors, factors, unit, width)
+            log_total += self.transitions.shift
+            if self.transitions.is_local:
+                kernels.exponentiate(self.factors.data(), factors + length * width, unit, width)
+            total = 0
+            for g in range(self.group_starts[t], self.group_starts[t + 1]):
+                group = self.groups[g]
+                products = &self.products[group.first_state]
+                if self.transitions.is_local:
+                    kernels.project(
+                        self.sums.data(), self.factors.data(), &self.transitions.free_factors[0, 0],
+                        NULL, products, group.n_states, width
+                    )
+                    for k in range(group.n_states):
+                        products[k].weight /= self.sums[k]
+                row = &self.rows[(g - self.group_starts[t]) * width]
+                kernels.mix(row, &self.transitions.factors[0, 0], products, group.n_states, width)
+                for y in range(width):
+                    row[y] *= factors[y]
+                for y in range(0, width, 4):
+                    total += (row[y] + row[y + 1]) + (row[y + 2] + row[y + 3])
+            if not 0 < total < INFINITY:
+                return -INFINITY
+            self.totals[t] = total
+            # One logarithm serves many positions.
+            if 1e-20 < pending < 1e20:
+                pending *= total
+            else:
+                log_total += log(pending)
+                pending = total
+            self._keep_states(t, 1 / total, floor)
+        return log_total + log(pending)
+
+    cdef int _keep_states(self, Py_ssize_t position, double scale, double floor) except -1 nogil:
+        """List the states in `rows` whose α is above the floor, grouped by their label's class."""
+        cdef Py_ssize_t first_group = self.group_starts[position]
+        cdef int g, n_groups = self.group_starts[position + 1] - first_group
+        cdef int label_class, width = self.transitions.width
+        cdef int64_t first, n = self.groups.back().first_state + self.groups.back().n_states
+        cdef int32_t label, pair_row
+        cdef double alpha
+        cdef size_t needed = n + n_groups * width + 1
+        if self.products.size() < needed:
+            self.states.resize(2 * needed)
+            self.products.resize(2 * needed)
+        cdef State* states = self.states.data()
+        cdef Product* products = self.products.data()
+        for label_class in range(self.transitions.n_classes):
+            first = n
+            for g in range(n_groups):
+                pair_row = self.transitions.pair_row(
+                    self.groups[first_group + g].label_class, label_class
+                )
+                for label in self.labels_of_class[label_class]:
+                    alpha = self.rows[g * width + label] * scale
+                    states[n] = State(g, label, alpha)
+                    products[n] = Product(self.transitions.bigram_row(label), pair_row, alpha)
+                    n += alpha > floor
+            if n > first:
+                self.groups.push_back(Group(label_class, n - first, first))
+        self.group_starts[position + 2] = self.groups.size()
+        return 0
+
+    cdef void _backward(self, double* factors, Py_ssize_t length, double* counts) noexcept nogil:
+        """`sums` holds β for the states of one position at a time."""
+        cdef int width = self.transitions.width
+        cdef Py_ssize_t t, g, k, first, n_states, n_groups
+        cdef double* marginals
+        cdef State* states
+        cdef Product* products
+        cdef Group group
+        cdef double scale
+        for t in range(length - 1, -1, -1):
+            first = self.groups[self.group_starts[t + 1]].first_state
+            group = self.groups[self.group_starts[t + 2] - 1]
+            n_states = group.first_state + group.n_states - first
+            n_groups = self.group_starts[t + 1] - self.group_starts[t]
+            states, products = &self.states[first], &self.products[first]
+            if t == length - 1:
+                for k in range(n_states):
+                    self.sums[k] = 1
+
+            marginals = factors + t * width
+            memcpy(self.factors.data(), marginals, width * sizeof(double))
+            memset(marginals, 0, width * sizeof(double))
+            memset(self.rows.data(), 0, n_groups * width * sizeof(double))
+            scale = 1 / self.totals[t]
+            for k in range(n_states):
+                if self.transitions.is_local:  # a product's weight is α / Z
+                    self.sums[k] *= products[k].weight / states[k].alpha
+                marginals[states[k].label] += states[k].alpha * self.sums[k]
+                self.rows[states[k].group * width + states[k].label] = (
+                    self.sums[k] * self.factors[states[k].label] * scale
+                )
+
+            first = self.groups[self.group_starts[t]].first_state
+            for g in range(n_groups):
+                group = self.groups[self.group_starts[t] + g]
+                kernels.project(
+                    &self.sums[group.first_state - first], &self.rows[g * width],
+                    &self.transitions.factors[0, 0], counts, &self.products[group.first_state],
+                    group.n_states, width
+                )

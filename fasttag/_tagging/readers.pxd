@@ -1,0 +1,22 @@
+cimport cython
+from libc.stdint cimport int32_t, int64_t
+from libcpp.vector cimport vector
+
+from fasttag._sparse.name_index cimport NameIndex
+
+
+@cython.final
+cdef class FeatureReader:
+    cdef readonly NameIndex names
+    cdef bint grows
+    cdef vector[int64_t] sentence_starts, token_starts
+    cdef vector[int32_t] indices
+    cdef vector[double] values
+    cdef vector[char] name
+
+    cpdef int add(self, object tokens, Py_ssize_t index) except -1
+    cdef void clear(self) noexcept
+    cdef int _read(self, object features, Py_ssize_t prefix, int depth) except -1
+    cdef int _read_entry(self, object key, object value, Py_ssize_t prefix, int depth) except -1
+    cdef Py_ssize_t _extend(self, Py_ssize_t prefix, object text) except -1
+    cdef int _emit(self, Py_ssize_t size, double value) except -1

@@ -1,0 +1,58 @@
+"""Turn trained weights into the integers that are the model."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._tagging.model import MAX_WORD_SCORE, Features
+from fasttag._tagging.template_features import TemplateFeatures
+from fasttag._tagging.training_data import TrainingData
+from fasttag._tagging.weights import Weights
+
+# Users' own features may have values of any size, so their weights keep more digits.
+MAX_OWN_WEIGHT = 2**30
+
+
+def round_weights(
+    data: TrainingData, weights: Weights, max_features: int | None
+) -> tuple[Features, Weights, float]:
+    """Integer weights and their unit. Features with no weight left are dropped.
+
+    With `max_features` the model is meant to be small, so templates' weights take one byte each.
+    """
+    features, one_byte = data.features, max_features is not None
+    if max_features is not None:
+        weights = strongest(weights, data.row_counts, max_features)
+    largest = float(np.abs(weights.values).max(initial=0))
+    if not np.isfinite(largest):
+        raise ValueError("the weights overflowed: scale the feature values down")
+    scale = largest / MAX_OWN_WEIGHT
+    if isinstance(features, TemplateFeatures):
+        # Rounding may add a half for each template.
+        room = MAX_WORD_SCORE - len(features.templates)
+        scale = max(weights.largest_sum(features.starts) / room, largest / MAX_WORD_SCORE)
+        scale = max(scale, largest / 127) if one_byte else scale
+    scale = max(scale, 1e-30)
+    values = np.rint(weights.values * (1 / scale)).astype(np.int32)
+    weights = weights.with_values(values).select(values != 0)
+
+    is_kept = weights.sizes > 0
+    is_kept[len(features) :] = True
+    starts = np.append(weights.starts[:-1][is_kept], len(weights))
+    kept_features = features.select(is_kept[: len(features)])
+    return kept_features, Weights(starts, weights.parts, weights.values), scale
+
+
+def strongest(weights: Weights, row_counts: NDArray[np.int64], n: int) -> Weights:
+    """The n weights that matter most, by their size and how often their features fire."""
+    if len(weights) <= n:
+        return weights
+    import os
+
+    strength = (
+        np.abs(weights.values) * (row_counts ** float(os.environ.get("POW", 0.25)))[weights.rows]
+    )
+    is_kept = np.zeros(len(weights), bool)
+    is_kept[np.argsort(-strength, kind="stable")[:n]] = True
+    return weights.select(is_kept)

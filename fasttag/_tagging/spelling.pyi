@@ -1,0 +1,4 @@
+KINDS: dict[str, int]
+CASINGS: list[str]
+
+def normalise(text: str) -> str: ...

@@ -1,0 +1,104 @@
+"""A corpus as integers, read in one pass, ready for any learner."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._sparse.feature_sets import FeatureSets
+from fasttag._tagging.examples import Example, as_label
+from fasttag._tagging.history import History
+from fasttag._tagging.labels import Label, LabelSet
+from fasttag._tagging.model import ChainModel, Features
+from fasttag._tagging.weights import Weights
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    features: Features
+    history: History
+    feature_sets: FeatureSets
+    sentence_starts: NDArray[np.int64]
+    gold: NDArray[np.int32]
+    start: Weights
+    """The weights of the model that training continues from, in these rows."""
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.features) + self.history.n_rows
+
+    @cached_property
+    def row_counts(self) -> NDArray[np.int64]:
+        """How often each row fires. The history's rows are few, and count as always firing."""
+        counts = np.bincount(self.feature_sets.indices, minlength=self.n_rows) + 1
+        counts[len(self.features) :] = len(self.gold)
+        return counts
+
+
+def read_training_data(
+    examples: Iterable[Example],
+    features: Features,
+    layers: Sequence[str],
+    order: int,
+    base: ChainModel | None,
+) -> TrainingData:
+    text = features.reader()
+    numbers = _LabelNumbers(len(layers))
+    for index, (tokens, tags) in enumerate(examples):
+        text.add(tokens, index)
+        numbers.add(tags, index)
+    if not numbers.tokens:
+        raise ValueError("there is nothing to learn from: the sentences have no tokens")
+
+    known = [] if base is None else base.labels.labels
+    new = sorted(set(numbers.labels) - set(known), key=_sort_key)
+    labels = LabelSet(layers, known + new, base.labels.as_tuples if base else numbers.as_tuples)
+    gold = np.array([labels.index[label] for label in numbers.labels], np.int32)[numbers.tokens]
+    history = History.learn(labels, order, gold, base and base.history)
+    features, feature_sets, moved = features.learn(text, labels, gold)  # type: ignore[arg-type]
+
+    rows, parts, values = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0)
+    if base is not None:
+        moved = np.concatenate([moved, len(features) + base.history.rows_in(history)])
+        rows, parts = moved[base.weights.rows], base.weights.parts
+        values = base.weights.values * base.scale
+    start = Weights.from_entries(rows, parts, values, len(features) + history.n_rows)
+    return TrainingData(features, history, feature_sets, text.sentence_offsets(), gold, start)
+
+
+class _LabelNumbers:
+    """Numbers labels as they come, checking each distinct one once."""
+
+    def __init__(self, n_layers: int) -> None:
+        self.n_layers = n_layers
+        self.numbers: dict[Any, int] = {}
+        self.labels: list[Label] = []
+        self.tokens = array("i")
+        self.as_tuples = False
+
+    def add(self, tags: list[Any], index: int) -> None:
+        try:
+            self.tokens.fromlist([self.numbers[tag] for tag in tags])
+        except (KeyError, TypeError):
+            self.tokens.extend(self._number(tag, index, i) for i, tag in enumerate(tags))
+
+    def _number(self, given: Any, index: int, position: int) -> int:
+        given = tuple(given) if isinstance(given, list | np.ndarray) else given
+        try:
+            if given not in self.numbers:
+                self.labels.append(as_label(given, self.n_layers))
+                self.numbers[given] = len(self.numbers)
+                self.as_tuples |= isinstance(given, tuple)
+        except TypeError as error:
+            raise TypeError(f"sentence {index}, token {position}: {error}") from None
+        return self.numbers[given]
+
+
+def _sort_key(label: Label) -> list[tuple[bool, Any]]:
+    return [(isinstance(tag, str), tag) for tag in label]
