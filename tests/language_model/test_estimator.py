@@ -58,6 +58,16 @@ def test_a_mapping_a_tagger_and_a_function_agree(model, sentences, held_out, wor
         assert other.score(held_out) == model.score(held_out)
 
 
+def test_with_a_trained_tagger(sentences, held_out, word_tags, tmp_path):
+    tags = [[word_tags.get(word, "X") for word in sentence] for sentence in sentences]
+    tagger = fasttag.PerceptronTagger().fit(sentences, tags)
+    model = clone(LogLinearLanguageModel(templates=["tag"], tagger=tagger)).fit(sentences)
+    assert model.top_k(["the", "cook", "slices"], 1)[0][0] == "the"
+    model.save(tmp_path / "model")
+    loaded = fasttag.load(tmp_path / "model", functions={"tagger": tagger})
+    assert loaded.score(held_out) == model.score(held_out)
+
+
 def test_a_tagger_sees_only_the_latest_words_so_far():
     calls, sentence = [], list(map(str, range(40)))
     LogLinearLanguageModel(tagger=calls.append).fit([sentence])
