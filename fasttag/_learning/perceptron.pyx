@@ -10,6 +10,8 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.string cimport memcpy
 
+from fasttag._sparse.huge_pages cimport prefer_huge_pages
+
 
 @cython.final
 cdef class Update:
@@ -89,9 +91,20 @@ cdef class Perceptron:
         if first + n_new >= <Py_ssize_t>1 << 31:
             with gil:
                 raise ValueError("a model has at most 2**31 weights")
-        self.lags.resize(first + n_new)
-        self.weights.resize(first + n_new)
+        extend(self.lags, first + n_new)
+        extend(self.weights, first + n_new)
         return first
+
+
+cdef int extend(vector[double]& values, size_t size) except -1 nogil:
+    cdef vector[double] roomier
+    if size > values.capacity():
+        roomier.reserve(2 * size)
+        prefer_huge_pages(roomier.data(), roomier.capacity() * sizeof(double))
+        roomier.assign(values.begin(), values.end())
+        values.swap(roomier)
+    values.resize(size)
+    return 0
 
 
 cdef to_array(const vector[double]& values):

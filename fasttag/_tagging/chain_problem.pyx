@@ -21,6 +21,9 @@ from fasttag._tagging.label_tree cimport LabelTree, score_labels
 from fasttag._tagging.lattice cimport LEAD, Lattice
 from fasttag._tagging.transitions cimport Transitions
 
+cdef enum:
+    PAGE_SIZE = 16  # unless a row is short enough to be one page
+
 
 @cython.final
 cdef class ChainProblem(Problem):
@@ -32,7 +35,6 @@ cdef class ChainProblem(Problem):
     cdef Transitions transitions
     cdef Lattice lattice
     cdef double margin, beam, boost
-    cdef public bint keep_gold
     cdef int limit, page_size, n_pages
     cdef uint64_t random_state, drop_below
     cdef int32_t first_history_row, first_pair_row
@@ -57,7 +59,7 @@ cdef class ChainProblem(Problem):
         self.boost = 256.0 / (256 - self.drop_below)
         self.random_state = seed
 
-        self.page_size = round_up(self.tree.n_parts, 4) if self.tree.n_parts <= 32 else 16
+        self.page_size = round_up(self.tree.n_parts, 4) if self.tree.n_parts <= 72 else PAGE_SIZE
         self.n_pages = round_up(self.tree.n_parts, self.page_size) // self.page_size
         self.first_history_row = self.features.n_features
         self.first_pair_row = self.first_history_row + self.tree.n_parts
@@ -113,32 +115,39 @@ cdef class ChainProblem(Problem):
         cdef const int32_t* gold = &self.gold[first]
         cdef double* scores = self.lattice.make_word_scores(length)
         self._drop_features(first, length)
+        # Dropout takes the history from a whole sentence at once. The word scores then learn to
+        # stand alone, which is what lets a narrow beam prune by them.
+        cdef bint uses_history = next_bits(&self.random_state) & 255 >= self.drop_below
+        for t in range(min(length, 2)):
+            self._expect_token(t)
         for t in range(length):
+            if t + 2 < length:
+                self._expect_token(t + 2)
             self._score_token(t, gold[t], scores + t * self.transitions.width)
-            self.lattice.choose(t, self.beam, self.limit)
-            if self.keep_gold:
+            if uses_history:
+                self.lattice.choose(t, self.beam, self.limit)
                 self._keep_gold(t, gold[t])
-            self._refresh_transitions(t)
+                self._refresh_transitions(t)
+            else:
+                self.lattice.choose(t, 0, 1)
         self.path.resize(length)
         self.lattice.viterbi(self.path.data())
 
         cdef const int32_t* path = self.path.data()
-        cdef bint is_wrong = False
+        cdef Py_ssize_t last_wrong = -3
         for t in range(length):
             if path[t] != gold[t]:
-                is_wrong = True
                 self._add_word_features(t, gold[t], path[t], 1, update)
                 self._add_word_features(t, path[t], gold[t], -1, update)
-            if path[t] != gold[t] or t > 0 and path[t - 1] != gold[t - 1] or (
-                t > 1 and path[t - 2] != gold[t - 2]
-            ):
+                last_wrong = t
+            if uses_history and t - last_wrong <= 2:
                 self._add_history(t, gold, 1, update)
                 self._add_history(t, path, -1, update)
-        return is_wrong
+        return last_wrong >= 0
 
     cdef int _drop_features(self, Py_ssize_t first, Py_ssize_t length) except -1 nogil:
-        cdef size_t size = self.features._starts[first + length] - self.features._starts[first] + 1
-        if self.kept_rows.size() < size:
+        cdef Py_ssize_t size = self.features._starts[first + length] - self.features._starts[first] + 1
+        if <Py_ssize_t>self.kept_rows.size() < size:
             self.kept_rows.resize(2 * size)
             self.kept_lists.resize(2 * size)
             self.kept_pages.resize(2 * size)
@@ -148,32 +157,52 @@ cdef class ChainProblem(Problem):
         cdef FeatureSet z
         cdef Py_ssize_t t, k, n = 0
         cdef uint64_t bits = 0, drop_below = self.drop_below
+        cdef uint64_t state = self.random_state
+        for k in range(0, size, 16):
+            prefetch(self.features.at(first).indices + k)
         for t in range(length):
             z = self.features.at(first + t)
             for k in range(z.size):
-                if k % 7 == 0:
-                    self.random_state += 0x9E3779B97F4A7C15ULL
-                    bits = scramble(scramble(self.random_state))
+                if k & 7 == 0:
+                    bits = next_bits(&state)
                 rows[n] = z.indices[k]
                 if z.values != NULL:
                     self.kept_values[n] = z.values[k]
-                n += bits >> 56 >= drop_below
-                bits <<= 8
+                n += bits & 255 >= drop_below
+                bits >>= 8
             self.kept_starts[t + 1] = n
+        self.random_state = state
+        cdef int32_t* lists = self.kept_lists.data()
+        cdef const int32_t* page_lists = &self.page_lists[0]
         for k in range(n):
-            self.kept_lists[k] = self.page_lists[rows[k]]
+            lists[k] = page_lists[rows[k]]
         return 0
+
+    cdef inline void _expect_token(self, Py_ssize_t t) noexcept nogil:
+        cdef const double* weights = self.learner.weights.data()
+        cdef const int32_t* lists = self.kept_lists.data()
+        cdef Py_ssize_t k, size = self.page_size
+        if self.n_pages > 1:
+            for k in range(self.kept_starts[t], self.kept_starts[t + 1]):
+                prefetch(&self.pages[lists[k]])
+            return
+        for k in range(self.kept_starts[t], self.kept_starts[t + 1]):
+            prefetch(weights + lists[k] * size)
+            prefetch(weights + lists[k] * size + size // 2)
+            prefetch(weights + lists[k] * size + size - 1)
 
     cdef void _score_token(self, Py_ssize_t t, int32_t gold, double* scores) noexcept nogil:
         """The gold label's parts each lose the margin, so gold must win by that much."""
         cdef Py_ssize_t start = self.kept_starts[t]
         cdef int k, page, n = self.kept_starts[t + 1] - start
         cdef const int32_t* lists = &self.kept_lists[start]
-        cdef int32_t* pages = self.kept_pages.data()
+        cdef const int32_t* pages = lists  # where each list has one page, their numbers are equal
         cdef double* parts = self.part_scores.data()
         for page in range(self.n_pages):
-            for k in range(n):
-                pages[k] = self.pages[lists[k] + page]
+            if self.n_pages > 1:
+                pages = self.kept_pages.data()
+                for k in range(n):
+                    self.kept_pages[k] = self.pages[lists[k] + page]
             kernels.gather(
                 parts + page * self.page_size, self.learner.weights.data(), pages,
                 &self.kept_values[start] if self.features._has_values else NULL, n, self.page_size
@@ -220,6 +249,8 @@ cdef class ChainProblem(Problem):
         return self.first_pair_row + trigram_row - self.tree.n_labels - 2
 
     cdef inline double _score(self, int32_t row, int32_t label) noexcept nogil:
+        if self.n_pages == 1 and self.tree.is_flat:
+            return self.learner.weights[self.page_lists[row] * self.page_size + label]
         cdef const int32_t* pages = &self.pages[self.page_lists[row]]
         cdef double score = 0
         cdef int k, part, page
@@ -230,7 +261,7 @@ cdef class ChainProblem(Problem):
         return score
 
     cdef inline int _page_of(self, int part) noexcept nogil:
-        return 0 if self.n_pages == 1 else part >> 4
+        return 0 if self.n_pages == 1 else part // PAGE_SIZE
 
     cdef int32_t _place(self, int32_t row, int part) except -1 nogil:
         """The index of a weight, making room for it if it has none."""
@@ -274,3 +305,9 @@ cdef class ChainProblem(Problem):
             if row:
                 update.add(self._place(self._pair_weights(row), part), sign)
         return 0
+
+
+cdef inline uint64_t next_bits(uint64_t* state) noexcept nogil:
+    state[0] += 0x9E3779B97F4A7C15ULL
+    cdef uint64_t bits = scramble(scramble(state[0]))
+    return bits ^ bits >> 32

@@ -48,13 +48,12 @@ class History:
     def rows_in(self, later: History) -> NDArray[np.int64]:
         """Where these rows are in a history that has grown from this one."""
         pairs = len(later.labels.parts) + np.arange(len(self.pairs))
-        return np.concatenate([np.arange(len(self.labels.parts)), pairs])
+        return np.concatenate([self.labels.parts_in(later.labels), pairs])
 
     def name(self, row: int) -> str:
         labels = self.labels
         if row < len(labels.parts):
-            layer, tag = labels.parts[row]
-            return f"{layer}[-1]={tag}"
+            return labels.part_name(row, "[-1]")
         layer = labels.layers[0]
         tags = labels.groups(layer)[0]
         first, second = self.pairs[row - len(labels.parts)]

@@ -9,24 +9,32 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._formats.model_file import Sections, label_from_json, label_to_json, require
+from fasttag._formats.model_file import Sections, get_array, label_from_json, label_to_json, require
 from fasttag._tagging.label_tree import LabelTree
 
 MAX_LABELS = 5000
 MAX_PARTS_IN_LABEL = 64
 FEATURE_LAYER = "feats"
+WHOLE = None  # in place of a layer
 
 Label = tuple[Any, ...]
-Part = tuple[str, Any]
+Part = tuple[str | None, Any]
 Layer = str | Sequence[str] | None
 
 
 class LabelSet:
-    """Labels and parts are numbered in order, so adding labels changes no number."""
+    """A label's parts are its tags, with morphological features split into each `Feature=Value`.
 
-    def __init__(self, layers: Sequence[str], labels: Iterable[Label], as_tuples: bool) -> None:
+    The labels listed in `wholes` are each one more part of themselves, which lets features that
+    go together weigh more than their sum. Those parts come last, as few words have weights there.
+    """
+
+    def __init__(
+        self, layers: Sequence[str], labels: Iterable[Label], wholes: Iterable[int], as_tuples: bool
+    ) -> None:
         self.layers = tuple(layers)
         self.labels = list(labels)
+        self.wholes = list(wholes)
         self.as_tuples = as_tuples
         if len(self.labels) > MAX_LABELS:
             raise ValueError(
@@ -39,6 +47,8 @@ class LabelSet:
             [numbers.setdefault(part, len(numbers)) for part in self._split(label)]
             for label in self.labels
         ]
+        for whole in self.wholes:
+            self.parts_of[whole].append(numbers.setdefault((WHOLE, whole), len(numbers)))
         self.parts = list(numbers)
         if len(self.parts) > 2 * MAX_LABELS or max(map(len, self.parts_of)) > MAX_PARTS_IN_LABEL:
             raise ValueError(
@@ -79,14 +89,22 @@ class LabelSet:
             raise ValueError(f"this model has no layer {layer!r}; it has {', '.join(self.layers)}")
         return self.layers.index(layer)
 
-    def part_name(self, part: int) -> str:
+    def part_name(self, part: int, place: str = "") -> str:
         layer, tag = self.parts[part]
-        return f"{layer}={tag}"
+        if layer is WHOLE:
+            layer, tag = "label", " ".join(map(str, self.labels[tag]))
+        return f"{layer}{place}={tag}"
+
+    def parts_in(self, later: LabelSet) -> NDArray[np.int32]:
+        """The numbers of these parts in a set that has these labels first, and then more."""
+        numbers = {part: i for i, part in enumerate(later.parts)}
+        return np.array([numbers[part] for part in self.parts], np.int32)
 
     def to_section(self) -> Sections:
         return {
             "layers": list(self.layers),
             "labels": [label_to_json(label) for label in self.labels],
+            "wholes": np.array(self.wholes, np.int32),
             "as_tuples": self.as_tuples,
         }
 
@@ -97,18 +115,14 @@ class LabelSet:
         require(labels and len(set(labels)) == len(labels), "the labels are not distinct")
         fit = (isinstance(label, tuple) and len(label) == len(layers) for label in labels)
         require(all(fit), "a label does not fit the layers")
-        return cls(layers, labels, bool(section["as_tuples"]))
+        wholes = get_array(section, "wholes", np.int32, below=len(labels)).tolist()
+        return cls(layers, labels, wholes, bool(section["as_tuples"]))
 
     def _split(self, label: Label) -> list[Part]:
-        """A label's tags; of morphological features, each `Feature=Value` and then the whole."""
         parts: list[Part] = []
         for layer, tag in zip(self.layers, label, strict=True):
             if layer == FEATURE_LAYER and isinstance(tag, str):
                 parts += [(layer, pair) for pair in dict.fromkeys(tag.split("|"))]
             else:
                 parts.append((layer, tag))
-        import os
-
-        if FEATURE_LAYER in self.layers and os.environ.get("WHOLE"):
-            parts.append(("label", label))
         return parts

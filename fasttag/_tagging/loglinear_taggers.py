@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fasttag._estimator import ConvergenceWarning, check_number, count_threads
+from fasttag._estimator import ConvergenceWarning, check_integer, check_number, count_threads
 from fasttag._tagging.labels import Layer
 from fasttag._tagging.model import ChainModel
 from fasttag._tagging.predictor import Predictor
@@ -72,6 +72,7 @@ class _LikelihoodTagger(TrainableTagger):
 
     def _check_options(self) -> None:
         super()._check_options()
+        check_integer("max_iter", self.max_iter, 1)
         for name in ("l2", "l1", "tol", "min_count"):
             check_number(name, getattr(self, name), 0)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -13,6 +12,7 @@ from fasttag._estimator import check_integer, check_number
 from fasttag._tagging.labels import Layer
 from fasttag._tagging.model import ChainModel
 from fasttag._tagging.predictor import Predictor
+from fasttag._tagging.template_features import TemplateFeatures
 from fasttag._tagging.templates import Template
 from fasttag._tagging.trainable import Lexicons, Progress, TrainableTagger
 from fasttag._tagging.vocabulary import WordFunctions
@@ -21,9 +21,15 @@ if TYPE_CHECKING:
     from fasttag._tagging.dev_set import DevSet
     from fasttag._tagging.training_data import TrainingData
 
-import os
+# Without `max_iter`, training sees about this many tags: a small treebank gains from more passes.
+TAGS_TO_SEE = 3_000_000
+MIN_PASSES, MAX_PASSES = 15, 40
 
-E = lambda k, d: float(os.environ.get(k, d))
+# Gaps between scores, in updates. Few labels pass the narrow beam, which is safe only where dropout
+# has taught the word scores to stand alone.
+TRAINING_BEAM, NARROW_BEAM, WIDE_BEAM = 1.5, 1.25, 5.0
+TRAINING_CANDIDATES = 6
+UNCALIBRATED_TEMPERATURE = 1 / 3
 
 
 class PerceptronTagger(TrainableTagger):
@@ -44,10 +50,10 @@ class PerceptronTagger(TrainableTagger):
         max_features: int | None = None,
         pruning: bool = True,
         forbidden_transitions: Any = None,
-        max_iter: int = 15,
+        max_iter: int | None = None,
         margin: float = 1.0,
-        dropout: float = 0.3,
-        patience: int | None = 5,
+        dropout: float = 0.25,
+        patience: int | None = 10,
         shuffle: bool = True,
         random_state: int | None = 0,
         n_jobs: int | None = 1,
@@ -73,6 +79,8 @@ class PerceptronTagger(TrainableTagger):
         super()._check_options()
         check_number("margin", self.margin, 0)
         check_number("dropout", self.dropout, 0, 0.95)
+        if self.max_iter is not None:
+            check_integer("max_iter", self.max_iter, 1)
         if self.patience is not None:
             check_integer("patience", self.patience, 1)
         if self.random_state is not None:
@@ -87,41 +95,38 @@ class PerceptronTagger(TrainableTagger):
         sets = data.feature_sets
         squares = len(sets.indices) if sets.values is None else np.square(sets.values).sum()
         step = float(squares) / len(sets) or 1.0
-        n_parts = np.mean([len(data.history.labels.parts_of[y]) for y in data.gold[:1000]]) ** E(
-            "PP", 0.5
-        )
+        n_parts = np.array([len(parts) for parts in data.history.labels.parts_of])[data.gold]
+        gap = step * math.sqrt(n_parts.mean()) * max(1, self.margin)
+        stands_alone = self.dropout >= 0.1 and isinstance(data.features, TemplateFeatures)
+        beam = gap * (NARROW_BEAM if stands_alone else WIDE_BEAM)
+        temperature = self._model.temperature if len(data.start) else gap * UNCALIBRATED_TEMPERATURE
+        max_iter = self.max_iter or int(np.clip(TAGS_TO_SEE // n_parts.sum(), MIN_PASSES, MAX_PASSES))
         rng = np.random.default_rng(self.random_state)
         problem = ChainProblem(
             data,
             margin=self.margin * step,
             dropout=self.dropout,
-            beam=E("TB", 2) * step * n_parts if self.pruning else math.inf,
-            limit=int(E("TL", 8)) if self.pruning else len(data.history.labels),
+            beam=max(beam, gap * TRAINING_BEAM) if self.pruning else math.inf,
+            limit=TRAINING_CANDIDATES if self.pruning else len(data.history.labels),
             seed=int(rng.integers(2**63)),
         )
-        problem.keep_gold = bool(E("KG", 1))
 
         def snapshot() -> ChainModel:
             features, weights, scale = round_weights(data, problem.weights(True), self.max_features)
-            beam, temperature = E("PB", 2) * step * n_parts, step / 3
             return ChainModel(features, data.history, weights, scale, False, beam, temperature)
 
         passes = run_passes(
             problem.learner,
             problem,
             snapshot,
-            max_iter=self.max_iter,
+            max_iter=max_iter,
             rng=rng if self.shuffle else None,
             dev_score=dev and (lambda model: dev.accuracy(Predictor(model))),
             patience=self.patience,
             stop_when_clean=not self.dropout,
-            on_pass=lambda n_passes, score: on_progress(n_passes, self.max_iter, score),
+            on_pass=lambda n_passes, score: on_progress(n_passes, max_iter, score),
         )
-        model = passes.model
-        if dev is not None:
-            model = dev.calibrated(model)
-        elif len(data.start):
-            model = dataclasses.replace(model, temperature=self._model.temperature)
+        model = passes.model if dev is None else dev.calibrated(passes.model)
         self.mistakes_, self.dev_scores_ = passes.mistakes, passes.dev_scores
         self.converged_, self.n_iter_ = passes.converged, len(passes.mistakes)
         self._is_calibrated = dev is not None

@@ -60,12 +60,16 @@ def default_templates() -> list[Template]:
         "word": [0],
         "lower": [-2, -1, 0, 1, 2],
         "shape": [-1, 0, 1],
-        **{f"prefix{n}": [0] for n in range(1, 5)},
+        **{f"prefix{n}": [0] for n in range(1, 6)},
         **{f"suffix{n}": [0] for n in range(1, 7)},
+        "prefix1": [0, 1],
+        "suffix1": [-1, 0],
         "suffix2": [-1, 0, 1],
         "suffix3": [-1, 0, 1],
         "length": [0],
-        AMBIGUITY: [-2, -1, 0, 1, 2],
+        "first_part": [0],
+        "last_part": [0],
+        AMBIGUITY: [-1, 0, 1, 2],
     }
     return [
         Template(),

@@ -51,7 +51,6 @@ class TrainableTagger(Tagger):
     layers: Layer
     ambiguity_classes: bool
     max_features: int | None
-    max_iter: int
 
     _card: dict[str, Any] | None = None
     _size: dict[str, int]
@@ -119,7 +118,6 @@ class TrainableTagger(Tagger):
 
     def _check_options(self) -> None:
         check_integer("order", self.order, 1, 2)
-        check_integer("max_iter", self.max_iter, 1)
         count_threads(self.n_jobs)
         if self.max_features is not None:
             check_integer("max_features", self.max_features, 1)

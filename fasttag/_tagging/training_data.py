@@ -14,9 +14,12 @@ from numpy.typing import NDArray
 from fasttag._sparse.feature_sets import FeatureSets
 from fasttag._tagging.examples import Example, as_label
 from fasttag._tagging.history import History
-from fasttag._tagging.labels import Label, LabelSet
+from fasttag._tagging.labels import FEATURE_LAYER, Label, LabelSet
 from fasttag._tagging.model import ChainModel, Features
 from fasttag._tagging.weights import Weights
+
+# Only common labels get a part for the whole: each widens every row of weights.
+MAX_WHOLES = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,18 +59,17 @@ def read_training_data(
     if not numbers.tokens:
         raise ValueError("there is nothing to learn from: the sentences have no tokens")
 
-    known = [] if base is None else base.labels.labels
-    new = sorted(set(numbers.labels) - set(known), key=_sort_key)
-    labels = LabelSet(layers, known + new, base.labels.as_tuples if base else numbers.as_tuples)
-    gold = np.array([labels.index[label] for label in numbers.labels], np.int32)[numbers.tokens]
+    labels, gold = _number_labels(numbers, layers, base and base.labels)
     history = History.learn(labels, order, gold, base and base.history)
     features, feature_sets, moved = features.learn(text, labels, gold)  # type: ignore[arg-type]
 
     rows, parts, values = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0)
     if base is not None:
         moved = np.concatenate([moved, len(features) + base.history.rows_in(history)])
-        rows, parts = moved[base.weights.rows], base.weights.parts
-        values = base.weights.values * base.scale
+        order_of_rows = np.argsort(moved[base.weights.rows], kind="stable")
+        rows = moved[base.weights.rows][order_of_rows]
+        parts = base.labels.parts_in(labels)[base.weights.parts[order_of_rows]]
+        values = base.weights.values[order_of_rows] * base.scale
     start = Weights.from_entries(rows, parts, values, len(features) + history.n_rows)
     return TrainingData(features, history, feature_sets, text.sentence_offsets(), gold, start)
 
@@ -98,6 +100,21 @@ class _LabelNumbers:
         except TypeError as error:
             raise TypeError(f"sentence {index}, token {position}: {error}") from None
         return self.numbers[given]
+
+
+def _number_labels(
+    numbers: _LabelNumbers, layers: Sequence[str], base: LabelSet | None
+) -> tuple[LabelSet, NDArray[np.int32]]:
+    """The known labels and then the new ones, sorted; and each token's number among them."""
+    known = [] if base is None else base.labels
+    labels = known + sorted(set(numbers.labels) - set(known), key=_sort_key)
+    index = {label: i for i, label in enumerate(labels)}
+    gold = np.array([index[label] for label in numbers.labels], np.int32)[numbers.tokens]
+    if base is not None:
+        return LabelSet(layers, labels, base.wholes, base.as_tuples), gold
+    n_wholes = MAX_WHOLES if FEATURE_LAYER in layers else 0
+    commonest = np.argsort(-np.bincount(gold), kind="stable")[:n_wholes].tolist()
+    return LabelSet(layers, labels, commonest, numbers.as_tuples), gold
 
 
 def _sort_key(label: Label) -> list[tuple[bool, Any]]:
