@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from fasttag._bundled import load_bundled, tag_text
     from fasttag._estimator import ConvergenceWarning, NotFittedError
     from fasttag._formats.corpus import Corpus, read_corpus
     from fasttag._general.log_linear import LogLinearModel
@@ -32,7 +33,9 @@ _HOMES = {
     "Template": "_tagging.templates",
     "default_templates": "_tagging.templates",
     "load": "_loading",
+    "load_bundled": "_bundled",
     "read_corpus": "_formats.corpus",
+    "tag_text": "_bundled",
 }
 
 __all__ = [
@@ -49,7 +52,9 @@ __all__ = [
     "Template",
     "default_templates",
     "load",
+    "load_bundled",
     "read_corpus",
+    "tag_text",
 ]
 
 
