@@ -67,5 +67,5 @@ cdef class Transitions:
     def to_weights(self, counts):
         """The transpose of `set_weights`: counts in this table's layout, as the history's rows."""
         cdef int n = self.n_labels
-        by_part = self.tree.to_parts(counts[1:n + 1].T).T
+        by_part = self.tree.to_parts(counts[1:n + 1, :n].T).T
         return self.tree.to_parts(np.concatenate([by_part, counts[n + 2:, :n]]))
