@@ -1,0 +1,46 @@
+"""From the English Web Treebank's tags to the 45 that NLTK gives, and on to its universal 12."""
+
+from __future__ import annotations
+
+# Words that have one tag in NLTK, whatever the treebank calls them.
+BY_WORD = {
+    **dict.fromkeys(("to", "To", "TO", "tO"), "TO"),
+    **{word: word for word in ("#", "``", "''")},
+    **dict.fromkeys((";", ":", "-", "--", "...", *"‐‑‒–—―…"), ":"),
+}
+BY_TAG = {
+    "-LRB-": "(",
+    "-RRB-": ")",
+    "NFP": "SYM",
+    "HYPH": ":",
+    "ADD": "NN",
+    "GW": "NN",
+    "AFX": "JJ",
+}
+# The one word whose tag depends on both tables' keys.
+SLASH = "/"
+
+UNIVERSAL = {
+    tag: universal
+    for universal, tags in {
+        "NOUN": "NN NNS NNP NNPS",
+        "VERB": "VB VBD VBG VBN VBP VBZ MD",
+        "ADJ": "JJ JJR JJS",
+        "ADV": "RB RBR RBS WRB",
+        "PRON": "PRP PRP$ WP WP$",
+        "DET": "DT EX PDT WDT",
+        "ADP": "IN",
+        "CONJ": "CC",
+        "NUM": "CD",
+        "PRT": "POS RP TO",
+        "X": "FW LS SYM UH",
+        ".": "# $ , . : ( ) `` ''",
+    }.items()
+    for tag in tags.split()
+}
+
+
+def nltk_tag(word: str, xpos: str) -> str:
+    if word == SLASH and xpos in (",", "HYPH"):
+        return "SYM"
+    return BY_WORD.get(word) or BY_TAG.get(xpos, xpos)
