@@ -21,20 +21,24 @@ def read_columns(
     path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError
 ) -> Iterator[Sentence]:
     positions = {layer: _position(layer) for layer in layers}
-    first_line = width = 0
+    first_line = width = n_fitting = 0
     for is_break, group in groupby(read_lines(path, encoding), _separates_sentences):
         if is_break:
             continue
-        rows = [(number, split_row(line)) for number, line in group]
+        lines = list(group)
+        rows = [(number, split_row(line)) for number, line in lines]
         if not width:
+            _refuse_comment(path, lines)
             first_line, width = rows[0][0], len(rows[0][1])
-            refuse_header(path, *rows[0])
+            check_first_row(path, *rows[0])
             _check_layers(path, first_line, width, positions)
+        n_fitting += sum(len(row) == width for _, row in rows)
         if misfit := next(((n, len(row)) for n, row in rows if len(row) != width), None):
-            problem = f"{misfit[1]} columns, where line {first_line} has {width}"
-            if rows[0][0] == first_line and all(len(row) != width for _, row in rows[1:]):
-                # Skipping would lose every good sentence and keep none.
-                raise FormatError(path, misfit[0], f"{problem}: if that is a title, remove it")
+            problem = f"expected {width} columns, as on line {first_line}, not {misfit[1]}"
+            if (
+                n_fitting == 1
+            ):  # the first row is the odd one, and skipping would lose all the others
+                raise FormatError(path, misfit[0], f"{problem}: if that line is a title, remove it")
             report(FormatError(path, misfit[0], problem), on_error)
             continue
         columns = list(zip(*(row for _, row in rows), strict=True))
@@ -47,9 +51,19 @@ def split_row(line: str) -> list[str]:
     return [word.rstrip(" "), *_FIELD.findall(rest)] if tab else _FIELD.findall(word)
 
 
-def refuse_header(path: StrPath, number: int, row: list[str]) -> None:
+def check_first_row(path: StrPath, number: int, row: list[str]) -> None:
+    """Refuse what a spreadsheet may have added, which would otherwise pass for words and tags."""
     if row[0].lower() in _WORD_HEADINGS and row[-1].lower() in _TAG_HEADINGS:
         raise FormatError(path, number, f"{' '.join(row)!r} is a header row: remove it")
+    if all(len(cell) > 2 and cell[0] == cell[-1] == '"' for cell in row):
+        raise FormatError(path, number, "every column is in quotes: save the file without them")
+
+
+def _refuse_comment(path: StrPath, lines: list[tuple[int, str]]) -> None:
+    """`#` is also a word, but then it has tabs after it if the other words do."""
+    (number, first), (_, last) = lines[0], lines[-1]
+    if first.startswith("#") and "\t" not in first and "\t" in last.strip():
+        raise FormatError(path, number, "a column file has no comments: is this CoNLL-U?")
 
 
 def _separates_sentences(numbered_line: tuple[int, str]) -> bool:

@@ -14,6 +14,8 @@ COLUMNS = {"upos": 3, "xpos": 4, "feats": 5}
 """Where each layer of tags stands in a row."""
 
 _NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+_INDENT = f" {BYTE_ORDER_MARK}"
+_LINE_END = " \t\r\n"
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+")
 _TEXT = re.compile(r"#\s*text\s*=(.*)")
@@ -55,12 +57,10 @@ def read_blocks(path: StrPath, *, encoding: str, on_error: OnError) -> Iterator[
     while True:
         try:
             block = _read_block(path, lines)
-        except FormatError as error:
-            if not isinstance(error, _BadRow):
-                raise
+        except _BadRow as error:
             report(error, on_error)
             if not isinstance(error, _BadEnd):
-                any(line.isspace() for _, line in lines)
+                any(line.isspace() for _, line in lines)  # reads to the end of the sentence
             continue
         if not block.lines:
             return
@@ -87,15 +87,17 @@ def _read_block(path: StrPath, numbered_lines: Iterator[tuple[int, str]]) -> Blo
 
     for number, line in numbered_lines:
         lines.append(line)
-        line = line.lstrip(BYTE_ORDER_MARK)
+        line = line.lstrip(_INDENT).rstrip(_LINE_END)
         row = line.split("\t")
+        if " " in line:
+            row = [cell.strip(" ") for cell in row]
         n_words = len(words)
         if len(row) == 10 and row[0] == str(n_words + 1) and all(row):
             word_lines.append(len(lines) - 1)
             words.append(row[1])
-            upos.append(row[3].strip())
-            xpos.append(row[4].strip())
-            feats.append(row[5].strip())
+            upos.append(row[3])
+            xpos.append(row[4])
+            feats.append(row[5])
             starts_token = n_words >= fused_end
         elif not line.strip():
             break
@@ -126,7 +128,7 @@ def _read_block(path: StrPath, numbered_lines: Iterator[tuple[int, str]]) -> Blo
 
 def _diagnose(row: list[str], expected_id: int) -> str:
     if len(row) != 10:
-        start = "\t".join(row).rstrip("\r\n")[:40]
+        start = "\t".join(row)[:40]
         problem = f"a CoNLL-U row has 10 columns separated by tabs, and this has {len(row)}"
         advice = "; a title needs a # before it, and another format must be named"
         return f"{problem} ({start!r}){advice if expected_id == 1 else ''}"
@@ -140,7 +142,7 @@ def _diagnose(row: list[str], expected_id: int) -> str:
 
 def _with_attribute(misc: str, attribute: str) -> str:
     """`misc` is the last column, so it carries the line's end."""
-    value = misc.rstrip("\r\n")
+    value = misc.rstrip(_LINE_END)
     name = attribute[: attribute.index("=") + 1]
     others = [item for item in value.split("|") if item != "_" and not item.startswith(name)]
     return "|".join([*others, attribute]) + misc[len(value) :]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fasttag._formats.atomic import StrPath
-from fasttag._formats.columns import refuse_header, split_row
+from fasttag._formats.columns import check_first_row, split_row
 from fasttag._formats.text_files import FormatError, display_name, read_lines
 
 
@@ -18,7 +18,11 @@ def read_lexicon(path: StrPath, *, encoding: str = "utf-8") -> dict[str, str]:
             problem = f"expected a word, a tab and its class, not {line.strip()!r:.40}"
             raise FormatError(path, number, problem)
         if not classes:
-            refuse_header(path, number, row)
+            check_first_row(path, number, row)
+            first_line, has_tabs = number, "\t" in line.strip()
+        elif ("\t" in line.strip()) != has_tabs:
+            problem = f"this and line {first_line} do not both have a tab: is one of them a title?"
+            raise FormatError(path, number, problem)
         classes.setdefault(row[0], set()).add(row[1])
     if not classes:
         raise ValueError(f"the lexicon {display_name(path)} is empty")

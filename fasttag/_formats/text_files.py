@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fasttag._formats.atomic import StrPath
 
 STANDARD_INPUT = "-"
@@ -38,6 +40,9 @@ class FormatError(ValueError):
 OnError = Callable[[FormatError], None] | None
 """Told of each bad sentence, which is then left out. With None, the first one is raised."""
 
+Cuts = Sequence[re.Pattern[str]]
+"""Places to cut text, best first."""
+
 
 class Piece(NamedTuple):
     text: str
@@ -55,13 +60,13 @@ def display_name(path: StrPath) -> str:
     return "standard input" if path == STANDARD_INPUT else os.fspath(path)
 
 
-def up_to_last(pattern: str) -> re.Pattern[str]:
-    return re.compile(f"(?s:.*)(?:{pattern})")
+def up_to_last(*patterns: str) -> Cuts:
+    """Each pattern should start with a plain character, which `re` finds ten times as fast."""
+    return [re.compile(f"(?s:.*){pattern}") for pattern in patterns]
 
 
 # A carriage return at the very end may be the first half of CRLF.
-LINE_BREAK = r"(?:\n|\r(?=[^\n]))"
-LAST_LINE_BREAK = up_to_last(LINE_BREAK)
+LINE_ENDS = up_to_last(r"\n", r"\r(?=[^\n])")
 
 
 def read_text(path: StrPath, encoding: str, *, keep_mark: bool = False) -> Iterator[str]:
@@ -86,14 +91,12 @@ def read_text(path: StrPath, encoding: str, *, keep_mark: bool = False) -> Itera
                 advice = _ENCODING_ADVICE.format("utf-16-le")
                 raise FormatError(path, 1, f"every other character is NUL: {advice}")
             text = text if keep_mark else text.removeprefix(BYTE_ORDER_MARK)
-        line += data.count(b"\n")
+        line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))  # faster than count()
         if text:
             yield text
 
 
-def cut_pieces(
-    texts: Iterator[str], last_end: re.Pattern[str], fallbacks: Sequence[re.Pattern[str]] = ()
-) -> Iterator[Piece]:
+def cut_pieces(texts: Iterator[str], ends: Cuts, fallbacks: Cuts = ()) -> Iterator[Piece]:
     """Regroup a stream so that each piece ends where a line or a paragraph does.
 
     One that is longer than PIECE_SIZE is cut by the first of `fallbacks` that matches, and failing
@@ -103,16 +106,16 @@ def cut_pieces(
     for text in texts:
         pending += text
         while pending:
-            match = last_end.match(pending, 0, reach)
-            is_cut = match is None
+            size = _find_cut(pending, reach, ends)
+            is_cut = not size
             if is_cut:
                 if len(pending) <= reach:
                     break
-                match = next(filter(None, (p.match(pending, 0, reach) for p in fallbacks)), None)
-                if match is None and reach < MAX_UNBROKEN:
+                size = _find_cut(pending, reach, fallbacks)
+                if not size and reach < MAX_UNBROKEN:
                     reach *= 2
                     continue
-            size = match.end() if match else reach
+                size = size or reach
             yield Piece(pending[:size], start, is_cut)
             pending, start, reach = pending[size:], start + size, PIECE_SIZE
     if pending:
@@ -124,12 +127,16 @@ def read_lines(
 ) -> Iterator[tuple[int, str]]:
     """Numbered lines with their ends: LF, CRLF or CR, but not U+2028, which a word may hold."""
     number = 0
-    for piece in cut_pieces(read_text(path, encoding, keep_mark=keep_mark), LAST_LINE_BREAK):
+    for piece in cut_pieces(read_text(path, encoding, keep_mark=keep_mark), LINE_ENDS):
         if piece.is_cut:
             raise FormatError(path, number + 1, f"longer than {MAX_UNBROKEN:,} characters")
         lines = io.StringIO(piece.text, newline="").readlines()
         yield from enumerate(lines, number + 1)
         number += len(lines)
+
+
+def _find_cut(text: str, reach: int, cuts: Cuts) -> int:
+    return next((match.end() for cut in cuts if (match := cut.match(text, 0, reach))), 0)
 
 
 def _read_bytes(path: StrPath) -> Iterator[bytes]:
