@@ -1,0 +1,145 @@
+"""`fasttag evaluate`: score a tagger on gold sentences."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
+from itertools import chain, islice
+from typing import Any
+
+import click
+import numpy as np
+
+from fasttag._cli import options, reports
+from fasttag._cli.models import match_layers, open_tagger, require_segmenter
+from fasttag._cli.outputs import check_output
+from fasttag._cli.scores import Accuracy, Calibration, LayerScores, match_summary
+from fasttag._formats.corpus import stream_sentences
+from fasttag._formats.sentence import Sentence
+from fasttag._text.batch import TokenBatch
+
+_BATCH_SENTENCES = 1000
+
+
+@click.command()
+@click.argument("gold", nargs=-1, required=True, type=options.INPUT_FILE)
+@options.model
+@options.layers("The layers of tags to score. [default: the model's]")
+@options.corpus_format
+@click.option("--raw", is_flag=True, help="Start from the raw text, as CoNLL 2018 does.")
+@options.as_json
+@click.option("--plot", metavar="FILE", help="Draw the confusion matrix and calibration curve.")
+@options.encoding
+@options.skip_bad
+def evaluate(
+    gold: tuple[str, ...],
+    model: str | None,
+    layers: tuple[str, ...] | None,
+    format: str,
+    raw: bool,
+    as_json: bool,
+    plot: str | None,
+    encoding: str,
+    skip_bad: bool,
+) -> None:
+    """Score a model on GOLD files of tagged sentences."""
+    if raw and format != "conllu":
+        raise click.UsageError("--raw needs CoNLL-U, which records the text")
+    if raw and plot:
+        raise click.UsageError("--plot needs gold tokens: leave out --raw")
+    if plot:
+        if not find_spec("matplotlib"):
+            raise click.ClickException("--plot needs matplotlib: pip install matplotlib")
+        from fasttag._cli import plots
+
+        plots.picture_format(plot)
+        check_output(plot, [*gold, model])
+
+    tagger = open_tagger(model)
+    matched = match_layers(tagger, layers, format)
+    with options.skipping(skip_bad) as on_error:
+        columns = [*matched.values()]
+        sentences = stream_sentences(gold, format, columns, encoding=encoding, on_error=on_error)
+        if (first := next(sentences, None)) is None:
+            raise ValueError(f"{', '.join(gold)} has no sentences")
+        sentences = chain([first], sentences)
+        if raw:
+            report = _score_raw_text(tagger, matched, sentences)
+        else:
+            evaluation = _Evaluation(tagger, matched, calibrates=bool(plot))
+            while batch := list(islice(sentences, _BATCH_SENTENCES)):
+                evaluation.add(batch)
+            report = evaluation.report()
+
+    if plot:
+        plots.draw(plot, evaluation.layers, evaluation.calibrations)
+    if as_json:
+        click.echo(json.dumps(report, indent=2))
+    elif raw:
+        reports.print_raw_report(report)
+    else:
+        reports.print_report(report)
+
+
+class _Evaluation:
+    """Scores on gold tokens, by the name that each layer has in the gold files."""
+
+    def __init__(self, tagger: Any, matched: Mapping[str, str], *, calibrates: bool) -> None:
+        self._tagger, self._matched = tagger, matched
+        self._overall = Accuracy()
+        self.layers = {
+            column: LayerScores(map(str, tagger._tags(layer))) for layer, column in matched.items()
+        }
+        self.calibrations = {column: Calibration() for column in self.layers if calibrates}
+
+    def add(self, sentences: list[Sentence]) -> None:
+        tokens = [sentence.words for sentence in sentences]
+        predictions = self._tagger.predict(tokens, layer=tuple(self._matched))
+        is_right: dict[str, list[bool]] = {column: [] for column in self.calibrations}
+        for sentence, labels in zip(sentences, predictions, strict=True):
+            is_unknown = [not self._tagger._knows(word) for word in sentence.words]
+            self._overall.add(sentence.labels(tuple(self.layers)), labels, is_unknown)
+            for column, tags in zip(self.layers, zip(*labels, strict=True), strict=True):
+                gold = sentence.tags(column)
+                self.layers[column].add(gold, list(tags), is_unknown)
+                if self.calibrations:
+                    is_right[column] += map(str.__eq__, gold, tags)
+        if self.calibrations:
+            for layer, column in self._matched.items():
+                confidences = np.concatenate(self._tagger.predict_confidence(tokens, layer=layer))
+                self.calibrations[column].add(confidences, is_right[column])
+
+    def report(self) -> dict[str, Any]:
+        layers = {column: scores.summary() for column, scores in self.layers.items()}
+        for column, calibration in self.calibrations.items():
+            layers[column]["calibration_error"] = calibration.error()
+        return {
+            "sentences": self._overall.n_sentences,
+            "tokens": self._overall.n_tokens,
+            "unknown_tokens": self._overall.n_unknown,
+            **self._overall.summary(),
+            "layers": layers,
+        }
+
+
+def _score_raw_text(
+    tagger: Any, matched: Mapping[str, str], sentences: Iterator[Sentence]
+) -> dict[str, Any]:
+    from fasttag._text.raw_scores import Matches, score_raw
+
+    def tag(words: TokenBatch) -> dict[str, list[str]]:
+        ids = tagger._label_ids(words).tolist()
+        tags = {column: tagger._tags(layer) for layer, column in matched.items()}
+        return {column: [by_id[i] for i in ids] for column, by_id in tags.items()}
+
+    def summary(matches: Matches) -> dict[str, Any]:
+        return match_summary(matches.n_right, matches.n_predicted, matches.n_gold)
+
+    scores = score_raw(sentences, require_segmenter(tagger, "leave out --raw"), tag)
+    return {
+        "tokens": summary(scores.tokens),
+        "sentences": summary(scores.sentences),
+        "words": summary(scores.words),
+        "layers": {column: summary(matches) for column, matches in scores.layers.items()},
+    }

@@ -1,0 +1,47 @@
+"""`fasttag explain`: the features behind each tag."""
+
+from __future__ import annotations
+
+import click
+
+from fasttag._cli import options
+from fasttag._cli.models import match_layers, open_tagger, require_segmenter
+from fasttag._cli.tables import printable
+
+
+@click.command()
+@click.argument("text")
+@options.model
+@click.option(
+    "--from",
+    "source",
+    type=click.Choice(["text", "tokens"]),
+    default="text",
+    show_default=True,
+    help="Raw text, or one sentence with spaces between its tokens.",
+)
+@click.option("--word", metavar="WORD", help="Explain only this word. [default: every word]")
+@options.layers("The layers of tags to explain. [default: the first]")
+def explain(
+    text: str, model: str | None, source: str, word: str | None, layers: tuple[str, ...] | None
+) -> None:
+    """Show which features gave the words of TEXT their tags."""
+    tagger = open_tagger(model)
+    chosen = tuple(match_layers(tagger, layers, "inline"))
+    if source == "text":
+        sentences = require_segmenter(tagger, "use --from tokens").segment(text).batch.to_lists()
+    else:
+        sentences = [text.split()]
+    places = [
+        (tokens, position)
+        for tokens in sentences
+        for position, token in enumerate(tokens)
+        if word in (None, token)
+    ]
+    if not places:
+        words = " ".join(token for tokens in sentences for token in tokens)
+        raise ValueError(f"{word!r} is not among {words!r}" if words else "the text has no words")
+    layer = chosen[0] if len(chosen) == 1 else chosen
+    for tokens, position in places:
+        table = str(tagger.explain(tokens, position, layer=layer))
+        print(*map(printable, table.split("\n")), "", sep="\n")

@@ -1,0 +1,63 @@
+"""The command itself: finds a subcommand, and turns what goes wrong into a message."""
+
+from __future__ import annotations
+
+import os
+import sys
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from fasttag import __version__
+
+_COMMANDS = ["tag", "train", "evaluate", "explain", "info"]
+_INTERRUPTED = 130
+
+
+class _Group(click.Group):
+    """Imports only the subcommand that is asked for, so that it starts quickly."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        return getattr(import_module(f"fasttag._cli.{cmd_name}"), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            _drop_unwritten_output()  # the reader, such as `head`, has all that it wants
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from error
+        except MemoryError as error:
+            raise click.ClickException("out of memory") from error
+        except ValueError as error:
+            raise click.ClickException(str(error)) from error
+
+
+def _show_warning(message: Warning | str, *where: Any, **options: Any) -> None:
+    click.echo(f"Warning: {message}", err=True)
+
+
+def _drop_unwritten_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="fasttag %(version)s")
+def fasttag() -> None:
+    """Fast part-of-speech tagging.
+
+    Try: echo "Time flies like an arrow." | fasttag tag
+    """

@@ -1,0 +1,75 @@
+"""Options that several subcommands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from fasttag._formats.text_files import FormatError, OnError
+
+INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
+
+_MOST_SKIPS_SHOWN = 5
+
+
+def _split_layers(
+    ctx: click.Context, param: click.Parameter, value: str | None
+) -> tuple[str, ...] | None:
+    if value is None:
+        return None
+    names = tuple(name.strip() for name in value.split(","))
+    if not all(names) or len(set(names)) < len(names):
+        raise click.BadParameter("give different names with commas between, as in upos,xpos")
+    return names
+
+
+def layers(help: str) -> Callable[[Any], Any]:
+    return click.option("--layers", metavar="NAME,...", callback=_split_layers, help=help)
+
+
+model = click.option(
+    "-m", "--model", metavar="MODEL", help="A model file. [default: the bundled English model]"
+)
+corpus_format = click.option(
+    "--format",
+    type=click.Choice(["conllu", "columns", "wordtag"]),
+    default="conllu",
+    show_default=True,
+    help="The format of the tagged files.",
+)
+encoding = click.option(
+    "--encoding", metavar="NAME", default="utf-8", show_default=True, help="The input's encoding."
+)
+skip_bad = click.option(
+    "--skip-bad", is_flag=True, help="Leave out and count sentences with a bad row."
+)
+jobs = click.option(
+    "-j",
+    "--jobs",
+    "n_jobs",
+    type=int,
+    metavar="N",
+    default=1,
+    show_default=True,
+    help="Threads to use; -1 for all cores.",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
+
+
+@contextmanager
+def skipping(enabled: bool) -> Iterator[OnError]:
+    """What --skip-bad means: names the first few bad sentences, and counts them all."""
+    n_skipped = 0
+
+    def skip(error: FormatError) -> None:
+        nonlocal n_skipped
+        n_skipped += 1
+        if n_skipped <= _MOST_SKIPS_SHOWN:
+            click.echo(f"Warning: {error}", err=True)
+
+    yield skip if enabled else None
+    if n_skipped:
+        click.echo(f"Skipped {n_skipped:,} bad sentence{'s' * (n_skipped > 1)}.", err=True)

@@ -1,0 +1,63 @@
+"""Where a subcommand writes: checked before the work starts, and never over an input."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from fasttag._formats.atomic import atomic_output
+from fasttag._formats.text_files import STANDARD_INPUT
+
+STANDARD_OUTPUT = "-"
+
+
+def check_output(path: str, inputs: Iterable[str | None]) -> None:
+    """Raise now what would otherwise spoil an input, or fail after the work is done."""
+    output = _identity(sys.stdout if path == STANDARD_OUTPUT else path)
+    for name in filter(None, inputs):
+        if output and output == _identity(sys.stdin if name == STANDARD_INPUT else name):
+            where = "standard output" if path == STANDARD_OUTPUT else path
+            raise ValueError(f"{where} is also an input: write to another file")
+    if path == STANDARD_OUTPUT:
+        return
+
+    folder = os.path.dirname(os.path.realpath(path))
+    if os.path.isdir(path or os.curdir):
+        raise OSError(errno.EISDIR, "is a folder, not a file", path)
+    if not os.path.isdir(folder) and not os.path.exists(path):
+        raise OSError(errno.ENOENT, "its folder does not exist", path)
+    needed = [path] if os.path.exists(path) else []
+    if output or not needed:  # a file is replaced; a device is written in place
+        needed.append(folder)
+    if not all(os.access(place, os.W_OK) for place in needed):
+        raise OSError(errno.EACCES, "cannot be written", path)
+
+
+@contextmanager
+def open_output(path: str) -> Iterator[Any]:
+    """A binary stream. A file appears only once it is complete; a name ending in .gz is gzip."""
+    if path == STANDARD_OUTPUT:
+        yield sys.stdout.buffer
+        return
+    with atomic_output(path) as file:
+        if path.lower().endswith(".gz"):
+            import gzip
+
+            with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as compressed:
+                yield compressed
+        else:
+            yield file
+
+
+def _identity(place: Any) -> tuple[int, int] | None:
+    """What a regular file, given by name or as a stream, has in common with its links."""
+    try:
+        status = os.stat(place if isinstance(place, str) else place.fileno())
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None

@@ -1,0 +1,135 @@
+"""Scores of predicted tags against gold ones, counted over a stream of sentences.
+
+precision = right / predicted,  recall = right / gold,  F1 = 2 right / (predicted + gold)
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import compress
+from operator import eq
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+N_BINS = 10
+
+_N_CONFUSIONS = 10
+_SPAN_TAG = re.compile(r"O|[BIESLU](-.+)?")
+
+
+class Accuracy:
+    def __init__(self) -> None:
+        self.n_sentences = self.n_tokens = self.n_unknown = 0
+        self._right_sentences = self._right_tokens = self._right_unknown = 0
+
+    def add(
+        self, gold: Sequence[Hashable], predicted: Sequence[Hashable], is_unknown: Sequence[bool]
+    ) -> None:
+        is_right = list(map(eq, gold, predicted))
+        self.n_sentences += 1
+        self.n_tokens += len(gold)
+        self.n_unknown += sum(is_unknown)
+        self._right_sentences += all(is_right)
+        self._right_tokens += sum(is_right)
+        self._right_unknown += sum(compress(is_right, is_unknown))
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "accuracy": self._right_tokens / self.n_tokens,
+            "unknown_accuracy": self._right_unknown / self.n_unknown if self.n_unknown else None,
+            "sentence_accuracy": self._right_sentences / self.n_sentences,
+        }
+
+
+class Tally:
+    """Counts of gold, predicted and rightly predicted items, by kind."""
+
+    def __init__(self) -> None:
+        self.gold: Counter[str] = Counter()
+        self.predicted: Counter[str] = Counter()
+        self.right: Counter[str] = Counter()
+
+    def overall(self) -> dict[str, Any]:
+        return match_summary(self.right.total(), self.predicted.total(), self.gold.total())
+
+    def by_kind(self) -> dict[str, Any]:
+        kinds = sorted(self.gold | self.predicted, key=lambda kind: (-self.gold[kind], kind))
+        return {k: match_summary(self.right[k], self.predicted[k], self.gold[k]) for k in kinds}
+
+
+class LayerScores:
+    """Everything that is reported of one layer, whose tagger can give `tag_set`."""
+
+    def __init__(self, tag_set: Iterable[str]) -> None:
+        self.pairs: Counter[tuple[str, str]] = Counter()
+        self._accuracy = Accuracy()
+        self._spans = Tally() if all(map(_SPAN_TAG.fullmatch, tag_set)) else None
+
+    def add(self, gold: list[str], predicted: list[str], is_unknown: Sequence[bool]) -> None:
+        self._accuracy.add(gold, predicted, is_unknown)
+        self.pairs.update(zip(gold, predicted, strict=True))
+        if self._spans:
+            gold_spans, predicted_spans = find_spans(gold), find_spans(predicted)
+            self._spans.gold.update(kind for kind, _, _ in gold_spans)
+            self._spans.predicted.update(kind for kind, _, _ in predicted_spans)
+            self._spans.right.update(kind for kind, _, _ in gold_spans & predicted_spans)
+
+    def summary(self) -> dict[str, Any]:
+        tags = Tally()
+        confusions: list[dict[str, Any]] = []
+        for (gold, predicted), count in sorted(self.pairs.items(), key=lambda p: (-p[1], p[0])):
+            tags.gold[gold] += count
+            tags.predicted[predicted] += count
+            if gold == predicted:
+                tags.right[gold] = count
+            elif len(confusions) < _N_CONFUSIONS:
+                confusions.append({"gold": gold, "predicted": predicted, "count": count})
+        summary = {**self._accuracy.summary(), "by_tag": tags.by_kind(), "confusions": confusions}
+        if self._spans:
+            summary["spans"] = {**self._spans.overall(), "by_type": self._spans.by_kind()}
+        return summary
+
+
+class Calibration:
+    """Tokens in equal bins of confidence. The error is Σ |right − Σ confidence| / all tokens."""
+
+    def __init__(self) -> None:
+        self.n_tokens, self.n_right, self.confidence = np.zeros((3, N_BINS))
+
+    def add(self, confidences: NDArray[np.float64], is_right: Sequence[bool]) -> None:
+        bins = np.minimum(confidences * N_BINS, N_BINS - 1).astype(int)
+        self.n_tokens += np.bincount(bins, minlength=N_BINS)
+        self.n_right += np.bincount(bins, is_right, N_BINS)
+        self.confidence += np.bincount(bins, confidences, N_BINS)
+
+    def error(self) -> float:
+        return float(np.abs(self.n_right - self.confidence).sum() / self.n_tokens.sum())
+
+
+def find_spans(tags: Sequence[str]) -> set[tuple[str, int, int]]:
+    """(type, start, end) from BIO, BIOES or BILOU tags. As in CoNLL's script, I may begin one."""
+    spans, open_kind, start = set(), None, 0
+    for position, tag in enumerate([*tags, "O"]):
+        prefix, _, kind = tag.partition("-")
+        if open_kind is not None and (prefix not in ("I", "E", "L") or kind != open_kind):
+            spans.add((open_kind, start, position))
+            open_kind = None
+        if open_kind is None and prefix != "O":
+            open_kind, start = kind, position
+        if prefix in ("E", "L", "S", "U"):
+            spans.add((kind, start, position + 1))
+            open_kind = None
+    return spans
+
+
+def match_summary(n_right: int, n_predicted: int, n_gold: int) -> dict[str, Any]:
+    return {
+        "precision": n_right / max(n_predicted, 1),
+        "recall": n_right / max(n_gold, 1),
+        "f1": 2 * n_right / max(n_predicted + n_gold, 1),
+        "support": n_gold,
+    }

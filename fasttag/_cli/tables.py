@@ -1,0 +1,37 @@
+"""Tables for the terminal, in which a user's text is never taken for markup."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+_UNLIMITED_WIDTH = 10_000
+
+
+def printable(text: str) -> str:
+    """Control characters are spelled out, so that they cannot command the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def print_table(
+    title: str, headings: Sequence[str], rows: Iterable[Sequence[str]], *, n_names: int = 1
+) -> None:
+    """The first `n_names` columns hold names, and the rest numbers."""
+    table = Table(box=box.SIMPLE_HEAD, show_header=any(headings), show_edge=False, pad_edge=False)
+    for index, heading in enumerate(headings):
+        table.add_column(
+            Text(printable(heading)),
+            justify="left" if index < n_names else "right",
+            overflow="fold",
+        )
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
+    with console.capture() as capture:
+        console.print(Text(printable(title), style="bold"), table)
+    print(*(line.rstrip() for line in capture.get().splitlines()), "", sep="\n")

@@ -1,0 +1,125 @@
+"""`fasttag tag`: read, tag and write as a stream, in order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+import click
+
+from fasttag._cli import options, passages, rendering
+from fasttag._cli.models import match_layers, open_tagger, require_segmenter
+from fasttag._cli.outputs import STANDARD_OUTPUT, check_output, open_output
+from fasttag._cli.passages import Passage
+from fasttag._estimator import count_threads
+from fasttag._formats.text_files import STANDARD_INPUT, OnError
+from fasttag._threads import ordered_map
+
+_TARGETS = ["inline", "conllu", "tsv", "jsonl"]
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=options.INPUT_FILE)
+@options.model
+@click.option(
+    "--from",
+    "source",
+    type=click.Choice(["text", "tokens", "conllu"]),
+    help="Raw text; a sentence a line with spaces between tokens; or CoNLL-U. "
+    "[default: conllu for files named so, otherwise text]",
+)
+@click.option(
+    "--to",
+    "target",
+    type=click.Choice(_TARGETS),
+    help="[default: as the output file is named; conllu from conllu; otherwise inline]",
+)
+@options.layers("The layers of tags to write. [default: all in CoNLL-U, otherwise the first]")
+@click.option("--confidence", is_flag=True, help="Add each tag's probability (TSV by default).")
+@click.option("--line-sentences", is_flag=True, help="Take each line of raw text as one sentence.")
+@click.option("-o", "--output", metavar="FILE", default=STANDARD_OUTPUT, help="Write to a file.")
+@options.jobs
+@options.encoding
+@options.skip_bad
+def tag(
+    files: tuple[str, ...],
+    model: str | None,
+    source: str | None,
+    target: str | None,
+    layers: tuple[str, ...] | None,
+    confidence: bool,
+    line_sentences: bool,
+    output: str,
+    n_jobs: int,
+    encoding: str,
+    skip_bad: bool,
+) -> None:
+    """Tag FILES, or standard input."""
+    files = files or (STANDARD_INPUT,)
+    source = source or _default_source(files)
+    target = target or _default_target(output, source, confidence)
+    if confidence and target == "inline":
+        raise click.UsageError("--confidence needs --to tsv, jsonl or conllu")
+    if line_sentences and source != "text":
+        raise click.UsageError("--line-sentences applies only to --from text")
+    if skip_bad and source != "conllu":
+        raise click.UsageError("--skip-bad applies only to --from conllu")
+    n_threads = 1 if any(map(passages.is_typed, files)) else count_threads(n_jobs)
+    check_output(output, [*files, model])
+
+    tagger = open_tagger(model)
+    segmenter = require_segmenter(tagger, "use --from tokens") if source == "text" else None
+    matched = match_layers(tagger, layers, target)
+    labels = [tuple(map(str, tags)) for tags in tagger._tags(tuple(matched))]
+    if target == "conllu" and source == "conllu":
+        render = rendering.retagged_conllu(labels, [*matched.values()], joins_files=len(files) > 1)
+    elif target == "conllu":
+        has_paragraphs = source == "text" and not line_sentences
+        render = rendering.new_conllu(labels, [*matched.values()], has_paragraphs=has_paragraphs)
+    elif target == "jsonl":
+        render = rendering.jsonl(labels, names_files=len(files) > 1)
+    else:
+        render_lines = rendering.inline if target == "inline" else rendering.tsv
+        render = render_lines(labels, mends_cuts=source == "tokens" or line_sentences)
+
+    def read(on_error: OnError) -> Iterator[Passage]:
+        for path in files:
+            if source == "text":
+                yield from passages.read_raw_text(path, encoding, line_sentences=line_sentences)
+            elif source == "tokens":
+                yield from passages.read_token_lines(path, encoding)
+            else:
+                yield from passages.read_treebank(path, encoding, on_error)
+
+    def label(passage: Passage) -> Passage:
+        passages.find_words(passage, segmenter, line_sentences=line_sentences)
+        if confidence:
+            answer = tagger._label_confidences(passage.words, tuple(matched))
+            passage.label_ids, passage.confidences = answer
+        else:
+            passage.label_ids = tagger._label_ids(passage.words)
+        return passage
+
+    with options.skipping(skip_bad) as on_error, open_output(output) as stream:
+        # Two steps, because a sentence's number depends on all the passages before it.
+        labelled = passages.number_sentences(ordered_map(label, read(on_error), n_threads))
+        for data in ordered_map(render, labelled, n_threads):
+            stream.write(data)
+            stream.flush()
+
+
+def _named_format(path: str) -> str:
+    return PurePath(path.lower().removesuffix(".gz")).suffix[1:]
+
+
+def _default_source(files: tuple[str, ...]) -> str:
+    sources = {"conllu" if _named_format(path) == "conllu" else "text" for path in files}
+    if len(sources) > 1:
+        raise click.UsageError("only some of the files are named .conllu: give --from")
+    return sources.pop()
+
+
+def _default_target(output: str, source: str, confidence: bool) -> str:
+    if _named_format(output) in _TARGETS:
+        return _named_format(output)
+    return "conllu" if source == "conllu" else "tsv" if confidence else "inline"

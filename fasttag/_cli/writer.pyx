@@ -1,0 +1,299 @@
+"""Write tagged sentences as UTF-8, without the GIL or a Python object for each token."""
+
+cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport free, realloc
+from libc.string cimport memchr, memcpy, strlen
+
+from fasttag._sparse.utf8 cimport read_character, write_character
+from fasttag._text.batch cimport TokenBatch
+
+cdef extern from "Python.h" nogil:
+    uint32_t read_code "PyUnicode_READ"(int kind, const void* data, Py_ssize_t index)
+    bint is_space "Py_UNICODE_ISSPACE"(uint32_t code)
+
+cdef extern from "<charconv>" namespace "std" nogil:
+    cdef struct to_chars_result:
+        char* ptr
+    to_chars_result to_chars(char* first, char* last, uint64_t number)
+
+cdef enum:
+    SLACK = 256  # more than the punctuation and numbers that go with any one word or sentence
+    LONGEST_ESCAPE = 6  # bytes for one character in JSON
+
+
+@cython.final
+cdef class Writer:
+    """Writes one `Passage`, once. `labels` has what follows a word, for each label id."""
+
+    cdef TokenBatch words, labels
+    cdef const int32_t[::1] label_ids
+    cdef const double[::1] confidences
+    cdef const int64_t[:] starts, ends
+    cdef const uint8_t[::1] continues
+    cdef bint has_confidences, has_text, has_multiwords, has_breaks
+
+    cdef str text
+    cdef const void* text_data
+    cdef int text_kind
+    cdef Py_ssize_t text_length, text_start
+
+    cdef char* buffer
+    cdef Py_ssize_t capacity
+
+    def __init__(self, passage, TokenBatch labels not None):
+        self.words, self.labels = passage.words, labels
+        self.label_ids = passage.label_ids
+        self.has_confidences = passage.confidences is not None
+        self.confidences = passage.confidences
+        self.has_multiwords = passage.continues is not None
+        self.continues = passage.continues
+        self.has_text = passage.text is not None
+        if self.has_text:
+            self.text, self.starts, self.ends = passage.text, passage.starts, passage.ends
+            self.text_data = PyUnicode_DATA(self.text)
+            self.text_kind = PyUnicode_KIND(self.text)
+            self.text_length = PyUnicode_GET_LENGTH(self.text)
+            self.text_start = passage.start
+        cdef const char* data = self.words.text.data()
+        cdef size_t size = self.words.token_starts.back()
+        self.has_breaks = (
+            memchr(data, c'\t', size) != NULL
+            or memchr(data, c'\n', size) != NULL
+            or memchr(data, c'\r', size) != NULL
+        )
+
+    def __dealloc__(self):
+        free(self.buffer)
+
+    def inline(self):
+        """A line for each sentence, even an empty one."""
+        cdef char* out = self.buffer
+        cdef Py_ssize_t sentence, i
+        with nogil:
+            for sentence in range(self.words.count_sentences()):
+                out = self.room(out, 0)
+                for i in range(self.first(sentence), self.first(sentence + 1)):
+                    out = self.put_label(self.put_word(self.word_room(out, i), i), i)
+                    out = put(out, " ")
+                out = put(out - (self.first(sentence) < self.first(sentence + 1)), "\n")
+        return self.written(out)
+
+    def tsv(self):
+        cdef char* out = self.buffer
+        cdef Py_ssize_t sentence, i
+        with nogil:
+            for sentence in range(self.words.count_sentences()):
+                for i in range(self.first(sentence), self.first(sentence + 1)):
+                    out = self.put_label(self.put_word(self.word_room(out, i), i), i)
+                    if self.has_confidences:
+                        out = put_probability(put(out, "\t"), self.confidences[i])
+                    out = put(out, "\n")
+                if self.first(sentence) < self.first(sentence + 1):
+                    out = put(out, "\n")
+        return self.written(out)
+
+    def jsonl(self, bytes opening not None):
+        """`opening` starts each line's object."""
+        cdef const char* opening_data = opening
+        cdef Py_ssize_t sentence, first, end, i, opening_size = len(opening)
+        cdef char* out = self.buffer
+        with nogil:
+            for sentence in range(self.words.count_sentences()):
+                first, end = self.first(sentence), self.first(sentence + 1)
+                if first == end:
+                    continue
+                out = put(self.room(out, opening_size), opening_data)
+                if self.has_text:
+                    out = self.put_json_text(put(out, '"text":"'), first, end)
+                    out = put(out, '",')
+                out = put(out, '"tokens":[')
+                for i in range(first, end):
+                    out = self.put_json_token(self.word_room(out, i), i)
+                out = put(out - 1, "]}\n")
+        return self.written(out)
+
+    def conllu(self, int64_t n_before, bint has_paragraphs, bint starts_paragraph):
+        """Sentences are numbered on from `n_before`."""
+        cdef char* out = self.buffer
+        cdef Py_ssize_t sentence, first, end
+        with nogil:
+            for sentence in range(self.words.count_sentences()):
+                first, end = self.first(sentence), self.first(sentence + 1)
+                if first == end:
+                    continue
+                n_before += 1
+                out = self.room(out, 0)
+                if has_paragraphs and (
+                    self.follows_blank_line(first) or first == 0 and starts_paragraph
+                ):
+                    out = put(out, "# newpar\n")
+                out = put_integer(put(out, "# sent_id = "), n_before)
+                out = self.put_text(put(out, "\n# text = "), first, end)
+                out = put(self.put_rows(put(out, "\n"), first, end), "\n")
+        return self.written(out)
+
+    cdef char* put_rows(self, char* out, Py_ssize_t first, Py_ssize_t end) except NULL nogil:
+        cdef Py_ssize_t i, token_end, token = first
+        cdef bint is_fused, is_unspaced
+        while token < end:
+            token_end = token + 1
+            while self.has_multiwords and token_end < end and self.continues[token_end]:
+                token_end += 1
+            is_fused = token_end > token + 1
+            is_unspaced = self.is_unspaced(self.ends[token_end - 1])
+            if is_fused:
+                out = put(put_integer(self.room(out, 0), token - first + 1), "-")
+                out = put(put_integer(out, token_end - first), "\t")
+                out = put(self.put_text(out, token, token_end), "\t_\t_\t_\t_\t_\t_\t_\t")
+                out = put(out, "SpaceAfter=No\n") if is_unspaced else put(out, "_\n")
+            for i in range(token, token_end):
+                out = put(put_integer(self.word_room(out, i), i - first + 1), "\t")
+                out = self.put_label(self.put_word(out, i), i)
+                out = self.put_misc(out, i, is_unspaced and not is_fused)
+            token = token_end
+        return out
+
+    cdef inline char* put_misc(self, char* out, Py_ssize_t i, bint is_unspaced) noexcept nogil:
+        if not self.has_confidences:
+            return put(out, "SpaceAfter=No\n") if is_unspaced else put(out, "_\n")
+        if is_unspaced:
+            out = put(out, "SpaceAfter=No|")
+        return put(put_probability(put(out, "Confidence="), self.confidences[i]), "\n")
+
+    cdef inline char* put_json_token(self, char* out, Py_ssize_t i) noexcept nogil:
+        cdef const char* cursor = self.words.token(i)
+        cdef const char* end = cursor + self.words.token_size(i)
+        out = put(out, '{"text":"')
+        while cursor < end:
+            out = put_json_character(out, read_character(&cursor, end))
+        out = self.put_label(put(out, '"'), i)
+        if self.has_text:
+            out = put_integer(put(out, ',"start":'), self.text_start + self.starts[i])
+            out = put_integer(put(out, ',"end":'), self.text_start + self.ends[i])
+        if self.has_confidences:
+            out = put_probability(put(out, ',"confidence":'), self.confidences[i])
+        return put(out, "},")
+
+    cdef char* put_json_text(self, char* out, Py_ssize_t first, Py_ssize_t end) except NULL nogil:
+        """The text of these words, as given."""
+        cdef Py_ssize_t position, start = self.starts[first], stop = self.ends[end - 1]
+        cdef const void* data = self.text_data
+        cdef int kind = self.text_kind
+        out = self.room(out, LONGEST_ESCAPE * (stop - start))
+        for position in range(start, stop):
+            out = put_json_character(out, read_code(kind, data, position))
+        return out
+
+    cdef char* put_text(self, char* out, Py_ssize_t first, Py_ssize_t end) except NULL nogil:
+        """The text of these words, on one line."""
+        cdef Py_ssize_t position, start = self.starts[first], stop = self.ends[end - 1]
+        cdef const void* data = self.text_data
+        cdef int kind = self.text_kind
+        out = self.room(out, 4 * (stop - start))
+        for position in range(start, stop):
+            out = put_unbroken(out, read_code(kind, data, position))
+        return out
+
+    cdef inline char* put_word(self, char* out, Py_ssize_t i) noexcept nogil:
+        cdef const char* cursor = self.words.token(i)
+        cdef const char* end = cursor + self.words.token_size(i)
+        if not self.has_breaks:
+            return put_padded(out, cursor, end - cursor)
+        out = write_character(out, read_character(&cursor, end))
+        while cursor < end:
+            out = put_unbroken(out, read_character(&cursor, end))
+        return out
+
+    cdef inline char* put_label(self, char* out, Py_ssize_t i) noexcept nogil:
+        cdef int32_t label = self.label_ids[i]
+        return put_padded(out, self.labels.token(label), self.labels.token_size(label))
+
+    cdef inline bint is_unspaced(self, Py_ssize_t position) noexcept nogil:
+        return position < self.text_length and not is_space(
+            read_code(self.text_kind, self.text_data, position)
+        )
+
+    cdef bint follows_blank_line(self, Py_ssize_t i) noexcept nogil:
+        cdef Py_ssize_t position, n_breaks = 0
+        cdef uint32_t code, previous = 0
+        for position in range(self.ends[i - 1] if i else 0, self.starts[i]):
+            code = read_code(self.text_kind, self.text_data, position)
+            n_breaks += code == c'\r' or code == c'\n' and previous != c'\r'
+            previous = code
+        return n_breaks > 1
+
+    cdef inline Py_ssize_t first(self, Py_ssize_t sentence) noexcept nogil:
+        return self.words.sentence_starts[sentence]
+
+    cdef inline char* word_room(self, char* out, Py_ssize_t i) except NULL nogil:
+        return self.room(
+            out,
+            LONGEST_ESCAPE * self.words.token_size(i) + self.labels.token_size(self.label_ids[i]),
+        )
+
+    cdef inline char* room(self, char* out, Py_ssize_t size) except NULL nogil:
+        """`out`, moved if need be, with `size` bytes and some slack free after it."""
+        cdef Py_ssize_t used = out - self.buffer, needed = used + size + SLACK
+        if needed > self.capacity:
+            self.grow(2 * needed)
+        return self.buffer + used
+
+    cdef int grow(self, Py_ssize_t capacity) except -1 nogil:
+        cdef char* grown = <char*>realloc(self.buffer, capacity)
+        if grown == NULL:
+            raise MemoryError()
+        self.buffer, self.capacity = grown, capacity
+        return 0
+
+    cdef bytes written(self, const char* out):
+        return PyBytes_FromStringAndSize(self.buffer, out - self.buffer)
+
+
+# Each of these returns the end of what it wrote.
+
+cdef inline char* put(char* out, const char* literal) noexcept nogil:
+    return <char*>memcpy(out, literal, strlen(literal)) + strlen(literal)
+
+
+cdef inline char* put_padded(char* out, const char* data, Py_ssize_t size) noexcept nogil:
+    """A batch's token: most take one eight-byte move, which its padding makes safe."""
+    memcpy(out, data, 8)
+    if size > 8:
+        memcpy(out, data, size)
+    return out + size
+
+
+cdef inline char* put_integer(char* out, uint64_t number) noexcept nogil:
+    return to_chars(out, out + 20, number).ptr
+
+
+cdef inline char* put_probability(char* out, double probability) noexcept nogil:
+    """With four decimals."""
+    cdef int scaled = <int>(probability * 10000 + 0.5)
+    cdef char* end = put_integer(out + 1, 10000 + scaled % 10000)
+    out[0], out[1] = c'0' + scaled // 10000, c'.'
+    return end
+
+
+cdef inline char* put_unbroken(char* out, uint32_t code) noexcept nogil:
+    """A run of spaces, tabs and line breaks becomes one space. Needs a byte before `out`."""
+    if code > c' ' or not (code == c' ' or c'\t' <= code <= c'\r'):
+        return write_character(out, code)
+    return out if (out - 1)[0] == c' ' else put(out, " ")
+
+
+cdef inline char* put_json_character(char* out, uint32_t code) noexcept nogil:
+    cdef const char* digits = "0123456789abcdef"
+    cdef int i
+    if code == c'"' or code == c'\\':
+        return write_character(put(out, "\\"), code)
+    # JSON allows the last three, but some readers take them for the end of a line.
+    if code >= 0x20 and (code < 0x80 or code not in (0x85, 0x2028, 0x2029)):
+        return write_character(out, code)
+    out = put(out, "\\u")
+    for i in range(4):
+        out[i] = digits[code >> 12 - 4 * i & 15]
+    return out + 4

@@ -1,0 +1,86 @@
+"""What only a real process shows: pipes, terminals, signals and imports."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+from subprocess import PIPE
+
+import pytest
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs terminals and signals")
+PATIENCE = 60
+
+
+def start(*arguments, **streams):
+    streams = {"stdout": PIPE, "stderr": PIPE, **streams}
+    return subprocess.Popen([sys.executable, "-m", "fasttag", *map(str, arguments)], **streams)
+
+
+def next_line(stream):
+    assert select.select([stream], [], [], PATIENCE)[0]
+    return stream.readline()
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_closed_pipe_is_a_quiet_exit(model, tmp_path, n_jobs):
+    (tmp_path / "big.txt").write_text("The cat sees a dog.\n\n" * 100_000)
+    with start("tag", "-m", model, tmp_path / "big.txt", "-j", n_jobs) as process:
+        assert next_line(process.stdout).startswith(b"The/DET")
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_a_terminal_is_answered_line_by_line(model):
+    keyboard, terminal = os.openpty()
+    with start("tag", "-m", model, "-j", 2, stdin=terminal) as process:
+        try:
+            for noun in (b"cat", b"dog"):
+                os.write(keyboard, b"The %b.\n" % noun)
+                assert next_line(process.stdout) == b"The/DET %b/NOUN ./PUNCT\n" % noun
+        finally:
+            os.write(keyboard, b"\x04")
+    os.close(keyboard)
+    os.close(terminal)
+    assert process.returncode == 0
+
+
+def test_a_program_can_converse_through_pipes(model):
+    with start("tag", "-m", model, "--from", "tokens", stdin=PIPE, bufsize=0) as process:
+        process.stdin.write(b"The cat\n")
+        assert next_line(process.stdout) == b"The/DET cat/NOUN\n"
+
+
+def test_interrupted_training_leaves_the_old_model(data, tmp_path):
+    (tmp_path / "m").write_text("old")
+    options = ["--format", "wordtag", "--max-iter", 10**7, "-o", tmp_path / "m"]
+    with start("train", "-", *options, stdin=PIPE, bufsize=0, preexec_fn=heed_ctrl_c) as process:
+        process.stdin.write(b"a/A\na/B\n" * 5000)  # never learned, so it never stops
+        process.stdin.close()
+        assert next_line(process.stderr).startswith(b"Read")
+        process.send_signal(signal.SIGINT)
+        assert process.wait(PATIENCE) == 130
+        assert b"Traceback" not in process.stderr.read()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def heed_ctrl_c():
+    """A test run in the background passes on the setting to ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def test_appending_to_the_input_is_refused(model, tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_text("The cat.")
+    with path.open("ab") as same, start("tag", "-m", model, path, stdout=same) as process:
+        assert b"also an input" in process.stderr.read()
+    assert path.read_text() == "The cat."
+
+
+def test_tagging_imports_nothing_heavy(model):
+    command = [sys.executable, "-X", "importtime", "-m", "fasttag", "tag", "-m", model]
+    result = subprocess.run(command, input="The cat.", capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+    assert "numpy" in imported
+    assert not imported & {"scipy", "rich", "matplotlib", "concurrent.futures"}
