@@ -12,6 +12,7 @@ import numpy as np
 from fasttag._estimator import ConvergenceWarning, check_integer, check_number, count_threads
 from fasttag._tagging.labels import Layer
 from fasttag._tagging.model import ChainModel
+from fasttag._tagging.own_features import OwnFeatures
 from fasttag._tagging.predictor import Predictor
 from fasttag._tagging.templates import Template
 from fasttag._tagging.trainable import Lexicons, Progress, TrainableTagger
@@ -21,9 +22,8 @@ if TYPE_CHECKING:
     from fasttag._tagging.dev_set import DevSet
     from fasttag._tagging.training_data import TrainingData
 
-import os
-
-E = lambda k, d: float(os.environ.get(k, d))
+# In nats. Users' own features cost more to read than any search, so their beam is far wider.
+LOCAL_BEAM, SEQUENCE_BEAM, OWN_FEATURES_BEAM = 6.0, 9.0, 30.0
 
 
 class _LikelihoodTagger(TrainableTagger):
@@ -44,7 +44,7 @@ class _LikelihoodTagger(TrainableTagger):
         max_iter: int = 200,
         l2: float = 1.0,
         l1: float = 0.0,
-        tol: float = 1e-3,
+        tol: float = 2e-3,
         min_count: float = 1,
         all_possible_features: bool = False,
         all_possible_transitions: bool = True,
@@ -97,12 +97,15 @@ class _LikelihoodTagger(TrainableTagger):
             l1=self.l1,
             max_iter=self.max_iter,
             tol=self.tol,
-            curvatures=(self.l2 + E("C0", 0.05) + E("CK", 0.05) * squares) ** E("CP", 1),
+            # p(1 − p) is small on average, and correlated features blunt the differences.
+            curvatures=(self.l2 + 0.05 + 0.02 * squares) ** 0.75,
             on_iteration=lambda iteration: on_progress(iteration, self.max_iter, None),
         )
         weights = start.with_values(optimum.weights)
         features, weights, scale = round_weights(data, weights, self.max_features)
-        model = ChainModel(features, data.history, weights, scale, self._is_local, E("LB", 8), 1.0)
+        beam = LOCAL_BEAM if self._is_local else SEQUENCE_BEAM
+        beam = OWN_FEATURES_BEAM if isinstance(features, OwnFeatures) else beam
+        model = ChainModel(features, data.history, weights, scale, self._is_local, beam, 1.0)
         self.dev_scores_ = [] if dev is None else [dev.accuracy(Predictor(model))]
         self.history_, self.n_iter_ = optimum.history, len(optimum.history)
         self.converged_ = optimum.converged

@@ -1,0 +1,75 @@
+"""The English model's word-to-class lexicons, from two packages that only this recipe needs."""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import json
+from collections import defaultdict
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+N_WORDS = 60_000
+CLUSTER_DEPTHS = (4, 6, 10)
+INFLECTIONS = {
+    "noun": ("NN", "NNS"),
+    "verb": ("VB", "VBD", "VBN", "VBG", "VBZ"),
+    "adj": ("JJ", "JJR", "JJS"),
+    "adv": ("RB", "RBR", "RBS"),
+}
+
+Lexicon = dict[str, Any]
+
+
+def english_lexicons() -> dict[str, Lexicon]:
+    log_probabilities = _spacy_table("en_lexeme_prob")
+    all_clusters = _spacy_table("en_lexeme_cluster")
+    clustered = (word for word, cluster in all_clusters.items() if cluster and word.strip())
+    words = sorted(clustered, key=lambda word: -log_probabilities.get(word, -99))[:N_WORDS]
+    clusters = {word: all_clusters[word] for word in words}
+    # Commonest last, so that a name in small letters or capitals finds its usual spelling's.
+    clusters = {word.lower(): clusters[word] for word in reversed(words)} | clusters
+    lower_words = {word for word in clusters if word == word.lower()}
+    # A cluster is a path in a binary tree, with the root in the lowest bit.
+    prefixes = {
+        f"cluster{depth}": {word: cluster % 2**depth for word, cluster in clusters.items()}
+        for depth in CLUSTER_DEPTHS
+    }
+    return {
+        "cluster": clusters,
+        **prefixes,
+        "capitals": _capitalisation(lower_words, log_probabilities),
+        "inflection": {w: tags for w, tags in _inflections().items() if w in log_probabilities},
+    }
+
+
+def _capitalisation(words: set[str], log_probabilities: dict[str, float]) -> Lexicon:
+    """How much commoner a word is with a capital than without, which tells names in any case."""
+
+    def ratio(word: str) -> float:
+        return log_probabilities.get(word.title(), -20) - log_probabilities.get(word, -20)
+
+    return {word: round(min(max(ratio(word), -4), 3)) for word in words if word.isalpha()}
+
+
+def _inflections() -> Lexicon:
+    """The tags that each form may have."""
+    tags = defaultdict(set)
+    path = _package_file("lemminflect", "lemminflect/resources/infl_lu.csv.gz")
+    with gzip.open(path, "rt", encoding="utf-8") as file:
+        for lemma, category, *forms in csv.reader(file):
+            for tag, spellings in zip(INFLECTIONS.get(category, ()), (lemma, *forms), strict=False):
+                for form in filter(None, spellings.split("/")):
+                    if form.islower():
+                        tags[form].add(tag)
+    return tags
+
+
+def _spacy_table(name: str) -> dict[str, Any]:
+    path = _package_file("spacy-lookups-data", f"spacy_lookups_data/data/{name}.json.gz")
+    return json.loads(gzip.decompress(path.read_bytes()))
+
+
+def _package_file(package: str, name: str) -> Path:
+    return Path(str(distribution(package).locate_file(name)))
