@@ -10,6 +10,7 @@ import numpy as np
 from fasttag._tagging.weights import Weights
 
 cimport cython
+from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libcpp.vector cimport vector
 
@@ -71,8 +72,8 @@ cdef class ChainProblem(Problem):
         self.learner.grow(self.page_size)
         self._load(data.start)
 
-    def weights(self, bint averaged):
-        """The weights that are not zero."""
+    def weights(self, bint averaged, double floor=0):
+        """The weights whose size is above the floor."""
         cdef Py_ssize_t row, n = 0, n_rows = self.page_lists.shape[0]
         cdef int64_t[::1] starts = np.zeros(n_rows + 1, np.int64)
         cdef int32_t[::1] parts = np.empty(len(self.learner) + 1, np.int32)
@@ -93,7 +94,7 @@ cdef class ChainProblem(Problem):
                         self.learner.averaged(first + k) if averaged
                         else self.learner.weights[first + k]
                     )
-                    n += values[n] != 0
+                    n += not fabs(values[n]) <= floor
             starts[row + 1] = n
         return Weights(np.asarray(starts), np.asarray(parts[:n]), np.asarray(values[:n]))
 

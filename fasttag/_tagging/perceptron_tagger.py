@@ -112,7 +112,9 @@ class PerceptronTagger(TrainableTagger):
         )
 
         def snapshot() -> ChainModel:
-            features, weights, scale = round_weights(data, problem.weights(True), self.max_features)
+            # Weights of less than one update are half of the model, and change next to nothing.
+            weights = problem.weights(averaged=True, floor=1 if self.pruning and stands_alone else 0)
+            features, weights, scale = round_weights(data.features, weights, self.max_features)
             return ChainModel(features, data.history, weights, scale, False, beam, temperature)
 
         passes = run_passes(

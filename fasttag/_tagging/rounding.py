@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fasttag._tagging.model import MAX_WORD_SCORE, Features
 from fasttag._tagging.template_features import TemplateFeatures
-from fasttag._tagging.training_data import TrainingData
 from fasttag._tagging.weights import Weights
 
 # Users' own features may have values of any size, so their weights keep more digits.
@@ -15,15 +13,15 @@ MAX_OWN_WEIGHT = 2**30
 
 
 def round_weights(
-    data: TrainingData, weights: Weights, max_features: int | None
+    features: Features, weights: Weights, max_features: int | None
 ) -> tuple[Features, Weights, float]:
     """Integer weights and their unit. Features with no weight left are dropped.
 
     With `max_features` the model is meant to be small, so templates' weights take one byte each.
     """
-    features, one_byte = data.features, max_features is not None
+    one_byte = max_features is not None
     if max_features is not None:
-        weights = strongest(weights, data.row_counts, max_features)
+        weights = strongest(weights, max_features)
     largest = float(np.abs(weights.values).max(initial=0))
     if not np.isfinite(largest):
         raise ValueError("the weights overflowed: scale the feature values down")
@@ -44,15 +42,10 @@ def round_weights(
     return kept_features, Weights(starts, weights.parts, weights.values), scale
 
 
-def strongest(weights: Weights, row_counts: NDArray[np.int64], n: int) -> Weights:
-    """The n weights that matter most, by their size and how often their features fire."""
+def strongest(weights: Weights, n: int) -> Weights:
+    """The n largest weights. Favouring those of common features measured worse."""
     if len(weights) <= n:
         return weights
-    import os
-
-    strength = (
-        np.abs(weights.values) * (row_counts ** float(os.environ.get("POW", 0.25)))[weights.rows]
-    )
     is_kept = np.zeros(len(weights), bool)
-    is_kept[np.argsort(-strength, kind="stable")[:n]] = True
+    is_kept[np.argsort(-np.abs(weights.values), kind="stable")[:n]] = True
     return weights.select(is_kept)

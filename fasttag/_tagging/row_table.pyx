@@ -11,9 +11,16 @@ from fasttag._tagging.templates import CASING, attributes_of
 
 cimport cython
 from libc.stdint cimport int64_t
+from libc.string cimport memcpy
 
+from fasttag._sparse.huge_pages cimport prefer_huge_pages
 from fasttag._sparse.key_index cimport KeyIndex
+from fasttag._sparse.name_index cimport scramble
 from fasttag._sparse.vector cimport round_up
+
+cdef enum:
+    HUGE_PAGE = 1 << 21
+    DENSE_SHARE = 4
 
 
 @cython.final
@@ -27,6 +34,7 @@ cdef class RowTable:
         self.model = model
         self.n_parts = len(model.labels.parts)
         self.width = round_up(self.n_parts, 8)
+        self.arenas = []
         codes = self._lay_out_rows()
 
         templates = model.features.templates
@@ -56,34 +64,51 @@ cdef class RowTable:
 
         self.across_words = self._lookups(across, place_of, codes)
 
+    cdef void* _allocate(self, Py_ssize_t size) except NULL:
+        """Zeros that start on a cache line. All the tables lie together, on few huge pages."""
+        cdef char[::1] arena
+        size = round_up(size, 64)
+        if size > self.n_free:
+            self.n_free = max(size, 16 * HUGE_PAGE)
+            self.arenas.append(np.zeros(self.n_free + HUGE_PAGE, np.int8))
+            arena = self.arenas[len(self.arenas) - 1]
+            self.free = <char*>round_up(<Py_ssize_t>&arena[0], HUGE_PAGE)
+            prefer_huge_pages(self.free, self.n_free)
+        self.free += size
+        self.n_free -= size
+        return self.free - size
+
     cdef _lay_out_rows(self):
         """Returns each feature's code. A row is dense where adding it whole is the quicker."""
         cdef const int64_t[::1] starts = self.model.weights.starts
         cdef const int32_t[::1] parts = self.model.weights.parts
         cdef const int32_t[::1] weights = self.model.weights.values
         cdef Py_ssize_t row, entry, size, n_rows = len(self.model.features)
-        cdef int dense_from = 1 if self.width <= 32 else self.width // 8
+        cdef int dense_from = 1 if self.width <= 32 else self.width // DENSE_SHARE
         sizes = self.model.weights.sizes[:n_rows]
         self.n_dense = np.count_nonzero(sizes >= dense_from)
-        # Rows are unpadded, to save cache; a spare row covers reads past the last.
-        self.dense = np.zeros((self.n_dense + 9, self.n_parts), np.int16)
-        self.entries.reserve(1 + (sizes[sizes < dense_from] + 1).sum())
-        self.entries.push_back(Entry(0, 0))
+        self.has_sparse = self.n_dense < n_rows
+        self.stride = round_up(self.width, 32) if self.width > 16 else self.width
+        self.dense = <int16_t*>self._allocate((self.n_dense + 1) * self.stride * sizeof(int16_t))
+        n_entries = 1 + n_rows - self.n_dense + int(sizes[sizes < dense_from].sum())
+        self.entries = <Entry*>self._allocate(n_entries * sizeof(Entry))
         result = np.empty(n_rows, np.int32)
         cdef int32_t[::1] codes = result
-        cdef int32_t n_dense = 0
+        cdef int16_t* dense = self.dense
+        cdef Entry* sparse = self.entries + 1
         for row in range(n_rows):
             size = starts[row + 1] - starts[row]
             if size >= dense_from:
-                n_dense += 1
-                codes[row] = n_dense
+                dense += self.stride
+                codes[row] = (dense - self.dense) // self.stride
                 for entry in range(starts[row], starts[row + 1]):
-                    self.dense[n_dense, parts[entry]] = weights[entry]
+                    dense[parts[entry]] = weights[entry]
             else:
-                codes[row] = self.n_dense + self.entries.size()
-                self.entries.push_back(Entry(size, 0))
-                for entry in range(starts[row], starts[row + 1]):
-                    self.entries.push_back(Entry(parts[entry], weights[entry]))
+                codes[row] = self.n_dense + (sparse - self.entries)
+                sparse[0] = Entry(size, 0)
+                for entry in range(size):
+                    sparse[1 + entry] = Entry(parts[starts[row] + entry], weights[starts[row] + entry])
+                sparse += 1 + size
         return result
 
     cdef Lookups _lookups(self, templates, place_of, codes):
@@ -93,16 +118,22 @@ cdef class RowTable:
         cdef const int64_t[::1] keys
         cdef const int32_t[::1] own_codes
         cdef Py_ssize_t i
-        lookups.indexes = []
+        cdef uint64_t bit
+        cdef uint8_t* filter
+        cdef KeySlot* slots
         for t in templates:
             keys, own_codes = features.keys(t), codes[features.starts[t]:features.starts[t + 1]]
             index = KeyIndex(keys.shape[0])
+            filter = <uint8_t*>self._allocate(index.slots.size())
             for i in range(keys.shape[0]):
                 index.put(keys[i], own_codes[i] - 1)
-            lookups.indexes.append(index)
+                bit = scramble(keys[i]) >> (index.shift - 3)
+                filter[bit >> 3] |= 1 << (bit & 7)
+            slots = <KeySlot*>self._allocate(index.slots.size() * sizeof(KeySlot))
+            memcpy(slots, index.slots.data(), index.slots.size() * sizeof(KeySlot))
             atoms = features.templates[t].atoms
             n_atoms = max(2, round_up(len(atoms), 2))
-            lookups.templates.push_back(Lookup(index.slots.data(), index.shift, n_atoms))
+            lookups.templates.push_back(Lookup(slots, filter, index.shift, n_atoms))
             for (name, offset), stride in zip(atoms, features.strides(t)):
                 lookups.atoms.push_back(Atom(place_of(name, offset), stride))
             lookups.atoms.resize(lookups.atoms.size() + n_atoms - len(atoms), Atom(0, 0))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,13 +34,6 @@ class TrainingData:
     @property
     def n_rows(self) -> int:
         return len(self.features) + self.history.n_rows
-
-    @cached_property
-    def row_counts(self) -> NDArray[np.int64]:
-        """How often each row fires. The history's rows are few, and count as always firing."""
-        counts = np.bincount(self.feature_sets.indices, minlength=self.n_rows) + 1
-        counts[len(self.features) :] = len(self.gold)
-        return counts
 
 
 def read_training_data(

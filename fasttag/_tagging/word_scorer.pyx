@@ -233,7 +233,7 @@ cdef class WordScorer(Scorer):
         cdef const Lookup* templates = lookups.templates.data()
         cdef const Atom* atom
         cdef const Atom* last
-        cdef uint64_t key
+        cdef uint64_t key, bit, may_have
         cdef int _, k, n_templates = lookups.templates.size()
         for _ in range(n_tokens):
             atom = lookups.atoms.data()
@@ -245,7 +245,10 @@ cdef class WordScorer(Scorer):
                     atom += 2
                     if atom == last:
                         break
-                search.slot = templates[k].slots + (scramble(key) >> templates[k].shift)
+                bit = scramble(key) >> (templates[k].shift - 3)
+                may_have = templates[k].filter[bit >> 3] >> (bit & 7) & 1
+                # Any slot will say that a key is absent, and the first is in the cache.
+                search.slot = templates[k].slots + (bit >> 3 & -may_have)
                 search.key = key
                 prefetch(search.slot)
                 search += 1
@@ -255,13 +258,13 @@ cdef class WordScorer(Scorer):
         self, const Search* search, int n_searches, int n_rows, int n_sums, int32_t* sums
     ) noexcept nogil:
         """Each sum is of n_rows rows: those that its searches find, and the rest of its `rows`."""
-        cdef const int16_t* dense = &self.table.dense[0, 0]
-        cdef const Entry* entries = self.table.entries.data()
+        cdef const int16_t* dense = self.table.dense
+        cdef const Entry* entries = self.table.entries
         cdef const int16_t** rows = self.rows.data()
         cdef SparseRow* sparse = self.sparse_rows.data()
-        cdef Py_ssize_t n_parts = self.table.n_parts, width = self.table.width
+        cdef Py_ssize_t stride = self.table.stride, width = self.table.width
         cdef int32_t code, n_dense = self.table.n_dense
-        cdef bint is_sparse, has_sparse = self.table.entries.size() > 1
+        cdef bint is_sparse, has_sparse = self.table.has_sparse
         cdef int s, k
         for s in range(n_sums):
             for k in range(n_searches):
@@ -274,7 +277,7 @@ cdef class WordScorer(Scorer):
                     prefetch(sparse.entries)
                     sparse += is_sparse
                     code &= <int32_t>is_sparse - 1
-                rows[k] = dense + code * n_parts
+                rows[k] = dense + code * stride
                 prefetch(rows[k])
             rows += n_rows
         kernels.sum_rows(sums, self.rows.data(), n_rows, n_sums, width)
