@@ -94,7 +94,8 @@ def tag(
     def label(passage: Passage) -> Passage:
         passages.find_words(passage, segmenter, line_sentences=line_sentences)
         if confidence:
-            answer = tagger._label_confidences(passage.words, tuple(matched))
+            words = passages.in_short_sentences(passage.words)
+            answer = tagger._label_confidences(words, tuple(matched))
             passage.label_ids, passage.confidences = answer
         else:
             passage.label_ids = tagger._label_ids(passage.words)

@@ -116,6 +116,13 @@ def test_a_line_longer_than_a_piece_stays_one_sentence(tag, target):
     assert re.sub("[A-Z]{3,}", "", cut) == re.sub("[A-Z]{3,}", "", whole)
 
 
+def test_confidence_in_a_very_long_sentence_comes_from_its_parts(tag):
+    part = "The cat sees a dog " * 200
+    apart = tag("--from", "tokens", "--confidence", input=f"{part}\n{part}\nThe")
+    whole = tag("--from", "tokens", "--confidence", input=f"{part}{part}The")
+    assert whole == apart.replace("\n\n", "\n") + "\n"
+
+
 def test_text_with_no_break_is_cut_between_sentences(tag):
     text = "The cat sees a farmer. " * 50
     whole = tag(input=text)
