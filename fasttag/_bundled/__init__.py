@@ -26,7 +26,7 @@ def load_bundled(language: str = "en") -> PerceptronTagger:
 
 
 def tag_text(text: str, *, layer: Layer = None, line_sentences: bool = False) -> list[list[Token]]:
-    """Split English text into sentences of tokens and tag them, with UPOS unless `layer` is given."""
+    """Split English text into sentences of tokens, and tag them: with UPOS, by default."""
     return shared_tagger().tag_text(text, layer=layer, line_sentences=line_sentences)
 
 

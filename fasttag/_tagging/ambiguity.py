@@ -1,8 +1,8 @@
 """Ambiguity classes: the tags that each make up a tenth or more of a word's uses.
 
-A training token gets its word's class from the other nine tenths of the corpus. A class counted from
-the token itself would never be wrong or missing, and the tagger would trust classes too much. The
-tenths are contiguous, so that a document's own names are as new as they will be in use.
+A training token gets its word's class from the other nine tenths of the corpus. A class counted
+from the token itself would never be wrong or missing, and the tagger would trust classes too much.
+The tenths are contiguous, so that a document's own names are as new as they will be in use.
 """
 
 from __future__ import annotations

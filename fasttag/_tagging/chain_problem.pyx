@@ -147,7 +147,8 @@ cdef class ChainProblem(Problem):
         return last_wrong >= 0
 
     cdef int _drop_features(self, Py_ssize_t first, Py_ssize_t length) except -1 nogil:
-        cdef Py_ssize_t size = self.features._starts[first + length] - self.features._starts[first] + 1
+        cdef const int64_t* starts = &self.features._starts[first]
+        cdef Py_ssize_t size = starts[length] - starts[0] + 1
         if <Py_ssize_t>self.kept_rows.size() < size:
             self.kept_rows.resize(2 * size)
             self.kept_lists.resize(2 * size)
@@ -227,6 +228,7 @@ cdef class ChainProblem(Problem):
         """Bring up to date the entries of the table that Viterbi will read at this position."""
         cdef const int64_t* starts = &self.lattice.starts[LEAD]
         cdef const int32_t* labels = self.lattice.labels.data()
+        cdef const int32_t* part_starts = self.tree.part_starts.data()
         cdef int64_t a, b, y
         cdef int32_t k, row, previous
         cdef double score
@@ -236,7 +238,7 @@ cdef class ChainProblem(Problem):
             previous = labels[b]
             for y in range(starts[t], starts[t + 1]):
                 score = 0
-                for k in range(self.tree.part_starts[previous], self.tree.part_starts[previous + 1]):
+                for k in range(part_starts[previous], part_starts[previous + 1]):
                     score += self._score(self.first_history_row + self.tree.parts[k], labels[y])
                 self.transitions.scores[self.transitions.bigram_row(previous), labels[y]] = score
             for a in range(starts[t - 2], starts[t - 1]):

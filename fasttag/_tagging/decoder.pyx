@@ -24,6 +24,8 @@ cdef extern from "Python.h":
 cdef enum:
     # Enough to spread the cost of a call, and few enough to stay in the cache.
     CHUNK_TOKENS = 2048
+    STRETCH = 4096
+    OVERLAP = 256
 
 
 @cython.final
@@ -38,7 +40,7 @@ cdef class Decoder:
     cdef int limit
     cdef Py_ssize_t first_index
     cdef vector[int32_t] path
-    cdef vector[double] probabilities
+    cdef vector[double] stretch, result
     # Token i may have the labels in masks[token_masks[i]]. Mask 0 allows all.
     cdef bint has_masks, has_forbidden
     cdef const int32_t[::1] token_masks
@@ -101,19 +103,14 @@ cdef class Decoder:
             self.forward_backward = ForwardBackward(self.transitions)
         result = np.zeros((self._count_tokens(), n_groups))
         cdef double[:, ::1] out = result
-        cdef Py_ssize_t s, token, label, width = self.transitions.width
-        cdef const double* row
+        cdef Py_ssize_t s, first, token, label, width = self.transitions.width
         with nogil:
             for s in range(self.scorer.count_sentences()):
-                # The floor may drop the only states from which a constraint can be met.
-                if not self._run_forward_backward(s, self.floor):
-                    if not self._run_forward_backward(s, 0):
-                        self._refuse(s)
-                row = self.probabilities.data()
-                for token in range(self.scorer.sentence_start(s), self.scorer.sentence_start(s + 1)):
+                self._find_probabilities(s)
+                first = self.scorer.sentence_start(s)
+                for token in range(self.scorer.length(s)):
                     for label in range(groups.shape[0]):
-                        out[token, groups[label]] += row[label]
-                    row += width
+                        out[first + token, groups[label]] += self.result[token * width + label]
         return result
 
     def best_paths(self, Py_ssize_t n, int limit):
@@ -131,9 +128,6 @@ cdef class Decoder:
 
     cdef Py_ssize_t _count_tokens(self) noexcept nogil:
         return self.scorer.sentence_start(self.scorer.count_sentences())
-
-    cdef Py_ssize_t _length(self, Py_ssize_t s) noexcept nogil:
-        return self.scorer.sentence_start(s + 1) - self.scorer.sentence_start(s)
 
     cdef int _decode(self) except -1:
         cdef Py_ssize_t s
@@ -163,7 +157,7 @@ cdef class Decoder:
     cdef int _fill(self, Py_ssize_t s, double beam, int limit) except -1 nogil:
         """Constraints come before pruning. The normaliser still sees every label's score."""
         cdef Py_ssize_t t, width = self.transitions.width
-        cdef double* scores = self.lattice.make_word_scores(self._length(s))
+        cdef double* scores = self.lattice.make_word_scores(self.scorer.length(s))
         cdef double* spare = scores + self.lattice.length * width
         self.scorer.score(s, scores, width)
         for t in range(self.lattice.length):
@@ -180,17 +174,43 @@ cdef class Decoder:
                 if not self.masks[self.token_masks[token], label]:
                     scores[label] = -INFINITY
 
-    cdef bint _run_forward_backward(self, Py_ssize_t s, double floor) except -1 nogil:
-        """Returns whether the sentence has a path."""
-        cdef Py_ssize_t t, length = self._length(s), width = self.transitions.width
-        self.probabilities.assign((1 + self.transitions.is_local) * length * width, -INFINITY)
-        cdef double* scores = self.probabilities.data()
-        self.scorer.score(s, scores, width)
-        if self.transitions.is_local and length:
-            memcpy(scores + length * width, scores, length * width * sizeof(double))
+    cdef int _find_probabilities(self, Py_ssize_t s) except -1 nogil:
+        cdef Py_ssize_t start = 0, length = self.scorer.length(s)
+        self.scorer.score(s, self.lattice.make_word_scores(length), self.transitions.width)
+        self.result.resize(length * self.transitions.width)
+        # States take far more memory than results, so with pruning a long sentence goes in
+        # stretches. A tag's pull on another fades within a few words, let alone OVERLAP.
+        cdef Py_ssize_t step = STRETCH if self.floor else length
+        while start < length and self._run_stretch(s, start, start + step, self.floor):
+            start += step
+        # Pruning may have dropped the only states from which a constraint can be met.
+        if start < length and not self._run_stretch(s, 0, length, 0):
+            self._refuse(s)
+        return 0
+
+    cdef bint _run_stretch(
+        self, Py_ssize_t s, Py_ssize_t start, Py_ssize_t stop, double floor
+    ) except -1 nogil:
+        """Write these positions' marginals to `result`; return whether there is a path."""
+        stop = min(stop, self.lattice.length)
+        cdef Py_ssize_t t, width = self.transitions.width, first = max(start - OVERLAP, 0)
+        cdef Py_ssize_t length = min(stop + OVERLAP, self.lattice.length) - first
+        cdef size_t row_size = width * sizeof(double)
+        self.stretch.resize((1 + self.transitions.is_local) * length * width)
+        cdef double* scores = self.stretch.data()
+        for t in range(1 + self.transitions.is_local):
+            memcpy(
+                scores + t * length * width, &self.lattice.word_scores[first * width],
+                length * row_size
+            )
         for t in range(length):
-            self._mask(self.scorer.sentence_start(s) + t, scores + t * width)
-        return self.forward_backward.run(scores, length, floor, NULL) > -INFINITY
+            self._mask(self.scorer.sentence_start(s) + first + t, scores + t * width)
+        if self.forward_backward.run(scores, length, floor, NULL) == -INFINITY:
+            return False
+        memcpy(
+            &self.result[start * width], scores + (start - first) * width, (stop - start) * row_size
+        )
+        return True
 
     cdef int _refuse(self, Py_ssize_t s) except -1 with gil:
         raise ValueError(f"sentence {self.first_index + s}: the constraints leave no valid tags")
@@ -202,7 +222,7 @@ cdef class Decoder:
         cdef bint was_collecting = PyGC_Disable()
         try:
             for s in range(self.scorer.count_sentences()):
-                length = self._length(s)
+                length = self.scorer.length(s)
                 sentence = PyList_New(length)
                 for t in range(length):
                     Py_INCREF(<object>PyList_GET_ITEM(tags, label[t]))

@@ -19,7 +19,7 @@ _END = object()
 def as_sentences(X: Any) -> Iterable[Any]:
     if isinstance(X, str):
         raise TypeError("expected lists of tokens, not a string: use tag_text() for raw text")
-    return X  # type: ignore[no-any-return]
+    return X
 
 
 def in_step(X: Any, other: Any, name: str) -> Iterator[tuple[int, list[Any], Any]]:

@@ -39,6 +39,7 @@ class Explanation:
     def __str__(self) -> str:
         rows = [(c.feature, c.weight, c.runner_up_weight) for c in self.contributions]
         rows.append(("total", self.score, self.runner_up_score))
+        table: list[tuple[str, ...]]
         table = [(f"{self.token}", f"{self.tag}", f"{self.runner_up}", "difference")]
         table += [(name, f"{a:.2f}", f"{b:.2f}", f"{a - b:+.2f}") for name, a, b in rows]
         table = [(repr(name)[1:-1] if not name.isprintable() else name, *r) for name, *r in table]

@@ -103,6 +103,7 @@ cdef class Lattice:
         cdef const double* table = &self.transitions.scores[0, 0]
         cdef Py_ssize_t width = self.transitions.width
         cdef bint is_second_order = self.transitions.order == 2
+        cdef bint is_local = self.transitions.is_local
         cdef const int32_t* candidates
         cdef const double* word_scores
         cdef const double* bigram
@@ -128,7 +129,8 @@ cdef class Lattice:
                 self.sources.resize(2 * (here + n_states))
             deltas, sources = &self.deltas[here], &self.sources[here]
             candidates, word_scores = labels + starts[t], &self.scores[starts[t]]
-            normalises = self.transitions.is_local and (n_a * n_b > 1 or stop - start == self.length)
+            # One state has nothing to lose to, but a whole sentence's score must be complete.
+            normalises = is_local and (n_a * n_b > 1 or stop - start == self.length)
             if normalises:
                 self.normalise_at(t)
             state = 0

@@ -76,7 +76,9 @@ cdef class ChainLikelihood(Likelihood):
         gradient = np.concatenate([counts.take(self.places), history])
         return np.negative(gradient, out=gradient)
 
-    cdef inline void score_token(self, int64_t token, double* scores, double* scratch) noexcept nogil:
+    cdef inline void score_token(
+        self, int64_t token, double* scores, double* scratch
+    ) noexcept nogil:
         cdef FeatureSet z = self.dense.at(token)
         cdef const double* weights = &self.word_weights[0]
         cdef const int32_t* parts = &self.sparse_parts[0]
@@ -94,7 +96,7 @@ cdef class ChainLikelihood(Likelihood):
         """`residuals` is p(label) − [label is gold]."""
         cdef FeatureSet z = self.dense.at(token)
         cdef const int32_t* parts = &self.sparse_parts[0]
-        cdef Py_ssize_t k
+        cdef Py_ssize_t k, entry
         if not self.tree.is_flat:
             count_parts(self.tree, residuals, scratch + self.part_width, scratch)
             residuals = scratch
@@ -102,7 +104,8 @@ cdef class ChainLikelihood(Likelihood):
         z = self.sparse.at(token)
         counts += self.sparse_start
         for k in range(z.size):
-            counts[z.indices[k]] += residuals[parts[z.indices[k]]] * (z.values[k] if z.values else 1)
+            entry = z.indices[k]
+            counts[entry] += residuals[parts[entry]] * (z.values[k] if z.values else 1)
 
     cdef inline void gold_history(self, int64_t token, int64_t first, int32_t* rows) noexcept nogil:
         """The two rows of the transition table that the gold labels before a token select."""

@@ -146,4 +146,4 @@ class CRFTagger(_LikelihoodTagger):
 
     _kind = "crf-tagger"
     # Training sums over every path, which at order 2 costs the cube of the number of tags.
-    __init__ = partialmethod(_LikelihoodTagger.__init__, order=1)  # type: ignore[assignment]
+    __init__ = partialmethod(_LikelihoodTagger.__init__, order=1)

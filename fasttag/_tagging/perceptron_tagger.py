@@ -100,7 +100,9 @@ class PerceptronTagger(TrainableTagger):
         stands_alone = self.dropout >= 0.1 and isinstance(data.features, TemplateFeatures)
         beam = gap * (NARROW_BEAM if stands_alone else WIDE_BEAM)
         temperature = self._model.temperature if len(data.start) else gap * UNCALIBRATED_TEMPERATURE
-        max_iter = self.max_iter or int(np.clip(TAGS_TO_SEE // n_parts.sum(), MIN_PASSES, MAX_PASSES))
+        max_iter = self.max_iter or int(
+            np.clip(TAGS_TO_SEE // n_parts.sum(), MIN_PASSES, MAX_PASSES)
+        )
         rng = np.random.default_rng(self.random_state)
         problem = ChainProblem(
             data,
@@ -113,7 +115,9 @@ class PerceptronTagger(TrainableTagger):
 
         def snapshot() -> ChainModel:
             # Weights of less than one update are half of the model, and change next to nothing.
-            weights = problem.weights(averaged=True, floor=1 if self.pruning and stands_alone else 0)
+            weights = problem.weights(
+                averaged=True, floor=1 if self.pruning and stands_alone else 0
+            )
             features, weights, scale = round_weights(data.features, weights, self.max_features)
             return ChainModel(features, data.history, weights, scale, False, beam, temperature)
 
@@ -123,7 +127,7 @@ class PerceptronTagger(TrainableTagger):
             snapshot,
             max_iter=max_iter,
             rng=rng if self.shuffle else None,
-            dev_score=dev and (lambda model: dev.accuracy(Predictor(model))),
+            dev_score=None if dev is None else lambda model: dev.accuracy(Predictor(model)),
             patience=self.patience,
             stop_when_clean=not self.dropout,
             on_pass=lambda n_passes, score: on_progress(n_passes, max_iter, score),

@@ -60,7 +60,7 @@ cdef class WordReader:
 
 @cython.final
 cdef class FeatureReader:
-    """Each token as a set Z. Nested names are joined by colons, as CRFsuite's wrappers join them."""
+    """Each token as a set Z. Nested names are joined by colons, as for CRFsuite."""
 
     def __cinit__(self, NameIndex names not None, *, bint grows=False):
         self.names = names

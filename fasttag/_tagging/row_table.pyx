@@ -106,9 +106,10 @@ cdef class RowTable:
             else:
                 codes[row] = self.n_dense + (sparse - self.entries)
                 sparse[0] = Entry(size, 0)
-                for entry in range(size):
-                    sparse[1 + entry] = Entry(parts[starts[row] + entry], weights[starts[row] + entry])
-                sparse += 1 + size
+                for entry in range(starts[row], starts[row + 1]):
+                    sparse += 1
+                    sparse[0] = Entry(parts[entry], weights[entry])
+                sparse += 1
         return result
 
     cdef Lookups _lookups(self, templates, place_of, codes):

@@ -10,3 +10,6 @@ cdef class Scorer:
     cdef int propose(
         self, Py_ssize_t sentence, Lattice lattice, double beam, int limit
     ) except -1 nogil
+
+    cdef inline Py_ssize_t length(self, Py_ssize_t sentence) noexcept nogil:
+        return self.sentence_start(sentence + 1) - self.sentence_start(sentence)

@@ -36,7 +36,7 @@ cdef class Scorer:
         self, Py_ssize_t sentence, Lattice lattice, double beam, int limit
     ) except -1 nogil:
         """Fill the lattice with the sentence's candidates, as `Lattice.choose` does."""
-        cdef Py_ssize_t t, length = self.sentence_start(sentence + 1) - self.sentence_start(sentence)
+        cdef Py_ssize_t t, length = self.length(sentence)
         self.score(sentence, lattice.make_word_scores(length), lattice.transitions.width)
         for t in range(length):
             lattice.choose(t, beam, limit)

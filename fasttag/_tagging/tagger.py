@@ -195,8 +195,9 @@ class Tagger(Estimator):
 
     def _knows(self, word: str) -> bool:
         features = self._model.features
-        has_words = isinstance(features, TemplateFeatures)
-        return has_words and features.vocabulary.tables["word"].get(normalise(word)) >= 0
+        if not isinstance(features, TemplateFeatures):
+            return False
+        return features.vocabulary.tables["word"].get(normalise(word)) >= 0
 
     def _require_segmenter(self) -> Segmenter:
         self._require_fitted()

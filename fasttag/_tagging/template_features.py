@@ -1,4 +1,4 @@
-"""The features that templates make of words: one for each combination of values seen in training."""
+"""The features that templates make: one for each combination of values seen in training."""
 
 from __future__ import annotations
 

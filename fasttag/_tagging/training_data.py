@@ -51,8 +51,8 @@ def read_training_data(
     if not numbers.tokens:
         raise ValueError("there is nothing to learn from: the sentences have no tokens")
 
-    labels, gold = _number_labels(numbers, layers, base and base.labels)
-    history = History.learn(labels, order, gold, base and base.history)
+    labels, gold = _number_labels(numbers, layers, base.labels if base else None)
+    history = History.learn(labels, order, gold, base.history if base else None)
     features, feature_sets, moved = features.learn(text, labels, gold)  # type: ignore[arg-type]
 
     rows, parts, values = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0)

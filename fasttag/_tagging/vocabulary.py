@@ -21,7 +21,7 @@ WordFunctions = Mapping[str, Callable[[str], Any]]
 
 
 class Vocabulary:
-    """`classes[name][i]` is the class of `lexicon_words[i]` in that lexicon; 0, named "", is none."""
+    """`classes[name][i]` is the class of `lexicon_words[i]` there; 0, named "", is none."""
 
     def __init__(
         self,

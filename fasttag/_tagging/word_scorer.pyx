@@ -67,7 +67,9 @@ cdef class WordScorer(Scorer):
         self.describer = Describer(table.model.features.vocabulary)
         self.batch = self.own_batch = TokenBatch()
         self.words = NameIndex()
-        self.record_size = round_up(4 * table.n_shared + 2 * table.n_parts * table.offsets.size(), 4)
+        self.record_size = round_up(
+            4 * table.n_shared + 2 * table.n_parts * table.offsets.size(), 4
+        )
         self.capacity = min(MAX_WORDS, max(MAX_RECORD_BYTES // self.record_size, 4 * WINDOW))
         self.records = np.empty((self.capacity + 2) * self.record_size + 16, np.int8)
 
@@ -102,7 +104,7 @@ cdef class WordScorer(Scorer):
         return self.batch.sentence_starts[sentence]
 
     cdef int score(self, Py_ssize_t sentence, double* scores, Py_ssize_t width) except -1 nogil:
-        cdef Py_ssize_t first = self.sentence_start(sentence), end = self.sentence_start(sentence + 1)
+        cdef Py_ssize_t first = self.sentence_start(sentence), end = first + self.length(sentence)
         cdef int t, label, casing = casing_of(self.batch, sentence)
         cdef const int32_t* row
         cdef Py_ssize_t start = first
@@ -121,7 +123,7 @@ cdef class WordScorer(Scorer):
         """Prunes in integers, and writes only the scores that pass."""
         if lattice.transitions.is_local:  # the normaliser needs them all
             return Scorer.propose(self, sentence, lattice, beam, limit)
-        cdef Py_ssize_t first = self.sentence_start(sentence), end = self.sentence_start(sentence + 1)
+        cdef Py_ssize_t first = self.sentence_start(sentence), end = first + self.length(sentence)
         cdef int t, n, n_labels = self.tree.n_labels, casing = casing_of(self.batch, sentence)
         cdef int32_t gap = <int32_t>min(beam, 1e9)
         cdef Py_ssize_t start = first
@@ -132,7 +134,8 @@ cdef class WordScorer(Scorer):
             lattice.make_room(size + WINDOW * min(limit, n_labels) + n_labels)
             for t in range(self._sum_window(first, start, end, casing)):
                 n = kernels.keep_best(
-                    &lattice.labels[size], &lattice.scores[size], self._label_scores(t), n_labels, gap
+                    &lattice.labels[size], &lattice.scores[size], self._label_scores(t), n_labels,
+                    gap
                 )
                 size += n if n <= limit else lattice.keep_at_most(size, n, limit)
                 ends[start - first + t] = size
