@@ -8,6 +8,7 @@ from setuptools import Extension, setup
 
 # Without fused multiply-add, every vector path rounds as the portable one does.
 FLAGS = ["-O3", "-g0", "-std=c++17", "-ffp-contract=off"]
+FLAGS += os.environ.get("FASTTAG_FLAGS", "").split()
 HEADERS = [path.as_posix() for path in Path("fasttag").rglob("*.h")]
 
 modules = [
@@ -22,17 +23,19 @@ modules = [
     for path in sorted(Path("fasttag").rglob("*.pyx"))
 ]
 
-setup(
-    ext_modules=cythonize(
-        modules,
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": False,
-            "wraparound": False,
-            "cdivision": True,
-            "initializedcheck": False,
-            "auto_pickle": False,
-        },
-    ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+if __name__ == "__main__":  # Cython's worker processes import this file
+    setup(
+        ext_modules=cythonize(
+            modules,
+            nthreads=os.cpu_count() or 0,
+            compiler_directives={
+                "language_level": 3,
+                "boundscheck": False,
+                "wraparound": False,
+                "cdivision": True,
+                "initializedcheck": False,
+                "auto_pickle": False,
+            },
+        ),
+        options={"build_ext": {"parallel": os.cpu_count()}},
+    )

@@ -14,7 +14,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # The corpora come with and without spaces around punctuation; the treebank splits as this does.
-TOKEN = re.compile(r"\w+(?=n't\b)|n't\b|'(?:s|m|d|re|ve|ll)\b|\d[\d.,:]*\d\w*|\w+|[.!?]+|-+|\S", re.I)
+TOKEN = re.compile(
+    r"\w+(?=n't\b)|n't\b|'(?:s|m|d|re|ve|ll)\b|\d[\d.,:]*\d\w*|\w+|[.!?]+|-+|\S", re.I
+)
 
 
 def review_sentences(corpora: Path) -> Iterator[str]:
