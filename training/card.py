@@ -27,8 +27,8 @@ def model_card(
     return {
         "language": "English",
         "licence": "CC BY-SA 4.0",
-        "treebank": "UD English-EWT (CC BY-SA 4.0), labelled by Silveira, Dozat, Manning, Schuster, "
-        "Chi, Bauer, Connor, de Marneffe, Schneider, Bowman, Zhu and Galbraith",
+        "treebank": "UD English-EWT (CC BY-SA 4.0), labelled by Silveira, Dozat, Manning, "
+        "Schuster, Chi, Bauer, Connor, de Marneffe, Schneider, Bowman, Zhu and Galbraith",
         "model-labelled text": [TEXTS.get(name, name) for name in names],
         "teacher": "FacebookAI/roberta-base (MIT), fine-tuned on the treebank" if names else None,
         "lexicons": [

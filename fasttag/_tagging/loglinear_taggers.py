@@ -76,7 +76,13 @@ class _LikelihoodTagger(TrainableTagger):
         for name in ("l2", "l1", "tol", "min_count"):
             check_number(name, getattr(self, name), 0)
 
-    def _learn(self, data: TrainingData, dev: DevSet | None, on_progress: Progress) -> ChainModel:
+    def _learn(
+        self,
+        data: TrainingData,
+        dev: DevSet | None,
+        max_features: int | None,
+        on_progress: Progress,
+    ) -> ChainModel:
         from fasttag._learning.objective import Objective
         from fasttag._learning.owlqn import owlqn
         from fasttag._tagging.likelihoods import LocalLikelihood, SequenceLikelihood
@@ -102,7 +108,7 @@ class _LikelihoodTagger(TrainableTagger):
             on_iteration=lambda iteration: on_progress(iteration, self.max_iter, None),
         )
         weights = start.with_values(optimum.weights)
-        features, weights, scale = round_weights(data.features, weights, self.max_features)
+        features, weights, scale = round_weights(data.features, weights, max_features)
         beam = LOCAL_BEAM if self._is_local else SEQUENCE_BEAM
         beam = OWN_FEATURES_BEAM if isinstance(features, OwnFeatures) else beam
         model = ChainModel(features, data.history, weights, scale, self._is_local, beam, 1.0)

@@ -86,7 +86,13 @@ class PerceptronTagger(TrainableTagger):
         if self.random_state is not None:
             check_integer("random_state", self.random_state, 0)
 
-    def _learn(self, data: TrainingData, dev: DevSet | None, on_progress: Progress) -> ChainModel:
+    def _learn(
+        self,
+        data: TrainingData,
+        dev: DevSet | None,
+        max_features: int | None,
+        on_progress: Progress,
+    ) -> ChainModel:
         from fasttag._learning.passes import run_passes
         from fasttag._tagging.chain_problem import ChainProblem
         from fasttag._tagging.rounding import round_weights
@@ -113,12 +119,15 @@ class PerceptronTagger(TrainableTagger):
             seed=int(rng.integers(2**63)),
         )
 
+        # On a large corpus, weights of at most one update are half of the model and change next to
+        # nothing. On a small one, or with few templates, they are all that it knows.
+        floor = (
+            min(1, len(data.gold) / 100_000) * min(1, step / 40) * (self.pruning and stands_alone)
+        )
+
         def snapshot() -> ChainModel:
-            # Weights of less than one update are half of the model, and change next to nothing.
-            weights = problem.weights(
-                averaged=True, floor=1 if self.pruning and stands_alone else 0
-            )
-            features, weights, scale = round_weights(data.features, weights, self.max_features)
+            weights = problem.weights(averaged=True, floor=floor)
+            features, weights, scale = round_weights(data.features, weights, max_features)
             return ChainModel(features, data.history, weights, scale, False, beam, temperature)
 
         passes = run_passes(

@@ -113,7 +113,13 @@ class TrainableTagger(Tagger):
         if state["sections"] is not None:
             self._restore(state["sections"], self.functions or {})
 
-    def _learn(self, data: TrainingData, dev: DevSet | None, on_progress: Progress) -> ChainModel:
+    def _learn(
+        self,
+        data: TrainingData,
+        dev: DevSet | None,
+        max_features: int | None,
+        on_progress: Progress,
+    ) -> ChainModel:
         raise NotImplementedError
 
     def _check_options(self) -> None:
@@ -152,8 +158,10 @@ class TrainableTagger(Tagger):
         forbidden_mask(data.history.labels, self.forbidden_transitions)  # fail before the work
         dev = None if dev_examples is None else DevSet(dev_examples, data.history.labels, layer)
 
-        model = self._learn(data, dev, on_progress or (lambda *_: None))
-        if self.max_features is not None:
+        # What a little new data teaches is small beside old weights, and would be the first to go.
+        max_features = None if resume else self.max_features
+        model = self._learn(data, dev, max_features, on_progress or (lambda *_: None))
+        if max_features is not None:
             model = dataclasses.replace(model, features=model.features.without_unused_values())
         size = {"sentences": len(data.sentence_starts) - 1, "tokens": len(data.gold)}
         if resume:
