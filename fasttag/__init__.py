@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from fasttag._tagging.loglinear_taggers import CRFTagger, LogLinearTagger
     from fasttag._tagging.perceptron_tagger import PerceptronTagger
     from fasttag._tagging.templates import Template, default_templates
+    from fasttag._text.segmented import Token
+    from fasttag.integrations._pos_tag import pos_tag, pos_tag_sents
 
 # Each name is imported on first use, so that a program pays only for what it calls.
 _HOMES = {
@@ -31,9 +33,12 @@ _HOMES = {
     "PerceptronTagger": "_tagging.perceptron_tagger",
     "StructuredPerceptron": "_general.structured_perceptron",
     "Template": "_tagging.templates",
+    "Token": "_text.segmented",
     "default_templates": "_tagging.templates",
     "load": "_loading",
     "load_bundled": "_bundled",
+    "pos_tag": "integrations._pos_tag",
+    "pos_tag_sents": "integrations._pos_tag",
     "read_corpus": "_formats.corpus",
     "tag_text": "_bundled",
 }
@@ -50,9 +55,12 @@ __all__ = [
     "PerceptronTagger",
     "StructuredPerceptron",
     "Template",
+    "Token",
     "default_templates",
     "load",
     "load_bundled",
+    "pos_tag",
+    "pos_tag_sents",
     "read_corpus",
     "tag_text",
 ]

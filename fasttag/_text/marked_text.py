@@ -1,0 +1,74 @@
+"""A treebank's sentences as running text, with a mark before each word.
+
+The marks are control characters that count as whitespace, so no word has one, and marked text can
+be searched, joined and changed in case like any other.
+"""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._formats.sentence import Sentence
+
+CLITIC = "\x1c"  # a later word of a token that spells its words out
+TOKEN = "\x1d"
+STOP = "\x1e"  # with TOKEN, at the start of a sentence
+FUSED = "\x1f"  # with TOKEN, before a token that does not spell its words out
+
+# Marks in one place add up to the boundaries that `SiteProblem` takes.
+_VALUES = np.zeros(256, np.uint8)
+_VALUES[[ord(CLITIC), ord(TOKEN), ord(STOP), ord(FUSED)]] = 1, 2, 1, 4
+_MARK = re.compile("[\x1c-\x1f]")
+
+
+def mark(sentence: Sentence) -> str:
+    """The marked text, which ends with a space unless the next sentence follows without one."""
+    forms, parts = [], []
+    for token in sentence.surface_tokens():
+        form, words = token.form, token.words
+        if not form.isalnum():
+            form = " ".join(form.split())
+        if not form:
+            continue
+        if len(words) == 1:
+            part = form
+        elif "".join(words) == form and all(words):
+            part = CLITIC.join(words)
+        else:
+            part = FUSED + form
+        forms.append(form)
+        parts.append(TOKEN + part + " " * token.space_after)
+    if sentence.text and not sentence.unspaced:
+        parts = _spaced_as_in(sentence.text, forms, parts)
+    return STOP + "".join(parts) if parts else ""
+
+
+def unmark(marked: str) -> str:
+    return _MARK.sub("", marked)
+
+
+def text_and_boundaries(marked: str) -> tuple[bytes, NDArray[np.uint8]]:
+    """The text as UTF-8, and the boundary before each byte and after the last."""
+    data = np.frombuffer(marked.encode("utf-8", "surrogatepass"), np.uint8)
+    values = _VALUES[data]
+    marks = np.flatnonzero(values)
+    text = data[values == 0].tobytes()
+    boundaries = np.bincount(marks - np.arange(len(marks)), values[marks], len(text) + 1)
+    return text, boundaries.astype(np.uint8)
+
+
+def _spaced_as_in(text: str, forms: list[str], parts: list[str]) -> list[str]:
+    """For treebanks that have `# text` but no SpaceAfter. A text that differs is ignored."""
+    text = " ".join(text.split()) + " "
+    spaced, position = [], 0
+    for form, part in zip(forms, parts, strict=True):
+        if not text.startswith(form, position):
+            return parts
+        position += len(form)
+        has_space = text.startswith(" ", position)
+        position += has_space
+        spaced.append(part if has_space else part.rstrip(" "))
+    return spaced

@@ -1,0 +1,28 @@
+cimport cython
+from libc.stdint cimport int64_t, uint8_t
+from libcpp.vector cimport vector
+
+from fasttag._text.batch cimport TokenBatch
+
+cdef enum WordFlag:
+    CONTINUES = 1  # a later word of a multiword token
+    IS_FUSED = 2  # not spelled out in the text
+
+
+@cython.final
+cdef class Segmented:
+    cdef readonly TokenBatch batch
+    cdef object source  # a str, or a TokenBatch of texts
+    cdef vector[int64_t] word_starts
+    cdef vector[int64_t] word_ends
+    cdef vector[uint8_t] flags
+    cdef vector[int64_t] text_starts  # into sentences, with one more for the end
+
+    cdef str _text(self, Py_ssize_t index)
+
+    cdef inline int add_span(self, int64_t start, int64_t end, uint8_t flags) except -1 nogil:
+        """Say where the word just added to `batch` came from."""
+        self.word_starts.push_back(start)
+        self.word_ends.push_back(end)
+        self.flags.push_back(flags)
+        return 0

@@ -1,0 +1,23 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._learning.perceptron import Problem
+from fasttag._sparse.name_index import NameIndex
+
+class SiteProblem(Problem):
+    @property
+    def names(self) -> NameIndex: ...
+    def __init__(
+        self,
+        endings: NameIndex,
+        unspaced_kinds: str,
+        fused_forms: NameIndex,
+        *,
+        has_joins: bool,
+        margin: float,
+        feature_dropout: float,
+        context_dropout: float,
+        seed: int,
+    ) -> None: ...
+    def add_text(self, text: bytes, boundaries: NDArray[np.uint8]) -> None: ...
+    def weighted_features(self) -> NDArray[np.int64]: ...

@@ -1,0 +1,99 @@
+"""Learn a segmenter's tables and weights from a treebank."""
+
+from __future__ import annotations
+
+import random
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from fasttag._formats.sentence import Sentence
+from fasttag._learning.passes import run_passes
+from fasttag._learning.perceptron import Perceptron
+from fasttag._sparse.name_index import NameIndex
+from fasttag._text import characters
+from fasttag._text.marked_text import CLITIC, TOKEN, text_and_boundaries
+from fasttag._text.segmenter_model import N_QUESTIONS, SegmenterModel
+from fasttag._text.site_problem import SiteProblem
+from fasttag._text.training_text import Passage, sample_passages, training_text
+
+N_PASSES = 8
+MAX_PASSES = 40
+MIN_STEPS = 400_000  # a small treebank gets more passes
+MARGIN = 16.0
+FEATURE_DROPOUT = 0.2
+CONTEXT_DROPOUT = 0.2
+SURE = 1.0  # in margins: a local score this far from 0 needs no context
+SCALE = 16  # integer steps in the weight of one update
+MIN_WEIGHT = 0.6  # updates; a feature with no larger weight is dropped
+UNSPACED_RATE = 0.02  # cuts between letters of one kind, from which every such site is scored
+
+
+def train_model(sentences: Iterable[Sentence], seed: int | None) -> SegmenterModel:
+    rng = random.Random(seed)
+    passages = sample_passages(sentences, rng)
+    marked = training_text(passages, rng)
+    if TOKEN not in marked:
+        raise ValueError("there are no words to learn a segmenter from")
+    unspaced_kinds, endings = _cuts_between_letters(marked)
+    fusions = _fusions(passages)
+    problem = SiteProblem(
+        endings,
+        unspaced_kinds,
+        NameIndex(fusions),
+        has_joins=re.search(r" [^\s]", marked) is not None,
+        margin=MARGIN,
+        feature_dropout=FEATURE_DROPOUT,
+        context_dropout=CONTEXT_DROPOUT,
+        seed=rng.getrandbits(64),
+    )
+    problem.add_text(*text_and_boundaries(marked))
+    learner = Perceptron()
+    weights = run_passes(
+        learner,
+        problem,
+        learner.averaged_weights,
+        max_iter=min(max(MIN_STEPS // (problem.n_examples + 1), N_PASSES), MAX_PASSES),
+        rng=np.random.default_rng(rng.getrandbits(64)),
+    ).model.reshape(-1, N_QUESTIONS)
+    kept = np.abs(weights).max(axis=1) >= MIN_WEIGHT
+    return SegmenterModel(
+        names=problem.names.select(problem.weighted_features()[kept]),
+        weights=np.rint(SCALE * weights[kept]).clip(-32767, 32767).astype(np.int16),
+        sure=round(SURE * MARGIN * SCALE),
+        endings=endings,
+        unspaced_kinds=unspaced_kinds,
+        fusions=fusions,
+    )
+
+
+def _cuts_between_letters(marked: str) -> tuple[str, NameIndex]:
+    """The kinds of letter that are often cut apart, and the endings cut off among the others."""
+    kinds = marked.translate({ord(c): characters.kind(c) for c in set(marked) if not c.isspace()})
+    uncut = kinds.replace("m", "").replace("X", "x")
+    unspaced = ""
+    for kind in characters.LETTERS:
+        n_cuts = len(re.findall(rf"{kind}[^\S \n]+(?={kind})", uncut)) if kind in uncut else 0
+        if n_cuts > UNSPACED_RATE * uncut.count(kind) and kind not in "Xx":
+            unspaced += kind
+    spaced = "".join(kind for kind in characters.LETTERS if kind not in unspaced) + "m"
+    # An ending runs to the last letter, past any further cuts.
+    pattern = rf"[{CLITIC}{TOKEN}](?<=[{spaced}].)(?=([{spaced}][{spaced}{CLITIC}{TOKEN}]{{0,40}}))"
+    endings = (marked[slice(*match.span(1))] for match in re.finditer(pattern, kinds))
+    return unspaced, NameIndex(sorted({characters.fold("".join(e.split())) for e in endings}))
+
+
+def _fusions(passages: list[Passage]) -> dict[str, tuple[str, ...]]:
+    """The commonest words for each folded form."""
+    counts: Counter[tuple[str, tuple[str, ...]]] = Counter()
+    for passage in passages:
+        for (form, words), count in passage.fusions.items():
+            # Folding makes all digits alike, and a form is looked for in one chunk.
+            if all(words) and characters.fold(form) and not re.search(r"[\d\s]", form):
+                counts[characters.fold(form), tuple(word.lower() for word in words)] += count
+    fusions: dict[str, tuple[str, ...]] = {}
+    for (form, words), _ in counts.most_common():
+        fusions.setdefault(form, words)
+    return fusions

@@ -1,0 +1,106 @@
+"""Choose the text that a segmenter learns from, and vary it as real text varies."""
+
+from __future__ import annotations
+
+import random
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from fasttag._formats.sentence import Sentence
+from fasttag._text import characters
+from fasttag._text.marked_text import STOP, TOKEN, mark
+
+PASSAGE_SIZE = 2_000  # words, about
+MAX_PASSAGES = 150
+LOWER_SHARE = 0.05
+UPPER_SHARE = 0.05
+
+_GLUED_PUNCTUATION = re.compile(rf"\S{TOKEN}[,.，。]")
+_SPACED_PUNCTUATION = re.compile(rf" {TOKEN}[,.，。]")
+_BEFORE_CLOSER = re.compile(rf" (?={TOKEN}(?:[,.;:!?…%)\]}}”’،؟।]+|['’]\w{{1,2}}|n['’]t) )")
+_AFTER_OPENER = re.compile(rf"({TOKEN}(?:[(\[{{“‘¿¡$£]|\w+['’])) (?={TOKEN})")
+_QUOTATION = re.compile(f'{TOKEN}" ({TOKEN}[^"]*) {TOKEN}"')
+_GAP = re.compile(rf"(?<=(\S)) (?=[{STOP}{TOKEN}]+(\S))")
+
+
+@dataclass
+class Passage:
+    """Sentences that follow each other in the treebank."""
+
+    paragraphs: list[list[str]] = field(default_factory=list)
+    fusions: Counter[tuple[str, tuple[str, ...]]] = field(default_factory=Counter)
+    n_words: int = 0
+
+    def add(self, sentence: Sentence) -> None:
+        if sentence.starts_paragraph or not self.paragraphs:
+            self.paragraphs.append([])
+        self.paragraphs[-1].append(mark(sentence))
+        self.n_words += len(sentence.words)
+        for first, (form, n_words) in sentence.fused.items():
+            words = tuple(sentence.words[first : first + n_words])
+            if n_words > 1 and "".join(words) != form:
+                self.fusions[form, words] += 1
+
+
+def sample_passages(sentences: Iterable[Sentence], rng: random.Random) -> list[Passage]:
+    """The whole treebank, or an even sample of one too large to be worth learning whole."""
+    sample: list[Passage] = []
+    for n_seen, passage in enumerate(_passages(sentences), 1):
+        if n_seen <= MAX_PASSAGES:
+            sample.append(passage)
+        elif (place := rng.randrange(n_seen)) < MAX_PASSAGES:
+            sample[place] = passage
+    return sample
+
+
+def training_text(passages: list[Passage], rng: random.Random) -> str:
+    """Marked text, with blank lines between paragraphs."""
+    paragraphs = [paragraph for passage in passages for paragraph in passage.paragraphs]
+    whole = "".join(map("".join, paragraphs))
+    is_tokenised = len(_SPACED_PUNCTUATION.findall(whole)) > len(_GLUED_PUNCTUATION.findall(whole))
+    is_unspaced = sum(map(_is_unspaced, sample := whole[:: len(whole) // 999 + 1])) > len(sample) / 4
+    texts = []
+    for paragraph in paragraphs:
+        if is_tokenised:
+            # Text as typed teaches little that tokenised text needs, so keep some of both.
+            paragraph = [_as_typed(text) if rng.random() < 0.7 else text for text in paragraph]
+        if is_unspaced:
+            paragraph = [_respaced(text, is_tokenised, rng) for text in paragraph]
+        texts.append("".join(paragraph))
+        for start in range(0, len(paragraph), 10):
+            text, draw = "".join(paragraph[start : start + 10]), rng.random()
+            if draw < LOWER_SHARE:
+                texts.append(text.lower())
+            elif draw < LOWER_SHARE + UPPER_SHARE:
+                texts.append(text.upper())
+    return "\n\n".join(texts)
+
+
+def _passages(sentences: Iterable[Sentence]) -> Iterator[Passage]:
+    passage = Passage()
+    for sentence in sentences:
+        passage.add(sentence)
+        if passage.n_words >= PASSAGE_SIZE:
+            yield passage
+            passage = Passage()
+    if passage.n_words:
+        yield passage
+
+
+def _as_typed(marked: str) -> str:
+    """Put punctuation against its word, for treebanks that do not say where the spaces were."""
+    marked = _AFTER_OPENER.sub(r"\1", _BEFORE_CLOSER.sub("", marked))
+    return _QUOTATION.sub(rf'{TOKEN}"\1{TOKEN}"', marked)
+
+
+def _respaced(marked: str, is_tokenised: bool, rng: random.Random) -> str:
+    """In a script without spaces, a sentence may be followed by a line break or by nothing."""
+    if is_tokenised:
+        marked = _GAP.sub(lambda gap: "" if any(map(_is_unspaced, gap.groups())) else " ", marked)
+    return marked.rstrip(" ") + " " * (rng.random() < 0.3)
+
+
+def _is_unspaced(character: str) -> bool:
+    return characters.kind(character) in characters.UNSPACED

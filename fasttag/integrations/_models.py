@@ -1,0 +1,25 @@
+"""The `model` argument that the integrations share."""
+
+from __future__ import annotations
+
+import os
+
+from fasttag._bundled import shared_tagger
+from fasttag._formats.atomic import StrPath
+from fasttag._loading import load
+from fasttag._tagging.trainable import TrainableTagger
+
+Model = TrainableTagger | StrPath | None
+"""A tagger, the path of a saved one, or None for the bundled English one."""
+
+
+def as_tagger(model: Model) -> TrainableTagger:
+    if model is None:
+        return shared_tagger()
+    tagger = load(model) if isinstance(model, str | os.PathLike) else model
+    if not isinstance(tagger, TrainableTagger):
+        raise TypeError(
+            f"the model must be a fasttag tagger or its path, not a {type(tagger).__name__}"
+        )
+    tagger._require_fitted()
+    return tagger

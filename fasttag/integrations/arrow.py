@@ -1,0 +1,155 @@
+"""Tag an Arrow column into an Arrow column, with no Python object for any token."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from fasttag._estimator import count_threads
+from fasttag._tagging.labels import Layer
+from fasttag._tagging.tagger import Tagger
+from fasttag._text.batch import TokenBatch
+from fasttag._threads import ordered_map
+from fasttag.integrations._buffers import read_buffers, write_buffers
+from fasttag.integrations._models import Model, as_tagger
+
+__all__ = ["tag_column"]
+
+# A thread takes about this much of a column at a time, which bounds the scratch memory.
+_PIECE_BYTES = 1 << 20
+_PIECE_ROWS = 1 << 14
+
+_STRINGS = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
+_LISTS = (
+    pa.ListType,
+    pa.LargeListType,
+    pa.FixedSizeListType,
+    pa.ListViewType,
+    pa.LargeListViewType,
+)
+
+
+def tag_column(
+    column: Any, model: Model = None, *, layer: Layer = None, n_jobs: int | None = 1
+) -> pa.Array | pa.ChunkedArray:
+    """A list for each row: of tags for a list of tokens, and of tokens for a text.
+
+    A text's token is a struct of `text`, `tag`, `start`, `end` and `sentence`. A null row or token
+    stays null. `column` is an Array, which gives an Array, or else a ChunkedArray or anything that
+    exports one, such as a Polars Series. `layer` defaults to the model's first; several layers
+    make each tag a struct.
+    """
+    tagger, chunked = as_tagger(model), _as_chunked(column)
+    tag_rows = _tag_texts if _holds_texts(chunked.type) else _tag_token_lists
+    tag_piece = partial(tag_rows, tagger, _tag_table(tagger, layer or tagger.layers_[0]))
+    pieces = list(ordered_map(tag_piece, _pieces(chunked), count_threads(n_jobs)))
+    return pa.concat_arrays(pieces) if isinstance(column, pa.Array) else pa.chunked_array(pieces)
+
+
+def _tag_token_lists(tagger: Tagger, table: pa.Array, rows: pa.Array) -> pa.Array:
+    offsets = _offsets(pc.list_value_length(rows).fill_null(0).to_numpy())
+    tokens = _plain_strings(rows.flatten())
+    if not tokens.null_count:
+        return _lists_like(rows, offsets, table.take(tagger._label_ids(_batch(tokens, offsets))))
+    # The sentence is tagged as if its null tokens were not there.
+    is_valid = tokens.is_valid().to_numpy(zero_copy_only=False)
+    labels = np.zeros(len(tokens), np.int32)
+    labels[is_valid] = tagger._label_ids(_batch(tokens.drop_null(), _offsets(is_valid)[offsets]))
+    return _lists_like(rows, offsets, table.take(pa.array(labels, mask=~is_valid)))
+
+
+def _tag_texts(tagger: Tagger, table: pa.Array, rows: pa.Array) -> pa.Array:
+    rows = _plain_strings(rows)
+    texts = _batch(rows.fill_null(""), np.array([0, len(rows)]))
+    segmented = tagger._require_segmenter().segment_batch(texts)
+    words, text_offsets = segmented.batch, segmented.text_offsets
+    sentence_offsets = words.sentence_offsets()
+    numbers = np.arange(len(words)) - text_offsets[:-1].repeat(np.diff(text_offsets))
+    buffers = map(pa.py_buffer, write_buffers(words))
+    fields = {
+        "text": pa.LargeStringArray.from_buffers(words.n_tokens, *buffers).cast(pa.string()),
+        "tag": table.take(tagger._label_ids(words)),
+        "start": segmented.starts,
+        "end": segmented.ends,
+        "sentence": numbers.repeat(np.diff(sentence_offsets)),
+    }
+    tokens = pa.StructArray.from_arrays(list(fields.values()), list(fields))
+    return _lists_like(rows, sentence_offsets[text_offsets], tokens)
+
+
+def _as_chunked(column: Any) -> pa.ChunkedArray:
+    if isinstance(column, pa.ChunkedArray):
+        return column
+    if isinstance(column, pa.Array):
+        return pa.chunked_array([column])
+    if hasattr(column, "__arrow_c_stream__"):
+        return pa.chunked_array(column)
+    if hasattr(column, "__arrow_c_array__"):
+        return pa.chunked_array([pa.array(column)])
+    raise TypeError(
+        f"expected an Arrow column, not a {type(column).__name__}: make one with pyarrow.array()"
+    )
+
+
+def _holds_texts(column_type: pa.DataType) -> bool:
+    def is_string(kind: pa.DataType) -> bool:
+        return (kind.value_type if pa.types.is_dictionary(kind) else kind) in _STRINGS
+
+    if is_string(column_type):
+        return True
+    if isinstance(column_type, _LISTS) and is_string(column_type.value_type):
+        return False
+    raise TypeError(f"expected one column of texts or of lists of tokens, not {column_type}")
+
+
+def _tag_table(tagger: Tagger, layer: str | Any) -> pa.Array:
+    """The tag of each label id."""
+    if isinstance(layer, str):
+        return pa.array(tagger._tags(layer))
+    return pa.StructArray.from_arrays([_tag_table(tagger, name) for name in layer], list(layer))
+
+
+def _pieces(column: pa.ChunkedArray) -> Iterator[pa.Array]:
+    if not len(column):
+        yield pa.nulls(0, column.type)  # the result needs a type all the same
+    for chunk in column.chunks:
+        n_rows = min(_PIECE_ROWS, 1 + len(chunk) * _PIECE_BYTES // (chunk.nbytes + 1))
+        for first in range(0, len(chunk), n_rows):
+            yield chunk.slice(first, n_rows)
+
+
+def _plain_strings(strings: pa.Array) -> pa.Array:
+    """As `string` or `large_string`, and valid UTF-8, which the compiled code relies on."""
+    if pa.types.is_dictionary(strings.type):
+        strings = _plain_strings(strings.dictionary).take(strings.indices)
+    elif strings.type not in (pa.string(), pa.large_string()):
+        # A cast allocates for all the rows before a slice too, and a copy has none before it.
+        strings = pa.concat_arrays([strings]).cast(pa.large_string())
+    strings.validate(full=True)
+    return strings
+
+
+def _batch(strings: pa.Array, sentence_offsets: NDArray[np.int64]) -> TokenBatch:
+    offsets, data = np.zeros(1, np.int64), np.empty(0, np.uint8)
+    if len(strings):
+        _, offset_buffer, data_buffer = strings.buffers()
+        offset_type = np.dtype(np.int32 if strings.type == pa.string() else np.int64)
+        skipped = strings.offset * offset_type.itemsize
+        offsets = np.frombuffer(offset_buffer, offset_type, len(strings) + 1, skipped)
+        data = np.frombuffer(data_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
+    return read_buffers(data, np.diff(offsets).astype(np.int64), np.diff(sentence_offsets))
+
+
+def _offsets(lengths: NDArray[Any]) -> NDArray[np.int64]:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def _lists_like(rows: pa.Array, offsets: NDArray[np.int64], values: pa.Array) -> pa.Array:
+    nulls = rows.is_null() if rows.null_count else None
+    return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), values, mask=nulls)

@@ -1,0 +1,195 @@
+"""`sklearn_crfsuite.CRF`, on fasttag's taggers."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from fasttag._estimator import ConvergenceWarning
+from fasttag._formats.model_file import model_bytes
+from fasttag._tagging.examples import paired
+from fasttag._tagging.model import ChainModel
+from fasttag._tagging.tagger import Sentences
+from fasttag._tagging.trainable import TrainableTagger
+from fasttag.integrations.sklearn._options import make_tagger
+
+
+class CRF(BaseEstimator):
+    """A linear-chain CRF over each token's features, with the arguments of sklearn-crfsuite's.
+
+    The algorithms are `lbfgs` and `ap`. An argument that is not implemented makes `fit` raise a
+    `ValueError` that says what to use. As in the original, attributes are None until `fit`.
+    """
+
+    tagger_: TrainableTagger | None = None
+
+    def __init__(
+        self,
+        algorithm: str | None = None,
+        min_freq: float | None = None,
+        all_possible_states: bool | None = None,
+        all_possible_transitions: bool | None = None,
+        c1: float | None = None,
+        c2: float | None = None,
+        max_iterations: int | None = None,
+        num_memories: int | None = None,
+        epsilon: float | None = None,
+        period: int | None = None,
+        delta: float | None = None,
+        linesearch: str | None = None,
+        max_linesearch: int | None = None,
+        calibration_eta: float | None = None,
+        calibration_rate: float | None = None,
+        calibration_samples: int | None = None,
+        calibration_candidates: int | None = None,
+        calibration_max_trials: int | None = None,
+        pa_type: int | None = None,
+        c: float | None = None,
+        error_sensitive: bool | None = None,
+        averaging: bool | None = None,
+        variance: float | None = None,
+        gamma: float | None = None,
+        verbose: bool = False,
+        model_filename: str | None = None,
+        keep_tempfiles: bool = False,
+        trainer_cls: type | None = None,
+    ) -> None:
+        self.algorithm = algorithm
+        self.min_freq = min_freq
+        self.all_possible_states = all_possible_states
+        self.all_possible_transitions = all_possible_transitions
+        self.c1 = c1
+        self.c2 = c2
+        self.max_iterations = max_iterations
+        self.num_memories = num_memories
+        self.epsilon = epsilon
+        self.period = period
+        self.delta = delta
+        self.linesearch = linesearch
+        self.max_linesearch = max_linesearch
+        self.calibration_eta = calibration_eta
+        self.calibration_rate = calibration_rate
+        self.calibration_samples = calibration_samples
+        self.calibration_candidates = calibration_candidates
+        self.calibration_max_trials = calibration_max_trials
+        self.pa_type = pa_type
+        self.c = c
+        self.error_sensitive = error_sensitive
+        self.averaging = averaging
+        self.variance = variance
+        self.gamma = gamma
+        self.verbose = verbose
+        self.model_filename = model_filename
+        self.keep_tempfiles = keep_tempfiles
+        self.trainer_cls = trainer_cls
+
+    def fit(
+        self,
+        X: Sentences,
+        y: Sentences,
+        X_dev: Sentences | None = None,
+        y_dev: Sentences | None = None,
+    ) -> CRF:
+        tagger = make_tagger(self.get_params(deep=False))
+        if (X_dev is None) != (y_dev is None):
+            raise ValueError("X_dev and y_dev must be given together")
+        dev = None if X_dev is None else paired(X_dev, y_dev, "y_dev")
+        with warnings.catch_warnings():
+            # With CRFsuite, `max_iterations` is the usual way to stop.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            tagger._train(paired(X, y), dev, on_progress=_print_progress if self.verbose else None)
+        self.tagger_ = tagger
+        return self
+
+    def predict(self, X: Sentences) -> NDArray[np.object_]:
+        return np.array(self._fitted().predict(X), dtype=object)
+
+    def predict_single(self, xseq: Iterable[Any]) -> list[Any]:
+        return self._fitted().predict([xseq])[0]
+
+    def predict_marginals(self, X: Sentences) -> NDArray[np.object_]:
+        return np.array(self._fitted().predict_marginals(X), dtype=object)
+
+    def predict_marginals_single(self, xseq: Iterable[Any]) -> list[dict[Any, float]]:
+        return self._fitted().predict_marginals([xseq])[0]
+
+    def score(self, X: Sentences, y: Sentences) -> float:
+        """The share of tokens that are right."""
+        return self._fitted().score(X, y)
+
+    @property
+    def classes_(self) -> list[Any] | None:
+        return None if self.tagger_ is None else self.tagger_.classes_
+
+    @property
+    def attributes_(self) -> list[str] | None:
+        """The attributes that have a weight."""
+        if self.tagger_ is None:
+            return None
+        features = self.tagger_._model.features
+        return [features.name(row) for row in range(len(features))]
+
+    @property
+    def num_attributes_(self) -> int | None:
+        return None if self.tagger_ is None else len(self.tagger_._model.features)
+
+    @property
+    def state_features_(self) -> dict[tuple[str, Any], float] | None:
+        """The weights that are not 0, by (attribute, label)."""
+        return self._cached_weights()[0]
+
+    @property
+    def transition_features_(self) -> dict[tuple[Any, Any], float] | None:
+        """The weights that are not 0, by (label, next label)."""
+        return self._cached_weights()[1]
+
+    @property
+    def size_(self) -> int | None:
+        """The size of the model's file, in bytes."""
+        tagger = self.tagger_
+        return None if tagger is None else len(model_bytes(tagger._kind, tagger._to_sections()))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self.tagger_ is not None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_cache"}
+
+    def _fitted(self) -> TrainableTagger:
+        if self.tagger_ is None:
+            raise NotFittedError("this CRF is not trained: call fit()")
+        return self.tagger_
+
+    def _cached_weights(self) -> tuple[Any, Any]:
+        """Scripts look weights up one by one in a loop, so the dicts are made once for a model."""
+        if self.tagger_ is None:
+            return None, None
+        model = self.tagger_._model
+        if vars(self).get("_cache", [None])[0] is not model:
+            self._cache = model, _named_weights(model)
+        return self._cache[1]
+
+
+def _named_weights(model: ChainModel) -> tuple[dict[Any, float], dict[Any, float]]:
+    states: dict[Any, float] = {}
+    transitions: dict[Any, float] = {}
+    labels, n_attributes = [tag for _, tag in model.labels.parts], len(model.features)
+    weights = model.weights
+    entries = weights.rows.tolist(), weights.parts.tolist(), (weights.values * model.scale).tolist()
+    for row, part, weight in zip(*entries, strict=True):
+        if row < n_attributes:
+            states[model.features.name(row), labels[part]] = weight
+        else:
+            transitions[labels[row - n_attributes], labels[part]] = weight
+    return states, transitions
+
+
+def _print_progress(n_done: int, _: int, dev_accuracy: float | None) -> None:
+    accuracy = "" if dev_accuracy is None else f"  dev accuracy {dev_accuracy:.4f}"
+    print(f"Iteration {n_done}{accuracy}")

@@ -1,0 +1,60 @@
+"""scikit-learn's metrics over the tokens of all sentences, as in `sklearn_crfsuite.metrics`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from sklearn import metrics
+
+from fasttag._tagging.examples import paired
+from fasttag.integrations.sklearn.utils import flatten
+
+__all__ = [
+    "flat_accuracy_score",
+    "flat_classification_report",
+    "flat_f1_score",
+    "flat_fbeta_score",
+    "flat_precision_score",
+    "flat_recall_score",
+    "sequence_accuracy_score",
+]
+
+_Tags = Iterable[Iterable[Any]]
+
+
+def flat_accuracy_score(y_true: _Tags, y_pred: _Tags) -> float:
+    return metrics.accuracy_score(*_flat(y_true, y_pred))
+
+
+def flat_precision_score(y_true: _Tags, y_pred: _Tags, **options: Any) -> Any:
+    return metrics.precision_score(*_flat(y_true, y_pred), **options)
+
+
+def flat_recall_score(y_true: _Tags, y_pred: _Tags, **options: Any) -> Any:
+    return metrics.recall_score(*_flat(y_true, y_pred), **options)
+
+
+def flat_f1_score(y_true: _Tags, y_pred: _Tags, **options: Any) -> Any:
+    return metrics.f1_score(*_flat(y_true, y_pred), **options)
+
+
+def flat_fbeta_score(y_true: _Tags, y_pred: _Tags, beta: float, **options: Any) -> Any:
+    return metrics.fbeta_score(*_flat(y_true, y_pred), beta=beta, **options)
+
+
+def flat_classification_report(
+    y_true: _Tags, y_pred: _Tags, labels: Any = None, **options: Any
+) -> Any:
+    return metrics.classification_report(*_flat(y_true, y_pred), labels=labels, **options)
+
+
+def sequence_accuracy_score(y_true: _Tags, y_pred: _Tags) -> float:
+    """The share of sentences with every tag right."""
+    is_right = [true == predicted for true, predicted in paired(y_true, y_pred, "y_pred")]
+    return sum(is_right) / max(len(is_right), 1)
+
+
+def _flat(y_true: _Tags, y_pred: _Tags) -> tuple[list[Any], list[Any]]:
+    pairs = list(paired(y_true, y_pred, "y_pred"))
+    return flatten(true for true, _ in pairs), flatten(predicted for _, predicted in pairs)

@@ -1,0 +1,59 @@
+"""Tag a Spark DataFrame, through Arrow, using only what Spark Connect has too."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Iterator
+from functools import lru_cache
+
+import pyarrow as pa
+from pyspark import cloudpickle
+from pyspark.sql import Column, DataFrame, functions
+from pyspark.sql.pandas.types import from_arrow_type, to_arrow_type
+from pyspark.sql.types import StructField, StructType
+
+from fasttag._tagging.labels import Layer
+from fasttag._tagging.trainable import TrainableTagger
+from fasttag.integrations._models import Model, as_tagger
+from fasttag.integrations.arrow import tag_column
+
+__all__ = ["with_tags"]
+
+
+def with_tags(
+    frame: DataFrame,
+    column: str | Column,
+    model: Model = None,
+    *,
+    output: str = "tags",
+    layer: Layer = None,
+) -> DataFrame:
+    """`frame` with one more column: what `arrow.tag_column` gives for texts or token lists.
+
+    The model travels with the job, so a path need only exist on the driver.
+    """
+    if output.lower() in map(str.lower, frame.columns):
+        raise ValueError(f"the DataFrame already has a column {output!r}: name another as output=")
+    tagger = as_tagger(model)
+    # The input goes last, where its tags will replace it.
+    staged = frame.withColumn(output, functions.col(column) if isinstance(column, str) else column)
+    *kept, source = staged.schema.fields
+    # Tagging no rows gives the type, and raises here what would otherwise fail every task.
+    tags_type = tag_column(pa.nulls(0, to_arrow_type(source.dataType)), tagger, layer=layer).type
+    schema = StructType([*kept, StructField(output, from_arrow_type(tags_type))])
+    pickled = None if model is None else cloudpickle.dumps(tagger)
+
+    def tag_batches(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        worker_tagger = _load_once(pickled)
+        for batch in batches:
+            last = batch.num_columns - 1
+            tags = tag_column(batch.column(last), worker_tagger, layer=layer)
+            yield batch.set_column(last, output, tags)
+
+    return staged.mapInArrow(tag_batches, schema)
+
+
+@lru_cache(maxsize=4)
+def _load_once(pickled: bytes | None) -> TrainableTagger:
+    """Spark reuses a Python worker from task to task, and with it this cache."""
+    return as_tagger(None if pickled is None else pickle.loads(pickled))
