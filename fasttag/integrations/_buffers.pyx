@@ -31,7 +31,7 @@ def write_buffers(TokenBatch batch not None):
     """The tokens' offsets and bytes."""
     return (
         to_array(batch.token_starts.data(), batch.token_starts.size(), np.int64),
-        to_array(batch.text.data(), batch.token_starts.back(), np.uint8),
+        np.frombuffer(batch.text.data()[:batch.token_starts.back()], np.uint8),
     )
 
 
