@@ -1,0 +1,35 @@
+"""Splitting raw text into tokens and sentences."""
+
+from collections.abc import Iterator
+
+import fasttag
+from benchmarks.bench import Bench
+from benchmarks.report import Table, Target, at_least
+from fasttag._text.raw_scores import score_raw
+from fasttag._text.segmenter import Segmenter
+
+TOKEN_GOALS = {"English": 99.0, "French": 99.6, "Chinese": 71}
+COLUMNS = {"Test set": "", "Tokens": ".2f", "Words": ".2f", "Sentences": ".2f"}
+NOTE = (
+    "F1 as in the CoNLL 2018 shared task, with paragraphs given. English is the bundled model, "
+    "and Chinese is trained on the dev set."
+)
+
+
+def run(bench: Bench) -> Iterator[Table | Target]:
+    rows = []
+    for language, goal in TOKEN_GOALS.items():
+        files = bench.files(language)
+        if language == "English":
+            segmenter = fasttag.load_bundled("en")._segmenter
+        else:
+            segmenter = Segmenter.train(fasttag.read_corpus(files["train"])._sentences)
+        scores = score_raw(fasttag.read_corpus(files["test"])._sentences, segmenter)
+        tokens, words, sentences = (
+            100 * matches.f1 for matches in (scores.tokens, scores.words, scores.sentences)
+        )
+        rows.append([language, tokens, words, sentences])
+        yield at_least(goal, f"{language} token F1", tokens)
+        if language == "English":
+            yield at_least(86, "English sentence F1", sentences)
+    yield Table("Segmentation", COLUMNS, rows, NOTE)

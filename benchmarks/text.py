@@ -1,0 +1,30 @@
+"""The text to time, as lists of tokens and as running text."""
+
+import re
+from pathlib import Path
+
+from benchmarks.systems import Sentences
+
+SENTENCES_IN_A_PARAGRAPH = 5
+
+
+def read_text(path: Path, n_tokens: int | None = None) -> Sentences:
+    """Every sentence, or the first ones that reach `n_tokens`."""
+    sentences, n_read = [], 0
+    with path.open(encoding="utf-8") as lines:
+        for tokens in filter(None, map(str.split, lines)):
+            sentences.append(tokens)
+            n_read += len(tokens)
+            if n_tokens and n_read >= n_tokens:
+                break
+    return sentences
+
+
+def as_paragraphs(sentences: Sentences) -> list[str]:
+    """With punctuation joined to its word, as people write it."""
+    paragraphs = []
+    for first in range(0, len(sentences), SENTENCES_IN_A_PARAGRAPH):
+        text = " ".join(map(" ".join, sentences[first : first + SENTENCES_IN_A_PARAGRAPH]))
+        text = re.sub(r" (?=[.,;:!?)])|(?<=\() ", "", text)
+        paragraphs.append(re.sub("`` | ''", '"', text))
+    return paragraphs
