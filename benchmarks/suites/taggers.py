@@ -43,7 +43,8 @@ NOTE = (
     "model over the text, on one thread, features included: the median of up to five processes. "
     f"CRFsuite is timed on the first {CRFSUITE.n_timed_tokens:,} tokens and NLTK on the first "
     f"{NLTK.n_timed_tokens:,}. The floor only reads each token and builds the result lists. "
-    "Loading and training include imports, and fasttag's training includes scoring the dev set. "
+    "rustling has its default features, which see only the first and last letters of words. "
+    "Loading and training include imports; training includes saving and, for fasttag, the dev set. "
     "Tagging MB is what the library, the model and the result add to the process's peak; "
     "Training MB is the whole peak."
 )
