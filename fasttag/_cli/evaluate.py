@@ -12,7 +12,7 @@ import click
 import numpy as np
 
 from fasttag._cli import options, reports
-from fasttag._cli.models import match_layers, open_tagger, require_segmenter
+from fasttag._cli.models import match_layers, open_word_tagger, require_segmenter
 from fasttag._cli.outputs import check_output
 from fasttag._cli.scores import Accuracy, Calibration, LayerScores, match_summary
 from fasttag._formats.corpus import stream_sentences
@@ -56,7 +56,7 @@ def evaluate(
         plots.picture_format(plot)
         check_output(plot, [*gold, model])
 
-    tagger = open_tagger(model)
+    tagger = open_word_tagger(model)
     matched = match_layers(tagger, layers, format)
     with options.skipping(skip_bad) as on_error:
         columns = [*matched.values()]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from fasttag._cli import options
-from fasttag._cli.models import match_layers, open_tagger, require_segmenter
+from fasttag._cli.models import match_layers, open_word_tagger, require_segmenter
 from fasttag._cli.tables import printable
 
 
@@ -26,7 +26,7 @@ def explain(
     text: str, model: str | None, source: str, word: str | None, layers: tuple[str, ...] | None
 ) -> None:
     """Show which features gave the words of TEXT their tags."""
-    tagger = open_tagger(model)
+    tagger = open_word_tagger(model)
     chosen = tuple(match_layers(tagger, layers, "inline"))
     if source == "text":
         sentences = require_segmenter(tagger, "use --from tokens").segment(text).batch.to_lists()

@@ -29,6 +29,13 @@ def open_tagger(name: str | None) -> Any:
     return model
 
 
+def open_word_tagger(name: str | None) -> Any:
+    tagger = open_tagger(name)
+    if not tagger.info()["templates"]:
+        raise ValueError(f"{name} was trained on features, not words: use it from Python")
+    return tagger
+
+
 def match_layers(tagger: Any, chosen: tuple[str, ...] | None, format: str) -> dict[str, str]:
     """The tagger's layers that are in use, each with its name in a file of this format."""
     own = tagger.layers_

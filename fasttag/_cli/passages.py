@@ -30,7 +30,6 @@ _PARAGRAPH_ENDS = up_to_last(r"\n[^\S\n]*\n", r"\r[^\S\r\n]*\r(?=[^\n])")
 _SPACES = up_to_last(r" (?=\S)", r"\t(?=\S)")
 _LIKELY_SENTENCE_ENDS = up_to_last(r"\.\r?\n", r"\.(?<=[a-z]{4}\.) (?=\S)", r"。(?=\S)", r"\n")
 _CONLLU_LINES = 10_000
-_MOST_TOKENS = 1000
 
 
 @dataclass
@@ -104,20 +103,6 @@ def find_words(passage: Passage, segmenter: Any, *, line_sentences: bool) -> Non
         found = segmenter.segment(passage.text, line_sentences=line_sentences)
         passage.words, passage.starts, passage.ends = found.batch, found.starts, found.ends
         passage.continues = found.continues.view(np.uint8)
-
-
-def in_short_sentences(words: TokenBatch) -> TokenBatch:
-    """The same words, with any very long sentence divided.
-
-    Probabilities need a sentence's whole lattice at once, which takes kilobytes for each token.
-    """
-    if np.diff(words.sentence_offsets()).max(initial=0) <= _MOST_TOKENS:
-        return words
-    return TokenBatch(
-        tokens[start : start + _MOST_TOKENS]
-        for tokens in words.to_lists()
-        for start in range(0, len(tokens), _MOST_TOKENS)
-    )
 
 
 def number_sentences(passages: Iterable[Passage]) -> Iterator[Passage]:

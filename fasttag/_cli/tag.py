@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from pathlib import PurePath
+from typing import Any
 
 import click
 
 from fasttag._cli import options, passages, rendering
-from fasttag._cli.models import match_layers, open_tagger, require_segmenter
+from fasttag._cli.models import match_layers, open_word_tagger, require_segmenter
 from fasttag._cli.outputs import STANDARD_OUTPUT, check_output, open_output
 from fasttag._cli.passages import Passage
 from fasttag._estimator import count_threads
@@ -18,8 +20,18 @@ from fasttag._threads import ordered_map
 _TARGETS = ["inline", "conllu", "tsv", "jsonl"]
 
 
+class _FileNotText(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if " " in value and not os.path.exists(value):
+            problem = (
+                f"File {value!r} does not exist. To tag text, pipe it: echo TEXT | fasttag tag"
+            )
+            self.fail(problem, param, ctx)
+        return options.INPUT_FILE.convert(value, param, ctx)
+
+
 @click.command()
-@click.argument("files", nargs=-1, type=options.INPUT_FILE)
+@click.argument("files", nargs=-1, type=_FileNotText())
 @options.model
 @click.option(
     "--from",
@@ -67,7 +79,7 @@ def tag(
     n_threads = 1 if any(map(passages.is_typed, files)) else count_threads(n_jobs)
     check_output(output, [*files, model])
 
-    tagger = open_tagger(model)
+    tagger = open_word_tagger(model)
     segmenter = require_segmenter(tagger, "use --from tokens") if source == "text" else None
     matched = match_layers(tagger, layers, target)
     labels = [tuple(map(str, tags)) for tags in tagger._tags(tuple(matched))]
@@ -94,8 +106,7 @@ def tag(
     def label(passage: Passage) -> Passage:
         passages.find_words(passage, segmenter, line_sentences=line_sentences)
         if confidence:
-            words = passages.in_short_sentences(passage.words)
-            answer = tagger._label_confidences(words, tuple(matched))
+            answer = tagger._label_confidences(passage.words, tuple(matched))
             passage.label_ids, passage.confidences = answer
         else:
             passage.label_ids = tagger._label_ids(passage.words)

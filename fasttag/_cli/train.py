@@ -11,7 +11,7 @@ import click
 
 import fasttag
 from fasttag._cli import options
-from fasttag._cli.models import match_layers, open_tagger
+from fasttag._cli.models import match_layers, open_word_tagger
 from fasttag._cli.outputs import STANDARD_OUTPUT, check_output
 from fasttag._cli.progress import TrainingProgress
 from fasttag._formats.corpus import DEFAULT_LAYERS, stream_sentences
@@ -82,7 +82,7 @@ def train(
         fixed = {"algorithm": algorithm, "order": settings["order"], "lexicon": lexicons}
         for name in filter(fixed.get, fixed):
             raise click.UsageError(f"--{name} does not apply with --init, which decides it")
-        tagger = open_tagger(init)
+        tagger = open_word_tagger(init)
         matched = match_layers(tagger, layers, format)
         layer, columns = tuple(matched), tuple(matched.values())
         label_layers: str | tuple[str, ...] = columns

@@ -97,5 +97,6 @@ def _read_treebank(
         yield sentence
     if blank and not is_empty:
         raise ValueError(
-            f"{display_name(path)} has no {blank[0]} tags: its {blank[0].upper()} column is all _"
+            f"{display_name(path)} has no {blank[0]} tags: its {blank[0].upper()} column is all _. "
+            "Choose the layers with --layers (in Python, layers=)"
         )

@@ -84,6 +84,8 @@ def read_text(path: StrPath, encoding: str, *, keep_mark: bool = False) -> Itera
             line += data.count(b"\n", 0, getattr(error, "start", 0))
             advice = _ENCODING_ADVICE.format("latin-1 or utf-16")
             problem = f"not {encoding} text: {advice}; a gzip file's name must end in .gz"
+            if is_first and data.startswith(b"PK\3\4"):
+                problem = "not text but an archive, such as a document or a model (which needs -m)"
             raise FormatError(path, line, problem) from None
         if text and is_first:
             is_first = False

@@ -40,3 +40,29 @@ def test_a_file_that_is_no_tagger(fail, data, tmp_path):
 def test_version_and_help(run):
     assert run("--version") == f"fasttag {fasttag.__version__}\n"
     assert all(name in run("--help") for name in ("tag", "train", "evaluate", "explain", "info"))
+
+
+def test_a_tagger_of_features_is_only_described(run, fail, data, tmp_path):
+    path, gold = tmp_path / "m", data / "dev.conllu"
+    fasttag.PerceptronTagger().fit([[{"a": 1}]], [["X"]]).save(path)
+    assert "perceptron" in run("info", path)
+    for arguments in (
+        ["tag", gold, "-m"],
+        ["evaluate", gold, "-m"],
+        ["explain", "a", "--from", "tokens", "-m"],
+        ["train", gold, "-o", tmp_path / "new", "--init"],
+    ):
+        assert "trained on features" in fail(*arguments, path)
+
+
+def test_every_subcommand_refuses_a_damaged_model(fail, model, data, tmp_path):
+    path, gold = tmp_path / "cut.model", data / "dev.conllu"
+    path.write_bytes(model.read_bytes()[:-1])
+    for arguments in (
+        ["info"],
+        ["tag", gold, "-m"],
+        ["evaluate", gold, "-m"],
+        ["explain", "a", "-m"],
+        ["train", gold, "-o", tmp_path / "new", "--init"],
+    ):
+        assert "cut.model is not a fasttag model, or is damaged" in fail(*arguments, path)

@@ -84,3 +84,29 @@ def test_tagging_imports_nothing_heavy(model):
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "numpy" in imported
     assert not imported & {"scipy", "rich", "matplotlib", "concurrent.futures"}
+
+
+def test_the_model_does_not_depend_on_the_hash_seed_or_threads(data, tmp_path):
+    for n in "12":
+        options = ["--layers", "upos,feats", "-j", n, "-o", tmp_path / n]
+        environment = os.environ | {"PYTHONHASHSEED": n}
+        with start("train", data / "train.conllu", "-q", *options, env=environment) as process:
+            assert process.wait() == 0
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
+
+
+WITHOUT_NETWORK = """
+import runpy, sys
+def refuse(event, arguments):
+    assert not event.startswith(("socket.", "subprocess.", "tempfile.")), event
+sys.addaudithook(refuse)
+runpy.run_module("fasttag", run_name="__main__")
+"""
+
+
+def test_english_needs_no_network_no_home_and_no_locale(tmp_path):
+    environment = os.environ | {"HOME": str(tmp_path), "LC_ALL": "C", "PYTHONUTF8": "0"}
+    command = [sys.executable, "-c", WITHOUT_NETWORK, "tag"]
+    output = subprocess.check_output(command, input="The café.".encode(), env=environment)
+    assert output.startswith("The/DET café/".encode())
+    assert not list(tmp_path.iterdir())

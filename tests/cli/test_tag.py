@@ -46,9 +46,11 @@ def test_tokens_keep_their_lines(tag):
     assert output.endswith(" ././PUNCT\n\nThe/DT/DET café/NN/NOUN !/./PUNCT\n")
 
 
-def test_tsv_with_confidence(tag, model):
-    output = tag("--from", "tokens", "--layers", "xpos", "--confidence", input="The du zzz\n\n")
-    tagger, tokens = fasttag.load(model), ["The", "du", "zzz"]
+@pytest.mark.parametrize("n_repeats", [1, 2000])
+def test_tsv_with_confidence(tag, model, n_repeats):
+    tagger, tokens = fasttag.load(model), ["The", "du", "zzz"] * n_repeats
+    text = " ".join(tokens) + "\n\n"
+    output = tag("--from", "tokens", "--layers", "xpos", "--confidence", input=text)
     (tags,) = tagger.predict([tokens], layer="xpos")
     (confidences,) = tagger.predict_confidence([tokens], layer="xpos")
     rows = zip(tokens, tags, confidences, strict=True)
@@ -116,13 +118,6 @@ def test_a_line_longer_than_a_piece_stays_one_sentence(tag, target):
     assert re.sub("[A-Z]{3,}", "", cut) == re.sub("[A-Z]{3,}", "", whole)
 
 
-def test_confidence_in_a_very_long_sentence_comes_from_its_parts(tag):
-    part = "The cat sees a dog " * 200
-    apart = tag("--from", "tokens", "--confidence", input=f"{part}\n{part}\nThe")
-    whole = tag("--from", "tokens", "--confidence", input=f"{part}{part}The")
-    assert whole == apart.replace("\n\n", "\n") + "\n"
-
-
 def test_text_with_no_break_is_cut_between_sentences(tag):
     text = "The cat sees a farmer. " * 50
     whole = tag(input=text)
@@ -177,7 +172,10 @@ def test_public_files_keep_every_other_byte(tag, shared, folder):
     paths = sorted(shared(folder).rglob("*.conllu"))
     assert paths
     for path in paths:
-        assert without_tags(tag(path)) == without_tags(path.read_bytes().decode()), path
+        before, after = path.read_bytes().decode(), tag(path)
+        is_same = without_tags(after) == without_tags(before)  # a diff would take minutes
+        assert is_same, path
+        assert after != before or not before, path
 
 
 def test_conllu_files_do_not_run_together(tag, data, tmp_path):
@@ -252,3 +250,14 @@ def test_a_model_fitted_in_python_finds_its_column(run, fail, tmp_path):
     assert "\ta\t_\t_\tDT\t" in tagged_row("DT")
     assert "\ta\t_\tDT\t_\t" in tagged_row("DT", "--layers", "upos")
     assert "cannot be written" in tagged_row("D\tT", command=fail)
+
+
+def test_arguments_in_the_wrong_place(fail, model):
+    assert "echo TEXT | fasttag tag" in fail("tag", "The dog barked.")
+    assert "needs -m" in fail("tag", model)
+
+
+def test_odd_tokens_are_written_unchanged(tag):
+    words = ["a\0b", "a\0c", "cafe\u0301", "n’t", "<b>", "a\u2028b", "x" * 2**20]
+    output = tag("--from", "tokens", input=" ".join(words))
+    assert [item.rpartition("/")[0] for item in output.split(" ")] == words

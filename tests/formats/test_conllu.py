@@ -1,3 +1,5 @@
+from itertools import chain
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -116,3 +118,15 @@ def test_any_words_come_back_and_no_byte_is_lost(tmp_path_factory, sentences, li
     assert read_corpus(path).tokens == sentences
     blocks = read_blocks(path, encoding="utf-8", on_error=None)
     assert "".join(block.retagged({}) for block in blocks) == text
+
+
+@pytest.mark.parametrize("folder", ["conllu-valid", "treebanks"])
+def test_public_files_have_one_token_for_each_word_row(shared, folder):
+    paths = sorted(shared(folder).rglob("*.conllu"))
+    assert paths
+    for path in paths:
+        rows = [line.split("\t") for line in path.read_bytes().decode().split("\n")]
+        expected = [(row[1], row[3]) for row in rows if row[0].isdecimal()]
+        corpus = read_corpus(path)
+        found = list(zip(chain(*corpus.tokens), chain(*corpus.labels), strict=True))
+        assert found == expected, path
