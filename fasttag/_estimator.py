@@ -9,6 +9,8 @@ import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from fasttag._formats.model_file import Sections, StrPath, write_model
 
 if TYPE_CHECKING:
@@ -96,10 +98,17 @@ class Estimator:
         raise NotImplementedError
 
 
+def check_flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def check_integer(name: str, value: object, low: int, high: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise TypeError(f"{name} must be an integer, not {value!r}")
-    return int(check_number(name, value, low, high))
+    check_number(name, value, low, high)
+    return int(value)
 
 
 def check_number(name: str, value: Any, low: float, high: float = math.inf) -> float:

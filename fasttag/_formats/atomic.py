@@ -30,7 +30,7 @@ def atomic_output(path: StrPath) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         os.replace(draft, target)
     except OSError as error:
-        if error.filename == draft:
+        if error.errno and error.filename in (draft, None):  # a failed write names no file
             error.filename = os.fspath(path)
         raise
     finally:

@@ -46,7 +46,7 @@ class ModelFile:
             stored = all(m.compress_type == zipfile.ZIP_STORED for m in archive.infolist())
             require(stored, "a member is compressed")
             require(sum(m.file_size for m in archive.infolist()) < len(data), "members overlap")
-            manifest = json.loads(archive.read(_MANIFEST))
+            manifest = json.loads(archive.read(_MANIFEST), parse_constant=_refuse_constant)
             version = int(manifest["format"])
         if version != FORMAT:
             raise ValueError(
@@ -177,6 +177,10 @@ def label_from_json(value: object) -> Any:
         return tuple(map(label_from_json, value))
     require(isinstance(value, str | int), f"{value!r} is not a label")
     return value
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"the manifest holds {name}")
 
 
 def _digest(body: bytes | memoryview) -> bytes:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from fasttag._estimator import (
     ConvergenceWarning,
     Functions,
+    check_flag,
     check_integer,
     check_number,
     count_threads,
@@ -44,7 +45,7 @@ from fasttag._general.examples import (
 )
 from fasttag._general.features import FeatureFunction, in_order
 from fasttag._general.log_linear_training import SOLVERS, Trainer
-from fasttag._general.model import GeneralModel, check_flag, check_function
+from fasttag._general.model import GeneralModel, check_function
 
 if TYPE_CHECKING:
     from typing_extensions import Self

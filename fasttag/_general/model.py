@@ -62,9 +62,3 @@ class GeneralModel(Estimator):
 def check_function(name: str, function: object) -> None:
     if not callable(function):
         raise TypeError(f"{name} must be a function, not {function!r}")
-
-
-def check_flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name} must be True or False, not {value!r}")
-    return bool(value)

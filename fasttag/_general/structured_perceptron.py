@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._estimator import ConvergenceWarning, Functions, check_integer
+from fasttag._estimator import ConvergenceWarning, Functions, check_flag, check_integer
 from fasttag._formats.model_file import Sections, get_array, get_functions, require
 from fasttag._general.candidates import (
     gather_answers,
@@ -33,7 +33,7 @@ from fasttag._general.examples import (
 )
 from fasttag._general.feature_index import FeatureIndex, SetsBuilder
 from fasttag._general.features import FeatureFunction
-from fasttag._general.model import GeneralModel, check_flag, check_function
+from fasttag._general.model import GeneralModel, check_function
 from fasttag._general.problems import CandidateProblem, SearchProblem
 from fasttag._general.weights import LiveWeights, Weights
 from fasttag._learning.passes import Passes, run_passes

@@ -32,6 +32,8 @@ def choose_weights(
     is_full = np.zeros(data.n_rows, bool)
     is_full[:n_features] = all_features and counts[:n_features].sum(axis=1) >= min_count
     is_full[n_features : n_features + n_parts] = all_transitions
+    if np.count_nonzero(is_full) * n_parts >= 2**31:
+        raise ValueError("a model has at most 2**31 weights: turn off all_possible_features")
     full = sparse.csr_array(is_full[:, None]) @ sparse.csr_array(np.ones((1, n_parts), bool))
     start = sparse.csr_array((data.start.values, data.start.parts, data.start.starts), counts.shape)
 

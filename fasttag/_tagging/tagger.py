@@ -121,7 +121,7 @@ class Tagger(Estimator):
 
     def nbest(self, tokens: Iterable[Any], n: int = 5, *, allowed: Any = None) -> list[ScoredTags]:
         """The n best taggings of a sentence, the best first. `allowed` is this sentence's entry."""
-        n = check_integer("n", n, 1)
+        n = check_integer("n", n, 1, 2**31)
         labels, model = self._tags(None), self._model
 
         def best(decoder: Decoder) -> list[ScoredTags]:

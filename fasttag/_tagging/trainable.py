@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from fasttag._estimator import Functions, check_integer, count_threads
+from fasttag._estimator import Functions, check_flag, check_integer, count_threads
 from fasttag._formats.model_file import Sections, require
 from fasttag._sparse.name_index import NameIndex
 from fasttag._sparse.vector import active_path
+from fasttag._tagging.constraints import forbidden_mask
 from fasttag._tagging.examples import Example, paired
 from fasttag._tagging.labels import Layer
 from fasttag._tagging.model import ChainModel, Features
@@ -125,6 +126,9 @@ class TrainableTagger(Tagger):
     def _check_options(self) -> None:
         check_integer("order", self.order, 1, 2)
         count_threads(self.n_jobs)
+        for name, default in self._defaults().items():
+            if isinstance(default, bool):
+                check_flag(name, getattr(self, name))
         if self.max_features is not None:
             check_integer("max_features", self.max_features, 1)
 
@@ -138,7 +142,6 @@ class TrainableTagger(Tagger):
         on_progress: Progress | None = None,
     ) -> Self:
         from fasttag._tagging.adaptation import given_layers, with_all_layers
-        from fasttag._tagging.constraints import forbidden_mask
         from fasttag._tagging.dev_set import DevSet
         from fasttag._tagging.training_data import read_training_data
 
@@ -196,6 +199,9 @@ class TrainableTagger(Tagger):
         return options
 
     def _to_sections(self) -> Sections:
+        # Options may have been set since `fit`, and a file with a bad one would never open.
+        self._check_options()
+        forbidden_mask(self._labels, self.forbidden_transitions)
         results = {name: getattr(self, name) for name in self._results}
         training = {"size": self._size, "is_calibrated": self._is_calibrated, "results": results}
         sections = self._model.to_sections() | {"options": self._options(), "training": training}

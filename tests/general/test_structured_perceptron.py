@@ -218,3 +218,9 @@ def test_bad_functions_and_options_are_refused(options, error, message):
 def test_a_score_that_overflows_is_an_error():
     with pytest.raises(ValueError, match="example 0: a score overflows"):
         StructuredPerceptron(row, candidates=rows).fit([np.eye(2) * 1e200], [0])
+
+
+def test_a_large_seed_is_saved_exactly(tmp_path):
+    functions = {"features": zip, "candidates": list}
+    StructuredPerceptron(**functions, random_state=2**62 + 1).fit(["a"], ["a"]).save(tmp_path / "m")
+    assert fasttag.load(tmp_path / "m", functions).random_state == 2**62 + 1
