@@ -1,0 +1,135 @@
+"""Add to format-1/ each model below that it lacks, with its answers.
+
+A file that is there stands for the models that users have saved, so it is never made again.
+"""
+
+import json
+import random
+import tempfile
+from pathlib import Path
+
+import specimens
+
+import fasttag
+from fasttag import Template
+
+# Nouns and verbs share their spellings, so that context has to count.
+STEMS = ["duck", "guard", "bark", "train", "paint"]
+LAYERS = ("upos", "xpos", "feats")
+AGES = {"old": "late", "young": "early", "Ada": "early"}
+
+
+def rows(rng):
+    """A sentence as (word, UPOS, XPOS, features), with n't and the fused form du."""
+    noun, verb, thing = rng.choices(STEMS, k=3)
+    the, adjective = ("The", "DET", "DT", "_"), rng.choice(["old", "green", "well-fed", "17"])
+    name, negation = (rng.choice(["Ada", "Chloé"]), "PROPN", "NNP", "_"), ("n't", "PART", "RB", "_")
+    subjects = [
+        [the, (noun + "s", "NOUN", "NNS", "Number=Plur"), (verb, "VERB", "VBP", "Number=Plur")],
+        [name, ("does", "AUX", "VBZ", "Number=Sing|Person=3"), negation, (verb, "VERB", "VB", "_")],
+        [name, (verb + "s", "VERB", "VBZ", "Number=Sing|Person=3")],
+    ]
+    objects = [
+        [("de", "ADP", "IN", "_"), ("le", "DET", "DT", "_"), (thing, "NOUN", "NN", "Number=Sing")],
+        [(adjective, "ADJ", "JJ", "_"), (thing + "s", "NOUN", "NNS", "Number=Plur")],
+        [],
+    ]
+    return [*rng.choice(subjects), *rng.choice(objects), (rng.choice(".!"), "PUNCT", ".", "_")]
+
+
+def treebank_text(n_sentences, seed):
+    rng, lines = random.Random(seed), []
+    for index in range(n_sentences):
+        sentence = rows(rng)
+        lines += ["# newpar"] * (index % 4 == 0) + [f"# sent_id = {index}"]
+        for number, (word, *tags) in enumerate(sentence, 1):
+            lines += [f"{number}-{number + 1}\tdu" + "\t_" * 8] * (word == "de")
+            misc = "SpaceAfter=No" if word == "does" or number == len(sentence) - 1 else "_"
+            lines.append("\t".join([str(number), word, "_", *tags, "_", "_", "_", misc]))
+        lines.append("")
+    return "\n".join(lines) + "\n"
+
+
+def treebank(layers, seed=0):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "toy.conllu")
+        path.write_text(treebank_text(24, seed), encoding="utf-8")
+        return fasttag.read_corpus(path, layers=layers)
+
+
+def perceptron_tagger():
+    """Every built-in attribute, three layers, a lexicon, a function, a dev set and a segmenter."""
+    train, dev = treebank(LAYERS), treebank(LAYERS, seed=1)
+    tagger = fasttag.PerceptronTagger(
+        layers=LAYERS,
+        lexicons={"age": AGES},
+        functions={"doubled": specimens.has_double_letter},
+        max_iter=5,
+    )
+    return tagger.fit(train.tokens, train.labels, dev.tokens, dev.labels).fit_segmenter(train)
+
+
+def loglinear_tagger():
+    """Its own templates, weights of one byte, and a segmenter."""
+    train = treebank("upos")
+    templates = [
+        Template(),
+        Template(("suffix2", 0)),
+        Template(("age", -1), ("lower", 0)),
+        Template(("casing", 0), ("shape", 8), ("ambiguity", 1)),
+    ]
+    tagger = fasttag.LogLinearTagger(templates=templates, lexicons={"age": AGES}, max_features=90)
+    return tagger.fit(train.tokens, train.labels).fit_segmenter(train)
+
+
+def crf_tagger():
+    """Its own features, integer tags and forbidden transitions."""
+    train = treebank("upos")
+    y = [[len(tag) for tag in tags] for tags in train.labels]
+    tagger = fasttag.CRFTagger(l1=0.05, forbidden_transitions=[(5, 3), (None, 4)])
+    return tagger.fit(map(specimens.token_features, train.tokens), y)
+
+
+PHRASES = ["old ducks", "green train", "green ducks", "old paint", "a guard", "a café"]
+KINDS = ["animal", "thing"] * 3
+
+
+def loglinear_model():
+    model = fasttag.LogLinearModel(specimens.phrase_features, l2=[0.1, 1], cv=3)
+    return model.fit(PHRASES, KINDS)
+
+
+def structured_perceptron():
+    functions = {"features": specimens.phrase_features, "candidates": specimens.kinds_of}
+    model = fasttag.StructuredPerceptron(**functions, average=True)
+    return model.fit(PHRASES, KINDS, PHRASES, KINDS)
+
+
+def language_model():
+    """Every template."""
+    train = treebank("upos")
+    tags = dict(zip(sum(train.tokens, []), sum(train.labels, []), strict=True))  # noqa: RUF017
+    model = fasttag.LogLinearLanguageModel(context="document", tagger=tags)
+    return model.fit([train.tokens[start : start + 3] for start in range(0, len(train), 3)])
+
+
+RECIPES = [
+    perceptron_tagger,
+    loglinear_tagger,
+    crf_tagger,
+    loglinear_model,
+    structured_perceptron,
+    language_model,
+]
+
+if __name__ == "__main__":
+    for recipe in RECIPES:
+        path = specimens.FOLDER / f"{recipe.__name__}.model"
+        if not path.exists():
+            model = recipe()
+            model.save(path)
+            lines = [
+                f"{json.dumps(k)}: {json.dumps(v)}" for k, v in specimens.answers(model).items()
+            ]
+            path.with_suffix(".json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+            print(f"Wrote {path}")
