@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from functools import partial
+from itertools import accumulate, chain, pairwise, repeat
+
 import numpy as np
-from numpy.typing import NDArray
-from spacy.attrs import IS_PUNCT, IS_SPACE, ORTH, POS, SENT_START, SPACY, TAG
+from spacy.attrs import IDS, POS, TAG
 from spacy.parts_of_speech import IDS as POS_IDS
-from spacy.strings import get_string_id
 from spacy.tokens import Doc, MorphAnalysis
 from spacy.vocab import Vocab
 
 from fasttag._tagging.trainable import TrainableTagger
+from fasttag.integrations._spacy_sentences import COLUMNS, split_sentences
 
-COLUMNS = [ORTH, SENT_START, IS_SPACE, IS_PUNCT, SPACY]
-FULL_STOPS = np.array(list(map(get_string_id, ".!?。！？؟।")), np.uint64)
+COLUMN_IDS = [IDS[name] for name in COLUMNS]
+IS_SPACE = COLUMNS.index("IS_SPACE")
 NO_VALUE = "_"
 
 
@@ -29,7 +31,8 @@ class Annotator:
         self.tags = tuple(sorted(set(tags)))
         self.attributes, self.columns = ["tag"], [TAG]
         # These strings must outlive any `memory_zone` that the first call happens to be in.
-        values = [[vocab.strings.add(tag, allow_transient=False) for tag in (*tags, "_SP")]]
+        add_string = partial(vocab.strings.add, allow_transient=False)  # type: ignore[call-arg]
+        values = [list(map(add_string, (*tags, "_SP")))]
 
         upos = tagger._tags("upos") if "upos" in layers else tags
         unknown = set(upos) - {*POS_IDS, NO_VALUE}
@@ -55,43 +58,15 @@ class Annotator:
         docs = [doc for doc in docs if len(doc)]
         if not docs:
             return
-        doc_offsets = np.cumsum([0, *map(len, docs)])
-        labels = self._labels(np.concatenate([doc.to_array(COLUMNS) for doc in docs]), doc_offsets)
-        values, bounds = self.values[labels], doc_offsets.tolist()
-        for doc, start, stop in zip(docs, bounds, bounds[1:], strict=False):
+        arrays = [doc.to_array(COLUMN_IDS) for doc in docs]
+        sentences = chain.from_iterable(map(split_sentences, arrays, repeat(self.vocab.strings)))
+        is_word = np.concatenate(arrays)[:, IS_SPACE] == 0
+        labels = np.full(len(is_word), len(self.values) - 1)
+        labels[is_word] = self.tagger._predictor.label_ids(sentences)
+
+        values, bounds = self.values[labels], accumulate(map(len, docs), initial=0)
+        for doc, (start, stop) in zip(docs, pairwise(bounds), strict=True):
             doc.from_array(self.columns, values[start:stop])
             if self.morphs:  # `from_array` would parse each token's features again
                 for token, label in zip(doc, labels[start:stop].tolist(), strict=True):
                     token.morph = self.morphs[label]
-
-    def _labels(self, tokens: NDArray[np.uint64], doc_offsets: NDArray[np.int64]) -> NDArray:
-        """The tagger never sees whitespace, which no treebank has as a token."""
-        orths, given_starts, is_space, is_punct, has_space = tokens.T
-        text_of, is_word = self.vocab.strings.__getitem__, is_space == 0
-
-        # Where spaCy knows whether a token starts a sentence, it is 1 or -1.
-        is_start = _follows_full_stop(orths, is_punct != 0, has_space != 0)
-        for space in np.flatnonzero(is_space).tolist():
-            is_start[space] |= text_of(int(orths[space])).count("\n") > 1
-        is_start = np.where(given_starts, given_starts == 1, is_start)
-        is_start[doc_offsets[:-1]] = True
-
-        words = list(map(text_of, orths[is_word].tolist()))
-        bounds = [*(np.cumsum(is_word) - is_word)[is_start].tolist(), len(words)]
-        labels = np.full(len(tokens), len(self.values) - 1)
-        sentences = map(words.__getitem__, map(slice, bounds, bounds[1:]))
-        labels[is_word] = self.tagger._predictor.label_ids(sentences)
-        return labels
-
-
-def _follows_full_stop(
-    orths: NDArray[np.uint64], is_punct: NDArray[np.bool_], has_space: NDArray[np.bool_]
-) -> NDArray[np.bool_]:
-    """Whether each token is the first after a full stop and the punctuation attached to that."""
-    is_stop = (orths == FULL_STOPS[:, None]).any(axis=0)
-    is_attached = np.zeros(len(orths), bool)
-    is_attached[1:] = is_punct[1:] & ~has_space[:-1]
-    anchors = np.maximum.accumulate(np.arange(len(orths)) * (is_stop | ~is_attached))
-    follows = np.zeros(len(orths), bool)
-    follows[1:] = is_stop[anchors[:-1]] & ~is_attached[1:]
-    return follows

@@ -46,6 +46,8 @@ def tag_column(
     make each tag a struct.
     """
     tagger, chunked = as_tagger(model), _as_chunked(column)
+    if chunked.type == pa.null() and tagger._segmenter is None:  # it could be either kind
+        chunked = chunked.cast(pa.list_(pa.string()))
     tag_rows = _tag_texts if _holds_texts(chunked.type) else _tag_token_lists
     tag_piece = partial(tag_rows, tagger, _tag_table(tagger, layer or tagger.layers_[0]))
     pieces = list(ordered_map(tag_piece, _pieces(chunked), count_threads(n_jobs)))

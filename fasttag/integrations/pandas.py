@@ -14,6 +14,8 @@ from fasttag.integrations.arrow import tag_column
 
 __all__ = ["tag_series"]
 
+_TYPES = (pa.string(), pa.list_(pa.string()))
+
 
 def tag_series(
     series: pd.Series, model: Model = None, *, layer: Layer = None, n_jobs: int | None = 1
@@ -29,26 +31,29 @@ def _to_arrow(series: pd.Series) -> pa.Array | pa.ChunkedArray:
     if series.dtype.kind == "f" and series.isna().all():  # as `read_csv` gives an empty column
         return pa.nulls(len(series))
     try:
-        return pa.array(series, from_pandas=True)
+        column = pa.array(series, from_pandas=True)
     except (pa.ArrowInvalid, pa.ArrowTypeError, UnicodeEncodeError):
-        _blame_a_row(series.dropna())
+        _refuse_bad_rows(series)
         raise
+    # Arrow would take a set as a list in no order, and one row of bytes makes all rows bytes.
+    if series.dtype == object and (column.type not in _TYPES or set in map(type, series)):
+        _refuse_bad_rows(series)
+    return column
 
 
-def _blame_a_row(series: pd.Series) -> None:
+def _refuse_bad_rows(series: pd.Series) -> None:
     """Arrow's own errors do not say where the fault is."""
-    has_texts = isinstance(series.iloc[0], str)
-    for label, row in series.items():
-        if not _converts(row, has_texts):
+    present = series.dropna()
+    has_texts = isinstance(next(iter(present), None), str)
+    for label, row in present.items():
+        is_list = isinstance(row, list | tuple | np.ndarray)
+        if not (_are_strings([row]) if has_texts else is_list and _are_strings(list(row))):
             expected = "a text" if has_texts else "a list of tokens"
             raise TypeError(f"row {label!r}: expected {expected} in Unicode, not {row!r:.60}")
 
 
-def _converts(row: Any, as_text: bool) -> bool:
-    if not isinstance(row, str if as_text else list | tuple | np.ndarray):
-        return False
+def _are_strings(values: list[Any]) -> bool:
     try:
-        pa.array([row] if as_text else list(row), pa.string(), from_pandas=True)
+        return pa.array(values, from_pandas=True).type in (pa.string(), pa.null())
     except (pa.ArrowException, UnicodeEncodeError):
         return False
-    return True

@@ -37,10 +37,12 @@ def with_tags(
     tagger = as_tagger(model)
     # The input goes last, where its tags will replace it.
     staged = frame.withColumn(output, functions.col(column) if isinstance(column, str) else column)
+    # `mapInArrow` looks columns up by name, which fails if one has a dot or two are the same.
+    staged = staged.toDF(*(f"column_{i}" for i in range(len(staged.columns))))
     *kept, source = staged.schema.fields
     # Tagging no rows gives the type, and raises here what would otherwise fail every task.
     tags_type = tag_column(pa.nulls(0, to_arrow_type(source.dataType)), tagger, layer=layer).type
-    schema = StructType([*kept, StructField(output, from_arrow_type(tags_type))])
+    schema = StructType([*kept, StructField(source.name, from_arrow_type(tags_type))])
     pickled = None if model is None else cloudpickle.dumps(tagger)
 
     def tag_batches(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -48,9 +50,9 @@ def with_tags(
         for batch in batches:
             last = batch.num_columns - 1
             tags = tag_column(batch.column(last), worker_tagger, layer=layer)
-            yield batch.set_column(last, output, tags)
+            yield batch.set_column(last, batch.schema.names[last], tags)
 
-    return staged.mapInArrow(tag_batches, schema)
+    return staged.mapInArrow(tag_batches, schema).toDF(*frame.columns, output)
 
 
 @lru_cache(maxsize=4)

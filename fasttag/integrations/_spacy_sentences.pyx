@@ -1,0 +1,36 @@
+"""The sentences of a spaCy document: where spaCy knows them, or else by a rule of thumb."""
+
+from libc.stdint cimport int64_t, uint64_t
+
+COLUMNS = ("ORTH", "SENT_START", "IS_SPACE", "IS_PUNCT", "SPACY")
+cdef enum:
+    ORTH, SENT_START, IS_SPACE, IS_PUNCT, HAS_SPACE
+
+
+def split_sentences(const uint64_t[:, :] tokens, strings):
+    """Lists of words, from `doc.to_array(COLUMNS)`. Whitespace, which no treebank has, is left out.
+
+    By the rule, a sentence ends at a blank line, or at a full stop and the punctuation attached.
+    """
+    if tokens.shape[1] != len(COLUMNS):
+        raise ValueError(f"expected the columns {COLUMNS}")
+    cdef list sentences = [], words = None
+    cdef bint has_stopped = False, is_attached, is_start
+    cdef Py_ssize_t i
+    cdef str text
+    for i in range(tokens.shape[0]):
+        text = strings[tokens[i, ORTH]]
+        is_attached = i > 0 and tokens[i, IS_PUNCT] and not tokens[i - 1, HAS_SPACE]
+        if tokens[i, SENT_START]:  # 1 or -1 where spaCy knows
+            is_start = <int64_t>tokens[i, SENT_START] == 1
+        elif tokens[i, IS_SPACE]:
+            is_start = has_stopped or text.count("\n") > 1
+        else:
+            is_start = has_stopped and not is_attached
+        if is_start or i == 0:
+            words = []
+            sentences.append(words)
+        if not tokens[i, IS_SPACE]:
+            words.append(text)
+        has_stopped = (has_stopped and is_attached) or (len(text) == 1 and text[0] in ".!?。！？؟।")
+    return sentences
