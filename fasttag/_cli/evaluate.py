@@ -71,6 +71,10 @@ def evaluate(
             while batch := list(islice(sentences, _BATCH_SENTENCES)):
                 evaluation.add(batch)
             report = evaluation.report()
+            for column, scores in evaluation.layers.items():
+                if scores.foreign_share() > 0.5:
+                    problem = f"most gold tags are not among the model's {column} tags"
+                    click.echo(f"Warning: {problem}: choose a layer with --layers", err=True)
 
     if plot:
         plots.draw(plot, evaluation.layers, evaluation.calibrations)

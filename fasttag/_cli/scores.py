@@ -66,8 +66,9 @@ class LayerScores:
 
     def __init__(self, tag_set: Iterable[str]) -> None:
         self.pairs: Counter[tuple[str, str]] = Counter()
+        self._tag_set = set(tag_set)
         self._accuracy = Accuracy()
-        self._spans = Tally() if all(map(_SPAN_TAG.fullmatch, tag_set)) else None
+        self._spans = Tally() if all(map(_SPAN_TAG.fullmatch, self._tag_set)) else None
 
     def add(self, gold: list[str], predicted: list[str], is_unknown: Sequence[bool]) -> None:
         self._accuracy.add(gold, predicted, is_unknown)
@@ -77,6 +78,11 @@ class LayerScores:
             self._spans.gold.update(kind for kind, _, _ in gold_spans)
             self._spans.predicted.update(kind for kind, _, _ in predicted_spans)
             self._spans.right.update(kind for kind, _, _ in gold_spans & predicted_spans)
+
+    def foreign_share(self) -> float:
+        """The share of gold tags that the tagger cannot give."""
+        n_foreign = sum(n for (gold, _), n in self.pairs.items() if gold not in self._tag_set)
+        return n_foreign / self.pairs.total()
 
     def summary(self) -> dict[str, Any]:
         tags = Tally()

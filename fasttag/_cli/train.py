@@ -84,13 +84,14 @@ def train(
             raise click.UsageError(f"--{name} does not apply with --init, which decides it")
         tagger = open_word_tagger(init)
         matched = match_layers(tagger, layers, format)
-        layer, columns = tuple(matched), tuple(matched.values())
-        label_layers: str | tuple[str, ...] = columns
+        # Left unnamed, the layer is checked against the tags.
+        layer, columns = tuple(matched) if layers else None, tuple(matched.values())
     else:
+        tagger = getattr(fasttag, _TAGGERS[algorithm or "perceptron"])()
         layer, columns = None, layers or (DEFAULT_LAYERS[format],)
-        label_layers = columns[0] if len(columns) == 1 else columns
-        tagger = getattr(fasttag, _TAGGERS[algorithm or "perceptron"])(layers=label_layers)
+    label_layers = columns[0] if len(columns) == 1 else columns
 
+    settings["layers"] = None if init else label_layers
     learns_segmenter = format == "conllu" and not no_segmenter and not (init and tagger._segmenter)
     settings["random_state"] = seed
     settings["forbidden_transitions"] = "bio" if bio else None

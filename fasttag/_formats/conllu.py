@@ -130,7 +130,7 @@ def _diagnose(row: list[str], expected_id: int) -> str:
     if len(row) != 10:
         start = "\t".join(row)[:40]
         problem = f"a CoNLL-U row has 10 columns separated by tabs, and this has {len(row)}"
-        advice = "; a title needs a # before it, and another format must be named"
+        advice = "; a title needs a # before it, and another format must be named (--format)"
         return f"{problem} ({start!r}){advice if expected_id == 1 else ''}"
     if not all(row):
         return f"the {_NAMES[row.index('')]} column is empty: CoNLL-U writes _ for no value"

@@ -45,5 +45,7 @@ def given_layers(labels: LabelSet, layer: Layer, sample: list[Any]) -> tuple[str
         return labels.layers
     likeliest = max(labels.layers, key=lambda name: sum(t in labels.tags(name) for t in sample))
     if likeliest != labels.layers[0]:
-        raise ValueError(f"these look like {likeliest} tags: name their layer with layer=")
+        raise ValueError(
+            f"these look like {likeliest} tags: name their layer with layer= (or with --layers)"
+        )
     return labels.layers[:1]

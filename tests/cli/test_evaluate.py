@@ -113,3 +113,11 @@ def test_raw(run, model, data):
 )
 def test_mistaken_options(fail, model, options, message):
     assert message in fail("evaluate", "-m", model, "-", *options.split(), input="")
+
+
+def test_tags_of_another_layer_get_a_warning(run, model):
+    options = ["-", "-m", model, "--format", "wordtag"]
+    run("evaluate", *options, input="The/DT dog/NN")
+    assert "not among the model's upos tags" in run.stderr
+    run("evaluate", *options, "--layers", "xpos", input="The/DT dog/NN")
+    assert run.stderr == ""

@@ -120,3 +120,10 @@ def test_bad_sentences_are_skipped_and_counted_once(train, run, data):
     train("--skip-bad", files=["-"], input=text)
     assert "Skipped 7 bad sentences." in run.stderr
     assert "Read 12 sentences" in run.stderr
+
+
+def test_init_does_not_take_one_layers_tags_for_anothers(train, fail, model, tmp_path):
+    options, text = ["--init", model, "--format", "wordtag"], "The/DT cat/NN\n"
+    assert "look like xpos" in fail("train", "-", "-o", tmp_path / "m", *options, input=text)
+    tagger = train(*options, "--layers", "xpos", files=["-"], input=text)
+    assert tagger.classes_ == fasttag.load(model).classes_

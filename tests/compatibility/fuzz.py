@@ -181,12 +181,12 @@ def main():
     if sys.platform == "linux" and "ASAN_OPTIONS" not in os.environ:
         resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
     counts, deadline = Counter(), time.monotonic() + arguments.seconds
-    with tempfile.TemporaryDirectory() as folder:
-        print(f"After a crash, {folder}/case has the number of the case.", file=sys.stderr)
+    with tempfile.TemporaryDirectory() as folder, open(f"{folder}/cases", "w") as log:
+        print(f"After a crash, the last line of {log.name} is its case.", file=sys.stderr)
         for case in range(arguments.first, arguments.first + arguments.cases):
             if time.monotonic() > deadline:
                 break
-            Path(folder, "case").write_text(str(case))
+            print(case, file=log, flush=True)
             faulthandler.dump_traceback_later(MOST_SECONDS, exit=True)
             kind, fuzz = ("files", fuzz_reader) if case % 3 == 0 else ("models", fuzz_model)
             try:

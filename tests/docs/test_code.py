@@ -1,4 +1,4 @@
-"""The manual's code runs, and its links lead somewhere."""
+"""The manual's code runs."""
 
 import re
 import sys
