@@ -10,6 +10,12 @@ struct Product {
     double weight;
 };
 
+constexpr int MAX_SCREENED = 128;
+
+struct Shift {
+    int32_t offset, bytes;
+};
+
 struct Kernels {
     void (*gather)(double*, const double*, const int32_t*, const double*, int, int);
     void (*scatter)(const double*, double*, const int32_t*, const double*, int, int);
@@ -17,5 +23,6 @@ struct Kernels {
     void (*project)(double*, const double*, const double*, double*, const Product*, int, int);
     double (*exponentiate)(double*, const double*, double, int);
     void (*sum_rows)(int32_t*, const int16_t* const*, int, int, int);
+    void (*screen)(int32_t*, const char* const*, const int32_t*, int, const Shift*, int, int, int);
     int (*keep_best)(int32_t*, double*, const int32_t*, int, int32_t);
 };

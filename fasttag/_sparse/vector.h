@@ -139,7 +139,7 @@ INLINE double exponentiate_all(double* out, const double* scores, double unit, i
         return exponentiate_all(out, scores, unit, width);                                     \
     }
 
-#define KERNELS {gather, scatter, mix, project, exponentiate, sum_rows, keep_best}
+#define KERNELS {gather, scatter, mix, project, exponentiate, sum_rows, screen, keep_best}
 
 // ---- Integers: plain loops, and their AVX2 twins.
 
@@ -155,6 +155,21 @@ static void sum_rows(int32_t* out, const int16_t* const* rows, int n_rows, int n
             for (int k = 0; k < n_rows; k++) sum += *(const Shorts*)(rows[k] + column);
             for (int i = 0; i < 8; i++) out[column + i] = (int16_t)sum[i];
         }
+}
+
+static void screen(int32_t* out, const char* const* records, const int32_t* places, int n_places,
+                   const Shift* shifts, int n_shifts, int n_columns, int gap) {
+    for (int i = 0; i < n_places; i++) {
+        int16_t sums[MAX_SCREENED] = {};
+        for (const Shift* s = shifts; s < shifts + n_shifts; s++) {
+            const int16_t* row = (const int16_t*)(records[places[i] + s->offset] + s->bytes);
+            for (int column = 0; column < n_columns; column++) sums[column] += row[column];
+        }
+        const int16_t* best = std::max_element(sums, sums + n_columns);
+        int n_close = 0;
+        for (int column = 0; column < n_columns; column++) n_close += sums[column] >= *best - gap;
+        out[i] = n_close == 1 ? best - sums : -1;
+    }
 }
 
 static int keep_best(int32_t* indices, double* kept, const int32_t* scores, int n, int32_t beam) {
@@ -219,6 +234,49 @@ AVX2 static void sum_rows(int32_t* out, const int16_t* const* rows, int n_rows, 
         case 2: RUN(2); break;
         case 1: RUN(1); break;
     }
+}
+
+template <int N>
+AVX2 static void screen_run(int32_t* out, const char* const* records, const int32_t* places,
+                            int n_places, const Shift* shifts, int n_shifts, int n_columns,
+                            int gap) {
+    const __m256i lanes = _mm256_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    const __m256i is_real = _mm256_cmpgt_epi16(_mm256_set1_epi16(n_columns - 16 * (N - 1)), lanes);
+    const __m256i ceiling = _mm256_xor_si256(is_real, _mm256_set1_epi16(INT16_MIN));
+    const __m128i flip = _mm_set1_epi16(INT16_MAX);  // turns the signed maximum into a minimum
+    for (int i = 0; i < n_places; i++) {
+        __m256i sums[N] = {};
+        for (const Shift* s = shifts; s < shifts + n_shifts; s++) {
+            const char* row = records[places[i] + s->offset] + s->bytes;
+            for (int k = 0; k < N; k++) sums[k] = _mm256_add_epi16(sums[k], LOAD(row + 32 * k));
+        }
+        __m256i top = sums[N - 1] = _mm256_min_epi16(sums[N - 1], ceiling);
+        for (int k = 0; k < N - 1; k++) top = _mm256_max_epi16(top, sums[k]);
+        __m128i half = _mm_max_epi16(_mm256_castsi256_si128(top), _mm256_extracti128_si256(top, 1));
+        half = _mm_xor_si128(_mm_minpos_epu16(_mm_xor_si128(half, flip)), flip);
+        const __m256i too_low =
+            _mm256_subs_epi16(_mm256_broadcastw_epi16(half), _mm256_set1_epi16(gap + 1));
+
+        // Each close column adds 256 and its number, so one sum gives the count and the column.
+        __m256i marks = {};
+        for (int k = 0; k < N; k++) {
+            const __m256i mark = _mm256_add_epi16(lanes, _mm256_set1_epi16(256 + 16 * k));
+            marks = _mm256_add_epi16(marks, mark & _mm256_cmpgt_epi16(sums[k], too_low));
+        }
+        half = _mm_add_epi16(_mm256_castsi256_si128(marks), _mm256_extracti128_si256(marks, 1));
+        half = _mm_add_epi16(half, _mm_unpackhi_epi64(half, half));
+        const int total = (uint64_t)_mm_cvtsi128_si64(half) * 0x0001000100010001 >> 48;
+        out[i] = (total - 256) | -(total >= 512);
+    }
+}
+
+AVX2 static void screen(int32_t* out, const char* const* records, const int32_t* places,
+                        int n_places, const Shift* shifts, int n_shifts, int n_columns, int gap) {
+    static constexpr decltype(&screen) RUNS[MAX_SCREENED / 16] = {
+        screen_run<1>, screen_run<2>, screen_run<3>, screen_run<4>,
+        screen_run<5>, screen_run<6>, screen_run<7>, screen_run<8>,
+    };
+    RUNS[(n_columns - 1) / 16](out, records, places, n_places, shifts, n_shifts, n_columns, gap);
 }
 
 // For each eight-bit mask, the positions of its ones.

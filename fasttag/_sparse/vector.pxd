@@ -11,6 +11,12 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         int32_t first, second
         double weight
 
+    const int MAX_SCREENED
+
+    # The row that begins so many bytes into the record at this offset from a place.
+    struct Shift:
+        int32_t offset, bytes
+
     cppclass Kernels:
         # out = Σₖ values[k] · table[rows[k]]. Null values are all 1.
         void gather(
@@ -37,6 +43,13 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         # out[s] = the sum of the s-th n_rows rows, which must fit in 16 bits.
         void sum_rows(
             int32_t* out, const int16_t** rows, int n_rows, int n_sums, int width
+        ) noexcept
+        # For each place, sums the shifts' rows, which must fit in 16 bits. out[i] is the column
+        # that leads every other by more than `gap`, or -1. There are at most MAX_SCREENED columns,
+        # and it may read up to their number rounded up to a multiple of 16. `gap` is below 2¹⁵ − 1.
+        void screen(
+            int32_t* out, const char** records, const int32_t* places, int n_places,
+            const Shift* shifts, int n_shifts, int n_columns, int gap
         ) noexcept
         # Lists the scores within `beam` of the best and returns their number. It may read and
         # write up to n rounded up to a multiple of 8.

@@ -136,8 +136,12 @@ cdef class ForwardBackward:
             n_groups = self.group_starts[t + 1] - self.group_starts[t]
             states, products = &self.states[first], &self.products[first]
             if t == length - 1:
+                # The states that were kept share all the probability.
+                scale = 0
                 for k in range(n_states):
-                    self.sums[k] = 1
+                    scale += states[k].alpha
+                for k in range(n_states):
+                    self.sums[k] = 1 / scale
 
             marginals = factors + t * width
             memcpy(self.factors.data(), marginals, width * sizeof(double))

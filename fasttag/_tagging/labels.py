@@ -50,7 +50,8 @@ class LabelSet:
         for whole in self.wholes:
             self.parts_of[whole].append(numbers.setdefault((WHOLE, whole), len(numbers)))
         self.parts = list(numbers)
-        if len(self.parts) > 2 * MAX_LABELS or max(map(len, self.parts_of)) > MAX_PARTS_IN_LABEL:
+        self.depth = max(map(len, self.parts_of))
+        if len(self.parts) > 2 * MAX_LABELS or self.depth > MAX_PARTS_IN_LABEL:
             raise ValueError(
                 f"labels have at most {MAX_PARTS_IN_LABEL} parts each and {2 * MAX_LABELS:,} in all"
             )

@@ -108,7 +108,9 @@ class _LikelihoodTagger(TrainableTagger):
             on_iteration=lambda iteration: on_progress(iteration, self.max_iter, None),
         )
         weights = start.with_values(optimum.weights)
-        features, weights, scale = round_weights(data.features, weights, max_features)
+        features, weights, scale = round_weights(
+            data.features, data.history.labels, weights, max_features
+        )
         beam = LOCAL_BEAM if self._is_local else SEQUENCE_BEAM
         beam = OWN_FEATURES_BEAM if isinstance(features, OwnFeatures) else beam
         model = ChainModel(features, data.history, weights, scale, self._is_local, beam, 1.0)

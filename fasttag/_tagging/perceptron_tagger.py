@@ -27,7 +27,7 @@ MIN_PASSES, MAX_PASSES = 15, 40
 
 # Gaps between scores, in updates. Few labels pass the narrow beam, which is safe only where dropout
 # has taught the word scores to stand alone.
-TRAINING_BEAM, NARROW_BEAM, WIDE_BEAM = 1.5, 1.25, 5.0
+TRAINING_BEAM, NARROW_BEAM, WIDE_BEAM = 1.5, 1.45, 5.0
 TRAINING_CANDIDATES = 6
 UNCALIBRATED_TEMPERATURE = 1 / 3
 
@@ -127,7 +127,9 @@ class PerceptronTagger(TrainableTagger):
 
         def snapshot() -> ChainModel:
             weights = problem.weights(averaged=True, floor=floor)
-            features, weights, scale = round_weights(data.features, weights, max_features)
+            features, weights, scale = round_weights(
+                data.features, data.history.labels, weights, max_features
+            )
             return ChainModel(features, data.history, weights, scale, False, beam, temperature)
 
         passes = run_passes(

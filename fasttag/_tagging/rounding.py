@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from fasttag._tagging.labels import LabelSet
 from fasttag._tagging.model import MAX_WORD_SCORE, Features
 from fasttag._tagging.template_features import TemplateFeatures
 from fasttag._tagging.weights import Weights
@@ -13,7 +14,7 @@ MAX_OWN_WEIGHT = 2**30
 
 
 def round_weights(
-    features: Features, weights: Weights, max_features: int | None
+    features: Features, labels: LabelSet, weights: Weights, max_features: int | None
 ) -> tuple[Features, Weights, float]:
     """Integer weights and their unit. Features with no weight left are dropped.
 
@@ -27,8 +28,10 @@ def round_weights(
         raise ValueError("the weights overflowed: scale the feature values down")
     scale = largest / MAX_OWN_WEIGHT
     if isinstance(features, TemplateFeatures):
+        # Tagging is quickest where a whole label's score fits, which is worth a bit or two.
+        n_summed = labels.depth if labels.depth <= 3 else 1
         # Rounding may add a half for each template.
-        room = MAX_WORD_SCORE - len(features.templates)
+        room = MAX_WORD_SCORE // n_summed - len(features.templates)
         scale = max(weights.largest_sum(features.starts) / room, largest / MAX_WORD_SCORE)
         scale = max(scale, largest / 127) if one_byte else scale
     scale = max(scale, 1e-30)

@@ -1,12 +1,13 @@
 """A model's templates and weights, laid out for tagging. Never changed, so threads share it.
 
-A template whose atoms all look at one word is "of a word": the scorer sums those once for each
-word, into a row for each offset. The others are looked up at every token. A key leads to a row's
-code: 0 for none, up to `n_dense` for a dense row of 16-bit weights, and beyond for a sparse row.
+Templates of one atom are summed once for each word, into its record; conjunctions are looked up
+token by token. Either leads to a row's code: 0 for none, up to `n_dense` for a dense row of 16-bit
+weights, and beyond for a sparse row.
 """
 
 import numpy as np
 
+from fasttag._tagging.model import MAX_WORD_SCORE
 from fasttag._tagging.templates import CASING, attributes_of
 
 cimport cython
@@ -16,16 +17,11 @@ from libc.string cimport memcpy
 from fasttag._sparse.huge_pages cimport prefer_huge_pages
 from fasttag._sparse.key_index cimport KeyIndex
 from fasttag._sparse.name_index cimport scramble
-from fasttag._sparse.vector cimport round_up
+from fasttag._sparse.vector cimport MAX_SCREENED, round_up
 
 cdef enum:
     HUGE_PAGE = 1 << 21
     DENSE_SHARE = 4
-
-
-@cython.final
-cdef class Lookups:
-    pass
 
 
 @cython.final
@@ -37,32 +33,29 @@ cdef class RowTable:
         self.arenas = []
         codes = self._lay_out_rows()
 
-        templates = model.features.templates
-        attributes = list(model.features.vocabulary.tables)
-        by_offset, across = {0: []}, []
+        features, templates = model.features, model.features.templates
+        by_offset, conjunctions = {0: []}, []
         for t, template in enumerate(templates):
-            offsets = {offset for _, offset in template.atoms} or {0}
-            if len(offsets) == 1 and CASING not in attributes_of([template]):
-                by_offset.setdefault(offsets.pop(), []).append(t)
+            if len(template.atoms) > 1 or CASING in attributes_of([template]):
+                conjunctions.append(t)
             else:
-                across.append(t)
+                by_offset.setdefault(sum([offset for _, offset in template.atoms]), []).append(t)
         self.reach = max([abs(offset) for t in templates for _, offset in t.atoms], default=0)
-        self.offsets = list(by_offset)
         self.offset_starts = np.cumsum([0, *map(len, by_offset.values())]).tolist()
-        self.of_word = self._lookups(
-            sum(by_offset.values(), []), lambda name, offset: attributes.index(name), codes
-        )
+        self._add_singles(sum(by_offset.values(), []), codes)
+        kept = [n for n in attributes_of([templates[t] for t in conjunctions]) if n != CASING]
+        self.kept_attributes = [list(features.vocabulary.tables).index(name) for name in kept]
+        for t in conjunctions:
+            self._add_conjunction(t, kept, codes[features.starts[t]:features.starts[t + 1]])
 
-        # A word keeps only the values that templates across words read; casing comes last.
-        shared = [name for name in attributes_of([templates[t] for t in across]) if name != CASING]
-        self.shared_attributes = [attributes.index(name) for name in shared]
-        self.casing_column = len(shared)
-        self.n_shared = round_up(len(shared) + 1, 4)
-
-        def place_of(name, offset):
-            return len(shared) if name == CASING else offset * self.n_shared + shared.index(name)
-
-        self.across_words = self._lookups(across, place_of, codes)
+        largest = model.labels.depth * model.weights.largest_sum(features.starts)
+        self.by_label = len(model.labels) <= MAX_SCREENED and largest <= MAX_WORD_SCORE
+        self.row_length = len(model.labels) if self.by_label else self.n_parts
+        self.record_size = len(kept) * sizeof(int32_t)
+        for offset in by_offset:
+            self.shifts.push_back(Shift(offset, self.record_size))
+            self.record_size += self.row_length * sizeof(int16_t)
+        self.record_size = round_up(self.record_size, sizeof(int32_t))
 
     cdef void* _allocate(self, Py_ssize_t size) except NULL:
         """Zeros that start on a cache line. All the tables lie together, on few huge pages."""
@@ -112,30 +105,46 @@ cdef class RowTable:
                 sparse += 1
         return result
 
-    cdef Lookups _lookups(self, templates, place_of, codes):
+    cdef _add_singles(self, templates, codes):
+        """The codes of one value lie side by side, so that a word's offsets share a cache line."""
         features = self.model.features
-        cdef Lookups lookups = Lookups()
-        cdef KeyIndex index
-        cdef const int64_t[::1] keys
-        cdef const int32_t[::1] own_codes
+        uses = {}
+        for place, t in enumerate(templates):
+            name = features.templates[t].atoms[0][0] if features.templates[t].atoms else None
+            uses.setdefault(name, []).append((place, t))
+        self.singles.resize(len(templates))
+        cdef int32_t* table
+        cdef int i
+        for name, pairs in uses.items():
+            is_bias = name is None
+            size = len(pairs) * (1 if is_bias else features.vocabulary.n_values(name))
+            column = 0 if is_bias else list(features.vocabulary.tables).index(name)
+            table = <int32_t*>self._allocate(size * sizeof(int32_t))
+            by_value = np.asarray(<int32_t[:size]>table).reshape(-1, len(pairs))
+            for i, (place, t) in enumerate(pairs):
+                by_value[features.keys(t), i] = codes[features.starts[t]:features.starts[t + 1]]
+                self.singles[place] = Single(table + i, column, 0 if is_bias else len(pairs))
+
+    cdef _add_conjunction(self, t, kept, const int32_t[::1] codes):
+        features = self.model.features
+        cdef const int64_t[::1] keys = features.keys(t)
+        cdef KeyIndex index = KeyIndex(keys.shape[0])
+        cdef uint8_t* filter = <uint8_t*>self._allocate(index.slots.size())
         cdef Py_ssize_t i
-        cdef uint64_t bit
-        cdef uint8_t* filter
-        cdef KeySlot* slots
-        for t in templates:
-            keys, own_codes = features.keys(t), codes[features.starts[t]:features.starts[t + 1]]
-            index = KeyIndex(keys.shape[0])
-            filter = <uint8_t*>self._allocate(index.slots.size())
-            for i in range(keys.shape[0]):
-                index.put(keys[i], own_codes[i] - 1)
-                bit = scramble(keys[i]) >> (index.shift - 3)
-                filter[bit >> 3] |= 1 << (bit & 7)
-            slots = <KeySlot*>self._allocate(index.slots.size() * sizeof(KeySlot))
-            memcpy(slots, index.slots.data(), index.slots.size() * sizeof(KeySlot))
-            atoms = features.templates[t].atoms
-            n_atoms = max(2, round_up(len(atoms), 2))
-            lookups.templates.push_back(Lookup(slots, filter, index.shift, n_atoms))
-            for (name, offset), stride in zip(atoms, features.strides(t)):
-                lookups.atoms.push_back(Atom(place_of(name, offset), stride))
-            lookups.atoms.resize(lookups.atoms.size() + n_atoms - len(atoms), Atom(0, 0))
-        return lookups
+        cdef uint64_t bit, casing_stride = 0
+        for i in range(keys.shape[0]):
+            index.put(keys[i], codes[i] - 1)
+            bit = scramble(keys[i]) >> (index.shift - 3)
+            filter[bit >> 3] |= 1 << (bit & 7)
+        cdef KeySlot* slots = <KeySlot*>self._allocate(index.slots.size() * sizeof(KeySlot))
+        memcpy(slots, index.slots.data(), index.slots.size() * sizeof(KeySlot))
+
+        cdef int first = self.atoms.size()
+        for (name, offset), stride in zip(features.templates[t].atoms, features.strides(t)):
+            if name == CASING:
+                casing_stride += int(stride)
+            else:
+                self.atoms.push_back(Atom(offset, kept.index(name), stride))
+        self.conjunctions.push_back(
+            Conjunction(slots, filter, index.shift, first, self.atoms.size() - first, casing_stride)
+        )

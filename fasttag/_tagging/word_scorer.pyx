@@ -1,98 +1,89 @@
 """Word scores from templates: the inner loop of tagging.
 
-The first time that a word is met, all that depends on it alone is summed into one 16-bit row for
-each offset. After that a token costs one lookup for the word, one for each template across words,
-and a vector addition for each row. Tokens go through each step a window at a time, prefetching what
-the next step reads, so that cache misses overlap.
+A token's score is a row from the record of each word near it, plus a row for each conjunction. The
+first rows alone put one label far ahead at most tokens; with pruning, that settles the token, and
+its conjunctions are never looked up. Tokens go through each step a block at a time, whatever their
+sentences, prefetching what the next step reads, so that cache misses overlap.
 """
 
-import numpy as np
-
 cimport cython
-from libc.stdint cimport int16_t, int32_t, int64_t, uint64_t
+from libc.stdint cimport INT16_MAX, int16_t, int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from fasttag._sparse.key_index cimport KeySlot, find_from
-from fasttag._sparse.name_index cimport Name, NameIndex, name_at, prefetch, scramble
-from fasttag._sparse.vector cimport kernels, round_up
-from fasttag._tagging.describer cimport Describer
+from fasttag._sparse.name_index cimport prefetch, scramble
+from fasttag._sparse.vector cimport Shift, kernels, round_up
 from fasttag._tagging.label_tree cimport LabelTree, score_labels
 from fasttag._tagging.lattice cimport LEAD, Lattice
-from fasttag._tagging.row_table cimport Atom, Entry, Lookup, Lookups, RowTable
+from fasttag._tagging.row_adder cimport RowAdder
+from fasttag._tagging.row_table cimport Atom, Conjunction, RowTable
 from fasttag._tagging.scorer cimport Scorer
 from fasttag._tagging.spelling cimport casing_of
+from fasttag._tagging.word_records cimport FIRST_VALUE, MAX_FOUND, WordRecords
 from fasttag._text.batch cimport TokenBatch
 
 cdef enum:
-    WINDOW = 128
-    # The cache of words is emptied when it reaches any of these sizes.
-    MAX_WORDS = 1 << 18
-    MAX_RECORD_BYTES = 1 << 26
-    MAX_TEXT_BYTES = 1 << 23
-    BOUNDARY = 1
-    FIRST_VALUE = 2
+    BLOCK = 256
+    OPEN = -1  # in place of a settled label, or of a gap that would settle one
+
+# The lead that settles a token is the beam, widened by this much of the conjunctions' share.
+cdef double CONJUNCTION_SLACK = 2.5
 
 cdef struct Search:
     const KeySlot* slot
     uint64_t key
 
-cdef struct SparseRow:
-    const Entry* entries
-    Py_ssize_t target  # which sum it belongs to
-
 
 @cython.final
 cdef class WordScorer(Scorer):
-    """A word's record is its shared values and then its rows. Record 0 is the boundary's."""
-
     cdef public TokenBatch batch
     cdef TokenBatch own_batch
     cdef RowTable table
     cdef LabelTree tree
-    cdef Describer describer
-    cdef NameIndex words
-    cdef char[::1] records
-    cdef Py_ssize_t record_size, capacity
-    cdef vector[Name] names
+    cdef WordRecords records
+    cdef RowAdder adder
+    cdef Py_ssize_t cased_sentence
+    cdef int casing
+
+    # The block is the tokens from `start` to `stop`. Its i-th has the record window[places[i]],
+    # between those of its neighbours or of the boundary.
+    cdef Py_ssize_t start, stop
+    cdef int gap
     cdef vector[const char*] window
-    cdef vector[int32_t] word_values, shared_values, sums, nodes, label_scores
+    cdef int32_t places[BLOCK]
+    cdef int32_t casings[BLOCK]
+    cdef int32_t settled[BLOCK]
+    # The open tokens in order, each token's rank among them, and their two sums.
+    cdef int32_t open_tokens[BLOCK + 1]
+    cdef int32_t ranks[BLOCK]
+    cdef vector[int32_t] record_sums
+    cdef int32_t* conjunction_sums
+
     cdef vector[Search] searches
     cdef vector[const int16_t*] rows
-    cdef vector[SparseRow] sparse_rows
+    cdef vector[int32_t] total, nodes, label_scores
 
     def __init__(self, RowTable table):
         self.table = table
         self.tree = table.model.labels.tree
-        self.describer = Describer(table.model.features.vocabulary)
-        self.batch = self.own_batch = TokenBatch()
-        self.words = NameIndex()
-        self.record_size = round_up(
-            4 * table.n_shared + 2 * table.n_parts * table.offsets.size(), 4
-        )
-        self.capacity = min(MAX_WORDS, max(MAX_RECORD_BYTES // self.record_size, 4 * WINDOW))
-        self.records = np.empty((self.capacity + 2) * self.record_size + 16, np.int8)
-
-        cdef int span = WINDOW + 2 * table.reach
-        cdef int n_rows = max(
-            WINDOW * (table.offsets.size() + table.across_words.templates.size()),
-            table.of_word.templates.size(),
-        )
-        self.names.resize(span)
-        self.window.resize(span)
-        self.shared_values.resize(span * table.n_shared)
-        self.searches.resize(n_rows)
-        self.rows.resize(n_rows)
-        self.sparse_rows.resize(n_rows + 1)
-        self.sums.resize(WINDOW * table.width)
+        self.records = WordRecords(table)
+        self.adder = RowAdder(table)
+        self.own_batch = TokenBatch()
+        self.window.resize((BLOCK + 2) * (1 + table.reach) + table.reach)
+        self.record_sums.resize(BLOCK * round_up(table.row_length, 8))
+        self.searches.resize(BLOCK * table.conjunctions.size())
+        self.rows.resize(BLOCK * table.shifts.size())
+        self.total.resize(round_up(table.row_length, 8))
         self.nodes.resize(self.tree.inner.size())
         self.label_scores.resize(round_up(self.tree.n_labels, 8))
-        self.word_values.resize(self.describer.n_attributes, BOUNDARY)
-        self._write_record(&self.records[0])
+        self.clear()
 
     cdef void clear(self) noexcept:
         self.batch = self.own_batch
         self.batch.clear()
+        self.start = self.stop = 0
+        self.cased_sentence = -1
 
     cdef int add(self, object tokens, Py_ssize_t index) except -1:
         return self.batch.add_sentence(tokens, index)
@@ -104,187 +95,180 @@ cdef class WordScorer(Scorer):
         return self.batch.sentence_starts[sentence]
 
     cdef int score(self, Py_ssize_t sentence, double* scores, Py_ssize_t width) except -1 nogil:
-        cdef Py_ssize_t first = self.sentence_start(sentence), end = first + self.length(sentence)
-        cdef int t, label, casing = casing_of(self.batch, sentence)
+        cdef Py_ssize_t token
         cdef const int32_t* row
-        cdef Py_ssize_t start = first
-        while start < end:
-            for t in range(self._sum_window(first, start, end, casing)):
-                row = self._label_scores(t)
-                for label in range(self.tree.n_labels):
-                    scores[label] = row[label]
-                scores += width
-            start += WINDOW
+        cdef int label
+        for token in range(self.sentence_start(sentence), self.sentence_start(sentence + 1)):
+            self._reach(sentence, token, OPEN)
+            row = self._label_scores(token - self.start)
+            for label in range(self.tree.n_labels):
+                scores[label] = row[label]
+            scores += width
         return 0
 
     cdef int propose(
         self, Py_ssize_t sentence, Lattice lattice, double beam, int limit
     ) except -1 nogil:
-        """Prunes in integers, and writes only the scores that pass."""
+        """Prunes in integers, and writes only the scores that pass. A settled token scores 0."""
         if lattice.transitions.is_local:  # the normaliser needs them all
             return Scorer.propose(self, sentence, lattice, beam, limit)
-        cdef Py_ssize_t first = self.sentence_start(sentence), end = first + self.length(sentence)
-        cdef int t, n, n_labels = self.tree.n_labels, casing = casing_of(self.batch, sentence)
-        cdef int32_t gap = <int32_t>min(beam, 1e9)
-        cdef Py_ssize_t start = first
-        lattice.begin(end - first)
+        cdef Py_ssize_t token = self.sentence_start(sentence)
+        cdef Py_ssize_t end = self.sentence_start(sentence + 1)
+        cdef int i, n, last, n_labels = self.tree.n_labels, gap = self._settling_gap(beam)
+        cdef int32_t whole_beam = <int32_t>min(beam, 1e9)
+        lattice.begin(end - token)
         cdef int64_t* ends = &lattice.starts[LEAD + 1]
         cdef int64_t size = LEAD
-        while start < end:
-            lattice.make_room(size + WINDOW * min(limit, n_labels) + n_labels)
-            for t in range(self._sum_window(first, start, end, casing)):
-                n = kernels.keep_best(
-                    &lattice.labels[size], &lattice.scores[size], self._label_scores(t), n_labels,
-                    gap
-                )
-                size += n if n <= limit else lattice.keep_at_most(size, n, limit)
-                ends[start - first + t] = size
-            start += WINDOW
+        cdef int32_t* labels
+        cdef double* scores
+        while token < end:
+            self._reach(sentence, token, gap)
+            last = min(end, self.stop) - self.start
+            lattice.make_room(size + last * min(limit, n_labels) + n_labels)
+            labels, scores = lattice.labels.data(), lattice.scores.data()
+            for i in range(token - self.start, last):
+                if self.settled[i] == OPEN:
+                    n = kernels.keep_best(
+                        labels + size, scores + size, self._label_scores(i), n_labels, whole_beam
+                    )
+                    size += n if n <= limit else lattice.keep_at_most(size, n, limit)
+                else:
+                    labels[size], scores[size] = self.settled[i], 0
+                    size += 1
+                ends[0] = size
+                ends += 1
+            token = self.start + last
         return 0
 
-    cdef inline const int32_t* _label_scores(self, int t) noexcept nogil:
-        cdef int32_t* parts = &self.sums[t * self.table.width]
+    cdef inline int _settling_gap(self, double beam) noexcept nogil:
+        cdef double share = <double>self.table.conjunctions.size() / (self.table.singles.size() + 1)
+        cdef double gap = beam * (1 + CONJUNCTION_SLACK * share)
+        return <int>gap if self.table.by_label and gap < INT16_MAX else OPEN
+
+    cdef inline const int32_t* _label_scores(self, int i) noexcept nogil:
+        """Of an open token of the block."""
+        cdef int k, n = round_up(self.table.row_length, 8)
+        cdef const int32_t* from_records = &self.record_sums[self.ranks[i] * n]
+        cdef int32_t* others = self.conjunction_sums + self.ranks[i] * self.table.width
+        cdef int32_t* total = self.total.data()
+        if self.table.by_label:
+            others = self._to_labels(others)
+        for k in range(n):
+            total[k] = from_records[k] + others[k]
+        return total if self.table.by_label else self._to_labels(total)
+
+    cdef inline int32_t* _to_labels(self, int32_t* parts) noexcept nogil:
         if self.tree.is_flat:
             return parts
         score_labels(self.tree, parts, self.nodes.data(), self.label_scores.data())
         return self.label_scores.data()
 
-    cdef int _sum_window(
-        self, Py_ssize_t first, Py_ssize_t start, Py_ssize_t end, int casing
-    ) except -1 nogil:
-        """Score the parts of the tokens from `start` on; return how many tokens that was."""
-        cdef int n = min(end - start, WINDOW), reach = self.table.reach
-        self._find_words(first, start - reach, start + n + reach, end)
-
-        cdef int t, k, n_shared = self.table.n_shared, casing_column = self.table.casing_column
-        cdef const char** window = self.window.data()
-        cdef int32_t* values = self.shared_values.data()
-        for t in range(n + 2 * reach):
-            for k in range(0, n_shared, 4):
-                memcpy(values + t * n_shared + k, window[t] + 4 * k, 16)
-            values[t * n_shared + casing_column] = FIRST_VALUE + casing
-
-        cdef int n_offsets = self.table.offsets.size()
-        cdef int n_across = self.table.across_words.templates.size()
-        cdef int n_rows = n_across + n_offsets
-        cdef const int16_t** rows = self.rows.data()
-        cdef const int* offsets = self.table.offsets.data()
-        cdef Py_ssize_t row_size = 2 * self.table.n_parts
-        self._start_searches(self.table.across_words, values + reach * n_shared, n, n_shared)
-        for t in range(n):
-            for k in range(n_offsets):
-                rows[t * n_rows + n_across + k] = <const int16_t*>(
-                    window[t + reach + offsets[k]] + 4 * n_shared + k * row_size
-                )
-        self._add_rows(self.searches.data(), n_across, n_rows, n, self.sums.data())
-        return n
-
-    cdef int _find_words(
-        self, Py_ssize_t first, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t end
-    ) except -1 nogil:
-        """Point the window at the records of these tokens, or outside the sentence, at record 0."""
-        if (
-            self.words.size() + stop - start > self.capacity
-            or self.words.starts.back() > MAX_TEXT_BYTES
-        ):
-            self.words.reset(self.words.size())
-        cdef char* records = &self.records[0]
-        cdef char* record
-        cdef const char** window = self.window.data() - start
-        cdef Name* names = self.names.data() - start
-        cdef Py_ssize_t i, line, record_size = self.record_size
-        cdef int32_t word
-        for i in range(start, first):
-            window[i] = records
-        for i in range(end, stop):
-            window[i] = records
-        start, stop = max(start, first), min(stop, end)
-        for i in range(start, stop):
-            names[i] = name_at(self.batch.token(i), self.batch.token_size(i))
-            self.words.expect(&names[i])
-        for i in range(start, stop):
-            word = self.words.find(&names[i])
-            if word < 0:
-                self.describer.describe(names[i].data, names[i].size, self.word_values.data())
-                word = self.words.intern(&names[i])
-                self._write_record(records + (word + 1) * record_size)
-            window[i] = record = records + (word + 1) * record_size
-            for line in range(0, min(record_size, 768) + 32, 64):
-                prefetch(record + line)
+    cdef inline int _reach(self, Py_ssize_t sentence, Py_ssize_t token, int gap) except -1 nogil:
+        """Have a block that holds this token."""
+        if not (self.start <= token < self.stop and gap == self.gap):
+            self._score_block(sentence, token, gap)
         return 0
 
-    cdef void _write_record(self, char* record) noexcept nogil:
-        """Sum the rows of the word in `word_values`."""
-        cdef int k, part, n, n_parts = self.table.n_parts
-        for k in range(<int>self.table.shared_attributes.size()):
-            (<int32_t*>record)[k] = self.word_values[self.table.shared_attributes[k]]
-        self._start_searches(self.table.of_word, self.word_values.data(), 1, 0)
-        cdef int16_t* row = <int16_t*>(record + 4 * self.table.n_shared)
-        cdef int32_t* sums = self.sums.data()
-        cdef const int* starts = self.table.offset_starts.data()
-        for k in range(<int>self.table.offsets.size()):
-            n = starts[k + 1] - starts[k]
-            self._add_rows(self.searches.data() + starts[k], n, n, 1, sums)
-            for part in range(n_parts):
-                row[k * n_parts + part] = sums[part]
+    cdef int _score_block(self, Py_ssize_t sentence, Py_ssize_t start, int gap) except -1 nogil:
+        cdef int i, n_open = 0, n = min(self.batch.count_tokens() - start, BLOCK)
+        self.stop = 0  # until all is well
+        self._fill_window(sentence, start, start + n)
+        if gap != OPEN:
+            kernels.screen(
+                self.settled, self.window.data(), self.places, n, self.table.shifts.data(),
+                self.table.shifts.size(), self.tree.n_labels, gap
+            )
+        for i in range(n):
+            if gap == OPEN:
+                self.settled[i] = OPEN
+            self.open_tokens[n_open], self.ranks[i] = i, n_open
+            n_open += self.settled[i] == OPEN
+        self._start_searches(n_open)
+        self._sum_records(n_open)
+        self._sum_conjunctions(n_open)
+        self.start, self.stop, self.gap = start, start + n, gap
+        return 0
 
-    cdef inline void _start_searches(
-        self, Lookups lookups, const int32_t* values, int n_tokens, int n_values
-    ) noexcept nogil:
-        """Work out each template's key for each token, and prefetch its slot."""
-        cdef Search* search = self.searches.data()
-        cdef const Lookup* templates = lookups.templates.data()
-        cdef const Atom* atom
-        cdef const Atom* last
-        cdef uint64_t key, bit, may_have
-        cdef int _, k, n_templates = lookups.templates.size()
-        for _ in range(n_tokens):
-            atom = lookups.atoms.data()
-            for k in range(n_templates):
-                key, last = 0, atom + templates[k].n_atoms
-                while True:
-                    key += values[atom[0].place] * atom[0].stride
-                    key += values[atom[1].place] * atom[1].stride
-                    atom += 2
-                    if atom == last:
-                        break
-                bit = scramble(key) >> (templates[k].shift - 3)
-                may_have = templates[k].filter[bit >> 3] >> (bit & 7) & 1
+    cdef int _fill_window(
+        self, Py_ssize_t sentence, Py_ssize_t start, Py_ssize_t stop
+    ) except -1 nogil:
+        """Each sentence's records, as far as the block's templates see them, after a margin."""
+        cdef const int64_t* starts = self.batch.sentence_starts.data()
+        cdef int reach = self.table.reach
+        cdef Py_ssize_t token, end, first = max(start - reach, starts[sentence])
+        cdef Py_ssize_t last = min(stop + reach, self.batch.count_tokens())
+        cdef const char* found[MAX_FOUND]
+        self.records.find(self.batch, first, last - first, found)
+
+        cdef const char** window = self.window.data()
+        cdef int size = self._add_margin(0)
+        cdef Py_ssize_t piece = first
+        while piece < stop:
+            end = min(starts[sentence + 1], last)
+            if end > piece:
+                if sentence != self.cased_sentence:
+                    self.cased_sentence, self.casing = sentence, casing_of(self.batch, sentence)
+                for token in range(max(piece, start), min(end, stop)):
+                    self.places[token - start] = size + token - piece
+                    self.casings[token - start] = FIRST_VALUE + self.casing
+                memcpy(window + size, found + (piece - first), (end - piece) * sizeof(char*))
+                size = self._add_margin(size + end - piece)
+            piece = end
+            sentence += 1
+        return 0
+
+    cdef inline int _add_margin(self, int size) noexcept nogil:
+        cdef int place
+        for place in range(size, size + self.table.reach):
+            self.window[place] = self.records.boundary()
+        return size + self.table.reach
+
+    cdef void _start_searches(self, int n_open) noexcept nogil:
+        """Work out each conjunction's key at each open token, and prefetch its slot."""
+        cdef int i, j, k, token, n_conjunctions = self.table.conjunctions.size()
+        cdef const char** window = self.window.data()
+        cdef Conjunction conjunction
+        cdef Atom atom
+        cdef Search* search
+        cdef uint64_t[BLOCK] keys
+        cdef uint64_t bit, may_have
+        for k in range(n_conjunctions):
+            conjunction = self.table.conjunctions[k]
+            for i in range(n_open):
+                keys[i] = self.casings[self.open_tokens[i]] * conjunction.casing_stride
+            for j in range(conjunction.first_atom, conjunction.first_atom + conjunction.n_atoms):
+                atom = self.table.atoms[j]
+                for i in range(n_open):
+                    token = self.places[self.open_tokens[i]] + atom.offset
+                    keys[i] += (<const int32_t*>window[token])[atom.column] * atom.stride
+            for i in range(n_open):
+                bit = scramble(keys[i]) >> (conjunction.shift - 3)
+                may_have = conjunction.filter[bit >> 3] >> (bit & 7) & 1
+                search = &self.searches[i * n_conjunctions + k]
                 # Any slot will say that a key is absent, and the first is in the cache.
-                search.slot = templates[k].slots + (bit >> 3 & -may_have)
-                search.key = key
+                search.slot, search.key = conjunction.slots + (bit >> 3 & -may_have), keys[i]
                 prefetch(search.slot)
-                search += 1
-            values += n_values
 
-    cdef inline void _add_rows(
-        self, const Search* search, int n_searches, int n_rows, int n_sums, int32_t* sums
-    ) noexcept nogil:
-        """Each sum is of n_rows rows: those that its searches find, and the rest of its `rows`."""
-        cdef const int16_t* dense = self.table.dense
-        cdef const Entry* entries = self.table.entries
+    cdef void _sum_records(self, int n_open) noexcept nogil:
+        cdef int i, k, n_rows = self.table.shifts.size()
+        cdef const char** window = self.window.data()
         cdef const int16_t** rows = self.rows.data()
-        cdef SparseRow* sparse = self.sparse_rows.data()
-        cdef Py_ssize_t stride = self.table.stride, width = self.table.width
-        cdef int32_t code, n_dense = self.table.n_dense
-        cdef bint is_sparse, has_sparse = self.table.has_sparse
-        cdef int s, k
-        for s in range(n_sums):
-            for k in range(n_searches):
-                code = find_from(search.slot, search.key) + 1
-                search += 1
-                if has_sparse:
-                    is_sparse = code > n_dense
-                    sparse.entries = entries + ((code - n_dense) & -<int32_t>is_sparse)
-                    sparse.target = s * width
-                    prefetch(sparse.entries)
-                    sparse += is_sparse
-                    code &= <int32_t>is_sparse - 1
-                rows[k] = dense + code * stride
-                prefetch(rows[k])
-            rows += n_rows
-        kernels.sum_rows(sums, self.rows.data(), n_rows, n_sums, width)
-        while sparse != self.sparse_rows.data():
-            sparse -= 1
-            for k in range(1, sparse.entries.part + 1):
-                sums[sparse.target + sparse.entries[k].part] += sparse.entries[k].weight
+        cdef Shift shift
+        for k in range(n_rows):
+            shift = self.table.shifts[k]
+            for i in range(n_open):
+                rows[i * n_rows + k] = <const int16_t*>(
+                    window[self.places[self.open_tokens[i]] + shift.offset] + shift.bytes
+                )
+        kernels.sum_rows(
+            self.record_sums.data(), rows, n_rows, n_open, round_up(self.table.row_length, 8)
+        )
+
+    cdef int _sum_conjunctions(self, int n_open) except -1 nogil:
+        cdef int i, n_rows = self.table.conjunctions.size()
+        cdef int32_t* codes = self.adder.make_codes(n_rows, n_open)
+        cdef const Search* searches = self.searches.data()
+        for i in range(n_open * n_rows):
+            codes[i] = find_from(searches[i].slot, searches[i].key) + 1
+        self.conjunction_sums = self.adder.add(n_rows, n_open)
+        return 0

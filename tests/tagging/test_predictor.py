@@ -105,12 +105,59 @@ def test_labels_with_many_parts(n_labels):
     check_against_plain_chain(model, random_words(random.Random(0), 20))
 
 
-@pytest.mark.parametrize("length", [2, 127, 128, 129, 300])
-def test_sentences_longer_than_the_window(length):
+@pytest.mark.parametrize("length", [2, 255, 256, 257, 600])
+def test_sentences_longer_than_a_block(length):
     templates = fasttag.default_templates() + FAR_TEMPLATES
     model = PerceptronTagger(order=1, templates=templates, pruning=False, max_iter=2)
     model.fit(*random_corpus(list("ABCDE")))
     check_against_plain_chain(model, random_words(random.Random(length), length))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        *(list(range(n)) for n in (2, 16, 17, 49, 113, 128, 129)),
+        with_features(7),
+        with_features(60),
+    ],
+    ids=len,
+)
+def test_one_word_features_settle_the_tokens_that_they_put_far_ahead(labels, on_each_path):
+    layers = ("upos", "feats") if isinstance(labels[0], tuple) else None
+    singles = [
+        Template(),
+        Template(("lower", 0)),
+        Template(("suffix1", -2)),
+        Template(("shape", 1)),
+    ]
+    model = PerceptronTagger(order=1, templates=singles, layers=layers, max_iter=2)
+    model.fit(*random_corpus(labels))
+    X = [random_words(random.Random(i), length) for i, length in enumerate([3, 0, 300, 1, 9] * 2)]
+    words = [[model._inspect(s).label_scores(t, []) for t in range(len(s))] for s in X]
+    flat = np.rint(np.array([row for rows in words for row in rows]) / model._model.scale)
+    leads = np.diff(np.sort(flat)[:, -2:]).ravel()
+    beam = np.median(leads) + 0.5
+    model._model = dataclasses.replace(model._model, beam=beam * model._model.scale)
+
+    found = on_each_path(lambda: copy.copy(model)._predictor.label_ids(X))
+    for ids in found:
+        np.testing.assert_array_equal(ids, found[0])
+        assert np.all(flat.max(axis=1) - flat[np.arange(len(ids)), ids] <= beam)
+    assert (leads > beam).any()
+
+
+def test_a_failing_function_leaves_no_half_made_words():
+    def length(word):
+        if word == "bad":
+            raise KeyError(word)
+        return len(word)
+
+    X, y = random_corpus(list("ABCDE"))
+    model = PerceptronTagger(functions={"size": length}, max_iter=2).fit(X, y)
+    expected = copy.copy(model).predict(X)
+    with pytest.raises(ValueError, match="'bad'"):
+        model.predict([[*X[1], "bad"]])
+    assert model.predict(X) == expected
 
 
 def test_a_sentences_tags_do_not_depend_on_what_was_tagged_before(tagger):
@@ -125,7 +172,7 @@ def test_pruning_changes_no_clear_answer(tagger, dev):
     exact = copy.copy(tagger).set_params(pruning=False)
     assert tagger.predict(dev.X) == exact.predict(dev.X)
     confidences = (np.concatenate(model.predict_confidence(dev.X)) for model in (tagger, exact))
-    np.testing.assert_allclose(*confidences, atol=1e-5)
+    np.testing.assert_allclose(*confidences, atol=2e-4)
 
 
 @pytest.mark.parametrize("pruning", [True, False])
