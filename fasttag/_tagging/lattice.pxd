@@ -13,6 +13,7 @@ cdef enum:
 cdef class Lattice:
     cdef Transitions transitions
     cdef Py_ssize_t length
+    cdef double beam  # by which the candidates were chosen
     # The word score of every label at every position: length × width, padded with −∞.
     cdef vector[double] word_scores
     # The candidates of position t are starts[LEAD + t] to starts[LEAD + t + 1].

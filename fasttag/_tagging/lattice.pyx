@@ -48,6 +48,7 @@ cdef class Lattice:
         for label in range(1, n_labels):
             best = max(best, row[label])
         cdef double lowest = max(best - beam, -1e308)
+        self.beam = beam
         self.make_room(start + n_labels)
         cdef int32_t* labels = &self.labels[start]
         cdef double* scores = &self.scores[start]
@@ -113,7 +114,7 @@ cdef class Lattice:
         cdef Py_ssize_t t, before = 0, here = 1
         cdef int a, b, y, n_a, n_b, n_y, n_states, state, target
         cdef int32_t bigram_row, trigram_row, previous
-        cdef double delta, score
+        cdef double delta, score, lowest = -INFINITY
         cdef bint normalises, is_better
 
         if self.deltas.empty():
@@ -133,9 +134,19 @@ cdef class Lattice:
             normalises = is_local and (n_a * n_b > 1 or stop - start == self.length)
             if normalises:
                 self.normalise_at(t)
+                # A normaliser costs more than all else, so a state far behind the best gets none.
+                lowest = self.deltas[before]
+                for state in range(1, n_a * n_b):
+                    lowest = max(lowest, self.deltas[before + state])
+                lowest -= self.beam
+                for state in range(n_states):
+                    deltas[state], sources[state] = -INFINITY, 0
             state = 0
             for a in range(n_a):
                 for b in range(n_b):
+                    if normalises and self.deltas[before + state] < lowest:
+                        state += 1
+                        continue
                     previous = labels[starts[t - 1] + b]
                     bigram_row = self.transitions.bigram_row(previous)
                     trigram_row = self.transitions.trigram_row(labels[starts[t - 2] + a], previous)

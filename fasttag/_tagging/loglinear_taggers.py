@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from fasttag._tagging.training_data import TrainingData
 
 # In nats. Users' own features cost more to read than any search, so their beam is far wider.
-LOCAL_BEAM, SEQUENCE_BEAM, OWN_FEATURES_BEAM = 6.0, 9.0, 30.0
+LOCAL_BEAM, SEQUENCE_BEAM, OWN_FEATURES_BEAM = 5.0, 9.0, 30.0
 
 
 class _LikelihoodTagger(TrainableTagger):
