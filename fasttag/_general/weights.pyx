@@ -63,7 +63,13 @@ cdef class Weights:
             terms = [self.weight(name) for name in names]
         else:
             terms = [self.weight(name) * <double>value for name, value in zip(names, values)]
-        return math.fsum(terms)  # the same bits in any order of names
+        try:
+            score = math.fsum(terms)  # the same bits in any order of names
+        except (OverflowError, ValueError):
+            score = math.inf
+        if math.isinf(score):
+            raise ValueError("a score overflows: scale the features")
+        return score
 
     cdef double weight(self, name) except? -1:
         cdef Py_ssize_t number = self.index.find(name)

@@ -224,3 +224,11 @@ def test_a_large_seed_is_saved_exactly(tmp_path):
     functions = {"features": zip, "candidates": list}
     StructuredPerceptron(**functions, random_state=2**62 + 1).fit(["a"], ["a"]).save(tmp_path / "m")
     assert fasttag.load(tmp_path / "m", functions).random_state == 2**62 + 1
+
+
+@pytest.mark.parametrize("values", [(5e307, 5e307), (1e308, 0), (1e308, -1e308)])
+def test_a_dot_product_that_overflows_is_an_error(values):
+    model = StructuredPerceptron(lambda x, y: {"a": 2 * y, "b": 2 * y}, candidates=lambda x: [0, 1])
+    weights = model.fit([None], [1]).weights_
+    with pytest.raises(ValueError, match="overflows"):
+        weights.dot(dict(zip("ab", values, strict=True)))
