@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,8 @@ from fasttag.integrations._models import Model, as_tagger
 
 __all__ = ["tag_column"]
 
-# A thread takes about this much of a column at a time, which bounds the scratch memory.
-_PIECE_BYTES = 1 << 20
-_PIECE_ROWS = 1 << 14
+# A thread takes about this many tokens, or bytes of text, at a time. It bounds the scratch memory.
+_PIECE_SIZE = 1 << 18
 
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
 _LISTS = (
@@ -48,9 +48,10 @@ def tag_column(
     tagger, chunked = as_tagger(model), _as_chunked(column)
     if chunked.type == pa.null() and tagger._segmenter is None:  # it could be either kind
         chunked = chunked.cast(pa.list_(pa.string()))
-    tag_rows = _tag_texts if _holds_texts(chunked.type) else _tag_token_lists
+    holds_texts = _holds_texts(chunked.type)
+    tag_rows = _tag_texts if holds_texts else _tag_token_lists
     tag_piece = partial(tag_rows, tagger, _tag_table(tagger, layer or tagger.layers_[0]))
-    pieces = list(ordered_map(tag_piece, _pieces(chunked), count_threads(n_jobs)))
+    pieces = list(ordered_map(tag_piece, _pieces(chunked, holds_texts), count_threads(n_jobs)))
     return pa.concat_arrays(pieces) if isinstance(column, pa.Array) else pa.chunked_array(pieces)
 
 
@@ -67,7 +68,6 @@ def _tag_token_lists(tagger: Tagger, table: pa.Array, rows: pa.Array) -> pa.Arra
 
 
 def _tag_texts(tagger: Tagger, table: pa.Array, rows: pa.Array) -> pa.Array:
-    rows = _plain_strings(rows)
     texts = _batch(rows.fill_null(""), np.array([0, len(rows)]))
     segmented = tagger._require_segmenter().segment_batch(texts)
     words, text_offsets = segmented.batch, segmented.text_offsets
@@ -117,13 +117,15 @@ def _tag_table(tagger: Tagger, layer: str | Any) -> pa.Array:
     return pa.StructArray.from_arrays([_tag_table(tagger, name) for name in layer], list(layer))
 
 
-def _pieces(column: pa.ChunkedArray) -> Iterator[pa.Array]:
-    if not len(column):
-        yield pa.nulls(0, column.type)  # the result needs a type all the same
-    for chunk in column.chunks:
-        n_rows = min(_PIECE_ROWS, 1 + len(chunk) * _PIECE_BYTES // (chunk.nbytes + 1))
-        for first in range(0, len(chunk), n_rows):
-            yield chunk.slice(first, n_rows)
+def _pieces(column: pa.ChunkedArray, holds_texts: bool) -> Iterator[pa.Array]:
+    # Even an empty column has one piece, which gives the result its type.
+    for chunk in column.chunks or [pa.nulls(0, column.type)]:
+        rows = _plain_strings(chunk) if holds_texts else chunk
+        sizes = (pc.binary_length if holds_texts else pc.list_value_length)(rows)
+        numbers = np.cumsum(sizes.fill_null(0).to_numpy() + 1, dtype=np.int64) // _PIECE_SIZE
+        cuts = (np.flatnonzero(np.diff(numbers)) + 1).tolist()
+        for start, stop in pairwise([0, *cuts, len(rows)]):
+            yield rows[start:stop]
 
 
 def _plain_strings(strings: pa.Array) -> pa.Array:
