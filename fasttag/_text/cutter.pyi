@@ -1,6 +1,12 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._sparse.name_index import NameIndex
 from fasttag._text.batch import TokenBatch
 from fasttag._text.segmented import Segmented
 from fasttag._text.segmenter_model import SegmenterModel
+
+def weight_slots(names: NameIndex, weights: NDArray[np.int16]) -> NDArray[np.uint64]: ...
 
 class Cutter:
     def __init__(self, model: SegmenterModel) -> None: ...

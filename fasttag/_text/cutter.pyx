@@ -5,12 +5,15 @@ summed when it is first met and then cached, and the context is scored only wher
 lies within `sure` of 0. So most chunks cost one lookup and one addition.
 """
 
+import numpy as np
+
 cimport cython
-from libc.stdint cimport int16_t, int32_t, int64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint64_t
 from libc.stdlib cimport abs
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
+from fasttag._sparse.huge_pages cimport prefer_huge_pages
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, NameIndex, name_at, prefetch
 from fasttag._text cimport site_features as features
 from fasttag._text.batch cimport TokenBatch
@@ -20,6 +23,7 @@ from fasttag._text.site_features cimport (
     CURRENT, MAX_NAMES, N_NEIGHBOURS, NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
 )
 from fasttag._text.spelling cimport BREAK, KEEP, MAX_SPAN, Offsets, Spelling
+from fasttag._text.weight_table cimport WeightSlot, WeightTable, find_slot, first_slot, hash_feature
 
 cdef enum:
     MAX_CACHED_CHUNKS = 1 << 17
@@ -47,12 +51,34 @@ cdef struct Chunk:
     int32_t text_size, shape_size
 
 
+def weight_slots(NameIndex names not None, const int16_t[:, ::1] weights not None):
+    """The memory of a `WeightTable`, which is at most a third full."""
+    slots = np.zeros((1 << (3 * len(names)).bit_length(), 2), np.uint64)
+    cdef WeightTable table = table_in(slots)
+    cdef bytes padded = names.text.data()[:names.starts.back()] + bytes(16)
+    cdef const char* text = padded
+    cdef WeightSlot* slot
+    cdef uint64_t hash
+    cdef Py_ssize_t i
+    for i in range(names.size()):
+        hash = hash_feature(text + names.starts[i], names.starts[i + 1] - names.starts[i])
+        slot = find_slot(table, hash)
+        slot.hash = hash
+        memcpy(slot.weights, &weights[i, 0], sizeof(slot.weights))
+    return slots
+
+
+cdef WeightTable table_in(uint64_t[:, ::1] slots) noexcept:
+    return WeightTable(<WeightSlot*>&slots[0, 0], slots.shape[0] - 1)
+
+
 @cython.final
 cdef class Cutter:
     """One thread's cache and scratch space, over weights that threads share."""
 
-    cdef NameIndex names, fused_forms
-    cdef const int16_t[:, ::1] weights
+    cdef object model  # which owns the memory of the table
+    cdef WeightTable table
+    cdef NameIndex fused_forms
     cdef TokenBatch fused_words  # for each form: in lower case, capitalised and in capitals
     cdef int32_t sure
     cdef bint has_joins
@@ -69,7 +95,7 @@ cdef class Cutter:
     cdef int boundary  # before the next word
 
     def __init__(self, model):
-        self.names, self.weights, self.sure = model.names, model.weights, model.sure
+        self.model, self.table, self.sure = model, table_in(model.slots), model.sure
         self.fused_forms, self.fused_words = model.fused_forms, model.fused_words
         self.has_joins = model.has_joins
         self.spelling = Spelling(model.endings, model.unspaced_kinds)
@@ -106,6 +132,9 @@ cdef class Cutter:
         self.out.word_starts.reserve(n_words)
         self.out.word_ends.reserve(n_words)
         self.out.flags.reserve(n_words)
+        prefer_huge_pages(self.out.batch.token_starts.data(), n_words * sizeof(int64_t))
+        prefer_huge_pages(self.out.word_starts.data(), n_words * sizeof(int64_t))
+        prefer_huge_pages(self.out.word_ends.data(), n_words * sizeof(int64_t))
         return 0
 
     cdef Segmented finish(self):
@@ -206,15 +235,15 @@ cdef class Cutter:
         return 0
 
     cdef Scores score(self, const Names* names) noexcept nogil:
-        cdef Name[MAX_NAMES] hashed
+        cdef uint64_t[MAX_NAMES] hashes
         cdef Scores total = Scores(0, 0, 0, 0)
         cdef const int16_t* row
         cdef int i
         for i in range(names.count):
-            hashed[i] = name_at(&names.text[names.ends[i]], names.ends[i + 1] - names.ends[i])
-            self.names.expect(&hashed[i])
+            hashes[i] = hash_feature(&names.text[names.ends[i]], names.ends[i + 1] - names.ends[i])
+            prefetch(first_slot(self.table, hashes[i]))
         for i in range(names.count):
-            row = &self.weights[self.names.find(&hashed[i]) + 1, 0]  # row 0 is zeros
+            row = find_slot(self.table, hashes[i]).weights
             total.cut += row[0]
             total.clitic += row[1]
             total.stop += row[2]
@@ -290,6 +319,9 @@ cdef class Cutter:
     cdef inline int write_chunk(self, const Place* place, const int32_t* ids) except -1 nogil:
         cdef const Chunk* chunk = &self.chunks[ids[0]]
         cdef int boundary, after = self.gap_boundary(ids) if place[1].name.size else SENTENCE
+        if not (chunk.n_sites | chunk.may_be_fused) and self.boundary == after == TOKEN:
+            self.write_word(place.name.data, place.name.size)  # as most chunks are
+            return self.out.add_span(place.start, place.end, 0)
         cdef Offsets start = Offsets(0, 0, 1, 1)
         cdef const Site* site
         cdef int64_t i

@@ -8,8 +8,8 @@ cimport cython
 from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.ref cimport Py_INCREF
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy
 
+from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.utf8 cimport read_text
 
 cdef extern from "Python.h":
@@ -85,7 +85,8 @@ cdef class Segmented:
 
         Such a token is the text from its first word's start to its last word's end.
         """
-        return to_array(self.flags.data(), self.flags.size(), np.uint8) & CONTINUES != 0
+        cdef bytes flags = (<char*>self.flags.data())[:self.flags.size()]
+        return np.frombuffer(flags, np.uint8) & CONTINUES != 0
 
     @property
     def text_offsets(self):
@@ -137,11 +138,3 @@ cdef list make_sentence(
         Py_INCREF(token)
         PyList_SET_ITEM(tokens, i - first, token)
     return tokens
-
-
-cdef to_array(const void* data, Py_ssize_t length, dtype):
-    array = np.empty(length, dtype)
-    cdef uint8_t[::1] out = array.view(np.uint8)
-    if length:
-        memcpy(&out[0], data, out.shape[0])
-    return array

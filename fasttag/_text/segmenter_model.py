@@ -12,6 +12,7 @@ from fasttag._formats.model_file import Sections, get_array, require
 from fasttag._sparse.name_index import NameIndex
 from fasttag._text import characters
 from fasttag._text.batch import TokenBatch
+from fasttag._text.cutter import weight_slots
 
 FEATURE_SET = "sites@1"  # characters.py, spelling.pyx and site_features.pxd
 QUESTIONS = ("cut", "clitic", "stop", "join")
@@ -39,8 +40,8 @@ class SegmenterModel:
         fusions: Mapping[str, tuple[str, ...]],
     ) -> None:
         self.names = names
-        # The first row is for unknown features.
-        self.weights = np.concatenate([np.zeros((1, N_QUESTIONS), np.int16), weights])
+        self.weights = weights
+        self.slots = weight_slots(names, np.ascontiguousarray(weights))
         self.sure = sure
         self.endings = endings
         self.unspaced_kinds = unspaced_kinds
@@ -62,7 +63,7 @@ class SegmenterModel:
             "feature_set": FEATURE_SET,
             "questions": list(QUESTIONS),
             "names": self.names.to_section(),
-            "weights": self.weights[1:],
+            "weights": self.weights,
             "sure": self.sure,
             "endings": self.endings.to_section(),
             "unspaced_kinds": self.unspaced_kinds,
@@ -73,7 +74,7 @@ class SegmenterModel:
     def from_section(cls, section: Mapping[str, Any]) -> SegmenterModel:
         require(
             section["feature_set"] == FEATURE_SET,
-            f"its segmenter has the features {section['feature_set']!r}: upgrade fasttag to open it",
+            f"its segmenter has the features {section['feature_set']!r}: upgrade fasttag",
         )
         require(section["questions"] == list(QUESTIONS), "the segmenter's questions are unknown")
         names = NameIndex.from_section(section["names"])
