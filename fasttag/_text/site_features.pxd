@@ -54,6 +54,7 @@ cdef inline void left_features(Names* names, View left) noexcept nogil:
     add(names, c"e", last(left.shape, 1))
     add(names, c"f", last(left.shape, 2))
     add(names, c"g", last(left.shape, 6))
+    add(names, c"x", last_word(left.text))
 
 
 cdef inline void right_features(Names* names, View right) noexcept nogil:
@@ -211,6 +212,15 @@ cdef inline Span first_word(Span text) noexcept nogil:
     while end < text.end and <unsigned char>end[0] >= c"a":
         end += 1
     return Span(text.start, end)
+
+
+cdef inline Span last_word(Span text) noexcept nogil:
+    """The last character, and the letters that lead up to it: `fig.` in `(fig.`."""
+    text = last(text, MAX_SPAN)
+    cdef const char* start = max(text.end - 1, text.start)
+    while start > text.start and <unsigned char>(start - 1)[0] >= c"a":
+        start -= 1
+    return Span(start, text.end)
 
 
 cdef inline Span units(Spelling spelling, Py_ssize_t start, Py_ssize_t end) noexcept nogil:

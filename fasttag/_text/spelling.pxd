@@ -38,6 +38,7 @@ cdef class Spelling:
     cdef vector[char] shape  # the kinds, with at most two of a kind in a row
 
     cdef NameIndex endings
+    cdef uint32_t ending_sizes[256]  # by first byte, a bit for each size: this spares most lookups
     cdef bint is_unspaced[128]
     cdef KeyIndex codes
     cdef vector[Character] characters
@@ -46,6 +47,8 @@ cdef class Spelling:
     cdef int _find_units(self, const char* data, Py_ssize_t size) except -1 nogil
     cdef void _find_shape(self) noexcept nogil
     cdef void _set_rules(self) noexcept nogil
+    cdef bint _is_dash(self, Py_ssize_t unit, int step) noexcept nogil
+    cdef bint _is_ending(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil
     cdef const Character* _character(self, uint32_t code) except NULL nogil
 
 

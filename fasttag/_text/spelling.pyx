@@ -40,6 +40,10 @@ cdef class Spelling:
     def __init__(self, NameIndex endings not None, str unspaced_kinds not None):
         self.endings = endings
         self.codes = KeyIndex()
+        cdef Py_ssize_t i, size
+        for i in range(endings.size()):
+            size = endings.starts[i + 1] - endings.starts[i]
+            self.ending_sizes[<unsigned char>endings.text[endings.starts[i]]] |= 1U << size % 32
         for code in range(128):
             self.is_unspaced[code] = chr(code) in unspaced_kinds
 
@@ -116,13 +120,17 @@ cdef class Spelling:
     cdef void _set_rules(self) noexcept nogil:
         cdef Py_ssize_t i, word_end = self.n_units + 1
         cdef char before, after
-        cdef Name ending
         for i in range(self.n_units, 1, -1):
             before, after = self.kinds[i - 1], self.kinds[i]
             if not is_letter(after):
                 word_end = i
             if before == c"e" or after == c"e":
                 self.rules[i] = BREAK
+            elif (before == c"-") != (after == c"-"):
+                is_dash = self._is_dash(i, 1) if after == c"-" else self._is_dash(i - 1, -1)
+                self.rules[i] = BREAK if is_dash else ASK
+            elif before == c"." and after == c"x" and self.kinds[i - 2] in b"Xxd":
+                self.rules[i] = KEEP  # more often a name such as notes.txt than a lost space
             elif not is_letter(after) or self.is_unspaced[<int>after]:
                 self.rules[i] = ASK
             elif before != after and not (before == c"X" and after == c"x"):
@@ -130,11 +138,23 @@ cdef class Spelling:
             elif word_end - i > MAX_ENDING:
                 self.rules[i] = KEEP
             else:
-                ending = name_at(
-                    &self.folded[self.starts[i].folded],
-                    self.starts[word_end].folded - self.starts[i].folded,
-                )
-                self.rules[i] = ASK if self.endings.find(&ending) >= 0 else KEEP
+                self.rules[i] = ASK if self._is_ending(i, word_end) else KEEP
+
+    cdef bint _is_dash(self, Py_ssize_t unit, int step) noexcept nogil:
+        """Whether the hyphens from this unit on fold to just two, as an em dash does."""
+        cdef Py_ssize_t size = 0
+        while self.kinds[unit] == c"-" and size <= 2:
+            size += self.starts[unit + 1].folded - self.starts[unit].folded
+            unit += step
+        return size == 2
+
+    cdef bint _is_ending(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+        cdef const char* text = &self.folded[self.starts[start].folded]
+        cdef Py_ssize_t size = self.starts[end].folded - self.starts[start].folded
+        if not self.ending_sizes[<unsigned char>text[0]] >> size % 32 & 1:
+            return False
+        cdef Name ending = name_at(text, size)
+        return self.endings.find(&ending) >= 0
 
     cdef const Character* _character(self, uint32_t code) except NULL nogil:
         if code < 128:

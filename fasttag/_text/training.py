@@ -21,13 +21,15 @@ from fasttag._text.training_text import Passage, sample_passages, training_text
 
 N_PASSES = 8
 MAX_PASSES = 40
-MIN_STEPS = 400_000  # a small treebank gets more passes
-MARGIN = 16.0
+MIN_STEPS = 2_000_000  # a small treebank gets more passes
+MARGIN = 8.0
 FEATURE_DROPOUT = 0.2
 CONTEXT_DROPOUT = 0.2
 SURE = 1.0  # in margins: a local score this far from 0 needs no context
 SCALE = 16  # integer steps in the weight of one update
 MIN_WEIGHT = 0.6  # updates; a feature with no larger weight is dropped
+MAX_FEATURES = 18_000  # those with the largest weights
+MAX_LEXICAL_FEATURES = 200_000  # where spaces do not show the words, so each must be learned
 UNSPACED_RATE = 0.02  # cuts between letters of one kind, from which every such site is scored
 
 
@@ -58,7 +60,10 @@ def train_model(sentences: Iterable[Sentence], seed: int | None) -> SegmenterMod
         max_iter=min(max(MIN_STEPS // (problem.n_examples + 1), N_PASSES), MAX_PASSES),
         rng=np.random.default_rng(rng.getrandbits(64)),
     ).model.reshape(-1, N_QUESTIONS)
-    kept = np.abs(weights).max(axis=1) >= MIN_WEIGHT
+    sizes = np.abs(weights).max(axis=1)
+    n_features = MAX_LEXICAL_FEATURES if unspaced_kinds else MAX_FEATURES
+    kept = np.sort(np.argsort(-sizes, kind="stable")[:n_features])
+    kept = kept[sizes[kept] >= MIN_WEIGHT]
     return SegmenterModel(
         names=problem.names.select(problem.weighted_features()[kept]),
         weights=np.rint(SCALE * weights[kept]).clip(-32767, 32767).astype(np.int16),

@@ -10,18 +10,22 @@ from dataclasses import dataclass, field
 
 from fasttag._formats.sentence import Sentence
 from fasttag._text import characters
-from fasttag._text.marked_text import STOP, TOKEN, mark
+from fasttag._text.abbreviations import abbreviation_examples
+from fasttag._text.marked_text import CLITIC, STOP, TOKEN, mark
 
 PASSAGE_SIZE = 2_000  # words, about
 MAX_PASSAGES = 150
 LOWER_SHARE = 0.05
 UPPER_SHARE = 0.05
+TYPESET_SHARE = 0.1
 
 _GLUED_PUNCTUATION = re.compile(rf"\S{TOKEN}[,.，。]")
 _SPACED_PUNCTUATION = re.compile(rf" {TOKEN}[,.，。]")
 _BEFORE_CLOSER = re.compile(rf" (?={TOKEN}(?:[,.;:!?…%)\]}}”’،؟।]+|['’]\w{{1,2}}|n['’]t) )")
 _AFTER_OPENER = re.compile(rf"({TOKEN}(?:[(\[{{“‘¿¡$£]|\w+['’])) (?={TOKEN})")
 _QUOTATION = re.compile(f'{TOKEN}" ({TOKEN}[^"]*) {TOKEN}"')
+_PLAIN_SENTENCE = re.compile(rf'{STOP}(?P<body>{TOKEN}\w[^"]*{TOKEN})(?P<end>[.!?]) ')
+_UNCUT_S = re.compile(r"(?=['’]s\b)(?<=[a-z])")
 _GAP = re.compile(rf"(?<=(\S)) (?=[{STOP}{TOKEN}]+(\S))")
 
 
@@ -60,7 +64,9 @@ def training_text(passages: list[Passage], rng: random.Random) -> str:
     paragraphs = [paragraph for passage in passages for paragraph in passage.paragraphs]
     whole = "".join(map("".join, paragraphs))
     is_tokenised = len(_SPACED_PUNCTUATION.findall(whole)) > len(_GLUED_PUNCTUATION.findall(whole))
-    is_unspaced = sum(map(_is_unspaced, sample := whole[:: len(whole) // 999 + 1])) > len(sample) / 4
+    is_unspaced = (
+        sum(map(_is_unspaced, sample := whole[:: len(whole) // 999 + 1])) > len(sample) / 4
+    )
     texts = []
     for paragraph in paragraphs:
         if is_tokenised:
@@ -75,7 +81,9 @@ def training_text(passages: list[Passage], rng: random.Random) -> str:
                 texts.append(text.lower())
             elif draw < LOWER_SHARE + UPPER_SHARE:
                 texts.append(text.upper())
-    return "\n\n".join(texts)
+            elif draw < LOWER_SHARE + UPPER_SHARE + TYPESET_SHARE and not is_unspaced:
+                texts.append(_typeset(paragraph[start : start + 10], rng))
+    return _without_typos("\n\n".join(texts + abbreviation_examples(whole, rng)))
 
 
 def _passages(sentences: Iterable[Sentence]) -> Iterator[Passage]:
@@ -93,6 +101,33 @@ def _as_typed(marked: str) -> str:
     """Put punctuation against its word, for treebanks that do not say where the spaces were."""
     marked = _AFTER_OPENER.sub(r"\1", _BEFORE_CLOSER.sub("", marked))
     return _QUOTATION.sub(rf'{TOKEN}"\1{TOKEN}"', marked)
+
+
+def _typeset(sentences: list[str], rng: random.Random) -> str:
+    """As in books and encyclopedias: speech in quotes, numbered notes and ellipses."""
+    quote = TOKEN + rng.choice("\"'")
+    text, goes_on = "", False
+    for marked in sentences:
+        plain, draw = _PLAIN_SENTENCE.fullmatch(marked), rng.random()
+        if goes_on:  # as "she said" does, after speech
+            marked, goes_on = marked.removeprefix(STOP), False
+            if not text.endswith(f",{quote} ") or draw < 0.5:
+                marked = marked[:2].lower() + marked[2:]
+        elif plain and draw < 0.5:
+            goes_on = draw < 0.25
+            end = rng.choice(",?!") if goes_on else plain["end"]
+            marked = f"{STOP}{quote}{plain['body']}{end}{quote} "
+        elif plain and draw < 0.65:
+            note = f"{TOKEN}[{TOKEN}{rng.randrange(20)}{TOKEN}]"
+            marked = marked.rstrip(" ") + note * rng.choice((1, 1, 2)) + " "
+        text += marked.replace(f'{TOKEN}"', quote)
+    return text.replace(f"{TOKEN}...", f"{TOKEN}…")
+
+
+def _without_typos(marked: str) -> str:
+    """Where 's is nearly always cut off, the rest are slips such as "on Tuesday's"."""
+    mended, n_uncut = _UNCUT_S.subn(CLITIC, marked)
+    return mended if marked.count(f"{CLITIC}'s") > 10 * n_uncut else marked
 
 
 def _respaced(marked: str, is_tokenised: bool, rng: random.Random) -> str:
