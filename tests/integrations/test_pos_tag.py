@@ -1,7 +1,9 @@
 """`pos_tag` and `pos_tag_sents`, which need no NLTK."""
 
+import re
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -136,3 +138,17 @@ def test_threads_get_the_serial_tags(sentences):
     mixed = [words * (1 + i % 30) for i, words in enumerate(sentences * 40)]
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(pos_tag, mixed)) == pos_tag_sents(mixed)
+
+
+def test_it_is_accurate_on_nltks_tokens(shared, monkeypatch):
+    """A floor that catches a model trained without NLTK's spellings."""
+    monkeypatch.syspath_prepend(Path(__file__).parents[2])
+    from training.nltk_style import nltk_tags, read_nltk_style
+
+    rows = list(read_nltk_style(shared("treebanks/UD_English-EWT/en_ewt-ud-dev.conllu")))
+    tagged = pos_tag_sents([word for word, _, _ in sentence] for sentence in rows)
+    pairs = [pair for sentence in tagged for pair in sentence]
+    gold = [tag for sentence in rows for tag in nltk_tags(sentence)]
+    is_right = np.array([tag for _, tag in pairs]) == gold
+    is_compound = [bool(re.fullmatch(r"[a-z]+(-[a-z]+)+", word)) for word, _ in pairs]
+    assert is_right.mean() > 0.955 and is_right[is_compound].mean() > 0.7
