@@ -46,7 +46,8 @@ def abbreviation_examples(marked: str, rng: random.Random) -> list[str]:
         (BEFORE_NUMBERS, _NUMBER, f"{{}}. {TOKEN}", N_EXAMPLES),
         (BEFORE_NUMBERS, _SENTENCE_END, f" {TOKEN}{{}}. {TOKEN}5{TOKEN}.", N_EXAMPLES // 4),
         (AFTER_NAMES, _NAME_END, f" {TOKEN}{{}}.", N_EXAMPLES),
-        (AFTER_NAMES, _SENTENCE_END, f" {TOKEN}{{}}.", N_EXAMPLES // 4),
+        (AFTER_NAMES, _NAME, f"{{}}. {TOKEN}", N_EXAMPLES),
+        (AFTER_NAMES, _SENTENCE_END, f" {TOKEN}{{}}.", N_EXAMPLES),
     ):
         places = [match.span() for match in pattern.finditer(marked)]
         for abbreviation in abbreviations.split():

@@ -14,6 +14,7 @@ The kind of any other character is the ASCII punctuation mark that it most resem
 from __future__ import annotations
 
 import unicodedata
+from functools import lru_cache
 
 LETTERS = "Xxohgkt"
 UNSPACED = "hgkt"
@@ -74,6 +75,7 @@ def kind(character: str) -> str:
     return base if "!" <= base <= "~" else "*"
 
 
+@lru_cache(maxsize=4096)
 def _fold_character(character: str) -> str:
     if character.isdecimal():
         return "0"

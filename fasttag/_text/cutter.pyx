@@ -176,6 +176,8 @@ cdef class Cutter:
                 self.add_chunk(places[i].name.data, places[i].name.size)
                 ids[i] = self.seen.intern(&places[i].name)
             prefetch(&self.chunks[ids[i]])
+        for i in range(n_places):
+            prefetch(self.sites.data() + self.chunks[ids[i]].first_site)
         return 0
 
     cdef int add_chunk(self, const char* data, Py_ssize_t size) except -1 nogil:

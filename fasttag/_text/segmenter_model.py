@@ -24,7 +24,7 @@ class SegmenterModel:
 
     names, weights: the features, with a row of one weight for each question.
     sure: a local score at least this far from 0 settles a question without its context.
-    endings: folded text that may be cut off the end of a word.
+    endings: folded text that may be cut off the end of a word, and words that may be cut anywhere.
     unspaced_kinds: the kinds of letter that may be cut apart anywhere.
     fusions: the words, in lower case, of each folded form that does not spell them out.
     """

@@ -47,6 +47,7 @@ cdef class Spelling:
     cdef int _find_units(self, const char* data, Py_ssize_t size) except -1 nogil
     cdef void _find_shape(self) noexcept nogil
     cdef void _set_rules(self) noexcept nogil
+    cdef void _open_listed_words(self) noexcept nogil
     cdef bint _is_dash(self, Py_ssize_t unit, int step) noexcept nogil
     cdef bint _is_ending(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil
     cdef const Character* _character(self, uint32_t code) except NULL nogil

@@ -2,13 +2,14 @@
 
 A unit is what a reader takes for one character: a letter with its marks, or an emoji sequence.
 Most boundaries between units lie inside a word and need no scoring. Between two letters of a
-script with spaces, the weights are asked only before an ending that was cut off in training.
+script with spaces, the weights are asked only before an ending that the treebank often cuts
+off, and inside the few other words that it cuts.
 """
 
 from fasttag._text import characters
 
 cimport cython
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from fasttag._sparse.name_index cimport Name, name_at
 from fasttag._sparse.utf8 cimport read_character
@@ -61,6 +62,7 @@ cdef class Spelling:
         self._find_units(data, size)
         self._find_shape()
         self._set_rules()
+        self._open_listed_words()
         protect_patterns(self.symbols.data(), self.n_units + 1, self.rules.data())
         return 0
 
@@ -137,8 +139,19 @@ cdef class Spelling:
                 self.rules[i] = ASK
             elif word_end - i > MAX_ENDING:
                 self.rules[i] = KEEP
+            elif self.kinds[word_end] == c"'" and self._is_ending(i, word_end + 1):
+                self.rules[i] = ASK
             else:
                 self.rules[i] = ASK if self._is_ending(i, word_end) else KEEP
+
+    cdef void _open_listed_words(self) noexcept nogil:
+        """A word that is itself among the endings may be cut anywhere."""
+        cdef Py_ssize_t i, start = 1
+        for i in range(1, self.n_units + 2):
+            if not is_letter(self.kinds[i]):
+                if i - start > 1 and self._is_ending(start, i):
+                    memset(&self.rules[start + 1], ASK, i - start - 1)
+                start = i + 1
 
     cdef bint _is_dash(self, Py_ssize_t unit, int step) noexcept nogil:
         """Whether the hyphens from this unit on fold to just two, as an em dash does."""

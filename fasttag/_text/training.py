@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -30,6 +30,7 @@ SCALE = 16  # integer steps in the weight of one update
 MIN_WEIGHT = 0.6  # updates; a feature with no larger weight is dropped
 MAX_FEATURES = 18_000  # those with the largest weights
 MAX_LEXICAL_FEATURES = 200_000  # where spaces do not show the words, so each must be learned
+ENDING_RATE = 0.05  # of the words with an ending; if fewer lose it, only those may
 UNSPACED_RATE = 0.02  # cuts between letters of one kind, from which every such site is scored
 
 
@@ -39,7 +40,9 @@ def train_model(sentences: Iterable[Sentence], seed: int | None) -> SegmenterMod
     marked = training_text(passages, rng)
     if TOKEN not in marked:
         raise ValueError("there are no words to learn a segmenter from")
-    unspaced_kinds, endings = _cuts_between_letters(marked)
+    kinds = marked.translate({ord(c): characters.kind(c) for c in set(marked) if not c.isspace()})
+    unspaced_kinds = _unspaced_kinds(kinds)
+    endings = _endings(marked, kinds, unspaced_kinds)
     fusions = _fusions(passages)
     problem = SiteProblem(
         endings,
@@ -74,20 +77,40 @@ def train_model(sentences: Iterable[Sentence], seed: int | None) -> SegmenterMod
     )
 
 
-def _cuts_between_letters(marked: str) -> tuple[str, NameIndex]:
-    """The kinds of letter that are often cut apart, and the endings cut off among the others."""
-    kinds = marked.translate({ord(c): characters.kind(c) for c in set(marked) if not c.isspace()})
+def _unspaced_kinds(kinds: str) -> str:
+    """The kinds of letter that are often cut apart."""
     uncut = kinds.replace("m", "").replace("X", "x")
     unspaced = ""
     for kind in characters.LETTERS:
         n_cuts = len(re.findall(rf"{kind}[^\S \n]+(?={kind})", uncut)) if kind in uncut else 0
         if n_cuts > UNSPACED_RATE * uncut.count(kind) and kind not in "Xx":
             unspaced += kind
-    spaced = "".join(kind for kind in characters.LETTERS if kind not in unspaced) + "m"
-    # An ending runs to the last letter, past any further cuts.
-    pattern = rf"[{CLITIC}{TOKEN}](?<=[{spaced}].)(?=([{spaced}][{spaced}{CLITIC}{TOKEN}]{{0,40}}))"
-    endings = (marked[slice(*match.span(1))] for match in re.finditer(pattern, kinds))
-    return unspaced, NameIndex(sorted({characters.fold("".join(e.split())) for e in endings}))
+    return unspaced
+
+
+def _endings(marked: str, kinds: str, unspaced_kinds: str) -> NameIndex:
+    """The endings that many words lose, and whole the words that are cut before any other.
+
+    An ending runs to the last letter, past any further cuts, and includes an apostrophe after it.
+    """
+    spaced = "".join(kind for kind in characters.LETTERS if kind not in unspaced_kinds) + "m"
+    runs = re.finditer(rf"[{spaced}]+(?:[{CLITIC}{TOKEN}][{spaced}]+)*'?", kinds)
+    words = set()
+    cut_words = defaultdict(set)  # by ending
+    for run in {marked[slice(*match.span())] for match in runs}:
+        parts = characters.fold(run).split()
+        words.add(word := "".join(parts))
+        for start in range(1, len(parts)):
+            cut_words["".join(parts[start:])].add(word)
+    sizes = set(map(len, cut_words))
+    n_words = Counter(word[-size:] for word in words for size in sizes if size < len(word))
+    endings = set()
+    for ending, cut in cut_words.items():
+        if len(cut) >= ENDING_RATE * n_words[ending]:
+            endings.add(ending)
+        else:
+            endings.update(word.removesuffix("'") for word in cut)
+    return NameIndex(sorted(endings))
 
 
 def _fusions(passages: list[Passage]) -> dict[str, tuple[str, ...]]:

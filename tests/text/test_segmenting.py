@@ -4,6 +4,8 @@ import unicodedata
 
 import pytest
 
+from fasttag._text.segmenter import Segmenter
+
 LINE_ENDS = ["\n", "\r\n", "\r", "\r\r\n", "\x85", "\u2028"]
 
 
@@ -145,3 +147,10 @@ def test_a_subclass_of_str(split):
         pass
 
     assert split(Text("She saw it.")) == ["She|saw|it|."]
+
+
+def test_an_ending_that_few_words_lose_is_cut_from_those_alone(treebank):
+    nouns = [f"{a}{b}ts" for a in "bcdfgh" for b in "aeiou"]
+    lines = [f"It+s {noun}|." for noun in nouns] + ["Do+n't|.", "Is+n't it|?"] * 9
+    segmented = Segmenter.train(treebank(*lines)).segment("Its nits mustn't", line_sentences=True)
+    assert segmented.batch.to_lists() == [["It", "s", "nits", "must", "n't"]]

@@ -46,6 +46,7 @@ def test_f1(read, trained, stem, part, token_f1, word_f1, sentence_f1):
         "See Fig. 3 (|Ward et al. 2019|, pp. 12|)|.|[|4|] ¶It is small|.",
         "“|Where is it|?|” she asked|. ¶“|Here|,|” Tom said|—|and left|. ¶‘|It|’s late|.|’",
         "I can|not say|; he|’d never listened|. ¶We wo|n’t go|!",
+        "She joined the U.S. Army at 5 p.m. ¶It was late|.",
     ],
 )
 def test_edited_english(trained, paragraph):
