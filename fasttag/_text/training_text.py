@@ -17,7 +17,7 @@ PASSAGE_SIZE = 2_000  # words, about
 MAX_PASSAGES = 150
 LOWER_SHARE = 0.05
 UPPER_SHARE = 0.05
-TYPESET_SHARE = 0.1
+TYPESET_SHARE = 0.15
 
 _GLUED_PUNCTUATION = re.compile(rf"\S{TOKEN}[,.，。]")
 _SPACED_PUNCTUATION = re.compile(rf" {TOKEN}[,.，。]")
@@ -111,11 +111,11 @@ def _typeset(sentences: list[str], rng: random.Random) -> str:
         plain, draw = _PLAIN_SENTENCE.fullmatch(marked), rng.random()
         if goes_on:  # as "she said" does, after speech
             marked, goes_on = marked.removeprefix(STOP), False
-            if not text.endswith(f",{quote} ") or draw < 0.5:
+            if not text.endswith(f",{quote} ") or draw < 0.2:
                 marked = marked[:2].lower() + marked[2:]
         elif plain and draw < 0.5:
             goes_on = draw < 0.25
-            end = rng.choice(",?!") if goes_on else plain["end"]
+            end = rng.choice(",,,?!") if goes_on else plain["end"]
             marked = f"{STOP}{quote}{plain['body']}{end}{quote} "
         elif plain and draw < 0.65:
             note = f"{TOKEN}[{TOKEN}{rng.randrange(20)}{TOKEN}]"
