@@ -8,19 +8,19 @@ import argparse
 import faulthandler
 import gzip
 import json
-import os
 import random
-import resource
 import sys
 import tempfile
 import time
 import traceback
 import warnings
 from collections import Counter
+from contextlib import nullcontext
 from copy import deepcopy
 from pathlib import Path
 
 import click
+import memory_cap
 import specimens
 from click.testing import CliRunner
 from make_specimens import treebank_text
@@ -31,7 +31,7 @@ from fasttag._cli.group import fasttag as command
 from fasttag._formats.lexicon import read_lexicon
 
 MOST_SECONDS = 30
-MOST_BYTES = 2 << 30
+MOST_BYTES = 500 << 20
 
 MODELS = {path.stem: path.read_bytes() for path in sorted(specimens.FOLDER.glob("*.model"))}
 TAGGER = specimens.FOLDER / "loglinear_tagger.model"
@@ -58,7 +58,7 @@ def attempt(function, *arguments, **options):
 def is_deliberate(error):
     frame = traceback.extract_tb(error.__traceback__)[-1]
     is_raised = frame.filename.endswith(".pyx") or frame.line.startswith("raise")
-    return is_raised and any(part in frame.filename for part in ("fasttag/_", "fasttag/integ"))
+    return is_raised and "fasttag/_" in frame.filename
 
 
 def run_command(*arguments):
@@ -177,9 +177,6 @@ def main():
 
     faulthandler.enable()
     warnings.simplefilter("ignore")
-    # AddressSanitizer reserves terabytes of addresses, and reports huge allocations itself.
-    if sys.platform == "linux" and "ASAN_OPTIONS" not in os.environ:
-        resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
     counts, deadline = Counter(), time.monotonic() + arguments.seconds
     with tempfile.TemporaryDirectory() as folder, open(f"{folder}/cases", "w") as log:
         print(f"After a crash, the last line of {log.name} is its case.", file=sys.stderr)
@@ -190,7 +187,8 @@ def main():
             faulthandler.dump_traceback_later(MOST_SECONDS, exit=True)
             kind, fuzz = ("files", fuzz_reader) if case % 3 == 0 else ("models", fuzz_model)
             try:
-                with CliRunner().isolation():
+                cap = memory_cap.at_most(MOST_BYTES) if memory_cap.IS_AVAILABLE else nullcontext()
+                with cap, CliRunner().isolation():
                     is_accepted = fuzz(random.Random(case), Path(folder))
                 counts[f"{kind} {'accepted' if is_accepted else 'refused'}"] += 1
             except Exception:

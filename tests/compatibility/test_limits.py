@@ -1,30 +1,18 @@
 """Past each limit of docs/reference.md, the refusal comes before the memory is asked for."""
 
-import os
-import re
-import sys
-from pathlib import Path
-
+import memory_cap
 import pytest
-import scipy.sparse  # noqa: F401 (training imports it, and libraries are not what is measured)
 
 from fasttag import CRFTagger, LogLinearTagger, PerceptronTagger, Template
 
-pytestmark = pytest.mark.skipif(
-    sys.platform != "linux" or "ASAN_OPTIONS" in os.environ, reason="needs a cap on memory"
-)
+pytestmark = pytest.mark.skipif(not memory_cap.IS_AVAILABLE, reason="needs a cap on memory")
 SPARE_BYTES = 400 << 20
 
 
 @pytest.fixture(autouse=True)
 def little_memory():
-    import resource
-
-    in_use = int(re.search(r"VmData:\s*(\d+)", Path("/proc/self/status").read_text())[1]) << 10
-    limits = resource.getrlimit(resource.RLIMIT_DATA)
-    resource.setrlimit(resource.RLIMIT_DATA, (in_use + SPARE_BYTES, limits[1]))
-    yield
-    resource.setrlimit(resource.RLIMIT_DATA, limits)
+    with memory_cap.at_most(SPARE_BYTES):
+        yield
 
 
 def words(n, prefix=""):
