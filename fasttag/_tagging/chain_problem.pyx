@@ -113,6 +113,8 @@ cdef class ChainProblem(Problem):
     ) except -1 nogil:
         cdef Py_ssize_t t, first = self.sentence_starts[example]
         cdef Py_ssize_t length = self.sentence_starts[example + 1] - first
+        if length == 0:
+            return False
         cdef const int32_t* gold = &self.gold[first]
         cdef double* scores = self.lattice.make_word_scores(length)
         self._drop_features(first, length)
