@@ -30,14 +30,16 @@ def read_columns(
         if not width:
             _refuse_comment(path, lines)
             first_line, width = rows[0][0], len(rows[0][1])
+            first_has_tab = "\t" in lines[0][1].strip()
             check_first_row(path, *rows[0])
             _check_layers(path, first_line, width, positions)
+        elif n_fitting == 1 and not first_has_tab and "\t" in lines[0][1].strip():
+            problem = "this line stands alone, and has no tab as the next have: is it a title?"
+            raise FormatError(path, first_line, problem)
         n_fitting += sum(len(row) == width for _, row in rows)
         if misfit := next(((n, len(row)) for n, row in rows if len(row) != width), None):
             problem = f"expected {width} columns, as on line {first_line}, not {misfit[1]}"
-            if (
-                n_fitting == 1
-            ):  # the first row is the odd one, and skipping would lose all the others
+            if n_fitting == 1:  # the first row is the odd one: skipping would lose all the others
                 raise FormatError(path, misfit[0], f"{problem}: if that line is a title, remove it")
             report(FormatError(path, misfit[0], problem), on_error)
             continue

@@ -56,6 +56,7 @@ def test_a_word_before_a_tab_may_hold_spaces(write):
         ("Word POS Chunk NER\n" + COLUMNS, "tag", "line 1: .* header"),
         ("My corpus\n" + COLUMNS, "tag", "title"),
         ("My corpus\n\n" + COLUMNS, "tag", "title"),
+        ("My corpus\t\n\t\nDogs\tNOUN\nbark\tVERB\n", "tag", "line 1: .* title"),
     ],
 )
 def test_column_faults_that_skipping_must_not_hide(write, text, layers, message):
