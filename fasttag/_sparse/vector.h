@@ -11,7 +11,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-// ---- Floating point: one source in the compiler's generic vectors, built once for each path.
+// ---- One source in the compiler's generic vectors, built once for each path.
 
 #pragma GCC diagnostic ignored "-Wpsabi"
 typedef double Doubles __attribute__((vector_size(32), aligned(8), may_alias));
@@ -117,7 +117,23 @@ INLINE double exponentiate_all(double* out, const double* scores, double unit, i
     return top * unit;
 }
 
-#define FLOATING_POINT_KERNELS(target)                                                         \
+typedef int32_t Lanes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+
+INLINE void top_of_runs(Lanes* tops, Lanes* nodes, const Lanes* parts, const Branch* inner,
+                        int n_inner, const Branch* leaves, int n_leaves) {
+    nodes[0] = Lanes{};
+    for (int i = 1; i < n_inner; i++) nodes[i] = nodes[inner[i].parent] + parts[inner[i].part];
+    for (int start = 0; start < n_leaves; start += RUN) {
+        Lanes top = Lanes{} + INT32_MIN;
+        for (int i = start; i < std::min(start + RUN, n_leaves); i++) {
+            const Lanes score = nodes[leaves[i].parent] + parts[leaves[i].part];
+            top = score > top ? score : top;
+        }
+        *tops++ = top;
+    }
+}
+
+#define GENERIC_KERNELS(target)                                                                \
     target static void gather(double* out, const double* table, const int32_t* rows,           \
                               const double* values, int n, int width) {                        \
         IN_RUNS(gather_run, out, table, rows, values, n, width)                                \
@@ -137,15 +153,21 @@ INLINE double exponentiate_all(double* out, const double* scores, double unit, i
     target static double exponentiate(double* out, const double* scores, double unit,          \
                                       int width) {                                             \
         return exponentiate_all(out, scores, unit, width);                                     \
+    }                                                                                          \
+    target static void top_runs(int32_t* tops, int32_t* nodes, const int32_t* parts,           \
+                                const Branch* inner, int n_inner, const Branch* leaves,        \
+                                int n_leaves) {                                                \
+        top_of_runs((Lanes*)tops, (Lanes*)nodes, (const Lanes*)parts, inner, n_inner, leaves,  \
+                    n_leaves);                                                                 \
     }
 
-#define KERNELS {gather, scatter, mix, project, exponentiate, sum_rows, screen, keep_best}
+#define KERNELS {gather, scatter, mix, project, exponentiate, top_runs, sum_rows, screen, keep_best}
 
-// ---- Integers: plain loops, and their AVX2 twins.
+// ---- Plain loops, and their AVX2 twins.
 
 namespace portable {
 
-FLOATING_POINT_KERNELS()
+GENERIC_KERNELS()
 
 static void sum_rows(int32_t* out, const int16_t* const* rows, int n_rows, int n_sums, int width) {
     typedef uint16_t Shorts __attribute__((vector_size(16), aligned(2), may_alias));
@@ -193,7 +215,7 @@ static const Kernels kernels = KERNELS;
 
 namespace avx2 {
 
-FLOATING_POINT_KERNELS(AVX2)
+GENERIC_KERNELS(AVX2)
 
 #define LOAD(pointer) _mm256_loadu_si256((const __m256i*)(pointer))
 #define STORE(pointer, value) _mm256_storeu_si256((__m256i*)(pointer), value)
@@ -220,19 +242,19 @@ AVX2 INLINE void sum_run(int32_t* out, const int16_t* const* rows, int n_rows, i
 
 AVX2 static void sum_rows(int32_t* out, const int16_t* const* rows, int n_rows, int n_sums,
                           int width) {
-#define RUN(n_eights) sum_run<n_eights / 2, n_eights % 2>(out, rows, n_rows, n_sums, column, width)
+#define SUM(n_eights) sum_run<n_eights / 2, n_eights % 2>(out, rows, n_rows, n_sums, column, width)
     int column = 0;
-    for (; width - column > 72; column += 64) RUN(8);
+    for (; width - column > 72; column += 64) SUM(8);
     switch ((width - column) / 8) {
-        case 9: RUN(9); break;
-        case 8: RUN(8); break;
-        case 7: RUN(7); break;
-        case 6: RUN(6); break;
-        case 5: RUN(5); break;
-        case 4: RUN(4); break;
-        case 3: RUN(3); break;
-        case 2: RUN(2); break;
-        case 1: RUN(1); break;
+        case 9: SUM(9); break;
+        case 8: SUM(8); break;
+        case 7: SUM(7); break;
+        case 6: SUM(6); break;
+        case 5: SUM(5); break;
+        case 4: SUM(4); break;
+        case 3: SUM(3); break;
+        case 2: SUM(2); break;
+        case 1: SUM(1); break;
     }
 }
 

@@ -17,6 +17,14 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
     struct Shift:
         int32_t offset, bytes
 
+    enum:
+        LANES
+        RUN
+
+    # A node of a tree scores its parent's score plus a part's. Node 0 is the root, which scores 0.
+    struct Branch:
+        int32_t parent, part
+
     cppclass Kernels:
         # out = Σₖ values[k] · table[rows[k]]. Null values are all 1.
         void gather(
@@ -40,6 +48,12 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         ) noexcept
         # out = exp(unit · (scores − max)), and 0 where a score is −∞. Returns unit · max.
         double exponentiate(double* out, const double* scores, double unit, int width) noexcept
+        # Scores the inner nodes, and writes the top score of each RUN leaves. Every score is LANES
+        # integers, for as many trees of one shape.
+        void top_runs(
+            int32_t* tops, int32_t* nodes, const int32_t* parts, const Branch* inner, int n_inner,
+            const Branch* leaves, int n_leaves
+        ) noexcept
         # out[s] = the sum of the s-th n_rows rows, which must fit in 16 bits.
         void sum_rows(
             int32_t* out, const int16_t** rows, int n_rows, int n_sums, int width

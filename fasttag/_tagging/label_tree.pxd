@@ -3,13 +3,11 @@ from libc.stdint cimport int32_t
 from libc.string cimport memset
 from libcpp.vector cimport vector
 
+from fasttag._sparse.vector cimport Branch
+
 ctypedef fused Score:
     int32_t
     double
-
-cdef struct Branch:
-    int32_t parent  # an inner node; node 0 is the root, which scores 0
-    int32_t part
 
 
 @cython.final

@@ -13,7 +13,8 @@ from libcpp.vector cimport vector
 
 from fasttag._sparse.key_index cimport KeySlot, find_from
 from fasttag._sparse.name_index cimport prefetch, scramble
-from fasttag._sparse.vector cimport Shift, kernels, round_up
+from fasttag._sparse.vector cimport LANES, Shift, kernels, round_up
+from fasttag._tagging.label_sieve cimport LabelSieve
 from fasttag._tagging.label_tree cimport LabelTree, score_labels
 from fasttag._tagging.lattice cimport LEAD, Lattice
 from fasttag._tagging.row_adder cimport RowAdder
@@ -43,6 +44,8 @@ cdef class WordScorer(Scorer):
     cdef LabelTree tree
     cdef WordRecords records
     cdef RowAdder adder
+    cdef LabelSieve sieve
+    cdef int sifted  # the first of the open tokens that the sieve holds
     cdef Py_ssize_t cased_sentence
     cdef int casing
 
@@ -69,6 +72,7 @@ cdef class WordScorer(Scorer):
         self.tree = table.model.labels.tree
         self.records = WordRecords(table)
         self.adder = RowAdder(table)
+        self.sieve = LabelSieve(self.tree)
         self.own_batch = TokenBatch()
         self.window.resize((BLOCK + 2) * (1 + table.reach) + table.reach)
         self.record_sums.resize(BLOCK * round_up(table.row_length, 8))
@@ -128,9 +132,7 @@ cdef class WordScorer(Scorer):
             labels, scores = lattice.labels.data(), lattice.scores.data()
             for i in range(token - self.start, last):
                 if self.settled[i] == OPEN:
-                    n = kernels.keep_best(
-                        labels + size, scores + size, self._label_scores(i), n_labels, whole_beam
-                    )
+                    n = self._keep_best(i, labels + size, scores + size, whole_beam)
                     size += n if n <= limit else lattice.keep_at_most(size, n, limit)
                 else:
                     labels[size], scores[size] = self.settled[i], 0
@@ -144,6 +146,23 @@ cdef class WordScorer(Scorer):
         cdef double share = <double>self.table.conjunctions.size() / (self.table.singles.size() + 1)
         cdef double gap = beam * (1 + CONJUNCTION_SLACK * share)
         return <int>gap if self.table.by_label and gap < INT16_MAX else OPEN
+
+    cdef inline int _keep_best(
+        self, int i, int32_t* labels, double* scores, int32_t beam
+    ) noexcept nogil:
+        if self.table.by_label or self.tree.is_flat:
+            return kernels.keep_best(
+                labels, scores, self._label_scores(i), self.tree.n_labels, beam
+            )
+        # Here no token is settled, so a token's rank is its place.
+        cdef int first = i - i % LANES, width = self.table.width
+        if first != self.sifted:
+            self.sifted = first
+            self.sieve.load(
+                &self.record_sums[first * width], self.conjunction_sums + first * width,
+                min(LANES, self.stop - self.start - first), width
+            )
+        return self.sieve.keep_best(i - first, labels, scores, beam)
 
     cdef inline const int32_t* _label_scores(self, int i) noexcept nogil:
         """Of an open token of the block."""
@@ -172,6 +191,7 @@ cdef class WordScorer(Scorer):
     cdef int _score_block(self, Py_ssize_t sentence, Py_ssize_t start, int gap) except -1 nogil:
         cdef int i, n_open = 0, n = min(self.batch.count_tokens() - start, BLOCK)
         self.stop = 0  # until all is well
+        self.sifted = -1
         self._fill_window(sentence, start, start + n)
         if gap != OPEN:
             kernels.screen(

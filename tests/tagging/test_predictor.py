@@ -146,6 +146,25 @@ def test_one_word_features_settle_the_tokens_that_they_put_far_ahead(labels, on_
     assert (leads > beam).any()
 
 
+@pytest.mark.parametrize("n_labels", [129, 144, 300])
+@pytest.mark.parametrize("length", [2, 8, 9, 270])
+def test_coarse_to_fine_keeps_exactly_the_labels_within_the_beam(n_labels, length, on_each_path):
+    model = PerceptronTagger(order=1, layers=("upos", "feats"), max_iter=2)
+    model.fit(*random_corpus(with_features(n_labels)))
+    tokens = random_words(random.Random(length), length)
+    words, transitions = plain_chain(model, tokens)
+    gaps, unit = words.max(axis=1, keepdims=True) - words, model._model.scale
+    beam = np.sort(gaps)[:, 40].min() - unit / 2
+    model._model = dataclasses.replace(model._model, beam=beam)
+    words[gaps > beam] = -np.inf
+    best = (sweep(words, transitions, np.max) + words)[-1].max()
+
+    for ids in on_each_path(lambda: copy.copy(model)._predictor.label_ids([["a"], tokens])):
+        path = ids[1:]
+        score = words[np.arange(length), path].sum() + transitions[path[:-1], path[1:]].sum()
+        assert score == approx(best, rel=1e-9)
+
+
 def test_a_failing_function_leaves_no_half_made_words():
     def length(word):
         if word == "bad":
