@@ -10,9 +10,10 @@ from __future__ import annotations
 import argparse
 import json
 import random
+import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 import torch
@@ -21,12 +22,14 @@ from transformers import get_linear_schedule_with_warmup as linear_schedule
 
 import fasttag
 
-LAYERS = ("upos", "xpos")
+COLUMNS = {"upos": 3, "xpos": 4, "feats": 5}
 # Longer sentences are cut into runs of this many words, so that they fit the model's 512 pieces.
 MAX_WORDS = 100
 MAX_WORD_LENGTH = 30
 
 Sentences = list[list[str]]
+Rows = list[list[str]]
+"""The columns of each line of a CoNLL-U sentence."""
 
 
 class Teacher:
@@ -35,6 +38,10 @@ class Teacher:
     def __init__(self, source: str, **config: object) -> None:
         self.tokenizer = AutoTokenizer.from_pretrained(source, add_prefix_space=True)
         self.model = AutoModelForTokenClassification.from_pretrained(source, **config)
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        return tuple(self.model.config.tag_layers)
 
     def batches(self, runs: Sentences, n_pieces: int) -> list[list[int]]:
         """Group runs of like length, to spend little on padding."""
@@ -56,21 +63,17 @@ class Teacher:
             columns += [last_piece.get(word, 0) for word in range(len(run))]
         return self.model(**encoded).logits[rows, columns].float()
 
-    def label(self, sentences: Sentences) -> Iterator[list[tuple[list[str], float]]]:
-        """For each sentence, each word's tags and their probability."""
+    def label(self, sentences: Sentences) -> list[list[str]]:
+        """The tags of each word of the sentences, in order."""
         self.model.eval().to(torch.bfloat16)
         runs = cut(sentences)
-        results: list[list[tuple[list[str], float]]] = [[] for _ in runs]
+        best: list[list[int]] = [[] for _ in runs]
         with torch.inference_mode():
             for batch in self.batches(runs, 2048):
-                best = self.word_logits([runs[i] for i in batch]).softmax(-1).max(-1)
-                words = zip(best.indices.tolist(), best.values.tolist(), strict=True)
+                labels = iter(self.word_logits([runs[i] for i in batch]).argmax(-1).tolist())
                 for i in batch:
-                    for _, (label, probability) in zip(runs[i], words, strict=False):
-                        results[i].append((self.model.config.id2label[label].split(), probability))
-        flat = (word for run in results for word in run)
-        for sentence in sentences:
-            yield [next(flat) for _ in sentence]
+                    best[i] = list(islice(labels, len(runs[i])))
+        return [self.model.config.id2label[label].split() for label in chain(*best)]
 
     def _encode(self, runs: Sentences, **options: object):
         words = [[word[:MAX_WORD_LENGTH] for word in run] for run in runs]
@@ -84,7 +87,8 @@ def cut(sentences: list[list]) -> list[list]:
 def train(args: argparse.Namespace) -> None:
     random.seed(0)
     torch.manual_seed(0)
-    corpus = fasttag.read_corpus(args.treebank, layers=LAYERS)
+    layers = tuple(args.layers.split(","))
+    corpus = fasttag.read_corpus(args.treebank, layers=layers)
     runs = cut(corpus.tokens)
     gold = [[" ".join(label) for label in run] for run in cut(corpus.labels)]
     ids = {name: i for i, name in enumerate(sorted({name for run in gold for name in run}))}
@@ -94,6 +98,7 @@ def train(args: argparse.Namespace) -> None:
         label2id=ids,
         id2label=dict(enumerate(ids)),
     )
+    teacher.model.config.tag_layers = layers
     teacher.model.base_model.embeddings.requires_grad_(False)
     trained = [p for p in teacher.model.parameters() if p.requires_grad]
     optimizer = torch.optim.AdamW(trained, lr=7e-5, fused=True)
@@ -126,26 +131,35 @@ def label(args: argparse.Namespace) -> None:
     teacher = Teacher(args.teacher)
     args.output.mkdir(parents=True, exist_ok=True)
     for path in args.texts:
-        text = path.read_text(encoding="utf-8-sig")
-        if args.raw:
-            sentences = [[token.text for token in s] for s in fasttag.tag_text(text)]
-        else:
-            sentences = [line.split() for line in text.split("\n") if line.strip()]
-        with open(args.output / f"{path.name}.conllu", "w", encoding="utf-8") as output:
-            for words, labels in zip(sentences, teacher.label(sentences), strict=True):
-                for i, (word, ((upos, xpos), p)) in enumerate(zip(words, labels, strict=True), 1):
-                    row = (i, word, "_", upos, xpos, *"____", f"Confidence={p:.2f}")
-                    print(*row, sep="\t", file=output)
-                print(file=output)
+        sentences = segmented(path, args.raw) if args.raw else tokenised(path)
+        word_rows = [[row for row in rows if row[0].isdigit()] for rows in sentences]
+        labels = teacher.label([[row[1] for row in rows] for rows in word_rows])
+        for row, tags in zip(chain(*word_rows), labels, strict=True):
+            for layer, tag in zip(teacher.layers, tags, strict=True):
+                row[COLUMNS[layer]] = tag
+        lines = ("\t".join(row) + "\n" for rows in sentences for row in [*rows, []])
+        (args.output / f"{path.name}.conllu").write_text("".join(lines), encoding="utf-8")
+
+
+def tokenised(path: Path) -> list[Rows]:
+    sentences = filter(None, map(str.split, path.read_text(encoding="utf-8-sig").split("\n")))
+    return [[[str(i), word, *"_" * 8] for i, word in enumerate(s, 1)] for s in sentences]
+
+
+def segmented(path: Path, model: str) -> list[Rows]:
+    """Through the command, whose rows keep the spacing and fused forms for a segmenter to learn."""
+    command = [sys.executable, "-m", "fasttag", "tag", "-m", model, "--to", "conllu", str(path)]
+    blocks = filter(None, subprocess.check_output(command, encoding="utf-8").split("\n\n"))
+    return [[line.split("\t") for line in block.split("\n")] for block in blocks]
 
 
 def report(teacher: Teacher, path: Path) -> None:
-    corpus = fasttag.read_corpus(path, layers=LAYERS)
+    corpus = fasttag.read_corpus(path, layers=teacher.layers)
     start = time.perf_counter()
-    predicted = [tags for sentence in teacher.label(corpus.tokens) for tags, _ in sentence]
+    predicted = teacher.label(corpus.tokens)
     figures = {"tokens_per_second": len(predicted) / (time.perf_counter() - start)}
     gold = [label for sentence in corpus.labels for label in sentence]
-    for i, layer in enumerate(LAYERS):
+    for i, layer in enumerate(teacher.layers):
         n_right = sum(p[i] == g[i] for p, g in zip(predicted, gold, strict=True))
         figures[layer] = n_right / len(gold)
     print(json.dumps(figures))
@@ -158,6 +172,7 @@ def main() -> None:
     command = commands.add_parser("train", help="fine-tune on a CoNLL-U file")
     command.add_argument("treebank", type=Path)
     command.add_argument("--dev", type=Path)
+    command.add_argument("--layers", default="upos,xpos", help="any of upos, xpos and feats")
     command.add_argument("--base", default="FacebookAI/roberta-base")
     command.add_argument("--depth", type=int, default=8, help="encoder layers to keep")
     command.add_argument("--epochs", type=int, default=3)
@@ -167,7 +182,7 @@ def main() -> None:
     command = commands.add_parser("label", help="label text files into CoNLL-U")
     command.add_argument("teacher")
     command.add_argument("texts", type=Path, nargs="+", help="tokens, one sentence a line")
-    command.add_argument("--raw", action="store_true", help="the files are raw English text")
+    command.add_argument("--raw", metavar="MODEL", help="cut raw text with this model, or en")
     command.add_argument("-o", "--output", type=Path, required=True, help="a folder")
     command.set_defaults(run=label)
 
