@@ -13,8 +13,10 @@ from fasttag._tagging.labels import LabelSet, Layer
 from fasttag._tagging.model import ChainModel
 from fasttag._tagging.predictor import Predictor, confidences
 
-# Calibration sets one number, and needs no more tokens than this.
+# Calibration sets one number, and needs no more tokens than this. With many labels each token
+# costs more and errors are commoner, so it takes fewer.
 CALIBRATION_TOKENS = 30_000
+CALIBRATION_MARGINALS = 4_000_000
 
 
 class DevSet:
@@ -46,7 +48,8 @@ class DevSet:
         The logarithms of the temperature and of the expected errors lie near a line, so a few
         steps of the secant method find it.
         """
-        stride = math.ceil(len(self.flat_gold) / CALIBRATION_TOKENS)
+        n_tokens = min(CALIBRATION_TOKENS, CALIBRATION_MARGINALS / len(model.labels))
+        stride = math.ceil(len(self.flat_gold) / n_tokens)
         sentences = self.sentences[::stride]
         gold = [tag for sentence in self.gold[::stride] for tag in sentence]
 
