@@ -77,7 +77,7 @@ def build(treebank: Path, labelled: list[Path]) -> PerceptronTagger:
         layers=LAYERS,
         templates=templates(),
         lexicons=english_lexicons(),
-        max_features=450_000,
+        max_features=900_000,
         margin=2.0,
         dropout=0.2,
     )
