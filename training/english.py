@@ -10,7 +10,9 @@ from __future__ import annotations
 import argparse
 import random
 import sys
+from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import fasttag
@@ -27,6 +29,10 @@ OUTPUT = Path(fasttag.__file__).parent / "_bundled" / "en.model"
 TREEBANK_REPEATS = 3
 NLTK_STYLE_SHARE = 0.7
 RESPELLED_SHARE = 0.5
+
+# Tagging is quickest when a row of label scores fills four vectors. The treebank's other 38 pairs
+# of tags are one token in 500.
+N_LABELS = 64
 
 LEXICON_OFFSETS = {
     "cluster": (-2, -1, 0, 1, 2),
@@ -66,12 +72,22 @@ def _rows(corpus: Corpus) -> Iterator[list[Row]]:
         yield [(word, *label) for word, label in zip(words, labels, strict=True)]
 
 
+def common_labels(corpus: Corpus) -> dict[tuple[str, str], tuple[str, str]]:
+    """The label to teach for each of the corpus's: a rare one gives way to its UPOS's commonest."""
+    ranked = [label for label, _ in Counter(chain(*corpus.labels)).most_common()]
+    by_upos, by_xpos = ({label[i]: label for label in reversed(ranked)} for i in (0, 1))
+    kept = list(dict.fromkeys([*by_upos.values(), *by_xpos.values(), *ranked]))[:N_LABELS]
+    return {label: label if label in kept else by_upos[label[0]] for label in ranked}
+
+
 def build(treebank: Path, labelled: list[Path]) -> PerceptronTagger:
     train, dev, test = (treebank / f"en_ewt-ud-{part}.conllu" for part in ("train", "dev", "test"))
     rng = random.Random(0)
     sentences = list(treebank_sentences(train, TREEBANK_REPEATS if labelled else 1, rng))
     for path in labelled:
         sentences += labelled_sentences(path, rng)
+    corpus = fasttag.read_corpus(train, layers=LAYERS)
+    labels = common_labels(corpus)
     held_out = fasttag.read_corpus(dev, layers=LAYERS)
     tagger = PerceptronTagger(
         layers=LAYERS,
@@ -83,11 +99,11 @@ def build(treebank: Path, labelled: list[Path]) -> PerceptronTagger:
     )
     tagger.fit(
         ([word for word, _, _ in rows] for rows in sentences),
-        ([row[1:] for row in rows] for rows in sentences),
+        ([labels[row[1:]] for row in rows] for rows in sentences),
         held_out.tokens,
         held_out.labels,
     )
-    tagger.fit_segmenter(fasttag.read_corpus(train))
+    tagger.fit_segmenter(corpus)
     tagger._card = model_card(tagger, labelled, test)
     return tagger
 

@@ -16,6 +16,7 @@ from fasttag._tagging.lattice cimport Lattice
 from fasttag._tagging.nbest cimport best_paths
 from fasttag._tagging.scorer cimport Scorer
 from fasttag._tagging.transitions cimport Transitions
+from fasttag._text.batch cimport TokenBatch
 
 cdef extern from "Python.h":
     int PyGC_Disable()
@@ -32,7 +33,7 @@ cdef enum:
 cdef class Decoder:
     """Scratch space: one for each thread."""
 
-    cdef readonly Scorer scorer
+    cdef Scorer scorer
     cdef Transitions transitions
     cdef Lattice lattice
     cdef ForwardBackward forward_backward
@@ -56,6 +57,9 @@ cdef class Decoder:
     def read(self, sentences, Py_ssize_t first_index=0):
         """Take these sentences in place of the last. Errors number them from `first_index`."""
         self._clear(first_index)
+        if isinstance(sentences, TokenBatch):
+            self.scorer.borrow(sentences)
+            return
         for tokens in sentences:
             self.scorer.add(tokens, first_index + self.scorer.count_sentences())
 
@@ -69,10 +73,8 @@ cdef class Decoder:
 
     def label_ids(self):
         self._decode()
-        ids = np.empty(self._count_tokens(), np.int32)
-        cdef int32_t[::1] out = ids
-        memcpy(&out[0], self.path.data(), out.shape[0] * sizeof(int32_t))
-        return ids
+        cdef bytes ids = (<char*>self.path.data())[:self._count_tokens() * sizeof(int32_t)]
+        return np.frombuffer(ids, np.int32)
 
     def tag_lists(self, list tags):
         """The best path of each sentence, as `tags[label]`."""

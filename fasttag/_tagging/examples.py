@@ -22,6 +22,12 @@ def as_sentences(X: Any) -> Iterable[Any]:
     return X
 
 
+def as_lists(X: Any) -> list[list[Any]]:
+    """Those sentences that are lists already are not copied."""
+    numbered = enumerate(as_sentences(X))
+    return [tokens if type(tokens) is list else as_list(tokens, i) for i, tokens in numbered]
+
+
 def in_step(X: Any, other: Any, name: str) -> Iterator[tuple[int, list[Any], Any]]:
     """Each sentence's index, its tokens, and its item of `other`."""
     for index, (tokens, item) in enumerate(zip_longest(as_sentences(X), other, fillvalue=_END)):

@@ -44,7 +44,7 @@ class Predictor:
     def predict(
         self, sentences: Iterable[Any], tags: list[Any], first_index: int = 0
     ) -> list[list[Any]]:
-        # Not through `reading`, which would be a third of the cost of tagging one sentence.
+        # This and `label_ids` avoid `reading`, which is a third of the cost of one sentence.
         decoder = self._take()
         try:
             return decoder.predict(sentences, tags, first_index)
@@ -57,21 +57,20 @@ class Predictor:
     ) -> Iterator[Decoder]:
         decoder = self._take()
         try:
-            if not isinstance(sentences, TokenBatch):
-                decoder.read(sentences, first_index)
-            elif isinstance(decoder.scorer, WordScorer):
-                decoder.read(())
-                decoder.scorer.batch = sentences
-            else:
-                raise TypeError("this model was trained on features for each token, not on words")
+            decoder.read(sentences, first_index)
             yield decoder
         finally:
             decoder.read(())
             self._idle.append(decoder)
 
     def label_ids(self, sentences: Iterable[Any] | TokenBatch) -> NDArray[np.int32]:
-        with self.reading(sentences) as decoder:
+        decoder = self._take()
+        try:
+            decoder.read(sentences)
             return decoder.label_ids()
+        finally:
+            decoder.read(())
+            self._idle.append(decoder)
 
     def _take(self) -> Decoder:
         try:

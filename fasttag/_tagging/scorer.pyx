@@ -20,6 +20,10 @@ cdef class Scorer:
     cdef int add(self, object tokens, Py_ssize_t index) except -1:
         raise NotImplementedError
 
+    cdef int borrow(self, TokenBatch batch) except -1:
+        """Hold this batch's sentences, until cleared."""
+        raise TypeError("this model was trained on features for each token, not on words")
+
     cdef Py_ssize_t count_sentences(self) noexcept nogil:
         return 0
 

@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from fasttag._estimator import Estimator, check_integer, count_threads
 from fasttag._tagging.constraints import forbidden_mask, token_masks
 from fasttag._tagging.decoder import Decoder
-from fasttag._tagging.examples import as_label, as_sentences, in_step, paired
+from fasttag._tagging.examples import as_label, as_lists, as_sentences, in_step, paired
 from fasttag._tagging.labels import LabelSet, Layer
 from fasttag._tagging.model import ChainModel
+from fasttag._tagging.pairs import pair_up
 from fasttag._tagging.predictor import MAX_NBEST_CANDIDATES, Predictor, confidences
 from fasttag._tagging.spelling import normalise
 from fasttag._tagging.template_features import TemplateFeatures
@@ -70,16 +71,15 @@ class Tagger(Estimator):
     def tag(self, tokens: Iterable[Any], *, layer: Layer = None) -> list[tuple[Any, Any]]:
         """One sentence as (token, tag) pairs, in the first layer unless another is named."""
         predictor, labels = self._predictor, self._model.labels
-        tokens = tokens if type(tokens) is list else as_list(tokens, 0)
-        (tags,) = predictor.predict((tokens,), labels.tags(layer or labels.layers[0]))
-        return list(zip(tokens, tags))  # noqa: B905 (a keyword costs more than a token does)
+        lists = [tokens if type(tokens) is list else as_list(tokens, 0)]
+        return pair_up(lists, predictor.predict(lists, labels.tags(layer or labels.layers[0])))[0]
 
     def tag_sents(
         self, sentences: Sentences, *, layer: Layer = None
     ) -> list[list[tuple[Any, Any]]]:
         """`tag` for each sentence."""
-        lists = [as_list(tokens, i) for i, tokens in enumerate(as_sentences(sentences))]
-        return list(map(list, map(zip, lists, self.predict(lists, layer=layer or self.layers_[0]))))
+        lists = as_lists(sentences)
+        return pair_up(lists, self.predict(lists, layer=layer or self.layers_[0]))
 
     def tag_text(
         self, text: str, *, layer: Layer = None, line_sentences: bool = False

@@ -38,8 +38,7 @@ cdef struct Search:
 
 @cython.final
 cdef class WordScorer(Scorer):
-    cdef public TokenBatch batch
-    cdef TokenBatch own_batch
+    cdef TokenBatch batch, own_batch
     cdef RowTable table
     cdef LabelTree tree
     cdef WordRecords records
@@ -91,6 +90,10 @@ cdef class WordScorer(Scorer):
 
     cdef int add(self, object tokens, Py_ssize_t index) except -1:
         return self.batch.add_sentence(tokens, index)
+
+    cdef int borrow(self, TokenBatch batch) except -1:
+        self.batch = batch
+        return 0
 
     cdef Py_ssize_t count_sentences(self) noexcept nogil:
         return self.batch.count_sentences()
