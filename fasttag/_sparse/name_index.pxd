@@ -61,6 +61,11 @@ cdef class NameIndex:
     cdef inline void expect(self, const Name* name) noexcept nogil:
         prefetch(&self.slots[name.hash >> self.shift])
 
+    cdef inline void expect_text(self, const Name* name) noexcept nogil:
+        """Some time after `expect`: a long name will be compared with the text of its slot's."""
+        cdef int32_t index = max(self.slots[name.hash >> self.shift].index, 0)
+        prefetch(&self.text[self.starts[index & -<int32_t>(name.size > 8)]])
+
     cdef inline int32_t find(self, const Name* name) noexcept nogil:
         """The name's index, or -1."""
         return self._slot(name).index

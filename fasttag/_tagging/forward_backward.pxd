@@ -25,7 +25,8 @@ cdef class ForwardBackward:
     cdef vector[int64_t] group_starts
     cdef vector[State] states
     cdef vector[Product] products
-    cdef vector[double] totals, rows, sums, factors
+    cdef vector[double] totals, label_totals, rows, sums, factors
+    cdef vector[int32_t] pair_starts  # of each group's class, in `Transitions.pair_rows`
 
     cdef double run(
         self, double* scores, Py_ssize_t length, double floor, double* counts

@@ -24,6 +24,8 @@ cdef class ForwardBackward:
         self.rows.resize(transitions.n_classes * transitions.width)
         self.sums.resize(transitions.n_classes * transitions.width)
         self.factors.resize(transitions.width)
+        self.label_totals.resize(transitions.width)
+        self.pair_starts.resize(transitions.n_classes)
 
     cdef double run(
         self, double* scores, Py_ssize_t length, double floor, double* counts
@@ -44,6 +46,7 @@ cdef class ForwardBackward:
         cdef double unit = self.transitions.unit, log_total = 0, pending = 1, total
         cdef double* factors
         cdef double* row
+        cdef double* label_totals = self.label_totals.data()
         cdef Product* products
         cdef Group group
         cdef Py_ssize_t t, g
@@ -61,7 +64,7 @@ cdef class ForwardBackward:
             log_total += self.transitions.shift
             if self.transitions.is_local:
                 kernels.exponentiate(self.factors.data(), factors + length * width, unit, width)
-            total = 0
+            memset(label_totals, 0, width * sizeof(double))
             for g in range(self.group_starts[t], self.group_starts[t + 1]):
                 group = self.groups[g]
                 products = &self.products[group.first_state]
@@ -76,8 +79,11 @@ cdef class ForwardBackward:
                 kernels.mix(row, &self.transitions.factors[0, 0], products, group.n_states, width)
                 for y in range(width):
                     row[y] *= factors[y]
-                for y in range(0, width, 4):
-                    total += (row[y] + row[y + 1]) + (row[y + 2] + row[y + 3])
+                    label_totals[y] += row[y]
+            total = 0
+            for y in range(0, width, 4):
+                row = label_totals + y
+                total += (row[0] + row[1]) + (row[2] + row[3])
             if not 0 < total < INFINITY:
                 return -INFINITY
             self.totals[t] = total
@@ -96,7 +102,7 @@ cdef class ForwardBackward:
         cdef int g, n_groups = self.group_starts[position + 1] - first_group
         cdef int label_class, width = self.transitions.width
         cdef int64_t first, n = self.groups.back().first_state + self.groups.back().n_states
-        cdef int32_t label, pair_row
+        cdef int32_t label, bigram_row
         cdef double alpha
         cdef size_t needed = n + n_groups * width + 1
         if self.products.size() < needed:
@@ -104,16 +110,23 @@ cdef class ForwardBackward:
             self.products.resize(2 * needed)
         cdef State* states = self.states.data()
         cdef Product* products = self.products.data()
+        cdef const double* rows = self.rows.data()
+        cdef const int32_t* pair_rows = &self.transitions.pair_rows[0]
+        cdef int32_t* pair_starts = self.pair_starts.data()
+        for g in range(n_groups):
+            pair_starts[g] = self.groups[first_group + g].label_class * self.transitions.n_classes
         for label_class in range(self.transitions.n_classes):
             first = n
-            for g in range(n_groups):
-                pair_row = self.transitions.pair_row(
-                    self.groups[first_group + g].label_class, label_class
-                )
-                for label in self.labels_of_class[label_class]:
-                    alpha = self.rows[g * width + label] * scale
-                    states[n] = State(g, label, alpha)
-                    products[n] = Product(self.transitions.bigram_row(label), pair_row, alpha)
+            for label in self.labels_of_class[label_class]:
+                if self.label_totals[label] * scale <= floor:
+                    continue
+                bigram_row = self.transitions.bigram_row(label)
+                for g in range(n_groups):
+                    alpha = rows[g * width + label] * scale
+                    states[n].group, states[n].label, states[n].alpha = g, label, alpha
+                    products[n].first = bigram_row
+                    products[n].second = pair_rows[pair_starts[g] + label_class]
+                    products[n].weight = alpha
                     n += alpha > floor
             if n > first:
                 self.groups.push_back(Group(label_class, n - first, first))

@@ -23,7 +23,7 @@ from fasttag._text.batch import TokenBatch
 MAX_CANDIDATES = {1: 64, 2: 12}
 MAX_NBEST_CANDIDATES = {1: 2048, 2: 128}
 # With pruning, forward-backward drops a state that is less probable than this.
-PROBABILITY_FLOOR = 1e-7
+PROBABILITY_FLOOR = 1e-6
 
 
 class Predictor:

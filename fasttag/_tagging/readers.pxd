@@ -2,7 +2,11 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
-from fasttag._sparse.name_index cimport NameIndex
+from fasttag._sparse.name_index cimport Name, NameIndex
+
+cdef struct Pending:
+    Name name
+    double value
 
 
 @cython.final
@@ -13,6 +17,10 @@ cdef class FeatureReader:
     cdef vector[int32_t] indices
     cdef vector[double] values
     cdef vector[char] name
+    # The token's features so far, which are looked up together so that cache misses overlap.
+    cdef vector[char] pending_text
+    cdef Py_ssize_t pending_size
+    cdef vector[Pending] pending
 
     cpdef int add(self, object tokens, Py_ssize_t index) except -1
     cdef void clear(self) noexcept
@@ -20,3 +28,4 @@ cdef class FeatureReader:
     cdef int _read_entry(self, object key, object value, Py_ssize_t prefix, int depth) except -1
     cdef Py_ssize_t _extend(self, Py_ssize_t prefix, object text) except -1
     cdef int _emit(self, Py_ssize_t size, double value) except -1
+    cdef int _look_up(self) except -1

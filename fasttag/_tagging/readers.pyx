@@ -9,6 +9,7 @@ from fasttag._text.batch import as_list
 
 cimport cython
 from libc.math cimport fabs
+from libc.string cimport memcpy
 
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
@@ -77,6 +78,7 @@ cdef class FeatureReader:
                         f"expected a dict, list or array of features, not {token!r:.40}"
                     )
                 self._read(token, 0, 0)
+                self._look_up()
             except (TypeError, ValueError) as error:
                 kind = TypeError if isinstance(error, TypeError) else ValueError
                 raise kind(f"sentence {index}, token {n_tokens}: {error}") from None
@@ -102,6 +104,8 @@ cdef class FeatureReader:
         self.token_starts.assign(1, 0)
         self.indices.clear()
         self.values.clear()
+        self.pending.clear()
+        self.pending_size = 0
 
     cdef int _read(self, object features, Py_ssize_t prefix, int depth) except -1:
         """Read a container whose names begin with the first `prefix` bytes of `self.name`."""
@@ -148,9 +152,34 @@ cdef class FeatureReader:
     cdef int _emit(self, Py_ssize_t size, double value) except -1:
         if not fabs(value) <= MAX_VALUE:
             raise ValueError(f"the feature {read_text(self.name.data(), size)!r} is {value}")
-        cdef Name name = name_at(self.name.data(), size)
-        cdef int32_t index = self.names.intern(&name) if self.grows else self.names.find(&name)
-        if index >= 0:
-            self.indices.push_back(index)
-            self.values.push_back(value)
+        cdef size_t needed = self.pending_size + size + NAME_PADDING
+        if self.pending_text.size() < needed:
+            self.pending_text.resize(2 * needed)
+        memcpy(&self.pending_text[self.pending_size], self.name.data(), size)
+        self.pending_size += size
+        self.pending.resize(self.pending.size() + 1)
+        self.pending.back().name.size = size
+        self.pending.back().value = value
+        return 0
+
+    cdef int _look_up(self) except -1:
+        cdef Pending* pending = self.pending.data()
+        cdef const char* text = self.pending_text.data()
+        cdef Py_ssize_t i, n = self.pending.size()
+        cdef Name* name
+        cdef int32_t index
+        for i in range(n):
+            pending[i].name = name_at(text, pending[i].name.size)
+            text += pending[i].name.size
+            self.names.expect(&pending[i].name)
+        for i in range(n):
+            self.names.expect_text(&pending[i].name)
+        for i in range(n):
+            name = &pending[i].name
+            index = self.names.intern(name) if self.grows else self.names.find(name)
+            if index >= 0:
+                self.indices.push_back(index)
+                self.values.push_back(pending[i].value)
+        self.pending.clear()
+        self.pending_size = 0
         return 0

@@ -7,6 +7,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 from libcpp.vector cimport vector
 
+from fasttag._sparse.name_index cimport prefetch
 from fasttag._tagging.label_tree cimport LabelTree, score_labels
 from fasttag._tagging.readers cimport FeatureReader
 
@@ -85,6 +86,10 @@ cdef class FeatureScorer(Scorer):
         cdef double value
         for token in range(self.sentence_start(sentence), self.sentence_start(sentence + 1)):
             memset(sums, 0, self.tree.n_parts * sizeof(double))
+            for k in range(self.reader.token_starts[token], self.reader.token_starts[token + 1]):
+                entry = self.starts[self.reader.indices[k]]
+                prefetch(&self.parts[entry])
+                prefetch(&self.weights[entry])
             for k in range(self.reader.token_starts[token], self.reader.token_starts[token + 1]):
                 row, value = self.reader.indices[k], self.reader.values[k]
                 if value != 0:

@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t, uint32_t
 from libcpp.vector cimport vector
 
-from fasttag._sparse.name_index cimport Name
+from fasttag._sparse.name_index cimport Name, name_at
 from fasttag._text.batch cimport TokenBatch
 
 cdef enum Kind:
@@ -22,7 +22,26 @@ cdef class Spelling:
 
     cdef int read(self, const char* data, Py_ssize_t size) except -1 nogil
     cdef int _scan(self, const char* data, Py_ssize_t size) except -1 nogil
-    cdef Name attribute(self, Kind kind, int n) noexcept nogil
+
+    cdef inline Name attribute(self, Kind kind, int n) noexcept nogil:
+        """An affix longer than the word, and a part of a word that has none, are empty."""
+        cdef Py_ssize_t start = 0, stop = self.n_characters
+        cdef const char* lengths = b"0123456789+\0\0\0\0\0\0\0\0"
+        if kind == WORD:
+            return name_at(self.word.data(), self.word_size)
+        elif kind == SHAPE:
+            return name_at(self.shape, self.shape_size)
+        elif kind == LENGTH:
+            return name_at(lengths + min(stop, 10), 1)
+        elif kind == PREFIX:
+            stop = n * (n <= stop)
+        elif kind == SUFFIX:
+            start = stop - n * (n <= stop)
+        elif kind == FIRST_PART:
+            stop = self.first_part_end
+        elif kind == LAST_PART:
+            start = self.last_part_start
+        return name_at(&self.lower[self.starts[start]], self.starts[stop] - self.starts[start])
 
 
 cdef int casing_of(TokenBatch batch, Py_ssize_t sentence) noexcept nogil

@@ -7,7 +7,7 @@ import unicodedata
 
 cimport cython
 
-from fasttag._sparse.name_index cimport NAME_PADDING, name_at
+from fasttag._sparse.name_index cimport NAME_PADDING
 from fasttag._sparse.utf8 cimport read_character, read_text, write_character
 
 cdef extern from "Python.h" nogil:  # lookups in constant tables
@@ -27,7 +27,6 @@ CASINGS = [
     for rest in ("no words", "no capitals", "some capitals", "mostly capitals")
 ]
 
-cdef const char* LENGTHS = b"0123456789+\0\0\0\0\0\0\0\0"
 cdef char ASCII_LOWER[128]
 cdef char ASCII_SHAPE[128]
 for _code in range(128):
@@ -101,25 +100,6 @@ cdef class Spelling:
         self.first_part_end = max(first_break, 0)
         self.last_part_start = n if last_break < 0 else last_break + 1
         return may_compose
-
-    cdef Name attribute(self, Kind kind, int n) noexcept nogil:
-        """An affix longer than the word, and a part of a word that has none, are empty."""
-        cdef Py_ssize_t start = 0, stop = self.n_characters
-        if kind == WORD:
-            return name_at(self.word.data(), self.word_size)
-        elif kind == SHAPE:
-            return name_at(self.shape, self.shape_size)
-        elif kind == LENGTH:
-            return name_at(LENGTHS + min(stop, 10), 1)
-        elif kind == PREFIX:
-            stop = n * (n <= stop)
-        elif kind == SUFFIX:
-            start = stop - n * (n <= stop)
-        elif kind == FIRST_PART:
-            stop = self.first_part_end
-        elif kind == LAST_PART:
-            start = self.last_part_start
-        return name_at(&self.lower[self.starts[start]], self.starts[stop] - self.starts[start])
 
 
 cdef int casing_of(TokenBatch batch, Py_ssize_t sentence) noexcept nogil:

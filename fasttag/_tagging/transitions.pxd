@@ -23,8 +23,5 @@ cdef class Transitions:
         """The row for a label before, which is `n_labels` at the start of a sentence."""
         return previous + 1
 
-    cdef inline int32_t pair_row(self, int32_t first_class, int32_t second_class) noexcept nogil:
-        return self.pair_rows[first_class * self.n_classes + second_class]
-
     cdef inline int32_t trigram_row(self, int32_t first, int32_t second) noexcept nogil:
-        return self.pair_row(self.classes[first], self.classes[second])
+        return self.pair_rows[self.classes[first] * self.n_classes + self.classes[second]]

@@ -54,6 +54,8 @@ cdef class WordRecords:
             self.names[i] = name_at(batch.token(start + i), batch.token_size(start + i))
             self.words.expect(&self.names[i])
         for i in range(n):
+            self.words.expect_text(&self.names[i])
+        for i in range(n):
             word = self.words.find(&self.names[i])
             if word < 0:
                 self.describer.describe(self.names[i].data, self.names[i].size, values)

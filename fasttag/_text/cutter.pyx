@@ -171,6 +171,8 @@ cdef class Cutter:
         for i in range(n_places):
             self.seen.expect(&places[i].name)
         for i in range(n_places):
+            self.seen.expect_text(&places[i].name)
+        for i in range(n_places):
             ids[i] = self.seen.find(&places[i].name)
             if ids[i] < 0:
                 self.add_chunk(places[i].name.data, places[i].name.size)
