@@ -13,5 +13,6 @@ class ChainProblem(Problem):
         beam: float,
         limit: int,
         seed: int,
+        known_rate: float,
     ) -> None: ...
     def weights(self, averaged: bool, floor: float = 0) -> Weights: ...

@@ -11,7 +11,7 @@ from fasttag._tagging.weights import Weights
 
 cimport cython
 from libc.math cimport fabs
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libcpp.vector cimport vector
 
 from fasttag._learning.perceptron cimport Perceptron, Problem, Update
@@ -39,6 +39,9 @@ cdef class ChainProblem(Problem):
     cdef int limit, page_size, n_pages
     cdef uint64_t random_state, drop_below
     cdef int32_t first_history_row, first_pair_row
+    # A weight moves at this rate if the model that training starts from knows its row and its part.
+    cdef double known_rate
+    cdef vector[uint8_t] is_known_row, is_known_part
     # Row r's pages are listed in `pages` from page_lists[r] on. List 0 is of page 0 alone.
     cdef int32_t[::1] page_lists
     cdef vector[int32_t] pages
@@ -47,7 +50,7 @@ cdef class ChainProblem(Problem):
     cdef vector[int32_t] kept_rows, kept_lists, kept_pages, path
     cdef vector[double] kept_values, part_scores, nodes
 
-    def __init__(self, data, *, margin, dropout, beam, limit, seed):
+    def __init__(self, data, *, margin, dropout, beam, limit, seed, known_rate):
         self.n_examples = len(data.sentence_starts) - 1
         self.features = data.feature_sets
         self.sentence_starts = data.sentence_starts
@@ -70,6 +73,9 @@ cdef class ChainProblem(Problem):
         self.nodes.resize(self.tree.inner.size())
         self.learner = Perceptron()
         self.learner.grow(self.page_size)
+        self.known_rate = known_rate
+        self.is_known_row.resize(data.n_rows)
+        self.is_known_part.resize(self.tree.n_parts)
         self._load(data.start)
 
     def weights(self, bint averaged, double floor=0):
@@ -107,6 +113,7 @@ cdef class ChainProblem(Problem):
             for entry in range(starts[row], starts[row + 1]):
                 index = self._place(row, parts[entry])
                 self.learner.weights[index] = values[entry]
+                self.is_known_row[row] = self.is_known_part[parts[entry]] = True
 
     cdef int find_mistake(
         self, Py_ssize_t example, Perceptron learner, Update update
@@ -279,20 +286,24 @@ cdef class ChainProblem(Problem):
             entry[0] = self.learner.grow(self.page_size) // self.page_size
         return (entry[0] - page) * self.page_size + part
 
+    cdef inline int _add(self, int32_t row, int part, double value, Update update) except -1 nogil:
+        if self.is_known_part[part] and self.is_known_row[row]:
+            value *= self.known_rate
+        return update.add(self._place(row, part), value)
+
     cdef int _add_word_features(
         self, Py_ssize_t t, int32_t label, int32_t other, double sign, Update update
     ) except -1 nogil:
         """The parts that the other label also has would cancel, so they are left out."""
         cdef int64_t i
         cdef int k, part
+        cdef double value
         for k in range(self.tree.part_starts[label], self.tree.part_starts[label + 1]):
             part = self.tree.parts[k]
             if not self.tree.has_part(other, part):
                 for i in range(self.kept_starts[t], self.kept_starts[t + 1]):
-                    update.add(
-                        self._place(self.kept_rows[i], part),
-                        sign * self.kept_values[i] if self.features._has_values else sign,
-                    )
+                    value = sign * self.kept_values[i] if self.features._has_values else sign
+                    self._add(self.kept_rows[i], part, value, update)
         return 0
 
     cdef int _add_history(
@@ -306,9 +317,9 @@ cdef class ChainProblem(Problem):
         for k in range(starts[path[t]], starts[path[t] + 1]):
             part = self.tree.parts[k]
             for j in range(starts[path[t - 1]], starts[path[t - 1] + 1]):
-                update.add(self._place(self.first_history_row + self.tree.parts[j], part), sign)
+                self._add(self.first_history_row + self.tree.parts[j], part, sign, update)
             if row:
-                update.add(self._place(self._pair_weights(row), part), sign)
+                self._add(self._pair_weights(row), part, sign, update)
         return 0
 
 

@@ -109,6 +109,7 @@ class PerceptronTagger(TrainableTagger):
         max_iter = self.max_iter or int(
             np.clip(TAGS_TO_SEE // n_parts.sum(), MIN_PASSES, MAX_PASSES)
         )
+        n_earlier = max(self._size["tokens"], 0) if len(data.start) else 0
         rng = np.random.default_rng(self.random_state)
         problem = ChainProblem(
             data,
@@ -117,6 +118,7 @@ class PerceptronTagger(TrainableTagger):
             beam=max(beam, gap * TRAINING_BEAM) if self.pruning else math.inf,
             limit=TRAINING_CANDIDATES if self.pruning else len(data.history.labels),
             seed=int(rng.integers(2**63)),
+            known_rate=_known_rate(len(data.gold), n_earlier),
         )
 
         # On a large corpus, weights of at most one update are half of the model and change next to
@@ -148,3 +150,12 @@ class PerceptronTagger(TrainableTagger):
         self.converged_, self.n_iter_ = passes.converged, len(passes.mistakes)
         self._is_calibrated = dev is not None
         return model
+
+
+def _known_rate(n_new: int, n_earlier: int) -> float:
+    """The size of a step for weights that earlier tokens have set, which whole steps would undo.
+
+    It is the new tokens' share. The noise of n steps grows as √n, so a few tokens can afford more,
+    and need it to be learned at all.
+    """
+    return min(1, max(n_new / (n_new + n_earlier), 2 / math.sqrt(n_new)))

@@ -75,3 +75,17 @@ def test_an_error_leaves_the_model_as_it_was(tagger, tmp_path):
     failed.save(tmp_path / "after")
     tagger.save(tmp_path / "before")
     assert (tmp_path / "after").read_bytes() == (tmp_path / "before").read_bytes()
+
+
+def test_known_weights_take_small_steps_and_new_ones_whole_steps():
+    plain = {"margin": 0, "dropout": 0, "max_iter": 1, "order": 1, "shuffle": False}
+    old = [[["old"]], [["other"]]] * 450
+    model = fasttag.PerceptronTagger(**plain).fit(old, [["B"], ["A"]] * 450)
+
+    def lead(feature):
+        return model.decision_score([[feature]], ["A"]) - model.decision_score([[feature]], ["B"])
+
+    before = lead("old")
+    model.partial_fit([[["old", "new"]], *[[["other"]]] * 99], [["A"]] * 100)
+    assert lead("new") > 1
+    assert lead("old") - before == pytest.approx(0.2 * lead("new"))

@@ -168,3 +168,14 @@ def test_too_many_labels_are_refused(tagger_class):
     words = [str(i) for i in range(20_000)]
     with pytest.raises(ValueError, match="20,000 labels"):
         tagger_class().fit([words], [words])
+
+
+def test_pairs_are_right_though_recent_ones_are_shared(layered):
+    class Word(str):
+        pass
+
+    words = [f"w{i % 40_000}" for i in range(90_000)] + ["long" * 9, Word("the"), "the"]
+    for layer in (*layered.layers_, layered.layers_):
+        (pairs,) = layered.tag_sents([words], layer=layer)
+        assert pairs == list(zip(words, *layered.predict([words], layer=layer), strict=True))
+        assert [type(word) for word, _ in pairs[-2:]] == [Word, str]
