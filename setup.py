@@ -22,11 +22,14 @@ modules = [
     )
     for path in sorted(Path("fasttag").rglob("*.pyx"))
 ]
+# Cython writes this module. Without it, every other one compiles its own copy of memoryviews.
+runtime = Extension("fasttag._runtime", ["fasttag/_runtime.c"], extra_compile_args=["-g0"])
 
 if __name__ == "__main__":  # Cython's worker processes import this file
     setup(
         ext_modules=cythonize(
-            modules,
+            [runtime, *modules],
+            shared_utility_qualified_name=runtime.name,
             nthreads=os.cpu_count() or 0,
             compiler_directives={
                 "language_level": 3,

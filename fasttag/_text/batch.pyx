@@ -7,6 +7,7 @@ import numpy as np
 
 cimport cython
 from cpython.list cimport PyList_GET_SIZE
+from libcpp.algorithm cimport copy
 
 from fasttag._sparse.utf8 cimport max_utf8_size, read_text, write_text
 
@@ -31,7 +32,9 @@ cdef class TokenBatch:
 
     def sentence_offsets(self):
         """Sentence i is the tokens from offsets[i] to offsets[i + 1]."""
-        return np.array(<int64_t[:self.sentence_starts.size()]>self.sentence_starts.data())
+        cdef int64_t[::1] offsets = np.empty(self.sentence_starts.size(), np.int64)
+        copy(self.sentence_starts.begin(), self.sentence_starts.end(), &offsets[0])
+        return np.asarray(offsets)
 
     def to_lists(self):
         cdef Py_ssize_t sentence, i
