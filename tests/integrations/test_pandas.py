@@ -80,7 +80,7 @@ def test_columns_with_no_values(tiny):
         (["dogs"], ["dogs", 3]),
         (["dogs"], [b"dogs"]),
         (["dogs"], [("dogs", "NOUN")]),
-        (["dogs"], {"dogs", "bark"}),
+        (["dogs"], {"dogs"}),
     ],
     ids=ascii,
 )
