@@ -7,8 +7,8 @@ import numpy as np
 
 cimport cython
 from cpython.list cimport PyList_GET_SIZE
-from libcpp.algorithm cimport copy
 
+from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.utf8 cimport max_utf8_size, read_text, write_text
 
 
@@ -32,9 +32,7 @@ cdef class TokenBatch:
 
     def sentence_offsets(self):
         """Sentence i is the tokens from offsets[i] to offsets[i + 1]."""
-        cdef int64_t[::1] offsets = np.empty(self.sentence_starts.size(), np.int64)
-        copy(self.sentence_starts.begin(), self.sentence_starts.end(), &offsets[0])
-        return np.asarray(offsets)
+        return to_array(self.sentence_starts.data(), self.sentence_starts.size(), np.int64)
 
     def to_lists(self):
         cdef Py_ssize_t sentence, i

@@ -11,6 +11,7 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
 from libcpp.vector cimport vector
 
 from fasttag._learning.perceptron cimport Perceptron, Problem, Update
+from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, NameIndex, name_at, scramble
 from fasttag._text cimport site_features as features
 from fasttag._text.scanner cimport MARGIN, Place, Scanner, scan_block, start_scan
@@ -84,7 +85,7 @@ cdef class SiteProblem(Problem):
 
     def weighted_features(self):
         """The index in `names` of the feature that owns each row of the learner's weights."""
-        rows = np.array(<int32_t[:self.rows.size()]>self.rows.data() if self.rows.size() else ())
+        rows = to_array(self.rows.data(), self.rows.size(), np.int32)
         updated = np.flatnonzero(rows >= 0)
         return updated[np.argsort(rows[updated])]
 
