@@ -80,7 +80,7 @@ def test_columns_with_no_values(tiny):
         (["dogs"], ["dogs", 3]),
         (["dogs"], [b"dogs"]),
         (["dogs"], [("dogs", "NOUN")]),
-        (["dogs"], {"dogs"}),
+        pytest.param(["dogs"], {"dogs", "bark"}, id="set"),  # its order differs between workers
     ],
     ids=ascii,
 )
