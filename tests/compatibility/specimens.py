@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+from pytest import approx
 
 import fasttag
 
@@ -52,7 +53,7 @@ def answers(model):
     else:
         said = _tagger_answers(model)
     learned = [name for name in dir(model) if name[0] != "_" == name[-1] and name != "weights_"]
-    return _plain({"class": type(model).__name__} | said | {n: getattr(model, n) for n in learned})
+    return plain({"class": type(model).__name__} | said | {n: getattr(model, n) for n in learned})
 
 
 def sentences_for(tagger):
@@ -103,9 +104,25 @@ def _language_model_answers(model):
     }
 
 
-def _plain(value):
+def plain(value):
     if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | np.ndarray):
-        return list(map(_plain, value))
+        return list(map(plain, value))
     return value.item() if isinstance(value, np.generic) else value
+
+
+def assert_holds(found, expected, place):
+    """A later release may add keys, and may round or prune a probability differently."""
+    if isinstance(expected, dict):
+        assert found.keys() >= expected.keys(), place
+        for key, item in expected.items():
+            assert_holds(found[key], item, f"{place}/{key}")
+    elif isinstance(expected, list):
+        assert len(found) == len(expected), place
+        for index, item in enumerate(expected):
+            assert_holds(found[index], item, f"{place}/{index}")
+    elif isinstance(expected, float):
+        assert found == approx(expected, rel=1e-5, abs=1e-6), place
+    else:
+        assert found == expected, place

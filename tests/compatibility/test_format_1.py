@@ -4,25 +4,10 @@ import json
 
 import pytest
 import specimens
+from specimens import assert_holds
 
 from fasttag._formats.model_file import read_model
 from fasttag._loading import _CLASSES
-
-
-def assert_holds(found, expected, place):
-    """A later release may add keys, and may round or prune a probability differently."""
-    if isinstance(expected, dict):
-        assert found.keys() >= expected.keys(), place
-        for key, item in expected.items():
-            assert_holds(found[key], item, f"{place}/{key}")
-    elif isinstance(expected, list):
-        assert len(found) == len(expected), place
-        for index, item in enumerate(expected):
-            assert_holds(found[index], item, f"{place}/{index}")
-    elif isinstance(expected, float):
-        assert found == pytest.approx(expected, rel=1e-5, abs=1e-6), place
-    else:
-        assert found == expected, place
 
 
 def test_every_type_of_model_has_a_file():

@@ -1,0 +1,146 @@
+"""What users keep on disk besides model files: pickles and saved spaCy pipelines.
+
+Run this with a release, naming a new folder, to store each with its answers. A folder that is
+there stands for what users have stored, so it is never made again.
+"""
+
+import json
+import pickle
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import make_specimens
+import specimens
+
+import fasttag
+
+HERE = Path(__file__).parent
+TOKENS = specimens.SENTENCES[1]
+
+
+def saved(name):
+    return specimens.load(specimens.FOLDER / f"{name}.model")
+
+
+def drop_in_crf():
+    from fasttag.integrations.sklearn import CRF
+
+    train = make_specimens.treebank("upos")
+    return CRF(c1=0.1, c2=0.1).fit(map(specimens.token_features, train.tokens), train.labels)
+
+
+def ask_drop_in_crf(crf):
+    X = list(map(specimens.token_features, specimens.SENTENCES))
+    return {
+        "params": crf.get_params(),
+        "predict": crf.predict(X),
+        "marginals": crf.predict_marginals_single(X[0]),
+        "states": crf.state_features_,
+        "transitions": crf.transition_features_,
+    }
+
+
+def nltk_tagger():
+    from fasttag.integrations.nltk import Tagger
+
+    return Tagger(saved("perceptron_tagger"), layer="xpos")
+
+
+def spacy_pipeline():
+    import spacy
+
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("fasttag").tagger = saved("loglinear_tagger")
+    return nlp
+
+
+def ask_spacy(nlp):
+    return [(token.text, token.pos_, token.tag_) for token in nlp(specimens.TEXT)]
+
+
+def ask_spacy_component(component):
+    from spacy.tokens import Doc
+
+    return [token.tag_ for token in component(Doc(component.vocab, TOKENS))]
+
+
+def odd_features(phrase, kind):
+    """Names that a pickle can hold and a model file cannot."""
+    return [frozenset([word, kind]) for word in phrase.split()] + [(kind, 0.5)]
+
+
+def odd_model():
+    return fasttag.LogLinearModel(odd_features).fit(make_specimens.PHRASES, make_specimens.KINDS)
+
+
+def untrained():
+    templates = [fasttag.Template(("lower", 0)), fasttag.Template(("age", -1))]
+    lexicons = saved("perceptron_tagger").lexicons
+    return fasttag.PerceptronTagger(templates=templates, lexicons=lexicons, order=1)
+
+
+def ask_untrained(tagger):
+    params = tagger.get_params()
+    params["templates"] = list(map(repr, params["templates"]))
+    params["lexicons"] = {name: dict(words) for name, words in params["lexicons"].items()}
+    return params
+
+
+def results():
+    tagger = saved("perceptron_tagger")
+    return [
+        tagger.nbest(TOKENS, 1)[0],
+        tagger.explain(TOKENS, 3),
+        tagger.active_features(["Ada"], tagger.classes_[:1]),
+        saved("loglinear_model").weights_,
+    ]
+
+
+def ask_results(objects):
+    return [*map(asdict, objects[:3]), dict(objects[3].items())]
+
+
+def ask_corpus(corpus):
+    tagger = fasttag.PerceptronTagger(max_iter=1).fit(corpus.tokens, corpus.labels)
+    words = [
+        token.text for token in tagger.fit_segmenter(corpus).tag_text("Ada paints du bark.")[0]
+    ]
+    return [corpus.tokens, corpus.labels, corpus.skipped, words]
+
+
+def ask_tokens(sentences):
+    return [[(t.text, t.tag, t.start, t.end) for t in sentence] for sentence in sentences]
+
+
+# By name: how to make it, what to ask it, and the library that it needs.
+PICKLES = {
+    **{r.__name__: (r, specimens.answers, "fasttag") for r in make_specimens.RECIPES},
+    "loaded_tagger": (lambda: saved("loglinear_tagger"), specimens.answers, "fasttag"),
+    "untrained_tagger": (untrained, ask_untrained, "fasttag"),
+    "odd_names": (odd_model, lambda m: m.predict_distribution(specimens.PHRASES), "fasttag"),
+    "tokens": (lambda: saved("perceptron_tagger").tag_text(specimens.TEXT), ask_tokens, "fasttag"),
+    "templates": (fasttag.default_templates, lambda ts: [t.atoms for t in ts], "fasttag"),
+    "results": (results, ask_results, "fasttag"),
+    "corpus": (lambda: make_specimens.treebank("upos"), ask_corpus, "fasttag"),
+    "drop_in_crf": (drop_in_crf, ask_drop_in_crf, "sklearn"),
+    "nltk_tagger": (nltk_tagger, lambda tagger: tagger.tag(TOKENS), "nltk"),
+    "spacy_component": (lambda: spacy_pipeline().get_pipe("fasttag"), ask_spacy_component, "spacy"),
+}
+
+
+def store(folder):
+    folder.mkdir()
+    for name, (make, ask, _) in PICKLES.items():
+        stored = make()
+        (folder / f"{name}.pickle").write_bytes(pickle.dumps(stored, protocol=4))
+        (folder / f"{name}.json").write_text(json.dumps(specimens.plain(ask(stored))) + "\n")
+    nlp = spacy_pipeline()
+    nlp.to_disk(folder / "spacy_pipeline")
+    (folder / "spacy_pipeline.json").write_text(json.dumps(ask_spacy(nlp)) + "\n")
+
+
+if __name__ == "__main__":
+    import stored_objects  # so that pickles name its functions by this module
+
+    stored_objects.store(HERE / sys.argv[1])

@@ -1,0 +1,31 @@
+"""Pickles and spaCy pipelines that a release stored must open, and answer as they did then."""
+
+import json
+import pickle
+
+import pytest
+import stored_objects
+from specimens import assert_holds, plain
+
+FOLDERS = sorted(stored_objects.HERE.glob("stored-*"))
+PICKLES = [path for folder in FOLDERS for path in sorted(folder.glob("*.pickle"))]
+
+
+def expected(path):
+    return json.loads(path.with_suffix(".json").read_text())
+
+
+@pytest.mark.parametrize("path", PICKLES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_pickle_answers_as_it_did(path):
+    _, ask, library = stored_objects.PICKLES[path.stem]
+    pytest.importorskip(library)
+    stored = pickle.loads(path.read_bytes())
+    assert_holds(plain(ask(stored)), expected(path), path.stem)
+    assert_holds(plain(ask(pickle.loads(pickle.dumps(stored)))), expected(path), path.stem)
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_spacy_pipeline_answers_as_it_did(folder):
+    path = folder / "spacy_pipeline"
+    nlp = pytest.importorskip("spacy").load(path)
+    assert plain(stored_objects.ask_spacy(nlp)) == expected(path)
