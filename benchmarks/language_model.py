@@ -17,7 +17,7 @@ from benchmarks.interpolated_trigram import InterpolatedTrigram
 from fasttag import LogLinearLanguageModel, read_corpus
 from fasttag._language_model.documents import read_documents
 from fasttag._language_model.histories import Encoder
-from fasttag._language_model.training import Problem
+from fasttag._language_model.training import TrainingText
 from fasttag._learning.objective import Objective
 
 LADDER = ("unigram", "bigram", "trigram", "skip_bigram", "suffix", "repeat", "trigger", "tag")
@@ -74,7 +74,7 @@ def compare_with_naive(model, sentences):
     documents = list(read_documents(sentences, "sentence"))
     encoder = Encoder.for_text(documents, model.min_count, None)
     histories = encoder.encode(documents)
-    problem = Problem(model.templates_, histories, len(encoder.words), model.n_triggers)
+    problem = TrainingText(model.templates_, histories, len(encoder.words), model.n_triggers)
     fast, naive = (Objective(problem.likelihood(naive=naive), model.l2) for naive in (False, True))
     weights = np.random.default_rng(0).normal(size=fast.likelihood.n_weights)
     naive_seconds, (naive_value, naive_gradient) = timed(naive, weights)

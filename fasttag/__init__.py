@@ -6,41 +6,41 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from fasttag._bundled import load_bundled, tag_text
     from fasttag._estimator import ConvergenceWarning, NotFittedError
     from fasttag._formats.corpus import Corpus, read_corpus
     from fasttag._general.log_linear import LogLinearModel
     from fasttag._general.structured_perceptron import StructuredPerceptron
     from fasttag._language_model.model import LogLinearLanguageModel
+    from fasttag._languages.bundled import load_bundled, tag_text
     from fasttag._loading import load
+    from fasttag._segmenter.segmented import Token
     from fasttag._sparse.active_features import ActiveFeatures
-    from fasttag._tagging.loglinear_taggers import CRFTagger, LogLinearTagger
-    from fasttag._tagging.perceptron_tagger import PerceptronTagger
-    from fasttag._tagging.templates import Template, default_templates
-    from fasttag._text.segmented import Token
+    from fasttag._taggers.loglinear import CRFTagger, LogLinearTagger
+    from fasttag._taggers.perceptron import PerceptronTagger
+    from fasttag._tagging.features.templates import Template, default_templates
     from fasttag.integrations._pos_tag import pos_tag, pos_tag_sents
 
 # Each name is imported on first use, so that a program pays only for what it calls.
 _HOMES = {
     "ActiveFeatures": "_sparse.active_features",
-    "CRFTagger": "_tagging.loglinear_taggers",
+    "CRFTagger": "_taggers.loglinear",
     "ConvergenceWarning": "_estimator",
     "Corpus": "_formats.corpus",
     "LogLinearLanguageModel": "_language_model.model",
     "LogLinearModel": "_general.log_linear",
-    "LogLinearTagger": "_tagging.loglinear_taggers",
+    "LogLinearTagger": "_taggers.loglinear",
     "NotFittedError": "_estimator",
-    "PerceptronTagger": "_tagging.perceptron_tagger",
+    "PerceptronTagger": "_taggers.perceptron",
     "StructuredPerceptron": "_general.structured_perceptron",
-    "Template": "_tagging.templates",
-    "Token": "_text.segmented",
-    "default_templates": "_tagging.templates",
+    "Template": "_tagging.features.templates",
+    "Token": "_segmenter.segmented",
+    "default_templates": "_tagging.features.templates",
     "load": "_loading",
-    "load_bundled": "_bundled",
+    "load_bundled": "_languages.bundled",
     "pos_tag": "integrations._pos_tag",
     "pos_tag_sents": "integrations._pos_tag",
     "read_corpus": "_formats.corpus",
-    "tag_text": "_bundled",
+    "tag_text": "_languages.bundled",
 }
 
 __all__ = [

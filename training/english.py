@@ -23,7 +23,7 @@ from training.lexicons import english_lexicons
 from training.nltk_style import read_nltk_style
 
 LAYERS = ("upos", "xpos")
-OUTPUT = Path(fasttag.__file__).parent / "_bundled" / "en.model"
+OUTPUT = Path(fasttag.__file__).parent / "_languages" / "en.model"
 
 # People's labels count for more than the teacher's.
 TREEBANK_REPEATS = 3

@@ -9,7 +9,7 @@ import fasttag
 from benchmarks.bench import Bench, Task, accuracy
 from benchmarks.report import Table, Target, at_least, at_most
 from fasttag._cli.scores import Calibration
-from fasttag._text.raw_scores import score_raw
+from fasttag._segmenter.raw_scores import score_raw
 from training.nltk_style import nltk_tags, read_nltk_style
 
 LAYERS = ("upos", "xpos")

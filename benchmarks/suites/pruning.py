@@ -11,9 +11,9 @@ from benchmarks.bench import Bench, Task, accuracy
 from benchmarks.report import Table, Target, at_most
 from benchmarks.systems import Examples, Sentences
 from fasttag import PerceptronTagger
-from fasttag._tagging import chain_problem
-from fasttag._tagging.inspection import Inspector
-from fasttag._tagging.model import ChainModel
+from fasttag._tagging.model.chain_model import ChainModel
+from fasttag._tagging.predict.inspection import Inspector
+from fasttag._tagging.train import chain_problem
 
 HEADINGS = ["Floats, every path", "Integers, every path", "Integers, pruned (the default)"]
 NOTE = (

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import fasttag
 from benchmarks.bench import Bench
 from benchmarks.report import Table, Target, at_least
-from fasttag._text.raw_scores import score_raw
-from fasttag._text.segmenter import Segmenter
+from fasttag._segmenter.raw_scores import score_raw
+from fasttag._segmenter.segmenter import Segmenter
 
 TOKEN_GOALS = {"English": 99.0, "French": 99.6, "Chinese": 71}
 COLUMNS = {"Test set": "", "Tokens": ".2f", "Words": ".2f", "Sentences": ".2f"}

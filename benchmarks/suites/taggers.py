@@ -21,7 +21,7 @@ from benchmarks.systems import (
 )
 
 BUNDLED, FLOOR = System("fasttag bundled"), System("Floor")
-BUNDLED_FILE = Path(fasttag.__file__).parent / "_bundled" / "en.model"
+BUNDLED_FILE = Path(fasttag.__file__).parent / "_languages" / "en.model"
 SYSTEMS = {
     "upos": [PERCEPTRON, LOG_LINEAR, RUSTLING, CRFSUITE, CRFSUITE_LBFGS, NLTK],
     "xpos": [PERCEPTRON, LOG_LINEAR, RUSTLING, CRFSUITE, NLTK],

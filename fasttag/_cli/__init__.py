@@ -1,1 +1,4 @@
-"""The `fasttag` command."""
+"""The `fasttag` command, with a module for each subcommand.
+
+In: arguments, files and standard input. Out: tagged text, models and reports.
+"""

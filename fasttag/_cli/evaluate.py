@@ -130,7 +130,7 @@ class _Evaluation:
 def _score_raw_text(
     tagger: Any, matched: Mapping[str, str], sentences: Iterator[Sentence]
 ) -> dict[str, Any]:
-    from fasttag._text.raw_scores import Matches, score_raw
+    from fasttag._segmenter.raw_scores import Matches, score_raw
 
     def tag(words: TokenBatch) -> dict[str, list[str]]:
         ids = tagger._label_ids(words).tolist()

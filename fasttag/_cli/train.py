@@ -120,7 +120,7 @@ def train(
             on_progress=progress.passed,
         )
         if learns_segmenter:
-            from fasttag._text.segmenter import Segmenter
+            from fasttag._segmenter.segmenter import Segmenter
 
             progress.begin("Training the segmenter")
             tagger._segmenter = Segmenter.train(sample, random_state=seed or 0)

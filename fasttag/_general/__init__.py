@@ -1,1 +1,5 @@
-"""The two models that take any inputs, any outputs and a feature function f(x, y)."""
+"""The two general models.
+
+In: any inputs and answers, and a user's feature function. Out: weights by name, and the best
+answers or their probabilities.
+"""

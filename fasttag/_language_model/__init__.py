@@ -1,1 +1,4 @@
-"""The log-linear language model: x is the words so far, and y the next word."""
+"""The log-linear language model.
+
+In: sentences or documents. Out: the probability of each next word.
+"""

@@ -26,10 +26,10 @@ from fasttag._language_model.documents import (
     read_sentence,
     read_sentences,
 )
-from fasttag._language_model.predictor import Predictor
+from fasttag._language_model.next_word import NextWord
 from fasttag._language_model.tags import check_tagger
 from fasttag._language_model.templates import check_templates
-from fasttag._language_model.training import Problem
+from fasttag._language_model.training import TrainingText
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -106,11 +106,13 @@ class LogLinearLanguageModel(Estimator):
 
         encoder = histories.Encoder.for_text(documents, options["min_count"], tagger)
         text = encoder.encode(documents, learn_tags=True)
-        problem = Problem(options["templates"], text, len(encoder.words), options["n_triggers"])
+        problem = TrainingText(
+            options["templates"], text, len(encoder.words), options["n_triggers"]
+        )
         optimum = problem.solve(
             options["l2"], max_iter=options["max_iter"], tol=options["tol"], n_threads=n_threads
         )
-        predictor = Predictor(encoder, problem.tables, optimum.weights)
+        predictor = NextWord(encoder, problem.tables, optimum.weights)
         self._adopt(predictor, options, optimum.history, optimum.converged, len(text.targets))
         if not optimum.converged:
             warnings.warn(
@@ -214,7 +216,7 @@ class LogLinearLanguageModel(Estimator):
 
     def _adopt(
         self,
-        predictor: Predictor,
+        predictor: NextWord,
         options: dict[str, Any],
         history: list[float],
         converged: bool,
@@ -247,7 +249,7 @@ class LogLinearLanguageModel(Estimator):
 
     @classmethod
     def _from_sections(cls, sections: Sections, functions: Functions) -> Self:
-        predictor = Predictor.from_sections(sections, functions)
+        predictor = NextWord.from_sections(sections, functions)
         model = cls(tagger=predictor.encoder.tagger, **sections["options"])
         training = sections["training"]
         history = get_array(training, "history", np.float64).tolist()

@@ -36,7 +36,7 @@ SPREADS = {
 }
 
 
-class Problem:
+class TrainingText:
     def __init__(
         self, templates: Iterable[str], histories: Histories, n_words: int, n_triggers: int
     ) -> None:

@@ -1,4 +1,4 @@
-from fasttag._sparse.name_index import NameIndex
+KINDS: dict[str, int]
+CASINGS: list[str]
 
-class Spelling:
-    def __init__(self, endings: NameIndex, unspaced_kinds: str) -> None: ...
+def normalise(text: str) -> str: ...

@@ -1,189 +1,152 @@
-"""Read a chunk, a run of text without whitespace, and find where it might be cut.
+"""The attributes that come from a word's characters, and a sentence's casing: version 1 of each.
 
-A unit is what a reader takes for one character: a letter with its marks, or an emoji sequence.
-Most boundaries between units lie inside a word and need no scoring. Between two letters of a
-script with spaces, the weights are asked only before an ending that the treebank often cuts
-off, and inside the few other words that it cuts.
+Saved models depend on these exact values. To improve one, add a version beside it.
 """
 
-from fasttag._text import characters
+import unicodedata
 
 cimport cython
-from libc.string cimport memcpy, memset
 
-from fasttag._sparse.name_index cimport Name, name_at
-from fasttag._sparse.utf8 cimport read_character
-from fasttag._text.patterns cimport protect_patterns
+from fasttag._sparse.name_index cimport NAME_PADDING
+from fasttag._sparse.utf8 cimport read_character, read_text, write_character
 
-cdef enum:
-    MAX_CHUNK_SIZE = 1 << 28  # keeps offsets within 32 bits, though folding can triple a text
-    MAX_ENDING = 8  # units
+cdef extern from "Python.h" nogil:  # lookups in constant tables
+    bint Py_UNICODE_ISUPPER(Py_UCS4 code)
+    bint Py_UNICODE_ISLOWER(Py_UCS4 code)
+    bint Py_UNICODE_ISDECIMAL(Py_UCS4 code)
+    bint Py_UNICODE_ISALPHA(Py_UCS4 code)
+    Py_UCS4 Py_UNICODE_TOLOWER(Py_UCS4 code)
+
+KINDS = {
+    "word": WORD, "lower": LOWER, "shape": SHAPE, "length": LENGTH, "first_part": FIRST_PART,
+    "last_part": LAST_PART, "prefix": PREFIX, "suffix": SUFFIX,
+}
+CASINGS = [
+    f"{first}, then {rest}"
+    for first in ("small", "capital")
+    for rest in ("no words", "no capitals", "some capitals", "mostly capitals")
+]
+
+cdef char ASCII_LOWER[128]
+cdef char ASCII_SHAPE[128]
+for _code in range(128):
+    ASCII_LOWER[_code], ASCII_SHAPE[_code] = lower_of(_code), shape_of(_code)
 
 
-cdef Character describe(uint32_t code) except *:
-    cdef Character character
-    cdef bytes folded = characters.fold(chr(code)).encode("utf-8", "surrogatepass")
-    character.kind = ord(characters.kind(chr(code)))
-    character.size = len(folded)
-    memcpy(character.folded, <const char*>folded, len(folded))
-    return character
-
-
-cdef Character[128] ASCII
-for code in range(128):
-    ASCII[code] = describe(code)
+def normalise(str text):
+    """The attribute `word`: Unicode's composed form, with one kind of apostrophe."""
+    if text.isascii():
+        return text
+    cdef Spelling spelling = Spelling()
+    data = text.encode("utf-8", "surrogatepass")
+    spelling.read(data, len(data))
+    return read_text(spelling.word.data(), spelling.word_size)
 
 
 @cython.final
 cdef class Spelling:
-    """Scratch space for one thread: it describes the chunk that it read last."""
-
-    def __init__(self, NameIndex endings not None, str unspaced_kinds not None):
-        self.endings = endings
-        self.codes = KeyIndex()
-        cdef Py_ssize_t i, size
-        for i in range(endings.size()):
-            size = endings.starts[i + 1] - endings.starts[i]
-            self.ending_sizes[<unsigned char>endings.text[endings.starts[i]]] |= 1U << size % 32
-        for code in range(128):
-            self.is_unspaced[code] = chr(code) in unspaced_kinds
+    """Scratch space that holds one word at a time."""
 
     cdef int read(self, const char* data, Py_ssize_t size) except -1 nogil:
-        if size > MAX_CHUNK_SIZE:
+        if self._scan(data, size):
             with gil:
-                raise ValueError("the text has more than 256 MB in a row without whitespace")
-        if <Py_ssize_t>self.starts.size() < size + 3:
-            self.starts.resize(size + 3)
-            self.kinds.resize(size + 3 + MAX_SPAN)
-            self.symbols.resize(size + 3)
-            self.rules.resize(size + 3)
-            self.shape.resize(size + 3 + MAX_SPAN)
-            self.folded.resize(3 * size + 3 + MAX_SPAN)
-        self._find_units(data, size)
-        self._find_shape()
-        self._set_rules()
-        self._open_listed_words()
-        protect_patterns(self.symbols.data(), self.n_units + 1, self.rules.data())
+                text = unicodedata.normalize("NFC", read_text(data, size))
+                composed = text.encode("utf-8", "surrogatepass")
+                self._scan(composed, len(composed))
         return 0
 
-    cdef int _find_units(self, const char* data, Py_ssize_t size) except -1 nogil:
-        cdef const char* cursor = data
-        cdef const Character* character
-        cdef Offsets* starts = self.starts.data()
-        cdef char* kinds = self.kinds.data()
-        cdef char* symbols = self.symbols.data()
-        cdef char* folded = self.folded.data()
-        cdef Offsets here = Offsets(0, 0, 1, 0)
-        cdef Py_ssize_t n = 0
+    cdef int _scan(self, const char* data, Py_ssize_t size) except -1 nogil:
+        """Returns whether the word may have another composed form."""
+        if <Py_ssize_t>self.starts.size() <= size:
+            self.word.resize(4 * size + NAME_PADDING)
+            self.lower.resize(4 * size + NAME_PADDING)
+            self.starts.resize(size + 1)
+        cdef const char* end = data + size
+        cdef char* word = self.word.data()
+        cdef char* lower = self.lower.data()
+        cdef int32_t* starts = self.starts.data()
+        cdef Py_ssize_t n = 0, first_break = -1, last_break = -1
+        cdef int shape_size = 0
         cdef uint32_t code
-        cdef char kind, previous = 0
-        folded[0] = kinds[0] = symbols[0] = c" "
-        while cursor < data + size:
-            code = read_character(&cursor, data + size)
-            character = self._character(code)
-            kind = character.kind
-            if kind == c"r" and previous == c"r":
-                kind = c"m"
-            if n and (kind in b"mj" or previous == c"j" and kinds[n] == c"e" and kind in b"e*"):
-                if character.size:
-                    symbols[n] = c"a" if kinds[n] in b"Xx" else c"\x7f"
-                if code == 0x20E3:  # a keycap
-                    kinds[n] = c"e"
+        cdef char symbol, last_symbol = -1
+        cdef bint may_compose = False
+        while data < end:
+            starts[n] = lower - self.lower.data()
+            code = read_character(&data, end)
+            if code < 128:
+                word[0], lower[0], symbol = code, ASCII_LOWER[code], ASCII_SHAPE[code]
+                word += 1
+                lower += 1
             else:
-                # Marks with nothing before them, such as a byte order mark, join what follows.
-                if not (n == 1 and kinds[n] in b"mj"):
-                    n += 1
-                    starts[n] = here
-                kinds[n] = c"e" if kind == c"r" else kind
-                symbols[n] = symbol(code, character)
-            previous = kind
-            # Only malformed UTF-8 can fold to more than three times its size.
-            if here.folded + character.size <= 3 * size + 1:
-                memcpy(folded + here.folded, character.folded, sizeof(character.folded))
-                here.folded += character.size
-            here.byte = cursor - data
-            here.character += 1
-        folded[here.folded] = kinds[n + 1] = symbols[n + 1] = c" "
-        starts[n + 1] = here
-        here.folded += 1
-        starts[n + 2] = here
-        self.n_units = n
-        return 0
-
-    cdef void _find_shape(self) noexcept nogil:
-        cdef const char* kinds = self.kinds.data()
-        cdef Py_ssize_t i, size = 0
-        for i in range(self.n_units + 2):
-            self.starts[i].shape = size
-            self.shape[size] = kinds[i]
-            size += i < 2 or kinds[i] != kinds[i - 1] or kinds[i] != kinds[i - 2]
-        self.starts[self.n_units + 2].shape = size
-
-    cdef void _set_rules(self) noexcept nogil:
-        cdef Py_ssize_t i, word_end = self.n_units + 1
-        cdef char before, after
-        for i in range(self.n_units, 1, -1):
-            before, after = self.kinds[i - 1], self.kinds[i]
-            if not is_letter(after):
-                word_end = i
-            if before == c"e" or after == c"e":
-                self.rules[i] = BREAK
-            elif (before == c"-") != (after == c"-"):
-                is_dash = self._is_dash(i, 1) if after == c"-" else self._is_dash(i - 1, -1)
-                self.rules[i] = BREAK if is_dash else ASK
-            elif before == c"." and after == c"x" and self.kinds[i - 2] in b"Xxd":
-                self.rules[i] = KEEP  # more often a name such as notes.txt than a lost space
-            elif not is_letter(after) or self.is_unspaced[<int>after]:
-                self.rules[i] = ASK
-            elif before != after and not (before == c"X" and after == c"x"):
-                self.rules[i] = ASK
-            elif word_end - i > MAX_ENDING:
-                self.rules[i] = KEEP
-            elif self.kinds[word_end] == c"'" and self._is_ending(i, word_end + 1):
-                self.rules[i] = ASK
-            else:
-                self.rules[i] = ASK if self._is_ending(i, word_end) else KEEP
-
-    cdef void _open_listed_words(self) noexcept nogil:
-        """A word that is itself among the endings may be cut anywhere."""
-        cdef Py_ssize_t i, start = 1
-        for i in range(1, self.n_units + 2):
-            if not is_letter(self.kinds[i]):
-                if i - start > 1 and self._is_ending(start, i):
-                    memset(&self.rules[start + 1], ASK, i - start - 1)
-                start = i + 1
-
-    cdef bint _is_dash(self, Py_ssize_t unit, int step) noexcept nogil:
-        """Whether the hyphens from this unit on fold to just two, as an em dash does."""
-        cdef Py_ssize_t size = 0
-        while self.kinds[unit] == c"-" and size <= 2:
-            size += self.starts[unit + 1].folded - self.starts[unit].folded
-            unit += step
-        return size == 2
-
-    cdef bint _is_ending(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
-        cdef const char* text = &self.folded[self.starts[start].folded]
-        cdef Py_ssize_t size = self.starts[end].folded - self.starts[start].folded
-        if not self.ending_sizes[<unsigned char>text[0]] >> size % 32 & 1:
-            return False
-        cdef Name ending = name_at(text, size)
-        return self.endings.find(&ending) >= 0
-
-    cdef const Character* _character(self, uint32_t code) except NULL nogil:
-        if code < 128:
-            return &ASCII[code]
-        cdef int32_t index = self.codes.find(code)
-        if index < 0:
-            with gil:
-                self.characters.push_back(describe(code))
-            index = self.characters.size() - 1
-            self.codes.put(code, index)
-        return &self.characters[index]
+                may_compose |= not is_surely_composed(code)
+                if code in (0x2018, 0x2019, 0x02BC):
+                    code = ord("'")
+                word = write_character(word, code)
+                if code in (0x201C, 0x201D, 0x201E):
+                    code = ord('"')
+                lower = write_character(lower, lower_of(code))
+                symbol = shape_of(code)
+            self.shape[shape_size] = symbol
+            shape_size += (symbol != last_symbol) & (shape_size < MAX_SHAPE)
+            last_symbol = symbol
+            if code == ord("-") or code == ord(" "):
+                last_break = n
+                first_break = n if first_break < 0 else first_break
+            n += 1
+        starts[n] = lower - self.lower.data()
+        self.n_characters = n
+        self.word_size = word - self.word.data()
+        self.shape_size = shape_size
+        self.first_part_end = max(first_break, 0)
+        self.last_part_start = n if last_break < 0 else last_break + 1
+        return may_compose
 
 
-cdef inline char symbol(uint32_t code, const Character* character) noexcept nogil:
-    if c"0" <= code <= c"9":
+cdef int casing_of(TokenBatch batch, Py_ssize_t sentence) noexcept nogil:
+    """An index into CASINGS, from the first letters of the words that have a case."""
+    cdef Py_ssize_t i, n_cased = 0, n_capitals = 0
+    cdef bint is_capital, starts_with_capital = False
+    cdef const char* cursor
+    cdef uint32_t code
+    cdef char symbol
+    for i in range(batch.sentence_starts[sentence], batch.sentence_starts[sentence + 1]):
+        if batch.token_size(i):
+            cursor = batch.token(i)
+            code = read_character(&cursor, batch.token(i + 1))
+            symbol = ASCII_SHAPE[code] if code < 128 else shape_of(code)
+            is_capital = symbol == ord("X")
+            starts_with_capital |= is_capital & (n_cased == 0)
+            n_capitals += is_capital
+            n_cased += is_capital | (symbol == ord("x"))
+    n_capitals -= starts_with_capital
+    n_cased -= 1
+    return 4 * starts_with_capital + (n_cased > 0) * (
+        1 + (n_capitals > 0) + (3 * n_capitals > 2 * n_cased)
+    )
+
+
+cdef inline uint32_t lower_of(uint32_t code) noexcept nogil:
+    return ord("0") if Py_UNICODE_ISDECIMAL(code) else <uint32_t>Py_UNICODE_TOLOWER(code)
+
+
+cdef inline char shape_of(uint32_t code) noexcept nogil:
+    """X, x, d for a digit, c for a letter or mark without case, e for a picture, p for the rest."""
+    if Py_UNICODE_ISUPPER(code):
+        return ord("X")
+    if Py_UNICODE_ISLOWER(code):
+        return ord("x")
+    if Py_UNICODE_ISDECIMAL(code):
+        return ord("d")
+    if code < 128:
         return code
-    if character.size == 1:
-        return character.folded[0]
-    return c"a" if character.kind in b"Xx" else c"\x7f"
+    if Py_UNICODE_ISALPHA(code) or 0x300 <= code < 0x2000:
+        return ord("c")
+    return ord("e") if code >= 0x1F000 or 0x2600 <= code < 0x27C0 else ord("p")
+
+
+cdef inline bint is_surely_composed(uint32_t code) noexcept nogil:
+    """Ranges in which no character combines or decomposes, so that NFC needs no call."""
+    return (
+        code < 0x300 or 0x388 <= code < 0x483 or 0x1E00 <= code < 0x1F00
+        or 0x2002 <= code < 0x20D0 or 0x4E00 <= code < 0xA000 or 0xAC00 <= code < 0xD7A4
+    )

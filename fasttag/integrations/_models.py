@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from fasttag._bundled import shared_tagger
 from fasttag._formats.atomic import StrPath
+from fasttag._languages.bundled import shared_tagger
 from fasttag._loading import load
-from fasttag._tagging.trainable import TrainableTagger
+from fasttag._taggers.trainable import TrainableTagger
 
 Model = TrainableTagger | StrPath | None
 """A tagger, the path of a saved one, or None for the bundled English one."""

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
-from fasttag._bundled import shared_tagger
-from fasttag._tagging.examples import as_lists
-from fasttag._tagging.pairs import pair_up
+from fasttag._languages.bundled import shared_tagger
+from fasttag._taggers.pairs import pair_up
 from fasttag._text.batch import as_list
+from fasttag._text.sentences import as_lists
 from fasttag.integrations._nltk_tags import BY_WORD, SLASH, UNIVERSAL, nltk_tag
 from fasttag.integrations._retagger import Retagger
 

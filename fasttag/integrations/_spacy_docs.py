@@ -11,7 +11,7 @@ from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, MorphAnalysis
 from spacy.vocab import Vocab
 
-from fasttag._tagging.trainable import TrainableTagger
+from fasttag._taggers.trainable import TrainableTagger
 from fasttag.integrations._spacy_sentences import COLUMNS, split_sentences
 
 COLUMN_IDS = [IDS[name] for name in COLUMNS]

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fasttag._estimator import count_threads
-from fasttag._tagging.labels import Layer
-from fasttag._tagging.tagger import Tagger
+from fasttag._taggers.tagger import Tagger
+from fasttag._tagging.labels.label_set import Layer
 from fasttag._text.batch import TokenBatch
 from fasttag._threads import ordered_map
 from fasttag.integrations._buffers import read_buffers, write_buffers

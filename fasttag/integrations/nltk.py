@@ -7,7 +7,7 @@ from typing import Any
 
 from nltk.tag.api import TaggerI
 
-from fasttag._tagging.labels import Layer
+from fasttag._tagging.labels.label_set import Layer
 from fasttag.integrations._models import Model, as_tagger
 from fasttag.integrations._pos_tag import pos_tag, pos_tag_sents
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from spacy.training import Example
 
     from fasttag._formats.atomic import StrPath
-    from fasttag._tagging.trainable import TrainableTagger
+    from fasttag._taggers.trainable import TrainableTagger
     from fasttag.integrations._spacy_docs import Annotator
 
 __all__ = ["Tagger"]

@@ -12,8 +12,8 @@ from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_type
 from pyspark.sql.types import StructField, StructType
 
-from fasttag._tagging.labels import Layer
-from fasttag._tagging.trainable import TrainableTagger
+from fasttag._taggers.trainable import TrainableTagger
+from fasttag._tagging.labels.label_set import Layer
 from fasttag.integrations._models import Model, as_tagger
 from fasttag.integrations.arrow import tag_column
 

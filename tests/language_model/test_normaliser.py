@@ -8,7 +8,7 @@ from scipy.special import log_softmax
 from fasttag._language_model.histories import Encoder
 from fasttag._language_model.normaliser import Contexts, Rows, WordLikelihood
 from fasttag._language_model.templates import TEMPLATES
-from fasttag._language_model.training import Problem
+from fasttag._language_model.training import TrainingText
 from fasttag._learning.objective import Objective
 
 
@@ -72,7 +72,7 @@ def test_a_row_may_undo_a_word_that_held_all_or_none_of_the_mass(weight, sign):
 def likelihood(documents, word_tags):
     encoder = Encoder.for_text(documents, 2, word_tags)
     histories = encoder.encode(documents, learn_tags=True)
-    return Problem(TEMPLATES, histories, len(encoder.words), 50).likelihood()
+    return TrainingText(TEMPLATES, histories, len(encoder.words), 50).likelihood()
 
 
 def test_gradient_matches_finite_differences(likelihood):

@@ -13,10 +13,10 @@ from sklearn.exceptions import NotFittedError
 
 from fasttag._estimator import ConvergenceWarning
 from fasttag._formats.model_file import model_bytes
-from fasttag._tagging.examples import paired
-from fasttag._tagging.model import ChainModel
-from fasttag._tagging.tagger import Sentences
-from fasttag._tagging.trainable import TrainableTagger
+from fasttag._taggers.tagger import Sentences
+from fasttag._taggers.trainable import TrainableTagger
+from fasttag._tagging.model.chain_model import ChainModel
+from fasttag._text.sentences import paired
 from fasttag.integrations.sklearn._options import make_tagger
 
 

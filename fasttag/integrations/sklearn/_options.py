@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from fasttag._estimator import check_integer, check_number
-from fasttag._tagging.loglinear_taggers import CRFTagger
-from fasttag._tagging.perceptron_tagger import PerceptronTagger
-from fasttag._tagging.trainable import TrainableTagger
+from fasttag._taggers.loglinear import CRFTagger
+from fasttag._taggers.perceptron import PerceptronTagger
+from fasttag._taggers.trainable import TrainableTagger
 
 UNLIMITED = 2**31 - 1
 

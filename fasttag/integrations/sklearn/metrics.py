@@ -7,7 +7,7 @@ from typing import Any
 
 from sklearn import metrics
 
-from fasttag._tagging.examples import paired
+from fasttag._text.sentences import paired
 from fasttag.integrations.sklearn.utils import flatten
 
 __all__ = [

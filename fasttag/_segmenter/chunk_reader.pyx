@@ -1,0 +1,189 @@
+"""Read a chunk, a run of text without whitespace, and find where it might be cut.
+
+A unit is what a reader takes for one character: a letter with its marks, or an emoji sequence.
+Most boundaries between units lie inside a word and need no scoring. Between two letters of a
+script with spaces, the weights are asked only before an ending that the treebank often cuts
+off, and inside the few other words that it cuts.
+"""
+
+from fasttag._segmenter import characters
+
+cimport cython
+from libc.string cimport memcpy, memset
+
+from fasttag._sparse.name_index cimport Name, name_at
+from fasttag._sparse.utf8 cimport read_character
+from fasttag._segmenter.patterns cimport protect_patterns
+
+cdef enum:
+    MAX_CHUNK_SIZE = 1 << 28  # keeps offsets within 32 bits, though folding can triple a text
+    MAX_ENDING = 8  # units
+
+
+cdef Character describe(uint32_t code) except *:
+    cdef Character character
+    cdef bytes folded = characters.fold(chr(code)).encode("utf-8", "surrogatepass")
+    character.kind = ord(characters.kind(chr(code)))
+    character.size = len(folded)
+    memcpy(character.folded, <const char*>folded, len(folded))
+    return character
+
+
+cdef Character[128] ASCII
+for code in range(128):
+    ASCII[code] = describe(code)
+
+
+@cython.final
+cdef class ChunkReader:
+    """Scratch space for one thread: it describes the chunk that it read last."""
+
+    def __init__(self, NameIndex endings not None, str unspaced_kinds not None):
+        self.endings = endings
+        self.codes = KeyIndex()
+        cdef Py_ssize_t i, size
+        for i in range(endings.size()):
+            size = endings.starts[i + 1] - endings.starts[i]
+            self.ending_sizes[<unsigned char>endings.text[endings.starts[i]]] |= 1U << size % 32
+        for code in range(128):
+            self.is_unspaced[code] = chr(code) in unspaced_kinds
+
+    cdef int read(self, const char* data, Py_ssize_t size) except -1 nogil:
+        if size > MAX_CHUNK_SIZE:
+            with gil:
+                raise ValueError("the text has more than 256 MB in a row without whitespace")
+        if <Py_ssize_t>self.starts.size() < size + 3:
+            self.starts.resize(size + 3)
+            self.kinds.resize(size + 3 + MAX_SPAN)
+            self.symbols.resize(size + 3)
+            self.rules.resize(size + 3)
+            self.shape.resize(size + 3 + MAX_SPAN)
+            self.folded.resize(3 * size + 3 + MAX_SPAN)
+        self._find_units(data, size)
+        self._find_shape()
+        self._set_rules()
+        self._open_listed_words()
+        protect_patterns(self.symbols.data(), self.n_units + 1, self.rules.data())
+        return 0
+
+    cdef int _find_units(self, const char* data, Py_ssize_t size) except -1 nogil:
+        cdef const char* cursor = data
+        cdef const Character* character
+        cdef Offsets* starts = self.starts.data()
+        cdef char* kinds = self.kinds.data()
+        cdef char* symbols = self.symbols.data()
+        cdef char* folded = self.folded.data()
+        cdef Offsets here = Offsets(0, 0, 1, 0)
+        cdef Py_ssize_t n = 0
+        cdef uint32_t code
+        cdef char kind, previous = 0
+        folded[0] = kinds[0] = symbols[0] = c" "
+        while cursor < data + size:
+            code = read_character(&cursor, data + size)
+            character = self._character(code)
+            kind = character.kind
+            if kind == c"r" and previous == c"r":
+                kind = c"m"
+            if n and (kind in b"mj" or previous == c"j" and kinds[n] == c"e" and kind in b"e*"):
+                if character.size:
+                    symbols[n] = c"a" if kinds[n] in b"Xx" else c"\x7f"
+                if code == 0x20E3:  # a keycap
+                    kinds[n] = c"e"
+            else:
+                # Marks with nothing before them, such as a byte order mark, join what follows.
+                if not (n == 1 and kinds[n] in b"mj"):
+                    n += 1
+                    starts[n] = here
+                kinds[n] = c"e" if kind == c"r" else kind
+                symbols[n] = symbol(code, character)
+            previous = kind
+            # Only malformed UTF-8 can fold to more than three times its size.
+            if here.folded + character.size <= 3 * size + 1:
+                memcpy(folded + here.folded, character.folded, sizeof(character.folded))
+                here.folded += character.size
+            here.byte = cursor - data
+            here.character += 1
+        folded[here.folded] = kinds[n + 1] = symbols[n + 1] = c" "
+        starts[n + 1] = here
+        here.folded += 1
+        starts[n + 2] = here
+        self.n_units = n
+        return 0
+
+    cdef void _find_shape(self) noexcept nogil:
+        cdef const char* kinds = self.kinds.data()
+        cdef Py_ssize_t i, size = 0
+        for i in range(self.n_units + 2):
+            self.starts[i].shape = size
+            self.shape[size] = kinds[i]
+            size += i < 2 or kinds[i] != kinds[i - 1] or kinds[i] != kinds[i - 2]
+        self.starts[self.n_units + 2].shape = size
+
+    cdef void _set_rules(self) noexcept nogil:
+        cdef Py_ssize_t i, word_end = self.n_units + 1
+        cdef char before, after
+        for i in range(self.n_units, 1, -1):
+            before, after = self.kinds[i - 1], self.kinds[i]
+            if not is_letter(after):
+                word_end = i
+            if before == c"e" or after == c"e":
+                self.rules[i] = BREAK
+            elif (before == c"-") != (after == c"-"):
+                is_dash = self._is_dash(i, 1) if after == c"-" else self._is_dash(i - 1, -1)
+                self.rules[i] = BREAK if is_dash else ASK
+            elif before == c"." and after == c"x" and self.kinds[i - 2] in b"Xxd":
+                self.rules[i] = KEEP  # more often a name such as notes.txt than a lost space
+            elif not is_letter(after) or self.is_unspaced[<int>after]:
+                self.rules[i] = ASK
+            elif before != after and not (before == c"X" and after == c"x"):
+                self.rules[i] = ASK
+            elif word_end - i > MAX_ENDING:
+                self.rules[i] = KEEP
+            elif self.kinds[word_end] == c"'" and self._is_ending(i, word_end + 1):
+                self.rules[i] = ASK
+            else:
+                self.rules[i] = ASK if self._is_ending(i, word_end) else KEEP
+
+    cdef void _open_listed_words(self) noexcept nogil:
+        """A word that is itself among the endings may be cut anywhere."""
+        cdef Py_ssize_t i, start = 1
+        for i in range(1, self.n_units + 2):
+            if not is_letter(self.kinds[i]):
+                if i - start > 1 and self._is_ending(start, i):
+                    memset(&self.rules[start + 1], ASK, i - start - 1)
+                start = i + 1
+
+    cdef bint _is_dash(self, Py_ssize_t unit, int step) noexcept nogil:
+        """Whether the hyphens from this unit on fold to just two, as an em dash does."""
+        cdef Py_ssize_t size = 0
+        while self.kinds[unit] == c"-" and size <= 2:
+            size += self.starts[unit + 1].folded - self.starts[unit].folded
+            unit += step
+        return size == 2
+
+    cdef bint _is_ending(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+        cdef const char* text = &self.folded[self.starts[start].folded]
+        cdef Py_ssize_t size = self.starts[end].folded - self.starts[start].folded
+        if not self.ending_sizes[<unsigned char>text[0]] >> size % 32 & 1:
+            return False
+        cdef Name ending = name_at(text, size)
+        return self.endings.find(&ending) >= 0
+
+    cdef const Character* _character(self, uint32_t code) except NULL nogil:
+        if code < 128:
+            return &ASCII[code]
+        cdef int32_t index = self.codes.find(code)
+        if index < 0:
+            with gil:
+                self.characters.push_back(describe(code))
+            index = self.characters.size() - 1
+            self.codes.put(code, index)
+        return &self.characters[index]
+
+
+cdef inline char symbol(uint32_t code, const Character* character) noexcept nogil:
+    if c"0" <= code <= c"9":
+        return code
+    if character.size == 1:
+        return character.folded[0]
+    return c"a" if character.kind in b"Xx" else c"\x7f"

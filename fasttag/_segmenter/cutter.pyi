@@ -1,0 +1,16 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._segmenter.segmented import Segmented
+from fasttag._segmenter.segmenter_model import SegmenterModel
+from fasttag._sparse.name_index import NameIndex
+from fasttag._text.batch import TokenBatch
+
+def weight_slots(names: NameIndex, weights: NDArray[np.int16]) -> NDArray[np.uint64]: ...
+
+class Cutter:
+    def __init__(self, model: SegmenterModel) -> None: ...
+    @property
+    def is_oversized(self) -> bool: ...
+    def cut_text(self, text: str, by_line: bool) -> Segmented: ...
+    def cut_texts(self, texts: TokenBatch, by_line: bool) -> Segmented: ...

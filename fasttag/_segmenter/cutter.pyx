@@ -1,0 +1,390 @@
+"""Apply a segmenter's weights to text.
+
+The answer to a question is yes if local score + context score > 0. A chunk's local scores are
+summed when it is first met and then cached, and the context is scored only where the local score
+lies within `sure` of 0. So most chunks cost one lookup and one addition.
+"""
+
+import numpy as np
+
+cimport cython
+from libc.stdint cimport int16_t, int32_t, int64_t, uint64_t
+from libc.stdlib cimport abs
+from libc.string cimport memcpy
+from libcpp.vector cimport vector
+
+from fasttag._sparse.huge_pages cimport prefer_huge_pages
+from fasttag._sparse.name_index cimport NAME_PADDING, Name, NameIndex, name_at, prefetch
+from fasttag._segmenter cimport site_features as features
+from fasttag._text.batch cimport TokenBatch
+from fasttag._segmenter.scanner cimport BLOCK_SIZE, MARGIN, Place, Scanner, scan_block, start_scan
+from fasttag._segmenter.segmented cimport CONTINUES, IS_FUSED, Segmented
+from fasttag._segmenter.site_features cimport (
+    CURRENT, MAX_NAMES, N_NEIGHBOURS, NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
+)
+from fasttag._segmenter.chunk_reader cimport BREAK, KEEP, MAX_SPAN, Offsets, ChunkReader
+from fasttag._segmenter.weight_table cimport WeightSlot, WeightTable, find_slot, first_slot, hash_feature
+
+cdef enum:
+    MAX_CACHED_CHUNKS = 1 << 17
+    MAX_CACHED_BYTES = 1 << 22  # of folded text and shapes
+    MAX_CACHED_SITES = 1 << 18
+    CERTAIN = 1 << 30  # beyond any sum of weights
+    UNSURE = -1
+
+# One for each question, in the order of a row of weights.
+cdef struct Scores:
+    int32_t cut, clitic, stop, join
+
+cdef struct Site:
+    Offsets at
+    int32_t cut, clitic, stop
+    int32_t boundary  # or UNSURE
+
+cdef struct Chunk:
+    int32_t stop_before, join_before  # its share of the scores of the gap on each side
+    int32_t stop_after, join_after
+    int32_t n_sites
+    bint may_be_fused
+    int64_t first_site
+    int64_t view_start  # in `views`: the folded text, then the shape
+    int32_t text_size, shape_size
+
+
+def weight_slots(NameIndex names not None, const int16_t[:, ::1] weights not None):
+    """The memory of a `WeightTable`, which is at most a third full."""
+    slots = np.zeros((1 << (3 * len(names)).bit_length(), 2), np.uint64)
+    cdef WeightTable table = table_in(slots)
+    cdef bytes padded = names.text.data()[:names.starts.back()] + bytes(16)
+    cdef const char* text = padded
+    cdef WeightSlot* slot
+    cdef uint64_t hash
+    cdef Py_ssize_t i
+    for i in range(names.size()):
+        hash = hash_feature(text + names.starts[i], names.starts[i + 1] - names.starts[i])
+        slot = find_slot(table, hash)
+        slot.hash = hash
+        memcpy(slot.weights, &weights[i, 0], sizeof(slot.weights))
+    return slots
+
+
+cdef WeightTable table_in(uint64_t[:, ::1] slots) noexcept:
+    return WeightTable(<WeightSlot*>&slots[0, 0], slots.shape[0] - 1)
+
+
+@cython.final
+cdef class Cutter:
+    """One thread's cache and scratch space, over weights that threads share."""
+
+    cdef object model  # which owns the memory of the table
+    cdef WeightTable table
+    cdef NameIndex fused_forms
+    cdef TokenBatch fused_words  # for each form: in lower case, capitalised and in capitals
+    cdef int32_t sure
+    cdef bint has_joins
+
+    cdef ChunkReader reader
+    cdef NameIndex seen
+    cdef vector[Chunk] chunks
+    cdef vector[Site] sites
+    cdef vector[char] views
+    cdef int64_t views_size
+
+    cdef Segmented out
+    cdef bint by_line
+    cdef int boundary  # before the next word
+
+    def __init__(self, model):
+        self.model, self.table, self.sure = model, table_in(model.slots), model.sure
+        self.fused_forms, self.fused_words = model.fused_forms, model.fused_words
+        self.has_joins = model.has_joins
+        self.reader = ChunkReader(model.endings, model.unspaced_kinds)
+        self.seen = NameIndex()
+
+    @property
+    def is_oversized(self):
+        """Whether some huge chunk has left buffers that are not worth keeping."""
+        return self.reader.starts.size() > 1 << 16 or self.views.size() > 4 * MAX_CACHED_BYTES
+
+    def cut_text(self, str text not None, bint by_line):
+        cdef bytes padded = (text + "\0" * NAME_PADDING).encode("utf-8", "surrogatepass")
+        cdef const char* data = padded
+        cdef Py_ssize_t size = len(padded) - NAME_PADDING
+        self.start(text, size, by_line)
+        with nogil:
+            self.cut(data, size)
+        return self.finish()
+
+    def cut_texts(self, TokenBatch texts not None, bint by_line):
+        cdef Py_ssize_t i
+        self.start(texts, texts.token_starts.back(), by_line)
+        with nogil:
+            for i in range(texts.count_tokens()):
+                self.cut(texts.token(i), texts.token_size(i))
+        return self.finish()
+
+    cdef int start(self, source, Py_ssize_t size, bint by_line) except -1:
+        cdef Py_ssize_t n_words = size // 4 + 8  # enough for most text, so nothing is moved
+        self.by_line = by_line
+        self.out = Segmented(source)
+        self.out.batch.text.resize(size + 2 * NAME_PADDING)
+        self.out.batch.token_starts.reserve(n_words)
+        self.out.word_starts.reserve(n_words)
+        self.out.word_ends.reserve(n_words)
+        self.out.flags.reserve(n_words)
+        prefer_huge_pages(self.out.batch.token_starts.data(), n_words * sizeof(int64_t))
+        prefer_huge_pages(self.out.word_starts.data(), n_words * sizeof(int64_t))
+        prefer_huge_pages(self.out.word_ends.data(), n_words * sizeof(int64_t))
+        return 0
+
+    cdef Segmented finish(self):
+        result, self.out = self.out, None
+        return result
+
+    cdef int cut(self, const char* text, Py_ssize_t size) except -1 nogil:
+        cdef Scanner scanner
+        cdef int32_t[BLOCK_SIZE + 2 * MARGIN] ids
+        cdef Py_ssize_t i
+        self.boundary = SENTENCE
+        start_scan(&scanner, text, size, self.by_line)
+        while scan_block(&scanner):
+            self.look_up(scanner.places, scanner.n_places, ids)
+            for i in range(MARGIN, scanner.n_places - MARGIN):
+                if scanner.places[i].name.size:
+                    self.write_chunk(&scanner.places[i], &ids[i])
+        self.out.text_starts.push_back(self.out.batch.count_sentences())
+        return 0
+
+    # Filling the cache
+
+    cdef int look_up(self, const Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil:
+        cdef Py_ssize_t i
+        if (
+            self.chunks.size() + n_places > MAX_CACHED_CHUNKS
+            or self.views_size > MAX_CACHED_BYTES
+            or self.sites.size() > MAX_CACHED_SITES
+        ):
+            self.seen.reset(self.chunks.size())
+            self.chunks.clear()
+            self.sites.clear()
+            self.views_size = 0
+        for i in range(n_places):
+            self.seen.expect(&places[i].name)
+        for i in range(n_places):
+            self.seen.expect_text(&places[i].name)
+        for i in range(n_places):
+            ids[i] = self.seen.find(&places[i].name)
+            if ids[i] < 0:
+                self.add_chunk(places[i].name.data, places[i].name.size)
+                ids[i] = self.seen.intern(&places[i].name)
+            prefetch(&self.chunks[ids[i]])
+        for i in range(n_places):
+            prefetch(self.sites.data() + self.chunks[ids[i]].first_site)
+        return 0
+
+    cdef int add_chunk(self, const char* data, Py_ssize_t size) except -1 nogil:
+        cdef Chunk chunk
+        cdef Names names
+        cdef Py_ssize_t unit
+        self.reader.read(data, size)
+        cdef View view = features.view_of(self.reader)
+        self.store_view(&chunk, view)
+
+        features.clear(&names)
+        features.left_features(&names, features.up_to_end(view))
+        cdef Scores scores = self.score(&names)
+        chunk.stop_after, chunk.join_after = scores.stop, scores.join
+        features.clear(&names)
+        features.right_features(&names, features.from_start(view))
+        scores = self.score(&names)
+        chunk.stop_before, chunk.join_before = scores.stop, scores.join
+
+        chunk.first_site = self.sites.size()
+        for unit in range(2, self.reader.n_units + 1):
+            if self.reader.rules[unit] != KEEP:
+                self.add_site(unit)
+        chunk.n_sites = self.sites.size() - chunk.first_site
+        chunk.may_be_fused = self.fused_forms.size() and (
+            chunk.n_sites or self.find_fused(Span(view.text.start + 1, view.text.end - 1)) >= 0
+        )
+        self.chunks.push_back(chunk)
+        return 0
+
+    cdef int store_view(self, Chunk* chunk, View view) except -1 nogil:
+        chunk.view_start = self.views_size
+        chunk.text_size = view.text.end - view.text.start
+        chunk.shape_size = view.shape.end - view.shape.start
+        self.views_size += chunk.text_size + chunk.shape_size
+        if <int64_t>self.views.size() < self.views_size + MAX_SPAN:
+            self.views.resize(2 * self.views_size + MAX_SPAN)
+        memcpy(&self.views[chunk.view_start], view.text.start, chunk.text_size)
+        memcpy(&self.views[chunk.view_start + chunk.text_size], view.shape.start, chunk.shape_size)
+        return 0
+
+    cdef int add_site(self, Py_ssize_t unit) except -1 nogil:
+        cdef Names names
+        features.clear(&names)
+        features.inner_features(&names, self.reader, unit)
+        cdef Scores scores = self.score(&names)
+        if self.reader.rules[unit] == BREAK:
+            scores.cut, scores.clitic = CERTAIN, -CERTAIN
+        if scores.cut <= -self.sure:
+            return 0
+        cdef int boundary = inner_boundary(scores.cut, scores.clitic, scores.stop)
+        if scores.cut < self.sure or boundary != WORD and abs(scores.stop) < self.sure // 2:
+            boundary = UNSURE
+        self.sites.push_back(
+            Site(self.reader.starts[unit], scores.cut, scores.clitic, scores.stop, boundary)
+        )
+        return 0
+
+    cdef Scores score(self, const Names* names) noexcept nogil:
+        cdef uint64_t[MAX_NAMES] hashes
+        cdef Scores total = Scores(0, 0, 0, 0)
+        cdef const int16_t* row
+        cdef int i
+        for i in range(names.count):
+            hashes[i] = hash_feature(&names.text[names.ends[i]], names.ends[i + 1] - names.ends[i])
+            prefetch(first_slot(self.table, hashes[i]))
+        for i in range(names.count):
+            row = find_slot(self.table, hashes[i]).weights
+            total.cut += row[0]
+            total.clitic += row[1]
+            total.stop += row[2]
+            total.join += row[3]
+        return total
+
+    # Deciding in context. `ids` points to a chunk's number, among those of its neighbours.
+
+    cdef inline int gap_boundary(self, const int32_t* ids) noexcept nogil:
+        cdef const Chunk* left = &self.chunks[ids[0]]
+        cdef const Chunk* right = &self.chunks[ids[1]]
+        cdef int32_t stop = -CERTAIN if self.by_line else left.stop_after + right.stop_before
+        cdef int32_t join = left.join_after + right.join_before if self.has_joins else -CERTAIN
+        cdef Scores context
+        if abs(stop) < self.sure or abs(join) < self.sure:
+            context = self.gap_context(ids)
+            stop += context.stop
+            join += context.join
+        return NO_BOUNDARY if join > 0 else SENTENCE if stop > 0 else TOKEN
+
+    cdef Scores gap_context(self, const int32_t* ids) noexcept nogil:
+        cdef View[N_NEIGHBOURS] views
+        cdef Names names
+        features.clear(&names)
+        features.gap_context_features(&names, self.neighbours(ids, views))
+        return self.score(&names)
+
+    cdef int site_boundary(self, const Site* site, const int32_t* ids, int after) noexcept nogil:
+        cdef View[N_NEIGHBOURS] views
+        cdef Names names
+        features.clear(&names)
+        features.inner_context_features(
+            &names, self.neighbours(ids, views), site.at, after == SENTENCE
+        )
+        cdef Scores context = self.score(&names)
+        return inner_boundary(
+            site.cut + context.cut, site.clitic + context.clitic, site.stop + context.stop
+        )
+
+    cdef Py_ssize_t expansion(self, const int32_t* ids, Offsets start, Offsets end) noexcept nogil:
+        """The sentence of `fused_words` that this part of the chunk stands for, or -1."""
+        cdef View[N_NEIGHBOURS] views
+        cdef View chunk = self.view(ids[0])
+        cdef Span form = Span(chunk.text.start + start.folded, chunk.text.start + end.folded)
+        cdef int32_t index = self.find_fused(form)
+        if index < 0:
+            return -1
+        cdef Names names
+        features.clear(&names)
+        features.fusion_features(&names, self.neighbours(ids, views), form)
+        if self.score(&names).cut <= 0:
+            return -1
+        cdef const char* shape = chunk.shape.start + start.shape
+        return 3 * index + (0 if shape[0] != c"X" else 2 if shape[1] == c"X" else 1)
+
+    cdef inline int32_t find_fused(self, Span form) noexcept nogil:
+        cdef Name name = name_at(form.start, form.end - form.start)
+        return self.fused_forms.find(&name)
+
+    cdef inline const View* neighbours(self, const int32_t* ids, View* views) noexcept nogil:
+        cdef int i
+        for i in range(N_NEIGHBOURS):
+            views[i] = self.view(ids[i - CURRENT])
+        return views
+
+    cdef inline View view(self, int32_t index) noexcept nogil:
+        cdef const Chunk* chunk = &self.chunks[index]
+        cdef const char* text = &self.views[chunk.view_start]
+        return features.view_at(text, chunk.text_size, text + chunk.text_size, chunk.shape_size)
+
+    # Writing words
+
+    cdef inline int write_chunk(self, const Place* place, const int32_t* ids) except -1 nogil:
+        cdef const Chunk* chunk = &self.chunks[ids[0]]
+        cdef int boundary, after = self.gap_boundary(ids) if place[1].name.size else SENTENCE
+        if not (chunk.n_sites | chunk.may_be_fused) and self.boundary == after == TOKEN:
+            self.write_word(place.name.data, place.name.size)  # as most chunks are
+            return self.out.add_span(place.start, place.end, 0)
+        cdef Offsets start = Offsets(0, 0, 1, 1)
+        cdef const Site* site
+        cdef int64_t i
+        for i in range(chunk.first_site, chunk.first_site + chunk.n_sites):
+            site = &self.sites[i]
+            boundary = site.boundary
+            if boundary == UNSURE:
+                boundary = self.site_boundary(site, ids, after)
+            if boundary == SENTENCE and self.by_line:
+                boundary = TOKEN
+            if boundary != NO_BOUNDARY:
+                self.write_piece(place, ids, start, site.at, boundary)
+                start = site.at
+        cdef Offsets end = Offsets(place.name.size, place.end - place.start, chunk.text_size - 1, 0)
+        return self.write_piece(place, ids, start, end, after)
+
+    cdef inline int write_piece(
+        self, const Place* place, const int32_t* ids, Offsets start, Offsets end, int after
+    ) except -1 nogil:
+        cdef const char* data = place.name.data + start.byte
+        cdef Py_ssize_t size = end.byte - start.byte, expansion = -1
+        cdef int64_t first = place.start + start.character, last = place.start + end.character
+        if self.chunks[ids[0]].may_be_fused and min(self.boundary, after) >= TOKEN:
+            expansion = self.expansion(ids, start, end)
+        if expansion >= 0:
+            self.write_fused(expansion, first, last)
+        elif self.boundary == NO_BOUNDARY:
+            self.extend_word(data, size, last)
+        else:
+            self.write_word(data, size)
+            self.out.add_span(first, last, CONTINUES if self.boundary == WORD else 0)
+        if after == SENTENCE:
+            self.out.batch.end_sentence()
+        self.boundary = after
+        return 0
+
+    cdef inline int write_word(self, const char* data, Py_ssize_t size) except -1 nogil:
+        cdef char* out = self.out.batch.room(size)
+        memcpy(out, data, NAME_PADDING)  # of fixed size, so it needs no call
+        if size > NAME_PADDING:
+            memcpy(out, data, size)
+        return self.out.batch.end_token(out + size)
+
+    cdef int extend_word(self, const char* data, Py_ssize_t size, int64_t end) except -1 nogil:
+        """Whatever whitespace the text has inside a word, the tagger sees one space."""
+        cdef char* out = self.out.batch.room(size + 1)
+        out[0] = c" "
+        memcpy(out + 1, data, size)
+        self.out.batch.token_starts.pop_back()
+        self.out.word_ends[self.out.word_ends.size() - 1] = end
+        return self.out.batch.end_token(out + 1 + size)
+
+    cdef int write_fused(self, Py_ssize_t expansion, int64_t start, int64_t end) except -1 nogil:
+        cdef Py_ssize_t i, first = self.fused_words.sentence_starts[expansion]
+        for i in range(first, self.fused_words.sentence_starts[expansion + 1]):
+            self.write_word(self.fused_words.token(i), self.fused_words.token_size(i))
+            self.out.add_span(start, end, IS_FUSED | (CONTINUES if i > first else 0))
+        return 0
+
+
+cdef inline int inner_boundary(int32_t cut, int32_t clitic, int32_t stop) noexcept nogil:
+    return NO_BOUNDARY if cut <= 0 else WORD if clitic > 0 else SENTENCE if stop > 0 else TOKEN

@@ -1,0 +1,177 @@
+"""Score from raw text, as the CoNLL 2018 shared task does.
+
+Tokens and sentences are right if they cover the same characters as in the treebank, whitespace
+aside. Words are aligned by their spans too, except where either side has a multiword token: there
+by the longest common subsequence of their forms in lower case. A tag is right if its word is
+aligned with one that has the same tag. Each measure is F1 = 2 · right / (gold + predicted).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from fasttag._formats.sentence import Sentence
+from fasttag._segmenter.marked_text import mark, unmark
+from fasttag._segmenter.segmented import Segmented
+from fasttag._segmenter.segmenter import Segmenter
+from fasttag._text.batch import TokenBatch
+
+
+@dataclass(frozen=True)
+class Matches:
+    n_right: int
+    n_gold: int
+    n_predicted: int
+
+    @property
+    def precision(self) -> float:
+        return self.n_right / max(self.n_predicted, 1)
+
+    @property
+    def recall(self) -> float:
+        return self.n_right / max(self.n_gold, 1)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.n_right / max(self.n_gold + self.n_predicted, 1)
+
+
+@dataclass(frozen=True)
+class RawScores:
+    tokens: Matches
+    sentences: Matches
+    words: Matches
+    layers: dict[str, Matches]
+
+
+class _Word(NamedTuple):
+    form: str
+    start: int  # of its token
+    end: int
+    is_in_multiword: bool
+
+
+@dataclass
+class _Analysis:
+    """Spans count the characters that are not whitespace."""
+
+    tokens: list[tuple[int, int]] = field(default_factory=list)
+    sentences: list[tuple[int, int]] = field(default_factory=list)
+    words: list[_Word] = field(default_factory=list)
+
+    def add_sentence(self, tokens: Iterable[tuple[str, Sequence[str]]]) -> None:
+        """Each token is its form and its words."""
+        first = end = self.tokens[-1][1] if self.tokens else 0
+        for form, words in tokens:
+            start, end = end, end + len("".join(form.split()))
+            self.tokens.append((start, end))
+            self.words += (_Word(word.lower(), start, end, len(words) > 1) for word in words)
+        self.sentences.append((first, end))
+
+
+def treebank_text(sentences: Iterable[Sentence]) -> str:
+    """The running text, with a blank line where the treebank starts a paragraph or document."""
+    return "".join("\n\n" * s.starts_paragraph + unmark(mark(s)) for s in sentences).strip()
+
+
+def score_raw(
+    sentences: Iterable[Sentence],
+    segmenter: Segmenter,
+    tag: Callable[[TokenBatch], Mapping[str, Sequence[str]]] | None = None,
+) -> RawScores:
+    """`tag` gives, by layer, one flat sequence with a tag for each word of the batch."""
+    sentences = list(sentences)
+    gold = _Analysis()
+    for sentence in sentences:
+        gold.add_sentence((token.form, token.words) for token in sentence.surface_tokens())
+    text = treebank_text(sentences)
+    segmented = segmenter.segment(text)
+    predicted = _analysis_of(segmented, text)
+    pairs = list(_align(gold.words, predicted.words))
+    n_words = len(gold.words), len(predicted.words)
+    layers = {}
+    for layer, tags in (tag(segmented.batch) if tag else {}).items():
+        gold_tags = [value for sentence in sentences for value in sentence.tags(layer)]
+        layers[layer] = Matches(sum(gold_tags[i] == tags[j] for i, j in pairs), *n_words)
+    return RawScores(
+        tokens=_match_spans(gold.tokens, predicted.tokens),
+        sentences=_match_spans(gold.sentences, predicted.sentences),
+        words=Matches(len(pairs), *n_words),
+        layers=layers,
+    )
+
+
+def _analysis_of(segmented: Segmented, text: str) -> _Analysis:
+    analysis = _Analysis()
+    starts, ends = segmented.starts.tolist(), segmented.ends.tolist()
+    continues = segmented.continues.tolist()
+    first = 0
+    for words in segmented.batch.to_lists():
+        edges = [i for i in range(len(words)) if not continues[first + i]] + [len(words)]
+        analysis.add_sentence(
+            (text[starts[first + i] : ends[first + j - 1]], words[i:j]) for i, j in pairwise(edges)
+        )
+        first += len(words)
+    return analysis
+
+
+def _match_spans(gold: list[tuple[int, int]], predicted: list[tuple[int, int]]) -> Matches:
+    return Matches(len(set(gold) & set(predicted)), len(gold), len(predicted))
+
+
+def _align(gold: list[_Word], predicted: list[_Word]) -> Iterator[tuple[int, int]]:
+    i = j = 0
+    while i < len(gold) and j < len(predicted):
+        one, other = gold[i], predicted[j]
+        if one.is_in_multiword or other.is_in_multiword:
+            end = one.end if one.is_in_multiword else other.end
+            # A plain word that starts before the multiword token is no part of the stretch.
+            i += not one.is_in_multiword and one.start < other.start
+            j += not other.is_in_multiword and other.start < one.start
+            next_i, next_j = _end_of_stretch(gold, i, predicted, j, end)
+            forms = [w.form for w in gold[i:next_i]], [w.form for w in predicted[j:next_j]]
+            yield from ((i + a, j + b) for a, b in _common_subsequence(*forms))
+            i, j = next_i, next_j
+        elif (one.start, one.end) == (other.start, other.end):
+            yield i, j
+            i, j = i + 1, j + 1
+        elif one.start <= other.start:
+            i += 1
+        else:
+            j += 1
+
+
+def _end_of_stretch(
+    gold: list[_Word], i: int, predicted: list[_Word], j: int, end: int
+) -> tuple[int, int]:
+    """Pass the words up to `end`, which moves on with each multiword token that straddles it."""
+
+    def is_inside(words: list[_Word], index: int) -> bool:
+        if index == len(words):
+            return False
+        return words[index].start < end if words[index].is_in_multiword else words[index].end <= end
+
+    while is_inside(gold, i) or is_inside(predicted, j):
+        if j == len(predicted) or (i < len(gold) and gold[i].start <= predicted[j].start):
+            word, i = gold[i], i + 1
+        else:
+            word, j = predicted[j], j + 1
+        if word.is_in_multiword:
+            end = max(end, word.end)
+    return i, j
+
+
+def _common_subsequence(one: list[str], other: list[str]) -> list[tuple[int, int]]:
+    """The pairs of indices of a longest one."""
+    best: list[list[tuple[int, int]]] = [[]] * (len(other) + 1)  # for one[i:] and each other[j:]
+    for i in reversed(range(len(one))):
+        below, best = best, best.copy()
+        for j in reversed(range(len(other))):
+            if one[i] == other[j]:
+                best[j] = [(i, j), *below[j + 1]]
+            else:
+                best[j] = max(below[j], best[j + 1], key=len)
+    return best[0]

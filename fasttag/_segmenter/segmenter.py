@@ -1,0 +1,66 @@
+"""Split raw text into sentences and words, as the treebank that it was trained on does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from fasttag._segmenter.cutter import Cutter
+from fasttag._segmenter.segmented import Segmented
+from fasttag._segmenter.segmenter_model import SegmenterModel
+from fasttag._text.batch import TokenBatch
+
+if TYPE_CHECKING:
+    from fasttag._formats.model_file import Sections
+    from fasttag._formats.sentence import Sentence
+
+
+class Segmenter:
+    """Thread-safe, and releases the GIL while it works."""
+
+    def __init__(self, model: SegmenterModel) -> None:
+        self._model = model
+        # A call borrows a cutter, so there are as many caches as calls have ever overlapped.
+        self._idle: list[Cutter] = []
+
+    @classmethod
+    def train(cls, sentences: Iterable[Sentence], *, random_state: int | None = 0) -> Segmenter:
+        from fasttag._segmenter.training import train_model
+
+        return cls(train_model(sentences, None if random_state is None else int(random_state)))
+
+    def to_section(self) -> Sections:
+        return self._model.to_section()
+
+    @classmethod
+    def from_section(cls, section: Mapping[str, Any]) -> Segmenter:
+        return cls(SegmenterModel.from_section(section))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Segmenter.from_section, (self.to_section(),)
+
+    def segment(self, text: str, *, line_sentences: bool = False) -> Segmented:
+        """With `line_sentences`, each line that is not blank is exactly one sentence."""
+        if not isinstance(text, str):
+            raise TypeError(f"expected the text as one str, not {type(text).__name__}")
+        cutter = self._borrow()
+        segmented = cutter.cut_text(str.__str__(text), line_sentences)
+        self._give_back(cutter)
+        return segmented
+
+    def segment_batch(self, texts: TokenBatch, *, line_sentences: bool = False) -> Segmented:
+        """Segment many texts, each of which is one "token" of the batch."""
+        cutter = self._borrow()
+        segmented = cutter.cut_texts(texts, line_sentences)
+        self._give_back(cutter)
+        return segmented
+
+    def _borrow(self) -> Cutter:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return Cutter(self._model)
+
+    def _give_back(self, cutter: Cutter) -> None:
+        if not cutter.is_oversized:
+            self._idle.append(cutter)

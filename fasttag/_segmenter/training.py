@@ -1,0 +1,127 @@
+"""Learn a segmenter's tables and weights from a treebank."""
+
+from __future__ import annotations
+
+import random
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from fasttag._formats.sentence import Sentence
+from fasttag._learning.passes import run_passes
+from fasttag._learning.perceptron import Perceptron
+from fasttag._segmenter import characters
+from fasttag._segmenter.marked_text import CLITIC, TOKEN, text_and_boundaries
+from fasttag._segmenter.segmenter_model import N_QUESTIONS, SegmenterModel
+from fasttag._segmenter.site_problem import SiteProblem
+from fasttag._segmenter.training_text import Excerpt, sample_excerpts, training_text
+from fasttag._sparse.name_index import NameIndex
+
+N_PASSES = 8
+MAX_PASSES = 40
+MIN_STEPS = 2_000_000  # a small treebank gets more passes
+MARGIN = 8.0
+FEATURE_DROPOUT = 0.2
+CONTEXT_DROPOUT = 0.2
+SURE = 1.0  # in margins: a local score this far from 0 needs no context
+SCALE = 16  # integer steps in the weight of one update
+MIN_WEIGHT = 0.6  # updates; a feature with no larger weight is dropped
+MAX_FEATURES = 18_000  # those with the largest weights
+MAX_LEXICAL_FEATURES = 200_000  # where spaces do not show the words, so each must be learned
+ENDING_RATE = 0.05  # of the words with an ending; if fewer lose it, only those may
+UNSPACED_RATE = 0.02  # cuts between letters of one kind, from which every such site is scored
+
+
+def train_model(sentences: Iterable[Sentence], seed: int | None) -> SegmenterModel:
+    rng = random.Random(seed)
+    excerpts = sample_excerpts(sentences, rng)
+    marked = training_text(excerpts, rng)
+    if TOKEN not in marked:
+        raise ValueError("there are no words to learn a segmenter from")
+    kinds = marked.translate({ord(c): characters.kind(c) for c in set(marked) if not c.isspace()})
+    unspaced_kinds = _unspaced_kinds(kinds)
+    endings = _endings(marked, kinds, unspaced_kinds)
+    fusions = _fusions(excerpts)
+    problem = SiteProblem(
+        endings,
+        unspaced_kinds,
+        NameIndex(fusions),
+        has_joins=re.search(r" [^\s]", marked) is not None,
+        margin=MARGIN,
+        feature_dropout=FEATURE_DROPOUT,
+        context_dropout=CONTEXT_DROPOUT,
+        seed=rng.getrandbits(64),
+    )
+    problem.add_text(*text_and_boundaries(marked))
+    learner = Perceptron()
+    weights = run_passes(
+        learner,
+        problem,
+        learner.averaged_weights,
+        max_iter=min(max(MIN_STEPS // (problem.n_examples + 1), N_PASSES), MAX_PASSES),
+        rng=np.random.default_rng(rng.getrandbits(64)),
+    ).model.reshape(-1, N_QUESTIONS)
+    sizes = np.abs(weights).max(axis=1)
+    n_features = MAX_LEXICAL_FEATURES if unspaced_kinds else MAX_FEATURES
+    kept = np.sort(np.argsort(-sizes, kind="stable")[:n_features])
+    kept = kept[sizes[kept] >= MIN_WEIGHT]
+    return SegmenterModel(
+        names=problem.names.select(problem.weighted_features()[kept]),
+        weights=np.rint(SCALE * weights[kept]).clip(-32767, 32767).astype(np.int16),
+        sure=round(SURE * MARGIN * SCALE),
+        endings=endings,
+        unspaced_kinds=unspaced_kinds,
+        fusions=fusions,
+    )
+
+
+def _unspaced_kinds(kinds: str) -> str:
+    """The kinds of letter that are often cut apart."""
+    uncut = kinds.replace("m", "").replace("X", "x")
+    unspaced = ""
+    for kind in characters.LETTERS:
+        n_cuts = len(re.findall(rf"{kind}[^\S \n]+(?={kind})", uncut)) if kind in uncut else 0
+        if n_cuts > UNSPACED_RATE * uncut.count(kind) and kind not in "Xx":
+            unspaced += kind
+    return unspaced
+
+
+def _endings(marked: str, kinds: str, unspaced_kinds: str) -> NameIndex:
+    """The endings that many words lose, and whole the words that are cut before any other.
+
+    An ending runs to the last letter, past any further cuts, and includes an apostrophe after it.
+    """
+    spaced = "".join(kind for kind in characters.LETTERS if kind not in unspaced_kinds) + "m"
+    runs = re.finditer(rf"[{spaced}]+(?:[{CLITIC}{TOKEN}][{spaced}]+)*'?", kinds)
+    words = set()
+    cut_words = defaultdict(set)  # by ending
+    for run in {marked[slice(*match.span())] for match in runs}:
+        parts = characters.fold(run).split()
+        words.add(word := "".join(parts))
+        for start in range(1, len(parts)):
+            cut_words["".join(parts[start:])].add(word)
+    sizes = set(map(len, cut_words))
+    n_words = Counter(word[-size:] for word in words for size in sizes if size < len(word))
+    endings = set()
+    for ending, cut in cut_words.items():
+        if len(cut) >= ENDING_RATE * n_words[ending]:
+            endings.add(ending)
+        else:
+            endings.update(word.removesuffix("'") for word in cut)
+    return NameIndex(sorted(endings))
+
+
+def _fusions(excerpts: list[Excerpt]) -> dict[str, tuple[str, ...]]:
+    """The commonest words for each folded form."""
+    counts: Counter[tuple[str, tuple[str, ...]]] = Counter()
+    for excerpt in excerpts:
+        for (form, words), count in excerpt.fusions.items():
+            # Folding makes all digits alike, and a form is looked for in one chunk.
+            if all(words) and characters.fold(form) and not re.search(r"[\d\s]", form):
+                counts[characters.fold(form), tuple(word.lower() for word in words)] += count
+    fusions: dict[str, tuple[str, ...]] = {}
+    for (form, words), _ in counts.most_common():
+        fusions.setdefault(form, words)
+    return fusions

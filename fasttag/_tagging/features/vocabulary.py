@@ -1,0 +1,151 @@
+"""The attributes that a model reads from words, and the values of each that it knows."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._formats.model_file import Sections, get_array, get_functions, require
+from fasttag._sparse.name_index import NameIndex
+from fasttag._tagging.features.templates import AMBIGUITY, BUILT_IN, CASING, SPELLINGS
+from fasttag._text.spelling import CASINGS, normalise
+
+# An attribute's value is one of these two, or FIRST_VALUE plus its index in the attribute's table.
+UNKNOWN, BOUNDARY, FIRST_VALUE = 0, 1, 2
+
+WordFunctions = Mapping[str, Callable[[str], Any]]
+
+
+class Vocabulary:
+    """`classes[name][i]` is the class of `lexicon_words[i]` there; 0, named "", is none."""
+
+    def __init__(
+        self,
+        tables: dict[str, NameIndex],
+        lexicon_words: NameIndex,
+        classes: dict[str, NDArray[np.int32]],
+        functions: WordFunctions,
+    ) -> None:
+        self.tables = tables
+        self.lexicon_words = lexicon_words
+        self.classes = classes
+        self.functions = dict(functions)
+
+    @classmethod
+    def start(
+        cls, names: list[str], lexicons: Mapping[str, Mapping[str, Any]], functions: WordFunctions
+    ) -> Vocabulary:
+        """A vocabulary that has seen no text. Training itself needs `word` and `lower`."""
+        tables = {name: NameIndex() for name in ("word", "lower", *names)}
+        if CASING in tables:
+            tables[CASING] = NameIndex(CASINGS)
+        for name, function in functions.items():
+            if not callable(function):
+                raise TypeError(f"functions[{name!r}] must be a function of a word")
+        vocabulary = cls(tables, NameIndex(), {}, functions)
+        for name, lexicon in lexicons.items():
+            vocabulary.set_lexicon(name, lexicon)
+        if AMBIGUITY in tables:
+            vocabulary.set_lexicon(AMBIGUITY, {})
+        return vocabulary
+
+    def set_lexicon(self, name: str, lexicon: Mapping[str, Any]) -> None:
+        if not hasattr(lexicon, "items"):
+            raise TypeError(f"lexicons[{name!r}] must map words to classes")
+        table = self.tables[name]
+        table.add("")
+        entries = {}
+        for word, word_class in lexicon.items():
+            if not isinstance(word, str):
+                raise TypeError(f"lexicons[{name!r}] has the key {word!r}, which is not a str")
+            entries[normalise(str(word))] = value_name(word_class)
+        # Sorted, so that the model's bytes do not depend on the mapping's order.
+        words = sorted(entries)
+        rows = [self.lexicon_words.add(word) for word in words]
+        self.classes[name] = np.zeros(0, np.int32)
+        for other, column in self.classes.items():
+            self.classes[other] = np.pad(column, (0, len(self.lexicon_words) - len(column)))
+        self.classes[name][rows] = [table.add(entries[word]) for word in words]
+
+    def n_values(self, name: str) -> int:
+        return FIRST_VALUE + len(self.tables[name])
+
+    def value_name(self, name: str, value: int) -> str:
+        return "<boundary>" if value == BOUNDARY else self.tables[name][value - FIRST_VALUE]
+
+    def with_tables(self, tables: Mapping[str, NameIndex]) -> Vocabulary:
+        return Vocabulary(
+            self.tables | dict(tables), self.lexicon_words, self.classes, self.functions
+        )
+
+    def growable(self) -> Vocabulary:
+        return self.with_tables({name: copy.copy(table) for name, table in self.tables.items()})
+
+    def is_open(self, name: str) -> bool:
+        """Whether nothing but features refers to this attribute's values."""
+        return name in SPELLINGS or name in self.functions
+
+    def to_section(self) -> Sections:
+        attributes = {}
+        for i, (name, table) in enumerate(self.tables.items()):
+            attribute = {"name": name, "definition": self._definition(name)}
+            classes = {"classes": self.classes[name]} if name in self.classes else {}
+            attributes[str(i)] = attribute | {"values": table.to_section()} | classes
+        return {"attributes": attributes, "lexicon_words": self.lexicon_words.to_section()}
+
+    @classmethod
+    def from_section(cls, section: Sections, functions: WordFunctions) -> Vocabulary:
+        attributes = {str(a["name"]): a for a in section["attributes"].values()}
+        words = NameIndex.from_section(section["lexicon_words"])
+        tables = {name: NameIndex.from_section(a["values"]) for name, a in attributes.items()}
+        classes = {
+            name: get_array(a, "classes", np.int32, shape=(len(words),), below=len(tables[name]))
+            for name, a in attributes.items()
+            if a["definition"] == "lexicon@1"
+        }
+        own = [name for name in attributes if name not in classes and name not in BUILT_IN]
+        vocabulary = cls(tables, words, classes, get_functions(own, functions))
+        for name, attribute in attributes.items():
+            is_known = attribute["definition"] == vocabulary._definition(name)
+            require(is_known, f"the attribute {attribute['definition']} needs a newer fasttag")
+        require("word" in tables and "lower" in tables, "the words are missing")
+        require(CASING not in tables or list(tables[CASING]) == CASINGS, "casings are unknown")
+        require(all(tables[name].get("") == 0 for name in classes), "a lexicon has no empty class")
+        return vocabulary
+
+    def _definition(self, name: str) -> str:
+        if name in SPELLINGS or name == CASING:
+            return f"{name}@1"
+        return "function@1" if name in self.functions else "lexicon@1"
+
+
+class Lexicon(Mapping[str, str]):
+    """A read-only view of one of a vocabulary's lexicons."""
+
+    def __init__(self, vocabulary: Vocabulary, name: str) -> None:
+        self._words = vocabulary.lexicon_words
+        self._classes = vocabulary.classes[name]
+        self._names = vocabulary.tables[name]
+
+    def __getitem__(self, word: str) -> str:
+        index = self._words.get(word)
+        if index < 0 or not self._classes[index]:
+            raise KeyError(word)
+        return self._names[self._classes[index]]
+
+    def __iter__(self) -> Iterator[str]:
+        return (self._words[index] for index in np.flatnonzero(self._classes).tolist())
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self._classes))
+
+
+def value_name(value: object) -> str:
+    """What a lexicon or a function gave for a word, as text that is the same in every process."""
+    if isinstance(value, set | frozenset):
+        return "|".join(sorted(map(str, value)))
+    return "" if value is None else str(value)

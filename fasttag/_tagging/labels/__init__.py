@@ -1,0 +1,5 @@
+"""Labels.
+
+In: users' tags and constraints. Out: a numbered set of labels, each the sum of its parts, and
+masks over them.
+"""

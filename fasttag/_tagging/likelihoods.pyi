@@ -1,9 +1,0 @@
-from fasttag._learning.objective import Likelihood
-from fasttag._tagging.training_data import TrainingData
-from fasttag._tagging.weights import Weights
-
-class ChainLikelihood(Likelihood):
-    def __init__(self, data: TrainingData, support: Weights) -> None: ...
-
-class LocalLikelihood(ChainLikelihood): ...
-class SequenceLikelihood(ChainLikelihood): ...

@@ -1,0 +1,4 @@
+from fasttag._tagging.model.chain_model import ChainModel
+
+class RowTable:
+    def __init__(self, model: ChainModel) -> None: ...

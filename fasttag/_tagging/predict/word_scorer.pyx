@@ -1,0 +1,297 @@
+"""Word scores from templates: the inner loop of tagging.
+
+A token's score is a row from the record of each word near it, plus a row for each conjunction. The
+first rows alone put one label far ahead at most tokens; with pruning, that settles the token, and
+its conjunctions are never looked up. Tokens go through each step a block at a time, whatever their
+sentences, prefetching what the next step reads, so that cache misses overlap.
+"""
+
+cimport cython
+from libc.stdint cimport INT16_MAX, int16_t, int32_t, int64_t, uint64_t
+from libc.string cimport memcpy
+from libcpp.vector cimport vector
+
+from fasttag._sparse.key_index cimport KeySlot, find_from
+from fasttag._sparse.name_index cimport prefetch, scramble
+from fasttag._sparse.vector cimport LANES, Shift, kernels, round_up
+from fasttag._tagging.predict.label_sieve cimport LabelSieve
+from fasttag._tagging.labels.label_tree cimport LabelTree, score_labels
+from fasttag._tagging.search.lattice cimport LEAD, Lattice
+from fasttag._tagging.predict.row_adder cimport RowAdder
+from fasttag._tagging.predict.row_table cimport Atom, Conjunction, RowTable
+from fasttag._tagging.predict.scorer cimport Scorer
+from fasttag._text.spelling cimport casing_of
+from fasttag._tagging.predict.word_records cimport FIRST_VALUE, MAX_FOUND, WordRecords
+from fasttag._text.batch cimport TokenBatch
+
+cdef enum:
+    BLOCK = 256
+    OPEN = -1  # in place of a settled label, or of a gap that would settle one
+
+# The lead that settles a token is the beam, widened by this much of the conjunctions' share.
+cdef double CONJUNCTION_SLACK = 2.5
+
+cdef struct Search:
+    const KeySlot* slot
+    uint64_t key
+
+
+@cython.final
+cdef class WordScorer(Scorer):
+    cdef TokenBatch batch, own_batch
+    cdef RowTable table
+    cdef LabelTree tree
+    cdef WordRecords records
+    cdef RowAdder adder
+    cdef LabelSieve sieve
+    cdef int sifted  # the first of the open tokens that the sieve holds
+    cdef Py_ssize_t cased_sentence
+    cdef int casing
+
+    # The block is the tokens from `start` to `stop`. Its i-th has the record window[places[i]],
+    # between those of its neighbours or of the boundary.
+    cdef Py_ssize_t start, stop
+    cdef int gap
+    cdef vector[const char*] window
+    cdef int32_t places[BLOCK]
+    cdef int32_t casings[BLOCK]
+    cdef int32_t settled[BLOCK]
+    # The open tokens in order, each token's rank among them, and their two sums.
+    cdef int32_t open_tokens[BLOCK + 1]
+    cdef int32_t ranks[BLOCK]
+    cdef vector[int32_t] record_sums
+    cdef int32_t* conjunction_sums
+
+    cdef vector[Search] searches
+    cdef vector[const int16_t*] rows
+    cdef vector[int32_t] total, nodes, label_scores
+
+    def __init__(self, RowTable table):
+        self.table = table
+        self.tree = table.model.labels.tree
+        self.records = WordRecords(table)
+        self.adder = RowAdder(table)
+        self.sieve = LabelSieve(self.tree)
+        self.own_batch = TokenBatch()
+        self.window.resize((BLOCK + 2) * (1 + table.reach) + table.reach)
+        self.record_sums.resize(BLOCK * round_up(table.row_length, 8))
+        self.searches.resize(BLOCK * table.conjunctions.size())
+        self.rows.resize(BLOCK * table.shifts.size())
+        self.total.resize(round_up(table.row_length, 8))
+        self.nodes.resize(self.tree.inner.size())
+        self.label_scores.resize(round_up(self.tree.n_labels, 8))
+        self.clear()
+
+    cdef void clear(self) noexcept:
+        self.batch = self.own_batch
+        self.batch.clear()
+        self.start = self.stop = 0
+        self.cased_sentence = -1
+
+    cdef int add(self, object tokens, Py_ssize_t index) except -1:
+        return self.batch.add_sentence(tokens, index)
+
+    cdef int borrow(self, TokenBatch batch) except -1:
+        self.batch = batch
+        return 0
+
+    cdef Py_ssize_t count_sentences(self) noexcept nogil:
+        return self.batch.count_sentences()
+
+    cdef Py_ssize_t sentence_start(self, Py_ssize_t sentence) noexcept nogil:
+        return self.batch.sentence_starts[sentence]
+
+    cdef int score(self, Py_ssize_t sentence, double* scores, Py_ssize_t width) except -1 nogil:
+        cdef Py_ssize_t token
+        cdef const int32_t* row
+        cdef int label
+        for token in range(self.sentence_start(sentence), self.sentence_start(sentence + 1)):
+            self._reach(sentence, token, OPEN)
+            row = self._label_scores(token - self.start)
+            for label in range(self.tree.n_labels):
+                scores[label] = row[label]
+            scores += width
+        return 0
+
+    cdef int propose(
+        self, Py_ssize_t sentence, Lattice lattice, double beam, int limit
+    ) except -1 nogil:
+        """Prunes in integers, and writes only the scores that pass. A settled token scores 0."""
+        if lattice.transitions.is_local:  # the normaliser needs them all
+            return Scorer.propose(self, sentence, lattice, beam, limit)
+        cdef Py_ssize_t token = self.sentence_start(sentence)
+        cdef Py_ssize_t end = self.sentence_start(sentence + 1)
+        cdef int i, n, last, n_labels = self.tree.n_labels, gap = self._settling_gap(beam)
+        cdef int32_t whole_beam = <int32_t>min(beam, 1e9)
+        lattice.begin(end - token)
+        cdef int64_t* ends = &lattice.starts[LEAD + 1]
+        cdef int64_t size = LEAD
+        cdef int32_t* labels
+        cdef double* scores
+        while token < end:
+            self._reach(sentence, token, gap)
+            last = min(end, self.stop) - self.start
+            lattice.make_room(size + last * min(limit, n_labels) + n_labels)
+            labels, scores = lattice.labels.data(), lattice.scores.data()
+            for i in range(token - self.start, last):
+                if self.settled[i] == OPEN:
+                    n = self._keep_best(i, labels + size, scores + size, whole_beam)
+                    size += n if n <= limit else lattice.keep_at_most(size, n, limit)
+                else:
+                    labels[size], scores[size] = self.settled[i], 0
+                    size += 1
+                ends[0] = size
+                ends += 1
+            token = self.start + last
+        return 0
+
+    cdef inline int _settling_gap(self, double beam) noexcept nogil:
+        cdef double share = <double>self.table.conjunctions.size() / (self.table.singles.size() + 1)
+        cdef double gap = beam * (1 + CONJUNCTION_SLACK * share)
+        return <int>gap if self.table.by_label and gap < INT16_MAX else OPEN
+
+    cdef inline int _keep_best(
+        self, int i, int32_t* labels, double* scores, int32_t beam
+    ) noexcept nogil:
+        if self.table.by_label or self.tree.is_flat:
+            return kernels.keep_best(
+                labels, scores, self._label_scores(i), self.tree.n_labels, beam
+            )
+        # Here no token is settled, so a token's rank is its place.
+        cdef int first = i - i % LANES, width = self.table.width
+        if first != self.sifted:
+            self.sifted = first
+            self.sieve.load(
+                &self.record_sums[first * width], self.conjunction_sums + first * width,
+                min(LANES, self.stop - self.start - first), width
+            )
+        return self.sieve.keep_best(i - first, labels, scores, beam)
+
+    cdef inline const int32_t* _label_scores(self, int i) noexcept nogil:
+        """Of an open token of the block."""
+        cdef int k, n = round_up(self.table.row_length, 8)
+        cdef const int32_t* from_records = &self.record_sums[self.ranks[i] * n]
+        cdef int32_t* others = self.conjunction_sums + self.ranks[i] * self.table.width
+        cdef int32_t* total = self.total.data()
+        if self.table.by_label:
+            others = self._to_labels(others)
+        for k in range(n):
+            total[k] = from_records[k] + others[k]
+        return total if self.table.by_label else self._to_labels(total)
+
+    cdef inline int32_t* _to_labels(self, int32_t* parts) noexcept nogil:
+        if self.tree.is_flat:
+            return parts
+        score_labels(self.tree, parts, self.nodes.data(), self.label_scores.data())
+        return self.label_scores.data()
+
+    cdef inline int _reach(self, Py_ssize_t sentence, Py_ssize_t token, int gap) except -1 nogil:
+        """Have a block that holds this token."""
+        if not (self.start <= token < self.stop and gap == self.gap):
+            self._score_block(sentence, token, gap)
+        return 0
+
+    cdef int _score_block(self, Py_ssize_t sentence, Py_ssize_t start, int gap) except -1 nogil:
+        cdef int i, n_open = 0, n = min(self.batch.count_tokens() - start, BLOCK)
+        self.stop = 0  # until all is well
+        self.sifted = -1
+        self._fill_window(sentence, start, start + n)
+        if gap != OPEN:
+            kernels.screen(
+                self.settled, self.window.data(), self.places, n, self.table.shifts.data(),
+                self.table.shifts.size(), self.tree.n_labels, gap
+            )
+        for i in range(n):
+            if gap == OPEN:
+                self.settled[i] = OPEN
+            self.open_tokens[n_open], self.ranks[i] = i, n_open
+            n_open += self.settled[i] == OPEN
+        self._start_searches(n_open)
+        self._sum_records(n_open)
+        self._sum_conjunctions(n_open)
+        self.start, self.stop, self.gap = start, start + n, gap
+        return 0
+
+    cdef int _fill_window(
+        self, Py_ssize_t sentence, Py_ssize_t start, Py_ssize_t stop
+    ) except -1 nogil:
+        """Each sentence's records, as far as the block's templates see them, after a margin."""
+        cdef const int64_t* starts = self.batch.sentence_starts.data()
+        cdef int reach = self.table.reach
+        cdef Py_ssize_t token, end, first = max(start - reach, starts[sentence])
+        cdef Py_ssize_t last = min(stop + reach, self.batch.count_tokens())
+        cdef const char* found[MAX_FOUND]
+        self.records.find(self.batch, first, last - first, found)
+
+        cdef const char** window = self.window.data()
+        cdef int size = self._add_margin(0)
+        cdef Py_ssize_t piece = first
+        while piece < stop:
+            end = min(starts[sentence + 1], last)
+            if end > piece:
+                if sentence != self.cased_sentence:
+                    self.cased_sentence, self.casing = sentence, casing_of(self.batch, sentence)
+                for token in range(max(piece, start), min(end, stop)):
+                    self.places[token - start] = size + token - piece
+                    self.casings[token - start] = FIRST_VALUE + self.casing
+                memcpy(window + size, found + (piece - first), (end - piece) * sizeof(char*))
+                size = self._add_margin(size + end - piece)
+            piece = end
+            sentence += 1
+        return 0
+
+    cdef inline int _add_margin(self, int size) noexcept nogil:
+        cdef int place
+        for place in range(size, size + self.table.reach):
+            self.window[place] = self.records.boundary()
+        return size + self.table.reach
+
+    cdef void _start_searches(self, int n_open) noexcept nogil:
+        """Work out each conjunction's key at each open token, and prefetch its slot."""
+        cdef int i, j, k, token, n_conjunctions = self.table.conjunctions.size()
+        cdef const char** window = self.window.data()
+        cdef Conjunction conjunction
+        cdef Atom atom
+        cdef Search* search
+        cdef uint64_t[BLOCK] keys
+        cdef uint64_t bit, may_have
+        for k in range(n_conjunctions):
+            conjunction = self.table.conjunctions[k]
+            for i in range(n_open):
+                keys[i] = self.casings[self.open_tokens[i]] * conjunction.casing_stride
+            for j in range(conjunction.first_atom, conjunction.first_atom + conjunction.n_atoms):
+                atom = self.table.atoms[j]
+                for i in range(n_open):
+                    token = self.places[self.open_tokens[i]] + atom.offset
+                    keys[i] += (<const int32_t*>window[token])[atom.column] * atom.stride
+            for i in range(n_open):
+                bit = scramble(keys[i]) >> (conjunction.shift - 3)
+                may_have = conjunction.filter[bit >> 3] >> (bit & 7) & 1
+                search = &self.searches[i * n_conjunctions + k]
+                # Any slot will say that a key is absent, and the first is in the cache.
+                search.slot, search.key = conjunction.slots + (bit >> 3 & -may_have), keys[i]
+                prefetch(search.slot)
+
+    cdef void _sum_records(self, int n_open) noexcept nogil:
+        cdef int i, k, n_rows = self.table.shifts.size()
+        cdef const char** window = self.window.data()
+        cdef const int16_t** rows = self.rows.data()
+        cdef Shift shift
+        for k in range(n_rows):
+            shift = self.table.shifts[k]
+            for i in range(n_open):
+                rows[i * n_rows + k] = <const int16_t*>(
+                    window[self.places[self.open_tokens[i]] + shift.offset] + shift.bytes
+                )
+        kernels.sum_rows(
+            self.record_sums.data(), rows, n_rows, n_open, round_up(self.table.row_length, 8)
+        )
+
+    cdef int _sum_conjunctions(self, int n_open) except -1 nogil:
+        cdef int i, n_rows = self.table.conjunctions.size()
+        cdef int32_t* codes = self.adder.make_codes(n_rows, n_open)
+        cdef const Search* searches = self.searches.data()
+        for i in range(n_open * n_rows):
+            codes[i] = find_from(searches[i].slot, searches[i].key) + 1
+        self.conjunction_sums = self.adder.add(n_rows, n_open)
+        return 0

@@ -1,4 +1,0 @@
-from fasttag._tagging.row_table import RowTable
-
-class RowAdder:
-    def __init__(self, table: RowTable) -> None: ...

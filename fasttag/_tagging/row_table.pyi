@@ -1,4 +1,0 @@
-from fasttag._tagging.model import ChainModel
-
-class RowTable:
-    def __init__(self, model: ChainModel) -> None: ...

@@ -1,0 +1,51 @@
+"""Learn from data that has only some of a model's layers, by letting the model supply the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from fasttag._tagging.labels.constraints import token_masks
+from fasttag._tagging.labels.label_set import LabelSet, Layer
+from fasttag._tagging.predict.predictor import Predictor
+from fasttag._text.sentences import Example, as_label
+
+
+def with_all_layers(
+    examples: Iterable[Example], predictor: Predictor, layers: Sequence[str]
+) -> Iterator[Example]:
+    """Each label becomes the best one that agrees with the given tags. Where the given tags are
+    new, they replace those layers of the best label."""
+    labels = predictor.model.labels
+    columns = [labels.column(layer) for layer in layers]
+    known = set(labels.tags(layers))
+    for index, (tokens, tags) in enumerate(examples):
+        try:
+            given = [as_label(tag, len(layers)) for tag in tags]
+        except TypeError as error:
+            raise TypeError(f"sentence {index}: {error}") from None
+        allowed = [{tag} if tag in known else None for tag in given]
+        with predictor.reading([tokens], index) as decoder:
+            decoder.constrain(*token_masks(labels, layers, [(index, tokens, allowed)]))
+            (best,) = decoder.tag_lists(labels.labels)
+        merged = (
+            dict(enumerate(label)) | dict(zip(columns, own, strict=True))
+            for label, own in zip(best, given, strict=True)
+        )
+        yield tokens, [tuple(label.values()) for label in merged]
+
+
+def given_layers(labels: LabelSet, layer: Layer, sample: list[Any]) -> tuple[str, ...]:
+    """The layers of new data. Unnamed, tuples are all of them and bare tags are the first."""
+    if layer is not None:
+        return (layer,) if isinstance(layer, str) else tuple(layer)
+    if not sample or isinstance(sample[0], tuple | list | np.ndarray):
+        return labels.layers
+    likeliest = max(labels.layers, key=lambda name: sum(t in labels.tags(name) for t in sample))
+    if likeliest != labels.layers[0]:
+        raise ValueError(
+            f"these look like {likeliest} tags: name their layer with layer= (or with --layers)"
+        )
+    return labels.layers[:1]

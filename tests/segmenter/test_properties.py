@@ -1,0 +1,136 @@
+"""What holds for any text, whatever the segmenter has learned."""
+
+import copy
+import random
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fasttag._text.batch import TokenBatch
+
+FRAGMENTS = [
+    *["The", "dog", "Mr.", "didn't", "du", "Au", "L'", "Hà", "Nội", "我们", "喜欢", "。", "café"],
+    *[".", ". ", "! She ", ",", '"', "’", "(", ")", "-", "—", "…", "3.5", ":-)", "@", "http://a.b"],
+    *[" ", " ", " ", " ", "\n", "\n\n", "\r", "\r\n", "\t", "\xa0", "\x1c", "\u2029", "\u3000"],
+    *["\0", "\ud800", "\udfff", "\ufeff", "\u200d", "\u0301", "\ufe0f", "👍", "🏽", "🇫", "İ", "한"],
+]
+any_character = st.integers(0, 0x10FFFF).map(chr)
+texts = st.lists(st.sampled_from(FRAGMENTS) | any_character, max_size=60).map("".join)
+each_language = pytest.mark.parametrize("language", ["en", "fr", "zh", "vi"])
+
+
+def random_text(seed, n_fragments, fragments=FRAGMENTS):
+    return "".join(random.Random(seed).choices(fragments, k=n_fragments))
+
+
+@each_language
+@given(text=texts, line_sentences=st.booleans())
+def test_words_cover_all_but_whitespace(segmenters, language, text, line_sentences):
+    segmented = segmenters[language].segment(text, line_sentences=line_sentences)
+    sentences = segmented.tokens(np.zeros(segmented.batch.n_tokens, np.int32), ["X"])
+    assert all(sentences)
+    end = 0
+    for tokens in sentences:
+        for token in tokens:
+            spelled = text[token.start : token.end]
+            assert spelled == spelled.strip() != ""
+            if token.text != spelled:
+                assert language == "fr" and token.text.lower() in ("de", "à", "le")
+                if token.text.lower() == "le":
+                    assert token.end == end
+                    continue
+            assert token.start >= end and not text[end : token.start].strip()
+            end = token.end
+    assert not text[end:].strip()
+    words = [[" ".join(token.text.split()) for token in tokens] for tokens in sentences]
+    assert words == segmented.batch.to_lists()
+
+
+def test_every_code_point_of_the_first_plane_is_kept_unless_it_is_whitespace(split):
+    text = "".join(map(chr, range(0x10000))).replace("|", "")
+    assert "".join(split(text)).replace("|", "") == "".join(text.split())
+
+
+@each_language
+@given(text=texts)
+def test_a_warm_cache_changes_nothing(segmenters, analyse, language, text):
+    warm = segmenters[language]
+    expected = analyse(copy.copy(warm), text)
+    assert analyse(warm, text) == analyse(warm, text) == expected
+
+
+def test_emptying_the_cache_changes_nothing(segmenters, analyse):
+    # More new chunks than the cache holds, so it is emptied in the middle of a paragraph.
+    sentences = [
+        f"She didn't see {i}a {i}b {i}c {i}d {i}e {i}f {i}g {i}h it." for i in range(20_000)
+    ]
+    segmenter = copy.copy(segmenters["en"])
+    expected = []
+    for start in range(0, len(sentences), 1000):
+        part = " ".join(sentences[start : start + 1000])
+        expected += copy.copy(segmenter).segment(part).batch.to_lists()
+    assert len(expected) == len(sentences)
+    assert segmenter.segment(" ".join(sentences)).batch.to_lists() == expected
+    text = random_text(0, 2000)
+    assert analyse(segmenter, text) == analyse(copy.copy(segmenter), text)
+
+
+@each_language
+@given(one=texts, other=texts)
+def test_paragraphs_are_independent(segmenters, analyse, language, one, other):
+    segmenter = segmenters[language]
+    apart = analyse(segmenter, one) + analyse(segmenter, other, len(one) + 2)
+    assert analyse(segmenter, f"{one}\n\n{other}") == apart
+
+
+@each_language
+def test_the_edges_of_the_scanner_s_blocks_change_nothing(segmenters, analyse, language):
+    text = random_text(1, 3000)
+    expected = analyse(segmenters[language], text)
+    for n_chunks in range(1, 12):
+        prefix = "a " * n_chunks + "\n\n"
+        shifted = analyse(segmenters[language], prefix + text, -len(prefix))
+        assert shifted[-len(expected) :] == expected
+
+
+@each_language
+@given(text=texts)
+def test_composed_and_decomposed_text_is_cut_alike(split, language, text):
+    composed, decomposed = (unicodedata.normalize(form, text) for form in ("NFC", "NFD"))
+    expected = [unicodedata.normalize("NFD", s) for s in split(composed, language)]
+    assert [unicodedata.normalize("NFD", s) for s in split(decomposed, language)] == expected
+
+
+@given(several=st.lists(texts, max_size=4))
+def test_a_batch_of_texts_is_cut_as_each_alone(segmenters, several):
+    def tokens(segmented):
+        return segmented.tokens(np.zeros(segmented.batch.n_tokens, np.int32), ["X"])
+
+    together = segmenters["fr"].segment_batch(TokenBatch([several]))
+    by_text = [tokens(together)[start:end] for start, end in pairwise(together.text_offsets)]
+    assert by_text == [tokens(segmenters["fr"].segment(text)) for text in several]
+
+
+def test_threads_agree_with_serial_calls(segmenters, analyse):
+    several = [random_text(seed, 10 ** (1 + seed % 3)) for seed in range(96)]
+    expected = [analyse(segmenters["fr"], text) for text in several]
+    cold = copy.copy(segmenters["fr"])
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda text: analyse(cold, text), several)) == expected
+
+
+@pytest.mark.parametrize("unit", ["a", ".", "a.", "1,", "a@", "www.", ":-", "\u0301", "我", "\r"])
+def test_a_long_run_without_spaces(segmenters, unit):
+    text = "x" + unit * (300_000 // len(unit)) + "x"
+    segmented = segmenters["zh" if unit == "我" else "en"].segment(text)
+    assert (segmented.ends - segmented.starts).sum() == len(text.replace("\r", ""))
+
+
+def test_a_sentence_of_a_million_words(segmenters):
+    batch = segmenters["en"].segment("the bird " * 500_000).batch
+    assert (len(batch), batch.n_tokens) == (1, 1_000_000)
