@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from fasttag import _pickles, _threads
+from fasttag._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from fasttag._estimator import ConvergenceWarning, NotFittedError
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from fasttag._language_model.model import LogLinearLanguageModel
     from fasttag._languages.bundled import load_bundled, tag_text
     from fasttag._loading import load
-    from fasttag._segmenter.segmented import Token
+    from fasttag._pipeline.tokens import Sentence, Span, Token
     from fasttag._sparse.active_features import ActiveFeatures
     from fasttag._taggers.loglinear import CRFTagger, LogLinearTagger
     from fasttag._taggers.perceptron import PerceptronTagger
@@ -31,9 +32,11 @@ _HOMES = {
     "LogLinearTagger": "_taggers.loglinear",
     "NotFittedError": "_estimator",
     "PerceptronTagger": "_taggers.perceptron",
+    "Sentence": "_pipeline.tokens",
+    "Span": "_pipeline.tokens",
     "StructuredPerceptron": "_general.structured_perceptron",
     "Template": "_tagging.features.templates",
-    "Token": "_segmenter.segmented",
+    "Token": "_pipeline.tokens",
     "default_templates": "_tagging.features.templates",
     "load": "_loading",
     "load_bundled": "_languages.bundled",
@@ -53,6 +56,8 @@ __all__ = [
     "LogLinearTagger",
     "NotFittedError",
     "PerceptronTagger",
+    "Sentence",
+    "Span",
     "StructuredPerceptron",
     "Template",
     "Token",
@@ -69,9 +74,13 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'fasttag' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"fasttag.{_HOMES[name]}"), name)
+    with _threads.first_use:
+        value = globals()[name] = getattr(import_module(f"fasttag.{_HOMES[name]}"), name)
     return value
 
 
 def __dir__() -> list[str]:
     return __all__
+
+
+_pickles.find_moved_modules()

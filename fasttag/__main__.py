@@ -1,22 +1,20 @@
 """The entry point of the `fasttag` command."""
 
 import gc
-import io
 import os
-import sys
 
 
 def main() -> None:
     # BLAS would start a thread for each core, which slows start-up and which -j does not govern.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for words that the locale lacks
 
     # Importing and loading make many objects and no garbage, and nor does exiting need a search.
     gc.set_threshold(200_000)
 
     from fasttag._cli.group import fasttag
+    from fasttag._cli.streams import guard_standard_streams
 
+    guard_standard_streams()
     try:
         fasttag(prog_name="fasttag")
     finally:

@@ -5,17 +5,23 @@ from __future__ import annotations
 import inspect
 import math
 import numbers
-import os
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+import sys
+import warnings
+from collections.abc import Callable, Container, Iterator, Mapping
+from functools import wraps
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 import numpy as np
 
-from fasttag._formats.model_file import Sections, StrPath, write_model
+from fasttag._formats.atomic import StrPath, atomic_output
+from fasttag._formats.model_file import ModelFile, Sections, model_bytes, require_known
+from fasttag._pickles import restore_first_release
+from fasttag._threads import usable_cores
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+Method = TypeVar("Method", bound=Callable[..., Any])
 Functions = Mapping[str, Callable[..., Any]]
 
 
@@ -23,12 +29,19 @@ class NotFittedError(ValueError, AttributeError):
     """A model was used before it was trained or loaded."""
 
 
+class MissingLayerError(ValueError, AttributeError):
+    """A layer was asked of a model or a token that lacks it."""
+
+
 class ConvergenceWarning(UserWarning):
     """Training stopped before it converged."""
 
 
 class Estimator:
-    """Constructor arguments are stored unchanged and checked in `fit`."""
+    """Constructor arguments are stored unchanged and checked in `fit`.
+
+    The exception is an iterator, which would be used up: it is stored as a list.
+    """
 
     _kind: ClassVar[str]
     """The model's name in a model file."""
@@ -42,18 +55,45 @@ class Estimator:
     def set_params(self, **params: Any) -> Self:
         """Change constructor arguments."""
         known = self._defaults()
-        for name, value in params.items():
+        for name in params:
             if name not in known:
                 raise ValueError(
                     f"{type(self).__name__} has no parameter {name!r}; it has {', '.join(known)}"
                 )
-            setattr(self, name, value)
+        vars(self).update({name: _kept(value) for name, value in params.items()})
+        self._options_changed(params)
         return self
 
     def save(self, path: StrPath) -> None:
         """Write the model to one file, which `fasttag.load` opens. A failure keeps the old file."""
-        self._require_fitted()
-        write_model(path, self._kind, self._to_sections())
+        data = self._to_bytes()
+        with atomic_output(path) as file:
+            file.write(data)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, _kept(value))
+        self._options_changed([name])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The model file's bytes, and what a file cannot hold. No private name is in it."""
+        model = self._snapshot()
+        state: dict[str, Any] = {"options": model._pickled_options(), "model_file": None}
+        if model.__sklearn_is_fitted__():
+            sections, objects = model._pickled_sections()
+            state["model_file"] = model_bytes(self._kind, sections)
+            state |= {"functions": dict(model._functions()), "objects": objects}
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(self._defaults())  # for options that are newer than the pickle
+        if "model_file" not in state:
+            restore_first_release(self, state)
+            return
+        if state["model_file"] is not None:
+            file = ModelFile(state["model_file"], "the pickled model")
+            with file.checking(self._sections):
+                self._restore_pickled(file.sections, state["functions"], state["objects"])
+        vars(self).update(state["options"])
 
     def __repr__(self) -> str:
         import reprlib
@@ -89,13 +129,94 @@ class Estimator:
                 "or open a saved model with fasttag.load()"
             )
 
+    def _options_changed(self, names: Container[str]) -> None:
+        pass
+
+    def _snapshot(self) -> Self:
+        """A twin that shares everything, and that no other thread will change."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self).copy())
+        return twin
+
+    def _to_bytes(self) -> bytes:
+        self._require_fitted()
+        return model_bytes(self._kind, self._snapshot()._to_sections())
+
+    @classmethod
+    def _from_file(cls, file: ModelFile, functions: Functions) -> Self:
+        model = object.__new__(cls)
+        vars(model).update(cls._defaults())
+        with file.checking(cls._sections):
+            model._restore(file.sections, functions)
+        return model
+
     def _to_sections(self) -> Sections:
         raise NotImplementedError
 
-    @classmethod
-    def _from_sections(cls, sections: Sections, functions: Functions) -> Self:
-        """Rebuild a model, checking all that compiled code will trust."""
+    def _restore(self, sections: Sections, functions: Functions) -> None:
+        """Become the model of these sections, checking all that compiled code will trust."""
         raise NotImplementedError
+
+    def _restore_options(self, options: Mapping[str, Any]) -> None:
+        for name in options:
+            require_known(name in self._defaults(), f"the option {name!r}")
+        vars(self).update(options)
+
+    def _functions(self) -> Functions:
+        """Those that `_restore` will need."""
+        raise NotImplementedError
+
+    def _pickled_options(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if _is_option(name)}
+
+    def _pickled_sections(self) -> tuple[Sections, Any]:
+        """With any of the user's objects that go beside them."""
+        return self._to_sections(), None
+
+    def _restore_pickled(self, sections: Sections, functions: Functions, objects: Any) -> None:
+        self._restore(sections, functions)
+
+
+def reads_model(method: Method) -> Method:
+    """The method sees one whole model, even if another thread trains it meanwhile."""
+
+    @wraps(method)
+    def on_snapshot(self: Estimator, *arguments: Any, **options: Any) -> Any:
+        return method(self._snapshot(), *arguments, **options)
+
+    return cast(Method, on_snapshot)
+
+
+def trains_model(method: Method) -> Method:
+    """What the method learns appears all at once, and only if it succeeds."""
+
+    @wraps(method)
+    def on_draft(self: Estimator, *arguments: Any, **options: Any) -> Any:
+        draft = method(self._snapshot(), *arguments, **options)
+        vars(self).update({name: v for name, v in vars(draft).items() if not _is_option(name)})
+        return self
+
+    return cast(Method, on_draft)
+
+
+def callers_level() -> int:
+    """The `stacklevel` at which a warning points at the user's own line."""
+    level, frame = 1, sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("fasttag."):
+        level, frame = level + 1, frame.f_back
+    return level
+
+
+def warn_unconverged(message: str) -> None:
+    warnings.warn(message, ConvergenceWarning, stacklevel=callers_level())
+
+
+def _is_option(name: str) -> bool:
+    return not (name.startswith("_") or name.endswith("_"))
+
+
+def _kept(value: Any) -> Any:
+    return list(value) if isinstance(value, Iterator) and not callable(value) else value
 
 
 def check_flag(name: str, value: object) -> bool:
@@ -127,4 +248,4 @@ def count_threads(n_jobs: int | None) -> int:
         return 1
     if check_integer("n_jobs", n_jobs, -1024, 1024) == 0:
         raise ValueError("n_jobs must not be 0: use 1 for one thread or -1 for all cores")
-    return n_jobs if n_jobs > 0 else max(1, (os.cpu_count() or 1) + 1 + n_jobs)
+    return n_jobs if n_jobs > 0 else max(1, usable_cores() + 1 + n_jobs)

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import Any
 
-import fasttag
 from fasttag._estimator import Functions
 from fasttag._formats.model_file import ModelFile, StrPath, read_model
+from fasttag._threads import first_use
 
+# By name, so that opening a model imports only its own code.
 _CLASSES = {
-    "perceptron-tagger": "PerceptronTagger",
-    "loglinear-tagger": "LogLinearTagger",
-    "crf-tagger": "CRFTagger",
-    "loglinear-model": "LogLinearModel",
-    "structured-perceptron": "StructuredPerceptron",
-    "language-model": "LogLinearLanguageModel",
+    "perceptron-tagger": "_taggers.perceptron:PerceptronTagger",
+    "loglinear-tagger": "_taggers.loglinear:LogLinearTagger",
+    "crf-tagger": "_taggers.loglinear:CRFTagger",
+    "loglinear-model": "_general.log_linear:LogLinearModel",
+    "structured-perceptron": "_general.structured_perceptron:StructuredPerceptron",
+    "language-model": "_language_model.model:LogLinearLanguageModel",
 }
 
 
@@ -30,6 +32,6 @@ def load(path: StrPath, functions: Functions | None = None) -> Any:
 def rebuild(file: ModelFile, functions: Functions | None = None) -> Any:
     if file.kind not in _CLASSES:
         raise ValueError(f"{file.name} holds a {file.kind!r} model: upgrade fasttag to open it")
-    model_class = getattr(fasttag, _CLASSES[file.kind])
-    with file.checking(model_class._sections):
-        return model_class._from_sections(file.sections, functions or {})
+    module, _, name = _CLASSES[file.kind].partition(":")
+    with first_use:
+        return getattr(import_module(f"fasttag.{module}"), name)._from_file(file, functions or {})

@@ -1,13 +1,45 @@
-"""Run compiled work, which releases the GIL, on several threads."""
+"""Threads: running compiled work on several, stopping them, and building shared things once."""
 
 from __future__ import annotations
 
+import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+first_use = threading.RLock()
+"""Held while something is imported or built on first use. A fork waits for it, since the child
+would inherit half of the work and locks that no thread will release."""
+
+os.register_at_fork(
+    before=first_use.acquire, after_in_parent=first_use.release, after_in_child=first_use.release
+)
+
+_worker = threading.local()
+
+
+class built_once(Generic[Result]):
+    """Like `cached_property`, but every thread gets the same value, and a fork cannot hang."""
+
+    def __init__(self, build: Callable[[Any], Result]) -> None:
+        self.build, self.name, self.__doc__ = build, build.__name__, build.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Result:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        with first_use:
+            if self.name not in vars(instance):
+                vars(instance)[self.name] = self.build(instance)
+            return vars(instance)[self.name]
+
+
+def usable_cores() -> int:
+    """Those that this process may run on, which a scheduler or a container may limit."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def ordered_map(
@@ -18,10 +50,12 @@ def ordered_map(
         yield from map(function, items)
         return
 
-    from concurrent.futures import Future, ThreadPoolExecutor
+    with first_use:
+        from concurrent.futures import Future, ThreadPoolExecutor
 
     pending: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(n_threads)
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(n_threads, initializer=lambda: vars(_worker).update(stop=abandoned))
     try:
         for item in items:
             pending.append(pool.submit(function, item))
@@ -30,4 +64,11 @@ def ordered_map(
         while pending:
             yield pending.popleft().result()
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def stop_if_abandoned() -> None:
+    """Only the main thread hears Ctrl-C. A worker learns here that nobody waits for its result."""
+    if hasattr(_worker, "stop") and _worker.stop.is_set():
+        raise KeyboardInterrupt

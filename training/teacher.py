@@ -15,8 +15,10 @@ import sys
 import time
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import torch
+from torch.ao.quantization import quantize_dynamic
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 from transformers import get_linear_schedule_with_warmup as linear_schedule
 
@@ -26,6 +28,8 @@ COLUMNS = {"upos": 3, "xpos": 4, "feats": 5}
 # Longer sentences are cut into runs of this many words, so that they fit the model's 512 pieces.
 MAX_WORDS = 100
 MAX_WORD_LENGTH = 30
+TRAINING_PIECES = 768
+BASE, DEPTH, N_EPOCHS = "FacebookAI/roberta-base", 8, 3
 
 Sentences = list[list[str]]
 Rows = list[list[str]]
@@ -38,6 +42,13 @@ class Teacher:
     def __init__(self, source: str, **config: object) -> None:
         self.tokenizer = AutoTokenizer.from_pretrained(source, add_prefix_space=True)
         self.model = AutoModelForTokenClassification.from_pretrained(source, **config)
+
+    @classmethod
+    def load(cls, folder: Path | str) -> Teacher:
+        """A trained teacher, with 8-bit linear layers, which label twice as fast."""
+        teacher = cls(str(folder))
+        teacher.model = quantize_dynamic(teacher.model.eval(), {torch.nn.Linear}, torch.qint8)
+        return teacher
 
     @property
     def layers(self) -> tuple[str, ...]:
@@ -61,11 +72,10 @@ class Teacher:
             last_piece = {word: piece for piece, word in enumerate(encoded.word_ids(row))}
             rows += [row] * len(run)
             columns += [last_piece.get(word, 0) for word in range(len(run))]
-        return self.model(**encoded).logits[rows, columns].float()
+        return self.model(**encoded).logits[rows, columns]
 
     def label(self, sentences: Sentences) -> list[list[str]]:
         """The tags of each word of the sentences, in order."""
-        self.model.eval().to(torch.bfloat16)
         runs = cut(sentences)
         best: list[list[int]] = [[] for _ in runs]
         with torch.inference_mode():
@@ -84,33 +94,36 @@ def cut(sentences: list[list]) -> list[list]:
     return [s[i : i + MAX_WORDS] for s in sentences for i in range(0, len(s), MAX_WORDS)]
 
 
-def train(args: argparse.Namespace) -> None:
-    random.seed(0)
+def fine_tune(
+    treebank: Path,
+    output: Path,
+    layers: tuple[str, ...],
+    base: str = BASE,
+    depth: int = DEPTH,
+    n_epochs: int = N_EPOCHS,
+) -> None:
+    """Train a teacher into the folder `output`. Run again, it goes on from its last epoch."""
     torch.manual_seed(0)
-    layers = tuple(args.layers.split(","))
-    corpus = fasttag.read_corpus(args.treebank, layers=layers)
+    corpus = fasttag.read_corpus(treebank, layers=layers)
     runs = cut(corpus.tokens)
     gold = [[" ".join(label) for label in run] for run in cut(corpus.labels)]
     ids = {name: i for i, name in enumerate(sorted({name for run in gold for name in run}))}
-    teacher = Teacher(
-        args.base,
-        num_hidden_layers=args.depth,
-        label2id=ids,
-        id2label=dict(enumerate(ids)),
-    )
+    teacher = Teacher(base, num_hidden_layers=depth, label2id=ids, id2label=dict(enumerate(ids)))
     teacher.model.config.tag_layers = layers
     teacher.model.base_model.embeddings.requires_grad_(False)
     trained = [p for p in teacher.model.parameters() if p.requires_grad]
     optimizer = torch.optim.AdamW(trained, lr=7e-5, fused=True)
-    n_steps = args.epochs * len(teacher.batches(runs, 768))
+    n_steps = n_epochs * len(teacher.batches(runs, TRAINING_PIECES))
     schedule = linear_schedule(optimizer, n_steps // 20, n_steps)
+
+    checkpoint = Checkpoint(output / "checkpoint.pt", teacher.model, optimizer, schedule)
     teacher.model.train()
-    for epoch in range(args.epochs):
-        batches = teacher.batches(runs, 768)
+    for epoch in range(checkpoint.restore(), n_epochs):
+        random.seed(epoch)
+        batches = teacher.batches(runs, TRAINING_PIECES)
         random.shuffle(batches)
         for step, batch in enumerate(batches):
-            with torch.autocast("cpu", torch.bfloat16):
-                logits = teacher.word_logits([runs[i] for i in batch])
+            logits = teacher.word_logits([runs[i] for i in batch])
             target = torch.tensor([ids[name] for i in batch for name in gold[i]])
             loss = torch.nn.functional.cross_entropy(logits, target)
             loss.backward()
@@ -121,14 +134,43 @@ def train(args: argparse.Namespace) -> None:
             if step % 50 == 0:
                 progress = f"epoch {epoch + 1}, batch {step} of {len(batches)}"
                 print(f"{progress}: loss {loss.item():.3f}", file=sys.stderr)
-    teacher.model.save_pretrained(args.output)
-    teacher.tokenizer.save_pretrained(args.output)
+        checkpoint.save(epoch + 1)
+    teacher.model.save_pretrained(output)
+    teacher.tokenizer.save_pretrained(output)
+    checkpoint.path.unlink()
+
+
+class Checkpoint:
+    """The state of training after its last whole epoch."""
+
+    def __init__(self, path: Path, *parts: Any) -> None:
+        self.path, self.parts = path, parts
+
+    def save(self, n_epochs: int) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = self.path.with_suffix(".part")
+        torch.save([n_epochs, *(part.state_dict() for part in self.parts)], unfinished)
+        unfinished.replace(self.path)
+
+    def restore(self) -> int:
+        """Load the state, if there is one, and return how many epochs it has had."""
+        if not self.path.exists():
+            return 0
+        n_epochs, *states = torch.load(self.path)
+        for part, state in zip(self.parts, states, strict=True):
+            part.load_state_dict(state)
+        return n_epochs
+
+
+def train(args: argparse.Namespace) -> None:
+    layers = tuple(args.layers.split(","))
+    fine_tune(args.treebank, args.output, layers, args.base, args.depth, args.epochs)
     if args.dev:
-        report(teacher, args.dev)
+        report(Teacher.load(args.output), args.dev)
 
 
 def label(args: argparse.Namespace) -> None:
-    teacher = Teacher(args.teacher)
+    teacher = Teacher.load(args.teacher)
     args.output.mkdir(parents=True, exist_ok=True)
     for path in args.texts:
         sentences = segmented(path, args.raw) if args.raw else tokenised(path)
@@ -173,9 +215,9 @@ def main() -> None:
     command.add_argument("treebank", type=Path)
     command.add_argument("--dev", type=Path)
     command.add_argument("--layers", default="upos,xpos", help="any of upos, xpos and feats")
-    command.add_argument("--base", default="FacebookAI/roberta-base")
-    command.add_argument("--depth", type=int, default=8, help="encoder layers to keep")
-    command.add_argument("--epochs", type=int, default=3)
+    command.add_argument("--base", default=BASE)
+    command.add_argument("--depth", type=int, default=DEPTH, help="encoder layers to keep")
+    command.add_argument("--epochs", type=int, default=N_EPOCHS)
     command.add_argument("-o", "--output", type=Path, required=True)
     command.set_defaults(run=train)
 
@@ -189,7 +231,7 @@ def main() -> None:
     command = commands.add_parser("evaluate", help="print accuracy and speed on a CoNLL-U file")
     command.add_argument("teacher")
     command.add_argument("gold", type=Path)
-    command.set_defaults(run=lambda args: report(Teacher(args.teacher), args.gold))
+    command.set_defaults(run=lambda args: report(Teacher.load(args.teacher), args.gold))
 
     args = parser.parse_args()
     args.run(args)

@@ -9,7 +9,8 @@ import fasttag
 from benchmarks.bench import Bench, Task, accuracy
 from benchmarks.report import Table, Target, at_least, at_most
 from fasttag._cli.scores import Calibration
-from fasttag._segmenter.raw_scores import score_raw
+from fasttag._pipeline.raw_scores import score_raw
+from fasttag._taggers.interface import pipeline_of
 from training.nltk_style import nltk_tags, read_nltk_style
 
 LAYERS = ("upos", "xpos")
@@ -46,7 +47,7 @@ def measure(bench: Bench, layer: str) -> dict[str, float]:
 
     raw = score_raw(
         fasttag.read_corpus(bench.files("English")["test"])._sentences,
-        tagger._segmenter,
+        pipeline_of(tagger).segmenter,
         lambda batch: {layer: list(chain(*tagger.predict(batch.to_lists(), layer=layer)))},
     )
     figures["Raw text, F1"] = 100 * raw.layers[layer].f1

@@ -11,9 +11,11 @@ from benchmarks.bench import Bench, Task, accuracy
 from benchmarks.report import Table, Target, at_most
 from benchmarks.systems import Examples, Sentences
 from fasttag import PerceptronTagger
+from fasttag._taggers.interface import pipeline_of
 from fasttag._tagging.model.chain_model import ChainModel
 from fasttag._tagging.predict.inspection import Inspector
-from fasttag._tagging.train import chain_problem
+from fasttag._tagging.train import perceptron_learner
+from fasttag._text.batch import TokenBatch
 
 HEADINGS = ["Floats, every path", "Integers, every path", "Integers, pruned (the default)"]
 NOTE = (
@@ -37,28 +39,30 @@ def run(bench: Bench) -> Iterator[Table | Target]:
 
 def fit_keeping_floats(train: Examples) -> tuple[PerceptronTagger, ChainModel]:
     """`fit` discards the floats, so watch it build the problem that holds them."""
-    build, built = chain_problem.ChainProblem, []
+    build, built = perceptron_learner.ChainProblem, []
 
     def watch(data, **options):
         built.append((data, build(data, **options)))
         return built[-1][1]
 
-    with mock.patch.object(chain_problem, "ChainProblem", watch):
+    with mock.patch.object(perceptron_learner, "ChainProblem", watch):
         tagger = PerceptronTagger().fit(train.tokens, train.labels)
     ((data, problem),) = built
-    weights = problem.weights(averaged=True)
-    return tagger, replace(tagger._model, features=data.features, weights=weights, scale=1.0)
+    weights = problem.weights.averaged()
+    return tagger, replace(
+        pipeline_of(tagger).first.model, features=data.features, weights=weights, scale=1.0
+    )
 
 
 def exact_tags(model: ChainModel, sentences: Sentences) -> Sentences:
     tags = model.labels.tags(None)
-    labels, probe = range(len(tags)), Inspector(model, ["a"] * 3)
+    labels, probe = range(len(tags)), Inspector(model, TokenBatch([["a"] * 3]))
     after_one = np.array([probe.label_scores(1, [a]) for a in labels]) - probe.label_scores(1, [])
     after_two = np.array([[probe.label_scores(2, [a, b]) for b in labels] for a in labels])
     after_two -= probe.label_scores(2, [])
     predicted = []
     for tokens in sentences:
-        inspector = Inspector(model, tokens)
+        inspector = Inspector(model, TokenBatch([tokens]))
         words = np.array([inspector.label_scores(t, []) for t in range(len(tokens))])
         predicted.append([tags[label] for label in viterbi(words, after_one, after_two)])
     return predicted

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import fasttag
 from benchmarks.bench import Bench
 from benchmarks.report import Table, Target, at_least
-from fasttag._segmenter.raw_scores import score_raw
+from fasttag._pipeline.raw_scores import score_raw
 from fasttag._segmenter.segmenter import Segmenter
+from fasttag._taggers.interface import pipeline_of
 
 TOKEN_GOALS = {"English": 99.0, "French": 99.6, "Chinese": 71}
 COLUMNS = {"Test set": "", "Tokens": ".2f", "Words": ".2f", "Sentences": ".2f"}
@@ -21,7 +22,7 @@ def run(bench: Bench) -> Iterator[Table | Target]:
     for language, goal in TOKEN_GOALS.items():
         files = bench.files(language)
         if language == "English":
-            segmenter = fasttag.load_bundled("en")._segmenter
+            segmenter = pipeline_of(fasttag.load_bundled("en")).segmenter
         else:
             segmenter = Segmenter.train(fasttag.read_corpus(files["train"])._sentences)
         scores = score_raw(fasttag.read_corpus(files["test"])._sentences, segmenter)

@@ -15,9 +15,12 @@ from fasttag._cli import options, reports
 from fasttag._cli.models import match_layers, open_word_tagger, require_segmenter
 from fasttag._cli.outputs import check_output
 from fasttag._cli.scores import Accuracy, Calibration, LayerScores, match_summary
+from fasttag._cli.streams import standard_output
 from fasttag._formats.corpus import stream_sentences
-from fasttag._formats.sentence import Sentence
+from fasttag._formats.sentence import LEMMA, NO_TAG, Sentence
+from fasttag._taggers.interface import Pipeline, pipeline_of
 from fasttag._text.batch import TokenBatch
+from fasttag._text.column import Column
 
 _BATCH_SENTENCES = 1000
 
@@ -56,8 +59,9 @@ def evaluate(
         plots.picture_format(plot)
         check_output(plot, [*gold, model])
 
-    tagger = open_word_tagger(model)
-    matched = match_layers(tagger, layers, format)
+    standard_output()
+    pipeline = pipeline_of(open_word_tagger(model))
+    matched = match_layers(pipeline, layers, format)
     with options.skipping(skip_bad) as on_error:
         columns = [*matched.values()]
         sentences = stream_sentences(gold, format, columns, encoding=encoding, on_error=on_error)
@@ -65,9 +69,9 @@ def evaluate(
             raise ValueError(f"{', '.join(gold)} has no sentences")
         sentences = chain([first], sentences)
         if raw:
-            report = _score_raw_text(tagger, matched, sentences)
+            report = _score_raw_text(pipeline, matched, sentences)
         else:
-            evaluation = _Evaluation(tagger, matched, calibrates=bool(plot))
+            evaluation = _Evaluation(pipeline, matched, calibrates=bool(plot))
             while batch := list(islice(sentences, _BATCH_SENTENCES)):
                 evaluation.add(batch)
             report = evaluation.report()
@@ -89,30 +93,28 @@ def evaluate(
 class _Evaluation:
     """Scores on gold tokens, by the name that each layer has in the gold files."""
 
-    def __init__(self, tagger: Any, matched: Mapping[str, str], *, calibrates: bool) -> None:
-        self._tagger, self._matched = tagger, matched
+    def __init__(self, pipeline: Pipeline, matched: Mapping[str, str], *, calibrates: bool) -> None:
+        self._pipeline, self._matched = pipeline, matched
         self._overall = Accuracy()
-        self.layers = {
-            column: LayerScores(map(str, tagger._tags(layer))) for layer, column in matched.items()
-        }
-        self.calibrations = {column: Calibration() for column in self.layers if calibrates}
+        self.layers = {name: LayerScores(pipeline.tag_set(own)) for own, name in matched.items()}
+        self.calibrations = {name: Calibration() for name in self.layers if calibrates}
 
     def add(self, sentences: list[Sentence]) -> None:
-        tokens = [sentence.words for sentence in sentences]
-        predictions = self._tagger.predict(tokens, layer=tuple(self._matched))
-        is_right: dict[str, list[bool]] = {column: [] for column in self.calibrations}
-        for sentence, labels in zip(sentences, predictions, strict=True):
-            is_unknown = [not self._tagger._knows(word) for word in sentence.words]
-            self._overall.add(sentence.labels(tuple(self.layers)), labels, is_unknown)
-            for column, tags in zip(self.layers, zip(*labels, strict=True), strict=True):
-                gold = sentence.tags(column)
-                self.layers[column].add(gold, list(tags), is_unknown)
-                if self.calibrations:
-                    is_right[column] += map(str.__eq__, gold, tags)
-        if self.calibrations:
-            for layer, column in self._matched.items():
-                confidences = np.concatenate(self._tagger.predict_confidence(tokens, layer=layer))
-                self.calibrations[column].add(confidences, is_right[column])
+        batch = TokenBatch(sentence.words for sentence in sentences)
+        offsets = batch.sentence_offsets()
+        words = Column.of(word for sentence in sentences for word in sentence.words)
+        is_unknown = ~np.array(list(map(self._pipeline.knows, words.tags)))[words.ids]
+        all_right = np.ones(batch.n_tokens, bool)
+        for layer, name in self._matched.items():
+            predicted = [str(tag) for tag in self._pipeline.column(batch, layer).to_list()]
+            gold = [tag for sentence in sentences for tag in sentence.tags(name)]
+            if name == LEMMA:  # where the treebank gives none, any is right
+                gold = [p if g == NO_TAG else g for g, p in zip(gold, predicted, strict=True)]
+            is_right = self.layers[name].add(gold, predicted, is_unknown, offsets)
+            all_right &= is_right
+            if self.calibrations:
+                self.calibrations[name].add(self._pipeline.confidences(batch, [layer]), is_right)
+        self._overall.add(all_right, is_unknown, offsets)
 
     def report(self) -> dict[str, Any]:
         layers = {column: scores.summary() for column, scores in self.layers.items()}
@@ -128,19 +130,18 @@ class _Evaluation:
 
 
 def _score_raw_text(
-    tagger: Any, matched: Mapping[str, str], sentences: Iterator[Sentence]
+    pipeline: Pipeline, matched: Mapping[str, str], sentences: Iterator[Sentence]
 ) -> dict[str, Any]:
-    from fasttag._segmenter.raw_scores import Matches, score_raw
+    from fasttag._pipeline.raw_scores import Matches, score_raw
 
     def tag(words: TokenBatch) -> dict[str, list[str]]:
-        ids = tagger._label_ids(words).tolist()
-        tags = {column: tagger._tags(layer) for layer, column in matched.items()}
-        return {column: [by_id[i] for i in ids] for column, by_id in tags.items()}
+        return {name: pipeline.column(words, own).to_list() for own, name in matched.items()}
 
     def summary(matches: Matches) -> dict[str, Any]:
         return match_summary(matches.n_right, matches.n_predicted, matches.n_gold)
 
-    scores = score_raw(sentences, require_segmenter(tagger, "leave out --raw"), tag)
+    require_segmenter(pipeline, "leave out --raw")
+    scores = score_raw(sentences, pipeline.require_segmenter(), tag)
     return {
         "tokens": summary(scores.tokens),
         "sentences": summary(scores.sentences),

@@ -6,7 +6,9 @@ import click
 
 from fasttag._cli import options
 from fasttag._cli.models import match_layers, open_word_tagger, require_segmenter
+from fasttag._cli.streams import standard_output
 from fasttag._cli.tables import printable
+from fasttag._taggers.interface import pipeline_of
 
 
 @click.command()
@@ -26,10 +28,13 @@ def explain(
     text: str, model: str | None, source: str, word: str | None, layers: tuple[str, ...] | None
 ) -> None:
     """Show which features gave the words of TEXT their tags."""
+    output = standard_output()
     tagger = open_word_tagger(model)
-    chosen = tuple(match_layers(tagger, layers, "inline"))
+    pipeline = pipeline_of(tagger)
+    chosen = tuple(match_layers(pipeline, layers, "inline"))
     if source == "text":
-        sentences = require_segmenter(tagger, "use --from tokens").segment(text).batch.to_lists()
+        require_segmenter(pipeline, "use --from tokens")
+        sentences = pipeline.segment(text).batch.to_lists()
     else:
         sentences = [text.split()]
     places = [
@@ -44,4 +49,4 @@ def explain(
     layer = chosen[0] if len(chosen) == 1 else chosen
     for tokens, position in places:
         table = str(tagger.explain(tokens, position, layer=layer))
-        print(*map(printable, table.split("\n")), "", sep="\n")
+        print(*map(printable, table.split("\n")), "", sep="\n", file=output)

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from fasttag import __version__
+from fasttag._version import __version__
 
 _COMMANDS = ["tag", "train", "evaluate", "explain", "info"]
 _INTERRUPTED = 130
@@ -32,12 +32,15 @@ class _Group(click.Group):
             with warnings.catch_warnings():
                 warnings.showwarning = _show_warning
                 super().invoke(ctx)
-            sys.stdout.flush()
+            if sys.stdout is not None:
+                sys.stdout.flush()
         except BrokenPipeError:
             _drop_unwritten_output()  # the reader, such as `head`, has all that it wants
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)
         except OSError as error:
+            if not error.filename:  # standard output may be what failed, and would fail again
+                _drop_unwritten_output()
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}") from error
         except MemoryError as error:
@@ -51,7 +54,8 @@ def _show_warning(message: Warning | str, *where: Any, **options: Any) -> None:
 
 
 def _drop_unwritten_output() -> None:
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if sys.stdout is sys.__stdout__ is not None:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})

@@ -8,10 +8,11 @@ from typing import Any
 
 import click
 
-from fasttag import __version__
 from fasttag._cli import options
 from fasttag._cli.models import open_tagger
+from fasttag._cli.streams import standard_output
 from fasttag._cli.tables import print_table
+from fasttag._version import __version__
 
 
 @click.command()
@@ -19,6 +20,7 @@ from fasttag._cli.tables import print_table
 @options.as_json
 def info(model: str | None, as_json: bool) -> None:
     """Describe MODEL, or the bundled English model."""
+    standard_output()
     facts = {"version": __version__, **open_tagger(model).info()}
     if as_json:
         click.echo(json.dumps(facts, indent=2))

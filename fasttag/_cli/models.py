@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
-import fasttag
+from fasttag._formats.conllu import COLUMNS
+from fasttag._languages.bundled import load_bundled
+from fasttag._loading import load
+from fasttag._taggers.interface import AnyTagger, Pipeline, pipeline_of
 
 _BUNDLED = "en"
-_TREEBANK_LAYERS = {"upos", "xpos", "feats"}
 _UNNAMED = "tag"
 _UNIVERSAL_TAGS = {
     *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"),
@@ -16,44 +17,42 @@ _UNIVERSAL_TAGS = {
 }
 
 
-def open_model(name: str | None) -> Any:
+def open_tagger(name: str | None) -> AnyTagger:
     if name is None or (name == _BUNDLED and not os.path.isfile(name)):
-        return fasttag.load_bundled(_BUNDLED)
-    return fasttag.load(name)
-
-
-def open_tagger(name: str | None) -> Any:
-    model = open_model(name)
-    if not hasattr(model, "layers_"):
+        return load_bundled(_BUNDLED)
+    model = load(name)
+    if not isinstance(model, AnyTagger):
         raise ValueError(f"{name} holds a {type(model).__name__}, not a tagger")
     return model
 
 
-def open_word_tagger(name: str | None) -> Any:
+def open_word_tagger(name: str | None) -> AnyTagger:
     tagger = open_tagger(name)
-    if not tagger.info()["templates"]:
+    if not pipeline_of(tagger).takes_words:
         raise ValueError(f"{name} was trained on features, not words: use it from Python")
     return tagger
 
 
-def match_layers(tagger: Any, chosen: tuple[str, ...] | None, format: str) -> dict[str, str]:
-    """The tagger's layers that are in use, each with its name in a file of this format."""
-    own = tagger.layers_
+def match_layers(pipeline: Pipeline, chosen: tuple[str, ...] | None, format: str) -> dict[str, str]:
+    """The model's layers that are in use, each with its name in a file of this format."""
+    own, derived = pipeline.layers, pipeline.derived_layers
     if own == (_UNNAMED,):
         # Trained on plain strings, so it does not know which column they came from.
-        if chosen and len(chosen) == 1:
-            return {_UNNAMED: chosen[0]}
+        if chosen and len(set(chosen) - set(derived)) == 1:
+            return {name if name in derived else _UNNAMED: name for name in chosen}
         if not chosen and format == "conllu":
-            return {_UNNAMED: "upos" if set(tagger._tags(_UNNAMED)) <= _UNIVERSAL_TAGS else "xpos"}
+            is_universal = _UNIVERSAL_TAGS.issuperset(pipeline.tag_set(_UNNAMED) or ())
+            return {_UNNAMED: "upos" if is_universal else "xpos"}
     if chosen is None:
-        holds_all = format == "conllu" or (format == "columns" and not set(own) & _TREEBANK_LAYERS)
+        holds_all = format == "conllu" or (format == "columns" and not set(own) & set(COLUMNS))
         chosen = own if holds_all else own[:1]
-    if unknown := [layer for layer in chosen if layer not in own]:
-        raise ValueError(f"the model has no layer {unknown[0]!r}: it has {', '.join(own)}")
+    if unknown := [layer for layer in chosen if layer not in own + derived]:
+        raise ValueError(
+            f"the model has no layer {unknown[0]!r}: it has {', '.join(own + derived)}"
+        )
     return {layer: layer for layer in chosen}
 
 
-def require_segmenter(tagger: Any, advice: str) -> Any:
-    if tagger._segmenter is None:
+def require_segmenter(pipeline: Pipeline, advice: str) -> None:
+    if pipeline.segmenter is None:
         raise ValueError(f"this model has no segmenter, so it needs tokens, not raw text: {advice}")
-    return tagger._segmenter

@@ -26,6 +26,12 @@ def _split_layers(
     return names
 
 
+def _check_jobs(ctx: click.Context, param: click.Parameter, value: int) -> int:
+    if value == 0 or abs(value) > 1024:
+        raise click.BadParameter("give a number of threads up to 1024, or -1 for all cores")
+    return value
+
+
 def layers(help: str) -> Callable[[Any], Any]:
     return click.option("--layers", metavar="NAME,...", callback=_split_layers, help=help)
 
@@ -51,6 +57,7 @@ jobs = click.option(
     "--jobs",
     "n_jobs",
     type=int,
+    callback=_check_jobs,
     metavar="N",
     default=1,
     show_default=True,

@@ -10,7 +10,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from fasttag._formats.atomic import atomic_output
+from fasttag._cli.streams import standard_output
+from fasttag._formats.atomic import atomic_output, is_written_in_place, refuse_read_only
 from fasttag._formats.text_files import STANDARD_INPUT
 
 STANDARD_OUTPUT = "-"
@@ -18,7 +19,7 @@ STANDARD_OUTPUT = "-"
 
 def check_output(path: str, inputs: Iterable[str | None]) -> None:
     """Raise now what would otherwise spoil an input, or fail after the work is done."""
-    output = _identity(sys.stdout if path == STANDARD_OUTPUT else path)
+    output = _identity(standard_output() if path == STANDARD_OUTPUT else path)
     for name in filter(None, inputs):
         if output and output == _identity(sys.stdin if name == STANDARD_INPUT else name):
             where = "standard output" if path == STANDARD_OUTPUT else path
@@ -31,11 +32,10 @@ def check_output(path: str, inputs: Iterable[str | None]) -> None:
         raise OSError(errno.EISDIR, "is a folder, not a file", path)
     if not os.path.isdir(folder) and not os.path.exists(path):
         raise OSError(errno.ENOENT, "its folder does not exist", path)
-    needed = [path] if os.path.exists(path) else []
-    if output or not needed:  # a file is replaced; a device is written in place
-        needed.append(folder)
-    if not all(os.access(place, os.W_OK) for place in needed):
-        raise OSError(errno.EACCES, "cannot be written", path)
+    if not is_written_in_place(path):
+        refuse_read_only(path)
+        if not os.access(folder, os.W_OK):
+            raise OSError(errno.EACCES, "cannot be written", path)
 
 
 @contextmanager
@@ -58,6 +58,6 @@ def _identity(place: Any) -> tuple[int, int] | None:
     """What a regular file, given by name or as a stream, has in common with its links."""
     try:
         status = os.stat(place if isinstance(place, str) else place.fileno())
-    except OSError:
+    except (OSError, AttributeError):  # a closed stream is None
         return None
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None

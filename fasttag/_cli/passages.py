@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,9 @@ from fasttag._formats.text_files import (
     read_text,
     up_to_last,
 )
+from fasttag._taggers.interface import Pipeline
 from fasttag._text.batch import TokenBatch
+from fasttag._text.column import Column
 
 if TYPE_CHECKING:
     from fasttag._formats.conllu import Block
@@ -48,14 +50,14 @@ class Passage:
     ends: NDArray[np.int64] | None = None
     continues: NDArray[np.uint8] | None = None  # the multiword token of the word before
 
-    label_ids: NDArray[np.int32] | None = None
+    columns: dict[str, Column] = field(default_factory=dict)  # by their names in the output
     confidences: NDArray[np.float64] | None = None
     n_sentences_before: int = 0
 
 
 def is_typed(path: str) -> bool:
     """Someone is waiting for each line's answer."""
-    return path == STANDARD_INPUT and sys.stdin.isatty()
+    return path == STANDARD_INPUT and sys.stdin is not None and sys.stdin.isatty()
 
 
 def read_raw_text(path: str, encoding: str, *, line_sentences: bool) -> Iterator[Passage]:
@@ -91,16 +93,16 @@ def read_treebank(path: str, encoding: str, on_error: OnError) -> Iterator[Passa
         yield Passage(path, blocks=blocks)
 
 
-def find_words(passage: Passage, segmenter: Any, *, line_sentences: bool) -> None:
-    """Without a segmenter, text is lines of tokens."""
+def find_words(passage: Passage, pipeline: Pipeline, *, is_raw: bool, line_sentences: bool) -> None:
+    """Text that is not raw is lines of tokens."""
     if passage.text is None:
         passage.words = TokenBatch(b.sentence.words for b in passage.blocks if b.word_lines)
-    elif segmenter is None:
+    elif not is_raw:
         from fasttag._cli.token_lines import split_token_lines
 
         passage.words, passage.starts, passage.ends = split_token_lines(passage.text)
     else:
-        found = segmenter.segment(passage.text, line_sentences=line_sentences)
+        found = pipeline.segment(passage.text, line_sentences=line_sentences)
         passage.words, passage.starts, passage.ends = found.batch, found.starts, found.ends
         passage.continues = found.continues.view(np.uint8)
 

@@ -54,9 +54,9 @@ class TrainingProgress:
         self.say(f"Read {n_sentences:,} sentences, {n_tokens:,} tokens")
         self._bar.update(self._task, description="Training")
 
-    def passed(self, n_done: int, n_at_most: int, dev_accuracy: float | None) -> None:
+    def passed(self, n_done: int, n_at_most: int, dev_score: float | None) -> None:
         self._bar.update(self._task, completed=n_done, total=n_at_most)
-        if dev_accuracy is not None:
-            self.say(f"Pass {n_done} of at most {n_at_most}: dev accuracy {dev_accuracy:.2%}")
+        if dev_score is not None:
+            self.say(f"Pass {n_done} of at most {n_at_most}: dev score {dev_score:.2%}")
         elif n_at_most <= _MOST_LINES or n_done % 10 == 0:
             self.say(f"Pass {n_done} of at most {n_at_most}")

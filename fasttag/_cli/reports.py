@@ -24,10 +24,10 @@ def print_report(report: Mapping[str, Any]) -> None:
     for name, scores in layers.items():
         if spans := scores.get("spans"):
             _print_matches(f"{name}: spans", "Type", {"all types": spans, **spans["by_type"]})
-        by_tag = dict(list(scores["by_tag"].items())[:_MOST_TAGS])
-        n_tags = len(scores["by_tag"])
-        part = f" (the commonest {_MOST_TAGS} of {n_tags})" if n_tags > _MOST_TAGS else ""
-        _print_matches(f"{name}: by tag{part}", "Tag", by_tag)
+        if n_tags := len(scores.get("by_tag", ())):
+            part = f" (the commonest {_MOST_TAGS} of {n_tags})" if n_tags > _MOST_TAGS else ""
+            by_tag = dict(list(scores["by_tag"].items())[:_MOST_TAGS])
+            _print_matches(f"{name}: by tag{part}", "Tag", by_tag)
         if scores["confusions"]:
             print_table(
                 f"{name}: the commonest confusions",

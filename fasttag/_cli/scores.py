@@ -5,20 +5,21 @@ precision = right / predicted,  recall = right / gold,  F1 = 2 right / (predicte
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
-from itertools import compress
-from operator import eq
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._text.column import Column
+from fasttag._text.spans import are_span_tags, find_spans
+
 N_BINS = 10
 
 _N_CONFUSIONS = 10
-_SPAN_TAG = re.compile(r"O|[BIESLU](-.+)?")
+
+Flags = NDArray[np.bool_]
 
 
 class Accuracy:
@@ -26,16 +27,14 @@ class Accuracy:
         self.n_sentences = self.n_tokens = self.n_unknown = 0
         self._right_sentences = self._right_tokens = self._right_unknown = 0
 
-    def add(
-        self, gold: Sequence[Hashable], predicted: Sequence[Hashable], is_unknown: Sequence[bool]
-    ) -> None:
-        is_right = list(map(eq, gold, predicted))
-        self.n_sentences += 1
-        self.n_tokens += len(gold)
-        self.n_unknown += sum(is_unknown)
-        self._right_sentences += all(is_right)
-        self._right_tokens += sum(is_right)
-        self._right_unknown += sum(compress(is_right, is_unknown))
+    def add(self, is_right: Flags, is_unknown: Flags, sentence_offsets: NDArray[np.int64]) -> None:
+        n_wrong_before = np.append(0, np.cumsum(~is_right))[sentence_offsets]
+        self.n_sentences += len(sentence_offsets) - 1
+        self.n_tokens += len(is_right)
+        self.n_unknown += int(is_unknown.sum())
+        self._right_sentences += int((np.diff(n_wrong_before) == 0).sum())
+        self._right_tokens += int(is_right.sum())
+        self._right_unknown += int(is_right[is_unknown].sum())
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -62,25 +61,33 @@ class Tally:
 
 
 class LayerScores:
-    """Everything that is reported of one layer, whose tagger can give `tag_set`."""
+    """Everything that is reported of one layer. `tag_set` is None for lemmas, which have none."""
 
-    def __init__(self, tag_set: Iterable[str]) -> None:
+    def __init__(self, tag_set: Iterable[Any] | None) -> None:
         self.pairs: Counter[tuple[str, str]] = Counter()
-        self._tag_set = set(tag_set)
+        self._tag_set = None if tag_set is None else set(map(str, tag_set))
         self._accuracy = Accuracy()
-        self._spans = Tally() if all(map(_SPAN_TAG.fullmatch, self._tag_set)) else None
+        self._spans = Tally() if self._tag_set and are_span_tags(self._tag_set) else None
 
-    def add(self, gold: list[str], predicted: list[str], is_unknown: Sequence[bool]) -> None:
-        self._accuracy.add(gold, predicted, is_unknown)
+    def add(
+        self, gold: list[str], predicted: list[str], is_unknown: Flags, offsets: NDArray[np.int64]
+    ) -> Flags:
+        """Returns which tokens are right."""
+        columns = Column.of(gold), Column.of(predicted)
+        is_right = Column.equals(*columns)
+        self._accuracy.add(is_right, is_unknown, offsets)
         self.pairs.update(zip(gold, predicted, strict=True))
         if self._spans:
-            gold_spans, predicted_spans = find_spans(gold), find_spans(predicted)
+            gold_spans, predicted_spans = (find_spans(c, offsets).as_set() for c in columns)
             self._spans.gold.update(kind for kind, _, _ in gold_spans)
             self._spans.predicted.update(kind for kind, _, _ in predicted_spans)
             self._spans.right.update(kind for kind, _, _ in gold_spans & predicted_spans)
+        return is_right
 
     def foreign_share(self) -> float:
         """The share of gold tags that the tagger cannot give."""
+        if self._tag_set is None:
+            return 0
         n_foreign = sum(n for (gold, _), n in self.pairs.items() if gold not in self._tag_set)
         return n_foreign / self.pairs.total()
 
@@ -95,6 +102,8 @@ class LayerScores:
             elif len(confusions) < _N_CONFUSIONS:
                 confusions.append({"gold": gold, "predicted": predicted, "count": count})
         summary = {**self._accuracy.summary(), "by_tag": tags.by_kind(), "confusions": confusions}
+        if self._tag_set is None:
+            del summary["by_tag"]
         if self._spans:
             summary["spans"] = {**self._spans.overall(), "by_type": self._spans.by_kind()}
         return summary
@@ -106,7 +115,7 @@ class Calibration:
     def __init__(self) -> None:
         self.n_tokens, self.n_right, self.confidence = np.zeros((3, N_BINS))
 
-    def add(self, confidences: NDArray[np.float64], is_right: Sequence[bool]) -> None:
+    def add(self, confidences: NDArray[np.float64], is_right: Flags) -> None:
         bins = np.minimum(confidences * N_BINS, N_BINS - 1).astype(int)
         self.n_tokens += np.bincount(bins, minlength=N_BINS)
         self.n_right += np.bincount(bins, is_right, N_BINS)
@@ -114,22 +123,6 @@ class Calibration:
 
     def error(self) -> float:
         return float(np.abs(self.n_right - self.confidence).sum() / self.n_tokens.sum())
-
-
-def find_spans(tags: Sequence[str]) -> set[tuple[str, int, int]]:
-    """(type, start, end) from BIO, BIOES or BILOU tags. As in CoNLL's script, I may begin one."""
-    spans, open_kind, start = set(), None, 0
-    for position, tag in enumerate([*tags, "O"]):
-        prefix, _, kind = tag.partition("-")
-        if open_kind is not None and (prefix not in ("I", "E", "L") or kind != open_kind):
-            spans.add((open_kind, start, position))
-            open_kind = None
-        if open_kind is None and prefix != "O":
-            open_kind, start = kind, position
-        if prefix in ("E", "L", "S", "U"):
-            spans.add((kind, start, position + 1))
-            open_kind = None
-    return spans
 
 
 def match_summary(n_right: int, n_predicted: int, n_gold: int) -> dict[str, Any]:

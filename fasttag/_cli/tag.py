@@ -14,7 +14,9 @@ from fasttag._cli.models import match_layers, open_word_tagger, require_segmente
 from fasttag._cli.outputs import STANDARD_OUTPUT, check_output, open_output
 from fasttag._cli.passages import Passage
 from fasttag._estimator import count_threads
+from fasttag._formats.conllu import COLUMNS
 from fasttag._formats.text_files import STANDARD_INPUT, OnError
+from fasttag._taggers.interface import pipeline_of
 from fasttag._threads import ordered_map
 
 _TARGETS = ["inline", "conllu", "tsv", "jsonl"]
@@ -79,20 +81,29 @@ def tag(
     n_threads = 1 if any(map(passages.is_typed, files)) else count_threads(n_jobs)
     check_output(output, [*files, model])
 
-    tagger = open_word_tagger(model)
-    segmenter = require_segmenter(tagger, "use --from tokens") if source == "text" else None
-    matched = match_layers(tagger, layers, target)
-    labels = [tuple(map(str, tags)) for tags in tagger._tags(tuple(matched))]
+    pipeline = pipeline_of(open_word_tagger(model))
+    if source == "text":
+        require_segmenter(pipeline, "use --from tokens")
+    matched = match_layers(pipeline, layers, target)
+    if target == "conllu":
+        _require_columns(matched, pipeline.derived_layers)
+        if not layers and source == "text":
+            derived = set(pipeline.derived_layers) & set(COLUMNS) - set(matched.values())
+            matched |= {layer: layer for layer in sorted(derived)}
+    tag_sets = {name: pipeline.tag_set(layer) or () for layer, name in matched.items()}
+    rendering.check_tags(tag_sets, target)
+    # A probability is one tagger's: the first stage's, unless none of its layers is written.
+    scored = [layer for layer in matched if layer in pipeline.layers] or list(matched)
+
     if target == "conllu" and source == "conllu":
-        render = rendering.retagged_conllu(labels, [*matched.values()], joins_files=len(files) > 1)
+        render = rendering.retagged_conllu(joins_files=len(files) > 1)
     elif target == "conllu":
-        has_paragraphs = source == "text" and not line_sentences
-        render = rendering.new_conllu(labels, [*matched.values()], has_paragraphs=has_paragraphs)
+        render = rendering.new_conllu(has_paragraphs=source == "text" and not line_sentences)
     elif target == "jsonl":
-        render = rendering.jsonl(labels, names_files=len(files) > 1)
+        render = rendering.jsonl(names_files=len(files) > 1)
     else:
         render_lines = rendering.inline if target == "inline" else rendering.tsv
-        render = render_lines(labels, mends_cuts=source == "tokens" or line_sentences)
+        render = render_lines(mends_cuts=source == "tokens" or line_sentences)
 
     def read(on_error: OnError) -> Iterator[Passage]:
         for path in files:
@@ -104,12 +115,12 @@ def tag(
                 yield from passages.read_treebank(path, encoding, on_error)
 
     def label(passage: Passage) -> Passage:
-        passages.find_words(passage, segmenter, line_sentences=line_sentences)
+        is_raw = source == "text"
+        passages.find_words(passage, pipeline, is_raw=is_raw, line_sentences=line_sentences)
         if confidence:
-            answer = tagger._label_confidences(passage.words, tuple(matched))
-            passage.label_ids, passage.confidences = answer
-        else:
-            passage.label_ids = tagger._label_ids(passage.words)
+            passage.confidences = pipeline.confidences(passage.words, scored)
+        for layer, name in matched.items():
+            passage.columns[name] = pipeline.column(passage.words, layer).compacted()
         return passage
 
     with options.skipping(skip_bad) as on_error, open_output(output) as stream:
@@ -118,6 +129,14 @@ def tag(
         for data in ordered_map(render, labelled, n_threads):
             stream.write(data)
             stream.flush()
+
+
+def _require_columns(matched: dict[str, str], derived: tuple[str, ...]) -> None:
+    if unknown := [name for name in matched.values() if name not in (*COLUMNS, *derived)]:
+        raise ValueError(
+            f"CoNLL-U has no column for the layer {unknown[0]!r}: "
+            "choose others with --layers, or use --to tsv"
+        )
 
 
 def _named_format(path: str) -> str:

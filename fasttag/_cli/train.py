@@ -9,7 +9,6 @@ from typing import Any
 
 import click
 
-import fasttag
 from fasttag._cli import options
 from fasttag._cli.models import match_layers, open_word_tagger
 from fasttag._cli.outputs import STANDARD_OUTPUT, check_output
@@ -18,8 +17,11 @@ from fasttag._formats.corpus import DEFAULT_LAYERS, stream_sentences
 from fasttag._formats.lexicon import read_lexicon
 from fasttag._formats.sentence import Sentence
 from fasttag._formats.text_files import OnError
+from fasttag._taggers import interface
+from fasttag._taggers.loglinear import CRFTagger, LogLinearTagger
+from fasttag._taggers.perceptron import PerceptronTagger
 
-_TAGGERS = {"perceptron": "PerceptronTagger", "loglinear": "LogLinearTagger", "crf": "CRFTagger"}
+_TAGGERS = {"perceptron": PerceptronTagger, "loglinear": LogLinearTagger, "crf": CRFTagger}
 _SEGMENTER_WORDS = 500_000
 """The segmenter learns from no more than this, so that memory does not grow with the corpus."""
 
@@ -80,19 +82,22 @@ def train(
 
     if init:
         fixed = {"algorithm": algorithm, "order": settings["order"], "lexicon": lexicons}
+        fixed["max-features"] = settings["max_features"]
         for name in filter(fixed.get, fixed):
             raise click.UsageError(f"--{name} does not apply with --init, which decides it")
         tagger = open_word_tagger(init)
-        matched = match_layers(tagger, layers, format)
+        matched = match_layers(interface.pipeline_of(tagger), layers, format)
         # Left unnamed, the layer is checked against the tags.
         layer, columns = tuple(matched) if layers else None, tuple(matched.values())
     else:
-        tagger = getattr(fasttag, _TAGGERS[algorithm or "perceptron"])()
+        tagger = _TAGGERS[algorithm or "perceptron"]()
         layer, columns = None, layers or (DEFAULT_LAYERS[format],)
     label_layers = columns[0] if len(columns) == 1 else columns
 
     settings["layers"] = None if init else label_layers
-    learns_segmenter = format == "conllu" and not no_segmenter and not (init and tagger._segmenter)
+    learns_segmenter = (
+        format == "conllu" and not no_segmenter and not (init and tagger.info()["has_segmenter"])
+    )
     settings["random_state"] = seed
     settings["forbidden_transitions"] = "bio" if bio else None
     settings["lexicons"] = _read_lexicons(lexicons, encoding) or None
@@ -112,7 +117,8 @@ def train(
         sentences = progress.reading(read(files, on_error))
         if learns_segmenter:
             sentences = _keeping_first(sentences, sample)
-        tagger._train(
+        interface.train(
+            tagger,
             examples(sentences),
             held_out,
             resume=bool(init),
@@ -120,10 +126,8 @@ def train(
             on_progress=progress.passed,
         )
         if learns_segmenter:
-            from fasttag._segmenter.segmenter import Segmenter
-
             progress.begin("Training the segmenter")
-            tagger._segmenter = Segmenter.train(sample, random_state=seed or 0)
+            interface.train_segmenter(tagger, sample, seed or 0)
         tagger.save(output)
         progress.say(f"Wrote {output}")
 
@@ -132,7 +136,7 @@ def _configure(tagger: Any, settings: Mapping[str, Any]) -> None:
     given = {name: value for name, value in settings.items() if value is not None}
     for name in sorted(given.keys() - tagger.get_params().keys()):
         flag = name.replace("_", "-")
-        algorithm = next(key for key, kind in _TAGGERS.items() if kind == type(tagger).__name__)
+        algorithm = next(key for key, kind in _TAGGERS.items() if kind is type(tagger))
         raise click.UsageError(f"--{flag} does not apply to the {algorithm} algorithm")
     tagger.set_params(**given)
 

@@ -6,6 +6,7 @@ from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIN
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memchr, memcpy, strlen
+from libcpp.vector cimport vector
 
 from fasttag._sparse.utf8 cimport read_character, write_character
 from fasttag._text.batch cimport TokenBatch
@@ -24,12 +25,32 @@ cdef enum:
     LONGEST_ESCAPE = 6  # bytes for one character in JSON
 
 
+cdef struct Texts:
+    const int32_t* ids
+    const char* text
+    const int64_t* starts
+
+
+@cython.final
+cdef class Field:
+    """What is written for one layer: word i gets the token `ids[i]` of `texts`."""
+
+    cdef const int32_t[::1] ids
+    cdef TokenBatch texts
+
+    def __init__(self, ids, TokenBatch texts not None):
+        self.ids, self.texts = ids, texts
+
+
 @cython.final
 cdef class Writer:
-    """Writes one `Passage`, once. `labels` has what follows a word, for each label id."""
+    """Writes one `Passage`, once. `fields` follow each word, and `misc` ends its CoNLL-U row."""
 
-    cdef TokenBatch words, labels
-    cdef const int32_t[::1] label_ids
+    cdef TokenBatch words
+    cdef list owners
+    cdef vector[Texts] fields  # and then those of `misc`
+    cdef size_t n_fields
+    cdef const char* before_misc
     cdef const double[::1] confidences
     cdef const int64_t[:] starts, ends
     cdef const uint8_t[::1] continues
@@ -43,9 +64,13 @@ cdef class Writer:
     cdef char* buffer
     cdef Py_ssize_t capacity
 
-    def __init__(self, passage, TokenBatch labels not None):
-        self.words, self.labels = passage.words, labels
-        self.label_ids = passage.label_ids
+    def __init__(self, passage, fields, misc=()):
+        self.words, self.owners, self.n_fields = passage.words, [*fields, *misc], len(fields)
+        cdef Field field
+        for field in self.owners:
+            self.fields.push_back(
+                Texts(&field.ids[0], field.texts.text.data(), field.texts.token_starts.data())
+            )
         self.has_confidences = passage.confidences is not None
         self.confidences = passage.confidences
         self.has_multiwords = passage.continues is not None
@@ -115,8 +140,11 @@ cdef class Writer:
                 out = put(out - 1, "]}\n")
         return self.written(out)
 
-    def conllu(self, int64_t n_before, bint has_paragraphs, bint starts_paragraph):
+    def conllu(
+        self, bytes before_misc, int64_t n_before, bint has_paragraphs, bint starts_paragraph
+    ):
         """Sentences are numbered on from `n_before`."""
+        self.before_misc = before_misc
         cdef char* out = self.buffer
         cdef Py_ssize_t sentence, first, end
         with nogil:
@@ -157,11 +185,14 @@ cdef class Writer:
         return out
 
     cdef inline char* put_misc(self, char* out, Py_ssize_t i, bint is_unspaced) noexcept nogil:
-        if not self.has_confidences:
-            return put(out, "SpaceAfter=No\n") if is_unspaced else put(out, "_\n")
+        out = put(out, self.before_misc)
+        cdef char* start = out
+        out = self.put_fields(out, i, self.n_fields, self.fields.size())
         if is_unspaced:
             out = put(out, "SpaceAfter=No|")
-        return put(put_probability(put(out, "Confidence="), self.confidences[i]), "\n")
+        if self.has_confidences:
+            out = put(put_probability(put(out, "Confidence="), self.confidences[i]), "|")
+        return put(out, "_\n") if out == start else put(out - 1, "\n")
 
     cdef inline char* put_json_token(self, char* out, Py_ssize_t i) noexcept nogil:
         cdef const char* cursor = self.words.token(i)
@@ -208,8 +239,17 @@ cdef class Writer:
         return out
 
     cdef inline char* put_label(self, char* out, Py_ssize_t i) noexcept nogil:
-        cdef int32_t label = self.label_ids[i]
-        return put_padded(out, self.labels.token(label), self.labels.token_size(label))
+        return self.put_fields(out, i, 0, self.n_fields)
+
+    cdef inline char* put_fields(
+        self, char* out, Py_ssize_t i, size_t first, size_t end
+    ) noexcept nogil:
+        cdef const int64_t* start
+        cdef size_t k
+        for k in range(first, end):
+            start = self.fields[k].starts + self.fields[k].ids[i]
+            out = put_padded(out, self.fields[k].text + start[0], start[1] - start[0])
+        return out
 
     cdef inline bint is_unspaced(self, Py_ssize_t position) noexcept nogil:
         return position < self.text_length and not is_space(
@@ -229,10 +269,11 @@ cdef class Writer:
         return self.words.sentence_starts[sentence]
 
     cdef inline char* word_room(self, char* out, Py_ssize_t i) except NULL nogil:
-        return self.room(
-            out,
-            LONGEST_ESCAPE * self.words.token_size(i) + self.labels.token_size(self.label_ids[i]),
-        )
+        cdef Py_ssize_t size = LONGEST_ESCAPE * self.words.token_size(i)
+        cdef Texts field
+        for field in self.fields:
+            size += field.starts[field.ids[i] + 1] - field.starts[field.ids[i]]
+        return self.room(out, size)
 
     cdef inline char* room(self, char* out, Py_ssize_t size) except NULL nogil:
         """`out`, moved if need be, with `size` bytes and some slack free after it."""

@@ -1,38 +1,95 @@
-"""Write a file so that a failure leaves the old one whole."""
+"""Write a file so that a failure leaves the old one whole, and nothing else behind."""
 
 from __future__ import annotations
 
+import errno
 import os
+import re
+import signal
 import stat
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 StrPath = str | os.PathLike[str]
 
+_DESCRIPTOR = re.compile(r"/(?:dev|proc/\d+(?:/task/\d+)?)/fd/(\d+)")
+_MOST_LINKS = 40
+_ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
 
 @contextmanager
 def atomic_output(path: StrPath) -> Iterator[BinaryIO]:
     """Yield a new file that takes the place of `path` once the block has succeeded."""
-    if os.path.exists(path) and not os.path.isfile(path):
-        with open(path, "wb") as device:  # a pipe or a device must not be replaced
-            yield device
+    if is_written_in_place(path):
+        descriptor = _descriptor(path)
+        # Opened again by name, a log that the shell is appending to would be emptied.
+        with open(path if descriptor is None else os.dup(descriptor), "wb") as stream:
+            yield stream
         return
 
+    refuse_read_only(path)
     target = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(target), f".fasttag-{os.urandom(6).hex()}.tmp")
     try:
-        with open(draft, "xb") as file:
-            with suppress(FileNotFoundError):
-                os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, target)
+        with _removed_at_exit(draft):
+            with open(draft, "xb") as file:
+                with suppress(FileNotFoundError):
+                    os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(draft, target)
     except OSError as error:
         if error.errno and error.filename in (draft, None):  # a failed write names no file
             error.filename = os.fspath(path)
         raise
-    finally:
+
+
+def is_written_in_place(path: StrPath) -> bool:
+    """A pipe, a device, or a name such as /dev/stdout for something that is open already."""
+    return os.path.exists(path) and (not os.path.isfile(path) or _descriptor(path) is not None)
+
+
+def refuse_read_only(path: StrPath) -> None:
+    """Replacing a file needs no right to write to it, and root has every right, so ask first."""
+    if os.path.exists(path) and not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
+        raise PermissionError(errno.EACCES, "is read-only", os.fspath(path))
+
+
+def _descriptor(path: StrPath) -> int | None:
+    place = os.path.abspath(path)
+    for _ in range(_MOST_LINKS):
+        folder = os.path.realpath(os.path.dirname(place))
+        if match := _DESCRIPTOR.fullmatch(os.path.join(folder, os.path.basename(place))):
+            return int(match[1])
+        if not os.path.islink(place):
+            break
+        place = os.path.join(folder, os.readlink(place))
+    return None
+
+
+@contextmanager
+def _removed_at_exit(path: str) -> Iterator[None]:
+    """Also on a signal that ends the process. Python lets only the main thread listen for one."""
+
+    def remove() -> None:
         with suppress(OSError):
-            os.unlink(draft)
+            os.unlink(path)
+
+    def end(number: int, frame: object) -> None:
+        remove()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    heeded = [s for s in _ENDING_SIGNALS if is_main and signal.getsignal(s) == signal.SIG_DFL]
+    try:
+        for number in heeded:
+            signal.signal(number, end)
+        yield
+    finally:
+        remove()
+        for number in heeded:
+            signal.signal(number, signal.SIG_DFL)

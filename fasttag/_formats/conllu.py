@@ -10,10 +10,11 @@ from fasttag._formats.atomic import StrPath
 from fasttag._formats.sentence import Sentence
 from fasttag._formats.text_files import BYTE_ORDER_MARK, FormatError, OnError, read_lines, report
 
-COLUMNS = {"upos": 3, "xpos": 4, "feats": 5}
-"""Where each layer of tags stands in a row."""
+COLUMNS = {"lemma": 2, "upos": 3, "xpos": 4, "feats": 5}
+"""Where each layer of tags stands in a row. Any other is written in MISC, as `name=tag`."""
 
 _NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+_KEPT = ("lemma", "upos", "xpos", "feats", "HEAD", "DEPREL", "DEPS", "MISC")
 _INDENT = f" {BYTE_ORDER_MARK}"
 _LINE_END = " \t\r\n"
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
@@ -30,16 +31,16 @@ class Block:
     lines: list[str]
     word_lines: list[int]
 
-    def retagged(self, tags: Mapping[str, Sequence[str]], misc: Sequence[str] = ()) -> str:
-        """The lines with these layers replaced, and one `Name=value` set in each word's MISC."""
+    def retagged(self, tags: Mapping[str, Sequence[str]]) -> str:
+        """The lines with these layers replaced."""
         lines = self.lines.copy()
-        columns = [(COLUMNS[layer], column) for layer, column in tags.items()]
         for word, index in enumerate(self.word_lines):
             row = lines[index].split("\t")
-            for position, column in columns:
-                row[position] = column[word]
-            if misc:
-                row[9] = _with_attribute(row[9], misc[word])
+            for layer, column in tags.items():
+                if layer in COLUMNS:
+                    row[COLUMNS[layer]] = column[word]
+                else:
+                    row[9] = _with_attribute(row[9], f"{layer}={column[word]}")
             lines[index] = "\t".join(row)
         return "".join(lines)
 
@@ -78,8 +79,7 @@ class _BadEnd(_BadRow):
 def _read_block(path: StrPath, numbered_lines: Iterator[tuple[int, str]]) -> Block:
     lines: list[str] = []
     word_lines: list[int] = []
-    words: list[str] = []
-    upos, xpos, feats = [], [], []
+    rows: list[list[str]] = []
     fused: dict[int, tuple[str, int]] = {}
     unspaced: list[int] = []
     text, starts_paragraph = None, False
@@ -91,13 +91,10 @@ def _read_block(path: StrPath, numbered_lines: Iterator[tuple[int, str]]) -> Blo
         row = line.split("\t")
         if " " in line:
             row = [cell.strip(" ") for cell in row]
-        n_words = len(words)
+        n_words = len(rows)
         if len(row) == 10 and row[0] == str(n_words + 1) and all(row):
             word_lines.append(len(lines) - 1)
-            words.append(row[1])
-            upos.append(row[3])
-            xpos.append(row[4])
-            feats.append(row[5])
+            rows.append(row)
             starts_token = n_words >= fused_end
         elif not line.strip():
             break
@@ -119,10 +116,11 @@ def _read_block(path: StrPath, numbered_lines: Iterator[tuple[int, str]]) -> Blo
         if starts_token and "SpaceAfter=No" in row[9]:
             unspaced.append(n_words)
 
-    if fused_end > len(words):
+    if fused_end > len(rows):
         raise _BadEnd(path, fused_line, "the range reaches past the sentence's last word")
-    columns = {"upos": upos, "xpos": xpos, "feats": feats}
-    sentence = Sentence(words, columns, text, starts_paragraph, fused, unspaced)
+    _, words, *cells = zip(*rows, strict=True) if rows else [()] * len(_NAMES)
+    columns = dict(zip(_KEPT, cells, strict=True))
+    sentence = Sentence(list(words), columns, text, starts_paragraph, fused, unspaced)
     return Block(sentence, lines, word_lines)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.columns import read_columns
 from fasttag._formats.conllu import COLUMNS, read_conllu
-from fasttag._formats.sentence import Sentence
+from fasttag._formats.sentence import NO_TAG, NOUN_PHRASES, Sentence
 from fasttag._formats.text_files import FormatError, OnError, display_name
 from fasttag._formats.wordtag import read_wordtag
 
@@ -23,6 +23,8 @@ class Corpus:
     `tokens` and `labels` are the `X` and `y` of a tagger's `fit` and `score`. `skipped` has a
     message for each bad sentence that was left out.
     """
+
+    __module__ = "fasttag"
 
     def __init__(
         self, sentences: list[Sentence], layers: str | tuple[str, ...], skipped: list[str]
@@ -88,15 +90,22 @@ def stream_sentences(
 def _read_treebank(
     path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError
 ) -> Iterator[Sentence]:
-    if unknown := [layer for layer in layers if layer not in COLUMNS]:
-        raise ValueError(f"CoNLL-U has no layer {unknown[0]!r}: use {', '.join(COLUMNS)}")
     blank, is_empty = list(layers), True
     for sentence in read_conllu(path, encoding=encoding, on_error=on_error):
-        blank = [layer for layer in blank if set(sentence.columns[layer]) == {"_"}]
+        blank = [layer for layer in blank if set(sentence.tags(layer)) == {NO_TAG}]
         is_empty = False
         yield sentence
     if blank and not is_empty:
         raise ValueError(
-            f"{display_name(path)} has no {blank[0]} tags: its {blank[0].upper()} column is all _. "
+            f"{display_name(path)} has no {blank[0]} tags: {_why_blank(blank[0])}. "
             "Choose the layers with --layers (in Python, layers=)"
         )
+
+
+def _why_blank(layer: str) -> str:
+    if layer in COLUMNS:
+        return f"its {layer.upper()} column is all _"
+    if layer == NOUN_PHRASES:
+        return "they come from the trees, and its HEAD column is all _"
+    known = ", ".join([*COLUMNS, NOUN_PHRASES])
+    return f"CoNLL-U has no layer {layer!r} unless MISC has {layer}=TAG; its own are {known}"

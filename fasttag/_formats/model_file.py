@@ -20,9 +20,11 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import DTypeLike, NDArray
 
-from fasttag._formats.atomic import StrPath, atomic_output
+from fasttag._formats.atomic import StrPath
 
 FORMAT = 1
+OPTIONAL_SECTIONS = frozenset({"card", "stages"})
+"""A reader that does not know one of these still gives the first stage's tags rightly."""
 Sections = dict[str, Any]
 
 _MANIFEST = "manifest.json"
@@ -35,13 +37,17 @@ class MissingFunctionsError(ValueError):
     """The file is sound, but the caller has not supplied the functions that it names."""
 
 
+class NewerModelError(ValueError):
+    """The file needs something that this version lacks."""
+
+
 class ModelFile:
     """A file whose checksum and version are right. Its model has yet to check the contents."""
 
     def __init__(self, data: bytes, name: str) -> None:
         self.name = name
         _verify_seal(data, name)
-        with self._blaming_contents():
+        with blaming(self.name):
             archive = zipfile.ZipFile(io.BytesIO(data))
             stored = all(m.compress_type == zipfile.ZIP_STORED for m in archive.infolist())
             require(stored, "a member is compressed")
@@ -53,7 +59,7 @@ class ModelFile:
                 f"{name} has model format {version}, and this fasttag reads format {FORMAT}: "
                 "upgrade fasttag to open it"
             )
-        with self._blaming_contents():
+        with blaming(self.name):
             self.kind = str(manifest["kind"])
             self.required = {str(section) for section in manifest["required"]}
             self.sections: Sections = manifest["sections"]
@@ -68,22 +74,23 @@ class ModelFile:
     @contextmanager
     def checking(self, known_sections: Set[str]) -> Iterator[None]:
         """Report whatever goes wrong in rebuilding the model as one kind of error."""
-        if unknown := sorted(self.required - known_sections):
-            raise ValueError(
-                f"{self.name} needs the section {unknown[0]!r}: upgrade fasttag to open it"
-            )
-        with self._blaming_contents():
+        with blaming(self.name):
+            for section in sorted(self.required):
+                require_known(section in known_sections, f"the section {section!r}")
             yield
 
-    @contextmanager
-    def _blaming_contents(self) -> Iterator[None]:
-        try:
-            yield
-        except (MissingFunctionsError, MemoryError):
-            raise
-        except Exception as error:
-            cause = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise ValueError(f"{self.name} is not a valid fasttag model: {cause}") from error
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (MissingFunctionsError, MemoryError):
+        raise
+    except NewerModelError as error:
+        raise ValueError(f"{name} needs {error}: upgrade fasttag to open it") from None
+    except Exception as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise ValueError(f"{name} is not a valid fasttag model: {cause}") from error
 
 
 def read_model(path: StrPath) -> ModelFile:
@@ -93,18 +100,12 @@ def read_model(path: StrPath) -> ModelFile:
         return ModelFile(file.read() if is_archive else b"", os.fspath(path))
 
 
-def write_model(path: StrPath, kind: str, sections: Sections) -> None:
-    data = model_bytes(kind, sections)
-    with atomic_output(path) as file:
-        file.write(data)
-
-
 def model_bytes(kind: str, sections: Sections) -> bytes:
     arrays: dict[str, NDArray[Any]] = {}
     manifest = {
         "format": FORMAT,
         "kind": kind,
-        "required": sorted(sections),
+        "required": sorted(sections.keys() - OPTIONAL_SECTIONS),
         "sections": _take_arrays(sections, "", arrays),
     }
     buffer = io.BytesIO()
@@ -124,6 +125,12 @@ def require(condition: object, problem: str) -> None:
     """State a fact about a model's contents that later code relies on."""
     if not condition:
         raise ValueError(problem)
+
+
+def require_known(condition: object, what: str) -> None:
+    """State that this version has what a file asks for. A later one may well."""
+    if not condition:
+        raise NewerModelError(what)
 
 
 def get_array(

@@ -5,6 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from fasttag._formats.noun_phrases import noun_phrase_tags
+
+NO_TAG = "_"
+LEMMA, NOUN_PHRASES = "lemma", "np"
+
 
 @dataclass(frozen=True, slots=True)
 class SurfaceToken:
@@ -19,7 +24,7 @@ class SurfaceToken:
 class Sentence:
     words: list[str]
     columns: Mapping[str, Sequence[str]]
-    """The words' tags, by layer."""
+    """The words' tags, by layer; and from CoNLL-U its other columns, named in capitals."""
     text: str | None = None
     starts_paragraph: bool = False
     fused: Mapping[int, tuple[str, int]] = field(default_factory=dict)
@@ -28,13 +33,19 @@ class Sentence:
     """The first word of each token that no space follows."""
 
     def tags(self, layer: str) -> list[str]:
-        return list(self.columns[layer])
+        """A layer with no column is read from the tree or from MISC, or is all `_`."""
+        if layer in self.columns:
+            return list(self.columns[layer])
+        if layer == NOUN_PHRASES and set(self.columns.get("HEAD", ())) - {NO_TAG}:
+            return noun_phrase_tags(*(self.columns[name] for name in ("upos", "HEAD", "DEPREL")))
+        cells = self.columns.get("MISC", [NO_TAG] * len(self.words))
+        return [_attribute(cell, f"{layer}=") for cell in cells]
 
     def labels(self, layers: str | tuple[str, ...]) -> list[str] | list[tuple[str, ...]]:
         """As a tagger takes them: strings for one name, tuples for a tuple of names."""
         if isinstance(layers, str):
             return self.tags(layers)
-        return list(zip(*(self.columns[layer] for layer in layers), strict=True))
+        return list(zip(*map(self.tags, layers), strict=True))
 
     def surface_tokens(self) -> list[SurfaceToken]:
         tokens, first, unspaced = [], 0, set(self.unspaced)
@@ -44,3 +55,8 @@ class Sentence:
             tokens.append(SurfaceToken(form, words, first not in unspaced))
             first += n_words
         return tokens
+
+
+def _attribute(misc: str, prefix: str) -> str:
+    items = (item.removeprefix(prefix) for item in misc.split("|") if item.startswith(prefix))
+    return next(items, NO_TAG)

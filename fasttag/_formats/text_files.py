@@ -12,8 +12,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from fasttag._formats.atomic import StrPath
 
 STANDARD_INPUT = "-"
@@ -76,12 +74,13 @@ def read_text(path: StrPath, encoding: str, *, keep_mark: bool = False) -> Itera
     except LookupError:
         raise ValueError(f"{encoding!r} is not the name of a text encoding") from None
     decoder = codecs.getincrementaldecoder(encoding)()
-    line, is_first = 1, True
+    line, is_first, last = 1, True, ""
     for data in _read_bytes(path):
         try:
             text = decoder.decode(data, final=not data)
         except UnicodeError as error:
-            line += data.count(b"\n", 0, getattr(error, "start", 0))
+            sound = getattr(error, "object", b"")[: getattr(error, "start", 0)]
+            line += _count_line_ends(last, sound.decode(encoding, "replace"))
             advice = _ENCODING_ADVICE.format("latin-1 or utf-16")
             problem = f"not {encoding} text: {advice}; a gzip file's name must end in .gz"
             if is_first and data.startswith(b"PK\3\4"):
@@ -93,7 +92,7 @@ def read_text(path: StrPath, encoding: str, *, keep_mark: bool = False) -> Itera
                 advice = _ENCODING_ADVICE.format("utf-16-le")
                 raise FormatError(path, 1, f"every other character is NUL: {advice}")
             text = text if keep_mark else text.removeprefix(BYTE_ORDER_MARK)
-        line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))  # faster than count()
+        line, last = line + _count_line_ends(last, text), text[-1:] or last
         if text:
             yield text
 
@@ -137,6 +136,12 @@ def read_lines(
         number += len(lines)
 
 
+def _count_line_ends(last: str, text: str) -> int:
+    """`last` is the character before, which may be the first half of CRLF."""
+    n_ends = text.count("\n") - (last == "\r" and text.startswith("\n"))
+    return n_ends + text.count("\r") - text.count("\r\n") if "\r" in text else n_ends
+
+
 def _find_cut(text: str, reach: int, cuts: Cuts) -> int:
     return next((match.end() for cut in cuts if (match := cut.match(text, 0, reach))), 0)
 
@@ -154,6 +159,8 @@ def _read_bytes(path: StrPath) -> Iterator[bytes]:
 
 def _open(path: StrPath) -> AbstractContextManager[Any]:
     if path == STANDARD_INPUT:
+        if sys.stdin is None:
+            raise ValueError("standard input is closed")
         return nullcontext(sys.stdin.buffer)
     if os.fspath(path).lower().endswith(".gz"):
         import gzip

@@ -6,7 +6,6 @@ Training maximises Σᵢ log p(yᵢ | xᵢ) − (λ/2)‖v‖².
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttag._estimator import (
-    ConvergenceWarning,
     Functions,
     check_flag,
     check_integer,
     check_number,
     count_threads,
+    reads_model,
+    trains_model,
+    warn_unconverged,
 )
 from fasttag._formats.model_file import (
     Sections,
@@ -45,7 +46,7 @@ from fasttag._general.examples import (
 )
 from fasttag._general.features import FeatureFunction, in_order
 from fasttag._general.log_linear_training import SOLVERS, Trainer
-from fasttag._general.model import GeneralModel, check_function
+from fasttag._general.model import Convert, GeneralModel, check_function
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -74,6 +75,7 @@ class LogLinearModel(GeneralModel):
         converged_: whether the optimiser converged.
     """
 
+    __module__ = "fasttag"
     _kind = "loglinear-model"
     _sections = frozenset({"options", "labels", "weights", "training"})
 
@@ -100,6 +102,7 @@ class LogLinearModel(GeneralModel):
         self.cv = cv
         self.n_jobs = n_jobs
 
+    @trains_model
     def fit(
         self,
         X: Iterable[Any],
@@ -137,11 +140,9 @@ class LogLinearModel(GeneralModel):
         self._classes = classes
         self._set_record(best.l2, scores, best.optimum.history, best.optimum.converged)
         if unconverged:
-            warnings.warn(
+            warn_unconverged(
                 f"{self.solver} did not converge with l2 = "
-                f"{', '.join(map(str, sorted(unconverged)))}: raise max_iter, tol or l2",
-                ConvergenceWarning,
-                stacklevel=2,
+                f"{', '.join(map(str, sorted(unconverged)))}: raise max_iter, tol or l2"
             )
         return self
 
@@ -154,10 +155,12 @@ class LogLinearModel(GeneralModel):
         are_numbers = all(isinstance(label, int | float | np.number) for label in self._classes)
         return np.array(self._classes) if are_numbers else np.fromiter(self._classes, object)
 
+    @reads_model
     def predict(self, X: Iterable[Any]) -> list[Any]:
         """The likeliest label of each input."""
         return self._likeliest(read_inputs(X))
 
+    @reads_model
     def predict_distribution(self, X: Iterable[Any]) -> list[dict[Any, float]]:
         """For each input, the probability of each of its labels."""
         return [
@@ -169,6 +172,7 @@ class LogLinearModel(GeneralModel):
         """Probabilities: a row for each input and a column for each of `classes_`."""
         return np.exp(self.predict_log_proba(X))
 
+    @reads_model
     def predict_log_proba(self, X: Iterable[Any]) -> NDArray[np.float64]:
         """The logarithms of `predict_proba`, which do not underflow."""
         self._require_fitted()
@@ -177,6 +181,7 @@ class LogLinearModel(GeneralModel):
         rows = [logs for _, logs in self._log_probabilities(read_inputs(X))]
         return np.reshape(rows, (-1, len(self._classes)))
 
+    @reads_model
     def log_likelihood(self, X: Iterable[Any], y: Iterable[Hashable]) -> float:
         """Σᵢ log p(yᵢ | xᵢ), without the penalty."""
         examples = read_examples(X, y)
@@ -187,6 +192,7 @@ class LogLinearModel(GeneralModel):
             )
         )
 
+    @reads_model
     def score(self, X: Iterable[Any], y: Iterable[Hashable]) -> float:
         """Accuracy."""
         examples = read_examples(X, y)
@@ -262,12 +268,12 @@ class LogLinearModel(GeneralModel):
         self.l2_, self.l2_scores_ = l2, l2_scores
         self.history_, self.n_iter_, self.converged_ = history, len(history), converged
 
-    def _to_sections(self) -> Sections:
-        classes = None if self._classes is None else list(map(label_to_json, self._classes))
+    def _to_sections(self, write: Convert = label_to_json) -> Sections:
+        classes = None if self._classes is None else list(map(write, self._classes))
         return {
             "options": self._checked_options(),
             "labels": {"classes": classes, "given": self.labels is not None},
-            "weights": self._weights_to_section(),
+            "weights": self._weights_to_section(write),
             "training": {
                 "l2": self.l2_,
                 "l2_scores": np.reshape(list(self.l2_scores_.items()), (-1, 2)),
@@ -276,26 +282,26 @@ class LogLinearModel(GeneralModel):
             },
         }
 
-    @classmethod
-    def _from_sections(cls, sections: Sections, functions: Functions) -> Self:
+    def _restore(
+        self, sections: Sections, functions: Functions, read: Convert = label_from_json
+    ) -> None:
         classes, training = sections["labels"]["classes"], sections["training"]
         arguments = dict(sections["options"])
         if classes is None:
             arguments |= get_functions(["features", "labels"], functions)
         else:
             require(isinstance(classes, list) and classes, "there are no labels")
-            classes = list(map(label_from_json, classes))
+            classes = list(map(read, classes))
             require(len(set(classes)) == len(classes), "a label is repeated")
             arguments |= get_functions(["features"], functions)
             arguments["labels"] = list(classes) if sections["labels"]["given"] else None
-        model = cls(**arguments)
-        model._checked_options()
-        model._weights_from_section(sections["weights"])
-        model._classes = classes
-        model._set_record(
+        self._restore_options(arguments)
+        self._checked_options()
+        self._weights_from_section(sections["weights"], read)
+        self._classes = classes
+        self._set_record(
             check_number("l2", training["l2"], 0),
             dict(get_array(training, "l2_scores", np.float64, shape=(None, 2)).tolist()),
             get_array(training, "history", np.float64).tolist(),
             check_flag("converged", training["converged"]),
         )
-        return model

@@ -80,8 +80,8 @@ class Trainer:
     ) -> Optimum:
         if self.solver == "gradient_ascent":
             return gradient_ascent(objective, start, max_iter=self.max_iter, tol=self.tol)
-        scales = np.where(curvatures > 0, curvatures, 1) ** -0.5
-        return lbfgs(objective, start, max_iter=self.max_iter, tol=self.tol, scales=scales)
+        curvatures = np.where(curvatures > 0, curvatures, 1)
+        return lbfgs(objective, start, max_iter=self.max_iter, tol=self.tol, curvatures=curvatures)
 
 
 def _likelihood(candidates: Candidates) -> CandidateLikelihood:

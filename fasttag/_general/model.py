@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._estimator import Estimator
+from fasttag._estimator import Estimator, Functions, reads_model
 from fasttag._formats.model_file import (
     Sections,
     get_array,
@@ -21,16 +21,21 @@ from fasttag._general.features import FeatureFunction
 from fasttag._general.weights import Weights
 from fasttag._sparse.active_features import ActiveFeatures
 
+Convert = Callable[[Any], Any]
+"""Between a user's name or label and a JSON value."""
+
 
 class GeneralModel(Estimator):
     features: FeatureFunction
 
     @property
+    @reads_model
     def weights_(self) -> Weights:
         """A read-only mapping of name to weight: 0 for an unseen name, and with `.dot`."""
         self._require_fitted()
         return Weights(self._index, self._vector)
 
+    @reads_model
     def active_features(self, x: Any, y: Any) -> ActiveFeatures:
         """Z(x, y): the model's features that fire on this input and answer."""
         self._require_fitted()
@@ -41,6 +46,7 @@ class GeneralModel(Estimator):
         names: list[Hashable] = [self._index.names[index] for index in z.indices]
         return ActiveFeatures(z.indices.astype(np.int64), values, names)
 
+    @reads_model
     def decision_score(self, x: Any, y: Any) -> float:
         """The dot product of the weights and the features of (x, y)."""
         return self.weights_.dot(self.features(x, y))
@@ -50,12 +56,36 @@ class GeneralModel(Estimator):
             raise ValueError("the weights overflowed: scale the features")
         self._index, self._vector = index, vector
 
-    def _weights_to_section(self) -> Sections:
-        return {"names": list(map(label_to_json, self._index.names)), "values": self._vector}
+    def _to_sections(self, write: Convert = label_to_json) -> Sections:
+        raise NotImplementedError
 
-    def _weights_from_section(self, section: Sections) -> None:
+    def _restore(
+        self, sections: Sections, functions: Functions, read: Convert = label_from_json
+    ) -> None:
+        raise NotImplementedError
+
+    def _functions(self) -> Functions:
+        return {name: value for name, value in self.get_params().items() if callable(value)}
+
+    def _pickled_sections(self) -> tuple[Sections, list[Any]]:
+        """A name may be any object, which only the pickle can hold: the sections get its number."""
+        objects: list[Any] = []
+
+        def number(name: Any) -> int:
+            objects.append(name)
+            return len(objects) - 1
+
+        return self._to_sections(number), objects
+
+    def _restore_pickled(self, sections: Sections, functions: Functions, objects: Any) -> None:
+        self._restore(sections, functions, objects.__getitem__)
+
+    def _weights_to_section(self, write: Convert) -> Sections:
+        return {"names": list(map(write, self._index.names)), "values": self._vector}
+
+    def _weights_from_section(self, section: Sections, read: Convert) -> None:
         require(isinstance(section["names"], list), "the feature names are not a list")
-        index = FeatureIndex(map(label_from_json, section["names"]))
+        index = FeatureIndex(map(read, section["names"]))
         self._set_weights(index, get_array(section, "values", np.float64, shape=(len(index),)))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 cimport cython
 from fasttag._learning.objective cimport Likelihood, softmax
 from fasttag._learning.perceptron cimport Perceptron, Problem, Update
-from fasttag._sparse.feature_sets cimport FeatureSet, FeatureSets, add_scaled, dot
+from fasttag._sparse.feature_sets cimport FeatureSet, FeatureSets, add_scaled, dot, value_at
 from libc.math cimport INFINITY, isfinite
 from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
@@ -134,10 +134,6 @@ cdef int subtract(FeatureSet right, FeatureSet wrong, Update update) except -1 n
             i += 1
             j += 1
     return 0
-
-
-cdef inline double value_at(FeatureSet z, Py_ssize_t k) noexcept nogil:
-    return 1 if z.values == NULL else z.values[k]
 
 
 cdef inline int make_room(Perceptron learner, Py_ssize_t n_features) except -1 nogil:

@@ -8,15 +8,28 @@ from __future__ import annotations
 
 import copy
 import math
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._estimator import ConvergenceWarning, Functions, check_flag, check_integer
-from fasttag._formats.model_file import Sections, get_array, get_functions, require
+from fasttag._estimator import (
+    Functions,
+    check_flag,
+    check_integer,
+    reads_model,
+    trains_model,
+    warn_unconverged,
+)
+from fasttag._formats.model_file import (
+    Sections,
+    get_array,
+    get_functions,
+    label_from_json,
+    label_to_json,
+    require,
+)
 from fasttag._general.candidates import (
     gather_answers,
     gather_candidates,
@@ -33,7 +46,7 @@ from fasttag._general.examples import (
 )
 from fasttag._general.feature_index import FeatureIndex, SetsBuilder
 from fasttag._general.features import FeatureFunction
-from fasttag._general.model import GeneralModel, check_function
+from fasttag._general.model import Convert, GeneralModel, check_function
 from fasttag._general.problems import CandidateProblem, SearchProblem
 from fasttag._general.weights import LiveWeights, Weights
 from fasttag._learning.passes import Passes, run_passes
@@ -69,6 +82,7 @@ class StructuredPerceptron(GeneralModel):
         dev_scores_: after each pass, the dev set's accuracy, or minus its mean loss.
     """
 
+    __module__ = "fasttag"
     _kind = "structured-perceptron"
     _sections = frozenset({"options", "functions", "weights", "training"})
 
@@ -97,6 +111,7 @@ class StructuredPerceptron(GeneralModel):
         self.shuffle = shuffle
         self.random_state = random_state
 
+    @trains_model
     def fit(
         self,
         X: Iterable[Any],
@@ -110,15 +125,14 @@ class StructuredPerceptron(GeneralModel):
         passes = self._train(FeatureIndex(), Perceptron(), examples, dev, self.max_iter)
         self._set_record(passes.mistakes, passes.dev_scores)
         if not self.converged_ and self.n_iter_ == self.max_iter:
-            warnings.warn(
+            warn_unconverged(
                 f"the perceptron did not converge: pass {self.n_iter_} still made "
                 f"{self.mistakes_[-1]} mistakes. Raise max_iter, unless the examples are not "
-                "separable; then average=True helps",
-                ConvergenceWarning,
-                stacklevel=2,
+                "separable; then average=True helps"
             )
         return self
 
+    @trains_model
     def partial_fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
         """Make one more pass, over these examples. An error leaves the model as it was."""
         self._checked_options()
@@ -131,11 +145,13 @@ class StructuredPerceptron(GeneralModel):
             self._set_record(passes.mistakes, [])
         return self
 
+    @reads_model
     def predict(self, X: Iterable[Any]) -> list[Any]:
         """The best structure for each input; of candidates that tie, the first."""
         self._require_fitted()
         return self._best(read_inputs(X), self._index, self._vector)
 
+    @reads_model
     def score(self, X: Iterable[Any], y: Iterable[Any]) -> float:
         """The share of answers that are right: equal to the given one, or with a loss of 0."""
         self._require_fitted()
@@ -276,11 +292,11 @@ class StructuredPerceptron(GeneralModel):
         self.mistakes_, self.n_iter_, self.converged_ = mistakes, len(mistakes), mistakes[-1] == 0
         self.dev_scores_ = dev_scores
 
-    def _to_sections(self) -> Sections:
+    def _to_sections(self, write: Convert = label_to_json) -> Sections:
         return {
             "options": self._checked_options(),
             "functions": {"names": self._function_names()},
-            "weights": self._weights_to_section(),
+            "weights": self._weights_to_section(write),
             "training": {
                 "mistakes": np.array(self.mistakes_, np.int64),
                 "dev_scores": np.array(self.dev_scores_, np.float64),
@@ -291,19 +307,19 @@ class StructuredPerceptron(GeneralModel):
             },
         }
 
-    @classmethod
-    def _from_sections(cls, sections: Sections, functions: Functions) -> Self:
+    def _restore(
+        self, sections: Sections, functions: Functions, read: Convert = label_from_json
+    ) -> None:
         names, training = sections["functions"]["names"], sections["training"]
-        require(set(names) <= set(_FUNCTIONS), "it names an unknown function")
-        model = cls(**{**sections["options"], **get_functions(names, functions)})
-        model._checked_options()
-        model._weights_from_section(sections["weights"])
-        model._learner = Perceptron(
-            get_array(training, "update_sums", np.float64, shape=(len(model._index),)),
-            get_array(training, "timed_update_sums", np.float64, shape=(len(model._index),)),
+        require({"features"} <= set(names) <= set(_FUNCTIONS), "it names an unknown function")
+        self._restore_options({**sections["options"], **get_functions(names, functions)})
+        self._checked_options()
+        self._weights_from_section(sections["weights"], read)
+        self._learner = Perceptron(
+            get_array(training, "update_sums", np.float64, shape=(len(self._index),)),
+            get_array(training, "timed_update_sums", np.float64, shape=(len(self._index),)),
             check_integer("n_steps", training["n_steps"], 1, 2**62),
         )
         mistakes = get_array(training, "mistakes", np.int64, below=2**62).tolist()
         require(mistakes, "it was never trained")
-        model._set_record(mistakes, get_array(training, "dev_scores", np.float64).tolist())
-        return model
+        self._set_record(mistakes, get_array(training, "dev_scores", np.float64).tolist())

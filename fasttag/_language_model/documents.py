@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
-from unicodedata import normalize
+
+from fasttag._text.composition import normal_form
 
 Sentence = list[str]
 Document = list[Sentence]
@@ -33,7 +34,7 @@ def read_sentence(sentence: Any, place: str) -> Sentence:
                 f"{place}, token {position}: expected a str, "
                 f"not {type(word).__name__} ({word!r:.40})"
             )
-    return [normalize("NFC", word) for word in words]
+    return [normal_form("NFC", word) for word in words]
 
 
 def _items(value: Any, place: str, what: str) -> Iterable[Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -10,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttag._estimator import (
-    ConvergenceWarning,
     Estimator,
     Functions,
     check_integer,
     check_number,
     count_threads,
+    reads_model,
+    trains_model,
+    warn_unconverged,
 )
 from fasttag._formats.model_file import Sections, get_array
 from fasttag._language_model import histories
@@ -69,6 +70,7 @@ class LogLinearLanguageModel(Estimator):
     UNKNOWN = histories.UNKNOWN
     """Stands for every word outside the vocabulary."""
 
+    __module__ = "fasttag"
     _kind = "language-model"
     _sections = frozenset({"options", "training", "vocabulary", "features"})
 
@@ -95,6 +97,7 @@ class LogLinearLanguageModel(Estimator):
         self.tol = tol
         self.n_jobs = n_jobs
 
+    @trains_model
     def fit(self, X: Iterable[Any], y: None = None) -> Self:
         """Learn from sentences, or from documents if that is the context. `y` is ignored."""
         options = self._checked_options()
@@ -115,14 +118,13 @@ class LogLinearLanguageModel(Estimator):
         predictor = NextWord(encoder, problem.tables, optimum.weights)
         self._adopt(predictor, options, optimum.history, optimum.converged, len(text.targets))
         if not optimum.converged:
-            warnings.warn(
+            warn_unconverged(
                 f"training stopped after {self.n_iter_} iterations without converging: "
-                "raise max_iter, tol or l2",
-                ConvergenceWarning,
-                stacklevel=2,
+                "raise max_iter, tol or l2"
             )
         return self
 
+    @reads_model
     def next_word_distribution(
         self, words: Iterable[str], *, previous_sentences: Iterable[Iterable[str]] = ()
     ) -> dict[str, float]:
@@ -133,6 +135,7 @@ class LogLinearLanguageModel(Estimator):
         probabilities = self._distribution(words, previous_sentences)
         return dict(zip(self.vocabulary_, probabilities.tolist(), strict=True))
 
+    @reads_model
     def top_k(
         self, words: Iterable[str], k: int = 10, *, previous_sentences: Iterable[Iterable[str]] = ()
     ) -> list[tuple[str, float]]:
@@ -142,6 +145,7 @@ class LogLinearLanguageModel(Estimator):
         best = np.argsort(-probabilities, kind="stable")[:k]
         return [(self.vocabulary_[index], float(probabilities[index])) for index in best]
 
+    @reads_model
     def log_probability(
         self, sentence: Iterable[str], *, previous_sentences: Iterable[Iterable[str]] = ()
     ) -> float:
@@ -150,6 +154,7 @@ class LogLinearLanguageModel(Estimator):
         document = [earlier, read_sentence(sentence, "sentence")]
         return self._predictor.log_likelihood([document], skip=len(earlier) + 1)
 
+    @reads_model
     def score(self, X: Iterable[Any], y: None = None) -> float:
         """The mean log-probability of a word of `X`, counting each end of a sentence as a word."""
         self._require_fitted()
@@ -165,6 +170,7 @@ class LogLinearLanguageModel(Estimator):
         """exp(−score): lower is better, among models with the same vocabulary."""
         return float(np.exp(-self.score(X)))
 
+    @reads_model
     def sample(
         self,
         n_sentences: int = 1,
@@ -247,15 +253,17 @@ class LogLinearLanguageModel(Estimator):
         }
         return {"options": self._options, "training": training, **self._predictor.to_sections()}
 
-    @classmethod
-    def _from_sections(cls, sections: Sections, functions: Functions) -> Self:
+    def _functions(self) -> Functions:
+        tagger = self._predictor.encoder.tagger
+        return {} if isinstance(tagger, dict | None) else {"tagger": tagger}
+
+    def _restore(self, sections: Sections, functions: Functions) -> None:
         predictor = NextWord.from_sections(sections, functions)
-        model = cls(tagger=predictor.encoder.tagger, **sections["options"])
+        self._restore_options({**sections["options"], "tagger": predictor.encoder.tagger})
         training = sections["training"]
         history = get_array(training, "history", np.float64).tolist()
         converged, n_targets = bool(training["converged"]), int(training["n_targets"])
-        model._adopt(predictor, model._checked_options(), history, converged, n_targets)
-        return model
+        self._adopt(predictor, self._checked_options(), history, converged, n_targets)
 
 
 def _batches(documents: Iterable[Document]) -> Iterator[tuple[list[Document], int]]:

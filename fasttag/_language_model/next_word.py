@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fasttag._estimator import Functions
-from fasttag._formats.model_file import Sections, get_array, require
+from fasttag._formats.model_file import Sections, get_array, require, require_known
 from fasttag._language_model.documents import Document, Sentence
 from fasttag._language_model.histories import Encoder
 from fasttag._language_model.layout import Layout
@@ -28,9 +27,6 @@ class NextWord:
         self.encoder, self.tables, self.weights = encoder, tables, weights
         self._layout = Layout(tables, len(encoder.words))
         self._rows = self._layout.rows(self._layout.design @ weights)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return NextWord, (self.encoder, self.tables, self.weights)
 
     def distribution(self, words: Sentence, earlier: Iterable[str]) -> NDArray[np.float64]:
         history = self.encoder.encode_next(words, earlier)
@@ -57,7 +53,7 @@ class NextWord:
         encoder = Encoder.from_section(sections["vocabulary"], functions)
         tables, parts = {}, []
         for name, section in sections["features"].items():
-            require(name in _CONDITION_SIZES, f"the template {name!r} is unknown")
+            require_known(name in _CONDITION_SIZES, f"the template {name!r}")
             names = {"tag": encoder.tags, "suffix": encoder.suffixes}.get(name, encoder.words)
             words = get_array(section, "words", np.int32, below=len(encoder.words))
             shape = len(words), _CONDITION_SIZES[name]

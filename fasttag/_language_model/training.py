@@ -57,9 +57,7 @@ class TrainingText:
         objective = Objective(self.likelihood(), l2, n_threads=n_threads)
         # Near the optimum, the curvature along a feature is about its count.
         curvatures = self._to_weights.power(2).T @ np.maximum(self._counts, 1) + l2
-        optimum = lbfgs(
-            objective, self._start(), max_iter=max_iter, tol=tol, scales=curvatures**-0.5
-        )
+        optimum = lbfgs(objective, self._start(), max_iter=max_iter, tol=tol, curvatures=curvatures)
         return replace(optimum, weights=self._to_weights @ optimum.weights)
 
     def _start(self) -> NDArray[np.float64]:

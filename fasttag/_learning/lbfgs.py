@@ -1,50 +1,93 @@
-"""Maximise an objective with SciPy's L-BFGS."""
+"""Maximise L(v) − l1·‖v − start‖₁ by L-BFGS; with l1 above 0, by OWL-QN (Andrew and Gao 2007).
+
+The penalty is linear within an orthant, so each step is an L-BFGS step that may not leave the
+orthant: a weight that would change sign stops at 0.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._learning.curvature import Curvature
 from fasttag._learning.objective import Objective
 from fasttag._learning.optimum import Optimum
+
+Vector = NDArray[np.float64]
+
+MEMORY = 6
+# One iteration may gain little by chance, so convergence is judged over this many.
+PERIOD = 5
+MAX_BACKTRACKS = 40
+ROUNDING = 1e-13  # of the objective, as a share of it
 
 
 def lbfgs(
     objective: Objective,
-    start: NDArray[np.float64],
+    start: Vector,
     *,
     max_iter: int,
     tol: float,
-    scales: NDArray[np.float64] | float = 1.0,
+    curvatures: Vector,
+    l1: float = 0,
+    on_iteration: Callable[[int], None] | None = None,
 ) -> Optimum:
-    """Stop when an iteration improves the objective by less than the share `tol` of it.
+    """Stop when iterations improve the objective by less than the share `tol` of it each.
 
-    The search runs over weights / scales. Scales near 1 / √curvature save most iterations when
-    some features are far commoner than others, and leave the optimum where it is.
+    `curvatures` is a guess at the Hessian's diagonal, which saves iterations.
     """
-    from scipy.optimize import minimize
 
-    def loss(point: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        value, gradient = objective(point * scales)
-        return -value, -gradient * scales
+    def evaluate(point: Vector) -> tuple[float, Vector]:
+        value, gradient = objective(start + point)
+        return value - (l1 * np.abs(point).sum() if l1 else 0), gradient
 
-    history: list[float] = []
+    def stuck(slope: Vector) -> Optimum:
+        """No step was better. That is the top only if the slope promises too little to matter."""
+        is_flat = _dot(slope, slope / curvatures) <= max(tol, ROUNDING) * max(-value, 1)
+        return Optimum(start + point, history[1:], converged=is_flat)
 
-    def record(intermediate_result: Any) -> None:
-        history.append(-float(intermediate_result.fun))
+    memory = Curvature(1 / curvatures, MEMORY)
+    point = np.zeros_like(start)
+    value, gradient = evaluate(point)
+    history = [value]
+    for iteration in range(1, max_iter + 1):
+        slope = _steepest_slope(point, gradient, l1) if l1 else gradient
+        direction = memory.solve(slope)
+        if l1:
+            # A weight at 0 may only leave it uphill.
+            direction *= (point != 0) | (direction * slope > 0)
+        rise = _dot(direction, slope)
+        if not rise > 0:
+            return stuck(slope)
+        # The objective is at most 0, which bounds the first step.
+        step = 1.0 if len(memory) else min(1.0, abs(value) / rise)
+        for _ in range(MAX_BACKTRACKS):
+            trial = point + step * direction
+            if l1:
+                trial *= trial * point >= 0
+            trial_value, trial_gradient = evaluate(trial)
+            move = trial - point
+            if move.any() and trial_value >= value + 1e-4 * max(0.0, _dot(move, slope)):
+                break
+            step /= 3
+        else:
+            return stuck(slope)
+        memory.remember(move, gradient - trial_gradient)
+        point, value, gradient = trial, trial_value, trial_gradient
+        history.append(value)
+        if on_iteration is not None:
+            on_iteration(iteration)
+        if iteration >= PERIOD and value - history[-1 - PERIOD] <= PERIOD * tol * max(-value, 1):
+            return Optimum(start + point, history[1:], converged=True)
+    return Optimum(start + point, history[1:], converged=False)
 
-    if not len(start):
-        return Optimum(start, history, converged=True)
-    result = minimize(
-        loss,
-        start / scales,
-        jac=True,
-        method="L-BFGS-B",
-        callback=record,
-        options={"maxiter": max_iter, "maxfun": 50 * max_iter, "ftol": tol, "gtol": 1e-10},
-    )
-    # At the very top, rounding can defeat the line search, which SciPy reports as a failure.
-    is_flat = np.square(result.jac).sum() <= tol * max(abs(result.fun), 1)
-    return Optimum(result.x * scales, history, bool(result.success or is_flat))
+
+def _steepest_slope(point: Vector, gradient: Vector, l1: float) -> Vector:
+    """The penalised gradient. At 0, the penalty takes up to l1 from a slope of either sign."""
+    return gradient - l1 * np.sign(point) - gradient.clip(-l1, l1) * (point == 0)
+
+
+def _dot(first: Vector, second: Vector) -> float:
+    return float(np.einsum("i,i", first, second))  # not BLAS, whose sums vary with its threads

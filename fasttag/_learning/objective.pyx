@@ -9,7 +9,7 @@ import numpy as np
 
 from fasttag._threads import ordered_map
 
-from cpython.exc cimport PyErr_CheckSignals
+from fasttag._sparse.interrupts cimport heed_interrupts
 
 cdef enum:
     EXAMPLES_BETWEEN_SIGNALS = 2048
@@ -75,9 +75,10 @@ cdef class Objective:
 
     def _sum_block(self, block):
         cdef Py_ssize_t start = block[0], stop = block[1], end
-        counts = self.spare_counts.pop() if self.spare_counts else (
-            np.empty(self.likelihood.n_counts)
-        )
+        try:
+            counts = self.spare_counts.pop()
+        except IndexError:
+            counts = np.empty(self.likelihood.n_counts)
         counts.fill(0)
         cdef double[::1] out = counts
         cdef double value = 0
@@ -85,7 +86,7 @@ cdef class Objective:
             end = min(stop, start + EXAMPLES_BETWEEN_SIGNALS)
             with nogil:
                 value += self.likelihood.add_counts(start, end, &out[0])
-            PyErr_CheckSignals()
+            heed_interrupts()
             start = end
         return value, counts
 

@@ -7,10 +7,11 @@ Keeping that sum, the lag, beside each weight makes averaging cost O(|Z|) an upd
 import numpy as np
 
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals
 from libc.string cimport memcpy
 
+from fasttag._sparse.feature_sets cimport FeatureSet, add_scaled
 from fasttag._sparse.huge_pages cimport prefer_huge_pages
+from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 
 
 @cython.final
@@ -50,8 +51,8 @@ cdef class Perceptron:
     def __len__(self):
         return self.weights.size()
 
-    def __reduce__(self):
-        return Perceptron, (self.current_weights(), self.current_lags(), self.n_steps)
+    def __copy__(self):
+        return Perceptron(self.current_weights(), self.current_lags(), self.n_steps)
 
     def run_pass(self, Problem problem not None, const int64_t[::1] examples):
         """Take one step for each of these examples; return the number of mistakes."""
@@ -59,20 +60,20 @@ cdef class Perceptron:
             raise IndexError("the problem has no such example")
         cdef Update update = Update()
         cdef Py_ssize_t i, n_mistakes = 0
-        cdef size_t k
+        cdef FeatureSet change
+        cdef int64_t work = 0
         with nogil:
             for i in range(examples.shape[0]):
                 update.indices.clear()
                 update.values.clear()
                 if problem.find_mistake(examples[i], self, update):
                     n_mistakes += 1
-                    for k in range(update.indices.size()):
-                        self.weights[update.indices[k]] += update.values[k]
-                        self.lags[update.indices[k]] += self.n_steps * update.values[k]
+                    change.indices, change.values = update.indices.data(), update.values.data()
+                    change.size = update.indices.size()
+                    add_scaled(change, 1, self.weights.data())
+                    add_scaled(change, self.n_steps, self.lags.data())
                 self.n_steps += 1
-                if i % 256 == 255:
-                    with gil:
-                        PyErr_CheckSignals()
+                count_work(&work, 256 * TOKEN_WORK)
         return n_mistakes
 
     def current_weights(self):

@@ -1,6 +1,6 @@
 """What the segmenter sees of a character: its kind and its folded form.
 
-Saved weights depend on both, so a change here needs a new `segmenter.FEATURE_SET`.
+Saved weights depend on both, so a change here needs a new feature set (`segmenter_model.py`).
 
     X x   capital and small letters        d  digits
     o     letters without case             e  emoji and other pictures
@@ -15,6 +15,8 @@ from __future__ import annotations
 
 import unicodedata
 from functools import lru_cache
+
+from fasttag._text.composition import normal_form
 
 LETTERS = "Xxohgkt"
 UNSPACED = "hgkt"
@@ -48,7 +50,7 @@ _SCRIPTS = {
 
 def fold(text: str) -> str:
     """Decomposed and in lower case, with plain punctuation, digits as 0 and nothing invisible."""
-    return "".join(map(_fold_character, unicodedata.normalize("NFD", text)))
+    return "".join(map(_fold_character, normal_form("NFD", text)))
 
 
 def kind(character: str) -> str:

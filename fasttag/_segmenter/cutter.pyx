@@ -14,7 +14,9 @@ from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from fasttag._sparse.huge_pages cimport prefer_huge_pages
-from fasttag._sparse.name_index cimport NAME_PADDING, Name, NameIndex, name_at, prefetch
+from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
+from fasttag._sparse.key_index cimport KeyIndex
+from fasttag._sparse.name_index cimport NAME_PADDING, Name, NameIndex, name_at, prefetch, scramble
 from fasttag._segmenter cimport site_features as features
 from fasttag._text.batch cimport TokenBatch
 from fasttag._segmenter.scanner cimport BLOCK_SIZE, MARGIN, Place, Scanner, scan_block, start_scan
@@ -23,7 +25,6 @@ from fasttag._segmenter.site_features cimport (
     CURRENT, MAX_NAMES, N_NEIGHBOURS, NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
 )
 from fasttag._segmenter.chunk_reader cimport BREAK, KEEP, MAX_SPAN, Offsets, ChunkReader
-from fasttag._segmenter.weight_table cimport WeightSlot, WeightTable, find_slot, first_slot, hash_feature
 
 cdef enum:
     MAX_CACHED_CHUNKS = 1 << 17
@@ -51,33 +52,23 @@ cdef struct Chunk:
     int32_t text_size, shape_size
 
 
-def weight_slots(NameIndex names not None, const int16_t[:, ::1] weights not None):
-    """The memory of a `WeightTable`, which is at most a third full."""
-    slots = np.zeros((1 << (3 * len(names)).bit_length(), 2), np.uint64)
-    cdef WeightTable table = table_in(slots)
+def index_by_hash(NameIndex names not None):
+    """From a 64-bit hash of each name to its number, which spares comparing the text."""
+    cdef KeyIndex index = KeyIndex(2 * len(names))
     cdef bytes padded = names.text.data()[:names.starts.back()] + bytes(16)
     cdef const char* text = padded
-    cdef WeightSlot* slot
-    cdef uint64_t hash
     cdef Py_ssize_t i
     for i in range(names.size()):
-        hash = hash_feature(text + names.starts[i], names.starts[i + 1] - names.starts[i])
-        slot = find_slot(table, hash)
-        slot.hash = hash
-        memcpy(slot.weights, &weights[i, 0], sizeof(slot.weights))
-    return slots
-
-
-cdef WeightTable table_in(uint64_t[:, ::1] slots) noexcept:
-    return WeightTable(<WeightSlot*>&slots[0, 0], slots.shape[0] - 1)
+        index.put(hash_feature(text + names.starts[i], names.starts[i + 1] - names.starts[i]), i)
+    return index
 
 
 @cython.final
 cdef class Cutter:
     """One thread's cache and scratch space, over weights that threads share."""
 
-    cdef object model  # which owns the memory of the table
-    cdef WeightTable table
+    cdef KeyIndex feature_index
+    cdef const int16_t[:, ::1] weights  # a row of zeros, and then a row for each feature
     cdef NameIndex fused_forms
     cdef TokenBatch fused_words  # for each form: in lower case, capitalised and in capitals
     cdef int32_t sure
@@ -91,11 +82,12 @@ cdef class Cutter:
     cdef int64_t views_size
 
     cdef Segmented out
+    cdef int64_t work
     cdef bint by_line
     cdef int boundary  # before the next word
 
     def __init__(self, model):
-        self.model, self.table, self.sure = model, table_in(model.slots), model.sure
+        self.feature_index, self.weights, self.sure = model.index, model.rows, model.sure
         self.fused_forms, self.fused_words = model.fused_forms, model.fused_words
         self.has_joins = model.has_joins
         self.reader = ChunkReader(model.endings, model.unspaced_kinds)
@@ -148,6 +140,7 @@ cdef class Cutter:
         self.boundary = SENTENCE
         start_scan(&scanner, text, size, self.by_line)
         while scan_block(&scanner):
+            count_work(&self.work, scanner.n_places * TOKEN_WORK)
             self.look_up(scanner.places, scanner.n_places, ids)
             for i in range(MARGIN, scanner.n_places - MARGIN):
                 if scanner.places[i].name.size:
@@ -223,6 +216,7 @@ cdef class Cutter:
 
     cdef int add_site(self, Py_ssize_t unit) except -1 nogil:
         cdef Names names
+        count_work(&self.work, TOKEN_WORK)
         features.clear(&names)
         features.inner_features(&names, self.reader, unit)
         cdef Scores scores = self.score(&names)
@@ -245,9 +239,9 @@ cdef class Cutter:
         cdef int i
         for i in range(names.count):
             hashes[i] = hash_feature(&names.text[names.ends[i]], names.ends[i + 1] - names.ends[i])
-            prefetch(first_slot(self.table, hashes[i]))
+            prefetch(self.feature_index.home(hashes[i]))
         for i in range(names.count):
-            row = find_slot(self.table, hashes[i]).weights
+            row = &self.weights[self.feature_index.find(hashes[i]) + 1, 0]
             total.cut += row[0]
             total.clitic += row[1]
             total.stop += row[2]
@@ -388,3 +382,21 @@ cdef class Cutter:
 
 cdef inline int inner_boundary(int32_t cut, int32_t clitic, int32_t stop) noexcept nogil:
     return NO_BOUNDARY if cut <= 0 else WORD if clitic > 0 else SENTENCE if stop > 0 else TOKEN
+
+
+cdef inline uint64_t hash_feature(const char* name, Py_ssize_t size) noexcept nogil:
+    """Reads at least 16 bytes, which hold most names."""
+    cdef uint64_t hash = scramble(scramble(word_at(name, size)) + size)
+    cdef Py_ssize_t position = 16
+    hash = scramble(scramble(hash ^ word_at(name + 8, max(size - 8, 0))))
+    while position < size:
+        hash = scramble(scramble(hash ^ word_at(name + position, size - position)))
+        position += 8
+    return hash
+
+
+cdef inline uint64_t word_at(const char* data, Py_ssize_t size) noexcept nogil:
+    cdef uint64_t word
+    cdef int half = 4 * min(size, 8)  # two shifts, as one by 64 bits is undefined
+    memcpy(&word, data, 8)
+    return word & ((<uint64_t>1 << half << half) - 1)

@@ -1,23 +1,9 @@
-from collections.abc import Hashable
-from typing import Any, final
+from typing import final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fasttag._text.batch import TokenBatch
-
-@final
-class Token(Hashable):
-    def __init__(self, text: str, tag: Any, start: int, end: int) -> None: ...
-    @property
-    def text(self) -> str: ...
-    @property
-    def tag(self) -> Any: ...
-    @property
-    def start(self) -> int: ...
-    @property
-    def end(self) -> int: ...
-    def __hash__(self) -> int: ...
 
 @final
 class Segmented:
@@ -31,4 +17,3 @@ class Segmented:
     def continues(self) -> NDArray[np.bool_]: ...
     @property
     def text_offsets(self) -> NDArray[np.int64]: ...
-    def tokens(self, label_ids: NDArray[np.int32], tags: list[Any]) -> list[list[Token]]: ...

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._formats.model_file import Sections, get_array, require
+from fasttag._formats.model_file import Sections, get_array, require, require_known
 from fasttag._segmenter import characters
-from fasttag._segmenter.cutter import weight_slots
+from fasttag._segmenter.cutter import index_by_hash
 from fasttag._sparse.name_index import NameIndex
 from fasttag._text.batch import TokenBatch
 
-FEATURE_SET = "sites@1"  # characters.py, spelling.pyx and site_features.pxd
+FEATURE_SET = "sites@1"  # characters.py, chunk_reader.pyx and site_features.pyx
 QUESTIONS = ("cut", "clitic", "stop", "join")
 N_QUESTIONS = len(QUESTIONS)
 
@@ -41,7 +41,8 @@ class SegmenterModel:
     ) -> None:
         self.names = names
         self.weights = weights
-        self.slots = weight_slots(names, np.ascontiguousarray(weights))
+        self.index = index_by_hash(names)
+        self.rows = np.pad(weights, ((1, 0), (0, 0)))
         self.sure = sure
         self.endings = endings
         self.unspaced_kinds = unspaced_kinds
@@ -72,10 +73,8 @@ class SegmenterModel:
 
     @classmethod
     def from_section(cls, section: Mapping[str, Any]) -> SegmenterModel:
-        require(
-            section["feature_set"] == FEATURE_SET,
-            f"its segmenter has the features {section['feature_set']!r}: upgrade fasttag",
-        )
+        feature_set = section["feature_set"]
+        require_known(feature_set == FEATURE_SET, f"the segmenter's features {feature_set!r}")
         require(section["questions"] == list(QUESTIONS), "the segmenter's questions are unknown")
         names = NameIndex.from_section(section["names"])
         sure, kinds, rows = section["sure"], section["unspaced_kinds"], section["fusions"]

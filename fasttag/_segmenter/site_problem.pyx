@@ -12,6 +12,7 @@ from libcpp.vector cimport vector
 
 from fasttag._learning.perceptron cimport Perceptron, Problem, Update
 from fasttag._sparse.arrays cimport to_array
+from fasttag._sparse.interrupts cimport heed_interrupts
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, NameIndex, name_at, scramble
 from fasttag._segmenter cimport site_features as features
 from fasttag._segmenter.scanner cimport MARGIN, Place, Scanner, scan_block, start_scan
@@ -76,6 +77,7 @@ cdef class SiteProblem(Problem):
         cdef Py_ssize_t i
         start_scan(&scanner, data, len(text), False)
         while scan_block(&scanner):
+            heed_interrupts()
             for i in range(scanner.n_places):
                 self.shift_in(&scanner.places[i])
                 if i >= 2 * MARGIN and scanner.places[i - MARGIN].name.size:

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 class ActiveFeatures:
     """The features of a model that fire on (x, y), each once, in order of index."""
 
+    __module__ = "fasttag"
+
     indices: NDArray[np.int64]
     values: NDArray[np.float64]
     names: list[Hashable]

@@ -1,11 +1,17 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t
 
+from fasttag._sparse.vector cimport kernels
+
 # One set Z(x, y).
 cdef struct FeatureSet:
     const int32_t* indices
     const double* values  # NULL if every value is 1
     Py_ssize_t size
+
+
+cdef inline double value_at(FeatureSet z, Py_ssize_t k) noexcept nogil:
+    return 1 if z.values == NULL else z.values[k]
 
 
 cdef inline double dot(FeatureSet z, const double* weights) noexcept nogil:
@@ -30,6 +36,21 @@ cdef inline void add_scaled(FeatureSet z, double scale, double* counts) noexcept
     else:
         for k in range(z.size):
             counts[z.indices[k]] += scale * z.values[k]
+
+
+# A tagger's features of (x, y) are those of x, joined with y. So their weights are rows, with a
+# column for each y, and one walk of Z does the work of `dot` or `add_scaled` for every y at once.
+
+cdef inline void dot_rows(
+    FeatureSet z, const double* weights, int width, double* scores
+) noexcept nogil:
+    kernels.gather(scores, weights, z.indices, z.values, z.size, width)
+
+
+cdef inline void add_scaled_rows(
+    FeatureSet z, const double* scales, int width, double* counts
+) noexcept nogil:
+    kernels.scatter(scales, counts, z.indices, z.values, z.size, width)
 
 
 @cython.final

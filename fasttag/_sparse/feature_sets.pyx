@@ -38,6 +38,28 @@ cdef class FeatureSets:
                 out[row] = dot(self.at(row), &weights[0])
         return scores
 
+    def dot_rows(self, const double[:, ::1] weights):
+        """`dot` for every column of the weights, of which there are a multiple of 4."""
+        if weights.shape[0] != self.n_features or weights.shape[1] % 4:
+            raise ValueError("there must be one row of weights for each feature")
+        cdef double[:, ::1] scores = np.empty((len(self), weights.shape[1]))
+        cdef Py_ssize_t row
+        with nogil:
+            for row in range(scores.shape[0]):
+                dot_rows(self.at(row), &weights[0, 0], weights.shape[1], &scores[row, 0])
+        return np.asarray(scores)
+
+    def add_scaled_rows(self, const double[:, ::1] scales, double[:, ::1] counts):
+        """Add to each column of `counts` what `counts` gives for that column of the scales."""
+        cdef Py_ssize_t row, width = scales.shape[1]
+        if width % 4 or (len(scales), len(counts), width) != (
+            len(self), self.n_features, counts.shape[1]
+        ):
+            raise ValueError("there must be a row for each set, and one for each feature")
+        with nogil:
+            for row in range(scales.shape[0]):
+                add_scaled_rows(self.at(row), &scales[row, 0], width, &counts[0, 0])
+
     def counts(self, const double[::1] scales):
         """Σᵢ scalesᵢ · fᵢ: expected counts, if the scales are probabilities."""
         if scales.shape[0] != len(self):

@@ -2,28 +2,21 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
 from functools import partialmethod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fasttag._estimator import ConvergenceWarning, check_integer, check_number, count_threads
-from fasttag._taggers.trainable import Lexicons, Progress, TrainableTagger
-from fasttag._tagging.features.own_features import OwnFeatures
+from fasttag._estimator import check_integer, check_number, count_threads
+from fasttag._taggers.tagger import path_of
+from fasttag._taggers.trainable import TrainableTagger
 from fasttag._tagging.features.templates import Template
-from fasttag._tagging.features.vocabulary import WordFunctions
-from fasttag._tagging.labels.label_set import Layer
-from fasttag._tagging.model.chain_model import ChainModel
-from fasttag._tagging.predict.predictor import Predictor
+from fasttag._tagging.features.vocabulary import Lexicons, WordFunctions
+from fasttag._text.column import Layer
 
 if TYPE_CHECKING:
-    from fasttag._tagging.train.dev_set import DevSet
-    from fasttag._tagging.train.training_data import TrainingData
-
-# In nats. Users' own features cost more to read than any search, so their beam is far wider.
-LOCAL_BEAM, SEQUENCE_BEAM, OWN_FEATURES_BEAM = 5.0, 9.0, 30.0
+    from fasttag._tagging.train.fit import Learner
 
 
 class _LikelihoodTagger(TrainableTagger):
@@ -76,58 +69,26 @@ class _LikelihoodTagger(TrainableTagger):
         for name in ("l2", "l1", "tol", "min_count"):
             check_number(name, getattr(self, name), 0)
 
-    def _learn(
-        self,
-        data: TrainingData,
-        dev: DevSet | None,
-        max_features: int | None,
-        on_progress: Progress,
-    ) -> ChainModel:
-        from fasttag._learning.objective import Objective
-        from fasttag._learning.owlqn import owlqn
-        from fasttag._tagging.train.likelihoods import LocalLikelihood, SequenceLikelihood
-        from fasttag._tagging.train.rounding import round_weights
-        from fasttag._tagging.train.support import choose_weights
+    def _learner(self) -> Learner:
+        from fasttag._tagging.train.likelihood_learner import LikelihoodLearner
 
-        start, squares = choose_weights(
-            data,
-            all_features=bool(self.all_possible_features),
-            all_transitions=bool(self.all_possible_transitions),
-            min_count=self.min_count,
-        )
-        likelihood = (LocalLikelihood if self._is_local else SequenceLikelihood)(data, start)
-        centre = start.values if len(data.start) else None
-        optimum = owlqn(
-            Objective(likelihood, self.l2, centre=centre, n_threads=count_threads(self.n_jobs)),
-            start.values,
-            l1=self.l1,
+        return LikelihoodLearner(
+            is_local=self._is_local,
             max_iter=self.max_iter,
+            l2=self.l2,
+            l1=self.l1,
             tol=self.tol,
-            # p(1 − p) is small on average, and correlated features blunt the differences.
-            curvatures=(self.l2 + 0.05 + 0.02 * squares) ** 0.75,
-            on_iteration=lambda iteration: on_progress(iteration, self.max_iter, None),
+            min_count=self.min_count,
+            all_possible_features=bool(self.all_possible_features),
+            all_possible_transitions=bool(self.all_possible_transitions),
+            n_threads=count_threads(self.n_jobs),
         )
-        weights = start.with_values(optimum.weights)
-        features, weights, scale = round_weights(
-            data.features, data.history.labels, weights, max_features
-        )
-        beam = LOCAL_BEAM if self._is_local else SEQUENCE_BEAM
-        beam = OWN_FEATURES_BEAM if isinstance(features, OwnFeatures) else beam
-        model = ChainModel(features, data.history, weights, scale, self._is_local, beam, 1.0)
-        self.dev_scores_ = [] if dev is None else [dev.accuracy(Predictor(model))]
-        self.history_, self.n_iter_ = optimum.history, len(optimum.history)
-        self.converged_ = optimum.converged
-        if self.dev_scores_:
-            on_progress(self.n_iter_, self.max_iter, self.dev_scores_[0])
-        if not optimum.converged:
-            message = f"training had not converged after {self.max_iter} iterations: raise max_iter"
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
-        return model
 
 
 class LogLinearTagger(_LikelihoodTagger):
     """p(tag | sentence, position, the tags before), as in Ratnaparkhi (1996)."""
 
+    __module__ = "fasttag"
     _kind = "loglinear-tagger"
     _is_local = True
 
@@ -135,16 +96,15 @@ class LogLinearTagger(_LikelihoodTagger):
         self, tokens: Iterable[Any], previous_tags: Iterable[Any], *, layer: Layer = None
     ) -> dict[Any, float]:
         """The distribution of the next tag, given the labels of the sentence so far."""
-        inspector = self._inspect(tokens)
+        pipeline = self._current()
+        batch = pipeline.new_batch().read([tokens])
         if isinstance(previous_tags, str):
             raise TypeError("previous_tags must be a list of tags, not a string")
-        path = self._path(previous_tags)
-        if len(path) >= len(inspector.tokens):
-            raise ValueError(
-                f"{len(path)} tags leave none of {len(inspector.tokens)} tokens to tag"
-            )
-        scores = inspector.label_scores(len(path), path)
-        tags, groups = self._labels.groups(layer)
+        path = path_of(pipeline.first, previous_tags)
+        if len(path) >= batch.n_tokens:
+            raise ValueError(f"{len(path)} tags leave none of {batch.n_tokens} tokens to tag")
+        scores = pipeline.first.inspect(batch).label_scores(len(path), path)
+        tags, groups = pipeline.first.model.labels.groups(layer)
         probabilities = np.bincount(groups, np.exp(scores - np.logaddexp.reduce(scores)))
         return dict(zip(tags, probabilities.tolist(), strict=True))
 
@@ -152,6 +112,7 @@ class LogLinearTagger(_LikelihoodTagger):
 class CRFTagger(_LikelihoodTagger):
     """A linear-chain conditional random field: p(all the tags | sentence)."""
 
+    __module__ = "fasttag"
     _kind = "crf-tagger"
     # Training sums over every path, which at order 2 costs the cube of the number of tags.
     __init__ = partialmethod(_LikelihoodTagger.__init__, order=1)

@@ -1,41 +1,33 @@
-"""Training and saving, as all three taggers do them. Each supplies `_learn`."""
+"""Training and saving, as all three taggers do them. Each supplies its learner."""
 
 from __future__ import annotations
 
-import dataclasses
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from fasttag._estimator import Functions, check_flag, check_integer, count_threads
 from fasttag._formats.model_file import Sections, require
-from fasttag._sparse.name_index import NameIndex
+from fasttag._pipeline.pipeline import Pipeline
+from fasttag._pipeline.tagger_stage import TaggerStage
+from fasttag._segmenter.segmenter import Segmenter
 from fasttag._sparse.vector import active_path
-from fasttag._taggers.tagger import Sentences, Tagger
-from fasttag._tagging.features.own_features import OwnFeatures
-from fasttag._tagging.features.readers import FEATURE_TYPES
+from fasttag._taggers.tagger import Tagger
 from fasttag._tagging.features.template_features import TemplateFeatures
-from fasttag._tagging.features.templates import (
-    AMBIGUITY,
-    Template,
-    attributes_of,
-    resolve_templates,
-)
-from fasttag._tagging.features.vocabulary import Lexicon, Vocabulary, WordFunctions
+from fasttag._tagging.features.templates import AMBIGUITY, Template
+from fasttag._tagging.features.vocabulary import Lexicon, Lexicons, WordFunctions
 from fasttag._tagging.labels.constraints import forbidden_mask
-from fasttag._tagging.labels.label_set import Layer
-from fasttag._tagging.model.chain_model import ChainModel, Features
-from fasttag._text.sentences import Example, paired
+from fasttag._tagging.model.chain_model import ChainModel
+from fasttag._tagging.model.record import Record
+from fasttag._text.column import Layer
+from fasttag._text.sentences import Example, Sentences, paired
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-    from fasttag import Corpus
-    from fasttag._tagging.train.dev_set import DevSet
-    from fasttag._tagging.train.training_data import TrainingData
-
-Progress = Callable[[int, int, float | None], None]
-Lexicons = Mapping[str, Mapping[str, Any]]
+    from fasttag._formats.corpus import Corpus
+    from fasttag._formats.sentence import Sentence
+    from fasttag._tagging.train.fit import Learner, Progress
 
 # Options that the file holds as part of the model, or that belong to the machine.
 _UNSAVED_OPTIONS = ("templates", "lexicons", "functions", "n_jobs")
@@ -44,11 +36,11 @@ _UNSAVED_OPTIONS = ("templates", "lexicons", "functions", "n_jobs")
 class TrainableTagger(Tagger):
     _sections = frozenset(
         {"labels", "templates", "features", "history", "weights", "decoding"}
-        | {"options", "training", "segmenter", "card"}
+        | {"options", "training", "segmenter", "stages", "card"}
     )
     _is_local: ClassVar[bool] = False
     _results: ClassVar[tuple[str, ...]]
-    """The attributes, ending in an underscore, that `_learn` sets."""
+    """The attributes, ending in an underscore, that its learner reports."""
 
     order: int
     templates: Iterable[Template] | None
@@ -57,9 +49,7 @@ class TrainableTagger(Tagger):
     layers: Layer
     ambiguity_classes: bool
     max_features: int | None
-
-    _card: dict[str, Any] | None = None
-    _size: dict[str, int]
+    random_state: int | None
 
     def fit(
         self,
@@ -86,46 +76,30 @@ class TrainableTagger(Tagger):
 
     def fit_segmenter(self, corpus: Corpus) -> Self:
         """Learn to split raw text as a CoNLL-U corpus from `read_corpus` does, for `tag_text`."""
-        from fasttag._segmenter.segmenter import Segmenter
-
-        self._require_fitted()
-        self._segmenter = Segmenter.train(corpus._sentences)
-        return self
+        sentences, pipeline = _treebank(corpus, "fit_segmenter"), self._current()
+        return self._adopt(replace(pipeline, segmenter=Segmenter.train(sentences)))
 
     def info(self) -> dict[str, Any]:
         """What the model is and what it was trained on, as JSON values."""
-        labels, features = self._labels, self._model.features
-        templates = features.templates if isinstance(features, TemplateFeatures) else []
+        pipeline = self._current()
+        model, record = pipeline.first.model, pipeline.first.record
+        templates = model.features.templates if isinstance(model.features, TemplateFeatures) else []
         return {
             "algorithm": self._kind.removesuffix("-tagger"),
-            "layers": {layer: len(labels.groups(layer)[0]) for layer in labels.layers},
-            "n_labels": len(labels),
-            "n_features": len(self._model.weights),
-            "options": self._options(),
+            "layers": {layer: len(pipeline.first.tag_set(layer)) for layer in pipeline.layers},
+            "derived_layers": list(pipeline.derived_layers),
+            "n_labels": len(model.labels),
+            "n_features": len(model.weights),
+            "options": self._saved_options(),
             "templates": [str(template) for template in templates],
-            "training": dict(self._size),
-            "calibrated": self._is_calibrated,
-            "has_segmenter": self._segmenter is not None,
+            "training": record.size,
+            "calibrated": record.is_calibrated,
+            "has_segmenter": pipeline.segmenter is not None,
             "vector_path": active_path(),
-            "card": self._card,
+            "card": None if pipeline.card is None else dict(pipeline.card),
         }
 
-    def __getstate__(self) -> dict[str, Any]:
-        sections = self._to_sections() if self.__sklearn_is_fitted__() else None
-        return {"params": self.get_params(), "sections": sections}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state["params"])
-        if state["sections"] is not None:
-            self._restore(state["sections"], self.functions or {})
-
-    def _learn(
-        self,
-        data: TrainingData,
-        dev: DevSet | None,
-        max_features: int | None,
-        on_progress: Progress,
-    ) -> ChainModel:
+    def _learner(self) -> Learner:
         raise NotImplementedError
 
     def _check_options(self) -> None:
@@ -140,62 +114,38 @@ class TrainableTagger(Tagger):
     def _train(
         self,
         examples: Iterable[Example],
-        dev_examples: Iterable[Example] | None,
+        dev: Iterable[Example] | None,
         *,
         resume: bool = False,
         layer: Layer = None,
         on_progress: Progress | None = None,
     ) -> Self:
-        from fasttag._tagging.train.adaptation import given_layers, with_all_layers
-        from fasttag._tagging.train.dev_set import DevSet
-        from fasttag._tagging.train.training_data import read_training_data
+        from fasttag._pipeline import training
 
-        self._check_options()
-        first, examples = _peek(examples)
+        options = self._snapshot()
+        options._check_options()
+        lesson = training.Lesson(examples, dev, options._learner(), on_progress)
         if resume:
-            base, layers = self._model, self.layers_
-            layer = given_layers(base.labels, layer, first[1])
-            if layer != layers:
-                examples = with_all_layers(examples, self._predictor, layer)
-            data = read_training_data(examples, base.features, layers, base.history.order, base)
-        else:
-            layer = layers = _layer_names(layer or self.layers)
-            data = read_training_data(
-                examples, self._no_features(first[0]), layers, self.order, None
-            )
-        forbidden_mask(data.history.labels, self.forbidden_transitions)  # fail before the work
-        dev = None if dev_examples is None else DevSet(dev_examples, data.history.labels, layer)
+            return self._adopt(training.continued(options._current(), layer, lesson))
+        design = training.Design(
+            layers=layer or options.layers,
+            order=options.order,
+            templates=options.templates,
+            lexicons=options.lexicons,
+            functions=options.functions,
+            ambiguity_classes=options.ambiguity_classes,
+            max_features=options.max_features,
+            forbidden_transitions=options.forbidden_transitions,
+        )
+        return self._adopt(Pipeline(training.first_stage(design, lesson)))
 
-        # What a little new data teaches is small beside old weights, and would be the first to go.
-        max_features = None if resume else self.max_features
-        model = self._learn(data, dev, max_features, on_progress or (lambda *_: None))
-        if max_features is not None:
-            model = dataclasses.replace(model, features=model.features.without_unused_values())
-        size = {"sentences": len(data.sentence_starts) - 1, "tokens": len(data.gold)}
-        if resume:
-            self._size = {name: self._size[name] + count for name, count in size.items()}
-            self._card = self._card and self._card | {"adapted": "trained further since this card"}
-        else:
-            self._size, self._segmenter, self._card = size, None, None
-        self._model = model
+    def _adopt(self, pipeline: Pipeline) -> Self:
+        """In one step, so that another thread sees all of the old model or all of the new."""
+        results = {name: pipeline.first.record.results[name] for name in self._results}
+        vars(self).update(results, _pipeline=pipeline, _searching=None)
         return self
 
-    def _no_features(self, tokens: list[Any]) -> Features:
-        """Where training starts, given a sample of its tokens."""
-        if tokens and isinstance(tokens[0], FEATURE_TYPES):
-            if self.templates is not None or self.lexicons or self.functions:
-                raise ValueError(
-                    "templates, lexicons and functions apply to words, not to features"
-                )
-            return OwnFeatures(NameIndex())
-        lexicons, functions = self.lexicons or {}, self.functions or {}
-        templates = resolve_templates(
-            self.templates, [*lexicons, *functions], self.ambiguity_classes
-        )
-        vocabulary = Vocabulary.start(attributes_of(templates), lexicons, functions)
-        return TemplateFeatures(templates, vocabulary)
-
-    def _options(self) -> dict[str, Any]:
+    def _saved_options(self) -> dict[str, Any]:
         options = {k: v for k, v in self.get_params().items() if k not in _UNSAVED_OPTIONS}
         if not isinstance(self.forbidden_transitions, str | None):
             options["forbidden_transitions"] = sorted(
@@ -206,45 +156,44 @@ class TrainableTagger(Tagger):
     def _to_sections(self) -> Sections:
         # Options may have been set since `fit`, and a file with a bad one would never open.
         self._check_options()
-        forbidden_mask(self._labels, self.forbidden_transitions)
-        results = {name: getattr(self, name) for name in self._results}
-        training = {"size": self._size, "is_calibrated": self._is_calibrated, "results": results}
-        sections = self._model.to_sections() | {"options": self._options(), "training": training}
-        if self._segmenter is not None:
-            sections["segmenter"] = self._segmenter.to_section()
-        if self._card is not None:
-            sections["card"] = self._card
-        return sections
-
-    @classmethod
-    def _from_sections(cls, sections: Sections, functions: Functions) -> Self:
-        options = sections["options"]
-        require(not set(options) & set(_UNSAVED_OPTIONS), "an option is out of place")
-        tagger = cls(**options)
-        tagger._check_options()
-        tagger._restore(sections, functions)
-        if isinstance(tagger.layers, list):
-            tagger.layers = tuple(tagger.layers)
-        if isinstance(features := tagger._model.features, TemplateFeatures):
-            vocabulary = features.vocabulary
-            names = [name for name in vocabulary.classes if name != AMBIGUITY]
-            tagger.templates = list(features.templates)
-            tagger.lexicons = {name: Lexicon(vocabulary, name) for name in names} or None
-            tagger.functions = vocabulary.functions or None
-        tagger._predictor  # noqa: B018 (compiling is the last check, and belongs to loading)
-        return tagger
+        forbidden_mask(self._pipeline.first.model.labels, self.forbidden_transitions)
+        return self._pipeline.to_sections() | {"options": self._saved_options()}
 
     def _restore(self, sections: Sections, functions: Functions) -> None:
-        self._model = ChainModel.from_sections(sections, functions, is_local=self._is_local)
-        training = sections["training"]
-        self._size = {name: int(training["size"][name]) for name in ("sentences", "tokens")}
-        self._is_calibrated = bool(training["is_calibrated"])
-        vars(self).update({name: training["results"][name] for name in self._results})
-        self._card = dict(sections["card"]) if "card" in sections else None
-        if "segmenter" in sections:
-            from fasttag._segmenter.segmenter import Segmenter
+        require(not set(sections["options"]) & set(_UNSAVED_OPTIONS), "an option is out of place")
+        self._restore_options(sections["options"])
+        self._check_options()
+        if isinstance(self.layers, list):
+            self.layers = tuple(self.layers)
+        model = ChainModel.from_sections(sections, functions, is_local=self._is_local)
+        first = TaggerStage(model, Record.from_section(sections["training"]), model.labels.layers)
+        self._adopt(Pipeline.from_sections(first, sections))
+        if isinstance(model.features, TemplateFeatures):
+            vocabulary = model.features.vocabulary
+            names = [name for name in vocabulary.classes if name != AMBIGUITY]
+            self.templates = list(model.features.templates)
+            self.lexicons = {name: Lexicon(vocabulary, name) for name in names} or None
+            self.functions = vocabulary.functions or None
+        self._current().first.predictor  # noqa: B018 (compiling is the last check)
 
-            self._segmenter = Segmenter.from_section(sections["segmenter"])
+    def _functions(self) -> Functions:
+        features = self._pipeline.first.model.features
+        return features.vocabulary.functions if isinstance(features, TemplateFeatures) else {}
+
+    def _pickled_options(self) -> dict[str, Any]:
+        options = super()._pickled_options()
+        if self.__sklearn_is_fitted__() and isinstance(self.lexicons, Mapping):
+            features = self._pipeline.first.model.features
+            if (
+                isinstance(features, TemplateFeatures)
+                and self.lexicons
+                and all(
+                    isinstance(lexicon, Lexicon) and lexicon.is_view_of(features.vocabulary, name)
+                    for name, lexicon in self.lexicons.items()
+                )
+            ):
+                del options["lexicons"]  # the model's bytes have them
+        return options
 
 
 def _dev_examples(X_dev: Sentences | None, y_dev: Sentences | None) -> Iterable[Example] | None:
@@ -253,21 +202,12 @@ def _dev_examples(X_dev: Sentences | None, y_dev: Sentences | None) -> Iterable[
     return None if X_dev is None else paired(X_dev, y_dev, "y_dev")
 
 
-def _peek(examples: Iterable[Example]) -> tuple[Example, Iterable[Example]]:
-    """The first example that has tokens, and all the examples."""
-    iterator = iter(examples)
-    seen: list[Example] = [([], [])]
-    for example in iterator:
-        seen.append(example)
-        if example[0]:
-            break
-    return seen[-1], chain(seen[1:], iterator)
+def _treebank(corpus: object, method: str) -> list[Sentence]:
+    from fasttag._formats.corpus import Corpus
 
-
-def _layer_names(layers: Layer) -> tuple[str, ...]:
-    names: Sequence[str] = (
-        ("tag",) if layers is None else (layers,) if isinstance(layers, str) else layers
-    )
-    if not names or len(set(names)) < len(names) or not all(isinstance(n, str) for n in names):
-        raise ValueError(f"layers must be distinct names, such as ('upos', 'xpos'), not {layers!r}")
-    return tuple(names)
+    if not isinstance(corpus, Corpus):
+        raise TypeError(
+            f"{method} needs what fasttag.read_corpus() gives for a CoNLL-U file, "
+            f"not a {type(corpus).__name__}"
+        )
+    return corpus._sentences

@@ -1,19 +1,27 @@
 cimport cython
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from fasttag._sparse.name_index cimport NAME_PADDING
 
 
-@cython.final
-cdef class TokenBatch:
-    cdef vector[char] text
-    cdef vector[int64_t] token_starts  # into text, with one more for the end
+cdef class Batch:
     cdef vector[int64_t] sentence_starts  # into tokens, with one more for the end
+    cdef readonly dict columns
 
     cdef int add_sentence(self, object tokens, Py_ssize_t index) except -1
     cdef void clear(self) noexcept nogil
+    cdef int append_lists(self, list result, const int32_t* ids, list tags) except -1
+
+    cdef inline Py_ssize_t count_sentences(self) noexcept nogil:
+        return self.sentence_starts.size() - 1
+
+
+@cython.final
+cdef class TokenBatch(Batch):
+    cdef vector[char] text
+    cdef vector[int64_t] token_starts  # into text, with one more for the end
 
     cdef inline char* room(self, Py_ssize_t size) except NULL nogil:
         """Where to write the next token, of at most this size, before calling `end_token`."""
@@ -35,9 +43,6 @@ cdef class TokenBatch:
 
     cdef inline Py_ssize_t count_tokens(self) noexcept nogil:
         return self.token_starts.size() - 1
-
-    cdef inline Py_ssize_t count_sentences(self) noexcept nogil:
-        return self.sentence_starts.size() - 1
 
     cdef inline const char* token(self, Py_ssize_t index) noexcept nogil:
         return self.text.data() + self.token_starts[index]

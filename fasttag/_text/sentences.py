@@ -6,26 +6,28 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Any
 
-import numpy as np
-
-from fasttag._tagging.labels.label_set import Label
 from fasttag._text.batch import as_list
 
+Sentences = Iterable[Iterable[Any]]
 Example = tuple[list[Any], list[Any]]
 
 _END = object()
 
 
 def as_sentences(X: Any) -> Iterable[Any]:
+    if type(X) is list:
+        return X
     if isinstance(X, str):
         raise TypeError("expected lists of tokens, not a string: use tag_text() for raw text")
+    if not isinstance(X, Iterable) and not hasattr(X, "__getitem__"):
+        raise TypeError(f"expected lists of tokens, not {type(X).__name__}")
     return X
 
 
 def as_lists(X: Any) -> list[list[Any]]:
-    """Those sentences that are lists already are not copied."""
-    numbered = enumerate(as_sentences(X))
-    return [tokens if type(tokens) is list else as_list(tokens, i) for i, tokens in numbered]
+    """Only a list's own lists are not copied: an iterator may refill one."""
+    is_whole, numbered = type(X) is list, enumerate(as_sentences(X))
+    return [s if is_whole and type(s) is list else as_list(s, i) for i, s in numbered]
 
 
 def in_step(X: Any, other: Any, name: str) -> Iterator[tuple[int, list[Any], Any]]:
@@ -47,17 +49,3 @@ def paired(X: Any, y: Any, name: str = "y") -> Iterator[Example]:
         if len(tags) != len(tokens):
             raise ValueError(f"sentence {index} has {len(tokens)} tokens but {len(tags)} tags")
         yield tokens, tags
-
-
-def as_label(given: Any, n_layers: int) -> Label:
-    """One tag for each layer, of types that a model file can hold."""
-    is_tuple = isinstance(given, tuple | list | np.ndarray)
-    tags = tuple(given) if is_tuple else (given,)
-    if len(tags) != n_layers:
-        raise TypeError(
-            f"expected a tag for each of {n_layers} layers, not {given!r:.40}: "
-            "name the layers with layers=(...)"
-        )
-    if not all(isinstance(tag, str | int | np.integer) for tag in tags):
-        raise TypeError(f"a tag must be a string or an integer, not {given!r:.40}")
-    return tuple(str.__str__(tag) if isinstance(tag, str) else int(tag) for tag in tags)

@@ -3,7 +3,7 @@
 Saved models depend on these exact values. To improve one, add a version beside it.
 """
 
-import unicodedata
+from fasttag._text.composition import normal_form
 
 cimport cython
 
@@ -50,7 +50,7 @@ cdef class Spelling:
     cdef int read(self, const char* data, Py_ssize_t size) except -1 nogil:
         if self._scan(data, size):
             with gil:
-                text = unicodedata.normalize("NFC", read_text(data, size))
+                text = normal_form("NFC", read_text(data, size))
                 composed = text.encode("utf-8", "surrogatepass")
                 self._scan(composed, len(composed))
         return 0

@@ -7,19 +7,19 @@ import os
 from fasttag._formats.atomic import StrPath
 from fasttag._languages.bundled import shared_tagger
 from fasttag._loading import load
-from fasttag._taggers.trainable import TrainableTagger
+from fasttag._taggers.interface import AnyTagger, pipeline_of
 
-Model = TrainableTagger | StrPath | None
+Model = AnyTagger | StrPath | None
 """A tagger, the path of a saved one, or None for the bundled English one."""
 
 
-def as_tagger(model: Model) -> TrainableTagger:
+def as_tagger(model: Model) -> AnyTagger:
     if model is None:
         return shared_tagger()
     tagger = load(model) if isinstance(model, str | os.PathLike) else model
-    if not isinstance(tagger, TrainableTagger):
+    if not isinstance(tagger, AnyTagger):
         raise TypeError(
             f"the model must be a fasttag tagger or its path, not a {type(tagger).__name__}"
         )
-    tagger._require_fitted()
+    pipeline_of(tagger)  # which an untrained tagger lacks
     return tagger

@@ -1,24 +1,24 @@
 # cython: boundscheck=True
-"""The inner loop of `pos_tag`: from labels to NLTK's tags, where a few words have their own."""
+"""The inner loop of `pos_tag`: from the treebank's tags to NLTK's tags."""
 
 cimport cython
 
 
 @cython.final
 cdef class Retagger:
-    """A word with label i has the tag `tags_by_word.get(word, tags)[i]`."""
+    """A word tagged t gets `tags_by_word.get(word, tags)[t]`."""
 
-    cdef list tags
-    cdef dict tags_by_word
+    cdef dict tags, tags_by_word
     cdef Py_ssize_t longest
 
-    def __init__(self, list tags not None, dict tags_by_word not None):
+    def __init__(self, dict tags not None, dict tags_by_word not None):
         self.tags, self.tags_by_word = tags, tags_by_word
         self.longest = max(map(len, tags_by_word))
 
     def retag(self, list sentences not None, list label_lists not None):
         """Put each token's tag in place of its label, and return those lists."""
-        cdef list words, labels, tags
+        cdef list words, labels
+        cdef dict tags
         cdef Py_ssize_t s, i
         for s in range(len(sentences)):
             words, labels = sentences[s], label_lists[s]
@@ -26,5 +26,5 @@ cdef class Retagger:
                 tags = self.tags
                 if len(words[i]) <= self.longest:
                     tags = self.tags_by_word.get(words[i], tags)
-                labels[i] = tags[<Py_ssize_t>labels[i]]
+                labels[i] = tags[labels[i]]
         return label_lists

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 from itertools import accumulate, chain, pairwise, repeat
+from typing import Any
 
 import numpy as np
 from spacy.attrs import IDS, POS, TAG
@@ -11,7 +12,8 @@ from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, MorphAnalysis
 from spacy.vocab import Vocab
 
-from fasttag._taggers.trainable import TrainableTagger
+from fasttag._taggers.interface import AnyTagger, pipeline_of
+from fasttag._text.batch import TokenBatch
 from fasttag.integrations._spacy_sentences import COLUMNS, split_sentences
 
 COLUMN_IDS = [IDS[name] for name in COLUMNS]
@@ -22,19 +24,19 @@ NO_VALUE = "_"
 class Annotator:
     """A tagger with each label's attributes in one vocabulary. One more label is whitespace."""
 
-    def __init__(self, tagger: TrainableTagger, vocab: Vocab) -> None:
+    def __init__(self, tagger: AnyTagger, vocab: Vocab) -> None:
         self.tagger, self.vocab = tagger, vocab
-        self.model = tagger._model
-        layers = tagger.layers_
+        self.pipeline = pipeline_of(tagger)
+        layers = self.pipeline.layers
         tag_layer = next(name for name in ("xpos", "upos", layers[0]) if name in layers)
-        tags = [str(tag) for tag in tagger._tags(tag_layer)]
+        tags = [str(tag) for tag in self._tags_by_label(tag_layer)]
         self.tags = tuple(sorted(set(tags)))
         self.attributes, self.columns = ["tag"], [TAG]
         # These strings must outlive any `memory_zone` that the first call happens to be in.
         add_string = partial(vocab.strings.add, allow_transient=False)  # type: ignore[call-arg]
         values = [list(map(add_string, (*tags, "_SP")))]
 
-        upos = tagger._tags("upos") if "upos" in layers else tags
+        upos = self._tags_by_label("upos") if "upos" in layers else tags
         unknown = set(upos) - {*POS_IDS, NO_VALUE}
         if unknown and "upos" in layers:
             raise ValueError(
@@ -50,10 +52,14 @@ class Annotator:
         self.morphs = []
         if "feats" in layers:
             self.attributes.append("morph")
-            self.morphs = [MorphAnalysis(vocab, feats) for feats in (*tagger._tags("feats"), "")]
+            self.morphs = [
+                MorphAnalysis(vocab, feats) for feats in (*self._tags_by_label("feats"), "")
+            ]
 
     def annotate(self, docs: list[Doc]) -> None:
-        if self.model is not self.tagger._model:  # trained further, so the labels may differ
+        if self.pipeline is not pipeline_of(
+            self.tagger
+        ):  # trained further, so the labels may differ
             vars(self).update(vars(Annotator(self.tagger, self.vocab)))
         docs = [doc for doc in docs if len(doc)]
         if not docs:
@@ -62,7 +68,7 @@ class Annotator:
         sentences = chain.from_iterable(map(split_sentences, arrays, repeat(self.vocab.strings)))
         is_word = np.concatenate(arrays)[:, IS_SPACE] == 0
         labels = np.full(len(is_word), len(self.values) - 1)
-        labels[is_word] = self.tagger._predictor.label_ids(sentences)
+        labels[is_word] = self.pipeline.column(TokenBatch(sentences), None).ids
 
         values, bounds = self.values[labels], accumulate(map(len, docs), initial=0)
         for doc, (start, stop) in zip(docs, pairwise(bounds), strict=True):
@@ -70,3 +76,6 @@ class Annotator:
             if self.morphs:  # `from_array` would parse each token's features again
                 for token, label in zip(doc, labels[start:stop].tolist(), strict=True):
                     token.morph = self.morphs[label]
+
+    def _tags_by_label(self, layer: str) -> list[Any]:
+        return self.pipeline.column(TokenBatch(), layer).tags

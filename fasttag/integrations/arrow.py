@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fasttag._estimator import count_threads
-from fasttag._taggers.tagger import Tagger
-from fasttag._tagging.labels.label_set import Layer
+from fasttag._taggers.interface import Pipeline, pipeline_of
 from fasttag._text.batch import TokenBatch
+from fasttag._text.column import Layer
 from fasttag._threads import ordered_map
 from fasttag.integrations._buffers import read_buffers, write_buffers
 from fasttag.integrations._models import Model, as_tagger
@@ -45,38 +45,38 @@ def tag_column(
     exports one, such as a Polars Series. `layer` defaults to the model's first; several layers
     make each tag a struct.
     """
-    tagger, chunked = as_tagger(model), _as_chunked(column)
-    if chunked.type == pa.null() and tagger._segmenter is None:  # it could be either kind
+    pipeline, chunked = pipeline_of(as_tagger(model)), _as_chunked(column)
+    if chunked.type == pa.null() and pipeline.segmenter is None:  # it could be either kind
         chunked = chunked.cast(pa.list_(pa.string()))
     holds_texts = _holds_texts(chunked.type)
     tag_rows = _tag_texts if holds_texts else _tag_token_lists
-    tag_piece = partial(tag_rows, tagger, _tag_table(tagger, layer or tagger.layers_[0]))
+    tag_piece = partial(tag_rows, pipeline, layer or pipeline.layers[0])
     pieces = list(ordered_map(tag_piece, _pieces(chunked, holds_texts), count_threads(n_jobs)))
     return pa.concat_arrays(pieces) if isinstance(column, pa.Array) else pa.chunked_array(pieces)
 
 
-def _tag_token_lists(tagger: Tagger, table: pa.Array, rows: pa.Array) -> pa.Array:
+def _tag_token_lists(pipeline: Pipeline, layer: Layer, rows: pa.Array) -> pa.Array:
     offsets = _offsets(pc.list_value_length(rows).fill_null(0).to_numpy())
     tokens = _plain_strings(rows.flatten())
     if not tokens.null_count:
-        return _lists_like(rows, offsets, table.take(tagger._label_ids(_batch(tokens, offsets))))
+        return _lists_like(rows, offsets, _tags(pipeline, layer, _batch(tokens, offsets)))
     # The sentence is tagged as if its null tokens were not there.
     is_valid = tokens.is_valid().to_numpy(zero_copy_only=False)
-    labels = np.zeros(len(tokens), np.int32)
-    labels[is_valid] = tagger._label_ids(_batch(tokens.drop_null(), _offsets(is_valid)[offsets]))
-    return _lists_like(rows, offsets, table.take(pa.array(labels, mask=~is_valid)))
+    before = _offsets(is_valid)
+    tags = _tags(pipeline, layer, _batch(tokens.drop_null(), before[offsets]))
+    return _lists_like(rows, offsets, tags.take(pa.array(before[:-1], mask=~is_valid)))
 
 
-def _tag_texts(tagger: Tagger, table: pa.Array, rows: pa.Array) -> pa.Array:
+def _tag_texts(pipeline: Pipeline, layer: Layer, rows: pa.Array) -> pa.Array:
     texts = _batch(rows.fill_null(""), np.array([0, len(rows)]))
-    segmented = tagger._require_segmenter().segment_batch(texts)
+    segmented = pipeline.require_segmenter().segment_batch(texts)
     words, text_offsets = segmented.batch, segmented.text_offsets
     sentence_offsets = words.sentence_offsets()
     numbers = np.arange(len(words)) - text_offsets[:-1].repeat(np.diff(text_offsets))
     buffers = map(pa.py_buffer, write_buffers(words))
     fields = {
         "text": pa.LargeStringArray.from_buffers(words.n_tokens, *buffers).cast(pa.string()),
-        "tag": table.take(tagger._label_ids(words)),
+        "tag": _tags(pipeline, layer, words),
         "start": segmented.starts,
         "end": segmented.ends,
         "sentence": numbers.repeat(np.diff(sentence_offsets)),
@@ -110,11 +110,13 @@ def _holds_texts(column_type: pa.DataType) -> bool:
     raise TypeError(f"expected one column of texts or of lists of tokens, not {column_type}")
 
 
-def _tag_table(tagger: Tagger, layer: str | Any) -> pa.Array:
-    """The tag of each label id."""
-    if isinstance(layer, str):
-        return pa.array(tagger._tags(layer))
-    return pa.StructArray.from_arrays([_tag_table(tagger, name) for name in layer], list(layer))
+def _tags(pipeline: Pipeline, layer: Layer, batch: TokenBatch) -> pa.Array:
+    if not isinstance(layer, str):
+        names = pipeline.require_layers(layer)
+        return pa.StructArray.from_arrays([_tags(pipeline, n, batch) for n in names], list(names))
+    column = pipeline.column(batch, layer).compacted()
+    kind = pa.array(pipeline.tag_set(layer) or [""]).type  # which no tokens would leave open
+    return pa.array(column.tags, kind).take(column.ids)
 
 
 def _pieces(column: pa.ChunkedArray, holds_texts: bool) -> Iterator[pa.Array]:

@@ -7,7 +7,8 @@ from typing import Any
 
 from nltk.tag.api import TaggerI
 
-from fasttag._tagging.labels.label_set import Layer
+from fasttag._taggers.interface import pipeline_of
+from fasttag._text.column import Layer
 from fasttag.integrations._models import Model, as_tagger
 from fasttag.integrations._pos_tag import pos_tag, pos_tag_sents
 
@@ -24,7 +25,7 @@ class Tagger(TaggerI):
         self._layer = layer
         self._tagger = None if model is None and layer is None else as_tagger(model)
         if self._tagger is not None:
-            self._tagger._tags(layer)  # an unknown layer fails here
+            pipeline_of(self._tagger).require_layers(layer)
 
     def tag(self, tokens: Iterable[Any]) -> list[tuple[Any, Any]]:
         if self._tagger is None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from spacy.training import Example
 
     from fasttag._formats.atomic import StrPath
-    from fasttag._taggers.trainable import TrainableTagger
+    from fasttag._taggers.interface import AnyTagger
     from fasttag.integrations._spacy_docs import Annotator
 
 __all__ = ["Tagger"]
@@ -58,12 +58,12 @@ class Tagger(Pipe):
         self._annotator: Annotator | None = None
 
     @property
-    def tagger(self) -> TrainableTagger:
+    def tagger(self) -> AnyTagger:
         """The model in use. Assign a trained tagger to replace it."""
         return self._loaded().tagger
 
     @tagger.setter
-    def tagger(self, tagger: TrainableTagger) -> None:
+    def tagger(self, tagger: AnyTagger) -> None:
         from fasttag.integrations._models import as_tagger
         from fasttag.integrations._spacy_docs import Annotator
 
@@ -102,9 +102,9 @@ class Tagger(Pipe):
         return scores
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        from fasttag._formats.model_file import model_bytes
+        from fasttag._taggers.interface import model_bytes
 
-        return model_bytes(self.tagger._kind, self.tagger._to_sections())
+        return model_bytes(self.tagger)
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Tagger:
         from fasttag._formats.model_file import ModelFile
@@ -124,7 +124,7 @@ class Tagger(Pipe):
     def __reduce__(self) -> tuple[Any, ...]:
         return Tagger, (self.vocab, self.name), (self.tagger, self._functions)
 
-    def __setstate__(self, state: tuple[TrainableTagger, Any]) -> None:
+    def __setstate__(self, state: tuple[AnyTagger, Any]) -> None:
         self.tagger, self._functions = state
 
     def _loaded(self) -> Annotator:
@@ -134,6 +134,7 @@ class Tagger(Pipe):
         return self._annotator
 
     def _open(self, path: StrPath | None) -> None:
-        from fasttag import load, load_bundled
+        from fasttag._languages.bundled import load_bundled
+        from fasttag._loading import load
 
         self.tagger = load_bundled("en") if path is None else load(path, self._functions)

@@ -12,8 +12,8 @@ from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_type
 from pyspark.sql.types import StructField, StructType
 
-from fasttag._taggers.trainable import TrainableTagger
-from fasttag._tagging.labels.label_set import Layer
+from fasttag._taggers.interface import AnyTagger
+from fasttag._text.column import Layer
 from fasttag.integrations._models import Model, as_tagger
 from fasttag.integrations.arrow import tag_column
 
@@ -56,6 +56,6 @@ def with_tags(
 
 
 @lru_cache(maxsize=4)
-def _load_once(pickled: bytes | None) -> TrainableTagger:
+def _load_once(pickled: bytes | None) -> AnyTagger:
     """Spark reuses a Python worker from task to task, and with it this cache."""
     return as_tagger(None if pickled is None else pickle.loads(pickled))

@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from fasttag._cli.scores import Calibration, find_spans
+from fasttag._cli.scores import Calibration
+from fasttag._text.column import Column
+from fasttag._text.spans import find_spans
 
 # The model gives DET NOUN VERB DET NOUN PUNCT to both, so two of the gold tags differ.
 GOLD = (
@@ -73,7 +75,8 @@ def test_spans_are_recovered_from_each_scheme(stretches):
         ]:
             tags += [f"{prefix}-{kind}" if kind else "O" for prefix in prefixes]
         previous = kind
-    assert find_spans(bio) == find_spans(iob1) == find_spans(bioes) == expected
+    for tags in (bio, iob1, bioes):
+        assert find_spans(Column.of(tags), [0, len(tags)]).as_set() == expected
 
 
 def test_calibration_error():

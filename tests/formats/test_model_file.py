@@ -31,7 +31,7 @@ def model():
 
 @pytest.fixture(scope="module")
 def data(model):
-    return model_bytes(model._kind, model._to_sections())
+    return model._to_bytes()
 
 
 def load(data):
@@ -189,11 +189,12 @@ def test_a_model_that_cannot_be_written_keeps_the_old_file(tmp_path):
 # Past the limit a write fails, as on a full disk, or with SIG_DFL the process is killed.
 SAVE_WITHOUT_ROOM = """
 import resource, signal, sys
-from fasttag._formats.model_file import write_model
+from fasttag._formats.atomic import atomic_output
 signal.signal(signal.SIGXFSZ, getattr(signal, sys.argv[2]))
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-write_model(sys.argv[1], "kind", {"section": {"text": "x" * 100_000}})
+with atomic_output(sys.argv[1]) as file:
+    file.write(bytes(100_000))
 """
 
 

@@ -20,7 +20,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import fasttag
 from fasttag import LogLinearModel, NotFittedError, StructuredPerceptron
-from fasttag._formats.model_file import read_model, write_model
+from fasttag._formats.model_file import model_bytes, read_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::fasttag.ConvergenceWarning")
 
@@ -148,7 +148,7 @@ def test_inconsistent_contents_are_refused(make, tmp_path, section, key, value):
     model.save(tmp_path / "model")
     file = read_model(tmp_path / "model")
     file.sections[section][key] = value(file.sections[section][key])
-    write_model(tmp_path / "model", file.kind, file.sections)
+    (tmp_path / "model").write_bytes(model_bytes(file.kind, file.sections))
     with pytest.raises(ValueError, match="not a valid fasttag model"):
         fasttag.load(tmp_path / "model", functions_of(model))
 

@@ -15,7 +15,7 @@ from sklearn.model_selection import GridSearchCV
 
 import fasttag
 from fasttag import ConvergenceWarning, LogLinearLanguageModel, NotFittedError
-from fasttag._formats.model_file import read_model, write_model
+from fasttag._formats.model_file import model_bytes, read_model
 
 
 class LookupTagger(BaseEstimator):
@@ -143,7 +143,7 @@ def test_inconsistent_files_are_refused(place, change, model, tmp_path):
     for parent in parents:
         node = node[parent]
     node[key] = change(node[key])
-    write_model(tmp_path / "model", "language-model", sections)
+    (tmp_path / "model").write_bytes(model_bytes("language-model", sections))
     with pytest.raises(ValueError, match="not a valid fasttag model"):
         fasttag.load(tmp_path / "model")
 

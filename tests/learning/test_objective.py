@@ -68,8 +68,8 @@ def test_the_optimisers_end_where_the_gradient_is_zero(seed):
     start, scales = rng.normal(size=N_WEIGHTS), rng.uniform(0.1, 3, N_WEIGHTS)
     for optimum in (
         gradient_ascent(objective, start, max_iter=1000, tol=1e-12),
-        lbfgs(objective, start, max_iter=1000, tol=1e-13),
-        lbfgs(objective, start, max_iter=1000, tol=1e-13, scales=scales),
+        lbfgs(objective, start, max_iter=1000, tol=1e-13, curvatures=np.ones(N_WEIGHTS)),
+        lbfgs(objective, start, max_iter=1000, tol=1e-13, curvatures=scales**2),
     ):
         value, gradient = objective(optimum.weights)
         assert optimum.converged and optimum.history[-1] == value

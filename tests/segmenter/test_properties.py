@@ -6,12 +6,13 @@ import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fasttag._pipeline.tokens import Document
 from fasttag._text.batch import TokenBatch
+from fasttag._text.column import Column
 
 FRAGMENTS = [
     *["The", "dog", "Mr.", "didn't", "du", "Au", "L'", "Hà", "Nội", "我们", "喜欢", "。", "café"],
@@ -32,7 +33,7 @@ def random_text(seed, n_fragments, fragments=FRAGMENTS):
 @given(text=texts, line_sentences=st.booleans())
 def test_words_cover_all_but_whitespace(segmenters, language, text, line_sentences):
     segmented = segmenters[language].segment(text, line_sentences=line_sentences)
-    sentences = segmented.tokens(np.zeros(segmented.batch.n_tokens, np.int32), ["X"])
+    sentences = Document(segmented, Column.of("X" * segmented.batch.n_tokens), None).sentences()
     assert all(sentences)
     end = 0
     for tokens in sentences:
@@ -108,12 +109,13 @@ def test_composed_and_decomposed_text_is_cut_alike(split, language, text):
 
 @given(several=st.lists(texts, max_size=4))
 def test_a_batch_of_texts_is_cut_as_each_alone(segmenters, several):
-    def tokens(segmented):
-        return segmented.tokens(np.zeros(segmented.batch.n_tokens, np.int32), ["X"])
+    def words(segmented):
+        spans = zip(segmented.starts.tolist(), segmented.ends.tolist(), strict=True)
+        return [[(word, next(spans)) for word in words] for words in segmented.batch.to_lists()]
 
     together = segmenters["fr"].segment_batch(TokenBatch([several]))
-    by_text = [tokens(together)[start:end] for start, end in pairwise(together.text_offsets)]
-    assert by_text == [tokens(segmenters["fr"].segment(text)) for text in several]
+    by_text = [words(together)[start:end] for start, end in pairwise(together.text_offsets)]
+    assert by_text == [words(segmenters["fr"].segment(text)) for text in several]
 
 
 def test_threads_agree_with_serial_calls(segmenters, analyse):

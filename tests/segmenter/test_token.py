@@ -2,10 +2,11 @@ import copy
 import gc
 import pickle
 
-import numpy as np
 import pytest
 
 from fasttag import Token
+from fasttag._pipeline.tokens import Document
+from fasttag._text.column import Column
 
 
 @pytest.fixture
@@ -15,7 +16,7 @@ def segmented(segmenters):
 
 @pytest.fixture
 def tokens(segmented):
-    (tokens,) = segmented.tokens(np.array([0, 1, 0, 1, 0, 1], np.int32), ["A", ("B", "C")])
+    (tokens,) = Document(segmented, Column.of(["A", ("B", "C")] * 3), None).sentences()
     return tokens
 
 
@@ -64,15 +65,13 @@ def test_wrong_types(fields):
         Token(*fields)
 
 
-def test_labels_are_checked_and_the_collector_is_left_as_it_was(segmented):
-    with pytest.raises(ValueError, match="one label for each word"):
-        segmented.tokens(np.zeros(2, np.int32), ["A"])
-    with pytest.raises(IndexError, match="label 1 has no tag"):
-        segmented.tokens(np.ones(6, np.int32), ["A"])
+def test_the_collector_is_left_as_it_was(segmented):
+    document = Document(segmented, Column.of("A" * 6), None)
+    document.sentences()
     assert gc.isenabled()
     gc.disable()
     try:
-        segmented.tokens(np.zeros(6, np.int32), ["A"])
+        document.sentences()
         assert not gc.isenabled()
     finally:
         gc.enable()

@@ -8,10 +8,10 @@ import random
 import pytest
 
 import fasttag
+from fasttag._pipeline.raw_scores import score_raw, treebank_text
 from fasttag._segmenter import training_text
 from fasttag._segmenter.abbreviations import BEFORE_NAMES, MIN_KNOWN
 from fasttag._segmenter.marked_text import mark, unmark
-from fasttag._segmenter.raw_scores import score_raw, treebank_text
 from fasttag._segmenter.segmenter import Segmenter
 from fasttag._sparse.name_index import NameIndex
 

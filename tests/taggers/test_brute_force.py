@@ -11,6 +11,7 @@ import pytest
 from pytest import approx
 
 from fasttag import LogLinearTagger
+from fasttag._taggers.interface import pipeline_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:these probabilities are not calibrated")
 
@@ -40,7 +41,7 @@ def all_scores(model, tokens):
 
 
 def all_marginals(model, scores, tag_of=lambda label: label):
-    values = np.array(list(scores.values())) / model._model.temperature
+    values = np.array(list(scores.values())) / pipeline_of(model).first.model.decoding.temperature
     probabilities = np.exp(values - np.logaddexp.reduce(values))
     marginals = [dict.fromkeys(map(tag_of, model.classes_), 0.0) for _ in next(iter(scores))]
     for path, probability in zip(scores, probabilities, strict=True):

@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 
 from fasttag import ConvergenceWarning, CRFTagger, LogLinearTagger
-from fasttag._learning import owlqn
+from fasttag._tagging.train import likelihood_learner
 
 pytestmark = pytest.mark.parametrize("model_class", [LogLinearTagger, CRFTagger])
 
@@ -19,13 +19,13 @@ pytestmark = pytest.mark.parametrize("model_class", [LogLinearTagger, CRFTagger]
 @pytest.fixture
 def objectives(monkeypatch):
     """What each training run hands to the optimiser: the objective, and its starting point."""
-    seen, optimise = [], owlqn.owlqn
+    seen, optimise = [], likelihood_learner.lbfgs
 
     def spy(objective, start, **options):
         seen.append((objective, start))
         return optimise(objective, start, **options)
 
-    monkeypatch.setattr(owlqn, "owlqn", spy)
+    monkeypatch.setattr(likelihood_learner, "lbfgs", spy)
     return seen
 
 

@@ -12,8 +12,10 @@ from scipy.special import logsumexp
 import fasttag
 from fasttag import PerceptronTagger, Template
 from fasttag._sparse import vector
+from fasttag._taggers.interface import pipeline_of
 from fasttag._tagging.features.templates import MAX_OFFSET
 from fasttag._tagging.model.chain_model import MAX_WORD_SCORE
+from fasttag._text.batch import TokenBatch
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:these probabilities are not calibrated", "ignore::fasttag.ConvergenceWarning"
@@ -25,6 +27,26 @@ FAR_TEMPLATES = [
     Template(("prefix1", 2), ("suffix1", 2), ("length", 2)),
     Template(("casing", 0), ("prefix1", 1)),
 ]
+
+
+def chain_of(tagger):
+    return pipeline_of(tagger).first.model
+
+
+def change(tagger, *, beam=None, **fields):
+    pipeline, chain = pipeline_of(tagger), chain_of(tagger)
+    if beam is not None:
+        fields["decoding"] = dataclasses.replace(chain.decoding, beam=beam, widening=1)
+    first = dataclasses.replace(pipeline.first, model=dataclasses.replace(chain, **fields))
+    tagger._adopt(dataclasses.replace(pipeline, first=first))
+
+
+def inspect(tagger, tokens):
+    return pipeline_of(tagger).first.inspect(TokenBatch([tokens]))
+
+
+def fresh_label_ids(tagger, X):
+    return pipeline_of(copy.copy(tagger)).column(TokenBatch(X), None).ids
 
 
 def random_words(rng, n):
@@ -43,7 +65,7 @@ def with_features(n_labels):
 
 def plain_chain(model, tokens):
     """A first-order model's word scores and transition scores, summed from its sparse weights."""
-    inspector = model._inspect(tokens)
+    inspector = inspect(model, tokens)
     words = np.array([inspector.label_scores(t, []) for t in range(len(tokens))])
     after = np.array([inspector.label_scores(1, [label]) for label in range(words.shape[1])])
     return words, after - words[1]
@@ -64,7 +86,10 @@ def check_against_plain_chain(model, tokens):
     score = words[np.arange(len(path)), path].sum() + transitions[path[:-1], path[1:]].sum()
     assert score == approx((sweep(words, transitions, np.max) + words)[-1].max(), rel=1e-9)
 
-    words, transitions = words / model._model.temperature, transitions / model._model.temperature
+    words, transitions = (
+        words / chain_of(model).decoding.temperature,
+        transitions / chain_of(model).decoding.temperature,
+    )
     before = sweep(words, transitions, np.logaddexp.reduce)
     totals = before + words + sweep(words[::-1], transitions.T, np.logaddexp.reduce)[::-1]
     expected = np.exp(totals - logsumexp(totals, axis=1, keepdims=True))
@@ -133,13 +158,13 @@ def test_one_word_features_settle_the_tokens_that_they_put_far_ahead(labels, on_
     model = PerceptronTagger(order=1, templates=singles, layers=layers, max_iter=2)
     model.fit(*random_corpus(labels))
     X = [random_words(random.Random(i), length) for i, length in enumerate([3, 0, 300, 1, 9] * 2)]
-    words = [[model._inspect(s).label_scores(t, []) for t in range(len(s))] for s in X]
-    flat = np.rint(np.array([row for rows in words for row in rows]) / model._model.scale)
+    words = [[inspect(model, s).label_scores(t, []) for t in range(len(s))] for s in X]
+    flat = np.rint(np.array([row for rows in words for row in rows]) / chain_of(model).scale)
     leads = np.diff(np.sort(flat)[:, -2:]).ravel()
     beam = np.median(leads) + 0.5
-    model._model = dataclasses.replace(model._model, beam=beam * model._model.scale)
+    change(model, beam=beam * chain_of(model).scale)
 
-    found = on_each_path(lambda: copy.copy(model)._predictor.label_ids(X))
+    found = on_each_path(lambda: fresh_label_ids(model, X))
     for ids in found:
         np.testing.assert_array_equal(ids, found[0])
         assert np.all(flat.max(axis=1) - flat[np.arange(len(ids)), ids] <= beam)
@@ -153,13 +178,13 @@ def test_coarse_to_fine_keeps_exactly_the_labels_within_the_beam(n_labels, lengt
     model.fit(*random_corpus(with_features(n_labels)))
     tokens = random_words(random.Random(length), length)
     words, transitions = plain_chain(model, tokens)
-    gaps, unit = words.max(axis=1, keepdims=True) - words, model._model.scale
+    gaps, unit = words.max(axis=1, keepdims=True) - words, chain_of(model).scale
     beam = np.sort(gaps)[:, 40].min() - unit / 2
-    model._model = dataclasses.replace(model._model, beam=beam)
+    change(model, beam=beam)
     words[gaps > beam] = -np.inf
     best = (sweep(words, transitions, np.max) + words)[-1].max()
 
-    for ids in on_each_path(lambda: copy.copy(model)._predictor.label_ids([["a"], tokens])):
+    for ids in on_each_path(lambda: fresh_label_ids(model, [["a"], tokens])):
         path = ids[1:]
         score = words[np.arange(length), path].sum() + transitions[path[:-1], path[1:]].sum()
         assert score == approx(best, rel=1e-9)
@@ -223,10 +248,10 @@ def test_every_vector_path_trains_the_same_model(tagger_class, labels, on_each_p
 def with_weights(model, word_weight, history_weight, path):
     """Saved and loaded with the first label's weights at these values, and the others' opposite."""
     model = copy.copy(model)
-    chain = model._model
+    chain = chain_of(model)
     sizes = np.where(chain.weights.rows < len(chain.features), word_weight, history_weight)
     values = np.where(chain.weights.parts == 0, sizes, -sizes).astype(np.int32)
-    model._model = dataclasses.replace(chain, weights=chain.weights.with_values(values))
+    change(model, weights=chain.weights.with_values(values))
     model.save(path)
     return fasttag.load(path)
 

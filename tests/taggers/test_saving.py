@@ -136,7 +136,7 @@ def sound(request, tagger_class, dev):
         options["templates"] = [fasttag.Template(*template) for template in atoms]
         options["lexicons"] = {"kind": {"duck": "bird", "old": "age"}}
     tagger = tagger_class(**options).fit(X, dev.both)
-    return tagger._kind, model_bytes(tagger._kind, tagger._to_sections()), X[:3]
+    return tagger._kind, tagger._to_bytes(), X[:3]
 
 
 def places(node):

@@ -7,13 +7,16 @@ from fasttag._tagging.features.templates import AFFIXES, SPELLINGS
 from fasttag._tagging.features.vocabulary import value_name
 
 cimport cython
+from libc.stdint cimport int64_t
 
+from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.utf8 cimport read_text
 from fasttag._text.spelling cimport LOWER, WORD
+from fasttag._text.tagged_words cimport take_value
 
 
 cdef inline int32_t value_of(int32_t index) noexcept nogil:
-    return (index + 2) * (index >= 0)  # see vocabulary.FIRST_VALUE and UNKNOWN
+    return (index + FIRST_VALUE) * (index >= 0)
 
 
 @cython.final
@@ -27,6 +30,7 @@ cdef class Describer:
         self.spelling = Spelling()
         self.lexicon_words = vocabulary.lexicon_words
         self.functions = []
+        self.layer_rows = []
         cdef SpelledAttribute spelled
         cdef const int32_t[::1] classes
         for column, (name, table) in enumerate(vocabulary.tables.items()):
@@ -39,6 +43,10 @@ cdef class Describer:
                 self.lexicons.push_back(Lexicon(column, &classes[0]))
             elif name in vocabulary.functions:
                 self.functions.append((column, name, table))
+        for name in reversed(vocabulary.layers):
+            classes = vocabulary.lexicon_rows_of(name)
+            self.layer_rows.append(classes)
+            self.layers.push_back(Layer(vocabulary.column_of(name)[0], &classes[0]))
         self.has_functions = bool(self.functions)
 
     def describe_all(self, NameIndex words):
@@ -46,13 +54,18 @@ cdef class Describer:
         values = np.zeros((len(words), self.n_attributes), np.int32)
         cdef int32_t[:, ::1] out = values
         cdef Py_ssize_t i
+        cdef int64_t work = 0
         for i in range(words.size()):
+            count_work(&work, TOKEN_WORK)
             self.describe(
                 &words.text[words.starts[i]], words.starts[i + 1] - words.starts[i], &out[i, 0]
             )
         return values
 
     cdef int describe(self, const char* data, Py_ssize_t size, int32_t* values) except -1 nogil:
+        cdef Layer layer
+        for layer in self.layers:
+            size = take_value(data, size, &values[layer.column])
         self.spelling.read(data, size)
         cdef Name word = self.spelling.attribute(WORD, 0)
         cdef Name lower = self.spelling.attribute(LOWER, 0)
@@ -73,12 +86,16 @@ cdef class Describer:
 
         cdef int32_t as_given = self.lexicon_words.find(&word)
         cdef int32_t in_lower_case = self.lexicon_words.find(&lower)
-        cdef int32_t word_class
+        cdef int32_t word_class, as_tag
         cdef Lexicon lexicon
         for lexicon in self.lexicons:
             word_class = lexicon.classes[as_given] if as_given >= 0 else 0
             if word_class == 0 and in_lower_case >= 0:
                 word_class = lexicon.classes[in_lower_case]
+            for layer in self.layers:
+                as_tag = layer.lexicon_rows[values[layer.column]]
+                if word_class == 0 and as_tag >= 0:
+                    word_class = lexicon.classes[as_tag]
             values[lexicon.column] = value_of(word_class)
         if self.has_functions:
             with gil:

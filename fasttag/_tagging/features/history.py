@@ -21,6 +21,7 @@ class History:
         self.order = order
         self.pairs = pairs
         self.n_rows = len(labels.parts) + len(pairs)
+        self._pair_rows = {tuple(p): row for row, p in enumerate(pairs.tolist(), len(labels.parts))}
 
     @classmethod
     def learn(
@@ -31,8 +32,9 @@ class History:
             return cls(labels, order, np.empty((0, 2), np.int32))
         classes = labels.classes[gold].astype(np.int64)
         n_classes = int(labels.classes.max()) + 1
-        counts = np.bincount(classes[:-1] * n_classes + classes[1:], minlength=n_classes**2)
-        commonest = np.argsort(-counts, kind="stable")[:MAX_PAIRS].tolist()
+        seen, counts = np.unique(classes[:-1] * n_classes + classes[1:], return_counts=True)
+        commonest = seen[np.argsort(-counts, kind="stable")[:MAX_PAIRS]].tolist()
+        commonest += range(min(n_classes**2, MAX_PAIRS))  # those never seen can learn to lose
         pairs = [] if known is None else list(map(tuple, known.pairs.tolist()))
         pairs = list(dict.fromkeys(pairs + [divmod(pair, n_classes) for pair in commonest]))
         return cls(labels, order, np.array(pairs[:MAX_PAIRS], np.int32))
@@ -40,10 +42,8 @@ class History:
     def rows_after(self, previous: list[int]) -> list[int]:
         """The rows that fire after these labels."""
         rows = list(self.labels.parts_of[previous[-1]]) if previous else []
-        if len(previous) > 1:
-            is_pair = (self.pairs == self.labels.classes[previous[-2:]]).all(axis=1)
-            rows += (len(self.labels.parts) + np.flatnonzero(is_pair)).tolist()
-        return rows
+        pair = tuple(self.labels.classes[previous[-2:]].tolist())
+        return [*rows, self._pair_rows[pair]] if pair in self._pair_rows else rows
 
     def rows_in(self, later: History) -> NDArray[np.int64]:
         """Where these rows are in a history that has grown from this one."""

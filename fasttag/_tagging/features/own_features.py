@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +10,15 @@ from numpy.typing import NDArray
 from fasttag._formats.model_file import Sections
 from fasttag._sparse.feature_sets import FeatureSets
 from fasttag._sparse.name_index import NameIndex
-from fasttag._tagging.features.readers import FeatureReader
+from fasttag._tagging.features.feature_batch import FeatureBatch
 from fasttag._tagging.labels.label_set import LabelSet
+from fasttag._text.batch import Batch
 
 
 class OwnFeatures:
     """Has the methods of `TemplateFeatures`, which says what they do."""
+
+    layers = ()
 
     def __init__(self, names: NameIndex) -> None:
         self.names = names
@@ -24,18 +26,24 @@ class OwnFeatures:
     def __len__(self) -> int:
         return len(self.names)
 
-    def reader(self) -> FeatureReader:
-        return FeatureReader(copy.copy(self.names), grows=True)
+    def new_batch(self, *, to_learn: bool = False) -> Batch:
+        return FeatureBatch(copy.copy(self.names) if to_learn else self.names, grows=to_learn)
+
+    def knows(self, word: str) -> bool:
+        return False
+
+    def with_layers(self, batch: Batch) -> FeatureBatch:
+        if not isinstance(batch, FeatureBatch):
+            raise TypeError("this model was trained on features for each token, not on words")
+        return batch
 
     def learn(
-        self, text: FeatureReader, labels: LabelSet, gold: NDArray[np.int32]
+        self, batch: Batch, labels: LabelSet, gold: NDArray[np.int32]
     ) -> tuple[OwnFeatures, FeatureSets, NDArray[np.int64]]:
-        return OwnFeatures(text.names), text.feature_sets(), np.arange(len(self))
+        return OwnFeatures(self.with_layers(batch).names), self.extract(batch), np.arange(len(self))
 
-    def extract(self, tokens: Any) -> FeatureSets:
-        reader = FeatureReader(self.names)
-        reader.add(tokens, 0)
-        return reader.feature_sets()
+    def extract(self, batch: Batch) -> FeatureSets:
+        return self.with_layers(batch).feature_sets()
 
     def name(self, feature: int) -> str:
         return self.names[feature]

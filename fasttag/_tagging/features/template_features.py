@@ -3,30 +3,35 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fasttag._formats.model_file import Sections, get_array, require
 from fasttag._sparse.feature_sets import FeatureSets
-from fasttag._sparse.key_index import KeyIndex
 from fasttag._tagging.features.describer import Describer
-from fasttag._tagging.features.readers import WordReader
+from fasttag._tagging.features.feature_finder import FeatureFinder
 from fasttag._tagging.features.templates import (
     AMBIGUITY,
     CASING,
-    MAX_OFFSET,
     MAX_TEMPLATES,
     Template,
     attributes_of,
 )
-from fasttag._tagging.features.vocabulary import BOUNDARY, FIRST_VALUE, Vocabulary, WordFunctions
+from fasttag._tagging.features.vocabulary import (
+    BOUNDARY,
+    FIRST_VALUE,
+    UNKNOWN,
+    Vocabulary,
+    WordFunctions,
+    value_name,
+)
+from fasttag._tagging.features.word_reader import WordReader
 from fasttag._tagging.labels.label_set import LabelSet
-
-Columns = dict[str, NDArray[np.int32]]
+from fasttag._text.batch import Batch, TokenBatch
+from fasttag._text.spelling import normalise
+from fasttag._text.tagged_words import attach
+from fasttag._threads import built_once
 
 
 class TemplateFeatures:
@@ -47,47 +52,62 @@ class TemplateFeatures:
     def __len__(self) -> int:
         return int(self.starts[-1])
 
-    def reader(self) -> WordReader:
-        return WordReader()
+    @property
+    def layers(self) -> tuple[str, ...]:
+        """The earlier layers that the templates read."""
+        return self.vocabulary.layers
+
+    def new_batch(self, *, to_learn: bool = False) -> Batch:
+        return TokenBatch()
+
+    def knows(self, word: str) -> bool:
+        return self.vocabulary.tables["word"].get(normalise(word)) >= 0
+
+    def with_layers(self, batch: Batch) -> Batch:
+        """The batch as the describer reads it."""
+        if not isinstance(batch, TokenBatch):
+            raise TypeError("this model was trained on words, not on features for each token")
+        if not self.layers:
+            return batch
+        columns = {name: batch.columns[name].compacted() for name in self.layers}
+        return attach(batch, [(c.ids, self._values(name, c.tags)) for name, c in columns.items()])
 
     def learn(
-        self, text: WordReader, labels: LabelSet, gold: NDArray[np.int32]
+        self, batch: Batch, labels: LabelSet, gold: NDArray[np.int32]
     ) -> tuple[TemplateFeatures, FeatureSets, NDArray[np.int64]]:
         """These features and the text's; each token's set of them; and the new numbers of these."""
-        vocabulary = self.vocabulary.growable() if len(self) else self.vocabulary
-        columns = _columns(text, vocabulary, grows=True)
-        if AMBIGUITY in columns and not len(self):
+        vocabulary = self.vocabulary.growable()
+        for name in self.layers:
+            for tag in batch.columns[name].compacted().tags:
+                vocabulary.tables[name].add(value_name(tag))
+        known = TemplateFeatures(self.templates, vocabulary, self.values)
+        text, word_values, by_token = known._describe(batch, grows=True)
+        if AMBIGUITY in vocabulary.tables and not len(self):
             from fasttag._tagging.features.ambiguity import learn_ambiguity_classes
 
-            words = _Tokens(text).read(columns, "lower", 0) - FIRST_VALUE
+            words = word_values[vocabulary.column_of("lower")[0], text.token_words()] - FIRST_VALUE
             held_out = learn_ambiguity_classes(vocabulary, words, labels, gold)
-        else:
-            held_out = None
-        known = TemplateFeatures(self.templates, vocabulary, self.values)
+            by_token[vocabulary.column_of(AMBIGUITY)[0]] = held_out
 
-        indices = np.empty((len(gold), len(self.templates)), np.int32)
-        values, moved, n_features = [], [], 0
-        for t, keys in enumerate(known._token_keys(text, columns, held_out)):
-            index = KeyIndex()
-            moved.append(n_features + index.add(known.keys(t)))
-            indices[:, t] = n_features + index.add(keys)
-            radices = known.radices(t)
-            values.append((index.keys()[:, None] // known.strides(t) % radices).astype(np.int32))
-            n_features += len(index)
+        finder = FeatureFinder(known)
+        found = finder.find(text, word_values, by_token, True)
+        values = [
+            (index.keys()[:, None] // known.strides(t) % known.radices(t)).astype(np.int32)
+            for t, index in enumerate(finder.indexes)
+        ]
+        grown = TemplateFeatures(self.templates, vocabulary, values)
+        found += grown.starts[:-1].astype(np.int32)
         starts = np.arange(len(gold) + 1) * len(self.templates)
+        moves = (grown.starts - self.starts)[:-1].repeat(np.diff(self.starts))
         return (
-            TemplateFeatures(self.templates, vocabulary, values),
-            FeatureSets(starts, indices.ravel(), None, n_features),
-            np.concatenate(moved).astype(np.int64),
+            grown,
+            FeatureSets(starts, found.ravel(), None, len(grown)),
+            np.arange(len(self)) + moves,
         )
 
-    def extract(self, tokens: Any) -> FeatureSets:
-        """The known features of each token of one sentence."""
-        text = self.reader()
-        text.add(tokens, 0)
-        columns = _columns(text, self.vocabulary, grows=False)
-        keys = zip(self._indexes, self._token_keys(text, columns, None), strict=True)
-        found = np.column_stack([index.get(template_keys) for index, template_keys in keys])
+    def extract(self, batch: Batch) -> FeatureSets:
+        """The known features of each token."""
+        found = self._finder.find(*self._describe(batch, grows=False), False)
         starts = np.append(0, (found >= 0).sum(axis=1).cumsum())
         return FeatureSets(starts, (found + self.starts[:-1])[found >= 0], None, len(self))
 
@@ -110,8 +130,8 @@ class TemplateFeatures:
     def name(self, feature: int) -> str:
         t = int(np.searchsorted(self.starts, feature, "right")) - 1
         atoms = zip(self.templates[t].atoms, self.values[t][feature - self.starts[t]], strict=True)
-        value_name = self.vocabulary.value_name
-        names = (f"{name}[{offset}]={value_name(name, value)}" for (name, offset), value in atoms)
+        name_of = self.vocabulary.value_name
+        names = (f"{name}[{offset}]={name_of(name, value)}" for (name, offset), value in atoms)
         return " & ".join(names) or "bias"
 
     def select(self, kept: NDArray[np.bool_]) -> TemplateFeatures:
@@ -161,53 +181,25 @@ class TemplateFeatures:
                 require(in_range, "a feature has an unknown value")
         return features
 
-    @cached_property
-    def _indexes(self) -> list[KeyIndex]:
-        indexes = [KeyIndex(len(values)) for values in self.values]
-        for t, index in enumerate(indexes):
-            index.add(self.keys(t))
-        return indexes
+    @built_once
+    def _finder(self) -> FeatureFinder:
+        return FeatureFinder(self)
 
-    def _token_keys(
-        self, text: WordReader, columns: Columns, ambiguity: NDArray[np.int32] | None
-    ) -> Iterator[NDArray[np.int64]]:
-        """For each template, its key at every token."""
-        tokens = _Tokens(text, ambiguity)
-        for t, template in enumerate(self.templates):
-            keys = np.zeros(len(tokens.places), np.int64)
-            for (name, offset), stride in zip(template.atoms, self.strides(t), strict=True):
-                keys += tokens.read(columns, name, offset).astype(np.int64) * stride
-            yield keys
+    def _describe(
+        self, batch: Batch, *, grows: bool
+    ) -> tuple[WordReader, NDArray[np.int32], dict[int, NDArray[np.int32]]]:
+        """The arguments of `FeatureFinder.find`."""
+        words = self.with_layers(batch)
+        assert isinstance(words, TokenBatch)
+        text = WordReader().add(words)
+        word_values = Describer(self.vocabulary, grows=grows).describe_all(text.words).T.copy()
+        by_token = {}
+        if CASING in self.vocabulary.tables:
+            by_token[self.vocabulary.column_of(CASING)[0]] = FIRST_VALUE + text.token_casings()
+        return text, word_values, by_token
 
-
-def _columns(text: WordReader, vocabulary: Vocabulary, *, grows: bool) -> Columns:
-    """Each attribute's value for every word, and last for the boundary."""
-    values = Describer(vocabulary, grows=grows).describe_all(text.words)
-    columns = zip(vocabulary.tables, values.T, strict=True)
-    return {name: np.append(column, np.int32(BOUNDARY)) for name, column in columns}
-
-
-class _Tokens:
-    """The text laid out with a gap after each sentence, where offsets read the boundary."""
-
-    def __init__(self, text: WordReader, ambiguity: NDArray[np.int32] | None = None) -> None:
-        lengths = np.diff(text.sentence_offsets())
-        self.places = np.arange(lengths.sum()) + MAX_OFFSET * np.arange(len(lengths)).repeat(
-            lengths
+    def _values(self, layer: str, tags: list[object]) -> NDArray[np.int32]:
+        indexes = np.array(
+            [self.vocabulary.tables[layer].get(value_name(t)) for t in tags], np.int32
         )
-        self.size = len(self.places) + MAX_OFFSET * len(lengths)
-        self.words = self._spread(text.token_words(), len(text.words))
-        self.casings = FIRST_VALUE + text.sentence_casings().repeat(lengths)
-        self.ambiguity = None if ambiguity is None else self._spread(ambiguity, BOUNDARY)
-
-    def read(self, columns: Columns, name: str, offset: int) -> NDArray[np.int32]:
-        if name == CASING:
-            return self.casings
-        if name == AMBIGUITY and self.ambiguity is not None:
-            return self.ambiguity.take(self.places + offset)
-        return columns[name].take(self.words.take(self.places + offset))
-
-    def _spread(self, values: NDArray[np.int32], gap: int) -> NDArray[np.int32]:
-        spread = np.full(self.size, gap, np.int32)
-        spread[self.places] = values
-        return spread
+        return np.where(indexes < 0, np.int32(UNKNOWN), FIRST_VALUE + indexes)

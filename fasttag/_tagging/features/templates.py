@@ -14,6 +14,8 @@ SPELLINGS = ("word", "lower", "shape", "length", "first_part", "last_part", *AFF
 CASING = "casing"
 AMBIGUITY = "ambiguity"
 BUILT_IN = (*SPELLINGS, CASING, AMBIGUITY)
+NEAREST = "nearest:"
+"""Before a lexicon's name: the class of the nearest word that has one, as far as the offset."""
 
 
 class Template:
@@ -23,6 +25,7 @@ class Template:
     letters. `Template()` fires at every token, as a bias.
     """
 
+    __module__ = "fasttag"
     __slots__ = ("_atoms",)
 
     def __init__(self, *atoms: tuple[str, int]) -> None:
@@ -84,22 +87,31 @@ def default_templates() -> list[Template]:
 
 
 def resolve_templates(
-    templates: Iterable[Template] | None, own_attributes: Sequence[str], ambiguity_classes: bool
+    templates: Iterable[Template] | None,
+    own_attributes: Sequence[str],
+    ambiguity_classes: bool,
+    layers: Sequence[str] = (),
 ) -> list[Template]:
     """The templates to train with. A lexicon or function that none names gets its own."""
+    if isinstance(templates, str) or not isinstance(templates, Iterable | None):
+        raise TypeError(f"templates must be a list of Template objects, not {templates!r:.60}")
     chosen = default_templates() if templates is None else list(templates)
     for template in chosen:
         if not isinstance(template, Template):
             raise TypeError(f"templates must be Template objects, not {template!r}")
     for name in own_attributes:
-        if not isinstance(name, str) or name in BUILT_IN or own_attributes.count(name) > 1:
+        if (
+            not isinstance(name, str)
+            or name in (*BUILT_IN, *layers)
+            or own_attributes.count(name) > 1
+        ):
             raise ValueError(f"{name!r} cannot name a lexicon or function: choose another name")
     for name in attributes_of(chosen):
-        if name not in BUILT_IN and name not in own_attributes:
+        if name not in (*BUILT_IN, *own_attributes, *layers):
             raise ValueError(
                 f"a template names {name!r}, which is not a lexicon, a function or one of: "
                 "word, lower, shape, length, first_part, last_part, prefix1 to prefix10, "
-                "suffix1 to suffix10, casing, ambiguity"
+                f"suffix1 to suffix10, {', '.join([CASING, AMBIGUITY, *layers])}"
             )
     if not ambiguity_classes:
         chosen = [t for t in chosen if AMBIGUITY not in attributes_of([t])]
@@ -112,4 +124,11 @@ def resolve_templates(
 
 
 def attributes_of(templates: Iterable[Template]) -> list[str]:
-    return list(dict.fromkeys(name for template in templates for name, _ in template.atoms))
+    names = (name.removeprefix(NEAREST) for template in templates for name, _ in template.atoms)
+    return list(dict.fromkeys(names))
+
+
+def spans_words(template: Template) -> bool:
+    """Whether its feature takes more than one word to tell, so that no word's record can hold it."""
+    names = [name for name, _ in template.atoms]
+    return len(names) > 1 or any(name == CASING or name.startswith(NEAREST) for name in names)

@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._formats.model_file import Sections, get_array, get_functions, require
+from fasttag._formats.model_file import Sections, get_array, get_functions, require, require_known
 from fasttag._sparse.name_index import NameIndex
-from fasttag._tagging.features.templates import AMBIGUITY, BUILT_IN, CASING, SPELLINGS
+from fasttag._tagging.features.templates import AMBIGUITY, BUILT_IN, CASING, NEAREST, SPELLINGS
 from fasttag._text.spelling import CASINGS, normalise
 
 # An attribute's value is one of these two, or FIRST_VALUE plus its index in the attribute's table.
 UNKNOWN, BOUNDARY, FIRST_VALUE = 0, 1, 2
 
 WordFunctions = Mapping[str, Callable[[str], Any]]
+Lexicons = Mapping[str, Mapping[str, Any]]
+
+# A file gives each attribute's definition. To improve one, add a version here and keep the old.
+LEXICON, FUNCTION, LAYER = "lexicon@1", "function@1", "layer@1"
+DEFINITIONS = {f"{name}@1": name for name in (*SPELLINGS, CASING)}
+"""Those that fasttag computes, and the name that a template knows each by."""
 
 
 class Vocabulary:
@@ -29,15 +35,17 @@ class Vocabulary:
         lexicon_words: NameIndex,
         classes: dict[str, NDArray[np.int32]],
         functions: WordFunctions,
+        layers: Sequence[str],
     ) -> None:
         self.tables = tables
         self.lexicon_words = lexicon_words
         self.classes = classes
         self.functions = dict(functions)
+        self.layers = tuple(layers)
 
     @classmethod
     def start(
-        cls, names: list[str], lexicons: Mapping[str, Mapping[str, Any]], functions: WordFunctions
+        cls, names: list[str], lexicons: Lexicons, functions: WordFunctions, layers: Sequence[str]
     ) -> Vocabulary:
         """A vocabulary that has seen no text. Training itself needs `word` and `lower`."""
         tables = {name: NameIndex() for name in ("word", "lower", *names)}
@@ -46,7 +54,7 @@ class Vocabulary:
         for name, function in functions.items():
             if not callable(function):
                 raise TypeError(f"functions[{name!r}] must be a function of a word")
-        vocabulary = cls(tables, NameIndex(), {}, functions)
+        vocabulary = cls(tables, NameIndex(), {}, functions, [n for n in names if n in layers])
         for name, lexicon in lexicons.items():
             vocabulary.set_lexicon(name, lexicon)
         if AMBIGUITY in tables:
@@ -71,15 +79,29 @@ class Vocabulary:
             self.classes[other] = np.pad(column, (0, len(self.lexicon_words) - len(column)))
         self.classes[name][rows] = [table.add(entries[word]) for word in words]
 
+    def column_of(self, name: str) -> tuple[int, bool]:
+        """Of an atom: its attribute's place among the tables, and whether it reads the nearest."""
+        return list(self.tables).index(name.removeprefix(NEAREST)), name.startswith(NEAREST)
+
+    def lexicon_rows_of(self, layer: str) -> NDArray[np.int32]:
+        """For each value of a layer, where `layer=tag` is among the lexicons' words, or -1."""
+        rows = [self.lexicon_words.get(f"{layer}={tag}") for tag in self.tables[layer]]
+        return np.array([-1] * FIRST_VALUE + rows, np.int32)
+
     def n_values(self, name: str) -> int:
-        return FIRST_VALUE + len(self.tables[name])
+        return FIRST_VALUE + len(self.tables[name.removeprefix(NEAREST)])
 
     def value_name(self, name: str, value: int) -> str:
-        return "<boundary>" if value == BOUNDARY else self.tables[name][value - FIRST_VALUE]
+        table = self.tables[name.removeprefix(NEAREST)]
+        return "<boundary>" if value == BOUNDARY else table[value - FIRST_VALUE]
 
     def with_tables(self, tables: Mapping[str, NameIndex]) -> Vocabulary:
         return Vocabulary(
-            self.tables | dict(tables), self.lexicon_words, self.classes, self.functions
+            self.tables | dict(tables),
+            self.lexicon_words,
+            self.classes,
+            self.functions,
+            self.layers,
         )
 
     def growable(self) -> Vocabulary:
@@ -102,25 +124,29 @@ class Vocabulary:
         attributes = {str(a["name"]): a for a in section["attributes"].values()}
         words = NameIndex.from_section(section["lexicon_words"])
         tables = {name: NameIndex.from_section(a["values"]) for name, a in attributes.items()}
-        classes = {
-            name: get_array(a, "classes", np.int32, shape=(len(words),), below=len(tables[name]))
-            for name, a in attributes.items()
-            if a["definition"] == "lexicon@1"
-        }
-        own = [name for name in attributes if name not in classes and name not in BUILT_IN]
-        vocabulary = cls(tables, words, classes, get_functions(own, functions))
+        classes, own, layers = {}, [], []
         for name, attribute in attributes.items():
-            is_known = attribute["definition"] == vocabulary._definition(name)
-            require(is_known, f"the attribute {attribute['definition']} needs a newer fasttag")
+            definition = attribute["definition"]
+            if definition == LEXICON and name not in DEFINITIONS.values():
+                shape, n_classes = (len(words),), len(tables[name])
+                classes[name] = get_array(
+                    attribute, "classes", np.int32, shape=shape, below=n_classes
+                )
+            elif definition in (FUNCTION, LAYER) and name not in BUILT_IN:
+                (own if definition == FUNCTION else layers).append(name)
+            else:
+                require_known(definition in DEFINITIONS, f"the attribute {definition}")
+                require(DEFINITIONS[definition] == name, f"{name} has another's definition")
+        vocabulary = cls(tables, words, classes, get_functions(own, functions), layers)
         require("word" in tables and "lower" in tables, "the words are missing")
         require(CASING not in tables or list(tables[CASING]) == CASINGS, "casings are unknown")
         require(all(tables[name].get("") == 0 for name in classes), "a lexicon has no empty class")
         return vocabulary
 
     def _definition(self, name: str) -> str:
-        if name in SPELLINGS or name == CASING:
-            return f"{name}@1"
-        return "function@1" if name in self.functions else "lexicon@1"
+        if name in self.classes:
+            return LEXICON
+        return FUNCTION if name in self.functions else LAYER if name in self.layers else f"{name}@1"
 
 
 class Lexicon(Mapping[str, str]):
@@ -131,11 +157,17 @@ class Lexicon(Mapping[str, str]):
         self._classes = vocabulary.classes[name]
         self._names = vocabulary.tables[name]
 
+    def is_view_of(self, vocabulary: Vocabulary, name: str) -> bool:
+        return self._classes is vocabulary.classes.get(name)
+
     def __getitem__(self, word: str) -> str:
         index = self._words.get(word)
         if index < 0 or not self._classes[index]:
             raise KeyError(word)
         return self._names[self._classes[index]]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
 
     def __iter__(self) -> Iterator[str]:
         return (self._words[index] for index in np.flatnonzero(self._classes).tolist())

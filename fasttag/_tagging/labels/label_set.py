@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from fasttag._formats.model_file import Sections, get_array, label_from_json, label_to_json, require
 from fasttag._tagging.labels.label_tree import LabelTree
+from fasttag._text.column import Column, Layer
 
 MAX_LABELS = 5000
 MAX_PARTS_IN_LABEL = 64
@@ -19,7 +19,6 @@ WHOLE = None  # in place of a layer
 
 Label = tuple[Any, ...]
 Part = tuple[str | None, Any]
-Layer = str | Sequence[str] | None
 
 
 class LabelSet:
@@ -57,6 +56,8 @@ class LabelSet:
             )
         self.tree = LabelTree(self.parts_of, len(self.parts))
         self._tags: dict[Any, list[Any]] = {}
+        self.classes = self.groups(self.layers[0])[1]
+        """What a tag trigram sees of the two labels before: their first layer."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -76,14 +77,8 @@ class LabelSet:
 
     def groups(self, layer: Layer) -> tuple[list[Any], NDArray[np.int32]]:
         """A layer's distinct tags, and for each label the number of its tag among them."""
-        numbers: dict[Hashable, int] = {}
-        groups = [numbers.setdefault(tag, len(numbers)) for tag in self.tags(layer)]
-        return list(numbers), np.array(groups, np.int32)
-
-    @cached_property
-    def classes(self) -> NDArray[np.int32]:
-        """What a tag trigram sees of the two labels before: their first layer."""
-        return self.groups(self.layers[0])[1]
+        distinct = Column.of(self.tags(layer))
+        return distinct.tags, distinct.ids
 
     def column(self, layer: str) -> int:
         if layer not in self.layers:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fasttag._formats.model_file import Sections, get_array, require
 from fasttag._tagging.features.history import MAX_PAIRS, History
@@ -13,11 +14,25 @@ from fasttag._tagging.features.template_features import TemplateFeatures
 from fasttag._tagging.features.vocabulary import WordFunctions
 from fasttag._tagging.labels.label_set import LabelSet
 from fasttag._tagging.model.weight_matrix import WeightMatrix
+from fasttag._threads import built_once
 
 Features = TemplateFeatures | OwnFeatures
 
 # One weight from each template adds up to at most this, so a token's sums fit in 16 bits.
 MAX_WORD_SCORE = 2**15 - 1
+_DECODING_KEYS = ("beam", "temperature", "widening")
+
+
+@dataclass(frozen=True)
+class Decoding:
+    is_local: bool
+    """Whether each position's scores are normalised by themselves."""
+    beam: float
+    """Pruning drops a label whose word score is this far below the best."""
+    temperature: float
+    """A path's probability follows exp(score / temperature)."""
+    widening: float = 1.0
+    """The beam and the number of labels kept are multiplied by this, where word scores are weak."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,16 +44,15 @@ class ChainModel:
     weights: WeightMatrix
     scale: float
     """The weights are integers, in units of this."""
-    is_local: bool
-    """Whether each position's scores are normalised by themselves."""
-    beam: float
-    """Pruning drops a label whose word score is this far below the best."""
-    temperature: float
-    """A path's probability follows exp(score / temperature)."""
+    decoding: Decoding
 
     @property
     def labels(self) -> LabelSet:
         return self.history.labels
+
+    @built_once
+    def real_weights(self) -> NDArray[np.float64]:
+        return self.weights.values * self.scale
 
     def row_name(self, row: int) -> str:
         n_features = len(self.features)
@@ -51,7 +65,7 @@ class ChainModel:
             kind: self.features.to_section(),
             "history": {"order": self.history.order, "pairs": self.history.pairs},
             "weights": self.weights.to_section() | {"scale": self.scale},
-            "decoding": {"beam": self.beam, "temperature": self.temperature},
+            "decoding": {key: getattr(self.decoding, key) for key in _DECODING_KEYS},
         }
 
     @classmethod
@@ -68,6 +82,7 @@ class ChainModel:
         order, n_classes = sections["history"]["order"], int(labels.classes.max()) + 1
         pairs = get_array(sections["history"], "pairs", np.int32, shape=(None, 2), below=n_classes)
         require(order in (1, 2) and len(pairs) <= MAX_PAIRS * (order - 1), "the history is unknown")
+        require(len(set(map(tuple, pairs.tolist()))) == len(pairs), "a pair of tags is repeated")
         history = History(labels, int(order), pairs)
 
         n_rows = len(features) + history.n_rows
@@ -75,7 +90,8 @@ class ChainModel:
         if isinstance(features, TemplateFeatures):
             require(weights.largest_sum(features.starts) <= MAX_WORD_SCORE, "weights are too large")
         scale = float(sections["weights"]["scale"])
-        beam, temperature = (float(sections["decoding"][key]) for key in ("beam", "temperature"))
-        in_range = all(1e-100 < number < 1e100 for number in (scale, beam, temperature))
-        require(in_range, "a scale is out of range")
-        return cls(features, history, weights, scale, is_local, beam, temperature)
+        numbers = [float(({"widening": 1} | sections["decoding"])[key]) for key in _DECODING_KEYS]
+        decoding = Decoding(is_local, *numbers)
+        in_range = all(1e-100 < number < 1e100 for number in (scale, *numbers))
+        require(in_range and decoding.widening >= 1, "a scale is out of range")
+        return cls(features, history, weights, scale, decoding)

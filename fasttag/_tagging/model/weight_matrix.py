@@ -43,12 +43,9 @@ class WeightMatrix:
     def select(self, kept: NDArray[np.bool_]) -> WeightMatrix:
         return WeightMatrix(_starts(kept)[self.starts], self.parts[kept], self.values[kept])
 
-    def dense(self, first_row: int, n_parts: int) -> NDArray[np.float64]:
-        """The rows from this one on."""
-        sizes, first = np.diff(self.starts[first_row:]), self.starts[first_row]
-        matrix = np.zeros((len(sizes), n_parts))
-        matrix[np.arange(len(sizes)).repeat(sizes), self.parts[first:]] = self.values[first:]
-        return matrix
+    def rows_from(self, row: int) -> WeightMatrix:
+        first = self.starts[row]
+        return WeightMatrix(self.starts[row:] - first, self.parts[first:], self.values[first:])
 
     def largest_sum(self, row_bounds: NDArray[np.int64]) -> float:
         """The most that one row from each of these runs of rows can add up to."""

@@ -1,32 +1,41 @@
-"""Answers questions about the sentences that it has read: best path, marginals, n best."""
+"""Answers questions about a batch: best paths, marginals, the n best paths.
+
+States take far more memory than results. So with pruning a long sentence goes a stretch at a time,
+each with an overlap: a tag's pull on another fades within a few words.
+"""
 
 import numpy as np
 
+from fasttag._tagging.search.wide_forward_backward import WideForwardBackward
+
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals
-from cpython.list cimport PyList_GET_ITEM, PyList_New, PyList_SET_ITEM
-from cpython.ref cimport Py_INCREF
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, uint8_t
-from libc.string cimport memcpy
+from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.string cimport memcpy, memset
 from libcpp.vector cimport vector
 
-from fasttag._tagging.search.forward_backward cimport ForwardBackward
+from fasttag._sparse.arrays cimport to_array
+from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
+from fasttag._tagging.predict.scorer cimport Scorer, Stretch
+from fasttag._tagging.search.forward_backward cimport ForwardBackward, PathSums
 from fasttag._tagging.search.lattice cimport Lattice
 from fasttag._tagging.search.nbest cimport best_paths
-from fasttag._tagging.predict.scorer cimport Scorer
+from fasttag._tagging.search.transition_table cimport FACTORS, SCORES, TransitionTable
 from fasttag._tagging.search.transitions cimport Transitions
-from fasttag._text.batch cimport TokenBatch
-
-cdef extern from "Python.h":
-    int PyGC_Disable()
-    int PyGC_Enable()
+from fasttag._text.batch cimport Batch
 
 cdef enum:
     # Enough to spread the cost of a call, and few enough to stay in the cache.
     CHUNK_TOKENS = 2048
-    STRETCH = 4096
-    OVERLAP = 256
+    STRETCH = 2048
+    OVERLAP = 128
+
+# Where marginals go: the sum for each group of labels, or only for that of each token's `chosen`.
+cdef struct Totals:
+    double* values
+    const int32_t* groups
+    Py_ssize_t n_columns
+    const int32_t* chosen
 
 
 @cython.final
@@ -34,137 +43,148 @@ cdef class Decoder:
     """Scratch space: one for each thread."""
 
     cdef Scorer scorer
+    cdef Batch batch, own_batch
     cdef Transitions transitions
     cdef Lattice lattice
-    cdef ForwardBackward forward_backward
+    cdef PathSums path_sums
     cdef double beam, floor
     cdef int limit
-    cdef Py_ssize_t first_index
+    cdef Py_ssize_t first_index, stretch_size
+    cdef int64_t work
     cdef vector[int32_t] path
-    cdef vector[double] stretch, result
+    cdef vector[double] probabilities
     # Token i may have the labels in masks[token_masks[i]]. Mask 0 allows all.
-    cdef bint has_masks, has_forbidden
+    cdef bint has_masks
     cdef const int32_t[::1] token_masks
     cdef const uint8_t[:, ::1] masks
 
-    def __init__(self, Scorer scorer, Transitions transitions, *, beam, limit, floor):
+    def __init__(self, Scorer scorer, Batch empty, Transitions transitions, *, beam, limit, floor):
         self.scorer = scorer
+        self.batch = self.own_batch = empty
         self.transitions = transitions
-        self.lattice = Lattice(transitions)
+        self.lattice = Lattice(TransitionTable(transitions, SCORES))
         self.beam, self.limit, self.floor = beam, limit, floor
-        self.has_forbidden = transitions.forbidden is not None
+        self.stretch_size = STRETCH if floor else 1ULL << 60
 
-    def read(self, sentences, Py_ssize_t first_index=0):
-        """Take these sentences in place of the last. Errors number them from `first_index`."""
-        self._clear(first_index)
-        if isinstance(sentences, TokenBatch):
-            self.scorer.borrow(sentences)
-            return
-        for tokens in sentences:
-            self.scorer.add(tokens, first_index + self.scorer.count_sentences())
+    def hold(self, Batch batch, Py_ssize_t first_index=0):
+        """Take this batch, or None, in place of the last. Errors number it from `first_index`."""
+        self._hold(self.own_batch if batch is None else batch, first_index)
 
     def constrain(self, const int32_t[::1] token_masks, const uint8_t[:, ::1] masks):
-        if token_masks.shape[0] != self._count_tokens():
+        if token_masks.shape[0] != self.batch.n_tokens:
             raise ValueError("there must be one mask for each token")
         self.token_masks, self.masks, self.has_masks = token_masks, masks, True
 
-    def sentence_offsets(self):
-        return [self.scorer.sentence_start(s) for s in range(self.scorer.count_sentences() + 1)]
-
     def label_ids(self):
         self._decode()
-        cdef bytes ids = (<char*>self.path.data())[:self._count_tokens() * sizeof(int32_t)]
-        return np.frombuffer(ids, np.int32)
+        return to_array(self.path.data(), self.batch.sentence_starts.back(), np.int32)
 
-    def tag_lists(self, list tags):
-        """The best path of each sentence, as `tags[label]`."""
+    def predict(self, sentences, list tags):
+        """The best path of each sentence as `tags[label]`, reading a chunk at a time."""
         cdef list result = []
-        self._decode()
-        self._append_lists(result, tags)
-        return result
-
-    def predict(self, sentences, list tags, Py_ssize_t first_index=0):
-        """`read` and `tag_lists`, a chunk at a time."""
-        cdef list result = []
-        self._clear(first_index)
+        cdef Batch batch = self.own_batch
+        batch.clear()
         for tokens in sentences:
-            self.scorer.add(tokens, self.first_index + self.scorer.count_sentences())
-            if self._count_tokens() >= CHUNK_TOKENS:
-                self._decode()
-                self._append_lists(result, tags)
-                self._clear(first_index + len(result))
-                PyErr_CheckSignals()
-        self._decode()
-        self._append_lists(result, tags)
+            batch.add_sentence(tokens, len(result) + batch.count_sentences())
+            if batch.sentence_starts.back() >= CHUNK_TOKENS:
+                self._move_to(result, tags)
+        self._move_to(result, tags)
         return result
 
     def marginals(self, const int32_t[::1] groups, int n_groups):
         """For each token, the probability of each group; `groups` has one for each label."""
-        if self.forward_backward is None:
-            self.transitions.make_factors()
-            self.forward_backward = ForwardBackward(self.transitions)
-        result = np.zeros((self._count_tokens(), n_groups))
-        cdef double[:, ::1] out = result
-        cdef Py_ssize_t s, first, token, label, width = self.transitions.width
-        with nogil:
-            for s in range(self.scorer.count_sentences()):
-                self._find_probabilities(s)
-                first = self.scorer.sentence_start(s)
-                for token in range(self.scorer.length(s)):
-                    for label in range(groups.shape[0]):
-                        out[first + token, groups[label]] += self.result[token * width + label]
-        return result
+        cdef double[:, ::1] result = np.empty((self.batch.n_tokens, n_groups))
+        self._add_up(Totals(&result[0, 0], &groups[0], n_groups, NULL))
+        return np.minimum(result, 1.0)
+
+    def confidences(self, const int32_t[::1] groups):
+        """The best labels, and the probability of each one's group."""
+        ids = self.label_ids()
+        cdef double[::1] result = np.empty(len(ids))
+        self._add_up(Totals(&result[0], &groups[0], 1, self.path.data()))
+        return ids, np.minimum(result, 1.0)
 
     def best_paths(self, Py_ssize_t n, int limit):
         """(score, labels) of the first sentence's n best paths."""
-        self._fill(0, INFINITY, limit)
+        self.lattice.follow(self.transitions.n_labels, self.transitions.n_labels)
+        self._fill(self._sentence(0), INFINITY, limit)
         paths = best_paths(self.lattice, n)
         if not paths:
             self._refuse(0)
         return paths
 
-    cdef void _clear(self, Py_ssize_t first_index) noexcept:
-        self.scorer.clear()
-        self.first_index = first_index
-        self.has_masks = False
+    cdef int _hold(self, Batch batch, Py_ssize_t first_index) except -1:
+        self.scorer.hold(batch)
+        self.batch, self.first_index, self.has_masks = batch, first_index, False
+        return 0
 
-    cdef Py_ssize_t _count_tokens(self) noexcept nogil:
-        return self.scorer.sentence_start(self.scorer.count_sentences())
+    cdef int _move_to(self, list result, list tags) except -1:
+        self._hold(self.own_batch, len(result))
+        self._decode()
+        self.batch.append_lists(result, self.path.data(), tags)
+        self.batch.clear()
+        return 0
+
+    cdef inline Stretch _sentence(self, Py_ssize_t s) noexcept nogil:
+        return Stretch(s, self.batch.sentence_starts[s], self.batch.sentence_starts[s + 1])
+
+    cdef int _refuse(self, Py_ssize_t s) except -1 with gil:
+        raise ValueError(f"sentence {self.first_index + s}: the constraints leave no valid tags")
+
+    # The best path
 
     cdef int _decode(self) except -1:
-        cdef Py_ssize_t s
-        cdef int32_t* path
+        cdef Py_ssize_t s, n_tokens = self.batch.sentence_starts.back()
         with nogil:
-            if <Py_ssize_t>self.path.size() <= self._count_tokens():
-                self.path.resize(2 * self._count_tokens() + 1)
-            for s in range(self.scorer.count_sentences()):
-                path = &self.path[self.scorer.sentence_start(s)]
-                if self.has_masks or self.has_forbidden:
-                    self._decode_constrained(s, path)
-                else:
-                    self.scorer.propose(s, self.lattice, self.beam, self.limit)
-                    self.lattice.viterbi(path)
+            if <Py_ssize_t>self.path.size() <= n_tokens:
+                self.path.resize(2 * n_tokens + 1)
+            for s in range(self.batch.count_sentences()):
+                self._decode_sentence(self._sentence(s))
         return 0
 
-    cdef int _decode_constrained(self, Py_ssize_t s, int32_t* path) except -1 nogil:
-        """A constraint can move its neighbours far from their best word scores, so the beam is
-        wider; and if pruning leaves no path, the search is run again without it."""
-        self._fill(s, 4 * self.beam, max(self.limit, 24))
-        if self.lattice.search(0, self.lattice.length, path) == -INFINITY:
-            self._fill(s, INFINITY, self.transitions.n_labels)
-            if self.lattice.search(0, self.lattice.length, path) == -INFINITY:
-                self._refuse(s)
+    cdef inline int _decode_sentence(self, Stretch sentence) except -1 nogil:
+        cdef Stretch stretch = sentence
+        cdef int32_t start_label = self.transitions.n_labels
+        self.lattice.follow(start_label, start_label)
+        while True:
+            stretch.stop = min(stretch.start + self.stretch_size + OVERLAP, sentence.stop)
+            count_work(&self.work, (1 + stretch.stop - stretch.start) * TOKEN_WORK)
+            if not self._search_pruned(stretch):
+                break
+            if stretch.stop == sentence.stop:
+                return 0
+            stretch.start += self.stretch_size
+            self.lattice.follow(self.path[stretch.start - 2], self.path[stretch.start - 1])
+        # Pruning may have dropped the only labels with which the constraints can be met.
+        self.lattice.follow(start_label, start_label)
+        if not self._search(sentence, INFINITY, self.transitions.n_labels):
+            self._refuse(sentence.sentence)
         return 0
 
-    cdef int _fill(self, Py_ssize_t s, double beam, int limit) except -1 nogil:
+    cdef inline bint _search_pruned(self, Stretch stretch) except -1 nogil:
+        """Returns whether it found a path that meets the constraints."""
+        cdef int32_t* path = &self.path[stretch.start]
+        if not self.has_masks:
+            self.scorer.propose(stretch, self.lattice, self.beam, self.limit)
+            self.lattice.viterbi(path)
+            if not self.transitions.has_forbidden or self.lattice.is_allowed(path):
+                return True
+        # A constraint can move its neighbours far from their best word scores.
+        return self._search(stretch, 4 * self.beam, max(self.limit, 24))
+
+    cdef bint _search(self, Stretch stretch, double beam, int limit) except -1 nogil:
+        self._fill(stretch, beam, limit)
+        return self.lattice.search(0, self.lattice.length, &self.path[stretch.start]) > -INFINITY
+
+    cdef int _fill(self, Stretch stretch, double beam, int limit) except -1 nogil:
         """Constraints come before pruning. The normaliser still sees every label's score."""
         cdef Py_ssize_t t, width = self.transitions.width
-        cdef double* scores = self.lattice.make_word_scores(self.scorer.length(s))
+        cdef double* scores = self.lattice.make_word_scores(stretch.stop - stretch.start)
         cdef double* spare = scores + self.lattice.length * width
-        self.scorer.score(s, scores, width)
+        self.scorer.score(stretch, scores, width)
         for t in range(self.lattice.length):
             memcpy(spare, scores + t * width, width * sizeof(double))
-            self._mask(self.scorer.sentence_start(s) + t, scores + t * width)
+            self._mask(stretch.start + t, scores + t * width)
             self.lattice.choose(t, beam, limit)
             memcpy(scores + t * width, spare, width * sizeof(double))
         return 0
@@ -176,62 +196,61 @@ cdef class Decoder:
                 if not self.masks[self.token_masks[token], label]:
                     scores[label] = -INFINITY
 
-    cdef int _find_probabilities(self, Py_ssize_t s) except -1 nogil:
-        cdef Py_ssize_t start = 0, length = self.scorer.length(s)
-        self.scorer.score(s, self.lattice.make_word_scores(length), self.transitions.width)
-        self.result.resize(length * self.transitions.width)
-        # States take far more memory than results, so with pruning a long sentence goes in
-        # stretches. A tag's pull on another fades within a few words, let alone OVERLAP.
-        cdef Py_ssize_t step = STRETCH if self.floor else length
-        while start < length and self._run_stretch(s, start, start + step, self.floor):
-            start += step
-        # Pruning may have dropped the only states from which a constraint can be met.
-        if start < length and not self._run_stretch(s, 0, length, 0):
-            self._refuse(s)
+    # Marginals
+
+    cdef int _add_up(self, Totals totals) except -1:
+        if self.path_sums is None:
+            factors = TransitionTable(self.transitions, FACTORS)
+            is_narrow = factors.is_whole and self.transitions.has_few_classes
+            kind = ForwardBackward if is_narrow else WideForwardBackward
+            self.path_sums = kind(factors, self.lattice.free_factors)
+        cdef Py_ssize_t s
+        cdef Stretch sentence, stretch
+        with nogil:
+            for s in range(self.batch.count_sentences()):
+                stretch = sentence = self._sentence(s)
+                while stretch.start < sentence.stop:
+                    stretch.stop = min(stretch.start + self.stretch_size, sentence.stop)
+                    if not self._add_up_stretch(stretch, self.floor, totals):
+                        # Pruning may have dropped the only states that can meet a constraint.
+                        if not self._add_up_stretch(sentence, 0, totals):
+                            self._refuse(s)
+                        break
+                    stretch.start = stretch.stop
         return 0
 
-    cdef bint _run_stretch(
-        self, Py_ssize_t s, Py_ssize_t start, Py_ssize_t stop, double floor
-    ) except -1 nogil:
-        """Write these positions' marginals to `result`; return whether there is a path."""
-        stop = min(stop, self.lattice.length)
-        cdef Py_ssize_t t, width = self.transitions.width, first = max(start - OVERLAP, 0)
-        cdef Py_ssize_t length = min(stop + OVERLAP, self.lattice.length) - first
-        cdef size_t row_size = width * sizeof(double)
-        self.stretch.resize((1 + self.transitions.is_local) * length * width)
-        cdef double* scores = self.stretch.data()
-        for t in range(1 + self.transitions.is_local):
-            memcpy(
-                scores + t * length * width, &self.lattice.word_scores[first * width],
-                length * row_size
-            )
+    cdef bint _add_up_stretch(self, Stretch stretch, double floor, Totals totals) except -1 nogil:
+        """Returns whether there is a path."""
+        cdef Stretch seen = self._sentence(stretch.sentence)
+        seen.start = max(stretch.start - OVERLAP, seen.start)
+        seen.stop = min(stretch.stop + OVERLAP, seen.stop)
+        cdef Py_ssize_t t, length = seen.stop - seen.start, width = self.transitions.width
+        self.probabilities.assign((1 + self.transitions.is_local) * length * width, -INFINITY)
+        cdef double* rows = self.probabilities.data()
+        self.scorer.score(seen, rows, width)
+        if self.transitions.is_local:
+            memcpy(rows + length * width, rows, length * width * sizeof(double))
         for t in range(length):
-            self._mask(self.scorer.sentence_start(s) + first + t, scores + t * width)
-        if self.forward_backward.run(scores, length, floor, NULL) == -INFINITY:
+            self._mask(seen.start + t, rows + t * width)
+        if self.path_sums.run(rows, length, floor, NULL) == -INFINITY:
             return False
-        memcpy(
-            &self.result[start * width], scores + (start - first) * width, (stop - start) * row_size
-        )
+        for t in range(stretch.start, stretch.stop):
+            add_to_totals(totals, t, rows + (t - seen.start) * width, self.transitions.n_labels)
         return True
 
-    cdef int _refuse(self, Py_ssize_t s) except -1 with gil:
-        raise ValueError(f"sentence {self.first_index + s}: the constraints leave no valid tags")
 
-    cdef int _append_lists(self, list result, list tags) except -1:
-        cdef const int32_t* label = self.path.data()
-        cdef Py_ssize_t s, t, length
-        # Each few hundred new lists would have the collector walk the caller's objects for nothing.
-        cdef bint was_collecting = PyGC_Disable()
-        try:
-            for s in range(self.scorer.count_sentences()):
-                length = self.scorer.length(s)
-                sentence = PyList_New(length)
-                for t in range(length):
-                    Py_INCREF(<object>PyList_GET_ITEM(tags, label[t]))
-                    PyList_SET_ITEM(sentence, t, <object>PyList_GET_ITEM(tags, label[t]))
-                label += length
-                result.append(sentence)
-        finally:
-            if was_collecting:
-                PyGC_Enable()
-        return 0
+cdef inline void add_to_totals(
+    Totals totals, Py_ssize_t token, const double* marginals, int n_labels
+) noexcept nogil:
+    cdef double* out = totals.values + token * totals.n_columns
+    cdef double total = 0
+    cdef int label, group
+    if totals.chosen == NULL:
+        memset(out, 0, totals.n_columns * sizeof(double))
+        for label in range(n_labels):
+            out[totals.groups[label]] += marginals[label]
+    else:
+        group = totals.groups[totals.chosen[token]]
+        for label in range(n_labels):
+            total += marginals[label] * (totals.groups[label] == group)
+        out[0] = total

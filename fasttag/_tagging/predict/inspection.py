@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +10,9 @@ import numpy as np
 from fasttag._sparse.active_features import ActiveFeatures
 from fasttag._sparse.feature_sets import FeatureSets
 from fasttag._tagging.model.chain_model import ChainModel
+from fasttag._tagging.predict.path_features import path_features
+from fasttag._tagging.search.transitions import Transitions
+from fasttag._text.batch import Batch
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,9 @@ class Explanation:
 class Inspector:
     """One sentence under one model."""
 
-    def __init__(self, model: ChainModel, tokens: list[Any]) -> None:
+    def __init__(self, model: ChainModel, sentence: Batch) -> None:
         self.model = model
-        self.tokens = tokens
-        self.sets: FeatureSets = model.features.extract(tokens)
+        self.sets = self.model.features.extract(sentence)
 
     def rows(self, position: int, path: list[int]) -> list[tuple[int, float]]:
         """The rows that fire at a position, given the labels before it, with their values."""
@@ -73,22 +74,19 @@ class Inspector:
         """The score of each label at a position."""
         return self._row_scores(self.rows(position, path)).sum(axis=0)
 
-    def active_features(self, path: list[int]) -> ActiveFeatures:
-        weights, labels = self.model.weights, self.model.labels
-        values: Counter[tuple[int, int]] = Counter()
-        for position, label in enumerate(path):
-            for row, value in self.rows(position, path):
-                for entry in range(*weights.starts[row : row + 2]):
-                    if weights.parts[entry] in labels.parts_of[label]:
-                        values[entry, row] += value  # type: ignore[assignment]
-        entries = sorted(values)
-        return ActiveFeatures(
-            np.array([entry for entry, _ in entries], np.int64),
-            np.array([values[entry] for entry in entries], np.float64),
-            [(self.model.row_name(row), labels.part_name(weights.parts[i])) for i, row in entries],
-        )
+    def decision_score(self, path: list[int], transitions: Transitions) -> float:
+        return float(self._path_features(path, transitions).dot(self.model.real_weights)[0])
 
-    def explain(self, path: list[int], position: int, tags: list[Any]) -> Explanation:
+    def active_features(self, path: list[int], transitions: Transitions) -> ActiveFeatures:
+        weights, z = self.model.weights, self._path_features(path, transitions)
+        entries, places = np.unique(z.indices, return_inverse=True)
+        rows = np.searchsorted(weights.starts, entries, "right") - 1
+        part_names = map(self.model.labels.part_name, weights.parts[entries].tolist())
+        names = zip(map(self.model.row_name, rows.tolist()), part_names, strict=True)
+        values = np.bincount(places, z.values, len(entries)).astype(np.float64)
+        return ActiveFeatures(entries.astype(np.int64), values, list(names))
+
+    def explain(self, path: list[int], position: int, token: Any, tags: list[Any]) -> Explanation:
         """The runner-up is the best label whose entry in `tags` differs."""
         names, terms = self._terms(path, position)
         totals = terms.sum(axis=0)
@@ -99,7 +97,11 @@ class Inspector:
         contributions = [Contribution(name, *weights) for name, weights in pairs if any(weights)]
         contributions.sort(key=lambda c: c.runner_up_weight - c.weight)
         scores = float(totals[label]), float(totals[rival])
-        return Explanation(self.tokens[position], tags[label], tags[rival], *scores, contributions)
+        return Explanation(token, tags[label], tags[rival], *scores, contributions)
+
+    def _path_features(self, path: list[int], transitions: Transitions) -> FeatureSets:
+        labels = np.array(path, np.int32)
+        return path_features(self.model.weights, transitions, self.sets, labels)
 
     def _terms(self, path: list[int], position: int) -> tuple[list[str], np.ndarray]:
         """Every term of the sentence's score that depends on one position's label, by label."""
@@ -108,24 +110,28 @@ class Inspector:
         terms = list(self._row_scores(rows))
         n_labels, layer = len(self.model.labels), self.model.labels.layers[0]
         for later in range(position + 1, min(position + 1 + self.model.history.order, len(path))):
-            variants = ([*path[:position], y, *path[position + 1 : later]] for y in range(n_labels))
-            first = len(self.model.features)
-            histories = [self.model.history.rows_after(variant[-2:]) for variant in variants]
-            if later > position + 1:  # only the pair reaches back so far
-                histories = [
-                    h[len(self.model.labels.parts_of[path[later - 1]]) :] for h in histories
-                ]
-            scores = [
-                self._row_scores([(first + r, 1.0) for r in h]).sum(axis=0) for h in histories
-            ]
+            scores, normalisers = self._next_terms(path, position, later)
             tag = self.model.labels.tags(layer)[path[later]]
             names.append(f"{layer}[{later - position}]={tag}")
-            terms.append(np.array([score[path[later]] for score in scores]))
-            if self.model.is_local:
-                rest = self.label_scores(later, path) - scores[path[position]]
+            terms.append(scores)
+            if self.model.decoding.is_local:
                 names.append(f"normaliser[{later - position}]")
-                terms.append(-np.logaddexp.reduce(rest + np.array(scores), axis=1))
+                terms.append(normalisers)
         return names, np.array(terms).reshape(len(names), n_labels)
+
+    def _next_terms(self, path: list[int], position: int, later: int) -> np.ndarray:
+        """For each label at `position`: its pull on the label at `later`, and −log Z there."""
+        first, n_parts = len(self.model.features), len(self.model.labels.parts)
+
+        def pull(label: int) -> np.ndarray:
+            changed = [*path[max(0, position - 1) : position], label, *path[position + 1 : later]]
+            rows = self.model.history.rows_after(changed)
+            rows = [row for row in rows if later == position + 1 or row >= n_parts]
+            return self._row_scores([(first + row, 1.0) for row in rows]).sum(axis=0)
+
+        rest = self.label_scores(later, path) - pull(path[position])
+        pulls = map(pull, range(len(self.model.labels)))
+        return np.array([(p[path[later]], -_log_sum_exp(rest + p)) for p in pulls]).T
 
     def _row_scores(self, rows: list[tuple[int, float]]) -> np.ndarray:
         weights = self.model.weights
@@ -134,3 +140,7 @@ class Inspector:
             entries = slice(*weights.starts[row : row + 2])
             scores[i, weights.parts[entries]] = weights.values[entries] * (value * self.model.scale)
         return self.model.labels.tree.to_labels(scores)
+
+
+def _log_sum_exp(scores: np.ndarray) -> float:
+    return scores.max() + np.log(np.exp(scores - scores.max()).sum())

@@ -17,11 +17,12 @@ from fasttag._tagging.predict.row_table import RowTable
 from fasttag._tagging.predict.scorer import FeatureScorer
 from fasttag._tagging.predict.word_scorer import WordScorer
 from fasttag._tagging.search.transitions import Transitions
-from fasttag._text.batch import TokenBatch
+from fasttag._text.batch import Batch
 
 # By order: the most labels that pruning keeps for a token, and that an n-best search considers.
 MAX_CANDIDATES = {1: 64, 2: 12}
 MAX_NBEST_CANDIDATES = {1: 2048, 2: 128}
+MAX_WIDENED_CANDIDATES = 64
 # With pruning, forward-backward drops a state that is less probable than this.
 PROBABILITY_FLOOR = 1e-6
 
@@ -33,63 +34,54 @@ class Predictor:
         self.model = model
         self.pruning = pruning
         self.table = RowTable(model) if isinstance(model.features, TemplateFeatures) else None
-        unit = model.scale / model.temperature
         self.transitions = Transitions(
-            model.history, unit=unit, is_local=model.is_local, forbidden=forbidden
+            model.history,
+            model.weights.rows_from(len(model.features)),
+            unit=model.scale / model.decoding.temperature,
+            is_local=model.decoding.is_local,
+            forbidden=forbidden,
         )
-        n_parts = len(model.labels.parts)
-        self.transitions.set_weights(model.weights.dense(len(model.features), n_parts))
         self._idle: list[Decoder] = []
 
-    def predict(
-        self, sentences: Iterable[Any], tags: list[Any], first_index: int = 0
-    ) -> list[list[Any]]:
-        # This and `label_ids` avoid `reading`, which is a third of the cost of one sentence.
+    def predict(self, sentences: Iterable[Any], tags: list[Any]) -> list[list[Any]]:
+        """For a model that reads no earlier layer."""
+        # This and `label_ids` avoid `holding`, which is a third of the cost of one sentence.
         decoder = self._take()
         try:
-            return decoder.predict(sentences, tags, first_index)
+            return decoder.predict(sentences, tags)
         finally:
+            self._idle.append(decoder)
+
+    def label_ids(self, batch: Batch, first_index: int = 0) -> NDArray[np.int32]:
+        decoder = self._take()
+        try:
+            decoder.hold(self.model.features.with_layers(batch), first_index)
+            return decoder.label_ids()
+        finally:
+            decoder.hold(None)
             self._idle.append(decoder)
 
     @contextmanager
-    def reading(
-        self, sentences: Iterable[Any] | TokenBatch, first_index: int = 0
-    ) -> Iterator[Decoder]:
+    def holding(self, batch: Batch, first_index: int = 0) -> Iterator[Decoder]:
         decoder = self._take()
         try:
-            decoder.read(sentences, first_index)
+            decoder.hold(self.model.features.with_layers(batch), first_index)
             yield decoder
         finally:
-            decoder.read(())
-            self._idle.append(decoder)
-
-    def label_ids(self, sentences: Iterable[Any] | TokenBatch) -> NDArray[np.int32]:
-        decoder = self._take()
-        try:
-            decoder.read(sentences)
-            return decoder.label_ids()
-        finally:
-            decoder.read(())
+            decoder.hold(None)
             self._idle.append(decoder)
 
     def _take(self) -> Decoder:
         try:
             return self._idle.pop()
         except IndexError:
-            model = self.model
+            model, widening = self.model, self.model.decoding.widening
+            limit = min(MAX_CANDIDATES[model.history.order] * widening, MAX_WIDENED_CANDIDATES)
             return Decoder(
                 FeatureScorer(model) if self.table is None else WordScorer(self.table),
+                model.features.new_batch(),
                 self.transitions,
-                beam=model.beam / model.scale if self.pruning else math.inf,
-                limit=MAX_CANDIDATES[model.history.order] if self.pruning else len(model.labels),
+                beam=model.decoding.beam * widening / model.scale if self.pruning else math.inf,
+                limit=int(limit) if self.pruning else len(model.labels),
                 floor=PROBABILITY_FLOOR if self.pruning else 0,
             )
-
-
-def confidences(
-    decoder: Decoder, groups: NDArray[np.int32]
-) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-    """The best labels, and the probability of each one's group."""
-    ids = decoder.label_ids()
-    marginals = decoder.marginals(groups, int(groups.max()) + 1)
-    return ids, np.minimum(marginals[np.arange(len(ids)), groups[ids]], 1.0)

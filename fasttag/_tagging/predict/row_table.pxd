@@ -17,6 +17,7 @@ cdef struct Single:
 
 cdef struct Atom:
     int offset
+    bint is_nearest  # it reads the nearest word that has a class, as far as the offset
     int column  # among the values that a word's record keeps
     uint64_t stride
 
@@ -59,4 +60,4 @@ cdef class RowTable:
     cdef void* _allocate(self, Py_ssize_t size) except NULL
     cdef _lay_out_rows(self)
     cdef _add_singles(self, templates, codes)
-    cdef _add_conjunction(self, t, kept, const int32_t[::1] codes)
+    cdef _add_conjunction(self, t, const int32_t[::1] codes)

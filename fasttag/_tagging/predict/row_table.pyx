@@ -8,7 +8,7 @@ weights, and beyond for a sparse row.
 import numpy as np
 
 from fasttag._tagging.model.chain_model import MAX_WORD_SCORE
-from fasttag._tagging.features.templates import CASING, attributes_of
+from fasttag._tagging.features.templates import CASING, attributes_of, spans_words
 
 cimport cython
 from libc.stdint cimport int64_t
@@ -36,7 +36,7 @@ cdef class RowTable:
         features, templates = model.features, model.features.templates
         by_offset, conjunctions = {0: []}, []
         for t, template in enumerate(templates):
-            if len(template.atoms) > 1 or CASING in attributes_of([template]):
+            if spans_words(template):
                 conjunctions.append(t)
             else:
                 by_offset.setdefault(sum([offset for _, offset in template.atoms]), []).append(t)
@@ -44,9 +44,9 @@ cdef class RowTable:
         self.offset_starts = np.cumsum([0, *map(len, by_offset.values())]).tolist()
         self._add_singles(sum(by_offset.values(), []), codes)
         kept = [n for n in attributes_of([templates[t] for t in conjunctions]) if n != CASING]
-        self.kept_attributes = [list(features.vocabulary.tables).index(name) for name in kept]
+        self.kept_attributes = [features.vocabulary.column_of(name)[0] for name in kept]
         for t in conjunctions:
-            self._add_conjunction(t, kept, codes[features.starts[t]:features.starts[t + 1]])
+            self._add_conjunction(t, codes[features.starts[t]:features.starts[t + 1]])
 
         largest = model.labels.depth * model.weights.largest_sum(features.starts)
         self.by_label = len(model.labels) <= MAX_SCREENED and largest <= MAX_WORD_SCORE
@@ -125,7 +125,7 @@ cdef class RowTable:
                 by_value[features.keys(t), i] = codes[features.starts[t]:features.starts[t + 1]]
                 self.singles[place] = Single(table + i, column, 0 if is_bias else len(pairs))
 
-    cdef _add_conjunction(self, t, kept, const int32_t[::1] codes):
+    cdef _add_conjunction(self, t, const int32_t[::1] codes):
         features = self.model.features
         cdef const int64_t[::1] keys = features.keys(t)
         cdef KeyIndex index = KeyIndex(keys.shape[0])
@@ -144,7 +144,9 @@ cdef class RowTable:
             if name == CASING:
                 casing_stride += int(stride)
             else:
-                self.atoms.push_back(Atom(offset, kept.index(name), stride))
+                column, is_nearest = features.vocabulary.column_of(name)
+                place = list(self.kept_attributes).index(column)
+                self.atoms.push_back(Atom(offset, is_nearest, place, stride))
         self.conjunctions.push_back(
             Conjunction(slots, filter, index.shift, first, self.atoms.size() - first, casing_stride)
         )

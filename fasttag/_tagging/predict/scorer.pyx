@@ -8,41 +8,27 @@ from libc.string cimport memset
 from libcpp.vector cimport vector
 
 from fasttag._sparse.name_index cimport prefetch
+from fasttag._tagging.features.feature_batch cimport FeatureBatch
 from fasttag._tagging.labels.label_tree cimport LabelTree, score_labels
-from fasttag._tagging.features.readers cimport FeatureReader
 
 
 cdef class Scorer:
-    """Holds some sentences and scores them. Scratch space: one for each thread."""
+    """Holds a batch and scores its tokens. Scratch space: one for each thread."""
 
-    cdef void clear(self) noexcept:
-        pass
-
-    cdef int add(self, object tokens, Py_ssize_t index) except -1:
+    cdef int hold(self, Batch batch) except -1:
         raise NotImplementedError
 
-    cdef int borrow(self, TokenBatch batch) except -1:
-        """Hold this batch's sentences, until cleared."""
-        raise TypeError("this model was trained on features for each token, not on words")
-
-    cdef Py_ssize_t count_sentences(self) noexcept nogil:
-        return 0
-
-    cdef Py_ssize_t sentence_start(self, Py_ssize_t sentence) noexcept nogil:
-        """The number of tokens before a sentence, or before the end."""
-        return 0
-
-    cdef int score(self, Py_ssize_t sentence, double* scores, Py_ssize_t width) except -1 nogil:
+    cdef int score(self, Stretch stretch, double* scores, Py_ssize_t width) except -1 nogil:
         """Write a row for each token, with a column for each label."""
         with gil:
             raise NotImplementedError
 
     cdef int propose(
-        self, Py_ssize_t sentence, Lattice lattice, double beam, int limit
+        self, Stretch stretch, Lattice lattice, double beam, int limit
     ) except -1 nogil:
-        """Fill the lattice with the sentence's candidates, as `Lattice.choose` does."""
-        cdef Py_ssize_t t, length = self.length(sentence)
-        self.score(sentence, lattice.make_word_scores(length), lattice.transitions.width)
+        """Fill the lattice with the tokens' candidates, as `Lattice.choose` does."""
+        cdef Py_ssize_t t, length = stretch.stop - stretch.start
+        self.score(stretch, lattice.make_word_scores(length), lattice.transitions.width)
         for t in range(length):
             lattice.choose(t, beam, limit)
         return 0
@@ -52,14 +38,13 @@ cdef class Scorer:
 cdef class FeatureScorer(Scorer):
     """Scores users' own features, straight from the sparse weights."""
 
-    cdef FeatureReader reader
+    cdef FeatureBatch batch
     cdef LabelTree tree
     cdef const int64_t[::1] starts
     cdef const int32_t[::1] parts, weights
     cdef vector[double] part_scores, nodes
 
     def __init__(self, model):
-        self.reader = FeatureReader(model.features.names)
         self.tree = model.labels.tree
         self.starts = model.weights.starts
         self.parts = model.weights.parts
@@ -67,31 +52,23 @@ cdef class FeatureScorer(Scorer):
         self.part_scores.resize(self.tree.n_parts)
         self.nodes.resize(self.tree.inner.size())
 
-    cdef void clear(self) noexcept:
-        self.reader.clear()
+    cdef int hold(self, Batch batch) except -1:
+        self.batch = batch
+        return 0
 
-    cdef int add(self, object tokens, Py_ssize_t index) except -1:
-        return self.reader.add(tokens, index)
-
-    cdef Py_ssize_t count_sentences(self) noexcept nogil:
-        return self.reader.sentence_starts.size() - 1
-
-    cdef Py_ssize_t sentence_start(self, Py_ssize_t sentence) noexcept nogil:
-        return self.reader.sentence_starts[sentence]
-
-    cdef int score(self, Py_ssize_t sentence, double* scores, Py_ssize_t width) except -1 nogil:
+    cdef int score(self, Stretch stretch, double* scores, Py_ssize_t width) except -1 nogil:
         cdef double* sums = self.part_scores.data()
         cdef int64_t token, k, entry
         cdef int32_t row
         cdef double value
-        for token in range(self.sentence_start(sentence), self.sentence_start(sentence + 1)):
+        for token in range(stretch.start, stretch.stop):
             memset(sums, 0, self.tree.n_parts * sizeof(double))
-            for k in range(self.reader.token_starts[token], self.reader.token_starts[token + 1]):
-                entry = self.starts[self.reader.indices[k]]
+            for k in range(self.batch.token_starts[token], self.batch.token_starts[token + 1]):
+                entry = self.starts[self.batch.indices[k]]
                 prefetch(&self.parts[entry])
                 prefetch(&self.weights[entry])
-            for k in range(self.reader.token_starts[token], self.reader.token_starts[token + 1]):
-                row, value = self.reader.indices[k], self.reader.values[k]
+            for k in range(self.batch.token_starts[token], self.batch.token_starts[token + 1]):
+                row, value = self.batch.indices[k], self.batch.values[k]
                 if value != 0:
                     for entry in range(self.starts[row], self.starts[row + 1]):
                         sums[self.parts[entry]] += value * self.weights[entry]

@@ -11,8 +11,6 @@ from fasttag._text.batch cimport TokenBatch
 
 cdef enum:
     MAX_FOUND = 512  # tokens in one call of `find`
-    BOUNDARY = 1  # as in vocabulary.py
-    FIRST_VALUE = 2
 
 
 @cython.final

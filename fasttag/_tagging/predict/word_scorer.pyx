@@ -14,15 +14,16 @@ from libcpp.vector cimport vector
 from fasttag._sparse.key_index cimport KeySlot, find_from
 from fasttag._sparse.name_index cimport prefetch, scramble
 from fasttag._sparse.vector cimport LANES, Shift, kernels, round_up
+from fasttag._tagging.features.describer cimport FIRST_VALUE, NO_CLASS
 from fasttag._tagging.predict.label_sieve cimport LabelSieve
 from fasttag._tagging.labels.label_tree cimport LabelTree, score_labels
-from fasttag._tagging.search.lattice cimport LEAD, Lattice
+from fasttag._tagging.search.lattice cimport LEAD, MAX_TIED, Lattice
 from fasttag._tagging.predict.row_adder cimport RowAdder
 from fasttag._tagging.predict.row_table cimport Atom, Conjunction, RowTable
-from fasttag._tagging.predict.scorer cimport Scorer
+from fasttag._tagging.predict.scorer cimport Scorer, Stretch
 from fasttag._text.spelling cimport casing_of
-from fasttag._tagging.predict.word_records cimport FIRST_VALUE, MAX_FOUND, WordRecords
-from fasttag._text.batch cimport TokenBatch
+from fasttag._tagging.predict.word_records cimport MAX_FOUND, WordRecords
+from fasttag._text.batch cimport Batch, TokenBatch
 
 cdef enum:
     BLOCK = 256
@@ -38,7 +39,7 @@ cdef struct Search:
 
 @cython.final
 cdef class WordScorer(Scorer):
-    cdef TokenBatch batch, own_batch
+    cdef TokenBatch batch
     cdef RowTable table
     cdef LabelTree tree
     cdef WordRecords records
@@ -72,7 +73,6 @@ cdef class WordScorer(Scorer):
         self.records = WordRecords(table)
         self.adder = RowAdder(table)
         self.sieve = LabelSieve(self.tree)
-        self.own_batch = TokenBatch()
         self.window.resize((BLOCK + 2) * (1 + table.reach) + table.reach)
         self.record_sums.resize(BLOCK * round_up(table.row_length, 8))
         self.searches.resize(BLOCK * table.conjunctions.size())
@@ -80,33 +80,19 @@ cdef class WordScorer(Scorer):
         self.total.resize(round_up(table.row_length, 8))
         self.nodes.resize(self.tree.inner.size())
         self.label_scores.resize(round_up(self.tree.n_labels, 8))
-        self.clear()
 
-    cdef void clear(self) noexcept:
-        self.batch = self.own_batch
-        self.batch.clear()
+    cdef int hold(self, Batch batch) except -1:
+        self.batch = batch
         self.start = self.stop = 0
         self.cased_sentence = -1
-
-    cdef int add(self, object tokens, Py_ssize_t index) except -1:
-        return self.batch.add_sentence(tokens, index)
-
-    cdef int borrow(self, TokenBatch batch) except -1:
-        self.batch = batch
         return 0
 
-    cdef Py_ssize_t count_sentences(self) noexcept nogil:
-        return self.batch.count_sentences()
-
-    cdef Py_ssize_t sentence_start(self, Py_ssize_t sentence) noexcept nogil:
-        return self.batch.sentence_starts[sentence]
-
-    cdef int score(self, Py_ssize_t sentence, double* scores, Py_ssize_t width) except -1 nogil:
+    cdef int score(self, Stretch stretch, double* scores, Py_ssize_t width) except -1 nogil:
         cdef Py_ssize_t token
         cdef const int32_t* row
         cdef int label
-        for token in range(self.sentence_start(sentence), self.sentence_start(sentence + 1)):
-            self._reach(sentence, token, OPEN)
+        for token in range(stretch.start, stretch.stop):
+            self._reach(stretch.sentence, token, OPEN)
             row = self._label_scores(token - self.start)
             for label in range(self.tree.n_labels):
                 scores[label] = row[label]
@@ -114,24 +100,24 @@ cdef class WordScorer(Scorer):
         return 0
 
     cdef int propose(
-        self, Py_ssize_t sentence, Lattice lattice, double beam, int limit
+        self, Stretch stretch, Lattice lattice, double beam, int limit
     ) except -1 nogil:
         """Prunes in integers, and writes only the scores that pass. A settled token scores 0."""
         if lattice.transitions.is_local:  # the normaliser needs them all
-            return Scorer.propose(self, sentence, lattice, beam, limit)
-        cdef Py_ssize_t token = self.sentence_start(sentence)
-        cdef Py_ssize_t end = self.sentence_start(sentence + 1)
+            return Scorer.propose(self, stretch, lattice, beam, limit)
+        cdef Py_ssize_t token = stretch.start, end = stretch.stop
         cdef int i, n, last, n_labels = self.tree.n_labels, gap = self._settling_gap(beam)
         cdef int32_t whole_beam = <int32_t>min(beam, 1e9)
         lattice.begin(end - token)
+        lattice.beam = beam
         cdef int64_t* ends = &lattice.starts[LEAD + 1]
         cdef int64_t size = LEAD
         cdef int32_t* labels
         cdef double* scores
         while token < end:
-            self._reach(sentence, token, gap)
+            self._reach(stretch.sentence, token, gap)
             last = min(end, self.stop) - self.start
-            lattice.make_room(size + last * min(limit, n_labels) + n_labels)
+            lattice.make_room(size + last * min(max(limit, MAX_TIED), n_labels) + n_labels)
             labels, scores = lattice.labels.data(), lattice.scores.data()
             for i in range(token - self.start, last):
                 if self.settled[i] == OPEN:
@@ -262,8 +248,8 @@ cdef class WordScorer(Scorer):
             for j in range(conjunction.first_atom, conjunction.first_atom + conjunction.n_atoms):
                 atom = self.table.atoms[j]
                 for i in range(n_open):
-                    token = self.places[self.open_tokens[i]] + atom.offset
-                    keys[i] += (<const int32_t*>window[token])[atom.column] * atom.stride
+                    token = self.places[self.open_tokens[i]]
+                    keys[i] += value_of(window + token, atom) * atom.stride
             for i in range(n_open):
                 bit = scramble(keys[i]) >> (conjunction.shift - 3)
                 may_have = conjunction.filter[bit >> 3] >> (bit & 7) & 1
@@ -295,3 +281,12 @@ cdef class WordScorer(Scorer):
             codes[i] = find_from(searches[i].slot, searches[i].key) + 1
         self.conjunction_sums = self.adder.add(n_rows, n_open)
         return 0
+
+
+cdef inline int32_t value_of(const char** records, Atom atom) noexcept nogil:
+    """`records` points at a token's own, among its neighbours'."""
+    cdef int step = (atom.offset > 0) - (atom.offset < 0)
+    cdef int offset = step if atom.is_nearest else atom.offset
+    while offset != atom.offset and (<const int32_t*>records[offset])[atom.column] == NO_CLASS:
+        offset += step
+    return (<const int32_t*>records[offset])[atom.column]

@@ -1,4 +1,6 @@
-from fasttag._tagging.search.transitions import Transitions
+from fasttag._tagging.search.transition_table import TransitionTable
 
-class ForwardBackward:
-    def __init__(self, transitions: Transitions) -> None: ...
+class PathSums:
+    def __init__(self, factors: TransitionTable, free_factors: TransitionTable | None) -> None: ...
+
+class ForwardBackward(PathSums): ...

@@ -9,23 +9,19 @@ cimport cython
 from libc.math cimport INFINITY, log
 from libc.string cimport memcpy, memset
 
+from fasttag._sparse.interrupts cimport count_work
 from fasttag._sparse.vector cimport kernels
 
+# Where very many states tie, each may be below the floor. It is lowered until no more than this
+# share of a position's probability is dropped.
+MAX_DROPPED = 1e-3
 
-@cython.final
-cdef class ForwardBackward:
-    """Scratch space: one for each thread."""
 
-    def __cinit__(self, Transitions transitions not None):
-        self.transitions = transitions
-        self.labels_of_class.resize(transitions.n_classes)
-        for label in range(transitions.n_labels):
-            self.labels_of_class[transitions.classes[label]].push_back(label)
-        self.rows.resize(transitions.n_classes * transitions.width)
-        self.sums.resize(transitions.n_classes * transitions.width)
-        self.factors.resize(transitions.width)
-        self.label_totals.resize(transitions.width)
-        self.pair_starts.resize(transitions.n_classes)
+cdef class PathSums:
+    """Scratch space: one for each thread. Only a locally normalised model has `free_factors`."""
+
+    def __init__(self, TransitionTable factors not None, TransitionTable free_factors):
+        self.transitions, self.factors, self.free = factors.transitions, factors, free_factors
 
     cdef double run(
         self, double* scores, Py_ssize_t length, double floor, double* counts
@@ -35,6 +31,28 @@ cdef class ForwardBackward:
         A locally normalised model's scores are followed by as many again, before any constraint.
         `counts`, if given, has the transition table's layout and gains the expected counts.
         """
+        with gil:
+            raise NotImplementedError
+
+
+@cython.final
+cdef class ForwardBackward(PathSums):
+    """Needs whole tables."""
+
+    def __init__(self, factors, free_factors):
+        PathSums.__init__(self, factors, free_factors)
+        transitions = self.transitions
+        self.labels_of_class.resize(transitions.n_classes)
+        for label in range(transitions.n_labels):
+            self.labels_of_class[transitions.classes[label]].push_back(label)
+        self.rows.resize(transitions.n_classes * transitions.width)
+        self.sums.resize(transitions.n_classes * transitions.width)
+        self.word_factors.resize(transitions.width)
+        self.label_totals.resize(transitions.width)
+
+    cdef double run(
+        self, double* scores, Py_ssize_t length, double floor, double* counts
+    ) except? -1 nogil:
         cdef double log_total = self._forward(scores, length, floor)
         if log_total > -INFINITY:
             self._backward(scores, length, counts)
@@ -43,7 +61,7 @@ cdef class ForwardBackward:
     cdef double _forward(self, double* scores, Py_ssize_t length, double floor) except? -1 nogil:
         """Leaves exp(word score) in place of each score."""
         cdef int y, k, width = self.transitions.width, start = self.transitions.n_labels
-        cdef double unit = self.transitions.unit, log_total = 0, pending = 1, total
+        cdef double unit = self.transitions.unit, log_total = 0, pending = 1, total, lowered
         cdef double* factors
         cdef double* row
         cdef double* label_totals = self.label_totals.data()
@@ -61,22 +79,23 @@ cdef class ForwardBackward:
         for t in range(length):
             factors = scores + t * width
             log_total += kernels.exponentiate(factors, factors, unit, width)
-            log_total += self.transitions.shift
+            log_total += self.factors.shift
             if self.transitions.is_local:
-                kernels.exponentiate(self.factors.data(), factors + length * width, unit, width)
+                kernels.exponentiate(self.word_factors.data(), factors + length * width, unit, width)
             memset(label_totals, 0, width * sizeof(double))
             for g in range(self.group_starts[t], self.group_starts[t + 1]):
                 group = self.groups[g]
                 products = &self.products[group.first_state]
                 if self.transitions.is_local:
                     kernels.project(
-                        self.sums.data(), self.factors.data(), &self.transitions.free_factors[0, 0],
+                        self.sums.data(), self.word_factors.data(), self.free.values,
                         NULL, products, group.n_states, width
                     )
                     for k in range(group.n_states):
                         products[k].weight /= self.sums[k]
+                count_work(&self.work, group.n_states * width)
                 row = &self.rows[(g - self.group_starts[t]) * width]
-                kernels.mix(row, &self.transitions.factors[0, 0], products, group.n_states, width)
+                kernels.mix(row, self.factors.values, products, group.n_states, width)
                 for y in range(width):
                     row[y] *= factors[y]
                     label_totals[y] += row[y]
@@ -93,17 +112,21 @@ cdef class ForwardBackward:
             else:
                 log_total += log(pending)
                 pending = total
-            self._keep_states(t, 1 / total, floor)
+            lowered = floor
+            while self._keep_states(t, 1 / total, lowered) < 1 - MAX_DROPPED:
+                lowered /= 16
         return log_total + log(pending)
 
-    cdef int _keep_states(self, Py_ssize_t position, double scale, double floor) except -1 nogil:
-        """List the states in `rows` whose α is above the floor, grouped by their label's class."""
+    cdef double _keep_states(self, Py_ssize_t position, double scale, double floor) except -1 nogil:
+        """List the states in `rows` whose α is above the floor, grouped by their label's class.
+        Returns the sum of those α."""
+        self.groups.resize(self.group_starts[position + 1])
         cdef Py_ssize_t first_group = self.group_starts[position]
         cdef int g, n_groups = self.group_starts[position + 1] - first_group
         cdef int label_class, width = self.transitions.width
-        cdef int64_t first, n = self.groups.back().first_state + self.groups.back().n_states
+        cdef int64_t i, first, n = self.groups.back().first_state + self.groups.back().n_states
         cdef int32_t label, bigram_row
-        cdef double alpha
+        cdef double alpha, kept = 0
         cdef size_t needed = n + n_groups * width + 1
         if self.products.size() < needed:
             self.states.resize(2 * needed)
@@ -111,29 +134,31 @@ cdef class ForwardBackward:
         cdef State* states = self.states.data()
         cdef Product* products = self.products.data()
         cdef const double* rows = self.rows.data()
-        cdef const int32_t* pair_rows = &self.transitions.pair_rows[0]
-        cdef int32_t* pair_starts = self.pair_starts.data()
-        for g in range(n_groups):
-            pair_starts[g] = self.groups[first_group + g].label_class * self.transitions.n_classes
+        cdef const Group* groups
         for label_class in range(self.transitions.n_classes):
             first = n
             for label in self.labels_of_class[label_class]:
                 if self.label_totals[label] * scale <= floor:
                     continue
                 bigram_row = self.transitions.bigram_row(label)
+                groups = &self.groups[first_group]
                 for g in range(n_groups):
                     alpha = rows[g * width + label] * scale
                     states[n].group, states[n].label, states[n].alpha = g, label, alpha
                     products[n].first = bigram_row
-                    products[n].second = pair_rows[pair_starts[g] + label_class]
+                    products[n].second = self.transitions.pair_row(
+                        groups[g].label_class, label_class
+                    )
                     products[n].weight = alpha
                     n += alpha > floor
+            for i in range(first, n):
+                kept += states[i].alpha
             if n > first:
                 self.groups.push_back(Group(label_class, n - first, first))
         self.group_starts[position + 2] = self.groups.size()
-        return 0
+        return kept
 
-    cdef void _backward(self, double* factors, Py_ssize_t length, double* counts) noexcept nogil:
+    cdef int _backward(self, double* factors, Py_ssize_t length, double* counts) except -1 nogil:
         """`sums` holds β for the states of one position at a time."""
         cdef int width = self.transitions.width
         cdef Py_ssize_t t, g, k, first, n_states, n_groups
@@ -157,7 +182,7 @@ cdef class ForwardBackward:
                     self.sums[k] = 1 / scale
 
             marginals = factors + t * width
-            memcpy(self.factors.data(), marginals, width * sizeof(double))
+            memcpy(self.word_factors.data(), marginals, width * sizeof(double))
             memset(marginals, 0, width * sizeof(double))
             memset(self.rows.data(), 0, n_groups * width * sizeof(double))
             scale = 1 / self.totals[t]
@@ -166,7 +191,7 @@ cdef class ForwardBackward:
                     self.sums[k] *= products[k].weight / states[k].alpha
                 marginals[states[k].label] += states[k].alpha * self.sums[k]
                 self.rows[states[k].group * width + states[k].label] = (
-                    self.sums[k] * self.factors[states[k].label] * scale
+                    self.sums[k] * self.word_factors[states[k].label] * scale
                 )
 
             first = self.groups[self.group_starts[t]].first_state
@@ -174,6 +199,8 @@ cdef class ForwardBackward:
                 group = self.groups[self.group_starts[t] + g]
                 kernels.project(
                     &self.sums[group.first_state - first], &self.rows[g * width],
-                    &self.transitions.factors[0, 0], counts, &self.products[group.first_state],
+                    self.factors.values, counts, &self.products[group.first_state],
                     group.n_states, width
                 )
+                count_work(&self.work, group.n_states * width)
+        return 0

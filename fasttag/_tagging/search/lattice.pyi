@@ -1,4 +1,4 @@
-from fasttag._tagging.search.transitions import Transitions
+from fasttag._tagging.search.transition_table import TransitionTable
 
 class Lattice:
-    def __init__(self, transitions: Transitions) -> None: ...
+    def __init__(self, table: TransitionTable) -> None: ...

@@ -7,21 +7,32 @@ Z is 1 unless the model is locally normalised. At order 1 the states (b, y) of o
 
 cimport cython
 from libc.math cimport INFINITY, log
-from libcpp.algorithm cimport nth_element
+from libcpp.algorithm cimport count, max_element, nth_element
 
+from fasttag._sparse.interrupts cimport count_work
 from fasttag._sparse.vector cimport Product, kernels
+from fasttag._tagging.search.transition_table cimport FREE_FACTORS
+
+cdef enum:
+    # States (a, b) of one b differ in their futures by one trigram alone. Where there are more than
+    # MANY_STATES, those behind the best of their b by this part of the beam are dropped.
+    MANY_STATES = 144
+    TRIGRAM_PARTS = 4
 
 
 @cython.final
 cdef class Lattice:
     """Scratch space: one for each thread."""
 
-    def __cinit__(self, Transitions transitions not None):
-        self.transitions = transitions
-        self.scratch.resize(transitions.width + 1)
+    def __cinit__(self, TransitionTable table not None):
+        self.table = table
+        self.transitions = table.transitions
+        if self.transitions.is_local:
+            self.free_factors = TransitionTable(self.transitions, FREE_FACTORS)
+        self.scratch.resize(self.transitions.width + 1)
         self.make_room(LEAD)
         self.starts = range(LEAD + 1)
-        self.labels[0] = self.labels[1] = transitions.n_labels
+        self.follow(self.transitions.n_labels, self.transitions.n_labels)
 
     cdef int begin(self, Py_ssize_t length) except -1 nogil:
         """Start on a sentence. Its positions then get their candidates, in order."""
@@ -62,8 +73,15 @@ cdef class Lattice:
         return 0
 
     cdef int keep_at_most(self, int64_t start, int n, int limit) except -1 nogil:
-        """Keep the best of n candidates, in order; of equals, the first."""
+        """Keep the best of n candidates, in order; of equals, the first.
+
+        If more than `limit` share the top score, the word says nothing, and only the history can
+        choose. Then up to MAX_TIED are kept.
+        """
         cdef double* scores = &self.scores[start]
+        cdef double top = max_element(scores, scores + n)[0]
+        if count(scores, scores + n, top) > limit:
+            limit = max(limit, min(n, MAX_TIED))
         cdef double* ranked = self.scratch.data()
         cdef int i, n_kept = 0, n_ties = limit
         for i in range(n):
@@ -101,8 +119,6 @@ cdef class Lattice:
         """Write the best path through a stretch that begins in one state, and return its score."""
         cdef const int64_t* starts = &self.starts[LEAD]
         cdef const int32_t* labels = self.labels.data()
-        cdef const double* table = &self.transitions.scores[0, 0]
-        cdef Py_ssize_t width = self.transitions.width
         cdef bint is_second_order = self.transitions.order == 2
         cdef bint is_local = self.transitions.is_local
         cdef const int32_t* candidates
@@ -111,11 +127,11 @@ cdef class Lattice:
         cdef const double* trigram
         cdef double* deltas
         cdef int32_t* sources
-        cdef Py_ssize_t t, before = 0, here = 1
-        cdef int a, b, y, n_a, n_b, n_y, n_states, state, target
+        cdef Py_ssize_t t, before = 0, here = 1, n_states
+        cdef int a, b, y, n_a, n_b, n_y, state, target
         cdef int32_t bigram_row, trigram_row, previous
         cdef double delta, score, lowest = -INFINITY
-        cdef bint normalises, is_better
+        cdef bint normalises, drops, is_better
 
         if self.deltas.empty():
             self.deltas.resize(1)
@@ -139,22 +155,29 @@ cdef class Lattice:
                 for state in range(1, n_a * n_b):
                     lowest = max(lowest, self.deltas[before + state])
                 lowest -= self.beam
+            drops = normalises or n_a * n_b > MANY_STATES
+            if drops:
                 for state in range(n_states):
                     deltas[state], sources[state] = -INFINITY, 0
-            state = 0
-            for a in range(n_a):
-                for b in range(n_b):
-                    if normalises and self.deltas[before + state] < lowest:
-                        state += 1
-                        continue
-                    previous = labels[starts[t - 1] + b]
-                    bigram_row = self.transitions.bigram_row(previous)
-                    trigram_row = self.transitions.trigram_row(labels[starts[t - 2] + a], previous)
-                    bigram, trigram = table + bigram_row * width, table + trigram_row * width
+            for b in range(n_b):
+                previous = labels[starts[t - 1] + b]
+                bigram_row = self.transitions.bigram_row(previous)
+                bigram = self.table.row(bigram_row, candidates, n_y)
+                target = b * n_y if is_second_order else 0
+                if drops and not normalises:
+                    lowest = self.deltas[before + b]
+                    for a in range(1, n_a):
+                        lowest = max(lowest, self.deltas[before + a * n_b + b])
+                    lowest -= self.beam / TRIGRAM_PARTS
+                for a in range(n_a):
+                    state = a * n_b + b
                     delta = self.deltas[before + state]
+                    if drops and delta < lowest:
+                        continue
+                    trigram_row = self.transitions.trigram_row(labels[starts[t - 2] + a], previous)
+                    trigram = self.table.row(trigram_row, candidates, n_y)
                     if normalises:
                         delta -= self.log_normaliser(bigram_row, trigram_row)
-                    target = b * n_y if is_second_order else 0
                     for y in range(n_y):
                         score = (
                             delta + word_scores[y] + bigram[candidates[y]] + trigram[candidates[y]]
@@ -164,7 +187,7 @@ cdef class Lattice:
                         )
                         deltas[target + y] = score if is_better else deltas[target + y]
                         sources[target + y] = state if is_better else sources[target + y]
-                    state += 1
+                count_work(&self.work, n_a * (n_y + normalises * self.transitions.width))
             self.state_starts[t] = here
             before, here = here, here + n_states
 
@@ -178,20 +201,31 @@ cdef class Lattice:
             state = self.sources[self.state_starts[t] + state]
         return score
 
+    cdef bint is_allowed(self, const int32_t* path) noexcept nogil:
+        """Whether the path has no forbidden transition, which `viterbi` does not promise."""
+        cdef int32_t previous = self.labels[LEAD - 1]
+        cdef bint is_forbidden = False
+        cdef Py_ssize_t t
+        for t in range(self.length):
+            is_forbidden |= self.transitions.forbidden[previous, path[t]]
+            previous = path[t]
+        return not is_forbidden
+
     cdef void normalise_at(self, Py_ssize_t position) noexcept nogil:
         """Prepare `log_normaliser`: one exponential for each label serves every history."""
         cdef int width = self.transitions.width
-        self.scratch[width] = self.transitions.shift + kernels.exponentiate(
+        self.scratch[width] = self.free_factors.shift + kernels.exponentiate(
             self.scratch.data(), &self.word_scores[position * width], self.transitions.unit, width
         )
 
     cdef double log_normaliser(self, int32_t bigram_row, int32_t trigram_row) noexcept nogil:
         """log Z = log Σ_y exp(word score + transition), in the units of the scores."""
         cdef int width = self.transitions.width
-        cdef Product history = Product(bigram_row, trigram_row, 1)
+        cdef Product history = Product(
+            self.free_factors.slot(bigram_row), self.free_factors.slot(trigram_row), 1
+        )
         cdef double total
         kernels.project(
-            &total, self.scratch.data(), &self.transitions.free_factors[0, 0], NULL, &history, 1,
-            width
+            &total, self.scratch.data(), self.free_factors.values, NULL, &history, 1, width
         )
         return (log(total) + self.scratch[width]) / self.transitions.unit

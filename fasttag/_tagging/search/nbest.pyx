@@ -11,6 +11,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
+from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._tagging.search.lattice cimport LEAD
 from fasttag._tagging.search.transitions cimport Transitions
 
@@ -27,11 +28,12 @@ cdef list best_paths(Lattice lattice, Py_ssize_t n):
     cdef int state
     cdef double score, lowest = -INFINITY
     # An offer: (−score, tie-break, position, state there, a path whose later labels it shares).
-    offers = []
+    offers, no_labels = [], [0] * lattice.length
     for state in range(count_states(lattice, last)):
         score = lattice.deltas[lattice.state_starts[last] + state]
         if score > lowest:
-            heappush(offers, (-score, state, last, state, [0] * lattice.length))
+            heappush(offers, (-score, state, last, state, no_labels))
+        count_work(&lattice.work, TOKEN_WORK)
     cdef Py_ssize_t n_offered = count_states(lattice, last)
     paths = []
     while offers and len(paths) < n:
@@ -44,6 +46,7 @@ cdef list best_paths(Lattice lattice, Py_ssize_t n):
                 if -cost - loss > lowest:
                     n_offered += 1
                     heappush(offers, (cost + loss, n_offered, t - 1, source, path))
+            count_work(&lattice.work, 256 * TOKEN_WORK)
             if len(offers) > 4 * n:
                 offers = nsmallest(n, offers)
                 lowest = -offers[n - 1][0]
@@ -76,7 +79,8 @@ cdef list other_sources(Lattice lattice, Py_ssize_t t, int state):
         b = lattice.labels[starts[t - 1] + source % n_b]
         bigram_row, trigram_row = transitions.bigram_row(b), transitions.trigram_row(a, b)
         score = lattice.deltas[lattice.state_starts[t - 1] + source]
-        score += transitions.scores[bigram_row, y] + transitions.scores[trigram_row, y]
+        score += lattice.table.row(bigram_row, &y, 1)[y]
+        score += lattice.table.row(trigram_row, &y, 1)[y]
         if transitions.is_local:
             score -= lattice.log_normaliser(bigram_row, trigram_row)
         scores[source] = score

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from fasttag._tagging.labels.constraints import token_masks
-from fasttag._tagging.labels.label_set import LabelSet, Layer
+from fasttag._tagging.labels.label_reader import as_label
+from fasttag._tagging.labels.label_set import LabelSet
 from fasttag._tagging.predict.predictor import Predictor
-from fasttag._text.sentences import Example, as_label
+from fasttag._text.column import Layer, layer_names
+from fasttag._text.sentences import Example
 
 
 def with_all_layers(
@@ -26,10 +28,12 @@ def with_all_layers(
             given = [as_label(tag, len(layers)) for tag in tags]
         except TypeError as error:
             raise TypeError(f"sentence {index}: {error}") from None
-        allowed = [{tag} if tag in known else None for tag in given]
-        with predictor.reading([tokens], index) as decoder:
-            decoder.constrain(*token_masks(labels, layers, [(index, tokens, allowed)]))
-            (best,) = decoder.tag_lists(labels.labels)
+        allowed = [(position, [tag]) for position, tag in enumerate(given) if tag in known]
+        batch = predictor.model.features.new_batch().read([tokens], index)
+        with predictor.holding(batch, index) as decoder:
+            masks = token_masks(labels, layers, [allowed], batch.sentence_offsets(), index)
+            decoder.constrain(*masks)
+            best = [labels.labels[i] for i in decoder.label_ids().tolist()]
         merged = (
             dict(enumerate(label)) | dict(zip(columns, own, strict=True))
             for label, own in zip(best, given, strict=True)
@@ -40,7 +44,7 @@ def with_all_layers(
 def given_layers(labels: LabelSet, layer: Layer, sample: list[Any]) -> tuple[str, ...]:
     """The layers of new data. Unnamed, tuples are all of them and bare tags are the first."""
     if layer is not None:
-        return (layer,) if isinstance(layer, str) else tuple(layer)
+        return layer_names(layer)
     if not sample or isinstance(sample[0], tuple | list | np.ndarray):
         return labels.layers
     likeliest = max(labels.layers, key=lambda name: sum(t in labels.tags(name) for t in sample))

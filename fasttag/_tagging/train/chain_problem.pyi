@@ -1,9 +1,10 @@
-from fasttag._learning.perceptron import Perceptron, Problem
-from fasttag._tagging.model.weight_matrix import WeightMatrix
+from fasttag._learning.perceptron import Problem
+from fasttag._tagging.train.paged_weights import PagedWeights
 from fasttag._tagging.train.training_data import TrainingData
 
 class ChainProblem(Problem):
-    learner: Perceptron
+    weights: PagedWeights
+    widening: float
     def __init__(
         self,
         data: TrainingData,
@@ -12,7 +13,8 @@ class ChainProblem(Problem):
         dropout: float,
         beam: float,
         limit: int,
+        most_rescued: float,
+        history_rate: float,
         seed: int,
         known_rate: float,
     ) -> None: ...
-    def weights(self, averaged: bool, floor: float = 0) -> WeightMatrix: ...

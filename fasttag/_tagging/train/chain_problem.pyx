@@ -1,119 +1,113 @@
 """Tagging as a problem for the perceptron: the argmax is Viterbi.
 
-A row of weights is cut into pages of parts, and a page gets its place among the learner's weights
-when it is first updated. Until then it is page 0, all zeros. Most features are never updated, and
-with a large tag set most pages are not, so memory follows the mistakes made.
+The search sees the labels whose word scores are near the best, and the right one. Where the word
+scores are weak, that would teach the history to choose any rare label that it is shown, since it is
+shown one only when it is right: weights that the exact search turns into nonsense. So whenever the
+history often wins with a label from outside the beam, the beam widens.
 """
 
 import numpy as np
 
-from fasttag._tagging.model.weight_matrix import WeightMatrix
-
 cimport cython
-from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libcpp.vector cimport vector
 
 from fasttag._learning.perceptron cimport Perceptron, Problem, Update
-from fasttag._sparse.feature_sets cimport FeatureSet, FeatureSets
+from fasttag._sparse.feature_sets cimport FeatureSet, FeatureSets, dot_rows
+from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport prefetch, scramble
-from fasttag._sparse.vector cimport kernels, round_up
 from fasttag._tagging.labels.label_tree cimport LabelTree, score_labels
 from fasttag._tagging.search.lattice cimport LEAD, Lattice
+from fasttag._tagging.search.transition_table cimport TransitionTable
 from fasttag._tagging.search.transitions cimport Transitions
+from fasttag._tagging.train.paged_weights cimport PagedWeights
 
 cdef enum:
-    PAGE_SIZE = 16  # unless a row is short enough to be one page
+    MAX_WIDENING = 4  # the search costs its cube
+    TOKENS_BETWEEN_ADJUSTMENTS = 1000
+
+
+@cython.final
+cdef class LiveTable(TransitionTable):
+    """Transitions from weights that keep changing: only what the search will read is written."""
+
+    cdef PagedWeights weights
+    cdef int32_t first_row
+
+    def __init__(self, Transitions transitions, PagedWeights weights, int32_t first_row):
+        self.transitions, self.weights, self.first_row = transitions, weights, first_row
+        self.scratch.resize(3 * transitions.width)
+        self.values = self.scratch.data()
+
+    cdef int32_t fetch(self, int32_t row, const int32_t* labels, int n_labels) noexcept nogil:
+        if row == 0 or row == self.transitions.n_labels + 1:
+            return 0
+        cdef int k, slot = 1 + self.transitions.is_bigram(row)
+        cdef double* scores = self.values + slot * self.transitions.width
+        cdef const int32_t* starts = self.weights.tree.part_starts.data()
+        for k in range(n_labels):
+            scores[labels[k]] = 0
+        if self.transitions.is_bigram(row):
+            for k in range(starts[row - 1], starts[row]):
+                row = self.first_row + self.weights.tree.parts[k]
+                self.weights.add_scores(row, labels, n_labels, scores)
+        else:
+            self.weights.add_scores(self.pair_weights(row), labels, n_labels, scores)
+        return slot
+
+    cdef inline int32_t pair_weights(self, int32_t trigram_row) noexcept nogil:
+        return self.first_row + self.weights.tree.n_parts + self.transitions.pair_of(trigram_row)
 
 
 @cython.final
 cdef class ChainProblem(Problem):
-    cdef readonly Perceptron learner
+    cdef readonly PagedWeights weights
     cdef FeatureSets features
     cdef const int64_t[::1] sentence_starts
     cdef const int32_t[::1] gold
     cdef LabelTree tree
     cdef Transitions transitions
+    cdef LiveTable table
     cdef Lattice lattice
     cdef double margin, beam, boost
-    cdef int limit, page_size, n_pages
+    cdef int limit
     cdef uint64_t random_state, drop_below
-    cdef int32_t first_history_row, first_pair_row
+    # The beam and the limit are multiplied by `widening`, which follows the last tokens' counts.
+    cdef readonly double widening
+    cdef double most_rescued, history_rate
+    cdef int64_t n_searched, n_rescued
+    cdef vector[uint8_t] is_outside
     # A weight moves at this rate if the model that training starts from knows its row and its part.
     cdef double known_rate
-    cdef vector[uint8_t] is_known_row, is_known_part
-    # Row r's pages are listed in `pages` from page_lists[r] on. List 0 is of page 0 alone.
-    cdef int32_t[::1] page_lists
-    cdef vector[int32_t] pages
+    cdef const uint8_t[::1] is_known_row, is_known_part
     # The sentence's features that dropout has left.
     cdef vector[int64_t] kept_starts
     cdef vector[int32_t] kept_rows, kept_lists, kept_pages, path
     cdef vector[double] kept_values, part_scores, nodes
 
-    def __init__(self, data, *, margin, dropout, beam, limit, seed, known_rate):
+    def __init__(
+        self, data, *, margin, dropout, beam, limit, most_rescued, history_rate, seed, known_rate
+    ):
         self.n_examples = len(data.sentence_starts) - 1
         self.features = data.feature_sets
         self.sentence_starts = data.sentence_starts
         self.gold = data.gold
         self.tree = data.history.labels.tree
-        self.transitions = Transitions(data.history)
-        self.lattice = Lattice(self.transitions)
-        self.margin, self.beam, self.limit = margin, beam, limit
+        self.weights = PagedWeights(self.tree, data.start)
+        self.transitions = Transitions(data.history, data.start.rows_from(len(data.features)))
+        self.table = LiveTable(self.transitions, self.weights, len(data.features))
+        self.lattice = Lattice(self.table)
+        self.margin, self.beam, self.limit, self.widening = margin, beam, limit, 1
+        self.most_rescued, self.history_rate = most_rescued, history_rate
         self.drop_below = round(dropout * 256)
         self.boost = 256.0 / (256 - self.drop_below)
         self.random_state = seed
-
-        self.page_size = round_up(self.tree.n_parts, 4) if self.tree.n_parts <= 72 else PAGE_SIZE
-        self.n_pages = round_up(self.tree.n_parts, self.page_size) // self.page_size
-        self.first_history_row = self.features.n_features
-        self.first_pair_row = self.first_history_row + self.tree.n_parts
-        self.page_lists = np.zeros(data.n_rows, np.int32)
-        self.pages.resize(self.n_pages)
-        self.part_scores.resize(self.n_pages * self.page_size)
+        self.part_scores.resize(self.weights.n_pages * self.weights.page_size)
         self.nodes.resize(self.tree.inner.size())
-        self.learner = Perceptron()
-        self.learner.grow(self.page_size)
         self.known_rate = known_rate
-        self.is_known_row.resize(data.n_rows)
-        self.is_known_part.resize(self.tree.n_parts)
-        self._load(data.start)
-
-    def weights(self, bint averaged, double floor=0):
-        """The weights whose size is above the floor."""
-        cdef Py_ssize_t row, n = 0, n_rows = self.page_lists.shape[0]
-        cdef int64_t[::1] starts = np.zeros(n_rows + 1, np.int64)
-        cdef int32_t[::1] parts = np.empty(len(self.learner) + 1, np.int32)
-        cdef double[::1] values = np.empty(len(self.learner) + 1)
-        cdef int page, k
-        cdef Py_ssize_t first
-        for row in range(n_rows):
-            if row + 16 < n_rows:
-                first = self.pages[self.page_lists[row + 16]] * self.page_size
-                for k in range(0, self.page_size, 8):
-                    prefetch(&self.learner.weights[first + k])
-                    prefetch(&self.learner.lags[first + k])
-            for page in range(self.n_pages if self.page_lists[row] else 0):
-                first = self.pages[self.page_lists[row] + page] * self.page_size
-                for k in range(self.page_size if first else 0):
-                    parts[n] = page * self.page_size + k
-                    values[n] = (
-                        self.learner.averaged(first + k) if averaged
-                        else self.learner.weights[first + k]
-                    )
-                    n += not fabs(values[n]) <= floor
-            starts[row + 1] = n
-        return WeightMatrix(np.asarray(starts), np.asarray(parts[:n]), np.asarray(values[:n]))
-
-    cdef _load(self, weights):
-        cdef const int64_t[::1] starts = weights.starts
-        cdef const int32_t[::1] parts = weights.parts
-        cdef const double[::1] values = weights.values
-        cdef Py_ssize_t row, entry, index
-        for row in range(starts.shape[0] - 1):
-            for entry in range(starts[row], starts[row + 1]):
-                index = self._place(row, parts[entry])
-                self.learner.weights[index] = values[entry]
-                self.is_known_row[row] = self.is_known_part[parts[entry]] = True
+        self.is_known_row = (data.start.sizes > 0).view(np.uint8)
+        is_known_part = np.bincount(data.start.parts, minlength=self.tree.n_parts) > 0
+        self.is_known_part = is_known_part.view(np.uint8)
 
     cdef int find_mistake(
         self, Py_ssize_t example, Perceptron learner, Update update
@@ -128,6 +122,9 @@ cdef class ChainProblem(Problem):
         # Dropout takes the history from a whole sentence at once. The word scores then learn to
         # stand alone, which is what lets a narrow beam prune by them.
         cdef bint uses_history = next_bits(&self.random_state) & 255 >= self.drop_below
+        cdef double beam = self.beam * self.widening
+        cdef int limit = <int>(self.limit * self.widening)
+        self.is_outside.resize(length)
         for t in range(min(length, 2)):
             self._expect_token(t)
         for t in range(length):
@@ -135,15 +132,17 @@ cdef class ChainProblem(Problem):
                 self._expect_token(t + 2)
             self._score_token(t, gold[t], scores + t * self.transitions.width)
             if uses_history:
-                self.lattice.choose(t, self.beam, self.limit)
-                self._keep_gold(t, gold[t])
-                self._refresh_transitions(t)
+                self.lattice.choose(t, beam, limit)
+                self.is_outside[t] = self._keep_gold(t, gold[t])
             else:
                 self.lattice.choose(t, 0, 1)
+            count_work(&self.lattice.work, TOKEN_WORK + 32 * self.tree.n_parts)
         self.path.resize(length)
         self.lattice.viterbi(self.path.data())
 
         cdef const int32_t* path = self.path.data()
+        if uses_history:
+            self._adjust_beam(path, gold, length)
         cdef Py_ssize_t last_wrong = -3
         for t in range(length):
             if path[t] != gold[t]:
@@ -151,8 +150,8 @@ cdef class ChainProblem(Problem):
                 self._add_word_features(t, path[t], gold[t], -1, update)
                 last_wrong = t
             if uses_history and t - last_wrong <= 2:
-                self._add_history(t, gold, 1, update)
-                self._add_history(t, path, -1, update)
+                self._add_history(t, gold, self.history_rate, update)
+                self._add_history(t, path, -self.history_rate, update)
         return last_wrong >= 0
 
     cdef int _drop_features(self, Py_ssize_t first, Py_ssize_t length) except -1 nogil:
@@ -184,18 +183,18 @@ cdef class ChainProblem(Problem):
             self.kept_starts[t + 1] = n
         self.random_state = state
         cdef int32_t* lists = self.kept_lists.data()
-        cdef const int32_t* page_lists = &self.page_lists[0]
+        cdef const int32_t* page_lists = &self.weights.page_lists[0]
         for k in range(n):
             lists[k] = page_lists[rows[k]]
         return 0
 
     cdef inline void _expect_token(self, Py_ssize_t t) noexcept nogil:
-        cdef const double* weights = self.learner.weights.data()
+        cdef const double* weights = self.weights.learner.weights.data()
         cdef const int32_t* lists = self.kept_lists.data()
-        cdef Py_ssize_t k, size = self.page_size
-        if self.n_pages > 1:
+        cdef Py_ssize_t k, size = self.weights.page_size
+        if self.weights.n_pages > 1:
             for k in range(self.kept_starts[t], self.kept_starts[t + 1]):
-                prefetch(&self.pages[lists[k]])
+                prefetch(&self.weights.pages[lists[k]])
             return
         for k in range(self.kept_starts[t], self.kept_starts[t + 1]):
             prefetch(weights + lists[k] * size)
@@ -207,89 +206,52 @@ cdef class ChainProblem(Problem):
         cdef Py_ssize_t start = self.kept_starts[t]
         cdef int k, page, n = self.kept_starts[t + 1] - start
         cdef const int32_t* lists = &self.kept_lists[start]
-        cdef const int32_t* pages = lists  # where each list has one page, their numbers are equal
+        cdef int size = self.weights.page_size
         cdef double* parts = self.part_scores.data()
-        for page in range(self.n_pages):
-            if self.n_pages > 1:
-                pages = self.kept_pages.data()
+        cdef FeatureSet pages  # where each list has one page, their numbers are equal
+        pages.indices = lists if self.weights.n_pages == 1 else self.kept_pages.data()
+        pages.values = &self.kept_values[start] if self.features._has_values else NULL
+        pages.size = n
+        for page in range(self.weights.n_pages):
+            if self.weights.n_pages > 1:
                 for k in range(n):
-                    self.kept_pages[k] = self.pages[lists[k] + page]
-            kernels.gather(
-                parts + page * self.page_size, self.learner.weights.data(), pages,
-                &self.kept_values[start] if self.features._has_values else NULL, n, self.page_size
-            )
+                    self.kept_pages[k] = self.weights.pages[lists[k] + page]
+            dot_rows(pages, self.weights.learner.weights.data(), size, parts + page * size)
         for k in range(self.tree.n_parts):
             parts[k] *= self.boost
         for k in range(self.tree.part_starts[gold], self.tree.part_starts[gold + 1]):
             parts[self.tree.parts[k]] -= self.margin
         score_labels(self.tree, parts, self.nodes.data(), scores)
 
-    cdef void _keep_gold(self, Py_ssize_t t, int32_t gold) noexcept nogil:
+    cdef bint _keep_gold(self, Py_ssize_t t, int32_t gold) noexcept nogil:
+        """Returns whether it had to be added."""
         cdef int64_t i, end = self.lattice.starts[LEAD + t + 1]
         for i in range(self.lattice.starts[LEAD + t], end):
             if self.lattice.labels[i] == gold:
-                return
+                return False
         self.lattice.labels[end] = gold
         self.lattice.scores[end] = self.lattice.word_scores[t * self.transitions.width + gold]
         self.lattice.starts[LEAD + t + 1] = end + 1
+        return True
 
-    cdef void _refresh_transitions(self, Py_ssize_t t) noexcept nogil:
-        """Bring up to date the entries of the table that Viterbi will read at this position."""
-        cdef const int64_t* starts = &self.lattice.starts[LEAD]
-        cdef const int32_t* labels = self.lattice.labels.data()
-        cdef const int32_t* part_starts = self.tree.part_starts.data()
-        cdef int64_t a, b, y
-        cdef int32_t k, row, previous
-        cdef double score
-        if t == 0 or starts[t + 1] - starts[t - 2] == 3:
-            return
-        for b in range(starts[t - 1], starts[t]):
-            previous = labels[b]
-            for y in range(starts[t], starts[t + 1]):
-                score = 0
-                for k in range(part_starts[previous], part_starts[previous + 1]):
-                    score += self._score(self.first_history_row + self.tree.parts[k], labels[y])
-                self.transitions.scores[self.transitions.bigram_row(previous), labels[y]] = score
-            for a in range(starts[t - 2], starts[t - 1]):
-                row = self.transitions.trigram_row(labels[a], previous)
-                for y in range(starts[t], starts[t + 1] if row else 0):
-                    self.transitions.scores[row, labels[y]] = self._score(
-                        self._pair_weights(row), labels[y]
-                    )
-
-    cdef inline int32_t _pair_weights(self, int32_t trigram_row) noexcept nogil:
-        return self.first_pair_row + trigram_row - self.tree.n_labels - 2
-
-    cdef inline double _score(self, int32_t row, int32_t label) noexcept nogil:
-        if self.n_pages == 1 and self.tree.is_flat:
-            return self.learner.weights[self.page_lists[row] * self.page_size + label]
-        cdef const int32_t* pages = &self.pages[self.page_lists[row]]
-        cdef double score = 0
-        cdef int k, part, page
-        for k in range(self.tree.part_starts[label], self.tree.part_starts[label + 1]):
-            part = self.tree.parts[k]
-            page = self._page_of(part)
-            score += self.learner.weights[(pages[page] - page) * self.page_size + part]
-        return score
-
-    cdef inline int _page_of(self, int part) noexcept nogil:
-        return 0 if self.n_pages == 1 else part // PAGE_SIZE
-
-    cdef int32_t _place(self, int32_t row, int part) except -1 nogil:
-        """The index of a weight, making room for it if it has none."""
-        if self.page_lists[row] == 0:
-            self.page_lists[row] = self.pages.size()
-            self.pages.resize(self.pages.size() + self.n_pages)
-        cdef int page = self._page_of(part)
-        cdef int32_t* entry = &self.pages[self.page_lists[row] + page]
-        if entry[0] == 0:
-            entry[0] = self.learner.grow(self.page_size) // self.page_size
-        return (entry[0] - page) * self.page_size + part
+    cdef void _adjust_beam(
+        self, const int32_t* path, const int32_t* gold, Py_ssize_t length
+    ) noexcept nogil:
+        cdef Py_ssize_t t
+        for t in range(length):
+            self.n_rescued += self.is_outside[t] & (path[t] == gold[t])
+        self.n_searched += length
+        if self.n_searched >= TOKENS_BETWEEN_ADJUSTMENTS:
+            if self.n_rescued > self.most_rescued * self.n_searched:
+                self.widening = min(self.widening * 1.2, MAX_WIDENING)
+            else:
+                self.widening = max(1, self.widening / 1.01)
+            self.n_searched = self.n_rescued = 0
 
     cdef inline int _add(self, int32_t row, int part, double value, Update update) except -1 nogil:
         if self.is_known_part[part] and self.is_known_row[row]:
             value *= self.known_rate
-        return update.add(self._place(row, part), value)
+        return update.add(self.weights.place(row, part), value)
 
     cdef int _add_word_features(
         self, Py_ssize_t t, int32_t label, int32_t other, double sign, Update update
@@ -317,9 +279,9 @@ cdef class ChainProblem(Problem):
         for k in range(starts[path[t]], starts[path[t] + 1]):
             part = self.tree.parts[k]
             for j in range(starts[path[t - 1]], starts[path[t - 1] + 1]):
-                self._add(self.first_history_row + self.tree.parts[j], part, sign, update)
+                self._add(self.table.first_row + self.tree.parts[j], part, sign, update)
             if row:
-                self._add(self._pair_weights(row), part, sign, update)
+                self._add(self.table.pair_weights(row), part, sign, update)
         return 0
 
 

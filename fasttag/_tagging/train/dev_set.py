@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 
-from fasttag._tagging.labels.label_set import LabelSet, Layer
+from fasttag._tagging.features.own_features import OwnFeatures
+from fasttag._tagging.labels.label_reader import LabelReader
 from fasttag._tagging.model.chain_model import ChainModel
-from fasttag._tagging.predict.predictor import Predictor, confidences
-from fasttag._text.sentences import Example, as_label
+from fasttag._tagging.predict.predictor import Predictor
+from fasttag._text.batch import Batch
+from fasttag._text.column import Column
+from fasttag._text.sentences import Example
+from fasttag._text.spans import are_span_tags, span_f1
 
 # Calibration sets one number, and needs no more tokens than this. With many labels each token
 # costs more and errors are commoner, so it takes fewer.
@@ -20,27 +24,32 @@ CALIBRATION_MARGINALS = 4_000_000
 
 
 class DevSet:
-    def __init__(self, examples: Iterable[Example], labels: LabelSet, layer: Layer) -> None:
-        layers = (layer,) if isinstance(layer, str) else layer or labels.layers
-        tags, self.groups = labels.groups(layers)
-        numbers = {tag: i for i, tag in enumerate(tags)}
-        known: dict[object, int] = {}
-        self.sentences, self.gold = [], []
-        for index, (tokens, given) in enumerate(examples):
-            given = [tuple(tag) if isinstance(tag, list | np.ndarray) else tag for tag in given]
-            try:
-                for tag in set(given) - known.keys():
-                    known[tag] = numbers.get(as_label(tag, len(layers)), -1)
-            except TypeError as error:
-                raise TypeError(f"sentence {index}: {error}") from None
-            self.sentences.append(tokens)
-            self.gold.append([known[tag] for tag in given])
-        self.flat_gold = np.array([tag for sentence in self.gold for tag in sentence])
-        if not len(self.flat_gold):
-            raise ValueError("the sentences to score have no tokens")
+    """`annotate` adds the earlier layers that the model reads."""
 
-    def accuracy(self, predictor: Predictor) -> float:
-        return float(np.mean(self.groups[predictor.label_ids(self.sentences)] == self.flat_gold))
+    def __init__(
+        self,
+        examples: Iterable[Example],
+        layers: tuple[str, ...],
+        annotate: Callable[[Batch], object] = lambda batch: None,
+    ) -> None:
+        self.examples, self.layers, self.annotate = list(examples), layers, annotate
+        labels = LabelReader(len(layers))
+        for index, (_, tags) in enumerate(self.examples):
+            labels.add(tags, index)
+        self.gold = labels.column()
+        if not len(self.gold.ids):
+            raise ValueError("the sentences to score have no tokens")
+        self._words: Batch | None = None
+
+    def score(self, predictor: Predictor) -> float:
+        """The F1 of spans in the first layer that has span tags, or failing that, accuracy."""
+        batch, labels = self._batch_for(predictor.model), predictor.model.labels
+        ids = predictor.label_ids(batch)
+        for i, layer in enumerate(self.layers):
+            gold = Column(self.gold.ids, [label[i] for label in self.gold.tags])
+            if are_span_tags(gold.tags) and set(gold.tags) != {"O"}:
+                return span_f1(gold, Column(ids, labels.tags(layer)), batch.sentence_offsets())
+        return float(self.gold.equals(Column(ids, labels.tags(self.layers))).mean())
 
     def calibrated(self, model: ChainModel) -> ChainModel:
         """The model at the temperature where its mean confidence is its accuracy.
@@ -49,20 +58,21 @@ class DevSet:
         steps of the secant method find it.
         """
         n_tokens = min(CALIBRATION_TOKENS, CALIBRATION_MARGINALS / len(model.labels))
-        stride = math.ceil(len(self.flat_gold) / n_tokens)
-        sentences = self.sentences[::stride]
-        gold = [tag for sentence in self.gold[::stride] for tag in sentence]
+        stride = math.ceil(len(self.gold.ids) / n_tokens)
+        examples = [example for example in self.examples if example[0]][::stride]
+        sample = DevSet(examples, self.layers, self.annotate)
+        tags, groups = model.labels.groups(self.layers)
 
         def at(log_factor: float) -> ChainModel:
-            return dataclasses.replace(model, temperature=model.temperature * math.exp(log_factor))
+            temperature = model.decoding.temperature * math.exp(log_factor)
+            return replace(model, decoding=replace(model.decoding, temperature=temperature))
 
         def excess(log_factor: float) -> float:
-            with Predictor(at(log_factor)).reading(sentences) as decoder:
-                ids, confidence = confidences(decoder, self.groups)
+            with Predictor(at(log_factor)).holding(sample._batch_for(model)) as decoder:
+                ids, confidence = decoder.confidences(groups)
+            n_errors = np.count_nonzero(~sample.gold.equals(Column(groups[ids], tags)))
             # Half an error each keeps the logarithm finite on a small, easy set.
-            return math.log(
-                ((1 - confidence).sum() + 0.5) / ((self.groups[ids] != gold).sum() + 0.5)
-            )
+            return math.log(((1 - confidence).sum() + 0.5) / (n_errors + 0.5))
 
         log_factor, slope, error = 0.0, 1.5, excess(0.0)
         for _ in range(8):
@@ -73,3 +83,10 @@ class DevSet:
             last_error, error = error, excess(log_factor)
             slope = max((error - last_error) / step, 0.25)
         return at(log_factor)
+
+    def _batch_for(self, model: ChainModel) -> Batch:
+        """Own features are read again for each model, as their numbers are the model's."""
+        if self._words is None or isinstance(model.features, OwnFeatures):
+            self._words = model.features.new_batch().read(tokens for tokens, _ in self.examples)
+            self.annotate(self._words)
+        return self._words

@@ -14,10 +14,12 @@ from libcpp.vector cimport vector
 
 from fasttag._learning.objective cimport Likelihood
 from fasttag._sparse.arrays cimport to_array
-from fasttag._sparse.feature_sets cimport FeatureSet, FeatureSets
+from fasttag._sparse.feature_sets cimport FeatureSet, FeatureSets, add_scaled_rows, dot_rows
+from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.vector cimport kernels, round_up
 from fasttag._tagging.search.forward_backward cimport ForwardBackward
 from fasttag._tagging.labels.label_tree cimport LabelTree, count_parts, score_labels
+from fasttag._tagging.search.transition_table cimport FACTORS, SCORES, TransitionTable
 from fasttag._tagging.search.transitions cimport Transitions
 
 
@@ -28,12 +30,13 @@ cdef class ChainLikelihood(Likelihood):
     cdef const int32_t[::1] gold
     cdef LabelTree tree
     cdef Transitions transitions
+    cdef TransitionTable table
     cdef FeatureSets dense, sparse
     cdef const int32_t[::1] sparse_parts
     cdef double[::1] word_weights
     cdef int part_width
     cdef Py_ssize_t sparse_start, table_start
-    cdef object places, history_places, history_shape
+    cdef object places, history, history_support
 
     def __init__(self, data, support):
         self.n_examples = len(data.sentence_starts) - 1
@@ -41,7 +44,8 @@ cdef class ChainLikelihood(Likelihood):
         self.sentence_starts = data.sentence_starts
         self.gold = data.gold
         self.tree = data.history.labels.tree
-        self.transitions = Transitions(data.history)
+        self.history, self.history_support = data.history, support.rows_from(len(data.features))
+        self.transitions = Transitions(self.history, self.history_support)
         self.part_width = round_up(self.tree.n_parts, 4)
 
         n_features = len(data.features)
@@ -61,18 +65,17 @@ cdef class ChainLikelihood(Likelihood):
             (is_dense.cumsum() - 1)[rows[:n_entries]] * self.part_width + parts[:n_entries],
             self.sparse_start + (~in_dense).cumsum() - 1,
         )
-        self.history_places = rows[n_entries:] - n_features, parts[n_entries:]
-        self.history_shape = data.history.n_rows, self.tree.n_parts
 
     def set_weights(self, weights):
         np.asarray(self.word_weights)[self.places] = weights[:len(self.places)]
-        history = np.zeros(self.history_shape)
-        history[self.history_places] = weights[len(self.places):]
-        self.transitions.set_weights(history)
+        history_weights = self.history_support.with_values(weights[len(self.places):])
+        self.transitions = Transitions(self.history, history_weights)
+        self.table = TransitionTable(self.transitions, SCORES, is_whole=True)
 
     def to_gradient(self, counts):
         table = counts[self.table_start:].reshape(self.transitions.n_rows, -1)
-        history = self.transitions.to_weights(table)[self.history_places]
+        places = self.history_support.rows, self.history_support.parts
+        history = self.transitions.to_weights(table)[places]
         gradient = np.concatenate([counts.take(self.places), history])
         return np.negative(gradient, out=gradient)
 
@@ -83,7 +86,7 @@ cdef class ChainLikelihood(Likelihood):
         cdef const double* weights = &self.word_weights[0]
         cdef const int32_t* parts = &self.sparse_parts[0]
         cdef Py_ssize_t k
-        kernels.gather(scratch, weights, z.indices, z.values, z.size, self.part_width)
+        dot_rows(z, weights, self.part_width, scratch)
         z = self.sparse.at(token)
         weights += self.sparse_start
         for k in range(z.size):
@@ -100,7 +103,7 @@ cdef class ChainLikelihood(Likelihood):
         if not self.tree.is_flat:
             count_parts(self.tree, residuals, scratch + self.part_width, scratch)
             residuals = scratch
-        kernels.scatter(residuals, counts, z.indices, z.values, z.size, self.part_width)
+        add_scaled_rows(z, residuals, self.part_width, counts)
         z = self.sparse.at(token)
         counts += self.sparse_start
         for k in range(z.size):
@@ -131,14 +134,17 @@ cdef class LocalLikelihood(ChainLikelihood):
         cdef double* scores = buffer.data()
         cdef double* p = scores + width
         cdef int32_t rows[2]
-        cdef int64_t s, token
+        cdef FeatureSet history
+        history.indices, history.size = rows, 2
+        history.values = NULL
+        cdef int64_t s, token, work = 0
         cdef double total, value = 0
         for s in range(start, stop):
             for token in range(self.sentence_starts[s], self.sentence_starts[s + 1]):
                 gold = self.gold[token]
                 self.gold_history(token, self.sentence_starts[s], rows)
                 self.score_token(token, scores, scratch.data())
-                kernels.gather(p, &self.transitions.scores[0, 0], rows, NULL, 2, width)
+                dot_rows(history, self.table.values, width, p)
                 for y in range(n_labels):
                     scores[y] += p[y]
                 value += scores[gold] - kernels.exponentiate(p, scores, 1, width)
@@ -151,7 +157,8 @@ cdef class LocalLikelihood(ChainLikelihood):
                 for y in range(width):
                     p[y] *= total
                 self.count_token(token, p, counts, scratch.data())
-                kernels.scatter(p, counts + self.table_start, rows, NULL, 2, width)
+                add_scaled_rows(history, p, width, counts + self.table_start)
+                count_work(&work, TOKEN_WORK + 64 * width)
         return value
 
 
@@ -159,15 +166,17 @@ cdef class LocalLikelihood(ChainLikelihood):
 cdef class SequenceLikelihood(ChainLikelihood):
     """log p(all the tags | sentence): the gold path's score − log Σ over paths."""
 
+    cdef TransitionTable factors
+
     def set_weights(self, weights):
         ChainLikelihood.set_weights(self, weights)
-        self.transitions.make_factors()
+        self.factors = TransitionTable(self.transitions, FACTORS, is_whole=True)
 
     cdef double add_counts(
         self, Py_ssize_t start, Py_ssize_t stop, double* counts
     ) except? -1 nogil:
         with gil:
-            return self._add_counts(ForwardBackward(self.transitions), start, stop, counts)
+            return self._add_counts(ForwardBackward(self.factors, None), start, stop, counts)
 
     cdef double _add_counts(
         self, ForwardBackward forward_backward, Py_ssize_t start, Py_ssize_t stop, double* counts
@@ -190,7 +199,7 @@ cdef class SequenceLikelihood(ChainLikelihood):
                     value += scores[t * width + gold]
                     self.gold_history(first + t, first, rows)
                     for k in range(2):
-                        value += self.transitions.scores[rows[k], gold]
+                        value += self.table.values[<int64_t>rows[k] * width + gold]
                         table_counts[<int64_t>rows[k] * width + gold] -= 1
                 log_total = forward_backward.run(scores.data(), length, 0, table_counts)
                 if log_total == -INFINITY:  # the weights are out of range, and no optimum

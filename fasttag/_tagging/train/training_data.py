@@ -2,23 +2,37 @@
 
 from __future__ import annotations
 
-from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fasttag._sparse.feature_sets import FeatureSets
 from fasttag._tagging.features.history import History
+from fasttag._tagging.labels.label_reader import LabelReader
 from fasttag._tagging.labels.label_set import FEATURE_LAYER, Label, LabelSet
-from fasttag._tagging.model.chain_model import ChainModel, Features
+from fasttag._tagging.model.chain_model import Decoding, Features
+from fasttag._tagging.model.record import Record
 from fasttag._tagging.model.weight_matrix import WeightMatrix
-from fasttag._text.sentences import Example, as_label
+from fasttag._text.batch import Batch
+from fasttag._text.column import Column
+from fasttag._text.sentences import Example
+
+if TYPE_CHECKING:
+    from fasttag._tagging.train.fit import Start
 
 # Only common labels get a part for the whole: each widens every row of weights.
 MAX_WHOLES = 128
+
+
+@dataclass(frozen=True, eq=False)
+class TaggedText:
+    batch: Batch
+    labels: Column
+    as_tuples: bool
+    """Whether the user gave tuples, and so expects them back."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,32 +42,37 @@ class TrainingData:
     feature_sets: FeatureSets
     sentence_starts: NDArray[np.int64]
     gold: NDArray[np.int32]
+    # Of the model that training continues from:
     start: WeightMatrix
-    """The weights of the model that training continues from, in these rows."""
+    """Its weights, in these rows."""
+    decoding: Decoding | None
+    earlier: Record | None
 
     @property
     def n_rows(self) -> int:
         return len(self.features) + self.history.n_rows
 
 
-def read_training_data(
-    examples: Iterable[Example],
-    features: Features,
-    layers: Sequence[str],
-    order: int,
-    base: ChainModel | None,
-) -> TrainingData:
-    text = features.reader()
-    numbers = _LabelNumbers(len(layers))
-    for index, (tokens, tags) in enumerate(examples):
-        text.add(tokens, index)
-        numbers.add(tags, index)
-    if not numbers.tokens:
-        raise ValueError("there is nothing to learn from: the sentences have no tokens")
+def read(examples: Iterable[Example], batch: Batch, n_layers: int) -> TaggedText:
+    """Into an empty batch."""
+    labels = LabelReader(n_layers)
 
-    labels, gold = _number_labels(numbers, layers, base.labels if base else None)
-    history = History.learn(labels, order, gold, base.history if base else None)
-    features, feature_sets, moved = features.learn(text, labels, gold)  # type: ignore[arg-type]
+    def sentences() -> Iterator[list[Any]]:
+        for number, (tokens, tags) in enumerate(examples):
+            yield tokens
+            labels.add(tags, number)
+
+    if not batch.read(sentences()).n_tokens:
+        raise ValueError("there is nothing to learn from: the sentences have no tokens")
+    return TaggedText(batch, labels.column(), labels.as_tuples)
+
+
+def index(text: TaggedText, start: Start) -> TrainingData:
+    """Number the labels and the features, and move any earlier weights to their new numbers."""
+    base = start.model
+    labels, gold = _number_labels(text, start.layers, base.labels if base else None)
+    history = History.learn(labels, start.order, gold, base.history if base else None)
+    features, feature_sets, moved = start.features.learn(text.batch, labels, gold)
 
     rows, parts, values = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0)
     if base is not None:
@@ -62,51 +81,26 @@ def read_training_data(
         rows = moved[base.weights.rows][order_of_rows]
         parts = base.labels.parts_in(labels)[base.weights.parts[order_of_rows]]
         values = base.weights.values[order_of_rows] * base.scale
-    start = WeightMatrix.from_entries(rows, parts, values, len(features) + history.n_rows)
-    return TrainingData(features, history, feature_sets, text.sentence_offsets(), gold, start)
-
-
-class _LabelNumbers:
-    """Numbers labels as they come, checking each distinct one once."""
-
-    def __init__(self, n_layers: int) -> None:
-        self.n_layers = n_layers
-        self.numbers: dict[Any, int] = {}
-        self.labels: list[Label] = []
-        self.tokens = array("i")
-        self.as_tuples = False
-
-    def add(self, tags: list[Any], index: int) -> None:
-        try:
-            self.tokens.fromlist([self.numbers[tag] for tag in tags])
-        except (KeyError, TypeError):
-            self.tokens.extend(self._number(tag, index, i) for i, tag in enumerate(tags))
-
-    def _number(self, given: Any, index: int, position: int) -> int:
-        given = tuple(given) if isinstance(given, list | np.ndarray) else given
-        try:
-            if given not in self.numbers:
-                self.labels.append(as_label(given, self.n_layers))
-                self.numbers[given] = len(self.numbers)
-                self.as_tuples |= isinstance(given, tuple)
-        except TypeError as error:
-            raise TypeError(f"sentence {index}, token {position}: {error}") from None
-        return self.numbers[given]
+    weights = WeightMatrix.from_entries(rows, parts, values, len(features) + history.n_rows)
+    offsets, decoding = text.batch.sentence_offsets(), base.decoding if base else None
+    return TrainingData(
+        features, history, feature_sets, offsets, gold, weights, decoding, start.record
+    )
 
 
 def _number_labels(
-    numbers: _LabelNumbers, layers: Sequence[str], base: LabelSet | None
+    text: TaggedText, layers: Sequence[str], base: LabelSet | None
 ) -> tuple[LabelSet, NDArray[np.int32]]:
     """The known labels and then the new ones, sorted; and each token's number among them."""
     known = [] if base is None else base.labels
-    labels = known + sorted(set(numbers.labels) - set(known), key=_sort_key)
-    index = {label: i for i, label in enumerate(labels)}
-    gold = np.array([index[label] for label in numbers.labels], np.int32)[numbers.tokens]
+    labels = known + sorted(set(text.labels.tags) - set(known), key=_sort_key)
+    numbers = {label: i for i, label in enumerate(labels)}
+    gold = np.array([numbers[label] for label in text.labels.tags], np.int32)[text.labels.ids]
     if base is not None:
         return LabelSet(layers, labels, base.wholes, base.as_tuples), gold
     n_wholes = MAX_WHOLES if FEATURE_LAYER in layers else 0
     commonest = np.argsort(-np.bincount(gold), kind="stable")[:n_wholes].tolist()
-    return LabelSet(layers, labels, commonest, numbers.as_tuples), gold
+    return LabelSet(layers, labels, commonest, text.as_tuples), gold
 
 
 def _sort_key(label: Label) -> list[tuple[bool, Any]]:

@@ -12,11 +12,8 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from fasttag._estimator import ConvergenceWarning
-from fasttag._formats.model_file import model_bytes
-from fasttag._taggers.tagger import Sentences
-from fasttag._taggers.trainable import TrainableTagger
-from fasttag._tagging.model.chain_model import ChainModel
-from fasttag._text.sentences import paired
+from fasttag._taggers.interface import AnyTagger, model_bytes, named_weights, pipeline_of, train
+from fasttag._text.sentences import Sentences, paired
 from fasttag.integrations.sklearn._options import make_tagger
 
 
@@ -27,7 +24,9 @@ class CRF(BaseEstimator):
     `ValueError` that says what to use. As in the original, attributes are None until `fit`.
     """
 
-    tagger_: TrainableTagger | None = None
+    __module__ = "fasttag.integrations.sklearn"
+
+    tagger_: AnyTagger | None = None
 
     def __init__(
         self,
@@ -103,7 +102,7 @@ class CRF(BaseEstimator):
         with warnings.catch_warnings():
             # With CRFsuite, `max_iterations` is the usual way to stop.
             warnings.simplefilter("ignore", ConvergenceWarning)
-            tagger._train(paired(X, y), dev, on_progress=_print_progress if self.verbose else None)
+            train(tagger, paired(X, y), dev, on_progress=_print_progress if self.verbose else None)
         self.tagger_ = tagger
         return self
 
@@ -130,14 +129,13 @@ class CRF(BaseEstimator):
     @property
     def attributes_(self) -> list[str] | None:
         """The attributes that have a weight."""
-        if self.tagger_ is None:
-            return None
-        features = self.tagger_._model.features
-        return [features.name(row) for row in range(len(features))]
+        states = self.state_features_
+        return None if states is None else list(dict.fromkeys(name for name, _ in states))
 
     @property
     def num_attributes_(self) -> int | None:
-        return None if self.tagger_ is None else len(self.tagger_._model.features)
+        attributes = self.attributes_
+        return None if attributes is None else len(attributes)
 
     @property
     def state_features_(self) -> dict[tuple[str, Any], float] | None:
@@ -153,7 +151,7 @@ class CRF(BaseEstimator):
     def size_(self) -> int | None:
         """The size of the model's file, in bytes."""
         tagger = self.tagger_
-        return None if tagger is None else len(model_bytes(tagger._kind, tagger._to_sections()))
+        return None if tagger is None else len(model_bytes(tagger))
 
     def __sklearn_is_fitted__(self) -> bool:
         return self.tagger_ is not None
@@ -161,7 +159,7 @@ class CRF(BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_cache"}
 
-    def _fitted(self) -> TrainableTagger:
+    def _fitted(self) -> AnyTagger:
         if self.tagger_ is None:
             raise NotFittedError("this CRF is not trained: call fit()")
         return self.tagger_
@@ -170,26 +168,12 @@ class CRF(BaseEstimator):
         """Scripts look weights up one by one in a loop, so the dicts are made once for a model."""
         if self.tagger_ is None:
             return None, None
-        model = self.tagger_._model
+        model = pipeline_of(self.tagger_)
         if vars(self).get("_cache", [None])[0] is not model:
-            self._cache = model, _named_weights(model)
+            self._cache = model, named_weights(model)
         return self._cache[1]
 
 
-def _named_weights(model: ChainModel) -> tuple[dict[Any, float], dict[Any, float]]:
-    states: dict[Any, float] = {}
-    transitions: dict[Any, float] = {}
-    labels, n_attributes = [tag for _, tag in model.labels.parts], len(model.features)
-    weights = model.weights
-    entries = weights.rows.tolist(), weights.parts.tolist(), (weights.values * model.scale).tolist()
-    for row, part, weight in zip(*entries, strict=True):
-        if row < n_attributes:
-            states[model.features.name(row), labels[part]] = weight
-        else:
-            transitions[labels[row - n_attributes], labels[part]] = weight
-    return states, transitions
-
-
-def _print_progress(n_done: int, _: int, dev_accuracy: float | None) -> None:
-    accuracy = "" if dev_accuracy is None else f"  dev accuracy {dev_accuracy:.4f}"
-    print(f"Iteration {n_done}{accuracy}")
+def _print_progress(n_done: int, _: int, dev_score: float | None) -> None:
+    score = "" if dev_score is None else f"  dev score {dev_score:.4f}"
+    print(f"Iteration {n_done}{score}")

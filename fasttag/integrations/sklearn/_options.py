@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from fasttag._estimator import check_integer, check_number
+from fasttag._taggers.interface import AnyTagger
 from fasttag._taggers.loglinear import CRFTagger
 from fasttag._taggers.perceptron import PerceptronTagger
-from fasttag._taggers.trainable import TrainableTagger
 
 UNLIMITED = 2**31 - 1
 
@@ -34,7 +34,7 @@ ADVICE = {
 }
 
 
-def make_tagger(params: dict[str, Any]) -> TrainableTagger:
+def make_tagger(params: dict[str, Any]) -> AnyTagger:
     given = {name: value for name, value in params.items() if value is not None}
     given.pop("verbose", None)
     if not given.get("keep_tempfiles"):

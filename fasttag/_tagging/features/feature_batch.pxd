@@ -3,6 +3,7 @@ from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
 from fasttag._sparse.name_index cimport Name, NameIndex
+from fasttag._text.batch cimport Batch
 
 cdef struct Pending:
     Name name
@@ -10,10 +11,10 @@ cdef struct Pending:
 
 
 @cython.final
-cdef class FeatureReader:
+cdef class FeatureBatch(Batch):
     cdef readonly NameIndex names
     cdef bint grows
-    cdef vector[int64_t] sentence_starts, token_starts
+    cdef vector[int64_t] token_starts
     cdef vector[int32_t] indices
     cdef vector[double] values
     cdef vector[char] name
@@ -22,8 +23,6 @@ cdef class FeatureReader:
     cdef Py_ssize_t pending_size
     cdef vector[Pending] pending
 
-    cpdef int add(self, object tokens, Py_ssize_t index) except -1
-    cdef void clear(self) noexcept
     cdef int _read(self, object features, Py_ssize_t prefix, int depth) except -1
     cdef int _read_entry(self, object key, object value, Py_ssize_t prefix, int depth) except -1
     cdef Py_ssize_t _extend(self, Py_ssize_t prefix, object text) except -1

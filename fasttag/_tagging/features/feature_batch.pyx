@@ -1,4 +1,4 @@
-"""Read sentences one at a time and keep only integers: of words, or of users' own features."""
+"""Read users' own features for each token, and keep only integers."""
 
 from collections.abc import Mapping
 
@@ -14,8 +14,6 @@ from libc.string cimport memcpy
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
 from fasttag._sparse.utf8 cimport max_utf8_size, read_text, write_text
-from fasttag._text.batch cimport TokenBatch
-from fasttag._text.spelling cimport casing_of
 
 # Squares and sums of values up to this size are still far from overflowing.
 cdef double MAX_VALUE = 1e30
@@ -23,53 +21,15 @@ FEATURE_TYPES = (Mapping, list, set, frozenset, np.ndarray)
 
 
 @cython.final
-cdef class WordReader:
-    """Each token as the index of its word, and each sentence's casing."""
-
-    cdef readonly NameIndex words
-    cdef TokenBatch sentence
-    cdef vector[int64_t] sentence_starts
-    cdef vector[int32_t] tokens, casings
-
-    def __cinit__(self):
-        self.words = NameIndex()
-        self.sentence = TokenBatch()
-        self.sentence_starts.push_back(0)
-
-    def add(self, tokens, Py_ssize_t index):
-        """Returns the number of tokens."""
-        self.sentence.clear()
-        self.sentence.add_sentence(tokens, index)
-        cdef Name name
-        cdef Py_ssize_t i
-        for i in range(self.sentence.count_tokens()):
-            name = name_at(self.sentence.token(i), self.sentence.token_size(i))
-            self.tokens.push_back(self.words.intern(&name))
-        self.casings.push_back(casing_of(self.sentence, 0))
-        self.sentence_starts.push_back(self.tokens.size())
-        return self.sentence.count_tokens()
-
-    def sentence_offsets(self):
-        return to_array(self.sentence_starts.data(), self.sentence_starts.size(), np.int64)
-
-    def token_words(self):
-        return to_array(self.tokens.data(), self.tokens.size(), np.int32)
-
-    def sentence_casings(self):
-        return to_array(self.casings.data(), self.casings.size(), np.int32)
-
-
-@cython.final
-cdef class FeatureReader:
+cdef class FeatureBatch(Batch):
     """Each token as a set Z. Nested names are joined by colons, as for CRFsuite."""
 
     def __cinit__(self, NameIndex names not None, *, bint grows=False):
         self.names = names
         self.grows = grows
-        self.clear()
+        self.token_starts.push_back(0)
 
-    cpdef int add(self, object tokens, Py_ssize_t index) except -1:
-        """Returns the number of tokens."""
+    cdef int add_sentence(self, object tokens, Py_ssize_t index) except -1:
         cdef Py_ssize_t n_tokens = 0
         for token in tokens if type(tokens) is list else as_list(tokens, index):
             try:
@@ -85,10 +45,7 @@ cdef class FeatureReader:
             self.token_starts.push_back(self.indices.size())
             n_tokens += 1
         self.sentence_starts.push_back(self.token_starts.size() - 1)
-        return n_tokens
-
-    def sentence_offsets(self):
-        return to_array(self.sentence_starts.data(), self.sentence_starts.size(), np.int64)
+        return 0
 
     def feature_sets(self):
         values = to_array(self.values.data(), self.values.size(), np.float64)
@@ -99,9 +56,9 @@ cdef class FeatureReader:
             len(self.names),
         )
 
-    cdef void clear(self) noexcept:
-        self.sentence_starts.assign(1, 0)
-        self.token_starts.assign(1, 0)
+    cdef void clear(self) noexcept nogil:
+        Batch.clear(self)
+        self.token_starts.erase(self.token_starts.begin() + 1, self.token_starts.end())
         self.indices.clear()
         self.values.clear()
         self.pending.clear()

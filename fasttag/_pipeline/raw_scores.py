@@ -3,7 +3,8 @@
 Tokens and sentences are right if they cover the same characters as in the treebank, whitespace
 aside. Words are aligned by their spans too, except where either side has a multiword token: there
 by the longest common subsequence of their forms in lower case. A tag is right if its word is
-aligned with one that has the same tag. Each measure is F1 = 2 · right / (gold + predicted).
+aligned with one that has the same tag. A span is right if both its ends are
+aligned with those of one of the same kind. Each measure is F1 = 2 · right / (gold + predicted).
 """
 
 from __future__ import annotations
@@ -13,11 +14,15 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from fasttag._formats.sentence import Sentence
+import numpy as np
+
+from fasttag._formats.sentence import LEMMA, NO_TAG, Sentence
 from fasttag._segmenter.marked_text import mark, unmark
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter import Segmenter
 from fasttag._text.batch import TokenBatch
+from fasttag._text.column import Column
+from fasttag._text.spans import are_span_tags, find_spans
 
 
 @dataclass(frozen=True)
@@ -95,7 +100,15 @@ def score_raw(
     layers = {}
     for layer, tags in (tag(segmented.batch) if tag else {}).items():
         gold_tags = [value for sentence in sentences for value in sentence.tags(layer)]
-        layers[layer] = Matches(sum(gold_tags[i] == tags[j] for i, j in pairs), *n_words)
+        if are_span_tags({*gold_tags, *tags}):
+            offsets = np.cumsum([0, *(len(sentence.words) for sentence in sentences)])
+            gold_spans = find_spans(Column.of(gold_tags), offsets).as_set()
+            spans = find_spans(Column.of(tags), segmented.batch.sentence_offsets()).as_set()
+            layers[layer] = _match_aligned(gold_spans, spans, {j: i for i, j in pairs})
+        else:
+            open_tag = NO_TAG if layer == LEMMA else None
+            n_right = sum(gold_tags[i] in (tags[j], open_tag) for i, j in pairs)
+            layers[layer] = Matches(n_right, *n_words)
     return RawScores(
         tokens=_match_spans(gold.tokens, predicted.tokens),
         sentences=_match_spans(gold.sentences, predicted.sentences),
@@ -120,6 +133,13 @@ def _analysis_of(segmented: Segmented, text: str) -> _Analysis:
 
 def _match_spans(gold: list[tuple[int, int]], predicted: list[tuple[int, int]]) -> Matches:
     return Matches(len(set(gold) & set(predicted)), len(gold), len(predicted))
+
+
+def _match_aligned(
+    gold: set[tuple[str, int, int]], predicted: set[tuple[str, int, int]], aligned: dict[int, int]
+) -> Matches:
+    moved = {(k, aligned.get(start), aligned.get(stop - 1, -2) + 1) for k, start, stop in predicted}
+    return Matches(len(moved & gold), len(gold), len(predicted))
 
 
 def _align(gold: list[_Word], predicted: list[_Word]) -> Iterator[tuple[int, int]]:

@@ -1,0 +1,43 @@
+"""What a pipeline asks of each of its stages."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from fasttag._formats.model_file import Sections
+from fasttag._text.batch import Batch
+from fasttag._text.column import Column
+
+
+class Stage:
+    """A stage never changes once it is made, and many threads may use it at once."""
+
+    kind: ClassVar[str]
+    """Its name in a model file, and in `stored_stage.KINDS`."""
+    reads: tuple[str, ...]
+    """The earlier layers that it needs."""
+    layers: tuple[str, ...]
+    """The layers that it adds."""
+
+    def annotate(self, batch: Batch) -> dict[str, Column]:
+        """A column for each of `layers`. Those of `reads` are in `batch.columns`."""
+        raise NotImplementedError
+
+    def tag_set(self, layer: str) -> list[Any] | None:
+        """Every tag that a layer can have, or None where there is no end to them."""
+        return None
+
+    def opened(self) -> Stage:
+        """The stage that does the work, where this one only stands for it."""
+        return self
+
+    def to_sections(self) -> Sections:
+        """Nested dicts of JSON values and NumPy arrays."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_sections(
+        cls, sections: Sections, reads: tuple[str, ...], layers: tuple[str, ...]
+    ) -> Stage:
+        """The file may have been made by anyone: check all that `annotate` will trust."""
+        raise NotImplementedError

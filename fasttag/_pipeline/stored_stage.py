@@ -1,0 +1,66 @@
+"""A later stage as a model file holds it: packed, until its layer is first asked for."""
+
+from __future__ import annotations
+
+import zlib
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from fasttag._formats.model_file import (
+    ModelFile,
+    Sections,
+    blaming,
+    get_array,
+    model_bytes,
+    require,
+    require_known,
+)
+from fasttag._pipeline.stage import Stage
+from fasttag._text.batch import Batch
+from fasttag._text.column import Column, layer_names
+from fasttag._threads import built_once
+
+# By name, so that a stage's code too is loaded only when it is needed.
+KINDS = {
+    "tagger": "fasttag._pipeline.tagger_stage:TaggerStage",
+}
+
+
+class StoredStage(Stage):
+    def __init__(self, section: Sections) -> None:
+        self.reads = layer_names(section["reads"]) if section["reads"] else ()
+        self.layers = layer_names(section["layers"])
+        self.section = section | {"packed": get_array(section, "packed", np.uint8)}
+
+    def annotate(self, batch: Batch) -> dict[str, Column]:
+        return self._stage.annotate(batch)
+
+    def tag_set(self, layer: str) -> list[Any] | None:
+        return self._stage.tag_set(layer)
+
+    def opened(self) -> Stage:
+        return self._stage
+
+    @built_once
+    def _stage(self) -> Stage:
+        name = f"the model's stage for {', '.join(self.layers)}"
+        with blaming(name):
+            data = zlib.decompress(self.section["packed"].tobytes())
+        file = ModelFile(data, name)
+        with blaming(name):
+            require_known(file.kind in KINDS, f"a stage of the kind {file.kind!r}")
+            module, _, class_name = KINDS[file.kind].partition(":")
+            stage_class = getattr(import_module(module), class_name)
+            stage = stage_class.from_sections(file.sections, self.reads, self.layers)
+            require((stage.reads, stage.layers) == (self.reads, self.layers), "its layers differ")
+        return stage
+
+
+def to_section(stage: Stage) -> Sections:
+    """A stage is a model file of its own, compressed, so that unopened it costs next to nothing."""
+    if isinstance(stage, StoredStage):
+        return stage.section
+    packed = np.frombuffer(zlib.compress(model_bytes(stage.kind, stage.to_sections())), np.uint8)
+    return {"reads": list(stage.reads), "layers": list(stage.layers), "packed": packed}

@@ -1,0 +1,128 @@
+"""Train a pipeline's taggers: the first from nothing, and any of them further."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+from fasttag._pipeline.pipeline import Pipeline
+from fasttag._pipeline.tagger_stage import TaggerStage
+from fasttag._sparse.name_index import NameIndex
+from fasttag._tagging.features.feature_batch import FEATURE_TYPES
+from fasttag._tagging.features.own_features import OwnFeatures
+from fasttag._tagging.features.template_features import TemplateFeatures
+from fasttag._tagging.features.templates import (
+    NEAREST,
+    Template,
+    attributes_of,
+    resolve_templates,
+)
+from fasttag._tagging.features.vocabulary import Lexicons, Vocabulary, WordFunctions
+from fasttag._tagging.train.adaptation import given_layers, with_all_layers
+from fasttag._tagging.train.dev_set import DevSet
+from fasttag._tagging.train.fit import Learner, Progress, Start, fit
+from fasttag._tagging.train.training_data import read
+from fasttag._text.column import Layer, layer_names
+from fasttag._text.sentences import Example
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """What to learn from, and how."""
+
+    examples: Iterable[Example]
+    dev: Iterable[Example] | None
+    learner: Learner
+    on_progress: Progress | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Design:
+    """The shape of a new tagger, as a user's options give it."""
+
+    layers: Layer = None
+    order: int = 2
+    templates: Iterable[Template] | None = None
+    lexicons: Lexicons | None = None
+    functions: WordFunctions | None = None
+    ambiguity_classes: bool = True
+    max_features: int | None = None
+    forbidden_transitions: Any = None
+
+    def word_features(self, earlier_layers: Sequence[str] = ()) -> TemplateFeatures:
+        """Templates that have seen no text."""
+        lexicons = _named("lexicons", self.lexicons, "mappings of words to classes")
+        functions = _named("functions", self.functions, "functions of a word")
+        templates = resolve_templates(
+            self.templates, [*lexicons, *functions], self.ambiguity_classes, earlier_layers
+        )
+        for name, offset in (atom for template in templates for atom in template.atoms):
+            if name.startswith(NEAREST) and not (name.removeprefix(NEAREST) in lexicons and offset):
+                raise ValueError(f"{(name, offset)} needs a lexicon's name, and an offset but 0")
+        vocabulary = Vocabulary.start(attributes_of(templates), lexicons, functions, earlier_layers)
+        return TemplateFeatures(templates, vocabulary)
+
+
+def first_stage(design: Design, lesson: Lesson) -> TaggerStage:
+    (tokens, _), examples = peek(lesson.examples)
+    layers = ("tag",) if design.layers is None else layer_names(design.layers)
+    if len(set(layers)) < len(layers):
+        raise ValueError(f"layers must be distinct names, not {design.layers!r}")
+    if not tokens or not isinstance(tokens[0], FEATURE_TYPES):
+        start = Start(design.word_features(), layers, design.order)
+    elif design.templates is not None or design.lexicons or design.functions:
+        raise ValueError("templates, lexicons and functions apply to words, not to features")
+    else:
+        start = Start(OwnFeatures(NameIndex()), layers, design.order)
+    model, record = fit(
+        read(examples, start.features.new_batch(to_learn=True), len(layers)),
+        start,
+        lesson.learner,
+        dev=None if lesson.dev is None else DevSet(lesson.dev, layers),
+        max_features=design.max_features,
+        forbidden_transitions=design.forbidden_transitions,
+        on_progress=lesson.on_progress,
+    )
+    return TaggerStage(model, record, layers, design.forbidden_transitions)
+
+
+def continued(pipeline: Pipeline, layer: Layer, lesson: Lesson) -> Pipeline:
+    """The pipeline with the tagger of these layers trained further.
+
+    No weight is dropped: what a little new data teaches is small beside the old, and would be the
+    first to go.
+    """
+    stage = pipeline.tagger_of(layer, "partial_fit")
+    (_, sample), examples = peek(lesson.examples)
+    layers = given_layers(stage.model.labels, layer, sample)
+    if layers != stage.layers:
+        examples = with_all_layers(examples, stage.predictor, layers)
+    model, record = fit(
+        read(examples, stage.model.features.new_batch(to_learn=True), len(stage.layers)),
+        Start.continuing(stage.model, stage.record),
+        lesson.learner,
+        dev=None if lesson.dev is None else DevSet(lesson.dev, layers),
+        forbidden_transitions=stage.forbidden_transitions,
+        on_progress=lesson.on_progress,
+    )
+    card = pipeline.card and {**pipeline.card, "adapted": "trained further since this card"}
+    return replace(pipeline, first=replace(stage, model=model, record=record), card=card)
+
+
+def peek(examples: Iterable[Example]) -> tuple[Example, Iterable[Example]]:
+    """The first example that has tokens, and all the examples."""
+    iterator = iter(examples)
+    seen: list[Example] = [([], [])]
+    for example in iterator:
+        seen.append(example)
+        if example[0]:
+            break
+    return seen[-1], chain(seen[1:], iterator)
+
+
+def _named(option: str, value: Any, what: str) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping | None):
+        raise TypeError(f"{option} must be a dict of names to {what}, not {value!r:.60}")
+    return value or {}

@@ -1,0 +1,286 @@
+"""The features of a site, which is a place where text might be cut: a gap between two chunks, or a
+boundary inside one. Saved weights depend on them: a change needs a new feature set.
+
+A feature's name is its template's byte, then up to three pieces of folded text or of shape, with
+tabs between them. Local features see one chunk alone, so their sums can be cached.
+"""
+
+from libc.string cimport memcpy
+
+from fasttag._segmenter.chunk_reader cimport is_letter
+
+# A gap, from the chunk before it
+cdef const char GAP_BIAS = c"a"
+cdef const char LEFT_CHUNK = c"b"
+cdef const char LEFT_CHARACTER = c"c"
+cdef const char LEFT_THREE_CHARACTERS = c"d"
+cdef const char LEFT_KIND = c"e"
+cdef const char LEFT_TWO_KINDS = c"f"
+cdef const char LEFT_SHAPE = c"g"
+cdef const char LEFT_WORD = c"x"
+# A gap, from the chunk after it
+cdef const char RIGHT_WORD = c"h"
+cdef const char RIGHT_CHUNK = c"i"
+cdef const char RIGHT_KIND = c"j"
+cdef const char RIGHT_SHAPE = c"k"
+# A gap, in its context
+cdef const char BOTH_KINDS = c"l"
+cdef const char BOTH_SHAPES = c"m"
+cdef const char LEFT_CHUNK_AND_KIND = c"n"
+cdef const char KIND_AND_RIGHT_CHUNK = c"o"
+cdef const char BOTH_CHUNKS = c"p"
+cdef const char FAR_LEFT_CHUNK = c"q"
+cdef const char FAR_LEFT_SHAPE = c"r"
+cdef const char FAR_RIGHT_CHUNK = c"s"
+cdef const char FAR_RIGHT_SHAPE = c"t"
+cdef const char TWO_LEFT_CHUNKS = c"u"
+cdef const char TWO_RIGHT_CHUNKS = c"v"
+# A boundary inside a chunk. A run is letters, or units of one kind
+cdef const char INNER_BIAS = c"A"
+cdef const char NEXT_UNIT = c"B"
+cdef const char TWO_UNITS_BEFORE = c"C"
+cdef const char UNITS_AROUND = c"D"
+cdef const char TWO_UNITS_AFTER = c"E"
+cdef const char TWO_BEFORE_ONE_AFTER = c"F"
+cdef const char ONE_BEFORE_TWO_AFTER = c"G"
+cdef const char NEXT_KIND = c"H"
+cdef const char KINDS_AROUND = c"I"
+cdef const char FOUR_KINDS_AROUND = c"J"
+cdef const char SEVEN_KINDS_AROUND = c"K"
+cdef const char SHAPES_AROUND = c"L"
+cdef const char RUN_AND_UNIT = c"M"
+cdef const char UNIT_AND_RUN = c"N"
+cdef const char TWO_RUNS_BEFORE = c"O"
+cdef const char TWO_RUNS_AFTER = c"P"
+cdef const char RUN_AND_TWO_RUNS = c"Q"
+cdef const char TWO_RUNS_AND_RUN = c"R"
+cdef const char RUNS_AROUND = c"S"
+cdef const char THREE_UNITS_AND_RUN = c"T"
+# The same, in its context
+cdef const char REST_AT_END = c"U"
+cdef const char REST_NOT_AT_END = c"V"
+cdef const char HALVES_AT_END = c"W"
+cdef const char HALVES_NOT_AT_END = c"X"
+cdef const char REST_AND_NEXT_KIND = c"Y"
+cdef const char REST_AND_NEXT_CHUNK = c"Z"
+cdef const char REST_AND_PREVIOUS_CHUNK = c"w"
+# A form that may stand for other words
+cdef const char FUSION_BIAS = c"0"
+cdef const char FORM = c"1"
+cdef const char FORM_AFTER_CHUNK = c"2"
+cdef const char FORM_AFTER_CHARACTER = c"3"
+cdef const char FORM_AFTER_TWO_CHARACTERS = c"4"
+cdef const char FORM_AFTER_THREE_CHARACTERS = c"5"
+cdef const char FORM_AFTER_SHAPE = c"6"
+cdef const char FORM_AFTER_FAR_CHUNK = c"7"
+cdef const char FORM_BEFORE_WORD = c"8"
+cdef const char FORM_BEFORE_SHAPE = c"9"
+
+
+cdef void left_features(Names* names, View left) noexcept nogil:
+    add(names, GAP_BIAS, last(left.shape, 0))
+    add(names, LEFT_CHUNK, last(left.text, MAX_SPAN))
+    add(names, LEFT_CHARACTER, last(left.text, 1))
+    add(names, LEFT_THREE_CHARACTERS, last(left.text, 3))
+    add(names, LEFT_KIND, last(left.shape, 1))
+    add(names, LEFT_TWO_KINDS, last(left.shape, 2))
+    add(names, LEFT_SHAPE, last(left.shape, 6))
+    add(names, LEFT_WORD, last_word(left.text))
+
+
+cdef void right_features(Names* names, View right) noexcept nogil:
+    add(names, RIGHT_WORD, first_word(right.text))
+    add2(names, RIGHT_CHUNK, first(right.text, MAX_SPAN), first(right.shape, 1))
+    add(names, RIGHT_KIND, first(right.shape, 1))
+    add(names, RIGHT_SHAPE, first(right.shape, 5))
+
+
+cdef void gap_context_features(Names* names, const View* chunks) noexcept nogil:
+    """For the gap after the current chunk."""
+    cdef View left = up_to_end(chunks[CURRENT]), right = from_start(chunks[NEXT])
+    cdef View far_left = up_to_end(chunks[PREVIOUS]), far_right = from_start(chunks[AFTER_NEXT])
+    cdef Span left_word = last(left.text, MAX_SPAN), right_word = first(right.text, MAX_SPAN)
+    cdef Span left_end = last(left.shape, 1), right_start = first(right.shape, 1)
+    add2(names, BOTH_KINDS, left_end, right_start)
+    add2(names, BOTH_SHAPES, last(left.shape, 6), first(right.shape, 5))
+    add2(names, LEFT_CHUNK_AND_KIND, left_word, right_start)
+    add3(names, KIND_AND_RIGHT_CHUNK, left_end, right_word, right_start)
+    add2(names, BOTH_CHUNKS, left_word, right_word)
+    add2(names, FAR_LEFT_CHUNK, last(far_left.text, MAX_SPAN), left_end)
+    add3(names, FAR_LEFT_SHAPE, last(far_left.shape, 4), last(left.shape, 4), right_start)
+    add2(names, FAR_RIGHT_CHUNK, first(far_right.text, MAX_SPAN), right_start)
+    add3(names, FAR_RIGHT_SHAPE, left_end, first(right.shape, 4), first(far_right.shape, 4))
+    add2(names, TWO_LEFT_CHUNKS, last(far_left.text, MAX_SPAN), left_word)
+    add2(names, TWO_RIGHT_CHUNKS, right_word, first(far_right.text, MAX_SPAN))
+
+
+cdef void inner_features(Names* names, ChunkReader reader, Py_ssize_t unit) noexcept nogil:
+    """The local features of the boundary before this unit."""
+    cdef View chunk = view_of(reader)
+    cdef View left = before(chunk, reader.starts[unit])
+    cdef View right = behind(chunk, reader.starts[unit])
+    cdef Span previous = units(reader, unit - 1, unit), next = units(reader, unit, unit + 1)
+    cdef Py_ssize_t start = run_start(reader, unit), end = run_end(reader, unit)
+    cdef Span left_run = units(reader, start, unit), right_run = units(reader, unit, end)
+    cdef Span left_runs = units(reader, run_start(reader, start), unit)
+    cdef Span right_runs = units(reader, unit, run_end(reader, end))
+    add(names, LEFT_CHARACTER, last(left.text, 1))
+    add(names, LEFT_KIND, last(left.shape, 1))
+    add(names, INNER_BIAS, last(left.shape, 0))
+    add(names, NEXT_UNIT, next)
+    add(names, TWO_UNITS_BEFORE, units(reader, unit - 2, unit))
+    add(names, UNITS_AROUND, units(reader, unit - 1, unit + 1))
+    add(names, TWO_UNITS_AFTER, units(reader, unit, unit + 2))
+    add(names, TWO_BEFORE_ONE_AFTER, units(reader, unit - 2, unit + 1))
+    add(names, ONE_BEFORE_TWO_AFTER, units(reader, unit - 1, unit + 2))
+    add(names, NEXT_KIND, kinds(reader, unit, unit + 1))
+    add(names, KINDS_AROUND, kinds(reader, unit - 1, unit + 1))
+    add(names, FOUR_KINDS_AROUND, kinds(reader, unit - 2, unit + 2))
+    add2(names, SEVEN_KINDS_AROUND, kinds(reader, unit - 5, unit), kinds(reader, unit, unit + 2))
+    add2(names, SHAPES_AROUND, last(left.shape, 6), first(right.shape, 6))
+    add2(names, RUN_AND_UNIT, left_run, next)
+    add2(names, UNIT_AND_RUN, previous, right_run)
+    add(names, TWO_RUNS_BEFORE, left_runs)
+    add(names, TWO_RUNS_AFTER, right_runs)
+    add2(names, RUN_AND_TWO_RUNS, left_run, right_runs)
+    add2(names, TWO_RUNS_AND_RUN, left_runs, right_run)
+    add2(names, RUNS_AROUND, left_run, right_run)
+    add2(names, THREE_UNITS_AND_RUN, units(reader, unit - 3, unit), right_run)
+
+
+cdef void inner_context_features(
+    Names* names, const View* chunks, Offsets site, bint ends_sentence
+) noexcept nogil:
+    cdef View left = before(chunks[CURRENT], site), right = behind(chunks[CURRENT], site)
+    cdef View previous = up_to_end(chunks[PREVIOUS]), next = from_start(chunks[NEXT])
+    cdef Span left_text = last(left.text, 12), right_text = first(right.text, 12)
+    cdef Span next_start = first(next.shape, 1)
+    add2(names, REST_AT_END if ends_sentence else REST_NOT_AT_END, last(left.shape, 1), right_text)
+    add2(names, HALVES_AT_END if ends_sentence else HALVES_NOT_AT_END, left_text, right_text)
+    add3(names, REST_AND_NEXT_KIND, last(left.shape, 4), right_text, next_start)
+    add2(names, REST_AND_NEXT_CHUNK, right_text, first(next.text, MAX_SPAN))
+    add2(names, REST_AND_PREVIOUS_CHUNK, right_text, last(previous.text, MAX_SPAN))
+
+
+cdef void fusion_features(Names* names, const View* chunks, Span form) noexcept nogil:
+    cdef View previous = up_to_end(chunks[PREVIOUS]), next = from_start(chunks[NEXT])
+    cdef Span previous_word = last(previous.text, MAX_SPAN)
+    form = first(form, MAX_SPAN)
+    add(names, FUSION_BIAS, last(form, 0))
+    add(names, FORM, form)
+    add2(names, FORM_AFTER_CHUNK, form, previous_word)
+    add2(names, FORM_AFTER_CHARACTER, form, last(previous.text, 1))
+    add2(names, FORM_AFTER_TWO_CHARACTERS, form, last(previous.text, 2))
+    add2(names, FORM_AFTER_THREE_CHARACTERS, form, last(previous.text, 3))
+    add2(names, FORM_AFTER_SHAPE, form, last(previous.shape, 4))
+    add2(names, FORM_AFTER_FAR_CHUNK, form, last(up_to_end(chunks[BEFORE_PREVIOUS]).text, MAX_SPAN))
+    add2(names, FORM_BEFORE_WORD, form, first_word(next.text))
+    add2(names, FORM_BEFORE_SHAPE, form, first(next.shape, 2))
+
+
+cdef inline void add(Names* names, char template, Span span) noexcept nogil:
+    names.count += 1
+    names.ends[names.count] = names.ends[names.count - 1]
+    extend(names, template, span)
+
+
+cdef inline void add2(Names* names, char template, Span one, Span two) noexcept nogil:
+    add(names, template, one)
+    extend(names, c"\t", two)
+
+
+cdef inline void add3(
+    Names* names, char template, Span one, Span two, Span three
+) noexcept nogil:
+    add2(names, template, one, two)
+    extend(names, c"\t", three)
+
+
+cdef inline void extend(Names* names, char mark, Span span) noexcept nogil:
+    cdef char* out = &names.text[names.ends[names.count]]
+    out[0] = mark
+    memcpy(out + 1, span.start, MAX_SPAN)  # a copy of fixed size needs no call and no branch
+    names.ends[names.count] += 1 + span.end - span.start
+
+
+cdef inline Span first(Span span, Py_ssize_t length) noexcept nogil:
+    """So many code points, or as many as fit in MAX_SPAN bytes."""
+    cdef const char* end = span.start
+    cdef const char* limit = min(span.end, span.start + MAX_SPAN)
+    if length >= MAX_SPAN:
+        end = limit
+    while length and end < limit:
+        end += 1
+        length -= not is_trailing(end[0])
+    while span.start < end < span.end and is_trailing(end[0]):
+        end -= 1
+    return Span(span.start, end)
+
+
+cdef inline Span last(Span span, Py_ssize_t length) noexcept nogil:
+    cdef const char* start = span.end
+    cdef const char* limit = span.end - min(span.end - span.start, MAX_SPAN)
+    if length >= MAX_SPAN:
+        start = limit
+    while length and start > limit:
+        start -= 1
+        length -= not is_trailing(start[0])
+    while start < span.end and is_trailing(start[0]):
+        start += 1
+    return Span(start, span.end)
+
+
+cdef inline bint is_trailing(char byte) noexcept nogil:
+    return byte & 0xC0 == 0x80
+
+
+cdef inline Span first_word(Span text) noexcept nogil:
+    """Up to the first ASCII character, after the very first, that is no letter."""
+    text = first(text, MAX_SPAN)
+    cdef const char* end = min(text.start + 1, text.end)
+    while end < text.end and <unsigned char>end[0] >= c"a":
+        end += 1
+    return Span(text.start, end)
+
+
+cdef inline Span last_word(Span text) noexcept nogil:
+    """The last character, and the letters that lead up to it: `fig.` in `(fig.`."""
+    text = last(text, MAX_SPAN)
+    cdef const char* start = max(text.end - 1, text.start)
+    while start > text.start and <unsigned char>(start - 1)[0] >= c"a":
+        start -= 1
+    return Span(start, text.end)
+
+
+cdef inline Span units(ChunkReader reader, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+    cdef const char* text = reader.folded.data()
+    start, end = max(start, 0), min(end, reader.n_units + 2)
+    return first(
+        Span(text + reader.starts[start].folded, text + reader.starts[end].folded), MAX_SPAN
+    )
+
+
+cdef inline Span kinds(ChunkReader reader, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+    return Span(&reader.kinds[max(start, 0)], &reader.kinds[min(end, reader.n_units + 2)])
+
+
+cdef inline Py_ssize_t run_start(ChunkReader reader, Py_ssize_t end) noexcept nogil:
+    cdef Py_ssize_t start = max(end - 1, 0)
+    while start > 0 and end - start < 12 and continues_run(reader, start):
+        start -= 1
+    return start
+
+
+cdef inline Py_ssize_t run_end(ChunkReader reader, Py_ssize_t start) noexcept nogil:
+    cdef Py_ssize_t end = start + 1
+    while end <= reader.n_units and end - start < 12 and continues_run(reader, end):
+        end += 1
+    return end
+
+
+cdef inline bint continues_run(ChunkReader reader, Py_ssize_t unit) noexcept nogil:
+    """A run is letters, or units of one kind. Without spaces, each letter is a run."""
+    cdef char previous = reader.kinds[unit - 1], kind = reader.kinds[unit]
+    if reader.is_unspaced[<int>kind]:
+        return False
+    return kind == previous or is_letter(kind) and is_letter(previous)

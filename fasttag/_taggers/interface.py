@@ -1,0 +1,65 @@
+"""All that the command and the integrations may do with a tagger, beyond its public methods.
+
+They get its `Pipeline`, and put batches through that.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from fasttag._formats.sentence import Sentence
+from fasttag._pipeline.pipeline import Pipeline as Pipeline
+from fasttag._segmenter.segmenter import Segmenter
+from fasttag._taggers.trainable import TrainableTagger
+from fasttag._text.column import Layer
+from fasttag._text.sentences import Example
+
+if TYPE_CHECKING:
+    from fasttag._tagging.train.fit import Progress
+
+AnyTagger = TrainableTagger
+
+
+def pipeline_of(tagger: AnyTagger) -> Pipeline:
+    """The same object, until the tagger is trained or its search is changed."""
+    return tagger._current()
+
+
+def train(
+    tagger: AnyTagger,
+    examples: Iterable[Example],
+    dev: Iterable[Example] | None,
+    *,
+    resume: bool = False,
+    layer: Layer = None,
+    on_progress: Progress | None = None,
+) -> None:
+    """`fit`, or with `resume` `partial_fit`, from pairs of tokens and tags."""
+    tagger._train(examples, dev, resume=resume, layer=layer, on_progress=on_progress)
+
+
+def train_segmenter(tagger: AnyTagger, sentences: Iterable[Sentence], seed: int) -> None:
+    segmenter = Segmenter.train(sentences, random_state=seed)
+    tagger._adopt(replace(pipeline_of(tagger), segmenter=segmenter))
+
+
+def model_bytes(model: Any) -> bytes:
+    """What `save` writes."""
+    return model._to_bytes()
+
+
+def named_weights(pipeline: Pipeline) -> tuple[dict[Any, float], dict[Any, float]]:
+    """Of a first-order tagger of one layer: by (feature, tag), and by (tag, next tag)."""
+    states: dict[Any, float] = {}
+    transitions: dict[Any, float] = {}
+    model = pipeline.first.model
+    tags, n_features = [tag for _, tag in model.labels.parts], len(model.features)
+    entries = model.weights.rows.tolist(), model.weights.parts.tolist(), model.real_weights.tolist()
+    for row, part, weight in zip(*entries, strict=True):
+        if row < n_features:
+            states[model.features.name(row), tags[part]] = weight
+        else:
+            transitions[tags[row - n_features], tags[part]] = weight
+    return states, transitions

@@ -1,0 +1,10 @@
+from fasttag._sparse.feature_sets import FeatureSets
+from fasttag._sparse.name_index import NameIndex
+from fasttag._text.batch import Batch
+
+FEATURE_TYPES: tuple[type, ...]
+
+class FeatureBatch(Batch):
+    names: NameIndex
+    def __init__(self, names: NameIndex, *, grows: bool = False) -> None: ...
+    def feature_sets(self) -> FeatureSets: ...

@@ -1,0 +1,3 @@
+from fasttag._tagging.search.forward_backward import PathSums
+
+class WideForwardBackward(PathSums): ...
