@@ -1,7 +1,7 @@
 """Open pickles of the first release, which name private modules and hold private attributes.
 
-Later pickles name only `fasttag` and hold a model file's bytes, so this table never grows. It
-changes when something that it names is moved.
+A later pickle of a model names only `fasttag` and holds a model file's bytes. So this table grows
+only if a class of results, or a corpus's sentence, is moved.
 """
 
 from __future__ import annotations

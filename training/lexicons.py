@@ -6,6 +6,7 @@ import csv
 import gzip
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,7 @@ def english_lexicons() -> dict[str, Lexicon]:
         "cluster": clusters,
         **prefixes,
         "capitals": _capitalisation(lower_words, log_probabilities),
-        "inflection": {w: tags for w, tags in _inflections().items() if w in log_probabilities},
+        "inflection": {w: tags for w, tags in _possible_tags().items() if w in log_probabilities},
     }
 
 
@@ -53,17 +54,32 @@ def _capitalisation(words: set[str], log_probabilities: dict[str, float]) -> Lex
     return {word: round(min(max(ratio(word), -4), 3)) for word in words if word.isalpha()}
 
 
-def _inflections() -> Lexicon:
-    """The tags that each form may have."""
+def inflections() -> Iterator[tuple[str, tuple[str, str], str]]:
+    """Each form in lower case, with its UPOS and XPOS, and its lemma."""
+    for form, category, tags, lemma in _inflection_rows():
+        if form.isalpha() and lemma.islower():
+            yield from ((form, (category.upper(), tag), lemma) for tag in tags)
+
+
+def _possible_tags() -> Lexicon:
     tags = defaultdict(set)
+    for form, _, (tag, *_), _ in _inflection_rows():
+        tags[form].add(tag)
+    return tags
+
+
+def _inflection_rows() -> Iterator[tuple[str, str, tuple[str, ...], str]]:
+    """A form, its category, the tags of its column, and its lemma."""
     path = _package_file("lemminflect", "lemminflect/resources/infl_lu.csv.gz")
     with gzip.open(path, "rt", encoding="utf-8") as file:
         for lemma, category, *forms in csv.reader(file):
-            for tag, spellings in zip(INFLECTIONS.get(category, ()), (lemma, *forms), strict=False):
-                for form in filter(None, spellings.split("/")):
-                    if form.islower():
-                        tags[form].add(tag)
-    return tags
+            columns = zip(INFLECTIONS.get(category, ()), (lemma, *forms), strict=False)
+            for tag, spellings in columns:
+                # A verb's participle is listed only where it differs from its past.
+                is_participle = tag == "VBD" and not any(forms[1:2])
+                tags = (tag, "VBP") if tag == "VB" else (tag, "VBN") if is_participle else (tag,)
+                for form in filter(str.islower, spellings.split("/")):
+                    yield form, category, tags, lemma
 
 
 def _spacy_table(name: str) -> dict[str, Any]:

@@ -29,7 +29,7 @@ COLUMNS = {"upos": 3, "xpos": 4, "feats": 5}
 MAX_WORDS = 100
 MAX_WORD_LENGTH = 30
 TRAINING_PIECES = 768
-BASE, DEPTH, N_EPOCHS = "FacebookAI/roberta-base", 8, 3
+BASE, DEPTH, N_EPOCHS = "FacebookAI/roberta-base", 8, 2
 
 Sentences = list[list[str]]
 Rows = list[list[str]]

@@ -8,11 +8,12 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from fasttag._formats.sentence import Sentence
+from fasttag._taggers.course import Reporter
 
 _MOST_LINES = 30
 
 
-class TrainingProgress:
+class TrainingProgress(Reporter):
     def __init__(self, *, quiet: bool) -> None:
         self._console = Console(
             stderr=True, quiet=quiet, markup=False, emoji=False, highlight=False, soft_wrap=True

@@ -1,4 +1,4 @@
-"""`fasttag train`: fit a tagger, and a segmenter, on files read once as a stream."""
+"""`fasttag train`: fit a pipeline, or more of one, on files read once as a stream."""
 
 from __future__ import annotations
 
@@ -15,15 +15,14 @@ from fasttag._cli.outputs import STANDARD_OUTPUT, check_output
 from fasttag._cli.progress import TrainingProgress
 from fasttag._formats.corpus import DEFAULT_LAYERS, stream_sentences
 from fasttag._formats.lexicon import read_lexicon
-from fasttag._formats.sentence import Sentence
+from fasttag._formats.sentence import LEMMA, NOUN_PHRASES, Sentence
 from fasttag._formats.text_files import OnError
-from fasttag._taggers import interface
+from fasttag._taggers.course import Course, teach
+from fasttag._taggers.interface import pipeline_of
 from fasttag._taggers.loglinear import CRFTagger, LogLinearTagger
 from fasttag._taggers.perceptron import PerceptronTagger
 
 _TAGGERS = {"perceptron": PerceptronTagger, "loglinear": LogLinearTagger, "crf": CRFTagger}
-_SEGMENTER_WORDS = 500_000
-"""The segmenter learns from no more than this, so that memory does not grow with the corpus."""
 
 
 @click.command()
@@ -39,6 +38,7 @@ _SEGMENTER_WORDS = 500_000
 @options.layers("The layers of tags to learn, such as upos,xpos,feats. [default: upos]")
 @options.corpus_format
 @click.option("--init", metavar="MODEL", help="Continue from this model; en is the bundled one.")
+@click.option("--after", metavar="MODEL", help="Add the layers to this model, as later stages.")
 @click.option(
     "--lexicon",
     "lexicons",
@@ -54,6 +54,8 @@ _SEGMENTER_WORDS = 500_000
 @click.option("--bio", is_flag=True, help="Forbid I-X except after B-X or I-X.")
 @click.option("--seed", type=click.IntRange(0), help="Seeds the random choices. [default: 0]")
 @click.option("--no-segmenter", is_flag=True, help="Do not learn to split raw text.")
+@click.option("--no-lemmas", is_flag=True, help="Do not learn lemmas.")
+@click.option("--no-noun-phrases", is_flag=True, help="Do not learn noun phrases.")
 @options.jobs
 @options.encoding
 @options.skip_bad
@@ -66,10 +68,13 @@ def train(
     layers: tuple[str, ...] | None,
     format: str,
     init: str | None,
+    after: str | None,
     lexicons: tuple[str, ...],
     bio: bool,
     seed: int | None,
     no_segmenter: bool,
+    no_lemmas: bool,
+    no_noun_phrases: bool,
     encoding: str,
     skip_bad: bool,
     quiet: bool,
@@ -80,56 +85,60 @@ def train(
         raise click.UsageError("-o needs the name of a file")
     check_output(output, [*files, *dev, *lexicons])
 
-    if init:
-        fixed = {"algorithm": algorithm, "order": settings["order"], "lexicon": lexicons}
-        fixed["max-features"] = settings["max_features"]
-        for name in filter(fixed.get, fixed):
-            raise click.UsageError(f"--{name} does not apply with --init, which decides it")
+    columns = layers or (DEFAULT_LAYERS[format],)
+    word_classes = _read_lexicons(lexicons, encoding) or None
+    if after:
+        fixed = {name: settings.pop(name) for name in ("order", "max_features", "l1", "l2")}
+        _refuse_with("after", {"init": init, "algorithm": algorithm, **fixed})
+        tagger = open_word_tagger(after)
+        course = Course(first=None, later=columns, later_lexicons=word_classes)
+        for name in columns:
+            pipeline_of(tagger).require_room_for(name)
+    elif init:
+        fixed = {name: settings[name] for name in ("order", "max_features")}
+        _refuse_with("init", {"algorithm": algorithm, "lexicon": lexicons, **fixed})
         tagger = open_word_tagger(init)
-        matched = match_layers(interface.pipeline_of(tagger), layers, format)
+        matched = match_layers(pipeline_of(tagger), layers, format)
+        columns = tuple(matched.values())
         # Left unnamed, the layer is checked against the tags.
-        layer, columns = tuple(matched) if layers else None, tuple(matched.values())
+        course = Course(first=_label(columns), resumes=True, resumed=layers and tuple(matched))
     else:
         tagger = _TAGGERS[algorithm or "perceptron"]()
-        layer, columns = None, layers or (DEFAULT_LAYERS[format],)
-    label_layers = columns[0] if len(columns) == 1 else columns
-
-    settings["layers"] = None if init else label_layers
-    learns_segmenter = (
-        format == "conllu" and not no_segmenter and not (init and tagger.info()["has_segmenter"])
-    )
-    settings["random_state"] = seed
-    settings["forbidden_transitions"] = "bio" if bio else None
-    settings["lexicons"] = _read_lexicons(lexicons, encoding) or None
-    _configure(tagger, settings)
+        unwanted = {LEMMA: no_lemmas, NOUN_PHRASES: no_noun_phrases}
+        later = [name for name in unwanted if name in columns or not unwanted[name]]
+        later = [name for name in later if name in columns or format == "conllu"]
+        first = tuple(name for name in columns if name not in later) or (DEFAULT_LAYERS[format],)
+        course, columns = (
+            Course(first=_label(first), later=later),
+            tuple(dict.fromkeys(first + columns)),
+        )
+        settings |= {"layers": course.first, "lexicons": word_classes}
+    if format == "conllu" and not no_segmenter:
+        has_one = bool(init or after) and pipeline_of(tagger).segmenter is not None
+        course = dataclasses.replace(course, has_segmenter=not has_one)
+    rule = "bio" if bio and not after else None  # a later stage has that rule wherever it fits
+    _configure(tagger, settings | {"random_state": seed, "forbidden_transitions": rule})
 
     def read(paths: tuple[str, ...], on_error: OnError) -> Iterator[Sentence]:
         return stream_sentences(paths, format, columns, encoding=encoding, on_error=on_error)
 
-    def examples(sentences: Iterable[Sentence]) -> Iterator[tuple[list[str], list[Any]]]:
-        return ((sentence.words, sentence.labels(label_layers)) for sentence in sentences)
-
-    sample: list[Sentence] = []
     with options.skipping(skip_bad) as on_error, TrainingProgress(quiet=quiet) as progress:
-        held_out = list(examples(read(dev, on_error))) if dev else None
+        held_out = list(read(dev, on_error)) if dev else None
         if held_out == []:
             raise ValueError(f"{', '.join(dev)} has no sentences")
-        sentences = progress.reading(read(files, on_error))
-        if learns_segmenter:
-            sentences = _keeping_first(sentences, sample)
-        interface.train(
-            tagger,
-            examples(sentences),
-            held_out,
-            resume=bool(init),
-            layer=layer,
-            on_progress=progress.passed,
-        )
-        if learns_segmenter:
-            progress.begin("Training the segmenter")
-            interface.train_segmenter(tagger, sample, seed or 0)
+        teach(tagger, course, progress.reading(read(files, on_error)), held_out, progress)
         tagger.save(output)
         progress.say(f"Wrote {output}")
+
+
+def _label(layers: tuple[str, ...]) -> str | tuple[str, ...]:
+    return layers[0] if len(layers) == 1 else layers
+
+
+def _refuse_with(option: str, others: Mapping[str, Any]) -> None:
+    for name in (name for name, value in others.items() if value not in (None, ())):
+        flag = name.replace("_", "-")
+        raise click.UsageError(f"--{flag} does not apply with --{option}, which decides it")
 
 
 def _configure(tagger: Any, settings: Mapping[str, Any]) -> None:
@@ -150,12 +159,3 @@ def _read_lexicons(paths: Iterable[str], encoding: str) -> dict[str, dict[str, s
             raise click.UsageError(f"two lexicon files are named {name}: rename one")
         lexicons[name] = read_lexicon(path, encoding=encoding)
     return lexicons
-
-
-def _keeping_first(sentences: Iterable[Sentence], sample: list[Sentence]) -> Iterator[Sentence]:
-    n_words = 0
-    for sentence in sentences:
-        if n_words < _SEGMENTER_WORDS:
-            sample.append(dataclasses.replace(sentence, columns={}))
-            n_words += len(sentence.words)
-        yield sentence

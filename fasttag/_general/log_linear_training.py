@@ -12,11 +12,11 @@ from fasttag._general.candidates import Candidates, Lister, gather_answers, gath
 from fasttag._general.examples import Example
 from fasttag._general.feature_index import FeatureIndex, SetsBuilder
 from fasttag._general.features import FeatureFunction
-from fasttag._general.problems import CandidateLikelihood
 from fasttag._learning.gradient_ascent import gradient_ascent
 from fasttag._learning.lbfgs import lbfgs
 from fasttag._learning.objective import Objective
 from fasttag._learning.optimum import Optimum
+from fasttag._learning.problems import CandidateLikelihood
 from fasttag._sparse.feature_sets import FeatureSets
 
 SOLVERS = ("lbfgs", "gradient_ascent")

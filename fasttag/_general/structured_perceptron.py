@@ -47,10 +47,10 @@ from fasttag._general.examples import (
 from fasttag._general.feature_index import FeatureIndex, SetsBuilder
 from fasttag._general.features import FeatureFunction
 from fasttag._general.model import Convert, GeneralModel, check_function
-from fasttag._general.problems import CandidateProblem, SearchProblem
 from fasttag._general.weights import LiveWeights, Weights
 from fasttag._learning.passes import Passes, run_passes
 from fasttag._learning.perceptron import Perceptron, Problem
+from fasttag._learning.problems import CandidateProblem, SearchProblem
 from fasttag._sparse.feature_sets import FeatureSets
 
 if TYPE_CHECKING:

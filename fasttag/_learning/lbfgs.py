@@ -69,7 +69,7 @@ def lbfgs(
                 trial *= trial * point >= 0
             trial_value, trial_gradient = evaluate(trial)
             move = trial - point
-            if move.any() and trial_value >= value + 1e-4 * max(0.0, _dot(move, slope)):
+            if trial_value > value + 1e-4 * max(0.0, _dot(move, slope)):
                 break
             step /= 3
         else:

@@ -73,6 +73,8 @@ class Pipeline:
                 raise ValueError(
                     f"{wanted} needs a layer that a tagger scores, and {name!r} is not one: "
                     f"it follows from the word and its {' and '.join(stage.reads) or 'spelling'}"
+                    + ". Correct a lemma with add_exceptions()"
+                    * (wanted == "partial_fit")
                 )
         if any(stage is not first for stage in others):
             raise ValueError(
@@ -139,13 +141,23 @@ class Pipeline:
         self.annotate(batch, stage.reads)
         with stage.predictor.holding(batch) as decoder:
             ids, confidences = decoder.confidences(stage.groups_with_probabilities(layers)[1])
-        batch.columns.update(stage.columns(ids))
+        batch.columns.update(stage.columns(batch, ids))
         return confidences
 
     def tag_text(self, text: str, layer: Layer, *, line_sentences: bool) -> list[Sentence]:
         words = self.segment(text, line_sentences=line_sentences)
         tags = self.column(words.batch, layer or self.layers[0])
         return Document(words, tags, self).sentences()
+
+    def require_room_for(self, layer: str) -> None:
+        """A later stage may take another's place, but not the first's."""
+        if not self.takes_words:
+            raise ValueError("a later stage needs words, and this model was trained on features")
+        if layer in self.layers:
+            raise ValueError(
+                f"{layer!r} is a layer of the model's first stage: choose another name, "
+                "or teach that stage more with partial_fit() (in the command, --init)"
+            )
 
     def with_stage(self, stage: Stage) -> Self:
         """In place of the later stage that has its layers, or else last."""
@@ -156,6 +168,11 @@ class Pipeline:
         """Without the later stage that has this layer, or those after it."""
         places = (i for i, stage in enumerate(self.later) if layer in stage.layers)
         return replace(self, later=self.later[: next(places, None)])
+
+    def adapted(self) -> Self:
+        """With a card that no longer vouches for all of it."""
+        note = {"adapted": "trained further since this card"}
+        return replace(self, card=self.card and {**self.card, **note})
 
     def to_sections(self) -> Sections:
         sections = self.first.model.to_sections() | {"training": self.first.record.to_section()}

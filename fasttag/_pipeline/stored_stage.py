@@ -25,6 +25,8 @@ from fasttag._threads import built_once
 # By name, so that a stage's code too is loaded only when it is needed.
 KINDS = {
     "tagger": "fasttag._pipeline.tagger_stage:TaggerStage",
+    "phrase-tagger": "fasttag._pipeline.phrase_stage:PhraseStage",
+    "lemmatiser": "fasttag._pipeline.lemma_stage:LemmaStage",
 }
 
 

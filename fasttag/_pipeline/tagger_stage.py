@@ -51,9 +51,9 @@ class TaggerStage(Stage):
         return Predictor(self.model, pruning=self.pruning, forbidden=forbidden)
 
     def annotate(self, batch: Batch, first_index: int = 0) -> dict[str, Column]:
-        return self.columns(self.predictor.label_ids(batch, first_index))
+        return self.columns(batch, self.predictor.label_ids(batch, first_index))
 
-    def columns(self, label_ids: NDArray[np.int32]) -> dict[str, Column]:
+    def columns(self, batch: Batch, label_ids: NDArray[np.int32]) -> dict[str, Column]:
         return {layer: Column(label_ids, self.model.labels.tags(layer)) for layer in self.layers}
 
     def tag_set(self, layer: str) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Train a pipeline's taggers: the first from nothing, and any of them further."""
+"""Train a pipeline's first stage, from nothing or further."""
 
 from __future__ import annotations
 
@@ -89,12 +89,12 @@ def first_stage(design: Design, lesson: Lesson) -> TaggerStage:
 
 
 def continued(pipeline: Pipeline, layer: Layer, lesson: Lesson) -> Pipeline:
-    """The pipeline with the tagger of these layers trained further.
+    """The pipeline with its first stage trained further, on some or all of its layers.
 
     No weight is dropped: what a little new data teaches is small beside the old, and would be the
     first to go.
     """
-    stage = pipeline.tagger_of(layer, "partial_fit")
+    stage = pipeline.first
     (_, sample), examples = peek(lesson.examples)
     layers = given_layers(stage.model.labels, layer, sample)
     if layers != stage.layers:
@@ -107,8 +107,7 @@ def continued(pipeline: Pipeline, layer: Layer, lesson: Lesson) -> Pipeline:
         forbidden_transitions=stage.forbidden_transitions,
         on_progress=lesson.on_progress,
     )
-    card = pipeline.card and {**pipeline.card, "adapted": "trained further since this card"}
-    return replace(pipeline, first=replace(stage, model=model, record=record), card=card)
+    return replace(pipeline.adapted(), first=replace(stage, model=model, record=record))
 
 
 def peek(examples: Iterable[Example]) -> tuple[Example, Iterable[Example]]:

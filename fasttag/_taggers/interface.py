@@ -1,19 +1,15 @@
 """All that the command and the integrations may do with a tagger, beyond its public methods.
 
-They get its `Pipeline`, and put batches through that.
+They get its `Pipeline`, and put batches through that. `course.py` trains one from a corpus.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from fasttag._formats.sentence import Sentence
 from fasttag._pipeline.pipeline import Pipeline as Pipeline
-from fasttag._segmenter.segmenter import Segmenter
 from fasttag._taggers.trainable import TrainableTagger
-from fasttag._text.column import Layer
 from fasttag._text.sentences import Example
 
 if TYPE_CHECKING:
@@ -32,17 +28,10 @@ def train(
     examples: Iterable[Example],
     dev: Iterable[Example] | None,
     *,
-    resume: bool = False,
-    layer: Layer = None,
     on_progress: Progress | None = None,
 ) -> None:
-    """`fit`, or with `resume` `partial_fit`, from pairs of tokens and tags."""
-    tagger._train(examples, dev, resume=resume, layer=layer, on_progress=on_progress)
-
-
-def train_segmenter(tagger: AnyTagger, sentences: Iterable[Sentence], seed: int) -> None:
-    segmenter = Segmenter.train(sentences, random_state=seed)
-    tagger._adopt(replace(pipeline_of(tagger), segmenter=segmenter))
+    """`fit`, from pairs of tokens and tags."""
+    tagger._train(examples, dev, on_progress=on_progress)
 
 
 def model_bytes(model: Any) -> bytes:

@@ -82,3 +82,6 @@ class PerceptronTagger(TrainableTagger):
             random_state=self.random_state,
             pruning=self.pruning,
         )
+
+    def _stage_learner(self) -> Learner:
+        return self._snapshot().set_params(pruning=True)._learner()

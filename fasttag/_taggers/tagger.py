@@ -116,7 +116,7 @@ class Tagger(Estimator):
         for i, name in enumerate(names):
             own = Column(gold.ids, [label[i] for label in gold.tags])
             is_open = np.array([name == LEMMA and tag == NO_TAG for tag in own.tags])[own.ids]
-            is_right &= own.equals(pipeline.column(batch, name)) | is_open
+            is_right &= own.equals(pipeline.column(batch, name).compacted()) | is_open
         return float(is_right.mean())
 
     def predict_marginals(

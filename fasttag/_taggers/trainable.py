@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from fasttag._estimator import Functions, check_flag, check_integer, count_threads
 from fasttag._formats.model_file import Sections, require
+from fasttag._formats.sentence import LEMMA
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._pipeline.tagger_stage import TaggerStage
 from fasttag._segmenter.segmenter import Segmenter
@@ -79,6 +80,37 @@ class TrainableTagger(Tagger):
         sentences, pipeline = _treebank(corpus, "fit_segmenter"), self._current()
         return self._adopt(replace(pipeline, segmenter=Segmenter.train(sentences)))
 
+    def fit_lemmas(self, corpus: Corpus) -> Self:
+        """Learn the layer `lemma` from a corpus that `read_corpus` gave, and this tagger's tags."""
+        from fasttag._pipeline.lemma_training import with_lemmatiser
+
+        examples = ((s.words, s.tags(LEMMA)) for s in _treebank(corpus, "fit_lemmas"))
+        return self._adopt(with_lemmatiser(self._current(), examples))
+
+    def fit_layer(
+        self,
+        name: str,
+        X: Sentences,
+        y: Sentences,
+        X_dev: Sentences | None = None,
+        y_dev: Sentences | None = None,
+        *,
+        templates: Iterable[Template] | None = None,
+        lexicons: Lexicons | None = None,
+    ) -> Self:
+        """Learn one more layer, as a stage whose templates may read the layers before it."""
+        dev = _dev_examples(X_dev, y_dev)
+        return self._train_layer(name, paired(X, y), dev, templates=templates, lexicons=lexicons)
+
+    def add_exceptions(self, *, lemmas: Mapping[Any, str] | None = None) -> Self:
+        """Overrule the model. `lemmas` is by word, or by (word, part of speech)."""
+        from fasttag._pipeline.lemma_training import with_lemma_exceptions
+
+        pipeline = self._current()
+        if lemmas is not None:
+            pipeline = with_lemma_exceptions(pipeline, lemmas)
+        return self._adopt(pipeline)
+
     def info(self) -> dict[str, Any]:
         """What the model is and what it was trained on, as JSON values."""
         pipeline = self._current()
@@ -101,6 +133,12 @@ class TrainableTagger(Tagger):
 
     def _learner(self) -> Learner:
         raise NotImplementedError
+
+    def _stage_learner(self) -> Learner:
+        """A later stage is always a pruned perceptron."""
+        from fasttag._tagging.train.perceptron_learner import PerceptronLearner
+
+        return PerceptronLearner(random_state=self.random_state)
 
     def _check_options(self) -> None:
         check_integer("order", self.order, 1, 2)
@@ -125,6 +163,11 @@ class TrainableTagger(Tagger):
         options = self._snapshot()
         options._check_options()
         lesson = training.Lesson(examples, dev, options._learner(), on_progress)
+        if resume and not set(options._current().require_layers(layer)) <= set(options.layers_):
+            from fasttag._pipeline.layer_training import with_layer_continued
+
+            lesson = replace(lesson, learner=options._stage_learner())
+            return self._adopt(with_layer_continued(options._current(), layer, lesson))
         if resume:
             return self._adopt(training.continued(options._current(), layer, lesson))
         design = training.Design(
@@ -138,6 +181,28 @@ class TrainableTagger(Tagger):
             forbidden_transitions=options.forbidden_transitions,
         )
         return self._adopt(Pipeline(training.first_stage(design, lesson)))
+
+    def _train_layer(
+        self,
+        name: str,
+        examples: Iterable[Example],
+        dev: Iterable[Example] | None,
+        *,
+        templates: Iterable[Template] | None = None,
+        lexicons: Lexicons | None = None,
+        on_progress: Progress | None = None,
+    ) -> Self:
+        from fasttag._pipeline.layer_training import with_layer
+        from fasttag._pipeline.lemma_training import with_lemmatiser
+        from fasttag._pipeline.training import Design, Lesson
+
+        options = self._snapshot()
+        options._check_options()
+        if name == LEMMA:
+            return self._adopt(with_lemmatiser(options._current(), examples))
+        lesson = Lesson(examples, dev, options._stage_learner(), on_progress)
+        design = Design(layers=name, templates=templates, lexicons=lexicons)
+        return self._adopt(with_layer(options._current(), design, lesson))
 
     def _adopt(self, pipeline: Pipeline) -> Self:
         """In one step, so that another thread sees all of the old model or all of the new."""

@@ -54,6 +54,20 @@ def span_f1(gold: Column, predicted: Column, sentence_offsets: NDArray[np.int64]
     return 2 * len(one & other) / max(len(one) + len(other), 1)
 
 
+def are_bio_tags(tags: Iterable[Any]) -> bool:
+    """Or IOB1: span tags that mark no ends, and at least one span."""
+    tags = set(tags)
+    return are_span_tags(tags) and {tag[0] for tag in tags} - {"O"} in ({"B"}, {"I"}, {"B", "I"})
+
+
+def as_bio(tags: Sequence[str]) -> list[str]:
+    """One sentence's BIO or IOB1 tags, with B for the first token of every span."""
+    return [
+        "B" + tag[1:] if tag[0] == "I" and (before == "O" or before[1:] != tag[1:]) else tag
+        for before, tag in zip(["O", *tags], tags, strict=False)
+    ]
+
+
 def as_bioes(tags: Sequence[str]) -> list[str]:
     """One sentence's BIO tags, with E for the last token of a span and S for the only one."""
     return [

@@ -110,3 +110,37 @@ def test_english_needs_no_network_no_home_and_no_locale(tmp_path):
     output = subprocess.check_output(command, input="The café.".encode(), env=environment)
     assert output.startswith("The/DET café/".encode())
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
+def test_a_log_is_appended_to(model, tmp_path, name):
+    (log := tmp_path / "log").write_text("old\n")
+    with (
+        log.open("ab") as file,
+        start("tag", "-m", model, "-o", name, stdin=PIPE, stdout=file) as p,
+    ):
+        p.communicate(b"The cat")
+    assert log.read_text() == "old\nThe/DET cat/NOUN\n"
+
+
+def test_training_outlives_the_reader_of_its_progress(data, tmp_path):
+    with start("train", data / "train.conllu", "-o", tmp_path / "m") as process:
+        process.stderr.close()
+        assert process.wait() == 0
+    assert (tmp_path / "m").exists()
+
+
+@pytest.mark.parametrize(("descriptor", "name"), [(0, b"input"), (1, b"output")])
+def test_a_closed_standard_stream_is_one_line_of_error(model, descriptor, name):
+    with start("tag", "-m", model, preexec_fn=lambda: os.close(descriptor)) as process:
+        assert process.stderr.read() == b"Error: standard %b is closed\n" % name
+        assert process.wait() == 1
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["tag", "-j", 0], ["train", "-", "--init", "en", "--max-features", 9, "-o", "unwritten"]],
+)
+def test_an_option_that_cannot_be_obeyed_is_refused(arguments):
+    with start(*arguments) as process:
+        assert process.wait() == 2

@@ -31,7 +31,7 @@ def test_each_algorithm_learns(train, data, options, kind, settings):
 def test_progress_goes_to_standard_error_unless_quiet(train, run, data):
     train("--dev", data / "dev.conllu")
     assert "Read 80 sentences" in run.stderr
-    assert "dev accuracy 100.00%" in run.stderr
+    assert "dev score 100.00%" in run.stderr
     train("--quiet")
     assert run.stderr == ""
 

@@ -61,7 +61,10 @@ def _describe(name, value):
 
 
 # Users receive these and do not make them.
-_NOT_CONSTRUCTED = (":ActiveFeatures", ":Corpus", ":Token", "Error", "Warning")
+_NOT_CONSTRUCTED = (
+    *(":ActiveFeatures", ":Corpus", ":Sentence", ":Span", ":Token"),
+    *("Error", "Warning"),
+)
 
 
 def _bare(parameter):

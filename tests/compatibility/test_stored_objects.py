@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import pickletools
 
 import pytest
 import stored_objects
@@ -29,3 +30,13 @@ def test_a_spacy_pipeline_answers_as_it_did(folder):
     path = folder / "spacy_pipeline"
     nlp = pytest.importorskip("spacy").load(path)
     assert plain(stored_objects.ask_spacy(nlp)) == expected(path)
+
+
+@pytest.mark.parametrize(
+    "path", [path for path in PICKLES if path.stem not in ("corpus", "results")], ids=str
+)
+def test_a_models_new_pickle_names_nothing_private(path):
+    pytest.importorskip(stored_objects.PICKLES[path.stem][2])
+    data = pickle.dumps(pickle.loads(path.read_bytes()))
+    texts = [value for _, value, _ in pickletools.genops(data) if isinstance(value, str)]
+    assert [text for text in texts if text.startswith("fasttag.") and "._" in text] == []

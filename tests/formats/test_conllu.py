@@ -97,7 +97,7 @@ def test_retagging_sets_one_attribute_and_keeps_the_line_end(write):
     (block,) = read_blocks(write(text.replace("\n", "\r\n")), encoding="utf-8", on_error=None)
     expected = row(1, "a", "A", misc="Confidence=1")
     expected += row(2, "b", "B", misc="SpaceAfter=No|Confidence=2")
-    retagged = block.retagged({"upos": ["A", "B"]}, ["Confidence=1", "Confidence=2"])
+    retagged = block.retagged({"upos": ["A", "B"], "Confidence": ["1", "2"]})
     assert retagged == expected.replace("\n", "\r\n")
 
 

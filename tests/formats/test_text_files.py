@@ -115,3 +115,13 @@ def test_any_bytes_give_a_sound_corpus_or_a_message(tmp_path_factory, format, pa
         for words, tags in zip(tokens, labels, strict=True):
             assert len(words) == len(tags) > 0
             assert all(words) and all(tags)
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+@pytest.mark.parametrize("bad", [b"caf\xe9 NOUN", b"one too many"])
+def test_an_error_gives_its_line_whatever_the_line_ends(tmp_path, end, bad):
+    from fasttag import read_corpus
+
+    (path := tmp_path / "a.txt").write_bytes(end.join([b"a A", b"b B", b"", bad, b""]))
+    with pytest.raises(ValueError, match="line 4:"):
+        read_corpus(path, format="columns")

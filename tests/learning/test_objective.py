@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
-from fasttag._general.problems import CandidateLikelihood
 from fasttag._learning.gradient_ascent import gradient_ascent
 from fasttag._learning.lbfgs import lbfgs
 from fasttag._learning.objective import Objective
+from fasttag._learning.problems import CandidateLikelihood
 from fasttag._sparse.feature_sets import FeatureSets
 
 N_WEIGHTS = 7

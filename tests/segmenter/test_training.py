@@ -115,7 +115,7 @@ def test_a_tagger_without_a_segmenter_says_that_it_needs_tokens(treebanks):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"feature_set": "sites@99"}, "upgrade fasttag"),
+        ({"feature_set": "sites@99"}, "sites@99"),
         ({"questions": ["cut"]}, "questions"),
         ({"sure": 0}, "sure"),
         ({"unspaced_kinds": "é"}, "unspaced_kinds"),

@@ -182,3 +182,19 @@ def test_wrong_contents_with_a_right_checksum_are_refused_or_harmless(sound, see
     with suppress(ValueError):  # extreme weights can leave no path with a probability
         tagger.nbest(X[0])
         assert np.isfinite(np.concatenate(tagger.predict_confidence(X))).all()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda sections: sections["options"].update(new_option=1),
+        lambda sections: sections.update(new_section={}),
+        lambda s: s["templates"]["vocabulary"]["attributes"]["0"].update(definition="word@2"),
+    ],
+    ids=["option", "section", "attribute"],
+)
+def test_a_file_that_needs_something_newer_says_to_upgrade(tagger, change, tmp_path):
+    change(sections := tagger._to_sections())
+    (tmp_path / "newer").write_bytes(model_bytes(tagger._kind, sections))
+    with pytest.raises(ValueError, match="upgrade fasttag"):
+        fasttag.load(tmp_path / "newer")

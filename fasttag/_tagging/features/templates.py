@@ -129,6 +129,6 @@ def attributes_of(templates: Iterable[Template]) -> list[str]:
 
 
 def spans_words(template: Template) -> bool:
-    """Whether its feature takes more than one word to tell, so that no word's record can hold it."""
+    """Whether its feature takes more than one word to tell, so no word's record can hold it."""
     names = [name for name, _ in template.atoms]
     return len(names) > 1 or any(name == CASING or name.startswith(NEAREST) for name in names)

@@ -65,7 +65,7 @@ class ChainModel:
             kind: self.features.to_section(),
             "history": {"order": self.history.order, "pairs": self.history.pairs},
             "weights": self.weights.to_section() | {"scale": self.scale},
-            "decoding": {key: getattr(self.decoding, key) for key in _DECODING_KEYS},
+            "decoding": {key: float(getattr(self.decoding, key)) for key in _DECODING_KEYS},
         }
 
     @classmethod

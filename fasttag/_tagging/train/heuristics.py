@@ -43,7 +43,7 @@ def words_stand_alone(data: TrainingData, dropout: float) -> bool:
 
 
 def history_rate(step: float) -> float:
-    """The history has a few features whatever the templates, so beside few it learns more slowly."""
+    """The history has a few features whatever the templates, so beside few it learns slowly."""
     return math.sqrt(min(1, step / STRONG_STEP))
 
 

@@ -28,8 +28,8 @@ def round_weights(
         raise ValueError("the weights overflowed: scale the feature values down")
     scale = largest / MAX_OWN_WEIGHT
     if isinstance(features, TemplateFeatures):
-        # Tagging is quickest where a whole label's score fits, which is worth a bit or two.
-        n_summed = labels.depth if labels.depth <= 3 else 1
+        # Tagging is quickest where a whole label's score fits, which is worth a few bits.
+        n_summed = labels.depth if labels.depth <= (12 if len(labels) <= 128 else 3) else 1
         # Rounding may add a half for each template.
         room = MAX_WORD_SCORE // n_summed - len(features.templates)
         scale = max(weights.largest_sum(features.starts) / room, largest / MAX_WORD_SCORE)

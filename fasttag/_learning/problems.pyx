@@ -1,4 +1,4 @@
-"""The general models' training examples, in the forms that the two learners take.
+"""Examples with listed candidates or a search of their own, as the two learners take them.
 
 Where candidates are listed, example i has the sets `starts[i]:starts[i + 1]`, one for each
 candidate, and `right[i]` is the set of its right answer.

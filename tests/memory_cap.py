@@ -8,8 +8,8 @@ from pathlib import Path
 
 import scipy.sparse.linalg  # noqa: F401 (its BLAS reserves memory for each core, so load it first)
 
-# AddressSanitizer reserves terabytes of addresses, and reports huge allocations itself.
-IS_AVAILABLE = sys.platform == "linux" and "ASAN_OPTIONS" not in os.environ
+# A sanitizer reserves terabytes of addresses, and reports huge allocations itself.
+IS_AVAILABLE = sys.platform == "linux" and not {"ASAN_OPTIONS", "TSAN_OPTIONS"} & set(os.environ)
 
 
 @contextmanager

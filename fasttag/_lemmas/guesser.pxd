@@ -1,0 +1,63 @@
+cimport cython
+from libc.stdint cimport int16_t, int32_t, int64_t
+from libcpp.vector cimport vector
+
+from fasttag._lemmas.letters cimport MAX_LETTERS, MAX_TEXT, Letters
+from fasttag._lemmas.word_table cimport Row, WordTable
+from fasttag._sparse.key_index cimport KeyIndex
+from fasttag._text.batch cimport TokenBatch
+
+
+cdef enum:
+    MAX_LEMMA = 3 * MAX_TEXT + 16
+
+
+# Numbers in the model's lists, or -1 for those that it has not seen.
+cdef struct Tags:
+    int32_t part_of_speech
+    int32_t label
+
+
+cdef struct Candidate:
+    int32_t edit
+    int start, stop  # of the letters that it keeps
+    int32_t lemma  # among the known ones, or -1
+    int n_lemmas  # that taught the edit
+
+
+# In training, what the example itself added to the tables, which it must not see.
+cdef struct HeldOut:
+    int32_t edit, lemma, n_forms
+
+
+@cython.final
+cdef class Guesser:
+    cdef WordTable endings, lemmas
+    cdef TokenBatch edits
+    cdef const int32_t[::1] edit_counts
+    cdef bint tries_stems
+    cdef KeyIndex feature_index
+    cdef const int16_t[::1] weights
+
+    cdef Letters* word
+    cdef Tags tags
+    cdef HeldOut held_out
+    cdef int32_t word_endings[MAX_LETTERS + 1]
+    cdef int32_t word_start
+    cdef vector[Candidate] candidates
+    cdef vector[int64_t] features
+    cdef char text[MAX_LEMMA]
+
+    cdef char* guess(self, char* out, Letters* word, Tags tags) except NULL nogil
+    cdef int _list_candidates(self, Letters* word, Tags tags) except -1 nogil
+    cdef int _try_edit(self, int32_t edit) except -1 nogil
+    cdef int _try_stem(self, int stop) except -1 nogil
+    cdef int _keep(self, Candidate candidate) except -1 nogil
+    cdef char* _write(self, char* out, Candidate candidate, int case) noexcept nogil
+    cdef const Row* _known(self, int32_t lemma) noexcept nogil
+    cdef int _familiarity(self, int32_t lemma) noexcept nogil
+    cdef int _edit_features(self, Candidate candidate) except -1 nogil
+    cdef int _case_features(self, Candidate candidate, int case) except -1 nogil
+    cdef int _add(self, int64_t template, int64_t choice, int64_t tag, int64_t value) except -1 nogil
+    cdef int32_t _score(self) noexcept nogil
+    cdef list _take_features(self)

@@ -1,0 +1,65 @@
+"""A word's letters and capitals, as the lemmatiser sees them."""
+
+from libc.stdint cimport uint32_t
+from libc.string cimport memcpy
+
+from fasttag._sparse.utf8 cimport read_character, read_text, write_character
+
+
+cdef extern from "Python.h" nogil:  # lookups in constant tables
+    bint Py_UNICODE_ISALPHA(Py_UCS4 code)
+    Py_UCS4 Py_UNICODE_TOLOWER(Py_UCS4 code)
+    Py_UCS4 Py_UNICODE_TOUPPER(Py_UCS4 code)
+
+
+def describe(str text):
+    """The text in lower case, its `Capitals`, and whether it is a word; None if it is too long."""
+    cdef Letters letters
+    cdef bytes data = text.encode("utf-8", "surrogatepass")
+    if not read_letters(&letters, data, len(data)):
+        return None
+    lower = read_text(letters.lower, letters.lower_starts[letters.n])
+    return lower, <int>letters.capitals, letters.is_word
+
+
+cdef bint read_letters(Letters* letters, const char* text, Py_ssize_t size) noexcept nogil:
+    """Returns whether it is short enough. An address, a path or a file's name is no word."""
+    cdef const char* cursor = text
+    cdef char* out = letters.lower
+    cdef uint32_t code, small
+    cdef int n = 0, n_letters = 0, n_capitals = 0, n_after_stop = -MAX_LETTERS
+    cdef bint is_code = False, starts_with_capital = False
+    while cursor < text + size:
+        if n == MAX_LETTERS:
+            return False
+        letters.starts[n], letters.lower_starts[n] = cursor - text, out - letters.lower
+        code = read_character(&cursor, text + size)
+        if code < 128:
+            small = code | 32 * (c"A" <= code <= c"Z")
+            n_letters += c"a" <= small <= c"z"
+        else:
+            small = Py_UNICODE_TOLOWER(code)
+            n_letters += Py_UNICODE_ISALPHA(code)
+        out = write_character(out, small)
+        n_capitals += small != code
+        starts_with_capital |= n == 0 and small != code
+        n_after_stop = 0 if code == c"." else n_after_stop + 1
+        is_code |= n_after_stop > 1 or code < 128 and <char>code in b"/\\@#_="
+        n += 1
+    letters.starts[n], letters.lower_starts[n] = size, out - letters.lower
+    letters.text, letters.n, letters.is_word = text, n, n > 1 and n_letters and not is_code
+    letters.capitals = (
+        NONE if n_capitals == 0
+        else FIRST if n_capitals == 1 and starts_with_capital
+        else ALL if n_capitals >= n_letters
+        else SOME
+    )
+    return True
+
+
+cdef char* write_capitalised(char* out, const char* text, Py_ssize_t size) noexcept nogil:
+    """Returns the end of what it wrote: at most three bytes more than it was given."""
+    cdef const char* rest = text
+    cdef uint32_t first = read_character(&rest, text + size)
+    out = write_character(out, Py_UNICODE_TOUPPER(first))
+    return <char*>memcpy(out, rest, text + size - rest) + (text + size - rest)

@@ -1,0 +1,75 @@
+"""What the guesser has learned, and its section of a model file."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._formats.model_file import Sections, get_array, require, require_known
+from fasttag._lemmas.guesser import KEY_BITS
+from fasttag._lemmas.letters import Capitals, describe
+from fasttag._lemmas.word_table import WordTable
+from fasttag._sparse.key_index import KeyIndex
+from fasttag._text.batch import TokenBatch
+
+FEATURE_SET = "edits@1"  # letters.pyx and guesser.pyx
+
+_KEY_PARTS = ("templates", "choices", "tags", "values")
+_KEY_SHIFTS = [sum(KEY_BITS[i + 1 :]) for i in range(len(KEY_BITS))]
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    edits: TokenBatch
+    """A sentence of four strings for each `Edit`, the identity first."""
+    edit_counts: NDArray[np.int32]
+    """How many lemmas taught each."""
+    endings: WordTable
+    """In lower case. A row's value is an edit that is worth trying on a word that ends so."""
+    lemmas: WordTable
+    """In lower case. A row's value is the lemma's `Capitals`, and its detail counts its forms."""
+    tries_stems: bool
+    """Whether the language has so many endings that a new word's may be new too."""
+    feature_index: KeyIndex
+    weights: NDArray[np.int16]
+    """A 0, and then one for each feature."""
+
+    def to_section(self) -> Sections:
+        keys = self.feature_index.keys()
+        parts = zip(_KEY_PARTS, _KEY_SHIFTS, KEY_BITS, strict=True)
+        return {
+            "feature_set": FEATURE_SET,
+            "edits": self.edits.to_lists(),
+            "edit_counts": self.edit_counts,
+            "endings": self.endings.to_section(),
+            "lemmas": self.lemmas.to_section(),
+            "tries_stems": self.tries_stems,
+            "features": {name: keys >> shift & (1 << bits) - 1 for name, shift, bits in parts},
+            "weights": self.weights[1:],
+        }
+
+    @classmethod
+    def from_section(cls, section: Sections) -> Rules:
+        version, edits = section["feature_set"], section["edits"]
+        require_known(version == FEATURE_SET, f"the lemmatiser's features {version!r}")
+        is_sound = all(len(edit) == 4 for edit in edits) and all(map(describe, chain(*edits)))
+        require(is_sound and edits[0] == [""] * 4, "an edit is malformed")
+        weights = get_array(section, "weights", np.int16)
+        keys = np.zeros(len(weights), np.int64)
+        for name, shift, bits in zip(_KEY_PARTS, _KEY_SHIFTS, KEY_BITS, strict=True):
+            part = get_array(section["features"], name, np.int64, shape=keys.shape, below=1 << bits)
+            keys |= part << shift
+        (index := KeyIndex(len(keys))).add(keys)
+        require(len(index) == len(keys), "a feature is repeated")
+        return cls(
+            TokenBatch(edits),
+            get_array(section, "edit_counts", np.int32, shape=(len(edits),), below=1 << 30),
+            WordTable.from_section(section["endings"], len(edits)),
+            WordTable.from_section(section["lemmas"], Capitals.SOME + 1),
+            bool(section["tries_stems"]),
+            index,
+            np.pad(weights, (1, 0)),
+        )

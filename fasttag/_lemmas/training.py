@@ -1,0 +1,228 @@
+"""Learn a lemmatiser from how often each word, with its tags, had each lemma."""
+
+from __future__ import annotations
+
+import random
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fasttag._formats.sentence import NO_TAG
+from fasttag._learning.passes import run_passes
+from fasttag._learning.perceptron import Perceptron
+from fasttag._learning.problems import CandidateProblem
+from fasttag._lemmas.edits import IDENTITY, Edit, edit_between
+from fasttag._lemmas.guesser import Guesser
+from fasttag._lemmas.lemma_model import ANY, Dictionary, Label, LemmaModel, number_parts_of_speech
+from fasttag._lemmas.letters import Capitals, describe
+from fasttag._lemmas.rules import Rules
+from fasttag._lemmas.word_table import WordTable
+from fasttag._sparse.feature_sets import FeatureSets
+from fasttag._sparse.key_index import KeyIndex
+from fasttag._sparse.name_index import NameIndex
+from fasttag._text.batch import TokenBatch
+from fasttag._text.spelling import normalise
+
+Use = tuple[str, Label, str]
+"""A word, its tags and its lemma."""
+
+LEXICON_COUNT = 0.5  # so that one use in the treebank outweighs an entry
+MAX_EXAMPLES = 60_000
+MAX_LEXICON_EXAMPLES = 15_000
+ENDING_CONTEXT = 3  # letters before those that an edit strips
+MIN_EDIT_SHARE = 0.01  # of the words with an ending, for the edit to be tried on others
+MIN_STEM_SHARE = 0.02  # of words whose ending no other lemma has lost, for stems to be tried
+MARGIN = 30.0
+N_PASSES = 8
+SCALE = 8  # integer steps in the weight of one update
+MIN_WEIGHT = 0.5  # updates
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    word: str
+    lemma: str
+    part: int
+    label: int
+    count: float
+    lower: str
+    lower_lemma: str
+    capitals: int
+    lemma_capitals: int
+    edit: Edit | None
+    """None where it teaches the guesser nothing."""
+
+
+def train_model(
+    counts: Mapping[Use, int], lexicon: Iterable[Use] = (), seed: int = 0
+) -> LemmaModel:
+    uses = {**dict.fromkeys(lexicon, LEXICON_COUNT), **counts}
+    labels = list(dict.fromkeys(label for _, label, _ in uses))
+    entries = _entries(uses, labels)
+    if not entries:
+        raise ValueError("there are no lemmas to learn from: the LEMMA column is all _")
+    keeps_capitals = _keeps_capitals(entries, len(number_parts_of_speech(labels)))
+    # A name that loses its capital is mostly a common noun with a wrong tag.
+    entries = [e for e in entries if not (keeps_capitals[e.part] and _loses_its_capital(e))]
+    rules = _learn_rules([entry for entry in entries if entry.edit], random.Random(seed))
+    return LemmaModel(labels, keeps_capitals, _dictionary(entries), rules)
+
+
+def _entries(uses: Mapping[Use, float], labels: list[Label]) -> list[Entry]:
+    parts, numbers = number_parts_of_speech(labels), {label: i for i, label in enumerate(labels)}
+    entries = []
+    for (word, label, lemma), count in uses.items():
+        word = normalise(word)
+        spelled, lemma_spelled = describe(word), describe(lemma)
+        if (
+            spelled
+            and lemma_spelled
+            and word
+            and lemma not in (NO_TAG, "")
+            and not _is_number(word)
+        ):
+            (lower, capitals, is_word), (lower_lemma, lemma_capitals, _) = spelled, lemma_spelled
+            edit = edit_between(lower, lower_lemma) if is_word else None
+            tags, cases = (parts[label[0]], numbers[label]), (capitals, lemma_capitals)
+            entries.append(Entry(word, lemma, *tags, count, lower, lower_lemma, *cases, edit))
+    return entries
+
+
+def _is_number(word: str) -> bool:
+    return any(map(str.isdecimal, word)) and not any(map(str.isalpha, word))
+
+
+def _loses_its_capital(entry: Entry) -> bool:
+    return entry.capitals == Capitals.FIRST and entry.lemma_capitals == Capitals.NONE
+
+
+def _keeps_capitals(entries: list[Entry], n_parts: int) -> list[bool]:
+    """Whether three in four of its capitalised words do."""
+    votes = [0] * n_parts
+    for entry in entries:
+        if entry.capitals == Capitals.FIRST and entry.edit:
+            votes[entry.part] += -3 if _loses_its_capital(entry) else 1
+    return [vote > 0 for vote in votes]
+
+
+def _dictionary(entries: list[Entry]) -> Dictionary:
+    """A row is left out where the part of speech alone gives the same lemma."""
+    by_part: dict[tuple[str, int], Counter[str]] = defaultdict(Counter)
+    by_label: dict[tuple[str, int, int], Counter[str]] = defaultdict(Counter)
+    for entry in entries:
+        by_part[entry.word, entry.part][entry.lemma] += entry.count  # type: ignore[assignment]
+        by_label[entry.word, entry.part, entry.label][entry.lemma] += entry.count  # type: ignore[assignment]
+    usual = {key: _commonest(counts) for key, counts in sorted(by_part.items())}
+    rows, lemmas = defaultdict(list), NameIndex()
+    for (word, part), lemma in usual.items():
+        rows[word].append((part, lemmas.add(lemma), ANY))
+    for (word, part, label), counts in by_label.items():
+        if counts[usual[word, part]] < counts[lemma := _commonest(counts)]:
+            rows[word].append((part, lemmas.add(lemma), label))
+    return Dictionary(WordTable.of(dict(rows)), lemmas)
+
+
+def _commonest(counts: Counter[str]) -> str:
+    return max(counts, key=counts.__getitem__)
+
+
+def _learn_rules(entries: list[Entry], rng: random.Random) -> Rules:
+    taught_by: dict[Edit | None, set[str]] = defaultdict(set, {IDENTITY: set()})
+    for entry in entries:
+        taught_by[entry.edit].add(entry.lower_lemma)
+    edits = {edit: i for i, edit in enumerate(taught_by)}
+    n_lone_stems = sum(
+        len(lemmas) == 1 and edit == Edit(old_end=edit.old_end)
+        for edit, lemmas in taught_by.items()
+        if edit
+    )
+    rules = Rules(
+        TokenBatch(edit or () for edit in edits),
+        np.array([len(lemmas) for lemmas in taught_by.values()], np.int32),
+        _endings(entries, edits),
+        _known_lemmas(entries),
+        n_lone_stems > MIN_STEM_SHARE * len(entries),
+        KeyIndex(),
+        np.zeros(1, np.int16),
+    )
+    seen, listed = ([e for e in entries if (e.count >= 1) == flag] for flag in (True, False))
+    examples = rng.sample(seen, min(len(seen), MAX_EXAMPLES))
+    examples += rng.sample(listed, min(len(listed), MAX_LEXICON_EXAMPLES))
+    return _with_weights(rules, examples, edits, rng)
+
+
+def _endings(entries: list[Entry], edits: Mapping[Edit | None, int]) -> WordTable:
+    """An edit is listed under the shortest endings at which it is common enough."""
+    n_words: Counter[tuple[str, int]] = Counter()
+    n_edited: Counter[tuple[str, int, int]] = Counter()
+    strings: set[str] = {""}
+    for word, lemma, part, edit in {(e.lower, e.lower_lemma, e.part, e.edit) for e in entries}:
+        assert edit is not None
+        endings = [word[i:] for i in range(len(word), -1, -1)]
+        n_words.update((ending, part) for ending in endings)
+        longest = len(edit.old_end) + ENDING_CONTEXT
+        n_edited.update((e, part, edits[edit]) for e in endings[len(edit.old_end) : longest + 1])
+        strings.update(endings[: max(longest, 4) + 2], [lemma[-n:] for n in range(1, 5)])
+        strings.update((word[:2], word[1:2]))
+    rows: dict[str, list[tuple[int, int, int]]] = {string: [] for string in sorted(strings)}
+    listed = set()
+    for (ending, part, number), n in sorted(
+        n_edited.items(), key=lambda i: (len(i[0][0]), -i[1], i)
+    ):
+        is_new = not any((ending[i:], part, number) in listed for i in range(1, len(ending) + 1))
+        if number and is_new and n >= MIN_EDIT_SHARE * n_words[ending, part]:
+            listed.add((ending, part, number))
+            rows[ending].append((part, number, 0))
+    return WordTable.of(rows)
+
+
+def _known_lemmas(entries: list[Entry]) -> WordTable:
+    forms: dict[tuple[str, int], dict[str, int]] = defaultdict(dict)
+    for entry in entries:
+        forms[entry.lower_lemma, entry.part].setdefault(entry.lower, entry.lemma_capitals)
+    rows = defaultdict(list)
+    for (lemma, part), capitals in sorted(forms.items()):
+        usual = max(capitals.values(), key=list(capitals.values()).count) if capitals else 0
+        rows[lemma].append((part, usual, min(len(capitals), 4)))
+    return WordTable.of(dict(rows))
+
+
+def _with_weights(
+    rules: Rules, examples: list[Entry], edits: Mapping[Edit | None, int], rng: random.Random
+) -> Rules:
+    """Each example is ranked as a new word would be. A lexicon's lemma is hidden altogether."""
+    guesser, keys = Guesser(rules), array("q")
+    set_starts, starts, right, margins = [0], [0], [], []
+    for entry in examples:
+        held_out = {
+            "edit": edits[entry.edit],
+            "lemma": rules.lemmas.words.get(entry.lower_lemma),
+            "n_forms": 1 if entry.count >= 1 else 4,
+        }
+        tags = {"part_of_speech": entry.part, "label": entry.label}
+        for choice in guesser.choices(entry.word, entry.lemma, tags, held_out, entry.lower_lemma):
+            verdicts = [is_right for _, is_right in choice]
+            if any(verdicts) and not all(verdicts):
+                right.append(starts[-1] + verdicts.index(True))
+                starts.append(starts[-1] + len(choice))
+                for features, is_right in choice:
+                    keys.fromlist(features)
+                    set_starts.append(len(keys))
+                    margins.append(-np.inf if is_right else MARGIN)
+    if not right:
+        return rules
+    index, learner = KeyIndex(), Perceptron()
+    sets = FeatureSets(set_starts, index.add(np.array(keys, np.int64)), None, len(index))
+    problem = CandidateProblem(sets, np.array(starts), np.array(right), np.array(margins))
+    order = np.random.default_rng(rng.getrandbits(64))
+    weights = run_passes(
+        learner, problem, learner.averaged_weights, max_iter=N_PASSES, rng=order
+    ).model
+    kept = np.flatnonzero(np.abs(weights) >= MIN_WEIGHT)
+    kept = kept[np.argsort(index.keys()[kept])]
+    (kept_index := KeyIndex(len(kept))).add(index.keys()[kept])
+    rounded = np.rint(SCALE * weights[kept]).clip(-32767, 32767).astype(np.int16)
+    return replace(rules, feature_index=kept_index, weights=np.pad(rounded, (1, 0)))

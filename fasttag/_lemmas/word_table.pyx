@@ -1,0 +1,55 @@
+"""Strings, each with rows of three integers: a part of speech, a value and a detail."""
+
+import numpy as np
+
+from fasttag._formats.model_file import get_array
+
+cimport cython
+
+from fasttag._sparse.name_index cimport Name
+
+
+@cython.final
+cdef class WordTable:
+    def __init__(self, NameIndex words not None, sizes, rows):
+        self.words, self.starts, self.rows = words, np.append(0, np.cumsum(sizes, dtype=np.int64)), rows
+
+    @classmethod
+    def of(cls, dict rows_by_word):
+        rows = [row for own in rows_by_word.values() for row in own]
+        sizes = list(map(len, rows_by_word.values()))
+        return cls(NameIndex(rows_by_word), sizes, np.array(rows, np.int32).reshape(-1, 3))
+
+    def to_section(self):
+        parts_of_speech, values, details = np.asarray(self.rows).T
+        return {
+            "words": self.words.to_section(),
+            "sizes": np.diff(self.starts),
+            "parts_of_speech": parts_of_speech,
+            "values": values,
+            "details": details,
+        }
+
+    @classmethod
+    def from_section(cls, section, n_values):
+        """Only values are used as indices."""
+        words = NameIndex.from_section(section["words"])
+        sizes = get_array(section, "sizes", np.int64, shape=(len(words),), below=1 << 31)
+        shape = (int(sizes.sum()),)
+        columns = [
+            get_array(section, "parts_of_speech", np.int32, shape=shape),
+            get_array(section, "values", np.int32, shape=shape, below=n_values),
+            get_array(section, "details", np.int32, shape=shape),
+        ]
+        return cls(words, sizes, np.stack(columns, axis=1))
+
+    cdef int32_t find(self, const char* data, Py_ssize_t size) noexcept nogil:
+        """The word's number, or -1. The text must be padded as names are."""
+        cdef Name name = name_at(data, size)
+        return self.words.find(&name)
+
+    cdef Rows rows_of(self, int32_t word) noexcept nogil:
+        if word < 0 or self.starts[word] == self.starts[word + 1]:
+            return Rows(NULL, NULL)
+        cdef const Row* rows = <const Row*>&self.rows[0, 0]
+        return Rows(rows + self.starts[word], rows + self.starts[word + 1])

@@ -1,0 +1,94 @@
+"""Train a tagger as a later stage, from nothing or further."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+
+from fasttag._formats.sentence import NOUN_PHRASES
+from fasttag._pipeline import layer_designs, phrase_stage
+from fasttag._pipeline.held_out import annotate_held_out
+from fasttag._pipeline.pipeline import Pipeline
+from fasttag._pipeline.tagger_stage import TaggerStage
+from fasttag._pipeline.training import Design, Lesson
+from fasttag._tagging.features.templates import BUILT_IN
+from fasttag._tagging.train.dev_set import DevSet
+from fasttag._tagging.train.fit import Start, fit
+from fasttag._tagging.train.training_data import TaggedText, read
+from fasttag._text.batch import TokenBatch
+from fasttag._text.column import Layer
+from fasttag._text.sentences import Example
+from fasttag._text.spans import are_bio_tags, as_bio, as_bioes
+
+
+def with_layer(pipeline: Pipeline, design: Design, lesson: Lesson) -> Pipeline:
+    """BIO tags get a hidden second layer that marks the ends of spans, which finds more of them."""
+    name = design.layers
+    if not (isinstance(name, str) and name) or name in BUILT_IN:
+        raise ValueError(f"a layer needs a name that no attribute of words has, not {name!r}")
+    pipeline.require_room_for(name)
+    earlier = pipeline.before(name)
+    design = layer_designs.completed(design, earlier)
+    features = design.word_features(earlier.layers + earlier.derived_layers)
+
+    text = _read(lesson.examples)
+    tags = {tag for (tag,) in text.labels.tags}
+    layers, rule = ((name, f"{name} ends"), "bio") if are_bio_tags(tags) else ((name,), None)
+    text = _with_ends(text) if rule else text
+    assert isinstance(text.batch, TokenBatch)
+    annotate_held_out(earlier, text.batch, features.layers)
+    model, record = fit(
+        text,
+        Start(features, layers, design.order),
+        lesson.learner,
+        dev=_dev_set(earlier, name, features.layers, lesson),
+        max_features=design.max_features,
+        forbidden_transitions=rule,
+        on_progress=lesson.on_progress,
+    )
+    is_phrases = name == NOUN_PHRASES and tags <= set(phrase_stage.TAGS)
+    kind = phrase_stage.PhraseStage if is_phrases else TaggerStage
+    return pipeline.with_stage(kind(model, record, (name,), rule))
+
+
+def with_layer_continued(pipeline: Pipeline, layer: Layer, lesson: Lesson) -> Pipeline:
+    stage = pipeline.tagger_of(layer, "partial_fit")
+    (name,), text = stage.layers, _read(lesson.examples)
+    if len(stage.model.labels.layers) > 1:
+        tags = {tag for (tag,) in text.labels.tags}
+        is_phrases = isinstance(stage, phrase_stage.PhraseStage)
+        if not (tags <= set(phrase_stage.TAGS) if is_phrases else are_bio_tags(tags | {"B"})):
+            example = ", ".join(sorted(stage.tag_set(name))[:3])
+            raise ValueError(f"the layer {name!r} takes BIO tags such as {example}")
+        text = _with_ends(text)
+    pipeline.annotate(text.batch, stage.reads)
+    model, record = fit(
+        text,
+        Start.continuing(stage.model, stage.record),
+        lesson.learner,
+        dev=_dev_set(pipeline, name, stage.reads, lesson),
+        forbidden_transitions=stage.forbidden_transitions,
+        on_progress=lesson.on_progress,
+    )
+    return pipeline.adapted().with_stage(replace(stage, model=model, record=record))
+
+
+def _read(examples: Iterable[Example]) -> TaggedText:
+    return read(examples, TokenBatch(), n_layers=1)
+
+
+def _with_ends(text: TaggedText) -> TaggedText:
+    tags = [tag for (tag,) in text.labels.tags]
+    sentences = map(as_bio, text.batch.tag_lists(text.labels.ids, tags))
+    labels = chain.from_iterable(zip(bio, as_bioes(bio), strict=True) for bio in sentences)
+    return replace(text, labels=text.labels.of(labels))
+
+
+def _dev_set(
+    pipeline: Pipeline, name: str, reads: tuple[str, ...], lesson: Lesson
+) -> DevSet | None:
+    if lesson.dev is None:
+        return None
+    return DevSet(lesson.dev, (name,), partial(pipeline.annotate, layers=reads))

@@ -1,0 +1,67 @@
+"""The lemmatiser as a stage."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._formats.model_file import Sections, require
+from fasttag._formats.sentence import LEMMA
+from fasttag._lemmas.lemma_finder import LemmaFinder
+from fasttag._lemmas.lemma_model import LemmaModel
+from fasttag._pipeline.stage import Stage
+from fasttag._text.batch import Batch
+from fasttag._text.column import Column, zipped
+
+
+class LemmaStage(Stage):
+    """The first layer that it reads is the part of speech."""
+
+    kind = "lemmatiser"
+    layers = (LEMMA,)
+
+    def __init__(self, model: LemmaModel, reads: tuple[str, ...]) -> None:
+        self.model, self.reads = model, reads
+        self._idle: list[LemmaFinder] = []
+        # The lists of tags in the last batch's columns, which a tagger gives again, and their numbers.
+        self._numbered: tuple[list[list[Any]], NDArray[np.int32]] | None = None
+
+    def annotate(self, batch: Batch) -> dict[str, Column]:
+        columns = [batch.columns[name] for name in self.reads]
+        if any(column.ids is not columns[0].ids for column in columns):
+            joint = zipped(columns)
+            columns = [Column(joint.ids, [t[i] for t in joint.tags]) for i in range(len(columns))]
+        try:
+            finder = self._idle.pop()
+        except IndexError:
+            finder = LemmaFinder(self.model)
+        lemmas = Column(*finder.find(batch, columns[0].ids, self._numbers(columns)))
+        self._idle.append(finder)
+        return {LEMMA: lemmas}
+
+    def with_exceptions(self, exceptions: Mapping[tuple[str, Any], str]) -> LemmaStage:
+        model = replace(self.model, exceptions={**self.model.exceptions, **exceptions})
+        return LemmaStage(model, self.reads)
+
+    def to_sections(self) -> Sections:
+        return self.model.to_sections()
+
+    @classmethod
+    def from_sections(
+        cls, sections: Sections, reads: tuple[str, ...], layers: tuple[str, ...]
+    ) -> LemmaStage:
+        require(reads, "it reads no tags")
+        return cls(LemmaModel.from_sections(sections), reads)
+
+    def _numbers(self, columns: list[Column]) -> NDArray[np.int32]:
+        """For each of the columns' shared ids, its part of speech and label in the model."""
+        lists, last = [column.tags for column in columns], self._numbered
+        if last is None or any(new is not old for new, old in zip(lists, last[0], strict=True)):
+            parts, labels = self.model.part_numbers, self.model.label_numbers
+            rows = [(parts.get(t[0], -1), labels.get(t, -1)) for t in zip(*lists, strict=True)]
+            last = self._numbered = lists, np.array(rows, np.int32).reshape(-1, 2)
+        return last[1]

@@ -1,0 +1,60 @@
+"""Give a pipeline a lemmatiser, or its lemmatiser a user's exceptions."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from itertools import chain, islice
+from typing import Any
+
+from fasttag._formats.sentence import LEMMA
+from fasttag._lemmas.training import Use, train_model
+from fasttag._pipeline.lemma_stage import LemmaStage
+from fasttag._pipeline.pipeline import Pipeline
+from fasttag._text.sentences import Example
+
+_BATCH_SENTENCES = 2000
+
+
+def with_lemmatiser(
+    pipeline: Pipeline, examples: Iterable[Example], lexicon: Iterable[Use] = ()
+) -> Pipeline:
+    """It learns from the first stage's own tags, so it needs none from the treebank."""
+    pipeline.require_room_for(LEMMA)
+    reads = tuple(sorted(pipeline.layers, key=lambda layer: layer != "upos"))
+    counts: Counter[Use] = Counter()
+    remaining, first_index = iter(examples), 0
+    while some := list(islice(remaining, _BATCH_SENTENCES)):
+        words, lemmas = zip(*some, strict=True)
+        labels = pipeline.column(pipeline.new_batch().read(words, first_index), reads).to_list()
+        counts.update(zip(chain(*words), labels, chain(*lemmas), strict=True))
+        first_index += len(some)
+    for _, _, lemma in counts:
+        if not isinstance(lemma, str):
+            raise TypeError(f"a lemma must be a string, not {lemma!r:.40}")
+    stage = LemmaStage(train_model(counts, lexicon), reads)
+    if LEMMA in pipeline.derived_layers:
+        stage = stage.with_exceptions(_lemmatiser(pipeline).model.exceptions)
+    return pipeline.with_stage(stage)
+
+
+def with_lemma_exceptions(pipeline: Pipeline, lemmas: Mapping[Any, str]) -> Pipeline:
+    expected = "lemmas must be a dict from a word, or a pair of a word and a tag, to its lemma"
+    if not hasattr(lemmas, "items"):
+        raise TypeError(f"{expected}, not {lemmas!r:.60}")
+    stage, exceptions = _lemmatiser(pipeline), {}
+    for key, lemma in lemmas.items():
+        word, tag = key if isinstance(key, tuple) and len(key) == 2 else (key, None)
+        if not (isinstance(word, str) and isinstance(lemma, str) and lemma):
+            raise TypeError(f"{expected}, not {key!r:.40} to {lemma!r:.40}")
+        if tag is not None and tag not in (pipeline.tag_set(stage.reads[0]) or ()):
+            raise ValueError(f"{key!r}: the model has no {stage.reads[0]} tag {tag!r}")
+        exceptions[str(word), tag] = str(lemma)
+    return pipeline.with_stage(stage.with_exceptions(exceptions))
+
+
+def _lemmatiser(pipeline: Pipeline) -> LemmaStage:
+    stage = pipeline.stage_of(LEMMA).opened()
+    if not isinstance(stage, LemmaStage):
+        raise ValueError("this model's lemmas are tags of its first stage, and take no exceptions")
+    return stage

@@ -1,0 +1,79 @@
+"""The design of the English stage for morphological features.
+
+A word and its tags fix most of them. The nearest subject decides a verb's person and number, and
+the nearest auxiliary or verb its form and voice.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import chain
+
+from fasttag import Template
+from fasttag._pipeline.training import Design
+
+# The others are one token in 800, and would make every row of scores longer.
+N_BUNDLES = 112
+
+SUBJECTS = {
+    **{word: word for word in ("i", "we", "you", "they", "there")},
+    **dict.fromkeys(("he", "she", "it"), "he"),
+    **dict.fromkeys(("u", "ya"), "you"),
+    **dict.fromkeys(("xpos=NN", "xpos=NNP"), "singular"),
+    **dict.fromkeys(("xpos=NNS", "xpos=NNPS", "these", "those"), "plural"),
+}
+PRONOUNS = {word: kind for word, kind in SUBJECTS.items() if kind not in ("singular", "plural")}
+VERBS = {
+    word: kind
+    for kind, words in {
+        "be": "be am is are was were been being 'm 're",
+        "'s": "'s s",
+        "have": "have has had having 've 'd",
+        "get": "get gets got gotten getting",
+        "do": "do does did",
+        "to": "xpos=TO",
+        "modal": "xpos=MD",
+        "please": "please",
+        "let": "let",
+        **{tag: f"xpos={tag}" for tag in ("VB", "VBD", "VBG", "VBN", "VBP", "VBZ")},
+    }.items()
+    for word in words.split()
+}
+
+
+def feature_design() -> Design:
+    subject, pronoun = ("nearest:subject", -8), ("nearest:pronoun", -8)
+    verb, tag = ("nearest:verb", -8), ("xpos", 0)
+    singles = [(name, i) for name in ("lower", "xpos") for i in (-1, 0, 1)]
+    singles += [(name, 0) for name in ("word", "upos", "shape", "suffix2", "suffix3")]
+    contexts = [
+        [("xpos", -1)],
+        [verb],
+        [subject, ("upos", -1)],
+        [subject, verb],
+        [pronoun, ("upos", -1)],
+        [("upos", -1), ("nearest:subject", 3)],
+    ]
+    return Design(
+        layers="feats",
+        order=1,
+        templates=[
+            *map(Template, singles),
+            *(Template(tag, *context) for context in contexts),
+            Template(("lower", 0), subject),
+            Template(("lower", 0), ("upos", -1), ("upos", 1)),
+        ],
+        lexicons={"subject": SUBJECTS, "pronoun": PRONOUNS, "verb": VERBS},
+        max_features=200_000,
+    )
+
+
+def common_bundles(labels: list[list[str]]) -> list[list[str]]:
+    """A rare bundle of features gives way to the common one that is most like it."""
+    ranked = [bundle for bundle, _ in Counter(chain(*labels)).most_common()]
+    pairs = {bundle: set(bundle.split("|")) - {"_"} for bundle in ranked}
+    nearest = {
+        bundle: min(ranked[:N_BUNDLES], key=lambda common: len(pairs[common] ^ pairs[bundle]))
+        for bundle in ranked
+    }
+    return [[nearest[bundle] for bundle in sentence] for sentence in labels]
