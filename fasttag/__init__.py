@@ -8,18 +8,23 @@ from fasttag._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from fasttag._estimator import ConvergenceWarning, NotFittedError
+    from fasttag._evaluation.mistakes import Mistake
+    from fasttag._evaluation.public import Evaluation, evaluate, suspect_tags
     from fasttag._formats.corpus import Corpus, read_corpus
     from fasttag._general.log_linear import LogLinearModel
     from fasttag._general.structured_perceptron import StructuredPerceptron
     from fasttag._language_model.model import LogLinearLanguageModel
-    from fasttag._languages.bundled import load_bundled, tag_text
+    from fasttag._languages.installing import install
+    from fasttag._languages.models import load_bundled, load_language, tag_text
     from fasttag._loading import load
     from fasttag._pipeline.tokens import Sentence, Span, Token
     from fasttag._sparse.active_features import ActiveFeatures
     from fasttag._taggers.loglinear import CRFTagger, LogLinearTagger
     from fasttag._taggers.perceptron import PerceptronTagger
     from fasttag._tagging.features.templates import Template, default_templates
+    from fasttag.integrations._nltk_words import sent_tokenize, word_tokenize
     from fasttag.integrations._pos_tag import pos_tag, pos_tag_sents
+    from fasttag.integrations._wordnet import WordNetLemmatizer
 
 # Each name is imported on first use, so that a program pays only for what it calls.
 _HOMES = {
@@ -27,9 +32,11 @@ _HOMES = {
     "CRFTagger": "_taggers.loglinear",
     "ConvergenceWarning": "_estimator",
     "Corpus": "_formats.corpus",
+    "Evaluation": "_evaluation.public",
     "LogLinearLanguageModel": "_language_model.model",
     "LogLinearModel": "_general.log_linear",
     "LogLinearTagger": "_taggers.loglinear",
+    "Mistake": "_evaluation.mistakes",
     "NotFittedError": "_estimator",
     "PerceptronTagger": "_taggers.perceptron",
     "Sentence": "_pipeline.tokens",
@@ -37,13 +44,20 @@ _HOMES = {
     "StructuredPerceptron": "_general.structured_perceptron",
     "Template": "_tagging.features.templates",
     "Token": "_pipeline.tokens",
+    "WordNetLemmatizer": "integrations._wordnet",
     "default_templates": "_tagging.features.templates",
+    "evaluate": "_evaluation.public",
+    "install": "_languages.installing",
     "load": "_loading",
-    "load_bundled": "_languages.bundled",
+    "load_bundled": "_languages.models",
+    "load_language": "_languages.models",
     "pos_tag": "integrations._pos_tag",
     "pos_tag_sents": "integrations._pos_tag",
     "read_corpus": "_formats.corpus",
-    "tag_text": "_languages.bundled",
+    "sent_tokenize": "integrations._nltk_words",
+    "suspect_tags": "_evaluation.public",
+    "tag_text": "_languages.models",
+    "word_tokenize": "integrations._nltk_words",
 }
 
 __all__ = [
@@ -51,9 +65,11 @@ __all__ = [
     "CRFTagger",
     "ConvergenceWarning",
     "Corpus",
+    "Evaluation",
     "LogLinearLanguageModel",
     "LogLinearModel",
     "LogLinearTagger",
+    "Mistake",
     "NotFittedError",
     "PerceptronTagger",
     "Sentence",
@@ -61,13 +77,20 @@ __all__ = [
     "StructuredPerceptron",
     "Template",
     "Token",
+    "WordNetLemmatizer",
     "default_templates",
+    "evaluate",
+    "install",
     "load",
     "load_bundled",
+    "load_language",
     "pos_tag",
     "pos_tag_sents",
     "read_corpus",
+    "sent_tokenize",
+    "suspect_tags",
     "tag_text",
+    "word_tokenize",
 ]
 
 

@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Callable, Container, Iterator, Mapping
 from functools import wraps
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 import numpy as np
@@ -17,6 +18,7 @@ from fasttag._formats.atomic import StrPath, atomic_output
 from fasttag._formats.model_file import ModelFile, Sections, model_bytes, require_known
 from fasttag._pickles import restore_first_release
 from fasttag._threads import usable_cores
+from fasttag._when_imported import when_imported
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -35,6 +37,15 @@ class MissingLayerError(ValueError, AttributeError):
 
 class ConvergenceWarning(UserWarning):
     """Training stopped before it converged."""
+
+
+def _join_scikit_learns_exceptions(theirs: ModuleType) -> None:
+    """So that its users' handlers and filters catch ours. To import it takes a second."""
+    NotFittedError.__bases__ = (theirs.NotFittedError,)
+    ConvergenceWarning.__bases__ = (theirs.ConvergenceWarning,)
+
+
+when_imported("sklearn.exceptions", _join_scikit_learns_exceptions)
 
 
 class Estimator:

@@ -7,11 +7,13 @@ import gzip
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
 N_WORDS = 60_000
+N_COMMON_WORDS = 15_000
 CLUSTER_DEPTHS = (4, 6, 10)
 INFLECTIONS = {
     "noun": ("NN", "NNS"),
@@ -43,6 +45,15 @@ def english_lexicons() -> dict[str, Lexicon]:
         "capitals": _capitalisation(lower_words, log_probabilities),
         "inflection": {w: tags for w, tags in _possible_tags().items() if w in log_probabilities},
     }
+
+
+def common_words() -> list[str]:
+    """The commonest of the words that are mostly written in lower case."""
+    log_probabilities = _spacy_table("en_lexeme_prob")
+    forms = {form for form, _, _ in inflections() if len(form) > 1}
+    ratios = _capitalisation(forms & log_probabilities.keys(), log_probabilities)
+    words = sorted(word for word, ratio in ratios.items() if ratio < 0)
+    return sorted(words, key=lambda word: -log_probabilities[word])[:N_COMMON_WORDS]
 
 
 def _capitalisation(words: set[str], log_probabilities: dict[str, float]) -> Lexicon:
@@ -82,6 +93,7 @@ def _inflection_rows() -> Iterator[tuple[str, str, tuple[str, ...], str]]:
                     yield form, category, tags, lemma
 
 
+@cache
 def _spacy_table(name: str) -> dict[str, Any]:
     path = _package_file("spacy-lookups-data", f"spacy_lookups_data/data/{name}.json.gz")
     return json.loads(gzip.decompress(path.read_bytes()))

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch.ao.quantization import quantize_dynamic
+from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 from transformers import get_linear_schedule_with_warmup as linear_schedule
 
@@ -47,7 +47,10 @@ class Teacher:
     def load(cls, folder: Path | str) -> Teacher:
         """A trained teacher, with 8-bit linear layers, which label twice as fast."""
         teacher = cls(str(folder))
-        teacher.model = quantize_dynamic(teacher.model.eval(), {torch.nn.Linear}, torch.qint8)
+        modules = teacher.model.base_model.named_modules(prefix=teacher.model.base_model_prefix)
+        linear = [name for name, module in modules if isinstance(module, torch.nn.Linear)]
+        layers = dict.fromkeys(linear, per_channel_dynamic_qconfig)
+        teacher.model = quantize_dynamic(teacher.model.eval(), layers)
         return teacher
 
     @property

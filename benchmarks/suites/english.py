@@ -8,8 +8,8 @@ import numpy as np
 import fasttag
 from benchmarks.bench import Bench, Task, accuracy
 from benchmarks.report import Table, Target, at_least, at_most
-from fasttag._cli.scores import Calibration
-from fasttag._pipeline.raw_scores import score_raw
+from fasttag._evaluation.raw_scores import score_raw
+from fasttag._evaluation.scores import Calibration
 from fasttag._taggers.interface import pipeline_of
 from training.nltk_style import nltk_tags, read_nltk_style
 

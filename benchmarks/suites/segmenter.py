@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import fasttag
 from benchmarks.bench import Bench
 from benchmarks.report import Table, Target, at_least
-from fasttag._pipeline.raw_scores import score_raw
+from fasttag._evaluation.raw_scores import score_raw
 from fasttag._segmenter.segmenter import Segmenter
 from fasttag._taggers.interface import pipeline_of
 

@@ -14,6 +14,7 @@ from fasttag._taggers.interface import pipeline_of
 @click.command()
 @click.argument("text")
 @options.model
+@options.lang
 @click.option(
     "--from",
     "source",
@@ -25,11 +26,16 @@ from fasttag._taggers.interface import pipeline_of
 @click.option("--word", metavar="WORD", help="Explain only this word. [default: every word]")
 @options.layers("The layers of tags to explain. [default: the first]")
 def explain(
-    text: str, model: str | None, source: str, word: str | None, layers: tuple[str, ...] | None
+    text: str,
+    model: str | None,
+    lang: str | None,
+    source: str,
+    word: str | None,
+    layers: tuple[str, ...] | None,
 ) -> None:
     """Show which features gave the words of TEXT their tags."""
     output = standard_output()
-    tagger = open_word_tagger(model)
+    tagger = open_word_tagger(model, lang)
     pipeline = pipeline_of(tagger)
     chosen = tuple(match_layers(pipeline, layers, "inline"))
     if source == "text":

@@ -12,7 +12,11 @@ import click
 
 from fasttag._version import __version__
 
-_COMMANDS = ["tag", "train", "evaluate", "explain", "info"]
+_COMMANDS = {
+    **{name: name for name in ("tag", "train", "evaluate", "explain", "info")},
+    **dict.fromkeys(("languages", "install", "uninstall"), "languages"),
+}
+"""The module of each."""
 _INTERRUPTED = 130
 
 
@@ -20,12 +24,12 @@ class _Group(click.Group):
     """Imports only the subcommand that is asked for, so that it starts quickly."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return _COMMANDS
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        return getattr(import_module(f"fasttag._cli.{cmd_name}"), cmd_name)
+        return getattr(import_module(f"fasttag._cli.{_COMMANDS[cmd_name]}"), cmd_name)
 
     def invoke(self, ctx: click.Context) -> None:
         try:

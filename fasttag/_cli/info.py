@@ -17,16 +17,17 @@ from fasttag._version import __version__
 
 @click.command()
 @click.argument("model", required=False)
+@options.lang
 @options.as_json
-def info(model: str | None, as_json: bool) -> None:
+def info(model: str | None, lang: str | None, as_json: bool) -> None:
     """Describe MODEL, or the bundled English model."""
     standard_output()
-    facts = {"version": __version__, **open_tagger(model).info()}
+    facts = {"version": __version__, **open_tagger(model, lang).info()}
     if as_json:
         click.echo(json.dumps(facts, indent=2))
         return
     card = facts.pop("card", None)
-    print_table(model or "The bundled English model", ["", ""], _rows(facts), n_names=2)
+    print_table(model or lang or "The bundled English model", ["", ""], _rows(facts), n_names=2)
     if card:
         print_table("Model card", ["", ""], _rows(card), n_names=2)
 

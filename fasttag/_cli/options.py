@@ -39,19 +39,31 @@ def layers(help: str) -> Callable[[Any], Any]:
 model = click.option(
     "-m", "--model", metavar="MODEL", help="A model file. [default: the bundled English model]"
 )
+lang = click.option(
+    "--lang", metavar="LANG", help="An installed language, such as pt. [default: en]"
+)
 corpus_format = click.option(
     "--format",
-    type=click.Choice(["conllu", "columns", "wordtag"]),
-    default="conllu",
-    show_default=True,
-    help="The format of the tagged files.",
+    type=click.Choice(
+        [
+            "conllu",
+            "columns",
+            "wordtag",
+            "conllx",
+            "vertical",
+            "trees",
+            "csv",
+            "jsonl",
+            "json",
+            "parquet",
+        ]
+    ),
+    help="The format of the tagged files. [default: as each is named]",
 )
 encoding = click.option(
     "--encoding", metavar="NAME", default="utf-8", show_default=True, help="The input's encoding."
 )
-skip_bad = click.option(
-    "--skip-bad", is_flag=True, help="Leave out and count sentences with a bad row."
-)
+skip_bad = click.option("--skip-bad", is_flag=True, help="Leave out, name and count the bad parts.")
 jobs = click.option(
     "-j",
     "--jobs",
@@ -67,16 +79,16 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
 
 
 @contextmanager
-def skipping(enabled: bool) -> Iterator[OnError]:
-    """What --skip-bad means: names the first few bad sentences, and counts them all."""
+def skipping(enabled: bool, unit: str = "sentence") -> Iterator[OnError]:
+    """What --skip-bad means: names each bad part, or the first few sentences, and counts them."""
     n_skipped = 0
 
     def skip(error: FormatError) -> None:
         nonlocal n_skipped
         n_skipped += 1
-        if n_skipped <= _MOST_SKIPS_SHOWN:
+        if n_skipped <= _MOST_SKIPS_SHOWN or unit != "sentence":
             click.echo(f"Warning: {error}", err=True)
 
     yield skip if enabled else None
     if n_skipped:
-        click.echo(f"Skipped {n_skipped:,} bad sentence{'s' * (n_skipped > 1)}.", err=True)
+        click.echo(f"Skipped {n_skipped:,} bad {unit}{'s' * (n_skipped > 1)}.", err=True)

@@ -13,8 +13,8 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from fasttag._cli.scores import Calibration, LayerScores
 from fasttag._cli.tables import printable
+from fasttag._evaluation.scores import Calibration, LayerScores
 from fasttag._formats.atomic import atomic_output
 
 _MOST_TAGS = 25

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fasttag._cli.tables import print_table
@@ -13,6 +13,66 @@ _MATCHES = ("precision", "recall", "f1")
 
 
 def print_report(report: Mapping[str, Any]) -> None:
+    if "suspects" in report:
+        _print_mistakes("The gold tags that are most surely contradicted", report["suspects"])
+    elif "comparison" in report:
+        _print_comparison(report)
+    elif "systems" in report:
+        for own in report["systems"]:
+            _print_raw_scores(own)
+    elif "words" in report:
+        _print_raw_scores(report)
+    elif "errors" in report:
+        _print_mistakes(f"Errors, with {_percent(report['accuracy'])}% right", report["errors"])
+    else:
+        _print_scores(report)
+
+
+def _print_comparison(report: Mapping[str, Any]) -> None:
+    print_table(
+        "Scores (%), with the difference's 95% interval by the paired bootstrap",
+        [
+            "Layer",
+            "Measure",
+            *(own["name"] for own in report["systems"]),
+            "Difference",
+            "From",
+            "To",
+        ],
+        (
+            [
+                name,
+                own["measure"],
+                *map(_percent, [*own["scores"], own["difference"], *own["interval"]]),
+            ]
+            for name, own in report["comparison"].items()
+        ),
+        n_names=2,
+    )
+    for own in report["systems"]:
+        if "errors" in own:
+            _print_mistakes(f"Errors of {own['name']}", own["errors"])
+
+
+def _print_mistakes(title: str, mistakes: Sequence[Mapping[str, Any]]) -> None:
+    is_rated = any(own["confidence"] is not None for own in mistakes)
+    print_table(
+        title,
+        ["Sentence", "Layer", "Gold", "Predicted", *["Sure"] * is_rated, "Context"],
+        (
+            [
+                str(own["sentence"] + 1),
+                *(own[key] for key in ("layer", "gold", "predicted")),
+                *[_percent(own["confidence"])] * is_rated,
+                f"{own['before']} [{own['word']}] {own['after']}".strip(),
+            ]
+            for own in mistakes
+        ),
+        n_names=6,
+    )
+
+
+def _print_scores(report: Mapping[str, Any]) -> None:
     layers = report["layers"]
     rows = {**layers, "all layers": report} if len(layers) > 1 else layers
     print_table(
@@ -24,6 +84,8 @@ def print_report(report: Mapping[str, Any]) -> None:
     for name, scores in layers.items():
         if spans := scores.get("spans"):
             _print_matches(f"{name}: spans", "Type", {"all types": spans, **spans["by_type"]})
+        if features := scores.get("by_feature"):
+            _print_matches(f"{name}: by feature", "Feature", features, ("accuracy", *_MATCHES))
         if n_tags := len(scores.get("by_tag", ())):
             part = f" (the commonest {_MOST_TAGS} of {n_tags})" if n_tags > _MOST_TAGS else ""
             by_tag = dict(list(scores["by_tag"].items())[:_MOST_TAGS])
@@ -37,17 +99,20 @@ def print_report(report: Mapping[str, Any]) -> None:
             )
 
 
-def print_raw_report(report: Mapping[str, Any]) -> None:
+def _print_raw_scores(report: Mapping[str, Any]) -> None:
     units = {unit: report[unit] for unit in ("tokens", "sentences", "words")}
-    _print_matches("From raw text (%)", "Measure", {**units, **report["layers"]})
+    title = f"{report['name']}, from raw text (%)" if "name" in report else "From raw text (%)"
+    _print_matches(title, "Measure", {**units, **report["layers"]})
 
 
-def _print_matches(title: str, heading: str, matches: Mapping[str, Any]) -> None:
+def _print_matches(
+    title: str, heading: str, matches: Mapping[str, Any], keys: Sequence[str] = _MATCHES
+) -> None:
     print_table(
         title,
-        [heading, "Precision", "Recall", "F1", "Gold"],
+        [heading, *map(str.capitalize, keys), "Gold"],
         (
-            [name, *(_percent(scores[key]) for key in _MATCHES), f"{scores['support']:,}"]
+            [name, *(_percent(scores[key]) for key in keys), f"{scores['support']:,}"]
             for name, scores in matches.items()
         ),
     )

@@ -12,15 +12,16 @@ import click
 from fasttag._cli import options
 from fasttag._cli.models import match_layers, open_word_tagger
 from fasttag._cli.outputs import STANDARD_OUTPUT, check_output
-from fasttag._cli.progress import TrainingProgress
-from fasttag._formats.corpus import DEFAULT_LAYERS, stream_sentences
+from fasttag._formats.corpus import TREEBANK_FORMATS, default_layer, stream_sentences
 from fasttag._formats.lexicon import read_lexicon
+from fasttag._formats.naming import corpus_format
 from fasttag._formats.sentence import LEMMA, NOUN_PHRASES, Sentence
 from fasttag._formats.text_files import OnError
 from fasttag._taggers.course import Course, teach
 from fasttag._taggers.interface import pipeline_of
 from fasttag._taggers.loglinear import CRFTagger, LogLinearTagger
 from fasttag._taggers.perceptron import PerceptronTagger
+from fasttag._taggers.progress import TrainingProgress
 
 _TAGGERS = {"perceptron": PerceptronTagger, "loglinear": LogLinearTagger, "crf": CRFTagger}
 
@@ -37,7 +38,9 @@ _TAGGERS = {"perceptron": PerceptronTagger, "loglinear": LogLinearTagger, "crf":
 @click.option("--algorithm", type=click.Choice(list(_TAGGERS)), help="[default: perceptron]")
 @options.layers("The layers of tags to learn, such as upos,xpos,feats. [default: upos]")
 @options.corpus_format
-@click.option("--init", metavar="MODEL", help="Continue from this model; en is the bundled one.")
+@click.option(
+    "--init", metavar="MODEL", help="Continue from this model; a language's code names its model."
+)
 @click.option("--after", metavar="MODEL", help="Add the layers to this model, as later stages.")
 @click.option(
     "--lexicon",
@@ -66,7 +69,7 @@ def train(
     dev: tuple[str, ...],
     algorithm: str | None,
     layers: tuple[str, ...] | None,
-    format: str,
+    format: str | None,
     init: str | None,
     after: str | None,
     lexicons: tuple[str, ...],
@@ -85,7 +88,8 @@ def train(
         raise click.UsageError("-o needs the name of a file")
     check_output(output, [*files, *dev, *lexicons])
 
-    columns = layers or (DEFAULT_LAYERS[format],)
+    kind = format or corpus_format(files[0], encoding)
+    columns = layers or (default_layer(kind),)
     word_classes = _read_lexicons(lexicons, encoding) or None
     if after:
         fixed = {name: settings.pop(name) for name in ("order", "max_features", "l1", "l2")}
@@ -98,7 +102,7 @@ def train(
         fixed = {name: settings[name] for name in ("order", "max_features")}
         _refuse_with("init", {"algorithm": algorithm, "lexicon": lexicons, **fixed})
         tagger = open_word_tagger(init)
-        matched = match_layers(pipeline_of(tagger), layers, format)
+        matched = match_layers(pipeline_of(tagger), layers, kind)
         columns = tuple(matched.values())
         # Left unnamed, the layer is checked against the tags.
         course = Course(first=_label(columns), resumes=True, resumed=layers and tuple(matched))
@@ -106,14 +110,14 @@ def train(
         tagger = _TAGGERS[algorithm or "perceptron"]()
         unwanted = {LEMMA: no_lemmas, NOUN_PHRASES: no_noun_phrases}
         later = [name for name in unwanted if name in columns or not unwanted[name]]
-        later = [name for name in later if name in columns or format == "conllu"]
-        first = tuple(name for name in columns if name not in later) or (DEFAULT_LAYERS[format],)
+        later = [name for name in later if name in columns or kind in TREEBANK_FORMATS]
+        first = tuple(name for name in columns if name not in later) or (default_layer(kind),)
         course, columns = (
             Course(first=_label(first), later=later),
             tuple(dict.fromkeys(first + columns)),
         )
         settings |= {"layers": course.first, "lexicons": word_classes}
-    if format == "conllu" and not no_segmenter:
+    if kind in TREEBANK_FORMATS and not no_segmenter:
         has_one = bool(init or after) and pipeline_of(tagger).segmenter is not None
         course = dataclasses.replace(course, has_segmenter=not has_one)
     rule = "bio" if bio and not after else None  # a later stage has that rule wherever it fits

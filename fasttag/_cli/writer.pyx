@@ -33,7 +33,7 @@ cdef struct Texts:
 
 @cython.final
 cdef class Field:
-    """What is written for one layer: word i gets the token `ids[i]` of `texts`."""
+    """What is written for one layer: word i, or else sentence i, gets the token `ids[i]` of `texts`."""
 
     cdef const int32_t[::1] ids
     cdef TokenBatch texts
@@ -44,12 +44,19 @@ cdef class Field:
 
 @cython.final
 cdef class Writer:
-    """Writes one `Passage`, once. `fields` follow each word, and `misc` ends its CoNLL-U row."""
+    """Writes one `Passage`, once. `fields` follow each word, and `misc` ends its CoNLL-U row.
+
+    `openings` begin each sentence, or each of its rows.
+    """
 
     cdef TokenBatch words
     cdef list owners
     cdef vector[Texts] fields  # and then those of `misc`
     cdef size_t n_fields
+    cdef Field openings
+    cdef const int64_t[::1] origins
+    cdef const uint8_t[::1] has_words
+    cdef int64_t n_sentences  # with those before the passage
     cdef const char* before_misc
     cdef const double[::1] confidences
     cdef const int64_t[:] starts, ends
@@ -59,12 +66,14 @@ cdef class Writer:
     cdef str text
     cdef const void* text_data
     cdef int text_kind
-    cdef Py_ssize_t text_length, text_start
+    cdef Py_ssize_t text_length
 
     cdef char* buffer
     cdef Py_ssize_t capacity
 
-    def __init__(self, passage, fields, misc=()):
+    def __init__(self, passage, fields, misc=(), Field openings=None):
+        self.openings, self.origins = openings, passage.origins()
+        self.has_words, self.n_sentences = passage.has_words.view("u1"), passage.n_sentences_before
         self.words, self.owners, self.n_fields = passage.words, [*fields, *misc], len(fields)
         cdef Field field
         for field in self.owners:
@@ -81,7 +90,6 @@ cdef class Writer:
             self.text_data = PyUnicode_DATA(self.text)
             self.text_kind = PyUnicode_KIND(self.text)
             self.text_length = PyUnicode_GET_LENGTH(self.text)
-            self.text_start = passage.start
         cdef const char* data = self.words.text.data()
         cdef size_t size = self.words.token_starts.back()
         self.has_breaks = (
@@ -99,51 +107,69 @@ cdef class Writer:
         cdef Py_ssize_t sentence, i
         with nogil:
             for sentence in range(self.words.count_sentences()):
-                out = self.room(out, 0)
+                out = self.put_opening(out, sentence)
                 for i in range(self.first(sentence), self.first(sentence + 1)):
                     out = self.put_label(self.put_word(self.word_room(out, i), i), i)
                     out = put(out, " ")
                 out = put(out - (self.first(sentence) < self.first(sentence + 1)), "\n")
         return self.written(out)
 
-    def tsv(self):
+    def rows(self, char separator):
+        """Of a table, with the sentence's number before the word."""
+        cdef char* out = self.buffer
+        cdef char[2] mark = [separator, 0]
+        cdef Py_ssize_t sentence, i
+        self.has_breaks = False  # a cell that has one is in quotes
+        with nogil:
+            for sentence in range(self.words.count_sentences()):
+                self.n_sentences += self.has_words[sentence]
+                for i in range(self.first(sentence), self.first(sentence + 1)):
+                    out = put(put_integer(self.put_opening(out, sentence), self.n_sentences), mark)
+                    out = self.put_label(self.put_word(self.word_room(out, i), i), i)
+                    if self.has_text:
+                        out = put_integer(put(out, mark), self.starts[i] - self.origins[sentence])
+                        out = put_integer(put(out, mark), self.ends[i] - self.origins[sentence])
+                    if self.has_confidences:
+                        out = put_probability(put(out, mark), self.confidences[i])
+                    out = put(out, "\n")
+        return self.written(out)
+
+    def lines(self, const char* closing=b"\n"):
+        """A word a line, with tabs."""
         cdef char* out = self.buffer
         cdef Py_ssize_t sentence, i
         with nogil:
             for sentence in range(self.words.count_sentences()):
+                if not self.has_words[sentence]:
+                    continue
+                out = self.put_opening(out, sentence)
                 for i in range(self.first(sentence), self.first(sentence + 1)):
                     out = self.put_label(self.put_word(self.word_room(out, i), i), i)
                     if self.has_confidences:
                         out = put_probability(put(out, "\t"), self.confidences[i])
                     out = put(out, "\n")
-                if self.first(sentence) < self.first(sentence + 1):
-                    out = put(out, "\n")
+                out = put(out, closing)
         return self.written(out)
 
-    def jsonl(self, bytes opening not None):
-        """`opening` starts each line's object."""
-        cdef const char* opening_data = opening
-        cdef Py_ssize_t sentence, first, end, i, opening_size = len(opening)
+    def jsonl(self):
+        cdef Py_ssize_t sentence, first, end, i
         cdef char* out = self.buffer
         with nogil:
             for sentence in range(self.words.count_sentences()):
                 first, end = self.first(sentence), self.first(sentence + 1)
                 if first == end:
                     continue
-                out = put(self.room(out, opening_size), opening_data)
+                out = self.put_opening(out, sentence)
                 if self.has_text:
                     out = self.put_json_text(put(out, '"text":"'), first, end)
                     out = put(out, '",')
                 out = put(out, '"tokens":[')
                 for i in range(first, end):
-                    out = self.put_json_token(self.word_room(out, i), i)
+                    out = self.put_json_token(out, i, self.origins[sentence])
                 out = put(out - 1, "]}\n")
         return self.written(out)
 
-    def conllu(
-        self, bytes before_misc, int64_t n_before, bint has_paragraphs, bint starts_paragraph
-    ):
-        """Sentences are numbered on from `n_before`."""
+    def conllu(self, bytes before_misc, bint has_paragraphs, bint starts_paragraph):
         self.before_misc = before_misc
         cdef char* out = self.buffer
         cdef Py_ssize_t sentence, first, end
@@ -152,16 +178,32 @@ cdef class Writer:
                 first, end = self.first(sentence), self.first(sentence + 1)
                 if first == end:
                     continue
-                n_before += 1
-                out = self.room(out, 0)
+                self.n_sentences += 1
+                out = self.put_opening(out, sentence)
                 if has_paragraphs and (
                     self.follows_blank_line(first) or first == 0 and starts_paragraph
                 ):
                     out = put(out, "# newpar\n")
-                out = put_integer(put(out, "# sent_id = "), n_before)
-                out = self.put_text(put(out, "\n# text = "), first, end)
+                out = put_integer(put(out, "# sent_id = "), self.n_sentences)
+                if self.has_text:
+                    out = self.put_text(put(out, "\n# text = "), first, end)
+                else:
+                    out = self.put_words(put(out, "\n# text ="), first, end)
                 out = put(self.put_rows(put(out, "\n"), first, end), "\n")
         return self.written(out)
+
+    cdef inline char* put_opening(self, char* out, Py_ssize_t sentence) except NULL nogil:
+        if self.openings is None:
+            return self.room(out, 0)
+        cdef int32_t index = self.openings.ids[sentence]
+        cdef Py_ssize_t size = self.openings.texts.token_size(index)
+        return put_padded(self.room(out, size), self.openings.texts.token(index), size)
+
+    cdef char* put_words(self, char* out, Py_ssize_t first, Py_ssize_t end) except NULL nogil:
+        cdef Py_ssize_t i
+        for i in range(first, end):
+            out = self.put_word(put(self.word_room(out, i), " "), i)
+        return out
 
     cdef char* put_rows(self, char* out, Py_ssize_t first, Py_ssize_t end) except NULL nogil:
         cdef Py_ssize_t i, token_end, token = first
@@ -171,7 +213,7 @@ cdef class Writer:
             while self.has_multiwords and token_end < end and self.continues[token_end]:
                 token_end += 1
             is_fused = token_end > token + 1
-            is_unspaced = self.is_unspaced(self.ends[token_end - 1])
+            is_unspaced = self.has_text and self.is_unspaced(self.ends[token_end - 1])
             if is_fused:
                 out = put(put_integer(self.room(out, 0), token - first + 1), "-")
                 out = put(put_integer(out, token_end - first), "\t")
@@ -194,16 +236,16 @@ cdef class Writer:
             out = put(put_probability(put(out, "Confidence="), self.confidences[i]), "|")
         return put(out, "_\n") if out == start else put(out - 1, "\n")
 
-    cdef inline char* put_json_token(self, char* out, Py_ssize_t i) noexcept nogil:
+    cdef inline char* put_json_token(self, char* out, Py_ssize_t i, int64_t origin) except NULL nogil:
         cdef const char* cursor = self.words.token(i)
         cdef const char* end = cursor + self.words.token_size(i)
-        out = put(out, '{"text":"')
+        out = put(self.word_room(out, i), '{"text":"')
         while cursor < end:
             out = put_json_character(out, read_character(&cursor, end))
         out = self.put_label(put(out, '"'), i)
         if self.has_text:
-            out = put_integer(put(out, ',"start":'), self.text_start + self.starts[i])
-            out = put_integer(put(out, ',"end":'), self.text_start + self.ends[i])
+            out = put_integer(put(out, ',"start":'), self.starts[i] - origin)
+            out = put_integer(put(out, ',"end":'), self.ends[i] - origin)
         if self.has_confidences:
             out = put_probability(put(out, ',"confidence":'), self.confidences[i])
         return put(out, "},")
@@ -320,8 +362,8 @@ cdef inline char* put_probability(char* out, double probability) noexcept nogil:
 
 
 cdef inline char* put_unbroken(char* out, uint32_t code) noexcept nogil:
-    """A run of spaces, tabs and line breaks becomes one space. Needs a byte before `out`."""
-    if code > c' ' or not (code == c' ' or c'\t' <= code <= c'\r'):
+    """A run of whitespace becomes one space. Needs a byte before `out`."""
+    if c' ' < code < 0x80 or not is_space(code):
         return write_character(out, code)
     return out if (out - 1)[0] == c' ' else put(out, " ")
 

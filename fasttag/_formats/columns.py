@@ -3,39 +3,52 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby, islice, pairwise
 
 from fasttag._formats.atomic import StrPath
+from fasttag._formats.positions import LAST, find_positions
 from fasttag._formats.sentence import Sentence
 from fasttag._formats.text_files import FormatError, OnError, read_lines, report
+from fasttag._formats.token_tables import WORD_HEADINGS, is_header, sentences_of_rows
 
-_LAST = -1
-_POSITIONS = {"tag": _LAST, "ner": _LAST, "pos": 1, "upos": 1, "xpos": 1, "chunk": 2}
-_WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
-_TAG_HEADINGS = {*_POSITIONS, "tags", "label", "labels", "class", "cluster", "entity"}
+_POSITIONS = {"tag": LAST, "ner": LAST, "pos": 0, "upos": 0, "xpos": 0, "chunk": 1}
+_SENTENCES_TO_JUDGE = 20
+
 _FIELD = re.compile(r"[^ \t\r\n]+")
+_METADATA = re.compile(r"#\s*[\w.-]+\s*=|#\s*new(doc|par)\b")
+# A spreadsheet puts a cell in quotes if it holds a quote, which is doubled, or a comma.
+_QUOTED = re.compile(r'"((?:[^",]*(?:""|,))+[^",]*)"')
+
+Line = tuple[int, str]
 
 
 def read_columns(
     path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError
 ) -> Iterator[Sentence]:
-    positions = {layer: _position(layer) for layer in layers}
-    first_line = width = n_fitting = 0
-    for is_break, group in groupby(read_lines(path, encoding), _separates_sentences):
-        if is_break:
-            continue
-        lines = list(group)
+    groups = groupby(read_lines(path, encoding), _separates_sentences)
+    blocks = filter(None, (_without_comments(list(g)) for is_break, g in groups if not is_break))
+    if not (head := list(islice(blocks, _SENTENCES_TO_JUDGE))):
+        return
+    first_line, first_text = head[0][0]
+    first_row = split_row(first_text)
+    if is_header(first_row):
+        rows = _rows_with_breaks(chain(head, blocks))
+        yield from sentences_of_rows(path, rows, layers, on_error)
+        return
+    check_first_row(path, first_line, first_row)
+    if len(head[0]) == 1 < len(head) and "\t" not in first_text and "\t" in head[1][0][1].strip():
+        problem = "this line stands alone, and has no tab as the next have: is it a title?"
+        raise FormatError(path, first_line, problem)
+
+    width, word = len(first_row), int(len(first_row) > 2 and _are_numbered(head))
+    try:
+        positions = find_positions(layers, width - word - 1, _POSITIONS, first_number=word + 2)
+    except LookupError as error:
+        raise FormatError(path, first_line, error.args[0]) from None
+    n_fitting = 0
+    for lines in chain(head, blocks):
         rows = [(number, split_row(line)) for number, line in lines]
-        if not width:
-            _refuse_comment(path, lines)
-            first_line, width = rows[0][0], len(rows[0][1])
-            first_has_tab = "\t" in lines[0][1].strip()
-            check_first_row(path, *rows[0])
-            _check_layers(path, first_line, width, positions)
-        elif n_fitting == 1 and not first_has_tab and "\t" in lines[0][1].strip():
-            problem = "this line stands alone, and has no tab as the next have: is it a title?"
-            raise FormatError(path, first_line, problem)
         n_fitting += sum(len(row) == width for _, row in rows)
         if misfit := next(((n, len(row)) for n, row in rows if len(row) != width), None):
             problem = f"expected {width} columns, as on line {first_line}, not {misfit[1]}"
@@ -43,52 +56,67 @@ def read_columns(
                 raise FormatError(path, misfit[0], f"{problem}: if that line is a title, remove it")
             report(FormatError(path, misfit[0], problem), on_error)
             continue
-        columns = list(zip(*(row for _, row in rows), strict=True))
-        yield Sentence(list(columns[0]), {layer: columns[i] for layer, i in positions.items()})
+        words, *tags = islice(zip(*(row for _, row in rows), strict=True), word, None)
+        yield Sentence(list(words), {layer: tags[i] for layer, i in positions.items()})
 
 
 def split_row(line: str) -> list[str]:
     """Tabs or spaces separate columns; a word may hold spaces if a tab follows it."""
     word, tab, rest = line.strip(" \t\r\n").partition("\t")
-    return [word.rstrip(" "), *_FIELD.findall(rest)] if tab else _FIELD.findall(word)
+    if not tab:
+        return _FIELD.findall(word)
+    cells = [word.rstrip(" "), *_FIELD.findall(rest)]
+    if word.isdecimal() and " " in (second := rest.partition("\t"))[0].strip() and second[1]:
+        cells = [word, *split_row(rest)]  # after its number, the word
+    return list(map(_unquoted, cells)) if '"' in line else cells
 
 
 def check_first_row(path: StrPath, number: int, row: list[str]) -> None:
     """Refuse what a spreadsheet may have added, which would otherwise pass for words and tags."""
-    if row[0].lower() in _WORD_HEADINGS and row[-1].lower() in _TAG_HEADINGS:
+    if is_header(row) and row[0].lower() in WORD_HEADINGS:
         raise FormatError(path, number, f"{' '.join(row)!r} is a header row: remove it")
     if all(len(cell) > 2 and cell[0] == cell[-1] == '"' for cell in row):
-        raise FormatError(path, number, "every column is in quotes: save the file without them")
+        problem = "every column is in quotes: save the file without them, or use --format csv"
+        raise FormatError(path, number, problem)
 
 
-def _refuse_comment(path: StrPath, lines: list[tuple[int, str]]) -> None:
-    """`#` is also a word, but then it has tabs after it if the other words do."""
-    (number, first), (_, last) = lines[0], lines[-1]
-    if first.startswith("#") and "\t" not in first and "\t" in last.strip():
-        raise FormatError(path, number, "a column file has no comments: is this CoNLL-U?")
+def _unquoted(cell: str) -> str:
+    return match[1].replace('""', '"') if (match := _QUOTED.fullmatch(cell)) else cell
 
 
-def _separates_sentences(numbered_line: tuple[int, str]) -> bool:
+def _without_comments(lines: list[Line]) -> list[Line]:
+    """`#` is also a word, but then its row has the shape of the others."""
+    if not lines[0][1].startswith("#"):
+        return lines
+    row = next((line for _, line in lines if not line.startswith("#")), None)
+
+    def is_comment(line: str) -> bool:
+        if not line.startswith("#") or ("\t" in line.strip() and not _METADATA.match(line)):
+            return False
+        if row is None:
+            return bool(_METADATA.match(line)) or not 2 <= len(split_row(line)) <= 4
+        has_other_shape = "\t" in row.strip() or len(split_row(line)) != len(split_row(row))
+        return has_other_shape or bool(_METADATA.match(line))
+
+    return lines[next((i for i, (_, x) in enumerate(lines) if not is_comment(x)), len(lines)) :]
+
+
+def _are_numbered(blocks: list[list[Line]]) -> bool:
+    firsts = [[split_row(line)[0] for _, line in lines] for lines in blocks]
+    if not all(cell.isdecimal() and len(cell) < 12 for cell in chain(*firsts)):
+        return False
+    steps = [int(after) - int(before) for cells in firsts for before, after in pairwise(cells)]
+    return steps.count(1) > len(steps) / 2
+
+
+def _rows_with_breaks(blocks: Iterable[list[Line]]) -> Iterator[tuple[int, list[str]]]:
+    for lines in blocks:
+        for number, line in lines:
+            cells = line.rstrip("\r\n").split("\t")
+            yield number, list(map(_unquoted, cells)) if len(cells) > 1 else split_row(line)
+        yield number + 1, []
+
+
+def _separates_sentences(numbered_line: Line) -> bool:
     line = numbered_line[1]
     return line.isspace() or line.startswith("-DOCSTART-")
-
-
-def _position(layer: str) -> int:
-    if layer.isdecimal() and int(layer) > 1:
-        return int(layer) - 1
-    if layer not in _POSITIONS:
-        raise ValueError(
-            f"a column file has no layer {layer!r}: "
-            f"use {', '.join(_POSITIONS)} or a column's number, from 2"
-        )
-    return _POSITIONS[layer]
-
-
-def _check_layers(path: StrPath, number: int, width: int, positions: dict[str, int]) -> None:
-    taken: dict[int, str] = {}
-    for layer, position in positions.items():
-        if width <= max(position, 1):
-            problem = f"no column for the layer {layer!r}: tabs or spaces split this into {width}"
-            raise FormatError(path, number, problem)
-        if (other := taken.setdefault(position % width, layer)) != layer:
-            raise FormatError(path, number, f"the layers {other!r} and {layer!r} are one column")

@@ -13,7 +13,7 @@ from fasttag._formats.text_files import BYTE_ORDER_MARK, FormatError, OnError, r
 COLUMNS = {"lemma": 2, "upos": 3, "xpos": 4, "feats": 5}
 """Where each layer of tags stands in a row. Any other is written in MISC, as `name=tag`."""
 
-_NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _KEPT = ("lemma", "upos", "xpos", "feats", "HEAD", "DEPREL", "DEPS", "MISC")
 _INDENT = f" {BYTE_ORDER_MARK}"
 _LINE_END = " \t\r\n"
@@ -54,7 +54,12 @@ def read_conllu(
 
 def read_blocks(path: StrPath, *, encoding: str, on_error: OnError) -> Iterator[Block]:
     """Every line of the file, so a spare blank line or a stray comment is a block with no words."""
-    lines = read_lines(path, encoding, keep_mark=True)
+    return blocks_of(path, read_lines(path, encoding, keep_mark=True), on_error)
+
+
+def blocks_of(
+    path: StrPath, lines: Iterator[tuple[int, str]], on_error: OnError
+) -> Iterator[Block]:
     while True:
         try:
             block = _read_block(path, lines)
@@ -118,7 +123,7 @@ def _read_block(path: StrPath, numbered_lines: Iterator[tuple[int, str]]) -> Blo
 
     if fused_end > len(rows):
         raise _BadEnd(path, fused_line, "the range reaches past the sentence's last word")
-    _, words, *cells = zip(*rows, strict=True) if rows else [()] * len(_NAMES)
+    _, words, *cells = zip(*rows, strict=True) if rows else [()] * len(NAMES)
     columns = dict(zip(_KEPT, cells, strict=True))
     sentence = Sentence(list(words), columns, text, starts_paragraph, fused, unspaced)
     return Block(sentence, lines, word_lines)
@@ -131,7 +136,7 @@ def _diagnose(row: list[str], expected_id: int) -> str:
         advice = "; a title needs a # before it, and another format must be named (--format)"
         return f"{problem} ({start!r}){advice if expected_id == 1 else ''}"
     if not all(row):
-        return f"the {_NAMES[row.index('')]} column is empty: CoNLL-U writes _ for no value"
+        return f"the {NAMES[row.index('')]} column is empty: CoNLL-U writes _ for no value"
     problem = f"expected word number {expected_id}, not {row[0]!r:.40}"
     if row[0] == "1":
         return f"{problem}: sentences need a blank line between them"

@@ -3,18 +3,31 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.columns import read_columns
-from fasttag._formats.conllu import COLUMNS, read_conllu
+from fasttag._formats.conllu import COLUMNS
+from fasttag._formats.conllu_plus import read_any_conllu
+from fasttag._formats.naming import corpus_format
 from fasttag._formats.sentence import NO_TAG, NOUN_PHRASES, Sentence
 from fasttag._formats.text_files import FormatError, OnError, display_name
+from fasttag._formats.token_tables import read_table
+from fasttag._formats.trees import read_trees
+from fasttag._formats.vertical import read_vertical
 from fasttag._formats.wordtag import read_wordtag
 
-DEFAULT_LAYERS = {"conllu": "upos", "columns": "tag", "wordtag": "tag"}
-"""For each format, the layer read when none is named."""
+FORMATS = (
+    *("conllu", "columns", "wordtag"),
+    *("conllx", "vertical", "trees", "csv", "jsonl", "json", "parquet"),
+)
+TREEBANK_FORMATS = ("conllu", "conllx")
+
+
+def default_layer(format: str) -> str:
+    return "upos" if format in TREEBANK_FORMATS else "tag"
 
 
 class Corpus:
@@ -25,11 +38,12 @@ class Corpus:
     """
 
     __module__ = "fasttag"
+    _layers: str | tuple[str, ...] | None = None  # in a pickle of the first release
 
     def __init__(
         self, sentences: list[Sentence], layers: str | tuple[str, ...], skipped: list[str]
     ) -> None:
-        self._sentences = sentences
+        self._sentences, self._layers = sentences, layers
         self.tokens: list[list[str]] = [sentence.words for sentence in sentences]
         self.labels: list[list[Any]] = [sentence.labels(layers) for sentence in sentences]
         self.skipped = skipped
@@ -44,25 +58,27 @@ class Corpus:
 def read_corpus(
     paths: StrPath | Iterable[StrPath],
     *,
-    format: str = "conllu",
+    format: str | None = None,
     layers: str | Sequence[str] | None = None,
     encoding: str = "utf-8",
     skip_bad: bool = False,
 ) -> Corpus:
     """Read one file of tagged sentences, or several in order; a name ending in .gz is gzip.
 
-    `format` is "conllu", "columns" (CoNLL-2000 and 2003) or "wordtag". `layers` is one name, for
-    string labels, or several, for tuples; the default is "upos" in CoNLL-U and otherwise the last
-    column. A bad row is a `ValueError` with its file and line, unless `skip_bad` leaves its
+    `format` is one of `FORMATS`; by default each file's name tells. `layers` is one name, for
+    string labels, or several, for tuples; the default is "upos" in CoNLL-U and otherwise "tag".
+    A bad row is a `ValueError` with its file and line, unless `skip_bad` leaves its
     sentence out.
     """
-    if format not in DEFAULT_LAYERS:
-        raise ValueError(f"format must be one of {', '.join(DEFAULT_LAYERS)}, not {format!r}")
-    layers = DEFAULT_LAYERS[format] if layers is None else layers
+    if format not in (*FORMATS, None):
+        raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
+    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if layers is None:
+        layers = default_layer(format or corpus_format(paths[0], encoding)) if paths else "tag"
     layers = layers if isinstance(layers, str) else tuple(layers)
     errors: list[FormatError] = []
     sentences = stream_sentences(
-        [paths] if isinstance(paths, str | os.PathLike) else paths,
+        paths,
         format,
         (layers,) if isinstance(layers, str) else layers,
         encoding=encoding,
@@ -73,7 +89,7 @@ def read_corpus(
 
 def stream_sentences(
     paths: Iterable[StrPath],
-    format: str,
+    format: str | None,
     layers: Sequence[str],
     *,
     encoding: str,
@@ -82,16 +98,30 @@ def stream_sentences(
     """The sentences of files that must each have these layers."""
     if not layers or len(set(layers)) < len(layers):
         raise ValueError(f"layers must be one or more different names, not {layers!r}")
-    read = {"conllu": _read_treebank, "columns": read_columns, "wordtag": read_wordtag}[format]
     for path in paths:
+        read = reader_of(format or corpus_format(path, encoding))
         yield from read(path, layers, encoding=encoding, on_error=on_error)
 
 
+def reader_of(format: str) -> Callable[..., Iterator[Sentence]]:
+    if format in TREEBANK_FORMATS:
+        return partial(_read_treebank, is_conllx=format == "conllx")
+    readers = {
+        "columns": read_columns,
+        "wordtag": read_wordtag,
+        "vertical": read_vertical,
+        "trees": read_trees,
+    }
+    return readers.get(format) or partial(read_table, format)
+
+
 def _read_treebank(
-    path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError
+    path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError, is_conllx: bool
 ) -> Iterator[Sentence]:
     blank, is_empty = list(layers), True
-    for sentence in read_conllu(path, encoding=encoding, on_error=on_error):
+    for sentence in read_any_conllu(
+        path, encoding=encoding, on_error=on_error, is_conllx=is_conllx
+    ):
         blank = [layer for layer in blank if set(sentence.tags(layer)) == {NO_TAG}]
         is_empty = False
         yield sentence

@@ -10,6 +10,8 @@ from fasttag._formats.noun_phrases import noun_phrase_tags
 NO_TAG = "_"
 LEMMA, NOUN_PHRASES = "lemma", "np"
 
+_CONLLX_NAMES = {"cpostag": "upos", "postag": "xpos"}
+
 
 @dataclass(frozen=True, slots=True)
 class SurfaceToken:
@@ -36,6 +38,8 @@ class Sentence:
         """A layer with no column is read from the tree or from MISC, or is all `_`."""
         if layer in self.columns:
             return list(self.columns[layer])
+        if _CONLLX_NAMES.get(layer) in self.columns:
+            return list(self.columns[_CONLLX_NAMES[layer]])
         if layer == NOUN_PHRASES and set(self.columns.get("HEAD", ())) - {NO_TAG}:
             return noun_phrase_tags(*(self.columns[name] for name in ("upos", "HEAD", "DEPREL")))
         cells = self.columns.get("MISC", [NO_TAG] * len(self.words))

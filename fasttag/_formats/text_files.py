@@ -21,6 +21,7 @@ PIECE_SIZE = 1 << 18
 MAX_UNBROKEN = 1 << 21
 """The most characters held while waiting for a place to cut."""
 
+_BAD_BYTE = re.compile("[\udc80-\udcff]")
 _ENCODING_ADVICE = "name its encoding with --encoding (in Python, encoding=), such as {}"
 
 
@@ -67,20 +68,29 @@ def up_to_last(*patterns: str) -> Cuts:
 LINE_ENDS = up_to_last(r"\n", r"\r(?=[^\n])")
 
 
-def read_text(path: StrPath, encoding: str, *, keep_mark: bool = False) -> Iterator[str]:
-    """The text as it arrives, line ends untouched, so that a terminal is answered at once."""
+def has_bad_bytes(text: str) -> bool:
+    return not text.isascii() and _BAD_BYTE.search(text) is not None
+
+
+def read_text(
+    path: StrPath, encoding: str, *, keep_mark: bool = False, lenient: bool = False
+) -> Iterator[str]:
+    """The text as it arrives, line ends untouched, so that a terminal is answered at once.
+
+    `lenient` lets bytes that are not of the encoding through, for `has_bad_bytes` to find.
+    """
     try:
         "".encode(encoding)
     except LookupError:
         raise ValueError(f"{encoding!r} is not the name of a text encoding") from None
-    decoder = codecs.getincrementaldecoder(encoding)()
+    decoder = codecs.getincrementaldecoder(encoding)("surrogateescape" if lenient else "strict")
     line, is_first, last = 1, True, ""
     for data in _read_bytes(path):
         try:
             text = decoder.decode(data, final=not data)
         except UnicodeError as error:
             sound = getattr(error, "object", b"")[: getattr(error, "start", 0)]
-            line += _count_line_ends(last, sound.decode(encoding, "replace"))
+            line += count_line_ends(last, sound.decode(encoding, "replace"))
             advice = _ENCODING_ADVICE.format("latin-1 or utf-16")
             problem = f"not {encoding} text: {advice}; a gzip file's name must end in .gz"
             if is_first and data.startswith(b"PK\3\4"):
@@ -92,16 +102,18 @@ def read_text(path: StrPath, encoding: str, *, keep_mark: bool = False) -> Itera
                 advice = _ENCODING_ADVICE.format("utf-16-le")
                 raise FormatError(path, 1, f"every other character is NUL: {advice}")
             text = text if keep_mark else text.removeprefix(BYTE_ORDER_MARK)
-        line, last = line + _count_line_ends(last, text), text[-1:] or last
+        line, last = line + count_line_ends(last, text), text[-1:] or last
         if text:
             yield text
 
 
-def cut_pieces(texts: Iterator[str], ends: Cuts, fallbacks: Cuts = ()) -> Iterator[Piece]:
+def cut_pieces(
+    texts: Iterator[str], ends: Cuts, fallbacks: Cuts = (), longest: int | None = None
+) -> Iterator[Piece]:
     """Regroup a stream so that each piece ends where a line or a paragraph does.
 
     One that is longer than PIECE_SIZE is cut by the first of `fallbacks` that matches, and failing
-    that at MAX_UNBROKEN. Those cuts depend on the text alone, not on how it arrived.
+    that at `longest`, or MAX_UNBROKEN. Those cuts depend on the text alone, not on how it arrived.
     """
     pending, start, reach = "", 0, PIECE_SIZE
     for text in texts:
@@ -113,7 +125,7 @@ def cut_pieces(texts: Iterator[str], ends: Cuts, fallbacks: Cuts = ()) -> Iterat
                 if len(pending) <= reach:
                     break
                 size = _find_cut(pending, reach, fallbacks)
-                if not size and reach < MAX_UNBROKEN:
+                if not size and reach < (longest or MAX_UNBROKEN):
                     reach *= 2
                     continue
                 size = size or reach
@@ -124,19 +136,46 @@ def cut_pieces(texts: Iterator[str], ends: Cuts, fallbacks: Cuts = ()) -> Iterat
 
 
 def read_lines(
-    path: StrPath, encoding: str, *, keep_mark: bool = False
+    path: StrPath,
+    encoding: str,
+    *,
+    keep_mark: bool = False,
+    lenient: bool = False,
+    longest: int | None = None,
 ) -> Iterator[tuple[int, str]]:
-    """Numbered lines with their ends: LF, CRLF or CR, but not U+2028, which a word may hold."""
-    number = 0
-    for piece in cut_pieces(read_text(path, encoding, keep_mark=keep_mark), LINE_ENDS):
+    """Numbered lines with their ends: LF, CRLF or CR, but not U+2028, which a word may hold.
+
+    A later byte order mark is where two files were joined, and gives a blank line.
+    """
+    number, texts = 0, read_text(path, encoding, keep_mark=keep_mark, lenient=lenient)
+    for piece in cut_pieces(texts, LINE_ENDS, longest=longest):
         if piece.is_cut:
-            raise FormatError(path, number + 1, f"longer than {MAX_UNBROKEN:,} characters")
+            raise FormatError(
+                path, number + 1, f"longer than {longest or MAX_UNBROKEN:,} characters"
+            )
         lines = io.StringIO(piece.text, newline="").readlines()
-        yield from enumerate(lines, number + 1)
+        if keep_mark or BYTE_ORDER_MARK not in piece.text:
+            yield from enumerate(lines, number + 1)
+        else:
+            yield from _parted_at_marks(enumerate(lines, number + 1), are_rows=longest is not None)
         number += len(lines)
 
 
-def _count_line_ends(last: str, text: str) -> int:
+def _parted_at_marks(
+    lines: Iterator[tuple[int, str]], *, are_rows: bool
+) -> Iterator[tuple[int, str]]:
+    """Inside a table's row, a mark is part of someone's text."""
+    for number, line in lines:
+        if are_rows:
+            yield number, line.removeprefix(BYTE_ORDER_MARK)
+            continue
+        *ends, rest = line.split(BYTE_ORDER_MARK)
+        for end in ends:
+            yield from ((number, end + "\n"), (number, "\n"))
+        yield number, rest or "\n"
+
+
+def count_line_ends(last: str, text: str) -> int:
     """`last` is the character before, which may be the first half of CRLF."""
     n_ends = text.count("\n") - (last == "\r" and text.startswith("\n"))
     return n_ends + text.count("\r") - text.count("\r\n") if "\r" in text else n_ends

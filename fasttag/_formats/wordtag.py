@@ -1,30 +1,75 @@
-"""One sentence a line, as `word/TAG word/TAG`."""
+"""One sentence a line, as `word/TAG word/TAG`, `word_TAG` or `word/UPOS/XPOS`."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
 from fasttag._formats.atomic import StrPath
-from fasttag._formats.sentence import Sentence
+from fasttag._formats.positions import LAST, find_positions
+from fasttag._formats.sentence import LEMMA, Sentence
 from fasttag._formats.text_files import FormatError, OnError, read_lines, report
 
+SEPARATORS = "/_|"
+
+_POSITIONS = {"tag": LAST, "upos": 0, "pos": 0, "xpos": 1, "lemma": LAST}
+_LINES_TO_JUDGE = 50
 _ITEM = re.compile(r"[^ \t\r\n]+")
+_WITH_ID = re.compile(r"[^\t]*\t(?=[^\t]*$)")
 
 
 def read_wordtag(
     path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError
 ) -> Iterator[Sentence]:
-    """The tag follows the last slash, so that `1/2/CD` is the word `1/2`."""
-    if len(layers) != 1:
-        raise ValueError(f"a word/TAG file has one layer of tags, not {', '.join(layers)}")
-    for number, line in read_lines(path, encoding):
-        if line.isspace():
-            continue
-        items = _ITEM.findall(line)
-        words, _, tags = zip(*(item.rpartition("/") for item in items), strict=True)
-        if all(words) and all(tags):
-            yield Sentence(list(words), {layers[0]: tags})
-        else:
-            bad = next(item for i, item in enumerate(items) if not (words[i] and tags[i]))
-            report(FormatError(path, number, f"expected word/TAG, not {bad!r:.40}"), on_error)
+    """Tags follow the last separators, so that `1/2/CD` is the word `1/2`."""
+    lines = (numbered for numbered in read_lines(path, encoding) if not numbered[1].isspace())
+    if not (head := list(islice(lines, _LINES_TO_JUDGE))):
+        return
+    # As `fasttag tag` writes a table's rows.
+    has_ids = all(_WITH_ID.match(line.rstrip()) for _, line in head) and any(
+        " " in line.strip() or "/" not in line.partition("\t")[0] for _, line in head
+    )
+
+    def items_of(line: str) -> list[str]:
+        return _ITEM.findall(line.partition("\t")[2] if has_ids else line)
+
+    sample = [item for _, line in head for item in items_of(line)]
+    separator = max(SEPARATORS, key=lambda mark: sum(mark in item[1:] for item in sample))
+    n_tags = max(len(layers), _count_tags(sample, separator))
+    try:
+        positions = find_positions(layers, n_tags, _POSITIONS)
+    except LookupError as error:
+        raise FormatError(path, head[0][0], error.args[0]) from None
+    for number, line in chain(head, lines):
+        items = items_of(line)
+        rows = [_split(item, separator, n_tags, positions.get(LEMMA)) for item in items]
+        if bad := [
+            x for x, row in zip(items, rows, strict=True) if len(row) <= n_tags or not all(row)
+        ]:
+            expected = "word" + f"{separator}TAG" * n_tags
+            report(FormatError(path, number, f"expected {expected}, not {bad[0]!r:.40}"), on_error)
+        elif rows:
+            words, *tags = zip(*rows, strict=True)
+            yield Sentence(list(words), {layer: tags[i] for layer, i in positions.items()})
+
+
+def _count_tags(items: list[str], separator: str) -> int:
+    """Several, if every word has them and the first is written as tags are."""
+    n_tags = min((item[1:].count(separator) for item in items), default=1)
+    firsts = [
+        item[1:].split(separator)[1] for item in items if item[1:].count(separator) == n_tags > 1
+    ]
+    are_tags = all(tag and tag == tag.upper() and not tag.isdecimal() for tag in firsts)
+    return n_tags if firsts and are_tags else 1
+
+
+def _split(item: str, separator: str, n_tags: int, lemma: int | None) -> list[str]:
+    """A lemma has as many separators in it as its word."""
+    n_extra = item.count(separator) - n_tags
+    if lemma is None or n_tags == 1 or n_extra <= 0 or n_extra % 2:
+        return item.rsplit(separator, n_tags)
+    parts, size = item.split(separator), n_extra // 2 + 1
+    start = size + lemma
+    word, own = separator.join(parts[:size]), separator.join(parts[start : start + size])
+    return [word, *parts[size:start], own, *parts[start + size :]]

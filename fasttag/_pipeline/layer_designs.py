@@ -30,6 +30,8 @@ def completed(design: Design, earlier: Pipeline) -> Design:
     if design.layers == NOUN_PHRASES:
         first_layers = [layer for layer in layers if layer in earlier.layers]
         return replace(design, templates=phrase_templates(first_layers), order=1)
+    if design.layers == "xpos":
+        return replace(design, templates=fine_tag_templates(earlier.layers), order=1)
     inherited = _first_stages_lexicons(earlier)
     templates = layer_templates(layers)
     templates += [Template((name, offset)) for name in inherited for offset in (-1, 0, 1)]
@@ -50,6 +52,16 @@ def phrase_templates(layers: Sequence[str]) -> list[Template]:
         templates += [Template(("lower", 0), (layer, i)) for i in (-1, 1)]
         templates += [Template((layer, 0), ("lower", i)) for i in (-1, 1)]
     return templates
+
+
+def fine_tag_templates(layers: Sequence[str]) -> list[Template]:
+    """For what may be thousands of tags, which coarser tags and a word's ends mostly fix."""
+    own = ["lower", "prefix1", "prefix2", *(f"suffix{n}" for n in range(1, 5)), "length", *layers]
+    templates = [Template((name, 0)) for name in own]
+    templates += [
+        Template((layers[0], 0), (name, 0)) for name in ("suffix1", "suffix2", layers[-1])
+    ]
+    return templates + [Template((layers[0], 0), (layers[0], offset)) for offset in (-1, 1)]
 
 
 def _tag_templates(layer: str) -> list[Template]:

@@ -18,7 +18,7 @@ from fasttag._tagging.train.dev_set import DevSet
 from fasttag._tagging.train.fit import Start, fit
 from fasttag._tagging.train.training_data import TaggedText, read
 from fasttag._text.batch import TokenBatch
-from fasttag._text.column import Layer
+from fasttag._text.column import Column, Layer
 from fasttag._text.sentences import Example
 from fasttag._text.spans import are_bio_tags, as_bio, as_bioes
 
@@ -83,7 +83,7 @@ def _with_ends(text: TaggedText) -> TaggedText:
     tags = [tag for (tag,) in text.labels.tags]
     sentences = map(as_bio, text.batch.tag_lists(text.labels.ids, tags))
     labels = chain.from_iterable(zip(bio, as_bioes(bio), strict=True) for bio in sentences)
-    return replace(text, labels=text.labels.of(labels))
+    return replace(text, labels=Column.of(labels))
 
 
 def _dev_set(

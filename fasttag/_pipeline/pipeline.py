@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fasttag._estimator import MissingLayerError
 from fasttag._formats.model_file import Sections, require
 from fasttag._pipeline import stored_stage
+from fasttag._pipeline.language_check import LanguageCheck
 from fasttag._pipeline.stage import Stage
 from fasttag._pipeline.tagger_stage import TaggerStage
 from fasttag._pipeline.tokens import Document, Sentence
@@ -36,6 +37,7 @@ class Pipeline:
     later: tuple[Stage, ...] = ()
     segmenter: Segmenter | None = None
     card: Mapping[str, Any] | None = None
+    language_check: LanguageCheck = field(default_factory=LanguageCheck)
 
     @property
     def layers(self) -> tuple[str, ...]:
@@ -119,9 +121,17 @@ class Pipeline:
                 stage = self.stage_of(layer)
                 self.annotate(batch, stage.reads, first_index)
                 if stage is self.first:  # whose constraints can fail, at a sentence to be named
+                    self._check_language(batch)
                     batch.columns.update(self.first.annotate(batch, first_index))
                 else:
                     batch.columns.update(stage.annotate(batch))
+
+    def annotate_given(self, batch: Batch, layer: str, tag: Any) -> None:
+        """Give the batch the first stage's best labels that have this tag in this layer."""
+        has_tag = [own == tag for own in self.first.model.labels.tags(layer)]
+        with self.first.predictor.holding(batch) as decoder:
+            decoder.constrain(np.ones(batch.n_tokens, np.int32), np.array([has_tag] * 2, np.uint8))
+            batch.columns.update(self.first.columns(batch, decoder.label_ids()))
 
     def column(self, batch: Batch, layer: Layer) -> Column:
         """Of one layer, of tuples for several, or with None of the first stage's whole labels."""
@@ -139,6 +149,7 @@ class Pipeline:
         """Annotate the batch; return the probability that each token is right in these layers."""
         stage = self.tagger_of(layers := tuple(layers), "confidence")
         self.annotate(batch, stage.reads)
+        self._check_language(batch)
         with stage.predictor.holding(batch) as decoder:
             ids, confidences = decoder.confidences(stage.groups_with_probabilities(layers)[1])
         batch.columns.update(stage.columns(batch, ids))
@@ -197,3 +208,7 @@ class Pipeline:
             Segmenter.from_section(sections["segmenter"]) if "segmenter" in sections else None
         )
         return cls(first, later, segmenter, dict(sections["card"]) if "card" in sections else None)
+
+    def _check_language(self, batch: Batch) -> None:
+        if self.card and self.card.get("language") == "English" and "adapted" not in self.card:
+            self.language_check.inspect(batch)

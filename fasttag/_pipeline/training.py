@@ -23,9 +23,10 @@ from fasttag._tagging.features.vocabulary import Lexicons, Vocabulary, WordFunct
 from fasttag._tagging.train.adaptation import given_layers, with_all_layers
 from fasttag._tagging.train.dev_set import DevSet
 from fasttag._tagging.train.fit import Learner, Progress, Start, fit
-from fasttag._tagging.train.training_data import read
-from fasttag._text.column import Layer, layer_names
+from fasttag._tagging.train.training_data import TaggedText, read
+from fasttag._text.column import Column, Layer, layer_names
 from fasttag._text.sentences import Example
+from fasttag._text.spans import are_bio_tags, as_bio
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +77,9 @@ def first_stage(design: Design, lesson: Lesson) -> TaggerStage:
         raise ValueError("templates, lexicons and functions apply to words, not to features")
     else:
         start = Start(OwnFeatures(NameIndex()), layers, design.order)
+    text = read(examples, start.features.new_batch(to_learn=True), len(layers))
     model, record = fit(
-        read(examples, start.features.new_batch(to_learn=True), len(layers)),
+        _as_ruled(text, design.forbidden_transitions),
         start,
         lesson.learner,
         dev=None if lesson.dev is None else DevSet(lesson.dev, layers),
@@ -99,8 +101,9 @@ def continued(pipeline: Pipeline, layer: Layer, lesson: Lesson) -> Pipeline:
     layers = given_layers(stage.model.labels, layer, sample)
     if layers != stage.layers:
         examples = with_all_layers(examples, stage.predictor, layers)
+    text = read(examples, stage.model.features.new_batch(to_learn=True), len(stage.layers))
     model, record = fit(
-        read(examples, stage.model.features.new_batch(to_learn=True), len(stage.layers)),
+        _as_ruled(text, stage.forbidden_transitions),
         Start.continuing(stage.model, stage.record),
         lesson.learner,
         dev=None if lesson.dev is None else DevSet(lesson.dev, layers),
@@ -119,6 +122,20 @@ def peek(examples: Iterable[Example]) -> tuple[Example, Iterable[Example]]:
         if example[0]:
             break
     return seen[-1], chain(seen[1:], iterator)
+
+
+def _as_ruled(text: TaggedText, rule: Any) -> TaggedText:
+    """The rule "bio" forbids how IOB1 begins a span, so such tags are learned as BIO."""
+    layers = list(zip(*text.labels.tags, strict=True))
+    if not (isinstance(rule, str) and rule == "bio" and any(map(are_bio_tags, layers))):
+        return text
+    columns = []
+    for tags in layers:
+        sentences = text.batch.tag_lists(text.labels.ids, list(tags))
+        columns.append(
+            chain.from_iterable(map(as_bio, sentences) if are_bio_tags(tags) else sentences)
+        )
+    return replace(text, labels=Column.of(zip(*columns, strict=True)))
 
 
 def _named(option: str, value: Any, what: str) -> Mapping[str, Any]:

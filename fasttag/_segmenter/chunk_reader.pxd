@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libcpp.vector cimport vector
 
 from fasttag._sparse.key_index cimport KeyIndex
@@ -12,6 +12,7 @@ cdef enum Rule:
     KEEP  # never cut here
     ASK  # the weights decide
     BREAK  # always cut here
+    CUT_AT_END  # before a full stop: cut if the chunk ends its sentence
 
 # A position in a chunk, counted in each of its forms.
 cdef struct Offsets:
@@ -19,6 +20,15 @@ cdef struct Offsets:
     int32_t character
     int32_t folded
     int32_t shape
+
+# At a boundary, in units: the longest known words that end there, start there and span it.
+cdef struct Cover:
+    uint8_t ending, starting, spanning
+    uint8_t last  # the last word's length on the cheapest way here
+    int32_t cost
+    bint fills_run  # the one that starts there reaches the last letter
+    bint is_on_fewest  # it is a boundary of the cut into the fewest known words
+
 
 cdef struct Character:
     char kind
@@ -37,7 +47,14 @@ cdef class ChunkReader:
     cdef vector[char] folded
     cdef vector[char] shape  # the kinds, with at most two of a kind in a row
 
-    cdef NameIndex endings
+    cdef vector[Cover] covers  # empty without a dictionary
+    cdef bint has_exception, ends_in_exception
+
+    cdef bint is_first_version, is_english
+    cdef NameIndex endings, dictionary, classified_words, exceptions
+    cdef vector[uint8_t] word_classes
+    cdef vector[int32_t] exception_sizes
+    cdef vector[vector[int32_t]] exception_ends
     cdef uint32_t ending_sizes[256]  # by first byte, a bit for each size: this spares most lookups
     cdef bint is_unspaced[128]
     cdef KeyIndex codes
@@ -48,6 +65,14 @@ cdef class ChunkReader:
     cdef void _find_shape(self) noexcept nogil
     cdef void _set_rules(self) noexcept nogil
     cdef void _open_listed_words(self) noexcept nogil
+    cdef int _find_covers(self) except -1 nogil
+    cdef void _obey_exceptions(self, const char* data, Py_ssize_t size) noexcept nogil
+    cdef Py_ssize_t _obey_exception(
+        self, const char* data, Py_ssize_t start, int32_t size
+    ) noexcept nogil
+    cdef bint _is_inside_word(self, Py_ssize_t unit) noexcept nogil
+    cdef int classes_of(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil
+    cdef int32_t _find(self, NameIndex words, Py_ssize_t start, Py_ssize_t end) noexcept nogil
     cdef bint _is_dash(self, Py_ssize_t unit, int step) noexcept nogil
     cdef bint _is_ending(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil
     cdef const Character* _character(self, uint32_t code) except NULL nogil

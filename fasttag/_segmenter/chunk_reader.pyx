@@ -13,11 +13,15 @@ from libc.string cimport memcpy, memset
 
 from fasttag._sparse.name_index cimport Name, name_at
 from fasttag._sparse.utf8 cimport read_character
+from fasttag._segmenter.english_cuts cimport mark_english_cuts
 from fasttag._segmenter.patterns cimport protect_patterns
 
 cdef enum:
     MAX_CHUNK_SIZE = 1 << 28  # keeps offsets within 32 bits, though folding can triple a text
     MAX_ENDING = 8  # units
+    MAX_KNOWN_WORD = 10
+    KNOWN_COST = 2
+    UNKNOWN_COST = 3  # for a unit that no known word covers
 
 
 cdef Character describe(uint32_t code) except *:
@@ -38,15 +42,20 @@ for code in range(128):
 cdef class ChunkReader:
     """Scratch space for one thread: it describes the chunk that it read last."""
 
-    def __init__(self, NameIndex endings not None, str unspaced_kinds not None):
-        self.endings = endings
+    def __init__(self, tables):
+        cdef NameIndex endings = tables.endings
+        self.endings, self.dictionary = endings, tables.dictionary
+        self.is_first_version, self.is_english = tables.is_first_version, tables.is_english
+        self.classified_words, self.word_classes = tables.classes.words, tables.classes.bits.tolist()
+        self.exceptions, self.exception_sizes = tables.exceptions.texts, tables.exceptions.sizes
+        self.exception_ends = tables.exceptions.ends
         self.codes = KeyIndex()
         cdef Py_ssize_t i, size
         for i in range(endings.size()):
             size = endings.starts[i + 1] - endings.starts[i]
             self.ending_sizes[<unsigned char>endings.text[endings.starts[i]]] |= 1U << size % 32
         for code in range(128):
-            self.is_unspaced[code] = chr(code) in unspaced_kinds
+            self.is_unspaced[code] = chr(code) in tables.unspaced_kinds
 
     cdef int read(self, const char* data, Py_ssize_t size) except -1 nogil:
         if size > MAX_CHUNK_SIZE:
@@ -63,7 +72,13 @@ cdef class ChunkReader:
         self._find_shape()
         self._set_rules()
         self._open_listed_words()
+        if self.is_english:
+            mark_english_cuts(self)
         protect_patterns(self.symbols.data(), self.n_units + 1, self.rules.data())
+        if self.exceptions.size():
+            self._obey_exceptions(data, size)
+        if self.dictionary.size():
+            self._find_covers()
         return 0
 
     cdef int _find_units(self, const char* data, Py_ssize_t size) except -1 nogil:
@@ -89,13 +104,15 @@ cdef class ChunkReader:
                     symbols[n] = c"a" if kinds[n] in b"Xx" else c"\x7f"
                 if code == 0x20E3:  # a keycap
                     kinds[n] = c"e"
+                elif code == 0xFE0F and kinds[n] in b"*!?" and not self.is_first_version:
+                    kinds[n] = c"e"  # a symbol that is to be shown as an emoji
             else:
                 # Marks with nothing before them, such as a byte order mark, join what follows.
                 if not (n == 1 and kinds[n] in b"mj"):
                     n += 1
                     starts[n] = here
                 kinds[n] = c"e" if kind == c"r" else kind
-                symbols[n] = symbol(code, character)
+                symbols[n] = c"`" if code == c"`" and self.is_english else symbol(code, character)
             previous = kind
             # Only malformed UTF-8 can fold to more than three times its size.
             if here.folded + character.size <= 3 * size + 1:
@@ -152,6 +169,75 @@ cdef class ChunkReader:
                 if i - start > 1 and self._is_ending(start, i):
                     memset(&self.rules[start + 1], ASK, i - start - 1)
                 start = i + 1
+
+    cdef int _find_covers(self) except -1 nogil:
+        cdef Py_ssize_t start, end, i
+        self.covers.assign(self.n_units + 2, Cover(0, 0, 0, 1, 1 << 30, False, False))
+        cdef Cover* covers = self.covers.data()
+        covers[1].cost = 0
+        for start in range(1, self.n_units + 1):
+            for end in range(start + 1, min(start + MAX_KNOWN_WORD, self.n_units + 1) + 1):
+                if self._find(self.dictionary, start, end) >= 0:
+                    covers[start].starting = end - start
+                    covers[start].fills_run = not is_letter(self.kinds[end])
+                    covers[end].ending = max(covers[end].ending, end - start)
+                    for i in range(start + 1, end):
+                        covers[i].spanning = max(covers[i].spanning, end - start)
+                    if covers[start].cost + KNOWN_COST <= covers[end].cost:
+                        covers[end].cost, covers[end].last = covers[start].cost + KNOWN_COST, end - start
+            if covers[start].cost + UNKNOWN_COST < covers[start + 1].cost:
+                covers[start + 1].cost, covers[start + 1].last = covers[start].cost + UNKNOWN_COST, 1
+        end = self.n_units + 1
+        while end > 1:
+            covers[end].is_on_fewest = True
+            end -= covers[end].last
+        return 0
+
+    cdef void _obey_exceptions(self, const char* data, Py_ssize_t size) noexcept nogil:
+        """From the left, the longest that does not start or end inside a word."""
+        cdef Py_ssize_t end, start = 1
+        cdef int32_t n_bytes
+        self.has_exception = self.ends_in_exception = False
+        while start <= self.n_units:
+            end = start
+            for n_bytes in self.exception_sizes:
+                if end == start and self.starts[start].byte + n_bytes <= size:
+                    end = self._obey_exception(data, start, n_bytes)
+            if end > start:
+                self.has_exception = True
+                self.ends_in_exception = end > self.n_units and self.kinds[end - 1] in b".!?"
+            start = max(end, start + 1)
+
+    cdef Py_ssize_t _obey_exception(
+        self, const char* data, Py_ssize_t start, int32_t size
+    ) noexcept nogil:
+        """Returns the unit after the exception of this size, or `start` if there is none."""
+        cdef int32_t cut, first = self.starts[start].byte
+        cdef Name name = name_at(data + first, size)
+        cdef int32_t index = -1 if self._is_inside_word(start) else self.exceptions.find(&name)
+        cdef Py_ssize_t i, end = start
+        while index >= 0 and self.starts[end].byte < first + size:
+            end += 1
+        if index < 0 or self.starts[end].byte != first + size or self._is_inside_word(end):
+            return start
+        for i in range(start, end + 1):
+            self.rules[i] = BREAK if i == start else KEEP
+            for cut in self.exception_ends[index]:
+                if self.starts[i].byte == first + cut:
+                    self.rules[i] = BREAK
+        return end
+
+    cdef bint _is_inside_word(self, Py_ssize_t unit) noexcept nogil:
+        return self.kinds[unit - 1] in b"Xxod" and self.kinds[unit] in b"Xxod"
+
+    cdef int classes_of(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+        cdef int32_t index = self._find(self.classified_words, start, end)
+        return self.word_classes[index] if index >= 0 else 0
+
+    cdef int32_t _find(self, NameIndex words, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+        cdef int32_t first = self.starts[start].folded
+        cdef Name name = name_at(&self.folded[first], self.starts[end].folded - first)
+        return words.find(&name)
 
     cdef bint _is_dash(self, Py_ssize_t unit, int step) noexcept nogil:
         """Whether the hyphens from this unit on fold to just two, as an em dash does."""

@@ -24,7 +24,8 @@ from fasttag._segmenter.segmented cimport CONTINUES, IS_FUSED, Segmented
 from fasttag._segmenter.site_features cimport (
     CURRENT, MAX_NAMES, N_NEIGHBOURS, NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
 )
-from fasttag._segmenter.chunk_reader cimport BREAK, KEEP, MAX_SPAN, Offsets, ChunkReader
+from fasttag._segmenter.chunk_reader cimport BREAK, CUT_AT_END, KEEP, MAX_SPAN, ChunkReader, Offsets
+from fasttag._segmenter.english_ends cimport UNDECIDED, YES, Edges, Gap, Progress, edges_of, judge_end, judge_inner_end
 
 cdef enum:
     MAX_CACHED_CHUNKS = 1 << 17
@@ -32,6 +33,7 @@ cdef enum:
     MAX_CACHED_SITES = 1 << 18
     CERTAIN = 1 << 30  # beyond any sum of weights
     UNSURE = -1
+    AT_END = -2
 
 # One for each question, in the order of a row of weights.
 cdef struct Scores:
@@ -40,13 +42,14 @@ cdef struct Scores:
 cdef struct Site:
     Offsets at
     int32_t cut, clitic, stop
-    int32_t boundary  # or UNSURE
+    int32_t boundary  # or UNSURE, or AT_END for a token's if the sentence ends
 
 cdef struct Chunk:
     int32_t stop_before, join_before  # its share of the scores of the gap on each side
     int32_t stop_after, join_after
     int32_t n_sites
     bint may_be_fused
+    Edges edges
     int64_t first_site
     int64_t view_start  # in `views`: the folded text, then the shape
     int32_t text_size, shape_size
@@ -72,7 +75,7 @@ cdef class Cutter:
     cdef NameIndex fused_forms
     cdef TokenBatch fused_words  # for each form: in lower case, capitalised and in capitals
     cdef int32_t sure
-    cdef bint has_joins
+    cdef bint has_joins, has_affixes
 
     cdef ChunkReader reader
     cdef NameIndex seen
@@ -85,12 +88,13 @@ cdef class Cutter:
     cdef int64_t work
     cdef bint by_line
     cdef int boundary  # before the next word
+    cdef Progress sentence
 
     def __init__(self, model):
         self.feature_index, self.weights, self.sure = model.index, model.rows, model.sure
         self.fused_forms, self.fused_words = model.fused_forms, model.fused_words
-        self.has_joins = model.has_joins
-        self.reader = ChunkReader(model.endings, model.unspaced_kinds)
+        self.has_joins, self.has_affixes = model.has_joins, model.has_affixes
+        self.reader = ChunkReader(model.tables)
         self.seen = NameIndex()
 
     @property
@@ -137,7 +141,7 @@ cdef class Cutter:
         cdef Scanner scanner
         cdef int32_t[BLOCK_SIZE + 2 * MARGIN] ids
         cdef Py_ssize_t i
-        self.boundary = SENTENCE
+        self.boundary, self.sentence.n_chunks = SENTENCE, 0
         start_scan(&scanner, text, size, self.by_line)
         while scan_block(&scanner):
             count_work(&self.work, scanner.n_places * TOKEN_WORK)
@@ -192,12 +196,17 @@ cdef class Cutter:
         scores = self.score(&names)
         chunk.stop_before, chunk.join_before = scores.stop, scores.join
 
+        if self.reader.is_english:
+            chunk.edges = edges_of(self.reader)
+        elif self.reader.ends_in_exception:
+            chunk.stop_after = -CERTAIN
+
         chunk.first_site = self.sites.size()
         for unit in range(2, self.reader.n_units + 1):
             if self.reader.rules[unit] != KEEP:
                 self.add_site(unit)
         chunk.n_sites = self.sites.size() - chunk.first_site
-        chunk.may_be_fused = self.fused_forms.size() and (
+        chunk.may_be_fused = self.fused_forms.size() and not self.reader.has_exception and (
             chunk.n_sites or self.find_fused(Span(view.text.start + 1, view.text.end - 1)) >= 0
         )
         self.chunks.push_back(chunk)
@@ -217,11 +226,17 @@ cdef class Cutter:
     cdef int add_site(self, Py_ssize_t unit) except -1 nogil:
         cdef Names names
         count_work(&self.work, TOKEN_WORK)
+        if self.reader.rules[unit] == CUT_AT_END:
+            self.sites.push_back(Site(self.reader.starts[unit], 0, 0, 0, AT_END))
+            return 0
         features.clear(&names)
         features.inner_features(&names, self.reader, unit)
         cdef Scores scores = self.score(&names)
         if self.reader.rules[unit] == BREAK:
             scores.cut, scores.clitic = CERTAIN, -CERTAIN
+        cdef int verdict = judge_inner_end(self.reader, unit) if self.reader.is_english else UNDECIDED
+        if verdict != UNDECIDED:
+            scores.stop = CERTAIN if verdict == YES else -CERTAIN
         if scores.cut <= -self.sure:
             return 0
         cdef int boundary = inner_boundary(scores.cut, scores.clitic, scores.stop)
@@ -250,7 +265,17 @@ cdef class Cutter:
 
     # Deciding in context. `ids` points to a chunk's number, among those of its neighbours.
 
-    cdef inline int gap_boundary(self, const int32_t* ids) noexcept nogil:
+    cdef inline int gap_boundary(self, const int32_t* ids, bint starts_line) noexcept nogil:
+        cdef Gap gap
+        cdef int verdict
+        if self.reader.is_english and not self.by_line:
+            gap = Gap(
+                &self.chunks[(ids - 1)[0]].edges, &self.chunks[ids[0]].edges,
+                &self.chunks[ids[1]].edges, &self.chunks[ids[2]].edges, starts_line
+            )
+            verdict = judge_end(gap, &self.sentence)
+            if verdict != UNDECIDED:
+                return SENTENCE if verdict == YES else TOKEN
         cdef const Chunk* left = &self.chunks[ids[0]]
         cdef const Chunk* right = &self.chunks[ids[1]]
         cdef int32_t stop = -CERTAIN if self.by_line else left.stop_after + right.stop_before
@@ -281,17 +306,21 @@ cdef class Cutter:
             site.cut + context.cut, site.clitic + context.clitic, site.stop + context.stop
         )
 
-    cdef Py_ssize_t expansion(self, const int32_t* ids, Offsets start, Offsets end) noexcept nogil:
+    cdef Py_ssize_t expansion(
+        self, const int32_t* ids, Offsets start, Offsets end, int after
+    ) noexcept nogil:
         """The sentence of `fused_words` that this part of the chunk stands for, or -1."""
         cdef View[N_NEIGHBOURS] views
         cdef View chunk = self.view(ids[0])
-        cdef Span form = Span(chunk.text.start + start.folded, chunk.text.start + end.folded)
+        cdef Span piece = Span(chunk.text.start + start.folded, chunk.text.start + end.folded)
+        cdef char room[2 * MAX_SPAN]
+        cdef Span form = features.joined(room, piece, self.boundary, after)
         cdef int32_t index = self.find_fused(form)
-        if index < 0:
+        if index < 0 or WORD in (self.boundary, after) and form.start == piece.start:
             return -1
         cdef Names names
         features.clear(&names)
-        features.fusion_features(&names, self.neighbours(ids, views), form)
+        features.fusion_features(&names, self.neighbours(ids, views), form, piece)
         if self.score(&names).cut <= 0:
             return -1
         cdef const char* shape = chunk.shape.start + start.shape
@@ -316,7 +345,9 @@ cdef class Cutter:
 
     cdef inline int write_chunk(self, const Place* place, const int32_t* ids) except -1 nogil:
         cdef const Chunk* chunk = &self.chunks[ids[0]]
-        cdef int boundary, after = self.gap_boundary(ids) if place[1].name.size else SENTENCE
+        cdef int boundary, after = SENTENCE
+        if place[1].name.size:
+            after = self.gap_boundary(ids, place[1].starts_line)
         if not (chunk.n_sites | chunk.may_be_fused) and self.boundary == after == TOKEN:
             self.write_word(place.name.data, place.name.size)  # as most chunks are
             return self.out.add_span(place.start, place.end, 0)
@@ -328,6 +359,8 @@ cdef class Cutter:
             boundary = site.boundary
             if boundary == UNSURE:
                 boundary = self.site_boundary(site, ids, after)
+            elif boundary == AT_END:
+                boundary = TOKEN if after == SENTENCE else NO_BOUNDARY
             if boundary == SENTENCE and self.by_line:
                 boundary = TOKEN
             if boundary != NO_BOUNDARY:
@@ -342,17 +375,21 @@ cdef class Cutter:
         cdef const char* data = place.name.data + start.byte
         cdef Py_ssize_t size = end.byte - start.byte, expansion = -1
         cdef int64_t first = place.start + start.character, last = place.start + end.character
-        if self.chunks[ids[0]].may_be_fused and min(self.boundary, after) >= TOKEN:
-            expansion = self.expansion(ids, start, end)
+        if self.chunks[ids[0]].may_be_fused and min(self.boundary, after) >= TOKEN - self.has_affixes:
+            expansion = self.expansion(ids, start, end, after)
         if expansion >= 0:
             self.write_fused(expansion, first, last)
         elif self.boundary == NO_BOUNDARY:
-            self.extend_word(data, size, last)
+            # Whatever whitespace the text has inside a word, the tagger sees one space.
+            self.extend_word(b" ", 1)
+            self.extend_word(data, size)
+            self.out.word_ends[self.out.word_ends.size() - 1] = last
         else:
             self.write_word(data, size)
             self.out.add_span(first, last, CONTINUES if self.boundary == WORD else 0)
         if after == SENTENCE:
             self.out.batch.end_sentence()
+            self.sentence.n_chunks = 0
         self.boundary = after
         return 0
 
@@ -363,20 +400,24 @@ cdef class Cutter:
             memcpy(out, data, size)
         return self.out.batch.end_token(out + size)
 
-    cdef int extend_word(self, const char* data, Py_ssize_t size, int64_t end) except -1 nogil:
-        """Whatever whitespace the text has inside a word, the tagger sees one space."""
-        cdef char* out = self.out.batch.room(size + 1)
-        out[0] = c" "
-        memcpy(out + 1, data, size)
+    cdef int extend_word(self, const char* data, Py_ssize_t size) except -1 nogil:
+        cdef char* out = <char*>memcpy(self.out.batch.room(size), data, size)
         self.out.batch.token_starts.pop_back()
-        self.out.word_ends[self.out.word_ends.size() - 1] = end
-        return self.out.batch.end_token(out + 1 + size)
+        return self.out.batch.end_token(out + size)
 
     cdef int write_fused(self, Py_ssize_t expansion, int64_t start, int64_t end) except -1 nogil:
         cdef Py_ssize_t i, first = self.fused_words.sentence_starts[expansion]
+        cdef bint continues = self.boundary == WORD
+        cdef const char* word
         for i in range(first, self.fused_words.sentence_starts[expansion + 1]):
-            self.write_word(self.fused_words.token(i), self.fused_words.token_size(i))
-            self.out.add_span(start, end, IS_FUSED | (CONTINUES if i > first else 0))
+            word = self.fused_words.token(i)
+            if continues and word[0] == c"\t":  # the end of the stem
+                self.extend_word(word + 1, self.fused_words.token_size(i) - 1)
+                (&self.out.flags.back())[0] |= IS_FUSED
+            else:
+                self.write_word(word, self.fused_words.token_size(i))
+                self.out.add_span(start, end, IS_FUSED | (CONTINUES if continues else 0))
+            continues = True
         return 0
 
 

@@ -7,16 +7,20 @@ be searched, joined and changed in case like any other.
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fasttag._formats.sentence import Sentence
+from fasttag._segmenter import characters
+from fasttag._segmenter.fusions import pieces_of
 
 CLITIC = "\x1c"  # a later word of a token that spells its words out
 TOKEN = "\x1d"
 STOP = "\x1e"  # with TOKEN, at the start of a sentence
-FUSED = "\x1f"  # with TOKEN, before a token that does not spell its words out
+FUSED = "\x1f"  # with TOKEN or CLITIC, before a piece that does not spell its words out
 
 # Marks in one place add up to the boundaries that `SiteProblem` takes.
 _VALUES = np.zeros(256, np.uint8)
@@ -24,26 +28,37 @@ _VALUES[[ord(CLITIC), ord(TOKEN), ord(STOP), ord(FUSED)]] = 1, 2, 1, 4
 _MARK = re.compile("[\x1c-\x1f]")
 
 
-def mark(sentence: Sentence) -> str:
-    """The marked text, which ends with a space unless the next sentence follows without one."""
+def mark(sentence: Sentence, *, has_affixes: bool = False) -> str:
+    """The marked text, which ends with a space unless a mark parts it from the next sentence."""
     forms, parts = [], []
     for token in sentence.surface_tokens():
-        form, words = token.form, token.words
-        if not form.isalnum():
-            form = " ".join(form.split())
+        form = token.form if token.form.isalnum() else " ".join(token.form.split())
         if not form:
             continue
-        if len(words) == 1:
+        if len(token.words) == 1:
             part = form
-        elif "".join(words) == form and all(words):
-            part = CLITIC.join(words)
         else:
-            part = FUSED + form
+            pieces = pieces_of(replace(token, form=form), has_affixes=has_affixes)
+            part = CLITIC.join(FUSED * (words != (text,)) + text for text, words in pieces)
         forms.append(form)
         parts.append(TOKEN + part + " " * token.space_after)
     if sentence.text and not sentence.unspaced:
         parts = _spaced_as_in(sentence.text, forms, parts)
+    if parts and characters.kind(parts[-1][-1]) in f"{characters.LETTERS}dm":
+        parts.append(" ")  # which is all that shows where a Thai sentence ends
     return STOP + "".join(parts) if parts else ""
+
+
+def paragraphs_of(sentences: Sequence[Sentence]) -> list[list[Sentence]]:
+    """Where nearly every sentence is marked as a document, the marks say nothing of the text."""
+    if sum(sentence.starts_paragraph for sentence in sentences) > 0.9 * len(sentences):
+        return [list(sentences)]
+    paragraphs: list[list[Sentence]] = []
+    for sentence in sentences:
+        if sentence.starts_paragraph or not paragraphs:
+            paragraphs.append([])
+        paragraphs[-1].append(sentence)
+    return paragraphs
 
 
 def unmark(marked: str) -> str:

@@ -103,9 +103,7 @@ cdef inline Py_ssize_t match_address(const char* text, Py_ssize_t start) noexcep
     return i
 
 
-cdef inline Py_ssize_t match_emoticon(
-    const char* text, Py_ssize_t start, Py_ssize_t end
-) noexcept nogil:
+cdef Py_ssize_t match_emoticon(const char* text, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
     cdef Py_ssize_t i = start + 1
     cdef char first = text[start]
     cdef char other_eye = c"<" if first == c">" else first

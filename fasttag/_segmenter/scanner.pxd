@@ -11,12 +11,14 @@ cdef struct Place:
     Name name
     int64_t start  # in code points
     int64_t end
+    bint starts_line
 
 cdef struct Scanner:
     const char* cursor
     const char* end
     int64_t position  # of the cursor, in code points
     int n_breaks_to_end  # so many line breaks in a row end a paragraph
+    Py_ssize_t n_breaks  # before the cursor
     Py_ssize_t n_places
     Place places[BLOCK_SIZE + 2 * MARGIN]
 

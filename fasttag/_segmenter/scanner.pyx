@@ -22,7 +22,7 @@ cdef void start_scan(
 ) noexcept nogil:
     """The text must be padded as names are."""
     scanner.cursor, scanner.end = text, text + size
-    scanner.position = scanner.n_places = 0
+    scanner.position = scanner.n_places = scanner.n_breaks = 0
     scanner.n_breaks_to_end = 1 if by_line else 2
     add_edge(scanner)
     skip_space(scanner)
@@ -41,7 +41,8 @@ cdef bint scan_block(Scanner* scanner) noexcept nogil:
         scanner.n_places = 2 * MARGIN
     while scanner.n_places < BLOCK_SIZE and scanner.cursor < scanner.end:
         add_chunk(scanner)
-        if skip_space(scanner) >= scanner.n_breaks_to_end or scanner.cursor == scanner.end:
+        scanner.n_breaks = skip_space(scanner)
+        if scanner.n_breaks >= scanner.n_breaks_to_end or scanner.cursor == scanner.end:
             add_edge(scanner)
     return True
 
@@ -73,6 +74,7 @@ cdef inline void add_chunk(Scanner* scanner) noexcept nogil:
     cdef Place* place = &scanner.places[scanner.n_places]
     place.name = name_at(scanner.cursor, cursor - scanner.cursor)
     place.start, place.end = scanner.position, scanner.position + length
+    place.starts_line = scanner.n_breaks > 0
     scanner.cursor, scanner.position = cursor, place.end
     scanner.n_places += 1
 

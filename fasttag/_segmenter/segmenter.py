@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from fasttag._segmenter.cutter import Cutter
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter_model import SegmenterModel
+from fasttag._segmenter.word_lists import Exceptions, read_exceptions
 from fasttag._text.batch import TokenBatch
 
 if TYPE_CHECKING:
@@ -28,6 +30,15 @@ class Segmenter:
         from fasttag._segmenter.training import train_model
 
         return cls(train_model(sentences, None if random_state is None else int(random_state)))
+
+    def with_exceptions(self, words: Any, abbreviations: Any) -> Segmenter:
+        tables = self._model.tables
+        exceptions = Exceptions(tables.exceptions.words | read_exceptions(words, abbreviations))
+        return Segmenter(replace(self._model, tables=replace(tables, exceptions=exceptions)))
+
+    def inheriting_exceptions(self, earlier: Segmenter | None) -> Segmenter:
+        words = earlier and earlier._model.tables.exceptions.words
+        return self.with_exceptions(words, None) if words else self
 
     def to_section(self) -> Sections:
         return self._model.to_section()

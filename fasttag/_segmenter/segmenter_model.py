@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,47 +12,77 @@ from numpy.typing import NDArray
 from fasttag._formats.model_file import Sections, get_array, require, require_known
 from fasttag._segmenter import characters
 from fasttag._segmenter.cutter import index_by_hash
+from fasttag._segmenter.word_lists import Exceptions, WordClasses
+from fasttag._sparse.key_index import KeyIndex
 from fasttag._sparse.name_index import NameIndex
 from fasttag._text.batch import TokenBatch
+from fasttag._threads import built_once
 
-FEATURE_SET = "sites@1"  # characters.py, chunk_reader.pyx and site_features.pyx
+# Of characters.py, chunk_reader.pyx, site_features.pyx and the rules for English. The second adds
+# those rules, a dictionary, affixes, a user's exceptions, and symbols shown as emoji.
+FEATURE_SETS = ("sites@1", "sites@2")
+JOINT = "\t"  # in a fused form, where its token goes on
 QUESTIONS = ("cut", "clitic", "stop", "join")
 N_QUESTIONS = len(QUESTIONS)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tables:
+    """All that reading a chunk needs."""
+
+    endings: NameIndex
+    """Folded text that may be cut off the end of a word, and words that may be cut anywhere."""
+    unspaced_kinds: str
+    """The kinds of letter that may be cut apart anywhere."""
+    dictionary: NameIndex = field(default_factory=NameIndex)
+    """Folded words, where spaces do not show them."""
+    classes: WordClasses = field(default_factory=WordClasses)
+    exceptions: Exceptions = field(default_factory=lambda: Exceptions({}))
+    is_first_version: bool = False
+
+    @property
+    def is_english(self) -> bool:
+        return bool(len(self.classes.words))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class SegmenterModel:
-    """Never changed once made, so threads share it.
+    """Never changed once made, so threads share it."""
 
-    names, weights: the features, with a row of one weight for each question.
-    sure: a local score at least this far from 0 settles a question without its context.
-    endings: folded text that may be cut off the end of a word, and words that may be cut anywhere.
-    unspaced_kinds: the kinds of letter that may be cut apart anywhere.
-    fusions: the words, in lower case, of each folded form that does not spell them out.
-    """
+    tables: Tables
+    names: NameIndex
+    weights: NDArray[np.int16]
+    """For each feature, a row of one weight for each question."""
+    sure: int
+    """A local score at least this far from 0 settles a question without its context."""
+    fusions: Mapping[str, tuple[str, ...]]
+    """The words, in lower case, of each folded form that does not spell them out."""
 
-    def __init__(
-        self,
-        *,
-        names: NameIndex,
-        weights: NDArray[np.int16],
-        sure: int,
-        endings: NameIndex,
-        unspaced_kinds: str,
-        fusions: Mapping[str, tuple[str, ...]],
-    ) -> None:
-        self.names = names
-        self.weights = weights
-        self.index = index_by_hash(names)
-        self.rows = np.pad(weights, ((1, 0), (0, 0)))
-        self.sure = sure
-        self.endings = endings
-        self.unspaced_kinds = unspaced_kinds
-        self.fusions = fusions
-        self.has_joins = bool(weights[:, QUESTIONS.index("join")].any())
-        self.fused_forms = NameIndex(fusions)
-        self.fused_words = TokenBatch(
+    @built_once
+    def index(self) -> KeyIndex:
+        return index_by_hash(self.names)
+
+    @built_once
+    def rows(self) -> NDArray[np.int16]:
+        return np.pad(self.weights, ((1, 0), (0, 0)))
+
+    @property
+    def has_joins(self) -> bool:
+        return bool(self.weights[:, QUESTIONS.index("join")].any())
+
+    @property
+    def has_affixes(self) -> bool:
+        return any(JOINT in form for form in self.fusions)
+
+    @built_once
+    def fused_forms(self) -> NameIndex:
+        return NameIndex(self.fusions)
+
+    @built_once
+    def fused_words(self) -> TokenBatch:
+        return TokenBatch(
             cased
-            for first, *rest in fusions.values()
+            for first, *rest in self.fusions.values()
             for cased in (
                 [first, *rest],
                 [first.capitalize(), *rest],
@@ -60,21 +91,28 @@ class SegmenterModel:
         )
 
     def to_section(self) -> Sections:
-        return {
-            "feature_set": FEATURE_SET,
+        tables = self.tables
+        section = {
+            "feature_set": FEATURE_SETS[0 if tables.is_first_version else 1],
             "questions": list(QUESTIONS),
             "names": self.names.to_section(),
             "weights": self.weights,
             "sure": self.sure,
-            "endings": self.endings.to_section(),
-            "unspaced_kinds": self.unspaced_kinds,
+            "endings": tables.endings.to_section(),
+            "unspaced_kinds": tables.unspaced_kinds,
             "fusions": [[form, *words] for form, words in self.fusions.items()],
         }
+        if not tables.is_first_version:
+            section["dictionary"] = tables.dictionary.to_section()
+            section["word_classes"] = tables.classes.to_section()
+        if tables.exceptions.words:
+            section["exceptions"] = list(tables.exceptions.words.values())
+        return section
 
     @classmethod
     def from_section(cls, section: Mapping[str, Any]) -> SegmenterModel:
         feature_set = section["feature_set"]
-        require_known(feature_set == FEATURE_SET, f"the segmenter's features {feature_set!r}")
+        require_known(feature_set in FEATURE_SETS, f"the segmenter's features {feature_set!r}")
         require(section["questions"] == list(QUESTIONS), "the segmenter's questions are unknown")
         names = NameIndex.from_section(section["names"])
         sure, kinds, rows = section["sure"], section["unspaced_kinds"], section["fusions"]
@@ -86,15 +124,21 @@ class SegmenterModel:
         require(isinstance(rows, list) and all(map(_is_fusion, rows)), "a fusion is malformed")
         fusions = {form: tuple(words) for form, *words in rows}
         require(len(fusions) == len(rows), "a fused form is repeated")
-        return cls(
-            names=names,
-            weights=get_array(section, "weights", np.int16, shape=(len(names), N_QUESTIONS)),
-            sure=sure,
+        tables = Tables(
             endings=NameIndex.from_section(section["endings"]),
             unspaced_kinds=kinds,
-            fusions=fusions,
+            exceptions=Exceptions({"".join(w): w for w in section.get("exceptions", ())}),
+            is_first_version=feature_set == FEATURE_SETS[0],
         )
+        if not tables.is_first_version:
+            dictionary = NameIndex.from_section(section["dictionary"])
+            classes = WordClasses.from_section(section["word_classes"])
+            tables = replace(tables, dictionary=dictionary, classes=classes)
+        weights = get_array(section, "weights", np.int16, shape=(len(names), N_QUESTIONS))
+        return cls(tables=tables, names=names, weights=weights, sure=sure, fusions=fusions)
 
 
-def _is_fusion(row: object) -> bool:
-    return isinstance(row, list) and len(row) > 2 and all(isinstance(s, str) and s for s in row)
+def _is_fusion(row: Any) -> bool:
+    """Only an affix may stand for one word."""
+    are_texts = isinstance(row, list) and all(isinstance(text, str) and text for text in row)
+    return are_texts and len(row) > 1 and len(row) + (JOINT in row[0]) > 2

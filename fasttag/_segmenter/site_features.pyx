@@ -7,7 +7,7 @@ tabs between them. Local features see one chunk alone, so their sums can be cach
 
 from libc.string cimport memcpy
 
-from fasttag._segmenter.chunk_reader cimport is_letter
+from fasttag._segmenter.chunk_reader cimport Cover, is_letter
 
 # A gap, from the chunk before it
 cdef const char GAP_BIAS = c"a"
@@ -18,11 +18,13 @@ cdef const char LEFT_KIND = c"e"
 cdef const char LEFT_TWO_KINDS = c"f"
 cdef const char LEFT_SHAPE = c"g"
 cdef const char LEFT_WORD = c"x"
+cdef const char LEFT_UNSPACED = c"{"
 # A gap, from the chunk after it
 cdef const char RIGHT_WORD = c"h"
 cdef const char RIGHT_CHUNK = c"i"
 cdef const char RIGHT_KIND = c"j"
 cdef const char RIGHT_SHAPE = c"k"
+cdef const char RIGHT_UNSPACED = c"}"
 # A gap, in its context
 cdef const char BOTH_KINDS = c"l"
 cdef const char BOTH_SHAPES = c"m"
@@ -56,6 +58,15 @@ cdef const char RUN_AND_TWO_RUNS = c"Q"
 cdef const char TWO_RUNS_AND_RUN = c"R"
 cdef const char RUNS_AROUND = c"S"
 cdef const char THREE_UNITS_AND_RUN = c"T"
+# The same, by the known words around it
+cdef const char KNOWN_BEFORE = c"("
+cdef const char KNOWN_AFTER = c")"
+cdef const char KNOWN_ACROSS = c"-"
+cdef const char KNOWN_AROUND = c"="
+cdef const char KNOWN_REST = c">"
+cdef const char WORD_BEFORE = c"["
+cdef const char WORD_AFTER = c"]"
+
 # The same, in its context
 cdef const char REST_AT_END = c"U"
 cdef const char REST_NOT_AT_END = c"V"
@@ -75,6 +86,8 @@ cdef const char FORM_AFTER_SHAPE = c"6"
 cdef const char FORM_AFTER_FAR_CHUNK = c"7"
 cdef const char FORM_BEFORE_WORD = c"8"
 cdef const char FORM_BEFORE_SHAPE = c"9"
+cdef const char AFFIX_AND_NEIGHBOURS = c"<"
+cdef const char AFFIX_AND_REST = c"+"
 
 
 cdef void left_features(Names* names, View left) noexcept nogil:
@@ -86,6 +99,8 @@ cdef void left_features(Names* names, View left) noexcept nogil:
     add(names, LEFT_TWO_KINDS, last(left.shape, 2))
     add(names, LEFT_SHAPE, last(left.shape, 6))
     add(names, LEFT_WORD, last_word(left.text))
+    if left.shape.end > left.shape.start and (left.shape.end - 1)[0] == c"t":
+        unspaced_features(names, LEFT_UNSPACED, left.text)
 
 
 cdef void right_features(Names* names, View right) noexcept nogil:
@@ -93,6 +108,17 @@ cdef void right_features(Names* names, View right) noexcept nogil:
     add2(names, RIGHT_CHUNK, first(right.text, MAX_SPAN), first(right.shape, 1))
     add(names, RIGHT_KIND, first(right.shape, 1))
     add(names, RIGHT_SHAPE, first(right.shape, 5))
+    if right.shape.start[0] == c"t":
+        unspaced_features(names, RIGHT_UNSPACED, right.text)
+
+
+cdef inline void unspaced_features(Names* names, char template, Span text) noexcept nogil:
+    """In a script such as Thai a chunk is a phrase, so its size and the word at its edge tell."""
+    cdef const char* sizes = b"0123456789++++++++++++++++++++++++"
+    cdef Py_ssize_t n, size = min((text.end - text.start) // 20, 9)
+    add2(names, template, first(text, 0), Span(sizes + size, sizes + size + 1))
+    for n in range(2, 7):
+        add(names, template, last(text, n) if template == LEFT_UNSPACED else first(text, n))
 
 
 cdef void gap_context_features(Names* names, const View* chunks) noexcept nogil:
@@ -146,6 +172,29 @@ cdef void inner_features(Names* names, ChunkReader reader, Py_ssize_t unit) noex
     add2(names, TWO_RUNS_AND_RUN, left_runs, right_run)
     add2(names, RUNS_AROUND, left_run, right_run)
     add2(names, THREE_UNITS_AND_RUN, units(reader, unit - 3, unit), right_run)
+    if not reader.covers.empty():
+        cover_features(names, reader, unit, left_run)
+
+
+cdef inline void cover_features(
+    Names* names, ChunkReader reader, Py_ssize_t unit, Span left_run
+) noexcept nogil:
+    cdef Cover cover = reader.covers[unit]
+    cdef Span around = kinds(reader, unit - 1, unit + 1)
+    cdef char room[5 + MAX_SPAN]
+    cdef char* digits = room
+    digits[0], digits[1] = c"0" + min(cover.ending, 4), c"0" + min(cover.spanning, 4)
+    digits[2], digits[3] = c"0" + min(cover.starting, 4), c"0" + cover.fills_run
+    digits[4] = c"0" + cover.is_on_fewest
+    cdef Span verdict = Span(digits + 4, digits + 5)
+    add3(names, KNOWN_BEFORE, Span(digits, digits + 1), around, verdict)
+    add3(names, KNOWN_ACROSS, Span(digits + 1, digits + 2), around, verdict)
+    add2(names, KNOWN_AFTER, Span(digits + 2, digits + 5), around)
+    add(names, KNOWN_AROUND, Span(digits, digits + 5))
+    add2(names, KNOWN_AROUND, Span(digits, digits + 3), around)
+    add2(names, KNOWN_REST, Span(digits + 1, digits + 4), left_run)
+    add2(names, WORD_BEFORE, units(reader, unit - cover.ending, unit), verdict)
+    add2(names, WORD_AFTER, units(reader, unit, unit + cover.starting), verdict)
 
 
 cdef void inner_context_features(
@@ -162,7 +211,21 @@ cdef void inner_context_features(
     add2(names, REST_AND_PREVIOUS_CHUNK, right_text, last(previous.text, MAX_SPAN))
 
 
-cdef void fusion_features(Names* names, const View* chunks, Span form) noexcept nogil:
+cdef Span joined(char* out, Span piece, int before, int after) noexcept nogil:
+    """The form under which a piece of a token is listed; `out` has room for 2 · MAX_SPAN bytes."""
+    if before != WORD and after != WORD or piece.end - piece.start > MAX_SPAN - 2:
+        return piece
+    cdef char* end = out + (before == WORD) + (piece.end - piece.start)
+    out[0] = c"\t"
+    memcpy(out + (before == WORD), piece.start, piece.end - piece.start)
+    end[0] = c"\t"
+    return Span(out, end + (after == WORD))
+
+
+cdef void fusion_features(Names* names, const View* chunks, Span form, Span piece) noexcept nogil:
+    """`piece` is where the form lies in the current chunk."""
+    cdef Span left = Span(chunks[CURRENT].text.start, piece.start)
+    cdef Span right = Span(piece.end, chunks[CURRENT].text.end)
     cdef View previous = up_to_end(chunks[PREVIOUS]), next = from_start(chunks[NEXT])
     cdef Span previous_word = last(previous.text, MAX_SPAN)
     form = first(form, MAX_SPAN)
@@ -176,6 +239,12 @@ cdef void fusion_features(Names* names, const View* chunks, Span form) noexcept 
     add2(names, FORM_AFTER_FAR_CHUNK, form, last(up_to_end(chunks[BEFORE_PREVIOUS]).text, MAX_SPAN))
     add2(names, FORM_BEFORE_WORD, form, first_word(next.text))
     add2(names, FORM_BEFORE_SHAPE, form, first(next.shape, 2))
+    if form.start != piece.start:
+        add3(names, AFFIX_AND_NEIGHBOURS, form, last(left, 1), first(right, 1))
+        add3(names, AFFIX_AND_REST, form, last(left, 8), first_word(right))
+        add2(names, AFFIX_AND_NEIGHBOURS, form, last(first_word(right), 1))
+        add2(names, AFFIX_AND_REST, form, last(first_word(right), 2))
+        add2(names, AFFIX_AND_REST, form, first(next.text, 1))
 
 
 cdef inline void add(Names* names, char template, Span span) noexcept nogil:

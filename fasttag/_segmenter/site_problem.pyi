@@ -2,6 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttag._learning.perceptron import Problem
+from fasttag._segmenter.segmenter_model import Tables
 from fasttag._sparse.name_index import NameIndex
 
 class SiteProblem(Problem):
@@ -9,8 +10,7 @@ class SiteProblem(Problem):
     def names(self) -> NameIndex: ...
     def __init__(
         self,
-        endings: NameIndex,
-        unspaced_kinds: str,
+        tables: Tables,
         fused_forms: NameIndex,
         *,
         has_joins: bool,

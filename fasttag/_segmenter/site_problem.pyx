@@ -20,10 +20,10 @@ from fasttag._segmenter.site_features cimport (
     CURRENT, IS_CLITIC, IS_CUT, IS_JOIN, IS_STOP, MAX_NAMES, N_NEIGHBOURS, N_QUESTIONS, NEXT,
     NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
 )
-from fasttag._segmenter.chunk_reader cimport ASK, KEEP, ChunkReader
+from fasttag._segmenter.chunk_reader cimport ASK, KEEP, MAX_SPAN, ChunkReader
 
 cdef enum:
-    FUSED = 4  # added to the boundary before a token that stands for other words
+    FUSED = 4  # added to the boundary before a piece that stands for other words
 
 cdef struct Example:
     int64_t start  # in `ids`
@@ -48,8 +48,7 @@ cdef class SiteProblem(Problem):
 
     def __init__(
         self,
-        NameIndex endings not None,
-        str unspaced_kinds not None,
+        tables,
         NameIndex fused_forms not None,
         *,
         bint has_joins,
@@ -60,7 +59,7 @@ cdef class SiteProblem(Problem):
     ):
         self.names = NameIndex()
         self.fused_forms = fused_forms
-        self.readers = [ChunkReader(endings, unspaced_kinds) for _ in range(N_NEIGHBOURS)]
+        self.readers = [ChunkReader(tables) for _ in range(N_NEIGHBOURS)]
         self.has_joins = has_joins
         self.margin = margin
         self.feature_dropout = int(256 * feature_dropout)
@@ -114,10 +113,10 @@ cdef class SiteProblem(Problem):
             boundary = gold[reader.starts[unit].byte] % FUSED
             if reader.rules[unit] != KEEP:
                 self.add_inner_site(reader, unit, boundary, after == SENTENCE)
-            if boundary >= TOKEN:
-                self.add_token(reader, start, unit, gold)
+            if boundary != NO_BOUNDARY:
+                self.add_piece(reader, start, unit, gold)
                 start = unit
-        return self.add_token(reader, start, reader.n_units + 1, gold)
+        return self.add_piece(reader, start, reader.n_units + 1, gold)
 
     cdef int add_gap(self, int boundary) except -1:
         cdef Names names
@@ -150,20 +149,23 @@ cdef class SiteProblem(Problem):
             answers[IS_STOP] = sign(boundary == SENTENCE)
         return 0
 
-    cdef int add_token(
+    cdef int add_piece(
         self, ChunkReader reader, Py_ssize_t start, Py_ssize_t end, const uint8_t* gold
     ) except -1:
-        cdef Span form = Span(
+        cdef Span piece = Span(
             &reader.folded[reader.starts[start].folded],
             &reader.folded[reader.starts[end].folded],
         )
+        cdef char room[2 * MAX_SPAN]
+        cdef int before = gold[reader.starts[start].byte], after = gold[reader.starts[end].byte]
+        cdef Span form = features.joined(room, piece, before % FUSED, after % FUSED)
         cdef Name name = name_at(form.start, form.end - form.start)
         cdef Names names
-        if self.fused_forms.find(&name) >= 0:
+        is_affix = WORD in (before % FUSED, after % FUSED)
+        if self.fused_forms.find(&name) >= 0 and is_affix == (form.start != piece.start):
             features.clear(&names)
-            features.fusion_features(&names, self.views, form)
-            is_fused = gold[reader.starts[start].byte] >= FUSED
-            self.add_example(&names, names.count)[IS_CUT] = sign(is_fused)
+            features.fusion_features(&names, self.views, form, piece)
+            self.add_example(&names, names.count)[IS_CUT] = sign(before >= FUSED)
         return 0
 
     cdef int8_t* add_example(self, const Names* names, int n_local) except NULL:

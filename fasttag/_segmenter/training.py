@@ -5,7 +5,9 @@ from __future__ import annotations
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -13,19 +15,19 @@ from fasttag._formats.sentence import Sentence
 from fasttag._learning.passes import run_passes
 from fasttag._learning.perceptron import Perceptron
 from fasttag._segmenter import characters
-from fasttag._segmenter.marked_text import CLITIC, TOKEN, text_and_boundaries
-from fasttag._segmenter.segmenter_model import N_QUESTIONS, SegmenterModel
+from fasttag._segmenter.fusions import are_productive, commonest_words
+from fasttag._segmenter.marked_text import CLITIC, TOKEN, mark, paragraphs_of, text_and_boundaries
+from fasttag._segmenter.segmenter_model import N_QUESTIONS, SegmenterModel, Tables
 from fasttag._segmenter.site_problem import SiteProblem
-from fasttag._segmenter.training_text import Excerpt, sample_excerpts, training_text
+from fasttag._segmenter.training_text import sample_excerpts, training_text
+from fasttag._segmenter.typing_errors import mended
+from fasttag._segmenter.word_lists import WordClasses
 from fasttag._sparse.name_index import NameIndex
 
 N_PASSES = 8
 MAX_PASSES = 40
 MIN_STEPS = 2_000_000  # a small treebank gets more passes
-MARGIN = 8.0
 FEATURE_DROPOUT = 0.2
-CONTEXT_DROPOUT = 0.2
-SURE = 1.0  # in margins: a local score this far from 0 needs no context
 SCALE = 16  # integer steps in the weight of one update
 MIN_WEIGHT = 0.6  # updates; a feature with no larger weight is dropped
 MAX_FEATURES = 18_000  # those with the largest weights
@@ -34,24 +36,45 @@ ENDING_RATE = 0.05  # of the words with an ending; if fewer lose it, only those 
 UNSPACED_RATE = 0.02  # cuts between letters of one kind, from which every such site is scored
 
 
-def train_model(sentences: Iterable[Sentence], seed: int | None) -> SegmenterModel:
+@dataclass(frozen=True)
+class Settings:
+    margin: float = 8.0
+    context_dropout: float = 0.2
+    sure: float = 1.0
+    """In margins: a local score this far from 0 needs no context."""
+
+
+def train_model(
+    sentences: Iterable[Sentence],
+    seed: int | None,
+    *,
+    lexicon: Container[str] = (),
+    classes: WordClasses | None = None,
+    settings: Settings = Settings(),
+) -> SegmenterModel:
     rng = random.Random(seed)
-    excerpts = sample_excerpts(sentences, rng)
-    marked = training_text(excerpts, rng)
+    sample = mended(list(chain(*sample_excerpts(sentences, rng))), lexicon)
+    has_affixes = are_productive(sample)
+    paragraphs = [[mark(s, has_affixes=has_affixes) for s in p] for p in paragraphs_of(sample)]
+    marked = training_text(paragraphs, rng)
     if TOKEN not in marked:
         raise ValueError("there are no words to learn a segmenter from")
     kinds = marked.translate({ord(c): characters.kind(c) for c in set(marked) if not c.isspace()})
     unspaced_kinds = _unspaced_kinds(kinds)
-    endings = _endings(marked, kinds, unspaced_kinds)
-    fusions = _fusions(excerpts)
+    endings = _endings(marked, kinds, unspaced_kinds, lexicon)
+    tables = Tables(
+        endings=endings, unspaced_kinds=unspaced_kinds, classes=classes or WordClasses()
+    )
+    fusions = commonest_words(sample, has_affixes=has_affixes)
+    words = _count_words(paragraphs) if unspaced_kinds else {}
     problem = SiteProblem(
-        endings,
-        unspaced_kinds,
+        # A word that occurs once is left out, so that the weights learn about new words.
+        replace(tables, dictionary=NameIndex(word for word, n in words.items() if n > 1)),
         NameIndex(fusions),
         has_joins=re.search(r" [^\s]", marked) is not None,
-        margin=MARGIN,
+        margin=settings.margin,
         feature_dropout=FEATURE_DROPOUT,
-        context_dropout=CONTEXT_DROPOUT,
+        context_dropout=settings.context_dropout,
         seed=rng.getrandbits(64),
     )
     problem.add_text(*text_and_boundaries(marked))
@@ -70,9 +93,8 @@ def train_model(sentences: Iterable[Sentence], seed: int | None) -> SegmenterMod
     return SegmenterModel(
         names=problem.names.select(problem.weighted_features()[kept]),
         weights=np.rint(SCALE * weights[kept]).clip(-32767, 32767).astype(np.int16),
-        sure=round(SURE * MARGIN * SCALE),
-        endings=endings,
-        unspaced_kinds=unspaced_kinds,
+        sure=round(settings.sure * settings.margin * SCALE),
+        tables=replace(tables, dictionary=NameIndex(sorted(words))),
         fusions=fusions,
     )
 
@@ -88,10 +110,11 @@ def _unspaced_kinds(kinds: str) -> str:
     return unspaced
 
 
-def _endings(marked: str, kinds: str, unspaced_kinds: str) -> NameIndex:
+def _endings(marked: str, kinds: str, unspaced_kinds: str, lexicon: Container[str]) -> NameIndex:
     """The endings that many words lose, and whole the words that are cut before any other.
 
     An ending runs to the last letter, past any further cuts, and includes an apostrophe after it.
+    With a lexicon, no word of it is cut, and nor is any new word that has no apostrophe.
     """
     spaced = "".join(kind for kind in characters.LETTERS if kind not in unspaced_kinds) + "m"
     runs = re.finditer(rf"[{spaced}]+(?:[{CLITIC}{TOKEN}][{spaced}]+)*'?", kinds)
@@ -106,22 +129,14 @@ def _endings(marked: str, kinds: str, unspaced_kinds: str) -> NameIndex:
     n_words = Counter(word[-size:] for word in words for size in sizes if size < len(word))
     endings = set()
     for ending, cut in cut_words.items():
-        if len(cut) >= ENDING_RATE * n_words[ending]:
+        is_open = not lexicon or ending.endswith("'")
+        if is_open and len(cut) >= ENDING_RATE * n_words[ending]:
             endings.add(ending)
         else:
-            endings.update(word.removesuffix("'") for word in cut)
+            endings.update(word.removesuffix("'") for word in cut if word not in lexicon)
     return NameIndex(sorted(endings))
 
 
-def _fusions(excerpts: list[Excerpt]) -> dict[str, tuple[str, ...]]:
-    """The commonest words for each folded form."""
-    counts: Counter[tuple[str, tuple[str, ...]]] = Counter()
-    for excerpt in excerpts:
-        for (form, words), count in excerpt.fusions.items():
-            # Folding makes all digits alike, and a form is looked for in one chunk.
-            if all(words) and characters.fold(form) and not re.search(r"[\d\s]", form):
-                counts[characters.fold(form), tuple(word.lower() for word in words)] += count
-    fusions: dict[str, tuple[str, ...]] = {}
-    for (form, words), _ in counts.most_common():
-        fusions.setdefault(form, words)
-    return fusions
+def _count_words(paragraphs: list[list[str]]) -> Counter[str]:
+    """Folded. The marks count as whitespace."""
+    return Counter(characters.fold("".join(chain(*paragraphs))).split())

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import random
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 
 from fasttag._formats.sentence import Sentence
 from fasttag._segmenter import characters
 from fasttag._segmenter.abbreviations import abbreviation_examples
-from fasttag._segmenter.marked_text import CLITIC, STOP, TOKEN, mark
+from fasttag._segmenter.marked_text import CLITIC, STOP, TOKEN
 
 EXCERPT_SIZE = 2_000  # words, about
 MAX_EXCERPTS = 150
@@ -29,23 +27,8 @@ _UNCUT_S = re.compile(r"(?=['’]s\b)(?<=[a-z])")
 _GAP = re.compile(rf"(?<=(\S)) (?=[{STOP}{TOKEN}]+(\S))")
 
 
-@dataclass
-class Excerpt:
-    """Sentences that follow each other in the treebank."""
-
-    paragraphs: list[list[str]] = field(default_factory=list)
-    fusions: Counter[tuple[str, tuple[str, ...]]] = field(default_factory=Counter)
-    n_words: int = 0
-
-    def add(self, sentence: Sentence) -> None:
-        if sentence.starts_paragraph or not self.paragraphs:
-            self.paragraphs.append([])
-        self.paragraphs[-1].append(mark(sentence))
-        self.n_words += len(sentence.words)
-        for first, (form, n_words) in sentence.fused.items():
-            words = tuple(sentence.words[first : first + n_words])
-            if n_words > 1 and "".join(words) != form:
-                self.fusions[form, words] += 1
+Excerpt = list[Sentence]
+"""Sentences that follow each other in the treebank."""
 
 
 def sample_excerpts(sentences: Iterable[Sentence], rng: random.Random) -> list[Excerpt]:
@@ -59,9 +42,8 @@ def sample_excerpts(sentences: Iterable[Sentence], rng: random.Random) -> list[E
     return sample
 
 
-def training_text(excerpts: list[Excerpt], rng: random.Random) -> str:
+def training_text(paragraphs: list[list[str]], rng: random.Random) -> str:
     """Marked text, with blank lines between paragraphs."""
-    paragraphs = [paragraph for excerpt in excerpts for paragraph in excerpt.paragraphs]
     whole = "".join(map("".join, paragraphs))
     is_tokenised = len(_SPACED_PUNCTUATION.findall(whole)) > len(_GLUED_PUNCTUATION.findall(whole))
     is_unspaced = (
@@ -87,13 +69,14 @@ def training_text(excerpts: list[Excerpt], rng: random.Random) -> str:
 
 
 def _excerpts(sentences: Iterable[Sentence]) -> Iterator[Excerpt]:
-    excerpt = Excerpt()
+    excerpt, n_words = [], 0
     for sentence in sentences:
-        excerpt.add(sentence)
-        if excerpt.n_words >= EXCERPT_SIZE:
+        excerpt.append(sentence)
+        n_words += len(sentence.words)
+        if n_words >= EXCERPT_SIZE:
             yield excerpt
-            excerpt = Excerpt()
-    if excerpt.n_words:
+            excerpt, n_words = [], 0
+    if n_words:
         yield excerpt
 
 
@@ -131,10 +114,12 @@ def _without_typos(marked: str) -> str:
 
 
 def _respaced(marked: str, is_tokenised: bool, rng: random.Random) -> str:
-    """In a script without spaces, a sentence may be followed by a line break or by nothing."""
+    """In a script without spaces, a sentence that ends in a mark may have nothing after it."""
     if is_tokenised:
         marked = _GAP.sub(lambda gap: "" if any(map(_is_unspaced, gap.groups())) else " ", marked)
-    return marked.rstrip(" ") + " " * (rng.random() < 0.3)
+    marked = marked.rstrip(" ")
+    has_no_end_mark = marked and characters.kind(marked[-1]) in f"{characters.LETTERS}dm"
+    return marked + " " * bool(has_no_end_mark or rng.random() < 0.3)
 
 
 def _is_unspaced(character: str) -> bool:

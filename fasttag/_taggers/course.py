@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from fasttag._formats.sentence import LEMMA, NO_TAG, NOUN_PHRASES, Sentence
 from fasttag._segmenter.segmenter import Segmenter
+from fasttag._segmenter.typing_errors import has_errors
 from fasttag._taggers.trainable import TrainableTagger
 from fasttag._text.column import Layer, layer_names
 from fasttag._text.sentences import Example
@@ -28,6 +29,9 @@ class Reporter:
         pass
 
     def begin(self, step: str) -> None:
+        pass
+
+    def advanced(self, n_done: int, n_in_all: int | None) -> None:
         pass
 
     def passed(self, n_done: int, n_at_most: int, dev_score: float | None) -> None:
@@ -109,6 +113,8 @@ def _keeping_first(
     for sentence in sentences:
         if n_words < SAMPLE_WORDS:
             columns = {layer: sentence.tags(layer) for layer in layers}
+            if has_errors(sentence):
+                columns = {**sentence.columns, **columns}  # typing errors, for the segmenter
             sample.append(replace(sentence, columns=columns))
             n_words += len(sentence.words)
         yield sentence

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -78,7 +78,8 @@ class TrainableTagger(Tagger):
     def fit_segmenter(self, corpus: Corpus) -> Self:
         """Learn to split raw text as a CoNLL-U corpus from `read_corpus` does, for `tag_text`."""
         sentences, pipeline = _treebank(corpus, "fit_segmenter"), self._current()
-        return self._adopt(replace(pipeline, segmenter=Segmenter.train(sentences)))
+        segmenter = Segmenter.train(sentences).inheriting_exceptions(pipeline.segmenter)
+        return self._adopt(replace(pipeline, segmenter=segmenter))
 
     def fit_lemmas(self, corpus: Corpus) -> Self:
         """Learn the layer `lemma` from a corpus that `read_corpus` gave, and this tagger's tags."""
@@ -102,12 +103,25 @@ class TrainableTagger(Tagger):
         dev = _dev_examples(X_dev, y_dev)
         return self._train_layer(name, paired(X, y), dev, templates=templates, lexicons=lexicons)
 
-    def add_exceptions(self, *, lemmas: Mapping[Any, str] | None = None) -> Self:
-        """Overrule the model. `lemmas` is by word, or by (word, part of speech)."""
-        from fasttag._pipeline.lemma_training import with_lemma_exceptions
+    def add_exceptions(
+        self,
+        *,
+        words: Iterable[str] | Mapping[str, Sequence[str]] | None = None,
+        abbreviations: Iterable[str] | None = None,
+        lemmas: Mapping[Any, str] | None = None,
+    ) -> Self:
+        """Overrule the model; the exceptions are saved with it.
 
+        `words` are strings to keep whole, or a dict from a string to the words to cut it into.
+        `lemmas` is by word, or by (word, part of speech).
+        """
         pipeline = self._current()
+        if words is not None or abbreviations is not None:
+            segmenter = pipeline.require_segmenter().with_exceptions(words, abbreviations)
+            pipeline = replace(pipeline, segmenter=segmenter)
         if lemmas is not None:
+            from fasttag._pipeline.lemma_training import with_lemma_exceptions
+
             pipeline = with_lemma_exceptions(pipeline, lemmas)
         return self._adopt(pipeline)
 

@@ -7,7 +7,11 @@ BY_WORD = {
     **dict.fromkeys(("to", "To", "TO", "tO"), "TO"),
     **{word: word for word in ("#", "``", "''")},
     **dict.fromkeys((";", ":", "-", "--", "...", *"‐‑‒–—―…"), ":"),
+    **dict.fromkeys(("-LRB-", "-LSB-", "-LCB-"), "("),
+    **dict.fromkeys(("-RRB-", "-RSB-", "-RCB-"), ")"),
 }
+# How Penn Treebank files spell brackets.
+ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 BY_TAG = {
     "-LRB-": "(",
     "-RRB-": ")",
@@ -37,6 +41,12 @@ UNIVERSAL = {
         ".": "# $ , . : ( ) `` ''",
     }.items()
     for tag in tags.split()
+}
+
+# Other languages' models give UD's tags, of which these have other names among the 12.
+UNIVERSAL_OF_UPOS = {
+    **{"PROPN": "NOUN", "AUX": "VERB", "CCONJ": "CONJ", "SCONJ": "ADP", "PART": "PRT"},
+    **{"INTJ": "X", "SYM": "X", "PUNCT": "."},
 }
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, chain, pairwise, repeat
 from typing import Any
 
 import numpy as np
-from spacy.attrs import IDS, POS, TAG
+from numpy.typing import NDArray
+from spacy.attrs import IDS, LEMMA, POS, TAG
 from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, MorphAnalysis
 from spacy.vocab import Vocab
@@ -22,60 +24,84 @@ NO_VALUE = "_"
 
 
 class Annotator:
-    """A tagger with each label's attributes in one vocabulary. One more label is whitespace."""
+    """A tagger, with what its tags are in one vocabulary. It runs the later layers in `derived`."""
 
-    def __init__(self, tagger: AnyTagger, vocab: Vocab) -> None:
-        self.tagger, self.vocab = tagger, vocab
-        self.pipeline = pipeline_of(tagger)
-        layers = self.pipeline.layers
-        tag_layer = next(name for name in ("xpos", "upos", layers[0]) if name in layers)
-        tags = [str(tag) for tag in self._tags_by_label(tag_layer)]
-        self.tags = tuple(sorted(set(tags)))
-        self.attributes, self.columns = ["tag"], [TAG]
-        # These strings must outlive any `memory_zone` that the first call happens to be in.
-        add_string = partial(vocab.strings.add, allow_transient=False)  # type: ignore[call-arg]
-        values = [list(map(add_string, (*tags, "_SP")))]
+    def __init__(self, tagger: AnyTagger, vocab: Vocab, derived: Sequence[str] = ()) -> None:
+        self.tagger, self.vocab, self.derived = tagger, vocab, derived
+        self.pipeline = pipeline = pipeline_of(tagger)
+        later = [*derived, "xpos"] if derived else []
+        self.layers = layers = [
+            *pipeline.layers,
+            *(x for x in later if x in pipeline.derived_layers),
+        ]
+        self.tag_layer = next(name for name in ("xpos", "upos", layers[0]) if name in layers)
+        self.tags = tuple(sorted(map(str, pipeline.tag_set(self.tag_layer) or ())))
+        self.pos_layer: str | None = "upos" if "upos" in layers else self.tag_layer
+        if unknown := set(pipeline.tag_set(self.pos_layer) or ()) - {*POS_IDS, NO_VALUE}:
+            if "upos" in layers:
+                raise ValueError(
+                    f"spaCy's pos_ takes only Universal Dependencies' tags, and this model's upos "
+                    f"layer has {min(map(str, unknown))!r}: train it with that layer named xpos"
+                )
+            self.pos_layer = None
+        optional = {"pos": self.pos_layer, "morph": "feats" in layers, "lemma": "lemma" in layers}
+        self.attributes = ["tag", *filter(optional.get, optional)]
+        self._tables: dict[str, tuple[list[Any], NDArray[Any]]] = {}
 
-        upos = self._tags_by_label("upos") if "upos" in layers else tags
-        unknown = set(upos) - {*POS_IDS, NO_VALUE}
-        if unknown and "upos" in layers:
-            raise ValueError(
-                f"spaCy's pos_ takes only Universal Dependencies' tags, and this model's upos "
-                f"layer has {min(map(str, unknown))!r}: train it with that layer named xpos"
-            )
-        if not unknown:
-            self.attributes.append("pos")
-            self.columns.append(POS)
-            values.append([POS_IDS.get(tag, 0) for tag in (*upos, "SPACE")])
-        self.values = np.array(values, np.uint64).T.copy()
-
-        self.morphs = []
-        if "feats" in layers:
-            self.attributes.append("morph")
-            self.morphs = [
-                MorphAnalysis(vocab, feats) for feats in (*self._tags_by_label("feats"), "")
-            ]
+    def current(self, vocab: Vocab | None = None) -> Annotator:
+        """Training changes the tags, and a component that is sourced meets another vocabulary."""
+        vocab = self.vocab if vocab is None else vocab
+        if self.pipeline is not pipeline_of(self.tagger) or vocab is not self.vocab:
+            vars(self).update(vars(Annotator(self.tagger, vocab, self.derived)))
+        return self
 
     def annotate(self, docs: list[Doc]) -> None:
-        if self.pipeline is not pipeline_of(
-            self.tagger
-        ):  # trained further, so the labels may differ
-            vars(self).update(vars(Annotator(self.tagger, self.vocab)))
-        docs = [doc for doc in docs if len(doc)]
-        if not docs:
+        if not (docs := [doc for doc in docs if len(doc)]):
             return
+        self.current(docs[0].vocab)
         arrays = [doc.to_array(COLUMN_IDS) for doc in docs]
         sentences = chain.from_iterable(map(split_sentences, arrays, repeat(self.vocab.strings)))
         is_word = np.concatenate(arrays)[:, IS_SPACE] == 0
-        labels = np.full(len(is_word), len(self.values) - 1)
-        labels[is_word] = self.pipeline.column(TokenBatch(sentences), None).ids
+        self.write(docs, TokenBatch(sentences), np.where(is_word, is_word.cumsum() - 1, -1))
 
-        values, bounds = self.values[labels], accumulate(map(len, docs), initial=0)
-        for doc, (start, stop) in zip(docs, pairwise(bounds), strict=True):
-            doc.from_array(self.columns, values[start:stop])
-            if self.morphs:  # `from_array` would parse each token's features again
-                for token, label in zip(doc, labels[start:stop].tolist(), strict=True):
-                    token.morph = self.morphs[label]
+    def write(self, docs: list[Doc], words: TokenBatch, rows: NDArray[Any]) -> None:
+        """Token i of the documents is the word `rows[i]`, or with -1 is whitespace."""
+        # These strings must outlive any `memory_zone` that the first call happens to be in.
+        add_string = partial(self.vocab.strings.add, allow_transient=False)  # type: ignore[call-arg]
+        look_up = partial(self._look_up, words, rows)
+        values = {TAG: look_up("tag", self.tag_layer, lambda tag: add_string(str(tag)), "_SP")}
+        if self.pos_layer:
+            values[POS] = look_up("pos", self.pos_layer, lambda tag: POS_IDS.get(tag, 0), "SPACE")
+        if "lemma" in self.layers:
+            lemmas = self.pipeline.column(words, "lemma").to_list()
+            hashes = np.array([*map(self.vocab.strings.add, lemmas), 0], np.uint64)[rows]
+            if (is_space := rows < 0).any():
+                hashes[is_space] = np.concatenate([doc.to_array("ORTH") for doc in docs])[is_space]
+            values[LEMMA] = hashes
+        morphs = None
+        if "feats" in self.layers:
+            morphs = look_up("morph", "feats", partial(MorphAnalysis, self.vocab), "").tolist()
+        table = np.stack(list(values.values()), axis=1)
+        for doc, (start, stop) in zip(
+            docs, pairwise(accumulate(map(len, docs), initial=0)), strict=True
+        ):
+            doc.from_array(list(values), table[start:stop])
+            if morphs:  # `from_array` would parse each token's features again
+                for token, morph in zip(doc, morphs[start:stop], strict=True):
+                    token.morph = morph
 
-    def _tags_by_label(self, layer: str) -> list[Any]:
-        return self.pipeline.column(TokenBatch(), layer).tags
+    def _look_up(
+        self,
+        words: TokenBatch,
+        rows: NDArray[Any],
+        attribute: str,
+        layer: str,
+        convert: Callable[[Any], Any],
+        of_space: str,
+    ) -> NDArray[Any]:
+        column = self.pipeline.column(words, layer)
+        if self._tables.get(attribute, [None])[0] is not column.tags:
+            values = map(convert, (*column.tags, of_space))
+            table = np.fromiter(values, object if attribute == "morph" else np.uint64)
+            self._tables[attribute] = column.tags, table
+        return self._tables[attribute][1][np.append(column.ids, -1)[rows]]

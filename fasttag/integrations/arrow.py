@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +24,9 @@ __all__ = ["tag_column"]
 
 # A thread takes about this many tokens, or bytes of text, at a time. It bounds the scratch memory.
 _PIECE_SIZE = 1 << 18
+_MOST_ARRAY_BYTES = 2**31 - 1
+
+Errors = Literal["raise", "null"]
 
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
 _LISTS = (
@@ -36,23 +39,31 @@ _LISTS = (
 
 
 def tag_column(
-    column: Any, model: Model = None, *, layer: Layer = None, n_jobs: int | None = 1
+    column: Any,
+    model: Model = None,
+    *,
+    lang: str | None = None,
+    layer: Layer = None,
+    n_jobs: int | None = 1,
+    errors: Errors = "raise",
 ) -> pa.Array | pa.ChunkedArray:
     """A list for each row: of tags for a list of tokens, and of tokens for a text.
 
     A text's token is a struct of `text`, `tag`, `start`, `end` and `sentence`. A null row or token
-    stays null. `column` is an Array, which gives an Array, or else a ChunkedArray or anything that
+    stays null. `column` is an Array, which gives one if it fits 2 GB, or else a ChunkedArray or anything that
     exports one, such as a Polars Series. `layer` defaults to the model's first; several layers
-    make each tag a struct.
+    make each tag a struct. A row that is not UTF-8 is an error, or with `errors="null"` a null.
     """
-    pipeline, chunked = pipeline_of(as_tagger(model)), _as_chunked(column)
+    pipeline, chunked = pipeline_of(as_tagger(model, lang)), _as_chunked(column)
     if chunked.type == pa.null() and pipeline.segmenter is None:  # it could be either kind
         chunked = chunked.cast(pa.list_(pa.string()))
     holds_texts = _holds_texts(chunked.type)
+    chunked = _valid_rows(chunked, errors)
     tag_rows = _tag_texts if holds_texts else _tag_token_lists
     tag_piece = partial(tag_rows, pipeline, layer or pipeline.layers[0])
     pieces = list(ordered_map(tag_piece, _pieces(chunked, holds_texts), count_threads(n_jobs)))
-    return pa.concat_arrays(pieces) if isinstance(column, pa.Array) else pa.chunked_array(pieces)
+    is_one = isinstance(column, pa.Array) and sum(p.nbytes for p in pieces) < _MOST_ARRAY_BYTES
+    return pa.concat_arrays(pieces) if is_one else pa.chunked_array(pieces)
 
 
 def _tag_token_lists(pipeline: Pipeline, layer: Layer, rows: pa.Array) -> pa.Array:
@@ -99,6 +110,49 @@ def _as_chunked(column: Any) -> pa.ChunkedArray:
     )
 
 
+def _valid_rows(column: pa.ChunkedArray, errors: Errors) -> pa.ChunkedArray:
+    """The compiled code relies on valid UTF-8."""
+    if errors not in ("raise", "null"):
+        raise ValueError(f"errors must be 'raise' or 'null', not {errors!r}")
+    chunks, first = [], 0
+    for chunk in column.chunks:
+        if not _is_valid(chunk):
+            bad = list(_bad_rows(chunk, 0))
+            if bad and errors == "raise":
+                raise BadRowError(first + bad[0])
+            chunk = chunk.take(
+                pa.array(np.arange(len(chunk)), mask=np.isin(np.arange(len(chunk)), bad))
+            )
+        chunks.append(chunk)
+        first += len(chunk)
+    return pa.chunked_array(chunks, column.type)
+
+
+class BadRowError(pa.ArrowInvalid):
+    def __str__(self) -> str:
+        return f"row {self.args[0]} is not valid UTF-8: mend it, or give errors='null'"
+
+
+def _is_valid(rows: pa.Array) -> bool:
+    try:
+        _plain_strings(rows.flatten() if isinstance(rows.type, _LISTS) else rows).validate(
+            full=True
+        )
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _bad_rows(rows: pa.Array, first: int) -> Iterator[int]:
+    if len(rows) == 1:
+        yield first
+        return
+    middle = len(rows) // 2
+    for half, offset in ((rows[:middle], 0), (rows[middle:], middle)):
+        if not _is_valid(half):
+            yield from _bad_rows(half, first + offset)
+
+
 def _holds_texts(column_type: pa.DataType) -> bool:
     def is_string(kind: pa.DataType) -> bool:
         return (kind.value_type if pa.types.is_dictionary(kind) else kind) in _STRINGS
@@ -131,13 +185,12 @@ def _pieces(column: pa.ChunkedArray, holds_texts: bool) -> Iterator[pa.Array]:
 
 
 def _plain_strings(strings: pa.Array) -> pa.Array:
-    """As `string` or `large_string`, and valid UTF-8, which the compiled code relies on."""
+    """As `string` or `large_string`."""
     if pa.types.is_dictionary(strings.type):
         strings = _plain_strings(strings.dictionary).take(strings.indices)
     elif strings.type not in (pa.string(), pa.large_string()):
         # A cast allocates for all the rows before a slice too, and a copy has none before it.
         strings = pa.concat_arrays([strings]).cast(pa.large_string())
-    strings.validate(full=True)
     return strings
 
 

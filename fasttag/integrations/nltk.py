@@ -7,6 +7,7 @@ from typing import Any
 
 from nltk.tag.api import TaggerI
 
+from fasttag._languages.catalogue import is_english
 from fasttag._taggers.interface import pipeline_of
 from fasttag._text.column import Layer
 from fasttag.integrations._models import Model, as_tagger
@@ -18,12 +19,15 @@ __all__ = ["Tagger"]
 class Tagger(TaggerI):
     """With no arguments it tags as `pos_tag` does. Otherwise it gives the model's own tags.
 
-    `model` is a tagger or its path, by default the bundled one; `layer` defaults to its first.
+    `model` is a tagger or its path, or `lang` names a language; `layer` defaults to its first.
     """
 
-    def __init__(self, model: Model = None, *, layer: Layer = None) -> None:
+    def __init__(
+        self, model: Model = None, *, layer: Layer = None, lang: str | None = None
+    ) -> None:
         self._layer = layer
-        self._tagger = None if model is None and layer is None else as_tagger(model)
+        is_plain = model is None and layer is None and (lang is None or is_english(lang))
+        self._tagger = None if is_plain else as_tagger(model, lang)
         if self._tagger is not None:
             pipeline_of(self._tagger).require_layers(layer)
 

@@ -18,12 +18,17 @@ _TYPES = (pa.string(), pa.list_(pa.string()))
 
 
 def tag_series(
-    series: pd.Series, model: Model = None, *, layer: Layer = None, n_jobs: int | None = 1
+    series: pd.Series,
+    model: Model = None,
+    *,
+    lang: str | None = None,
+    layer: Layer = None,
+    n_jobs: int | None = 1,
 ) -> pd.Series:
     """What `arrow.tag_column` gives, with the index of `series`. Missing values stay missing."""
     if not isinstance(series, pd.Series):
         raise TypeError(f"expected one column, as a Series, not a {type(series).__name__}")
-    tags = tag_column(_to_arrow(series), model, layer=layer, n_jobs=n_jobs)
+    tags = tag_column(_to_arrow(series), model, lang=lang, layer=layer, n_jobs=n_jobs)
     return pd.Series(pd.arrays.ArrowExtensionArray(tags), series.index, name=series.name)
 
 

@@ -1,17 +1,21 @@
-"""The spaCy component `fasttag`. spaCy imports this module for every pipeline that it builds, so
-the taggers are imported only when one is needed."""
+"""A whole spaCy pipeline, and the component `fasttag` for other pipelines.
+
+spaCy imports this module for every pipeline that it builds, so the taggers are imported only when
+one is needed.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import spacy
 from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.scorer import Scorer
 from spacy.tokens import Doc
-from spacy.util import minibatch
+from spacy.util import get_lang_class, minibatch
 from spacy.vocab import Vocab
 
 if TYPE_CHECKING:
@@ -20,27 +24,133 @@ if TYPE_CHECKING:
     from fasttag._formats.atomic import StrPath
     from fasttag._taggers.interface import AnyTagger
     from fasttag.integrations._spacy_docs import Annotator
+    from fasttag.integrations._spacy_tokenizer import DocMaker
 
-__all__ = ["Tagger"]
+__all__ = ["Tagger", "Tokenizer", "load"]
 
 _MODEL_FILE = "tagger.model"
+
+
+def load(lang: str | None = None, *, model: Any = None) -> Language:
+    """A pipeline whose documents have fasttag's tokens, sentences, tags, lemmas and noun chunks.
+
+    `lang` is a bundled or installed language, by default English; or `model` is a tagger or its path.
+    """
+    from fasttag._languages.models import load_language
+    from fasttag.integrations._models import as_tagger
+
+    tagger = load_language(lang or "en") if model is None else as_tagger(model, lang)
+    config = {"nlp": {"tokenizer": {"@tokenizers": "fasttag.Tokenizer.v1"}}}
+    nlp = spacy.blank(_spacy_language(tagger), config=config)
+    nlp.tokenizer.tagger = tagger  # type: ignore[attr-defined]
+    return nlp
+
+
+def _spacy_language(tagger: AnyTagger) -> str:
+    """For its stop words and the like. "xx" is spaCy's for any language."""
+    from fasttag._languages.catalogue import matching
+
+    try:
+        code = matching((tagger.info()["card"] or {}).get("language", ""))[0].language
+        return code if get_lang_class(code).lang == code else "xx"
+    except (ValueError, ImportError):
+        return "xx"
+
+
+@spacy.registry.tokenizers("fasttag.Tokenizer.v1")
+def _make_tokenizer() -> Callable[[Language], Tokenizer]:
+    return lambda nlp: Tokenizer(nlp.vocab)
+
+
+class Tokenizer:
+    """The tokenizer of `load`'s pipeline. It sets every attribute, in one pass over the text."""
+
+    def __init__(self, vocab: Vocab, tagger: AnyTagger | None = None) -> None:
+        from fasttag.integrations._spacy_tokenizer import noun_chunks
+
+        self.vocab = vocab
+        self._maker: DocMaker | None = None
+        vocab.get_noun_chunks = noun_chunks
+        if tagger is not None:
+            self.tagger = tagger
+
+    @property
+    def tagger(self) -> AnyTagger:
+        """The model in use, to which exceptions can be added."""
+        return self._loaded().annotator.tagger
+
+    @tagger.setter
+    def tagger(self, tagger: AnyTagger) -> None:
+        from fasttag._taggers.interface import pipeline_of
+        from fasttag.integrations._spacy_tokenizer import DocMaker
+
+        pipeline_of(tagger).require_segmenter()
+        self._maker = DocMaker(tagger, self.vocab)
+
+    def __call__(self, text: str) -> Doc:
+        return self._loaded()(text)
+
+    def pipe(self, texts: Iterable[str], batch_size: int = 1000) -> Iterator[Doc]:
+        return map(self, texts)
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        from fasttag._taggers.interface import model_bytes
+
+        return model_bytes(self.tagger)
+
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Tokenizer:
+        from fasttag._formats.model_file import ModelFile
+        from fasttag._loading import rebuild
+
+        self.tagger = rebuild(ModelFile(data, "the pipeline's tokenizer"))
+        return self
+
+    def to_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> None:
+        self.tagger.save(path)
+
+    def from_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> Tokenizer:
+        return self.from_bytes(Path(path).read_bytes())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tokenizer, (self.vocab, self.tagger)
+
+    def _loaded(self) -> DocMaker:
+        if self._maker is None:
+            from fasttag._languages.models import load_bundled
+
+            self.tagger = load_bundled()
+        assert self._maker is not None
+        return self._maker
 
 
 @Language.factory(
     "fasttag",
     assigns=["token.tag", "token.pos", "token.morph"],
-    default_config={"model": None, "functions": None},
-    default_score_weights={"tag_acc": 1.0, "pos_acc": None, "morph_acc": None},
+    default_config={
+        **dict.fromkeys(("model", "lang", "functions")),
+        **dict.fromkeys(("lemmas", "features"), False),
+    },
+    default_score_weights={"tag_acc": 1.0, **dict.fromkeys(("pos_acc", "morph_acc", "lemma_acc"))},
 )
-def _make_tagger(nlp: Language, name: str, model: str | None, functions: Any) -> Tagger:
-    return Tagger(nlp.vocab, name, model=model, functions=functions)
+def _make_tagger(
+    nlp: Language,
+    name: str,
+    model: str | None,
+    lang: str | None,
+    functions: Any,
+    lemmas: bool,
+    features: bool,
+) -> Tagger:
+    options = {"lang": lang, "functions": functions, "lemmas": lemmas, "features": features}
+    return Tagger(nlp.vocab, name, model=model, **options)
 
 
 class Tagger(Pipe):
-    """Sets `tag_`, `pos_` and `morph`, as far as the model's layers give them.
+    """Sets `tag_`, `pos_` and `morph`, as far as the model's first stage gives them.
 
-    `model` is the path of a saved tagger, by default the bundled one, and `functions` is as for
-    `fasttag.load`. The path is opened on first use, as a saved pipeline has its own copy.
+    `lemmas` and `features` run those later stages too. `model` is the path of a saved tagger, or
+    `lang` names a language; `functions` is as for `fasttag.load`. The model is opened on first
+    use, as a saved pipeline has its own copy.
     """
 
     def __init__(
@@ -49,11 +159,17 @@ class Tagger(Pipe):
         name: str = "fasttag",
         *,
         model: StrPath | None = None,
+        lang: str | None = None,
         functions: Any = None,
+        lemmas: bool = False,
+        features: bool = False,
     ) -> None:
+        if model is not None and lang is not None:
+            raise ValueError("give a model or a lang, not both")
         self.vocab = vocab
         self.name = name
-        self._path = model
+        self._path, self._lang = model, lang
+        self._derived = ["lemma"] * lemmas + ["feats"] * features
         self._functions = functions
         self._annotator: Annotator | None = None
 
@@ -67,7 +183,9 @@ class Tagger(Pipe):
         from fasttag.integrations._models import as_tagger
         from fasttag.integrations._spacy_docs import Annotator
 
-        self._annotator = Annotator(as_tagger(tagger), self.vocab)
+        annotator = Annotator(as_tagger(tagger), self.vocab, self._derived)
+        annotator.pipeline.require_layers(self._derived or None)
+        self._annotator = annotator
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -122,10 +240,15 @@ class Tagger(Pipe):
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tagger, (self.vocab, self.name), (self.tagger, self._functions)
+        more = {"derived": self._derived, "error_handler": vars(self).get("error_handler")}
+        return Tagger, (self.vocab, self.name), (self.tagger, self._functions, more)
 
-    def __setstate__(self, state: tuple[AnyTagger, Any]) -> None:
-        self.tagger, self._functions = state
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        tagger, self._functions, more = (*state, {})[:3]
+        self._derived = more.get("derived", [])
+        self.tagger = tagger
+        if more.get("error_handler"):
+            self.set_error_handler(more["error_handler"])
 
     def _loaded(self) -> Annotator:
         if self._annotator is None:
@@ -134,7 +257,7 @@ class Tagger(Pipe):
         return self._annotator
 
     def _open(self, path: StrPath | None) -> None:
-        from fasttag._languages.bundled import load_bundled
-        from fasttag._loading import load
+        from fasttag._languages.models import language_path
+        from fasttag._loading import load as load_model
 
-        self.tagger = load_bundled("en") if path is None else load(path, self._functions)
+        self.tagger = load_model(path or language_path(self._lang or "en"), self._functions)

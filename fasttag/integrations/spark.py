@@ -15,7 +15,7 @@ from pyspark.sql.types import StructField, StructType
 from fasttag._taggers.interface import AnyTagger
 from fasttag._text.column import Layer
 from fasttag.integrations._models import Model, as_tagger
-from fasttag.integrations.arrow import tag_column
+from fasttag.integrations.arrow import BadRowError, Errors, tag_column
 
 __all__ = ["with_tags"]
 
@@ -26,7 +26,9 @@ def with_tags(
     model: Model = None,
     *,
     output: str = "tags",
+    lang: str | None = None,
     layer: Layer = None,
+    errors: Errors = "raise",
 ) -> DataFrame:
     """`frame` with one more column: what `arrow.tag_column` gives for texts or token lists.
 
@@ -34,23 +36,35 @@ def with_tags(
     """
     if output.lower() in map(str.lower, frame.columns):
         raise ValueError(f"the DataFrame already has a column {output!r}: name another as output=")
-    tagger = as_tagger(model)
+    tagger = as_tagger(model, lang)
     # The input goes last, where its tags will replace it.
     staged = frame.withColumn(output, functions.col(column) if isinstance(column, str) else column)
     # `mapInArrow` looks columns up by name, which fails if one has a dot or two are the same.
     staged = staged.toDF(*(f"column_{i}" for i in range(len(staged.columns))))
     *kept, source = staged.schema.fields
     # Tagging no rows gives the type, and raises here what would otherwise fail every task.
-    tags_type = tag_column(pa.nulls(0, to_arrow_type(source.dataType)), tagger, layer=layer).type
+    tags_type = tag_column(
+        pa.nulls(0, to_arrow_type(source.dataType)), tagger, layer=layer, errors=errors
+    ).type
     schema = StructType([*kept, StructField(source.name, from_arrow_type(tags_type))])
-    pickled = None if model is None else cloudpickle.dumps(tagger)
+    pickled = None if model is None and lang in (None, "en") else cloudpickle.dumps(tagger)
 
     def tag_batches(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         worker_tagger = _load_once(pickled)
         for batch in batches:
             last = batch.num_columns - 1
-            tags = tag_column(batch.column(last), worker_tagger, layer=layer)
-            yield batch.set_column(last, batch.schema.names[last], tags)
+            try:
+                tags = tag_column(
+                    pa.chunked_array([batch.column(last)]),
+                    worker_tagger,
+                    layer=layer,
+                    errors=errors,
+                )
+            except BadRowError as error:
+                row = batch.slice(error.args[0], 1).to_string(preview_cols=last + 1)
+                problem = "a row is not valid UTF-8: mend it, or give errors='null'"
+                raise ValueError(f"{problem}. Its columns are\n{row}") from None
+            yield batch.set_column(last, batch.schema.names[last], tags.combine_chunks())
 
     return staged.mapInArrow(tag_batches, schema).toDF(*frame.columns, output)
 

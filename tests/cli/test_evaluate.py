@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from fasttag._cli.scores import Calibration
+from fasttag._evaluation.scores import Calibration
 from fasttag._text.column import Column
 from fasttag._text.spans import find_spans
 

@@ -62,7 +62,7 @@ def _describe(name, value):
 
 # Users receive these and do not make them.
 _NOT_CONSTRUCTED = (
-    *(":ActiveFeatures", ":Corpus", ":Sentence", ":Span", ":Token"),
+    *(":ActiveFeatures", ":Corpus", ":Evaluation", ":Mistake", ":Sentence", ":Span", ":Token"),
     *("Error", "Warning"),
 )
 

@@ -8,7 +8,7 @@ import random
 import pytest
 
 import fasttag
-from fasttag._pipeline.raw_scores import score_raw, treebank_text
+from fasttag._evaluation.raw_scores import score_raw, treebank_text
 from fasttag._segmenter import training_text
 from fasttag._segmenter.abbreviations import BEFORE_NAMES, MIN_KNOWN
 from fasttag._segmenter.marked_text import mark, unmark

@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 
 from fasttag import read_corpus
-from fasttag._pipeline.raw_scores import score_raw
+from fasttag._evaluation.raw_scores import score_raw
 from fasttag._segmenter.segmenter import Segmenter
 
 EWT = "UD_English-EWT/en_ewt"

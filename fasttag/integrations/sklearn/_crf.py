@@ -14,7 +14,9 @@ from sklearn.exceptions import NotFittedError
 from fasttag._estimator import ConvergenceWarning
 from fasttag._taggers.interface import AnyTagger, model_bytes, named_weights, pipeline_of, train
 from fasttag._text.sentences import Sentences, paired
+from fasttag._when_imported import when_imported
 from fasttag.integrations.sklearn._options import make_tagger
+from fasttag.integrations.sklearn._tagger import with_crfsuite_calls
 
 
 class CRF(BaseEstimator):
@@ -103,7 +105,7 @@ class CRF(BaseEstimator):
             # With CRFsuite, `max_iterations` is the usual way to stop.
             warnings.simplefilter("ignore", ConvergenceWarning)
             train(tagger, paired(X, y), dev, on_progress=_print_progress if self.verbose else None)
-        self.tagger_ = tagger
+        self.tagger_ = with_crfsuite_calls(tagger)
         return self
 
     def predict(self, X: Sentences) -> NDArray[np.object_]:
@@ -159,6 +161,11 @@ class CRF(BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_cache"}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if self.tagger_ is not None:
+            with_crfsuite_calls(self.tagger_)
+
     def _fitted(self) -> AnyTagger:
         if self.tagger_ is None:
             raise NotFittedError("this CRF is not trained: call fit()")
@@ -177,3 +184,9 @@ class CRF(BaseEstimator):
 def _print_progress(n_done: int, _: int, dev_score: float | None) -> None:
     score = "" if dev_score is None else f"  dev score {dev_score:.4f}"
     print(f"Iteration {n_done}{score}")
+
+
+when_imported(
+    "eli5.sklearn_crfsuite.explain_weights",
+    lambda eli5: eli5.explain_weights.register(CRF, eli5.explain_weights_sklearn_crfsuite),
+)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._formats.sentence import LEMMA, NO_TAG
 from fasttag._text.column import Column
 from fasttag._text.spans import are_span_tags, find_spans
 
@@ -61,13 +62,17 @@ class Tally:
 
 
 class LayerScores:
-    """Everything that is reported of one layer. `tag_set` is None for lemmas, which have none."""
+    """Everything that is reported of one layer. `tag_set` is None where it is not known."""
 
-    def __init__(self, tag_set: Iterable[Any] | None) -> None:
+    def __init__(self, name: str, tag_set: Iterable[Any] | None) -> None:
+        self.name = name
         self.pairs: Counter[tuple[str, str]] = Counter()
         self._tag_set = None if tag_set is None else set(map(str, tag_set))
         self._accuracy = Accuracy()
-        self._spans = Tally() if self._tag_set and are_span_tags(self._tag_set) else None
+        self._spans = Tally()
+        self.has_spans = are_span_tags(self._tag_set or ())
+        """Until a tag shows otherwise."""
+        self._sentences: list[NDArray[np.int32]] = []
 
     def add(
         self, gold: list[str], predicted: list[str], is_unknown: Flags, offsets: NDArray[np.int64]
@@ -77,12 +82,29 @@ class LayerScores:
         is_right = Column.equals(*columns)
         self._accuracy.add(is_right, is_unknown, offsets)
         self.pairs.update(zip(gold, predicted, strict=True))
-        if self._spans:
+        counts = np.zeros((len(offsets) - 1, 4), np.int32)
+        counts[:, 0], counts[:, 1] = (
+            np.diff(np.append(0, is_right.cumsum())[offsets]),
+            np.diff(offsets),
+        )
+        self.has_spans &= are_span_tags(columns[1].tags)
+        if self.has_spans:
             gold_spans, predicted_spans = (find_spans(c, offsets).as_set() for c in columns)
-            self._spans.gold.update(kind for kind, _, _ in gold_spans)
-            self._spans.predicted.update(kind for kind, _, _ in predicted_spans)
-            self._spans.right.update(kind for kind, _, _ in gold_spans & predicted_spans)
+            for tally, spans, column, weight in (
+                (self._spans.gold, gold_spans, 3, 1),
+                (self._spans.predicted, predicted_spans, 3, 1),
+                (self._spans.right, gold_spans & predicted_spans, 2, 2),
+            ):
+                tally.update(kind for kind, _, _ in spans)
+                own = np.searchsorted(offsets, [start for _, start, _ in spans], "right") - 1
+                counts[:, column] += weight * np.bincount(own, minlength=len(counts))
+        self._sentences.append(counts)
         return is_right
+
+    def sentence_counts(self, *, of_spans: bool) -> NDArray[np.int32]:
+        """For each sentence, its part of the numerator and the denominator of F1 or of accuracy."""
+        counts = np.concatenate(self._sentences)
+        return counts[:, 2:] if of_spans else counts[:, :2]
 
     def foreign_share(self) -> float:
         """The share of gold tags that the tagger cannot give."""
@@ -102,11 +124,28 @@ class LayerScores:
             elif len(confusions) < _N_CONFUSIONS:
                 confusions.append({"gold": gold, "predicted": predicted, "count": count})
         summary = {**self._accuracy.summary(), "by_tag": tags.by_kind(), "confusions": confusions}
-        if self._tag_set is None:
+        if self.name == LEMMA:
             del summary["by_tag"]
-        if self._spans:
+        if self.name == "feats":
+            summary["by_feature"] = self._by_feature()
+        if self.has_spans:
             summary["spans"] = {**self._spans.overall(), "by_type": self._spans.by_kind()}
         return summary
+
+    def _by_feature(self) -> dict[str, Any]:
+        """A token is right in a feature if it has the gold value or, like the gold, none."""
+        features, n_wrong = Tally(), Counter[str]()
+        for pair, count in self.pairs.items():
+            gold, predicted = (dict(x.partition("=")[::2] for x in own.split("|")) for own in pair)
+            for name in (gold.keys() | predicted.keys()) - {NO_TAG}:
+                features.gold[name] += count * (name in gold)
+                features.predicted[name] += count * (name in predicted)
+                is_right = gold.get(name) == predicted.get(name)
+                (features.right if is_right else n_wrong)[name] += count
+        n_tokens = self.pairs.total()
+        return {
+            x: {"accuracy": 1 - n_wrong[x] / n_tokens, **s} for x, s in features.by_kind().items()
+        }
 
 
 class Calibration:

@@ -55,8 +55,11 @@ class TrainingProgress(Reporter):
         self.say(f"Read {n_sentences:,} sentences, {n_tokens:,} tokens")
         self._bar.update(self._task, description="Training")
 
+    def advanced(self, n_done: int, n_in_all: int | None) -> None:
+        self._bar.update(self._task, completed=n_done, total=n_in_all)
+
     def passed(self, n_done: int, n_at_most: int, dev_score: float | None) -> None:
-        self._bar.update(self._task, completed=n_done, total=n_at_most)
+        self.advanced(n_done, n_at_most)
         if dev_score is not None:
             self.say(f"Pass {n_done} of at most {n_at_most}: dev score {dev_score:.2%}")
         elif n_at_most <= _MOST_LINES or n_done % 10 == 0:

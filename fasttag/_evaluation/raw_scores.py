@@ -11,18 +11,25 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
+from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
 
 from fasttag._formats.sentence import LEMMA, NO_TAG, Sentence
-from fasttag._segmenter.marked_text import mark, unmark
+from fasttag._segmenter.marked_text import mark, paragraphs_of, unmark
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter import Segmenter
 from fasttag._text.batch import TokenBatch
 from fasttag._text.column import Column
 from fasttag._text.spans import are_span_tags, find_spans
+
+# The only ones that the shared task's UFeats counts.
+UNIVERSAL_FEATURES = frozenset(
+    ["PronType", "NumType", "Poss", "Reflex", "Foreign", "Abbr", "Gender", "Animacy", "Number", "Case", "Definite", "Degree", "VerbForm", "Mood", "Tense", "Aspect", "Voice", "Evident", "Polarity", "Person", "Polite"]
+)
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,7 @@ class _Analysis:
     tokens: list[tuple[int, int]] = field(default_factory=list)
     sentences: list[tuple[int, int]] = field(default_factory=list)
     words: list[_Word] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=lambda: [0])  # of sentences, among the words
 
     def add_sentence(self, tokens: Iterable[tuple[str, Sequence[str]]]) -> None:
         """Each token is its form and its words."""
@@ -75,11 +83,13 @@ class _Analysis:
             self.tokens.append((start, end))
             self.words += (_Word(word.lower(), start, end, len(words) > 1) for word in words)
         self.sentences.append((first, end))
+        self.offsets.append(len(self.words))
 
 
 def treebank_text(sentences: Iterable[Sentence]) -> str:
     """The running text, with a blank line where the treebank starts a paragraph or document."""
-    return "".join("\n\n" * s.starts_paragraph + unmark(mark(s)) for s in sentences).strip()
+    paragraphs = paragraphs_of(list(sentences))
+    return "\n\n".join(unmark("".join(map(mark, own))) for own in paragraphs).strip()
 
 
 def score_raw(
@@ -89,32 +99,71 @@ def score_raw(
 ) -> RawScores:
     """`tag` gives, by layer, one flat sequence with a tag for each word of the batch."""
     sentences = list(sentences)
-    gold = _Analysis()
-    for sentence in sentences:
-        gold.add_sentence((token.form, token.words) for token in sentence.surface_tokens())
     text = treebank_text(sentences)
     segmented = segmenter.segment(text)
-    predicted = _analysis_of(segmented, text)
+    return _score(sentences, _analysis_of(segmented, text), tag(segmented.batch) if tag else {})
+
+
+def score_sentences(
+    gold: list[Sentence], predicted: list[Sentence], layers: Iterable[str]
+) -> RawScores:
+    """Of another tool's analysis of the same text."""
+    one, other = ("".join(_characters(own)) for own in (gold, predicted))
+    if one != other:
+        start = len(commonprefix([one, other]))
+        raise ValueError(
+            f"the predictions are of another text: they have {other[start : start + 20]!r} "
+            f"where the gold has {one[start : start + 20]!r}"
+        )
+    tags = {layer: [tag for own in predicted for tag in own.tags(layer)] for layer in layers}
+    return _score(gold, _given_analysis(predicted), tags)
+
+
+def _characters(sentences: list[Sentence]) -> Iterator[str]:
+    return (
+        part for own in sentences for token in own.surface_tokens() for part in token.form.split()
+    )
+
+
+def _given_analysis(sentences: list[Sentence]) -> _Analysis:
+    analysis = _Analysis()
+    for sentence in sentences:
+        analysis.add_sentence((token.form, token.words) for token in sentence.surface_tokens())
+    return analysis
+
+
+def _score(
+    sentences: list[Sentence], predicted: _Analysis, tags_by_layer: Mapping[str, Sequence[str]]
+) -> RawScores:
+    gold = _given_analysis(sentences)
     pairs = list(_align(gold.words, predicted.words))
     n_words = len(gold.words), len(predicted.words)
     layers = {}
-    for layer, tags in (tag(segmented.batch) if tag else {}).items():
+    for layer, tags in tags_by_layer.items():
         gold_tags = [value for sentence in sentences for value in sentence.tags(layer)]
         if are_span_tags({*gold_tags, *tags}):
-            offsets = np.cumsum([0, *(len(sentence.words) for sentence in sentences)])
-            gold_spans = find_spans(Column.of(gold_tags), offsets).as_set()
-            spans = find_spans(Column.of(tags), segmented.batch.sentence_offsets()).as_set()
+            gold_spans = find_spans(Column.of(gold_tags), np.array(gold.offsets)).as_set()
+            spans = find_spans(Column.of(tags), np.array(predicted.offsets)).as_set()
             layers[layer] = _match_aligned(gold_spans, spans, {j: i for i, j in pairs})
         else:
             open_tag = NO_TAG if layer == LEMMA else None
             n_right = sum(gold_tags[i] in (tags[j], open_tag) for i, j in pairs)
             layers[layer] = Matches(n_right, *n_words)
+        if layer == "feats":
+            n_right = sum(_universal(gold_tags[i]) == _universal(tags[j]) for i, j in pairs)
+            layers["UFeats"] = Matches(n_right, *n_words)
     return RawScores(
         tokens=_match_spans(gold.tokens, predicted.tokens),
         sentences=_match_spans(gold.sentences, predicted.sentences),
         words=Matches(len(pairs), *n_words),
         layers=layers,
     )
+
+
+@lru_cache(maxsize=1 << 13)
+def _universal(features: str) -> frozenset[str]:
+    pairs = str(features).split("|")
+    return frozenset(pair for pair in pairs if pair.partition("=")[0] in UNIVERSAL_FEATURES)
 
 
 def _analysis_of(segmented: Segmented, text: str) -> _Analysis:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fasttag._pipeline.raw_scores import Matches, _common_subsequence, score_raw, treebank_text
+from fasttag._evaluation.raw_scores import Matches, _common_subsequence, score_raw, treebank_text
 
 
 def test_precision_recall_and_f1():

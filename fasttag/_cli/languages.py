@@ -1,0 +1,88 @@
+"""`fasttag languages`, `install` and `uninstall`."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import click
+
+from fasttag._cli import options
+from fasttag._cli.streams import standard_output
+from fasttag._cli.tables import print_table
+from fasttag._languages import catalogue
+
+
+@click.command()
+@options.as_json
+def languages(as_json: bool) -> None:
+    """List the languages and treebanks, and which are installed."""
+    standard_output()
+    rows = [_describe(treebank) for treebank in catalogue.treebanks()]
+    if as_json:
+        click.echo(json.dumps(rows, indent=2))
+        return
+    print_table(
+        f"English comes with fasttag. Installed models are in {catalogue.home()}",
+        ["Code", "Treebank", "Licence", "Teaches", "Installed", "Words"],
+        (
+            [
+                row["language"] if row["default"] else "",
+                row["treebank"],
+                row["licence"],
+                ", ".join(row["teaches"]),
+                "yes" if row["installed"] else "",
+                f"{row['words']:,}",
+            ]
+            for row in rows
+        ),
+        n_names=5,
+    )
+
+
+@click.command()
+@click.argument("names", metavar="LANG...", nargs=-1, required=True)
+@click.option(
+    "--non-commercial", is_flag=True, help="Accept a licence that forbids commercial use."
+)
+@click.option("--force", is_flag=True, help="Train again, though it is installed.")
+@click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+def install(names: tuple[str, ...], non_commercial: bool, force: bool, quiet: bool) -> None:
+    """Fetch each language's treebank, and train and keep its model."""
+    from fasttag._languages import installing
+
+    standard_output()
+    for treebank in [catalogue.matching(name)[0] for name in names]:  # before any work
+        if force or not treebank.model_path.is_file():
+            installing.require_licence(treebank, non_commercial=non_commercial)
+    for name in names:
+        tagger = installing.install(name, non_commercial=non_commercial, force=force, quiet=quiet)
+        card = tagger.info()["card"] or {}
+        if scores := card.get(installing.SCORES):
+            title = f"{card['treebank']} ({card['licence']}): {installing.SCORES}"
+            print_table(title, list(scores), [list(scores.values())], n_names=0)
+            for note in card["notes"]:
+                click.echo(f"{note}.")
+
+
+@click.command()
+@click.argument("names", metavar="LANG...", nargs=-1, required=True)
+def uninstall(names: tuple[str, ...]) -> None:
+    """Remove installed languages."""
+    from fasttag._languages import installing
+
+    for name in names:
+        click.echo(f"Removed {installing.uninstall(name)}", err=True)
+
+
+def _describe(treebank: catalogue.Treebank) -> dict[str, Any]:
+    optional = ["features"] * treebank.has_features + ["lemmas"] * treebank.has_lemmas
+    return {
+        "language": treebank.language,
+        "treebank": treebank.name,
+        "default": treebank.is_default,
+        "licence": treebank.licence,
+        "words": treebank.n_words,
+        "teaches": ["tags", *optional, "phrases"],
+        "installed": treebank.model_path.is_file(),
+    }

@@ -1,0 +1,39 @@
+"""The gold tags that a model most surely contradicts, when it has not learned from them."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterator, Sequence
+
+from fasttag._evaluation.mistakes import Mistake, mistake_at
+from fasttag._formats.sentence import LEMMA, Sentence
+from fasttag._taggers.perceptron import PerceptronTagger
+
+N_FOLDS = 5
+N_PASSES = 8
+
+
+def find_suspects(sentences: Sequence[Sentence], layer: str, n: int) -> list[Mistake]:
+    """Each fifth of the sentences is tagged by a perceptron that learned from the others."""
+    if layer == LEMMA:
+        raise ValueError("suspects need a layer of tags, and lemmas have no probabilities")
+    if sum(bool(sentence.words) for sentence in sentences) < N_FOLDS:
+        raise ValueError(f"cross-validation needs at least {N_FOLDS} sentences")
+    return heapq.nlargest(n, _contradictions(sentences, layer), lambda own: own.confidence or 0)
+
+
+def _contradictions(sentences: Sequence[Sentence], layer: str) -> Iterator[Mistake]:
+    numbers = [i for i, sentence in enumerate(sentences) if sentence.words]
+    for fold in range(N_FOLDS):
+        held = numbers[fold::N_FOLDS]
+        rest = [sentences[i] for i in sorted(set(numbers) - set(held))]
+        X, y = [sentences[i].words for i in held], [sentences[i].tags(layer) for i in held]
+        tagger = PerceptronTagger(layers=layer, max_iter=N_PASSES)
+        # The fold sets only the pass to keep and one temperature, which cannot learn its slips.
+        tagger.fit([s.words for s in rest], [s.tags(layer) for s in rest], X, y)
+        answers = zip(held, y, tagger.predict(X), tagger.predict_confidence(X), strict=True)
+        for i, gold, predicted, confidences in answers:
+            for position, tags in enumerate(zip(gold, predicted, strict=True)):
+                if tags[0] != tags[1]:
+                    confidence = float(confidences[position])
+                    yield mistake_at(sentences[i], i, position, layer, tags, confidence)

@@ -1,0 +1,54 @@
+"""A file's format, from its name."""
+
+from __future__ import annotations
+
+import os
+import re
+from itertools import islice
+from pathlib import PurePath
+
+from fasttag._formats.atomic import StrPath
+from fasttag._formats.text_files import read_lines
+from fasttag._formats.vertical import MARKUP
+
+_SUFFIXES = {
+    **dict.fromkeys(("conllu", "conllup", "cupt"), "conllu"),
+    **dict.fromkeys(("vrt", "vert"), "vertical"),
+    **dict.fromkeys(("mrg", "ptb", "tree", "trees"), "trees"),
+    **dict.fromkeys(("jsonl", "ndjson"), "jsonl"),
+    **dict.fromkeys(("iob", "iob2", "bio"), "columns"),
+    **{name: name for name in ("conllx", "csv", "json", "parquet")},
+}
+_LINES_TO_JUDGE = 40
+_TREE = re.compile(r"\s*\(\s*(\(|$|[\w-]+\s*(\(|$))")
+
+
+def suffix_of(path: StrPath) -> str:
+    return PurePath(os.fspath(path).lower().removesuffix(".gz")).suffix[1:]
+
+
+def named_format(path: StrPath) -> str | None:
+    return _SUFFIXES.get(suffix_of(path))
+
+
+def corpus_format(path: StrPath, encoding: str) -> str:
+    """Names such as .txt, .tsv and .conll are used for several, so there the first lines tell."""
+    if name := named_format(path):
+        return name
+    if not os.path.isfile(path):  # a pipe cannot be read twice
+        return "conllu"
+    lines = [
+        line for _, line in islice(read_lines(path, encoding), _LINES_TO_JUDGE) if line.strip()
+    ]
+    rows = [line for line in lines if not line.startswith("#")]
+    if not rows or "global.columns" in lines[0] or any(x.count("\t") == 9 for x in rows):
+        return "conllu"
+    if rows[0].lstrip().startswith('{"'):
+        return "jsonl"
+    if _TREE.match(rows[0]):
+        return "trees"
+    if MARKUP.fullmatch(rows[0]):
+        return "vertical"
+    items = " ".join(rows).split()
+    is_inline = sum(any(mark in item[1:-1] for mark in "/_|") for item in items) > 0.75 * len(items)
+    return "wordtag" if is_inline else "columns"

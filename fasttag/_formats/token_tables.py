@@ -1,0 +1,163 @@
+"""Tagged sentences from tables: a token a row, or a sentence a row with lists of tokens and tags."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from fasttag._formats.atomic import StrPath
+from fasttag._formats.positions import LAST, find_positions
+from fasttag._formats.sentence import Sentence
+from fasttag._formats.tables import Row, find_column, listed, read_records, read_rows
+from fasttag._formats.text_files import FormatError, OnError, report
+
+WORD_HEADINGS = ("word", "token", "form", "words", "tokens", "text")
+_TAG_HEADING = re.compile(
+    r"(\w*[_ ])?(tags?|labels?|pos|ner|chunks?)|[ux]pos|feats|lemma|np|class|cluster|entity", re.I
+)
+_GROUP_HEADING = re.compile(r"(sent(ence)?|doc(ument)?|file)[ _]?(#|id|idx|no|num(ber)?)?", re.I)
+_OTHER_HEADINGS = ("id", "start", "end", "confidence", "")
+_GUARDED = re.compile(r"'+[=+\-@\t\r]")
+_JSON_POSITIONS = {"tag": LAST, "upos": 0, "pos": 0}
+
+
+def is_header(row: Sequence[str]) -> bool:
+    has_words = any(cell.lower() in WORD_HEADINGS for cell in row)
+    return has_words and any(map(_TAG_HEADING.fullmatch, row))
+
+
+def read_table(
+    format: str, path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError
+) -> Iterator[Sentence]:
+    if format == "csv":
+        rows = read_rows(path, format, encoding=encoding, on_error=None)
+        yield from sentences_of_rows(path, rows, layers, on_error)
+        return
+    records = read_records(path, format, encoding=encoding, on_error=on_error)
+    if (first := next(records, None)) is None:
+        return
+    records = chain([first], records)
+    if any(isinstance(value, list) for value in first[1].values()):
+        for number, record in records:
+            try:
+                yield _sentence_of_lists(record, layers)
+            except LookupError as error:
+                report(
+                    FormatError(path, number, error.args[0]),
+                    on_error if number > first[0] else None,
+                )
+    else:
+        header = list(first[1])
+        cells = ((n, [_text(record.get(name)) for name in header]) for n, record in records)
+        yield from sentences_of_rows(
+            path, chain([(1, header)], cells), layers, on_error, is_exact=True
+        )
+
+
+def sentences_of_rows(
+    path: StrPath,
+    rows: Iterable[Row],
+    layers: Sequence[str],
+    on_error: OnError,
+    *,
+    is_exact: bool = False,
+) -> Iterator[Sentence]:
+    """The first row is the header. A blank row ends a sentence, as does a new sentence number."""
+    remaining = iter(rows)
+    header_line, header = next(((n, row) for n, row in remaining if any(row)), (0, []))
+    if not header:
+        return
+    try:
+        places = _places(header, layers)
+    except LookupError as error:
+        raise FormatError(path, header_line, error.args[0]) from None
+    keys = [i for i, name in enumerate(header) if _GROUP_HEADING.fullmatch(name.strip())]
+    for block in _blocks(remaining, header, keys):
+        bad = (n for n, row in block if any(row[len(header) :]) or not _has_cells(row, places))
+        if number := next(bad, 0):
+            problem = f"expected a word and its tags, in the columns {listed(header)}"
+            report(FormatError(path, number, problem), on_error)
+            continue
+        columns = [[row[i] if is_exact else _unguarded(row[i]) for _, row in block] for i in places]
+        yield Sentence(columns[0], dict(zip(layers, columns[1:], strict=True)))
+
+
+def _has_cells(row: list[str], places: list[int]) -> bool:
+    return all(i < len(row) and row[i] for i in places)
+
+
+def _blocks(rows: Iterator[Row], header: list[str], keys: list[int]) -> Iterator[list[Row]]:
+    """A key that is left blank is that of the row before."""
+    block: list[Row] = []
+    last: dict[int, str] = {}
+    for number, row in rows:
+        given = {i: row[i] for i in keys if i < len(row) and row[i]}
+        is_break = not "".join(row).strip() or row == header
+        if block and (is_break or not given.items() <= last.items()):
+            yield block
+            block = []
+        last |= given
+        if not is_break:
+            block.append((number, row))
+    if block:
+        yield block
+
+
+def _places(names: Sequence[str], layers: Sequence[str]) -> list[int]:
+    """Of the words, and then of each layer. `tag` is the last column of tags unless one is named so."""
+    word = next((i for x in WORD_HEADINGS if (i := find_column(names, x)) is not None), None)
+    if word is None:
+        raise LookupError(
+            f"no column of words among {listed(names)}: the first row must be a header that names "
+            f"one {', '.join(WORD_HEADINGS[:3])} or tokens"
+        )
+    others = [
+        i
+        for i, name in enumerate(names)
+        if i != word and name.lower() not in _OTHER_HEADINGS and not _GROUP_HEADING.fullmatch(name)
+    ]
+    places = [word]
+    for layer in layers:
+        aliases = [layer, f"{layer}_tags", *("pos", "pos_tags") * (layer in ("upos", "xpos"))]
+        found = (i for name in aliases if (i := find_column(names, name)) is not None)
+        default = (
+            others[-1] if others and (layer == "tag" or len(others) == len(layers) == 1) else None
+        )
+        if (place := next(found, default)) is None:
+            raise LookupError(f"no column {layer!r} among {listed(names)}: choose with --layers")
+        places.append(place)
+    return places
+
+
+def _sentence_of_lists(record: dict[str, Any], layers: Sequence[str]) -> Sentence:
+    lists = {name: value for name, value in record.items() if isinstance(value, list)}
+    tokens = lists.get("tokens")
+    if tokens and all(isinstance(token, dict) and "text" in token for token in tokens):
+        return _sentence_as_written(tokens, layers)
+    names = list(lists)
+    words, *tags = (list(map(_text, lists[names[i]])) for i in _places(names, layers))
+    for layer, own in zip(layers, tags, strict=True):
+        if len(own) != len(words) or not all(own):
+            raise LookupError(f"{len(words)} tokens have {sum(map(bool, own))} {layer} tags")
+    return Sentence(words, dict(zip(layers, tags, strict=True)))
+
+
+def _sentence_as_written(tokens: list[dict[str, Any]], layers: Sequence[str]) -> Sentence:
+    """By `fasttag tag`, or from `to_dict`."""
+    words = [_text(token["text"]) for token in tokens]
+    if all(layer in token and layer != "tag" for token in tokens for layer in layers):
+        return Sentence(words, {x: [_text(token[x]) for token in tokens] for x in layers})
+    rows = [tag if isinstance(tag := token.get("tag"), list) else [tag] for token in tokens]
+    positions = find_positions(layers, min(map(len, rows)), _JSON_POSITIONS)
+    return Sentence(words, {x: [_text(row[i]) for row in rows] for x, i in positions.items()})
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else str(value)
+
+
+def _unguarded(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running it."""
+    return cell[1:] if _GUARDED.match(cell) else cell

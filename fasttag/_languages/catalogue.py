@@ -1,0 +1,96 @@
+"""The Universal Dependencies treebanks that can be installed, and where their models are kept."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+# NLTK's names, where they are neither a code here nor the start of a treebank's name.
+_ALIASES = {"eng": "en", "rus": "ru", "slovene": "sl", "no": "nb"}
+
+
+class MissingLanguageError(ValueError, NotImplementedError):
+    """The second is what NLTK raises, and so what its users catch."""
+
+
+@dataclass(frozen=True)
+class Treebank:
+    name: str
+    language: str
+    is_default: bool
+    licence: str
+    n_words: int
+    has_lemmas: bool
+    has_features: bool
+    commit: str
+    contributors: list[str]
+    blobs: dict[str, str]
+    """By the name of each file, its git blob id."""
+
+    @property
+    def language_name(self) -> str:
+        return self.name.partition("-")[0].replace("_", " ")
+
+    @property
+    def is_non_commercial(self) -> bool:
+        return "-NC" in self.licence
+
+    @property
+    def model_path(self) -> Path:
+        return home() / f"{self.name}.model"
+
+    def files(self, part: str) -> list[str]:
+        return sorted(name for name in self.blobs if f"-ud-{part}" in name)
+
+
+@cache
+def treebanks() -> list[Treebank]:
+    lines = Path(__file__).with_name("treebanks.jsonl").read_text(encoding="utf-8").splitlines()
+    return [Treebank(**json.loads(line)) for line in lines]
+
+
+def matching(name: str) -> list[Treebank]:
+    """The treebank of this name, or those of this language, with its default first."""
+    if not isinstance(name, str):
+        raise TypeError(f"a language is named by a string such as 'pt', not {name!r:.40}")
+    key = name.lower().replace("_", " ").removeprefix("ud ")
+    key = _ALIASES.get(key, key)
+    if named := [t for t in treebanks() if t.name.lower().replace("_", " ") == key]:
+        return named
+    for treebank in treebanks():
+        if key in (treebank.language, treebank.language_name.lower()):
+            own = (t for t in treebanks() if t.language == treebank.language)
+            return sorted(own, key=lambda t: not t.is_default)
+    raise MissingLanguageError(
+        f"{name!r} is no language or treebank that fasttag knows: `fasttag languages` lists them, "
+        "and `fasttag train` learns any other"
+    )
+
+
+def is_english(name: str) -> bool:
+    """Whether it names the bundled model."""
+    return isinstance(name, str) and name.lower() in ("en", "eng", "english")
+
+
+def installed_path(name: str) -> Path:
+    candidates = matching(name)
+    for treebank in candidates:
+        if treebank.model_path.is_file():
+            return treebank.model_path
+    first = candidates[0]
+    argument = first.language if first.is_default else first.name
+    raise MissingLanguageError(
+        f"{first.language_name if first.is_default else first.name} is not installed in {home()}: "
+        f"run `fasttag install {argument}{' --non-commercial' * first.is_non_commercial}`"
+    )
+
+
+def home() -> Path:
+    if folder := os.environ.get("FASTTAG_HOME"):
+        return Path(folder).expanduser()
+    import platformdirs
+
+    return platformdirs.user_data_path("fasttag", appauthor=False)

@@ -1,0 +1,116 @@
+"""Install a language: fetch its treebank, train a pipeline, score it, and keep it with a card."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fasttag._evaluation.raw_scores import score_raw
+from fasttag._formats.atomic import refuse_read_only
+from fasttag._languages import catalogue
+from fasttag._languages.catalogue import Treebank
+from fasttag._languages.fetching import fetch
+from fasttag._languages.models import forget_installed_taggers, load_language
+from fasttag._languages.recipe import sentences_of, train_pipeline
+from fasttag._pipeline.pipeline import Pipeline
+from fasttag._taggers.course import Reporter
+from fasttag._taggers.perceptron import PerceptronTagger
+from fasttag._taggers.progress import TrainingProgress
+
+SCORES = "F1 on the raw test text"
+
+
+def install(
+    lang: str, *, non_commercial: bool = False, force: bool = False, quiet: bool = False
+) -> PerceptronTagger:
+    """Make a language's model, by its code or a treebank's name, unless it is there already.
+
+    `non_commercial` accepts a licence that forbids commercial use. `force` trains it again.
+    """
+    with TrainingProgress(quiet=quiet) as progress:
+        if catalogue.is_english(lang):
+            progress.say("English comes with fasttag")
+            return load_language("en")
+        treebank = catalogue.matching(lang)[0]
+        if treebank.model_path.is_file() and not force:
+            progress.say(f"{treebank.name} is installed already, as {treebank.model_path}")
+            return load_language(treebank.name)
+        require_licence(treebank, non_commercial=non_commercial)
+        _prepare_home(treebank)
+        progress.say(f"{treebank.name}: {treebank.n_words:,} words, under {treebank.licence}")
+        tagger = _build(treebank, progress)
+        tagger.save(treebank.model_path)
+        forget_installed_taggers()
+        progress.say(f"Wrote {treebank.model_path}")
+        return tagger
+
+
+def require_licence(treebank: Treebank, *, non_commercial: bool) -> None:
+    if treebank.is_non_commercial and not non_commercial:
+        others = catalogue.matching(treebank.language)
+        free = "".join(
+            f"; or install {t.name} ({t.licence})" for t in others if not t.is_non_commercial
+        )
+        raise ValueError(
+            f"{treebank.name} is under {treebank.licence}, which forbids commercial use: accept "
+            f"that with --non-commercial (in Python, non_commercial=True){free}"
+        )
+
+
+def uninstall(lang: str) -> Path:
+    if catalogue.is_english(lang):
+        raise ValueError("English comes with fasttag, and cannot be removed")
+    (path := catalogue.installed_path(lang)).unlink()
+    forget_installed_taggers()
+    return path
+
+
+def _prepare_home(treebank: Treebank) -> None:
+    """Fail before the work, not after it."""
+    try:
+        os.makedirs(catalogue.home(), exist_ok=True)
+        for path in (catalogue.home(), treebank.model_path):
+            refuse_read_only(path)
+        tempfile.TemporaryFile(dir=catalogue.home()).close()
+    except OSError as error:
+        raise OSError(
+            f"a model cannot be written in {catalogue.home()} ({error.strerror}): "
+            "set FASTTAG_HOME to another folder"
+        ) from error
+
+
+def _build(treebank: Treebank, reporter: Reporter) -> PerceptronTagger:
+    with tempfile.TemporaryDirectory(prefix="fasttag-") as scratch:
+        train, dev, test = (
+            [fetch(treebank, name, Path(scratch), reporter) for name in treebank.files(part)]
+            for part in ("train", "dev", "test")
+        )
+        tagger, notes = train_pipeline(train, dev, reporter)
+        reporter.begin("Scoring")
+        scores = raw_scores(tagger._current(), test)
+    card = {
+        "language": treebank.language_name,
+        "treebank": f"UD {treebank.name}",
+        "source": f"https://github.com/UniversalDependencies/UD_{treebank.name}",
+        "commit": treebank.commit,
+        "contributors": treebank.contributors,
+        "licence": treebank.licence,
+        SCORES: scores,
+        "notes": notes,
+    }
+    return tagger._adopt(replace(tagger._current(), card=card))
+
+
+def raw_scores(pipeline: Pipeline, test: Sequence[Path]) -> dict[str, Any]:
+    layers = pipeline.layers + pipeline.derived_layers
+    scores = score_raw(
+        sentences_of(test),
+        pipeline.require_segmenter(),
+        lambda words: {layer: pipeline.column(words, layer).to_list() for layer in layers},
+    )
+    matches = {"words": scores.words, "sentences": scores.sentences, **scores.layers}
+    return {name: f"{own.f1:.2%}" for name, own in matches.items()}

@@ -1,0 +1,4 @@
+from fasttag._text.batch import Batch
+
+class LanguageCheck:
+    def inspect(self, batch: Batch) -> None: ...

@@ -1,0 +1,181 @@
+"""Where English words are cut by convention, whatever a treebank's writers happened to type.
+
+docs/raw-text.md lists the rules. Saved segmenters depend on them: see `FEATURE_SETS`.
+"""
+
+from libc.string cimport memset
+
+from fasttag._segmenter.chunk_reader cimport BREAK, CUT_AT_END, KEEP
+
+
+cdef void mark_english_cuts(ChunkReader reader) noexcept nogil:
+    cdef const char* kinds = reader.kinds.data()
+    cdef Py_ssize_t i, start = 1
+    for i in range(1, reader.n_units + 2):
+        if not is_alphanumeric(kinds[i]):
+            if i - start > 1:
+                mark_letters_and_digits(reader, start, i)
+            start = i + 1
+    for i in range(2, reader.n_units + 1):
+        if not (is_alphanumeric(kinds[i]) and is_alphanumeric(kinds[i - 1])):
+            mark_beside_punctuation(reader, i)
+    for i in range(1, reader.n_units + 1):
+        if reader.symbols[i] == c".":
+            mark_full_stop(reader, i)
+    i = footnote_start(reader)
+    if i and kinds[i] == c"d":
+        reader.rules[i - 1] = reader.rules[i] = BREAK
+
+
+cdef void mark_letters_and_digits(
+    ChunkReader reader, Py_ssize_t start, Py_ssize_t end
+) noexcept nogil:
+    """A run of them is one word, as "HbA1c" is, unless it is a number and a unit."""
+    cdef const char* kinds = reader.kinds.data()
+    cdef Py_ssize_t i, first_letter = start
+    for i in range(start + 1, end):
+        if kinds[i] != kinds[i - 1] and (kinds[i - 1] != c"X" or kinds[i] != c"x"):
+            memset(&reader.rules[start + 1], KEEP, end - start - 1)
+            break
+    while kinds[first_letter] == c"d":
+        first_letter += 1
+    if start < first_letter < end and reader.classes_of(first_letter, end) & UNIT:
+        # "5G" and "3M" are names, but "$3M" and "12V" are amounts.
+        if end - first_letter > 1 or kinds[first_letter] == c"x" or (
+            reader.symbols[first_letter] in b"vwlfc" or kinds[start - 1] in b"$."
+        ):
+            reader.rules[first_letter] = BREAK
+
+
+cdef void mark_beside_punctuation(ChunkReader reader, Py_ssize_t i) noexcept nogil:
+    cdef const char* kinds = reader.kinds.data()
+    cdef const char* symbols = reader.symbols.data()
+    cdef bint has_word = is_alphanumeric(kinds[i - 1]) or is_alphanumeric(kinds[i])
+    cdef Py_ssize_t mark = i if is_alphanumeric(kinds[i - 1]) else i - 1
+    if is_markup(symbols[i - 1]) or is_markup(symbols[i]):
+        if symbols[i - 1] == symbols[i]:
+            reader.rules[i] = KEEP
+        elif not (has_word and is_inside_word(reader, mark)):
+            reader.rules[i] = BREAK
+        elif symbols[mark] == c"_":
+            reader.rules[i] = KEEP
+    elif kinds[i - 1] in b'()"' or kinds[i] in b'()"':
+        reader.rules[i] = BREAK
+    elif has_word and (kinds[mark] in b"!?;,<>=" or is_ellipsis(reader, mark)):
+        reader.rules[i] = BREAK
+    elif has_word and kinds[mark] == c":" and c":" not in (kinds[mark - 1], kinds[mark + 1]):
+        if kinds[mark + 1] not in b"\\/":
+            reader.rules[i] = BREAK
+    elif has_word and kinds[mark] == c"&" and kinds[mark - 1] == kinds[mark + 1] == c"X":
+        reader.rules[i] = KEEP
+    elif kinds[i - 1] == c"X" and not is_alphanumeric(kinds[i - 2]):  # "C++" and "F#"
+        if kinds[i] == c"#" or kinds[i] == kinds[i + 1] == c"+":
+            reader.rules[i] = KEEP
+    elif kinds[i - 1] == kinds[i] and kinds[i] in b"+#":
+        reader.rules[i] = KEEP
+
+
+cdef void mark_full_stop(ChunkReader reader, Py_ssize_t i) noexcept nogil:
+    cdef const char* kinds = reader.kinds.data()
+    cdef Py_ssize_t start
+    if kinds[i - 1] == c"." or kinds[i + 1] == c".":
+        return
+    if not is_alphanumeric(kinds[i - 1]):
+        # ".NET" and ".22"
+        if is_alphanumeric(kinds[i + 1]) and (kinds[i - 1] in b" (/$-<>=" or i == 2):
+            reader.rules[i + 1] = KEEP
+        return
+    cdef int classes = classes_before_stop(reader, i, &start)
+    if is_alphanumeric(kinds[i + 1]):
+        if kinds[i + 1] == c"X" and kinds[i + 2] == c"x" and classes & TITLE:
+            reader.rules[i], reader.rules[i + 1] = KEEP, BREAK
+        elif kinds[i + 1] == c"X" and starts_sentence(reader, start, i):
+            reader.rules[i] = reader.rules[i + 1] = BREAK
+        else:  # "Node.js" and "ASP.NET"
+            reader.rules[i] = reader.rules[i + 1] = KEEP
+    elif classes & (TITLE | MODIFIER | FINAL) and not classes & AMBIGUOUS:
+        reader.rules[i] = KEEP
+    elif kinds[i + 1] in b",;:" and kinds[i - 1] != c"d":
+        reader.rules[i] = KEEP
+    elif kinds[i - 1] == c"d" or classes & COMMON and not classes & AMBIGUOUS:
+        reader.rules[i] = BREAK
+    else:
+        reader.rules[i] = CUT_AT_END if kinds[i + 1] == c" " else BREAK
+
+
+cdef int classes_before_stop(ChunkReader reader, Py_ssize_t stop, Py_ssize_t* start) noexcept nogil:
+    """Of the word that ends at this unit. An initial is ambiguous, and several are a modifier."""
+    cdef const char* kinds = reader.kinds.data()
+    cdef Py_ssize_t i = stop
+    cdef bint are_initials = True
+    while stop - i < 24 and (
+        kinds[i - 1] in b"Xx" or kinds[i - 1] == c"." and i < stop and kinds[i - 2] in b"Xx"
+    ):
+        i -= 1
+        are_initials &= (kinds[i] == c".") == ((stop - i) % 2 == 0)
+    start[0] = i
+    if i == stop or kinds[i - 1] == c"'" and is_alphanumeric(kinds[i - 2]):
+        return COMMON * (i < stop)
+    cdef int classes = reader.classes_of(i, stop)
+    if stop - i == 1 and kinds[i] == c"X":
+        return COMMON if kinds[i - 1] in b"d&*-" else MODIFIER | AMBIGUOUS
+    if kinds[i - 1] == c"d" and not classes & (FINAL | MODIFIER):
+        return COMMON
+    return MODIFIER if are_initials and stop - i > 1 and not classes else classes
+
+
+cdef Py_ssize_t footnote_start(ChunkReader reader) noexcept nogil:
+    """Of the marks in "end.12" or "end.[3][4]", or 0."""
+    cdef const char* kinds = reader.kinds.data()
+    cdef Py_ssize_t start, i = reader.n_units + 1
+    if reader.symbols[i - 1] == c"]":
+        while reader.symbols[i - 1] == c"]":
+            start = i - 1
+            while start > 1 and i - start < 12 and reader.symbols[start] != c"[":
+                start -= 1
+            if reader.symbols[start] != c"[":
+                return 0
+            i = start
+    else:
+        while kinds[i - 1] == c"d" or kinds[i - 1] in b",-" and kinds[i] == kinds[i - 2] == c"d":
+            i -= 1
+    if i > reader.n_units or i < 3:
+        return 0
+    start = i - 1 - (kinds[i - 1] in b"\"')")
+    if kinds[start] not in b".!?" or start < 2:
+        return 0
+    if kinds[i] != c"d" or reader.symbols[i] == c"\x7f" or not is_alphanumeric(kinds[start - 1]):
+        return i
+    cdef Py_ssize_t stop = start
+    if kinds[stop - 1] == c"d" or classes_before_stop(reader, stop, &start) & ABBREVIATION:
+        return 0
+    return i if stop - start > 2 else 0
+
+
+cdef inline bint starts_sentence(ChunkReader reader, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    """Whether a space was lost after this stop: "ended.Then", but not "System.Console"."""
+    cdef const char* kinds = reader.kinds.data()
+    cdef Py_ssize_t end = stop + 2
+    while kinds[end] == c"x" and end - stop < 24:
+        end += 1
+    if kinds[end] in b"Xd_" or reader.symbols[end] == c"(" or stop - start == 1:
+        return False
+    if reader.classes_of(stop + 1, end) & STARTER:
+        return end - stop > 2 or kinds[end] != c"."
+    return end - stop > 2 and kinds[start] == c"x" and reader.classes_of(start, stop) & COMMON
+
+
+cdef inline bint is_inside_word(ChunkReader reader, Py_ssize_t unit) noexcept nogil:
+    """Whether this unit's run of marks has letters or digits on both sides."""
+    cdef Py_ssize_t start = unit, end = unit + 1
+    while reader.symbols[start - 1] == reader.symbols[unit] and unit - start < 8:
+        start -= 1
+    while reader.symbols[end] == reader.symbols[unit] and end - unit < 8:
+        end += 1
+    return is_alphanumeric(reader.kinds[start - 1]) and is_alphanumeric(reader.kinds[end])
+
+
+cdef inline bint is_ellipsis(ChunkReader reader, Py_ssize_t unit) noexcept nogil:
+    return reader.kinds[unit] == c"." and (
+        reader.symbols[unit] != c"." or c"." in (reader.kinds[unit - 1], reader.kinds[unit + 1])
+    )

@@ -1,0 +1,50 @@
+from libc.stdint cimport uint8_t
+
+from fasttag._segmenter.chunk_reader cimport ChunkReader
+
+
+cdef enum Verdict:
+    NO, YES, UNDECIDED
+
+cdef enum Start:  # how a chunk starts, after any opening marks
+    OTHER, CAPITAL, SMALL, DIGIT, PICTURE
+
+cdef enum End:  # and ends, before any closing marks, footnotes and emoji
+    OPEN, FULL_STOP, EXCLAMATION, ELLIPSIS, COLON
+
+cdef enum Marker:  # what the whole chunk may be
+    NO_MARKER, BULLET, HEADING, NUMBER
+
+cdef enum:
+    IS_CLOSED = 1  # by a bracket or a quotation mark
+    IS_QUOTED = 2
+    HAS_EMOJI = 4
+    HAS_FOOTNOTE = 8
+    ENDS_IN_NAME = 16  # its last word has a capital
+    IS_PRONOUN_I = 32
+
+
+cdef struct Edges:
+    uint8_t start, end, marker, flags
+    uint8_t first_classes, last_classes
+
+
+# The two chunks on each side of a space.
+cdef struct Gap:
+    const Edges* before
+    const Edges* left
+    const Edges* right
+    const Edges* after
+    bint has_line_break
+
+
+# What is known of the sentence so far.
+cdef struct Progress:
+    Py_ssize_t n_chunks
+    uint8_t marker, start
+    bint has_ended  # but for emoji
+
+
+cdef Edges edges_of(ChunkReader reader) noexcept nogil
+cdef Verdict judge_end(Gap gap, Progress* sentence) noexcept nogil
+cdef Verdict judge_inner_end(ChunkReader reader, Py_ssize_t unit) noexcept nogil

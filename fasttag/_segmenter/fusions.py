@@ -1,0 +1,76 @@
+"""Multiword tokens that do not spell their words out, such as French "du" for "de le".
+
+Most languages have a few, which are learned whole. Where any word can fuse, as in Hebrew, a token is
+cut into a stem and affixes, and the affixes are learned. An affix's form has a tab on each side
+where its token goes on; a word that starts with a tab is joined to the word before.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from os.path import commonprefix
+
+from fasttag._formats.sentence import Sentence, SurfaceToken
+from fasttag._segmenter import characters
+from fasttag._segmenter.segmenter_model import JOINT
+
+MIN_STEM = 2
+# Where more of the fused tokens than this are the only one of their form, new forms will be met.
+MAX_LONE_SHARE, MIN_LONE_FORMS = 0.15, 200
+
+Piece = tuple[str, tuple[str, ...]]
+"""Part of a token's text, and the words that it stands for."""
+
+
+def are_productive(sentences: Iterable[Sentence]) -> bool:
+    counts = Counter(token.form.lower() for token in _fused_tokens(sentences))
+    n_lone = sum(count == 1 for count in counts.values())
+    return n_lone > max(MIN_LONE_FORMS, MAX_LONE_SHARE * counts.total())
+
+
+def pieces_of(token: SurfaceToken, *, has_affixes: bool) -> list[Piece]:
+    rest, words = token.form, token.words
+    if len(words) == 1 or ("".join(words) == rest and all(words)):
+        return [(word, (word,)) for word in (words if len(words) > 1 else [rest])]
+    pieces: list[Piece] = []
+    if not (has_affixes and all(words)):
+        return [(rest, words)]
+    while len(words) > 1 and rest.startswith(words[0]) and rest != words[0]:
+        pieces.append((words[0], words[:1]))
+        rest, words = rest.removeprefix(words[0]), words[1:]
+    if pieces and words[-1] == rest:  # the words between are not written
+        prefix, _ = pieces.pop()
+        return [*pieces, (prefix, (prefix, *words[:-1])), (rest, (rest,))]
+    stem = commonprefix([rest[:-1], words[0]])
+    if len(stem) < MIN_STEM or len(words) == 1:
+        return [*pieces, (rest, words)]
+    suffix_words = (JOINT + words[0].removeprefix(stem), *words[1:])
+    return [*pieces, (stem, (stem,)), (rest.removeprefix(stem), suffix_words)]
+
+
+def commonest_words(
+    sentences: Sequence[Sentence], *, has_affixes: bool
+) -> dict[str, tuple[str, ...]]:
+    """For each folded form, in lower case."""
+    counts: Counter[Piece] = Counter()
+    for token in _fused_tokens(sentences):
+        pieces = pieces_of(token, has_affixes=has_affixes)
+        for i, (text, words) in enumerate(pieces):
+            # Folding makes all digits alike, and a form is looked for in one chunk.
+            form = characters.fold(text)
+            if words != (text,) and all(words) and form and not re.search(r"[\d\s]", text):
+                form = JOINT * (i > 0) + form + JOINT * (i + 1 < len(pieces))
+                counts[form, tuple(word.lower() for word in words)] += 1
+    fusions: dict[str, tuple[str, ...]] = {}
+    for (form, words), _ in counts.most_common():
+        fusions.setdefault(form, words)
+    return fusions
+
+
+def _fused_tokens(sentences: Iterable[Sentence]) -> Iterator[SurfaceToken]:
+    tokens = (
+        token for sentence in sentences if sentence.fused for token in sentence.surface_tokens()
+    )
+    return (t for t in tokens if len(t.words) > 1 and "".join(t.words) != t.form)

@@ -1,0 +1,64 @@
+"""NLTK's `sent_tokenize` and `word_tokenize`, without NLTK.
+
+Sentences are the language's model's. Words follow NLTK's conventions, the same in every language.
+"""
+
+from __future__ import annotations
+
+import re
+
+from fasttag._languages.models import shared_tagger
+from fasttag._taggers.interface import pipeline_of
+
+_ALONE = r"""][(){}<>;@#$%&?!*«»“”‘’„‒–—―"""
+_CLITIC = r"(?:n't|'(?:s|m|d|ll|re|ve))"
+_TOKEN = re.compile(
+    rf"""
+    `+ | '' | " | \.{{2,}} | -- | [{_ALONE}] | [:,](?!\d)
+    | (?: [^{_ALONE}\s"`'.:,-]+ | [:,](?=\d) | \.(?!\.) | -(?!-) | '(?!') )+
+    """,
+    re.VERBOSE,
+)
+_LAST_STOP = re.compile(r"""(?<=[^.])\.(?=[])}>"'»”’\s]*$)""")
+_OPENING_QUOTE = re.compile(r"""^"|(?<=[\s([{<])(?:"|'')""")
+_FIRST_APOSTROPHE = re.compile(r"(?<!\w)'(?!(?:re|ve|ll|m|t|s|d|n)\b)(?=\w)", re.IGNORECASE)
+_LAST_APOSTROPHE = re.compile(rf"(?<=[^' ])(?={_CLITIC}'?$|'$)", re.IGNORECASE)
+_RUN_TOGETHER = {
+    **dict.fromkeys(("cannot", "gimme", "gonna", "gotta", "lemme", "wanna"), 3),
+    **{"'tis": 2, "'twas": 2, "d'ye": 1, "more'n": 4},
+}
+"""Where each is cut."""
+
+
+def sent_tokenize(text: str, language: str = "english") -> list[str]:
+    """The sentences of a text, each a slice of it."""
+    words = pipeline_of(shared_tagger(language)).segment(text)
+    offsets = words.batch.sentence_offsets()
+    starts, ends = words.starts[offsets[:-1]].tolist(), words.ends[offsets[1:] - 1].tolist()
+    return [text[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+def word_tokenize(text: str, language: str = "english", preserve_line: bool = False) -> list[str]:
+    """Hyphenated words stay whole, and a double quote becomes `` or ''.
+
+    With `preserve_line`, the text is taken as one sentence.
+    """
+    if not isinstance(text, str):
+        raise TypeError(f"expected the text as one str, not {type(text).__name__}")
+    sentences = [text] if preserve_line else sent_tokenize(text, language)
+    return [word for sentence in sentences for word in _words_of(sentence)]
+
+
+def _words_of(sentence: str) -> list[str]:
+    sentence = _LAST_STOP.sub(" . ", sentence)
+    if '"' in sentence or "''" in sentence:
+        sentence = _OPENING_QUOTE.sub(" `` ", sentence).replace('"', " '' ")
+    words: list[str] = []
+    for token in _TOKEN.findall(sentence):
+        if cut := _RUN_TOGETHER.get(token.lower()):
+            words += token[:cut], token[cut:]
+        elif "'" in token and token != "''":
+            words += _LAST_APOSTROPHE.sub(" ", _FIRST_APOSTROPHE.sub("' ", token)).split()
+        else:
+            words.append(token)
+    return words

@@ -1,0 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._segmenter.segmented import Segmented
+
+def spacy_tokens(words: Segmented) -> tuple[list[str], list[bool], NDArray[np.int32]]: ...

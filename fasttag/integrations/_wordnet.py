@@ -1,0 +1,53 @@
+"""The call of NLTK's `WordNetLemmatizer`, on fasttag's lemmatiser and without NLTK."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from fasttag._formats.sentence import LEMMA
+from fasttag._taggers.interface import Pipeline, pipeline_of
+from fasttag._text.batch import TokenBatch
+from fasttag.integrations._models import Model, as_tagger
+
+_UPOS = {"n": "NOUN", "v": "VERB", "a": "ADJ", "s": "ADJ", "r": "ADV"}
+_MOST_CACHED = 1 << 17
+
+
+class WordNetLemmatizer:
+    """Gives the lemma of one word, from its part of speech as WordNet names it. It needs no WordNet."""
+
+    __module__ = "fasttag"
+
+    def __init__(self, model: Model = None, *, lang: str | None = None) -> None:
+        self._model, self._lang = None if model is None else as_tagger(model, lang), lang
+        self._cache: tuple[Pipeline | None, dict[tuple[str, str], str]] = None, {}
+        self._pipeline().require_layers(("upos", LEMMA))
+
+    def lemmatize(self, word: str, pos: str = "n") -> str:
+        """`pos` is "n", "v", "a", "s" or "r". A word that needs no change keeps its capitals."""
+        pipeline, (cached_for, cache) = self._pipeline(), self._cache
+        if cached_for is not pipeline or len(cache) > _MOST_CACHED:
+            self._cache = _, cache = pipeline, {}
+        if (word, pos) not in cache:
+            if pos not in _UPOS:
+                raise ValueError(f"pos must be one of {', '.join(_UPOS)}, not {pos!r}")
+            lemma = _lemma_of(pipeline, word, _UPOS[pos])
+            cache[word, pos] = word if lemma.lower() == word.lower() else lemma
+        return cache[word, pos]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"model": self._model, "lang": self._lang}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._model, self._lang, self._cache = state["model"], state["lang"], (None, {})
+
+    def _pipeline(self) -> Pipeline:
+        return pipeline_of(self._model or as_tagger(None, self._lang))
+
+
+def _lemma_of(pipeline: Pipeline, word: str, upos: str) -> str:
+    if upos not in (pipeline.tag_set("upos") or ()):
+        return word
+    batch = TokenBatch([[word]])
+    pipeline.annotate_given(batch, "upos", upos)
+    return pipeline.column(batch, LEMMA).to_list()[0]

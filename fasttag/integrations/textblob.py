@@ -1,0 +1,56 @@
+"""A tagger and a noun phrase extractor for TextBlob."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from textblob.base import BaseNPExtractor, BaseTagger
+
+from fasttag._formats.sentence import NOUN_PHRASES
+from fasttag._taggers.interface import pipeline_of
+from fasttag.integrations._models import Model, as_tagger
+from fasttag.integrations._nltk_words import sent_tokenize, word_tokenize
+from fasttag.integrations._pos_tag import pos_tag_sents
+
+__all__ = ["NounPhraseExtractor", "Tagger"]
+
+
+class Tagger(BaseTagger):
+    """In English, NLTK's words and tags. With a model or another language, that model's own."""
+
+    def __init__(self, model: Model = None, *, lang: str | None = None) -> None:
+        is_english = model is None and lang in (None, "en")
+        self._tagger = None if is_english else as_tagger(model, lang)
+
+    def tag(self, text: Any, tokenize: bool = True) -> list[tuple[str, str]]:
+        """Without `tokenize`, each line is a sentence, with spaces between its words."""
+        text = _raw(text)
+        if not tokenize:
+            sentences = [line.split() for line in text.splitlines()]
+        elif self._tagger is None:
+            sentences = [word_tokenize(s, preserve_line=True) for s in sent_tokenize(text)]
+        else:
+            sentences = pipeline_of(self._tagger).segment(text).batch.to_lists()
+        tag_sents = pos_tag_sents if self._tagger is None else self._tagger.tag_sents
+        return [pair for pairs in tag_sents(sentences) for pair in pairs]
+
+
+class NounPhraseExtractor(BaseNPExtractor):
+    """Every noun phrase but those that are only a pronoun, as the text spells it."""
+
+    def __init__(self, model: Model = None, *, lang: str | None = None) -> None:
+        self._tagger = as_tagger(model, lang)
+        pipeline_of(self._tagger).require_layers(NOUN_PHRASES)
+
+    def extract(self, text: Any) -> list[str]:
+        return [
+            phrase.text
+            for sentence in self._tagger.tag_text(_raw(text))
+            for phrase in sentence.noun_phrases
+            if any(token.tag != "PRON" for token in phrase.tokens)
+        ]
+
+
+def _raw(text: Any) -> str:
+    """A blob's text, or a string."""
+    return getattr(text, "raw", text)
