@@ -6,22 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import fasttag
-
-# By the start of the file's name.
-TEXTS = {
-    "masc": "MASC (American National Corpus, Nancy Ide): commercial use included",
-    "reviews": "Product reviews and comparative sentences (Bing Liu and colleagues): CC BY 4.0",
-    "state-union": "State of the Union addresses: public domain",
-    "wordnet-examples": "WordNet's examples (Princeton University): the WordNet licence",
-}
+from training.texts import TEXTS
 
 
-def model_card(
-    tagger: fasttag.PerceptronTagger, labelled: list[Path], test: Path
-) -> dict[str, Any]:
-    names = [path.name.partition(".")[0] for path in labelled]
+def model_card(tagger: fasttag.PerceptronTagger, test: Path) -> dict[str, Any]:
     accuracy = {}
-    for layer in tagger.layers_:
+    for layer in (*tagger.layers_, "feats", "lemma"):
         gold = fasttag.read_corpus(test, layers=layer)
         accuracy[layer] = f"{tagger.score(gold.tokens, gold.labels, layer=layer):.2%}"
     return {
@@ -29,8 +19,8 @@ def model_card(
         "licence": "CC BY-SA 4.0",
         "treebank": "UD English-EWT (CC BY-SA 4.0), labelled by Silveira, Dozat, Manning, "
         "Schuster, Chi, Bauer, Connor, de Marneffe, Schneider, Bowman, Zhu and Galbraith",
-        "model-labelled text": [TEXTS.get(name, name) for name in names],
-        "teacher": "FacebookAI/roberta-base (MIT), fine-tuned on the treebank" if names else None,
+        "model-labelled text": [text.credit for text in TEXTS],
+        "teacher": "FacebookAI/roberta-base (MIT), fine-tuned on the treebank",
         "lexicons": [
             "Word clusters and frequencies: spacy-lookups-data (Explosion), MIT",
             "Inflections: lemminflect (Brad Jascob), MIT, from the NIH's SPECIALIST Lexicon",

@@ -1,122 +1,71 @@
-"""Rebuild the bundled English model.
+"""Rebuild the bundled English model: segmenter, teacher, labels, tagger and later stages.
 
-    python -m training.english UD_English-EWT --labelled labelled/*.conllu
+    python -m training.english UD_English-EWT --texts TEXTS --cache CACHE
 
-docs/model-card.md gives the steps that come before.
+Interrupted and run again, it goes on from what the cache holds. docs/model-card.md describes TEXTS.
 """
 
 from __future__ import annotations
 
 import argparse
-import random
+import json
+import re
 import sys
-from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from dataclasses import replace
 from pathlib import Path
 
 import fasttag
-from fasttag import Corpus, PerceptronTagger, Template
 from training.card import model_card
-from training.copies import Row, respellings
-from training.lexicons import english_lexicons
-from training.nltk_style import read_nltk_style
+from training.labelling import labelled
+from training.segmenter import english_segmenter
+from training.stages import with_later_stages
+from training.student import train_student
+from training.texts import TEXTS, key_of, sentences_of
 
-LAYERS = ("upos", "xpos")
 OUTPUT = Path(fasttag.__file__).parent / "_languages" / "en.model"
 
-# People's labels count for more than the teacher's.
-TREEBANK_REPEATS = 3
-NLTK_STYLE_SHARE = 0.7
-RESPELLED_SHARE = 0.5
 
-# Tagging is quickest when a row of label scores fills four vectors. The treebank's other 38 pairs
-# of tags are one token in 500.
-N_LABELS = 64
-
-LEXICON_OFFSETS = {
-    "cluster": (-2, -1, 0, 1, 2),
-    "cluster4": (-1, 0, 1),
-    "cluster6": (-2, -1, 0, 1, 2),
-    "cluster10": (-1, 0, 1),
-    "capitals": (-1, 0, 1),
-    "inflection": (-1, 0, 1),
-}
-
-
-def templates() -> list[Template]:
-    return [
-        *fasttag.default_templates(),
-        *(Template((name, i)) for name, offsets in LEXICON_OFFSETS.items() for i in offsets),
-        Template(("capitals", 0), ("shape", 0)),
-    ]
-
-
-def treebank_sentences(path: Path, repeats: int, rng: random.Random) -> Iterator[list[Row]]:
-    """Copies follow their original, so that ambiguity classes hold them all out together."""
-    corpus = fasttag.read_corpus(path, layers=LAYERS)
-    for rows, nltk_rows in zip(_rows(corpus), read_nltk_style(path), strict=True):
-        yield from [rows] * repeats
-        yield from respellings(rows, rng)
-        if nltk_rows != rows and rng.random() < NLTK_STYLE_SHARE:
-            yield nltk_rows
-
-
-def labelled_sentences(path: Path, rng: random.Random) -> Iterator[list[Row]]:
-    for rows in _rows(fasttag.read_corpus(path, layers=LAYERS)):
-        yield next(respellings(rows, rng), rows) if rng.random() < RESPELLED_SHARE else rows
-
-
-def _rows(corpus: Corpus) -> Iterator[list[Row]]:
-    for words, labels in zip(corpus.tokens, corpus.labels, strict=True):
-        yield [(word, *label) for word, label in zip(words, labels, strict=True)]
-
-
-def common_labels(corpus: Corpus) -> dict[tuple[str, str], tuple[str, str]]:
-    """The label to teach for each of the corpus's: a rare one gives way to its UPOS's commonest."""
-    ranked = [label for label, _ in Counter(chain(*corpus.labels)).most_common()]
-    by_upos, by_xpos = ({label[i]: label for label in reversed(ranked)} for i in (0, 1))
-    kept = list(dict.fromkeys([*by_upos.values(), *by_xpos.values(), *ranked]))[:N_LABELS]
-    return {label: label if label in kept else by_upos[label[0]] for label in ranked}
-
-
-def build(treebank: Path, labelled: list[Path]) -> PerceptronTagger:
+def build(treebank: Path, texts: Path, cache: Path, held_out: set[str]) -> fasttag.PerceptronTagger:
     train, dev, test = (treebank / f"en_ewt-ud-{part}.conllu" for part in ("train", "dev", "test"))
-    rng = random.Random(0)
-    sentences = list(treebank_sentences(train, TREEBANK_REPEATS if labelled else 1, rng))
-    for path in labelled:
-        sentences += labelled_sentences(path, rng)
-    corpus = fasttag.read_corpus(train, layers=LAYERS)
-    labels = common_labels(corpus)
-    held_out = fasttag.read_corpus(dev, layers=LAYERS)
-    tagger = PerceptronTagger(
-        layers=LAYERS,
-        templates=templates(),
-        lexicons=english_lexicons(),
-        max_features=900_000,
-        margin=2.0,
-        dropout=0.2,
+    print("Training the segmenter", file=sys.stderr)
+    segmenter = english_segmenter(fasttag.read_corpus(train))
+    held_out = held_out | {key_of("".join(s)) for s in fasttag.read_corpus([dev, test]).tokens}
+    sentences = [s for text in TEXTS for s in sentences_of(text, texts, segmenter, held_out)]
+    labels = labelled(sentences, train, cache)
+
+    print("Training the tagger", file=sys.stderr)
+    tagger = train_student(
+        train, dev, [labels[key] for key in dict.fromkeys(map(tuple, sentences))]
     )
-    tagger.fit(
-        ([word for word, _, _ in rows] for rows in sentences),
-        ([labels[row[1:]] for row in rows] for rows in sentences),
-        held_out.tokens,
-        held_out.labels,
-    )
-    tagger.fit_segmenter(corpus)
-    tagger._card = model_card(tagger, labelled, test)
-    return tagger
+    print("Training the later stages", file=sys.stderr)
+    pipeline = with_later_stages(replace(tagger._current(), segmenter=segmenter), treebank)
+    return tagger._adopt(replace(pipeline, card=model_card(tagger._adopt(pipeline), test)))
+
+
+def check_sentences(path: Path) -> Iterator[str]:
+    """Of JSON Lines with a `text` each, or of lines in which some words are marked `word/TAG`."""
+    for line in path.read_text(encoding="utf-8").splitlines():
+        if path.suffix == ".jsonl":
+            check = json.loads(line)
+            yield from (check["text"], *check.get("sentences", ()))
+        else:
+            yield re.sub(r"/[A-Z|]+\b", "", line)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("treebank", type=Path, help="the folder UD_English-EWT")
-    parser.add_argument("--labelled", type=Path, nargs="*", default=[], help="the teacher's files")
-    parser.add_argument("-o", "--output", type=Path, default=OUTPUT)
+    add = parser.add_argument
+    add("treebank", type=Path, help="the folder UD_English-EWT")
+    add("--texts", type=Path, required=True, help="the folder of texts for the teacher to label")
+    add("--cache", type=Path, required=True, help="a folder for the teacher and its labels")
+    add("--hold-out", type=Path, nargs="*", default=[], help="checks, never to be trained on")
+    add("-o", "--output", type=Path, default=OUTPUT)
     args = parser.parse_args()
-    tagger = build(args.treebank, sorted(args.labelled))
+    held_out = {key_of(text) for path in args.hold_out for text in check_sentences(path)}
+    tagger = build(args.treebank, args.texts, args.cache, held_out)
     tagger.save(args.output)
-    print(f"best dev accuracy, both layers: {max(tagger.dev_scores_):.2%}", file=sys.stderr)
+    print(f"Best dev accuracy, both layers: {max(tagger.dev_scores_):.2%}", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ from __future__ import annotations
 import csv
 import gzip
 import json
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
@@ -21,6 +21,17 @@ INFLECTIONS = {
     "adj": ("JJ", "JJR", "JJS"),
     "adv": ("RB", "RBR", "RBS"),
 }
+
+CLAUSE_WORDS = {
+    "do": "do does did",
+    "modal": "can could will would shall should may might must ca wo 'll",
+    "be": "am is are was were 'm 're",
+    "have": "have has had 've",
+    "link": ", and but or that which who if when because",
+    "end": ". ! ; : ...",
+    "question": "?",
+}
+MOSTLY = 0.85
 
 Lexicon = dict[str, Any]
 
@@ -45,6 +56,20 @@ def english_lexicons() -> dict[str, Lexicon]:
         "capitals": _capitalisation(lower_words, log_probabilities),
         "inflection": {w: tags for w, tags in _possible_tags().items() if w in log_probabilities},
     }
+
+
+def verb_lexicon(rows: Iterable[tuple[str, str, str]]) -> Lexicon:
+    """Auxiliaries, the edges of clauses, and the words that are nearly always a clause's verb."""
+    uses: dict[str, Counter[str]] = defaultdict(Counter)
+    for word, upos, xpos in rows:
+        is_participle = xpos in ("VBG", "VBN")
+        uses[word.lower()]["" if upos != "VERB" else "participle" if is_participle else "verb"] += 1
+    lexicon = {
+        word: "verb" if counts["verb"] >= counts["participle"] else "participle"
+        for word, counts in uses.items()
+        if counts.total() > 2 and counts[""] <= (1 - MOSTLY) * counts.total()
+    }
+    return lexicon | {word: kind for kind, words in CLAUSE_WORDS.items() for word in words.split()}
 
 
 def common_words() -> list[str]:

@@ -13,7 +13,18 @@ from fasttag._formats.text_files import FormatError, OnError, read_lines
 
 DECLARATION = re.compile(r"\ufeff?#\s*global\.columns\s*=(.*)")
 
-_CONLLX = ["ID", "FORM", "LEMMA", "CPOSTAG", "POSTAG", "FEATS", "HEAD", "DEPREL", "PHEAD", "PDEPREL"]
+_CONLLX = [
+    "ID",
+    "FORM",
+    "LEMMA",
+    "CPOSTAG",
+    "POSTAG",
+    "FEATS",
+    "HEAD",
+    "DEPREL",
+    "PHEAD",
+    "PDEPREL",
+]
 _SAME = {"CPOSTAG": "UPOS", "POSTAG": "XPOS"}
 
 

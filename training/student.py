@@ -1,0 +1,99 @@
+"""The English model's first stage, which learns from the treebank and from the teacher's labels."""
+
+from __future__ import annotations
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+import fasttag
+from fasttag import Corpus, PerceptronTagger, Template
+from training.copies import Row, as_headline, respellings, with_emoji
+from training.lexicons import english_lexicons, verb_lexicon
+from training.nltk_style import read_nltk_style
+
+LAYERS = ("upos", "xpos")
+
+# People's labels count for more than the teacher's.
+TREEBANK_REPEATS = 3
+NLTK_STYLE_SHARE = 0.7
+RESPELLED_SHARE = 0.5
+
+# Tagging is quickest when a row of label scores fills four vectors. The treebank's other 38 pairs
+# of tags are one token in 500.
+N_LABELS = 64
+N_WEIGHTS = 1_000_000
+
+LEXICON_OFFSETS = {
+    "cluster": (-2, -1, 0, 1, 2),
+    "cluster4": (-1, 0, 1),
+    "cluster6": (-2, -1, 0, 1, 2),
+    "cluster10": (-1, 0, 1),
+    "capitals": (-1, 0, 1),
+    "inflection": (-1, 0, 1),
+}
+
+
+def templates() -> list[Template]:
+    verb_before, verb_after = ("nearest:verb", -7), ("nearest:verb", 7)
+    return [
+        *fasttag.default_templates(),
+        *(Template((name, i)) for name, offsets in LEXICON_OFFSETS.items() for i in offsets),
+        Template(("capitals", 0), ("shape", 0)),
+        # Whether the clause still lacks its verb, which no window can see: "Where does the bus stop?"
+        Template(verb_before, ("inflection", 0), verb_after),
+        Template(verb_before, ("ambiguity", -1), ("inflection", 0), ("ambiguity", 1)),
+    ]
+
+
+def train_student(train: Path, dev: Path, labelled: Sequence[list[Row]]) -> PerceptronTagger:
+    rng = random.Random(0)
+    corpus, held_out = (fasttag.read_corpus(path, layers=LAYERS) for path in (train, dev))
+    sentences = [*_treebank_copies(train, corpus, rng), *_labelled_copies(labelled, rng)]
+    labels = common_labels(corpus)
+    tagger = PerceptronTagger(
+        layers=LAYERS,
+        templates=templates(),
+        lexicons=english_lexicons() | {"verb": verb_lexicon(chain(*_rows(corpus), *labelled))},
+        max_features=N_WEIGHTS,
+        margin=2.0,
+        dropout=0.2,
+    )
+    return tagger.fit(
+        ([word for word, _, _ in rows] for rows in sentences),
+        ([labels[row[1:]] for row in rows] for rows in sentences),
+        held_out.tokens,
+        held_out.labels,
+    )
+
+
+def common_labels(corpus: Corpus) -> dict[tuple[str, str], tuple[str, str]]:
+    """The label to teach for each of the corpus's: a rare one gives way to its UPOS's commonest."""
+    ranked = [label for label, _ in Counter(chain(*corpus.labels)).most_common()]
+    by_upos, by_xpos = ({label[i]: label for label in reversed(ranked)} for i in (0, 1))
+    kept = list(dict.fromkeys([*by_upos.values(), *by_xpos.values(), *ranked]))[:N_LABELS]
+    return {label: label if label in kept else by_upos[label[0]] for label in ranked}
+
+
+def _treebank_copies(path: Path, corpus: Corpus, rng: random.Random) -> Iterator[list[Row]]:
+    """Copies follow their original, so that ambiguity classes hold them all out together."""
+    for rows, nltk_rows in zip(_rows(corpus), read_nltk_style(path), strict=True):
+        yield from [rows] * TREEBANK_REPEATS
+        yield from respellings(rows, rng)
+        if nltk_rows != rows and rng.random() < NLTK_STYLE_SHARE:
+            yield nltk_rows
+
+
+def _labelled_copies(labelled: Sequence[list[Row]], rng: random.Random) -> Iterator[list[Row]]:
+    for rows in labelled:
+        copy = next(respellings(rows, rng), rows) if rng.random() < RESPELLED_SHARE else rows
+        yield with_emoji(copy, rng)
+        if headline := as_headline(rows, rng):
+            yield headline
+
+
+def _rows(corpus: Corpus) -> Iterator[list[Row]]:
+    for words, labels in zip(corpus.tokens, corpus.labels, strict=True):
+        yield [(word, *label) for word, label in zip(words, labels, strict=True)]
