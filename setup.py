@@ -1,14 +1,18 @@
 """Build every Cython module of the package; the metadata is in pyproject.toml."""
 
 import os
+import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 # Without fused multiply-add, every vector path rounds as the portable one does.
-FLAGS = ["-O3", "-g0", "-std=c++17", "-ffp-contract=off"]
-FLAGS += os.environ.get("FASTTAG_FLAGS", "").split()
+if sys.platform == "win32":
+    FLAGS, NO_DEBUG = ["/O2", "/std:c++17", "/fp:precise", "/utf-8", "/DNOMINMAX"], []
+else:
+    FLAGS, NO_DEBUG = ["-O3", "-std=c++17", "-ffp-contract=off", "-fsigned-char"], ["-g0"]
+FLAGS += NO_DEBUG + os.environ.get("FASTTAG_FLAGS", "").split()
 HEADERS = [path.as_posix() for path in Path("fasttag").rglob("*.h")]
 
 modules = [
@@ -23,7 +27,7 @@ modules = [
     for path in sorted(Path("fasttag").rglob("*.pyx"))
 ]
 # Cython writes this module. Without it, every other one compiles its own copy of memoryviews.
-runtime = Extension("fasttag._runtime", ["fasttag/_runtime.c"], extra_compile_args=["-g0"])
+runtime = Extension("fasttag._runtime", ["fasttag/_runtime.c"], extra_compile_args=NO_DEBUG)
 
 if __name__ == "__main__":  # Cython's worker processes import this file
     setup(

@@ -27,7 +27,16 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 Functions = Mapping[str, Callable[..., Any]]
 
 
-class NotFittedError(ValueError, AttributeError):
+# Python lets only a base class written in Python give way to another, as these two do below.
+class _UnfittedBase(ValueError, AttributeError):
+    pass
+
+
+class _WarningBase(UserWarning):
+    pass
+
+
+class NotFittedError(_UnfittedBase):
     """A model was used before it was trained or loaded."""
 
 
@@ -35,7 +44,7 @@ class MissingLayerError(ValueError, AttributeError):
     """A layer was asked of a model or a token that lacks it."""
 
 
-class ConvergenceWarning(UserWarning):
+class ConvergenceWarning(_WarningBase):
     """Training stopped before it converged."""
 
 

@@ -15,9 +15,9 @@ first_use = threading.RLock()
 """Held while something is imported or built on first use. A fork waits for it, since the child
 would inherit half of the work and locks that no thread will release."""
 
-os.register_at_fork(
-    before=first_use.acquire, after_in_parent=first_use.release, after_in_child=first_use.release
-)
+if hasattr(os, "register_at_fork"):
+    release = first_use.release
+    os.register_at_fork(before=first_use.acquire, after_in_parent=release, after_in_child=release)
 
 _worker = threading.local()
 

@@ -42,7 +42,7 @@ def templates() -> list[Template]:
         *fasttag.default_templates(),
         *(Template((name, i)) for name, offsets in LEXICON_OFFSETS.items() for i in offsets),
         Template(("capitals", 0), ("shape", 0)),
-        # Whether the clause still lacks its verb, which no window can see: "Where does the bus stop?"
+        # No window can see that a clause still lacks its verb: "Where does the bus stop?"
         Template(verb_before, ("inflection", 0), verb_after),
         Template(verb_before, ("ambiguity", -1), ("inflection", 0), ("ambiguity", 1)),
     ]

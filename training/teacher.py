@@ -29,7 +29,9 @@ COLUMNS = {"upos": 3, "xpos": 4, "feats": 5}
 MAX_WORDS = 100
 MAX_WORD_LENGTH = 30
 TRAINING_PIECES = 768
-BASE, DEPTH, N_EPOCHS = "FacebookAI/roberta-base", 8, 2
+BASE, DEPTH, N_EPOCHS = "FacebookAI/roberta-base", 8, 3
+# With AVX-512, 16-bit products train several times as fast. Without it they are slower.
+HAS_WIDE_VECTORS = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 Sentences = list[list[str]]
 Rows = list[list[str]]
@@ -126,7 +128,8 @@ def fine_tune(
         batches = teacher.batches(runs, TRAINING_PIECES)
         random.shuffle(batches)
         for step, batch in enumerate(batches):
-            logits = teacher.word_logits([runs[i] for i in batch])
+            with torch.autocast("cpu", torch.bfloat16, enabled=HAS_WIDE_VECTORS):
+                logits = teacher.word_logits([runs[i] for i in batch]).float()
             target = torch.tensor([ids[name] for i in batch for name in gold[i]])
             loss = torch.nn.functional.cross_entropy(logits, target)
             loss.backward()

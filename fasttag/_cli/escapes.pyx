@@ -6,8 +6,8 @@ from fasttag._text.batch cimport TokenBatch
 
 
 def for_spreadsheets(TokenBatch texts not None, char separator):
-    """Cells of CSV, in quotes where they need them. One that looks like a formula, or like a guarded
-    one, gets an apostrophe before it."""
+    """Cells of CSV, in quotes where they need them. One that looks like a formula, or like a
+    guarded one, gets an apostrophe before it."""
     cdef TokenBatch cells = TokenBatch()
     cdef Py_ssize_t i, k, size
     cdef const char* text
@@ -70,7 +70,8 @@ def for_xml(TokenBatch texts not None, bint is_attribute=False):
 
 cdef inline bint is_non_character(const unsigned char* text) noexcept nogil:
     """U+FFFE, U+FFFF or a surrogate."""
-    return text[0] == 0xEF and text[1] == 0xBF and text[2] > 0xBD or text[0] == 0xED and text[1] > 0x9F
+    cdef bint is_surrogate = text[0] == 0xED and text[1] > 0x9F
+    return is_surrogate or text[0] == 0xEF and text[1] == 0xBF and text[2] > 0xBD
 
 
 cdef inline char* put(char* out, const char* literal) noexcept nogil:

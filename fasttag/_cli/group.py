@@ -58,8 +58,8 @@ def _show_warning(message: Warning | str, *where: Any, **options: Any) -> None:
 
 
 def _drop_unwritten_output() -> None:
-    if sys.stdout is sys.__stdout__ is not None:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if (stream := sys.stdout) is sys.__stdout__ and stream is not None:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,6 +27,7 @@ from fasttag._formats.text_files import (
     cut_pieces,
     display_name,
     has_bad_bytes,
+    lines_of,
     read_text,
     up_to_last,
 )
@@ -35,13 +36,14 @@ from fasttag._text.batch import TokenBatch
 from fasttag._text.column import Column
 
 if TYPE_CHECKING:
+    from fasttag._cli.treebank_rows import TreebankRows
     from fasttag._formats.conllu import Block
 
 _PARAGRAPH_ENDS = up_to_last(r"\n[^\S\n]*\n", r"\r[^\S\r\n]*\r(?=[^\n])")
 # Cuts for an overlong line or paragraph. Most need a word after them, so that the line does go on.
 _SPACES = up_to_last(r" (?=\S)", r"\t(?=\S)")
 _LIKELY_SENTENCE_ENDS = up_to_last(r"\.\r?\n", r"\.(?<=[a-z]{4}\.) (?=\S)", r"。(?=\S)", r"\n")
-_CONLLU_LINES = 10_000
+_EMPTY_LINES = up_to_last(r"\n\r?\n")
 _CORPUS_SENTENCES = 1000
 _PARAGRAPH_SEPARATOR = "\u2029"
 _MARK_IN_LINE = re.compile(f"(?<=[^\r\n]){BYTE_ORDER_MARK}")
@@ -56,7 +58,9 @@ class Passage:
     start: int = 0  # of the text in its file, in code points
     is_cut: bool = False  # its last line or paragraph goes on in the next passage
     follows_cut: bool = False
-    blocks: list[Block] = field(default_factory=list)  # in place of text, from CoNLL-U
+    # From CoNLL-U, one of these takes the place of text:
+    rows: TreebankRows | None = None
+    blocks: list[Block] = field(default_factory=list)
 
     file_number: int = 0
     ids: list[Any] = field(default_factory=list)  # of its documents: a file, or a table's rows
@@ -139,18 +143,22 @@ def read_words(path: str, format: str, encoding: str, on_error: OnError) -> Iter
 
 
 def read_treebank(path: str, encoding: str, on_error: OnError) -> Iterator[Passage]:
-    from fasttag._formats.conllu import read_blocks
+    from fasttag._cli.treebank_rows import plain_rows
+    from fasttag._formats.conllu import blocks_of
 
-    most_lines = 1 if is_typed(path) else _CONLLU_LINES
-    blocks, n_lines = [], 0
-    for block in read_blocks(path, encoding=encoding, on_error=on_error):
-        blocks.append(block)
-        n_lines += len(block.lines)
-        if n_lines >= most_lines:
-            yield Passage(path, blocks=blocks)
-            blocks, n_lines = [], 0
-    if blocks:
-        yield Passage(path, blocks=blocks)
+    n_lines = 0
+    pieces = cut_pieces(read_text(path, encoding, keep_mark=True), _EMPTY_LINES, LINE_ENDS)
+    for piece in pieces:
+        if not piece.is_cut and (rows := plain_rows(piece.text)):
+            yield Passage(path, rows=rows, words=rows.words)
+            n_lines += rows.n_lines
+            continue
+        # After a cut inside a sentence, only the careful reader knows where the next one starts.
+        rest = chain([piece], pieces if piece.is_cut else [])
+        blocks = blocks_of(path, lines_of(path, rest, n_lines), on_error)
+        while some := list(islice(blocks, _CORPUS_SENTENCES)):
+            yield Passage(path, blocks=some)
+        n_lines += count_line_ends("", piece.text)
 
 
 def find_words(passage: Passage, pipeline: Pipeline, *, is_raw: bool, line_sentences: bool) -> None:

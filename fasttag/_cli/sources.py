@@ -115,8 +115,9 @@ def find_input(
     if id_column is not None and text_column is None:
         raise click.UsageError("--id-column needs --text-column")
     if text_column is not None and not all(is_table):
+        name = display_name(files[is_table.index(False)].path)
         raise click.UsageError(
-            f"--text-column needs a table, and the name of {display_name(files[is_table.index(False)].path)} "
+            f"--text-column needs a table, and the name of {name} "
             f"does not say that it is one: give --from {', '.join(TABLE_FORMATS)}"
         )
     if odd := [file for file in files if _kind_of(file.source) != _kind_of(files[0].source)]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import codecs
+import io
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -14,13 +16,14 @@ import numpy as np
 from fasttag._cli.escapes import for_xml
 from fasttag._cli.passages import Passage
 from fasttag._cli.writer import Field, Writer
-from fasttag._formats.conllu import COLUMNS
+from fasttag._formats.conllu import COLUMNS, Block, blocks_of
 from fasttag._formats.tables import Number
 from fasttag._text.batch import TokenBatch
 from fasttag._text.column import Column
 
 Spell = Callable[[list[Any]], Iterable[str]]
 
+_NEW_DOCUMENT = re.compile(rb"\s*(?:#[^\r\n]*\s+)*?# newdoc")
 _BREAK = re.compile(r"[\t\r\n]")
 _ANY_LINE_END = re.compile("[\t\r\n\v\f\x1c-\x1e\x85\u2028\u2029]")
 
@@ -130,20 +133,36 @@ class RetaggedConllu(Target):
     """The input, with only the passage's layers changed."""
 
     def render(self, passage: Passage) -> bytes:
+        changes_misc = passage.confidences is not None or not passage.columns.keys() <= set(COLUMNS)
+        if passage.rows is None or changes_misc:
+            output = self._from_blocks(passage)
+        else:
+            output = passage.rows.retagged(
+                (place, column.ids, TokenBatch([_as_text(column.tags)]))
+                for layer, place in COLUMNS.items()
+                if (column := passage.columns.get(layer))
+            )
+        if self.names_files or self.has_ids:
+            output = _joinable(output)
+        if self.has_ids and passage.begins_document and not _NEW_DOCUMENT.match(output):
+            return f"# newdoc id = {_on_one_line(passage.ids)[0]}\n".encode() + output
+        return output
+
+    def _from_blocks(self, passage: Passage) -> bytes:
         columns = {
             layer: Column(column.ids, list(_as_text(column.tags))).to_list()
             for layer, column in passage.columns.items()
         }
         if passage.confidences is not None:
             columns["Confidence"] = [f"{p:.4f}" for p in passage.confidences.tolist()]
+        blocks: Iterable[Block] = passage.blocks
+        if passage.rows is not None:
+            lines = io.StringIO(passage.rows.data.decode(), newline="")
+            blocks = blocks_of(passage.path, enumerate(lines), None)
         texts, end = [], 0
-        for block in passage.blocks:
+        for block in blocks:
             start, end = end, end + len(block.word_lines)
-            text = block.retagged({layer: tags[start:end] for layer, tags in columns.items()})
-            is_joined = self.names_files or self.has_ids
-            texts.append(_joinable(text, block.lines[-1]) if is_joined else text)
-        if self.has_ids and passage.begins_document and "# newdoc" not in texts[0]:
-            texts.insert(0, f"# newdoc id = {_on_one_line(passage.ids)[0]}\n")
+            texts.append(block.retagged({name: tags[start:end] for name, tags in columns.items()}))
         return "".join(texts).encode()
 
 
@@ -204,7 +223,8 @@ def at_documents(passage: Passage, form: str, texts: Iterable[str], otherwise: s
     return Field(ids, TokenBatch([[otherwise, *map(form.format, texts)]]))
 
 
-def _joinable(text: str, last_line: str) -> str:
+def _joinable(conllu: bytes) -> bytes:
     """One file's last sentence must not run into the next file's first."""
-    text = text.removeprefix("\ufeff")
-    return text if last_line.isspace() else text.rstrip("\r\n") + "\n\n"
+    conllu = conllu.removeprefix(codecs.BOM_UTF8)
+    *_, last_line = conllu[-100:].splitlines() or [b""]
+    return conllu.rstrip(b"\r\n") + b"\n\n" if last_line.strip() else conllu

@@ -33,7 +33,7 @@ cdef struct Texts:
 
 @cython.final
 cdef class Field:
-    """What is written for one layer: word i, or else sentence i, gets the token `ids[i]` of `texts`."""
+    """What is written for one layer: word i, or sentence i, gets token `ids[i]` of `texts`."""
 
     cdef const int32_t[::1] ids
     cdef TokenBatch texts
@@ -236,7 +236,9 @@ cdef class Writer:
             out = put(put_probability(put(out, "Confidence="), self.confidences[i]), "|")
         return put(out, "_\n") if out == start else put(out - 1, "\n")
 
-    cdef inline char* put_json_token(self, char* out, Py_ssize_t i, int64_t origin) except NULL nogil:
+    cdef inline char* put_json_token(
+        self, char* out, Py_ssize_t i, int64_t origin
+    ) except NULL nogil:
         cdef const char* cursor = self.words.token(i)
         cdef const char* end = cursor + self.words.token_size(i)
         out = put(self.word_room(out, i), '{"text":"')

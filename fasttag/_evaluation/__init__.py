@@ -1,5 +1,5 @@
 """How right a tagger is.
 
-In: gold sentences, with a model or another tool's predictions. Out: scores, errors in their context,
+In: gold sentences, with a model or another tool's predictions. Out: scores, errors in context,
 a comparison of two systems, and the gold tags that are most likely to be slips.
 """

@@ -11,7 +11,7 @@ CONTEXT = 6  # words on each side
 
 @dataclass(frozen=True)
 class Mistake:
-    """`sentence` and `position` count from 0. `confidence` is that of `predicted`, if it is known."""
+    """`sentence` and `position` count from 0. `confidence` is that of `predicted`, if known."""
 
     __module__ = "fasttag"
 

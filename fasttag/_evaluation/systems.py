@@ -76,8 +76,9 @@ class GivenSystem(System):
                 pairs = zip([*given.words, None], [*expected.words, None], strict=False)
                 own, other = next(pair for pair in pairs if pair[0] != pair[1])
                 raise ValueError(
-                    f"sentence {self.n_read} of {self.name} has {own or 'no word'!r} where the gold "
-                    f"has {other or 'no word'!r}: to score other tokens, use CoNLL-U and --raw"
+                    f"sentence {self.n_read} of {self.name} has {own or 'no word'!r} where "
+                    f"the gold has {other or 'no word'!r}: to score other tokens, use CoNLL-U "
+                    "and --raw"
                 )
             for layer, own_tags in tags.items():
                 own_tags += given.tags(layer)

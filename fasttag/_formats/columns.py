@@ -33,8 +33,7 @@ def read_columns(
     first_line, first_text = head[0][0]
     first_row = split_row(first_text)
     if is_header(first_row):
-        rows = _rows_with_breaks(chain(head, blocks))
-        yield from sentences_of_rows(path, rows, layers, on_error)
+        yield from sentences_of_rows(path, _rows_with_breaks(chain(head, blocks)), layers, on_error)
         return
     check_first_row(path, first_line, first_row)
     if len(head[0]) == 1 < len(head) and "\t" not in first_text and "\t" in head[1][0][1].strip():

@@ -8,7 +8,13 @@ from dataclasses import dataclass
 
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.sentence import Sentence
-from fasttag._formats.text_files import BYTE_ORDER_MARK, FormatError, OnError, read_lines, report
+from fasttag._formats.text_files import (
+    BYTE_ORDER_MARK,
+    FormatError,
+    OnError,
+    lines_with_marks,
+    report,
+)
 
 COLUMNS = {"lemma": 2, "upos": 3, "xpos": 4, "feats": 5}
 """Where each layer of tags stands in a row. Any other is written in MISC, as `name=tag`."""
@@ -53,13 +59,13 @@ def read_conllu(
 
 
 def read_blocks(path: StrPath, *, encoding: str, on_error: OnError) -> Iterator[Block]:
-    """Every line of the file, so a spare blank line or a stray comment is a block with no words."""
-    return blocks_of(path, read_lines(path, encoding, keep_mark=True), on_error)
+    return blocks_of(path, lines_with_marks(path, encoding), on_error)
 
 
 def blocks_of(
     path: StrPath, lines: Iterator[tuple[int, str]], on_error: OnError
 ) -> Iterator[Block]:
+    """All the lines, so a spare blank line or a stray comment is a block with no words."""
     while True:
         try:
             block = _read_block(path, lines)

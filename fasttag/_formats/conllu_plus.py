@@ -9,7 +9,7 @@ from itertools import chain
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.conllu import NAMES, blocks_of
 from fasttag._formats.sentence import NO_TAG, Sentence
-from fasttag._formats.text_files import FormatError, OnError, read_lines
+from fasttag._formats.text_files import FormatError, OnError, lines_with_marks
 
 DECLARATION = re.compile(r"\ufeff?#\s*global\.columns\s*=(.*)")
 
@@ -31,7 +31,7 @@ _SAME = {"CPOSTAG": "UPOS", "POSTAG": "XPOS"}
 def read_any_conllu(
     path: StrPath, *, encoding: str, on_error: OnError, is_conllx: bool = False
 ) -> Iterator[Sentence]:
-    lines = read_lines(path, encoding, keep_mark=True)
+    lines = lines_with_marks(path, encoding)
     if (first := next(lines, None)) is None:
         return
     declared = DECLARATION.match(first[1])

@@ -8,7 +8,7 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
@@ -136,33 +136,33 @@ def cut_pieces(
 
 
 def read_lines(
-    path: StrPath,
-    encoding: str,
-    *,
-    keep_mark: bool = False,
-    lenient: bool = False,
-    longest: int | None = None,
+    path: StrPath, encoding: str, *, lenient: bool = False, longest: int | None = None
 ) -> Iterator[tuple[int, str]]:
-    """Numbered lines with their ends: LF, CRLF or CR, but not U+2028, which a word may hold.
+    """A byte order mark after the first is where two files were joined, and gives a blank line."""
+    n_lines = 0
+    for piece in cut_pieces(read_text(path, encoding, lenient=lenient), LINE_ENDS, longest=longest):
+        lines = list(lines_of(path, [piece], n_lines))
+        n_lines += len(lines)
+        has_marks = BYTE_ORDER_MARK in piece.text
+        yield from _parted_at_marks(lines, are_rows=longest is not None) if has_marks else lines
 
-    A later byte order mark is where two files were joined, and gives a blank line.
-    """
-    number, texts = 0, read_text(path, encoding, keep_mark=keep_mark, lenient=lenient)
-    for piece in cut_pieces(texts, LINE_ENDS, longest=longest):
-        if piece.is_cut:
-            raise FormatError(
-                path, number + 1, f"longer than {longest or MAX_UNBROKEN:,} characters"
-            )
+
+def lines_with_marks(path: StrPath, encoding: str) -> Iterator[tuple[int, str]]:
+    return lines_of(path, cut_pieces(read_text(path, encoding, keep_mark=True), LINE_ENDS), 0)
+
+
+def lines_of(path: StrPath, pieces: Iterable[Piece], n_before: int) -> Iterator[tuple[int, str]]:
+    """Numbered lines with their ends: LF, CRLF or CR, but not U+2028, which a word may hold."""
+    for piece in pieces:
+        if piece.is_cut and not piece.text.endswith(("\n", "\r")):
+            raise FormatError(path, n_before + 1, f"longer than {len(piece.text):,} characters")
         lines = io.StringIO(piece.text, newline="").readlines()
-        if keep_mark or BYTE_ORDER_MARK not in piece.text:
-            yield from enumerate(lines, number + 1)
-        else:
-            yield from _parted_at_marks(enumerate(lines, number + 1), are_rows=longest is not None)
-        number += len(lines)
+        yield from enumerate(lines, n_before + 1)
+        n_before += len(lines)
 
 
 def _parted_at_marks(
-    lines: Iterator[tuple[int, str]], *, are_rows: bool
+    lines: Iterable[tuple[int, str]], *, are_rows: bool
 ) -> Iterator[tuple[int, str]]:
     """Inside a table's row, a mark is part of someone's text."""
     for number, line in lines:

@@ -1,4 +1,4 @@
-"""Tagged sentences from tables: a token a row, or a sentence a row with lists of tokens and tags."""
+"""Tagged sentences from tables: a token a row, or a sentence a row with lists for cells."""
 
 from __future__ import annotations
 
@@ -106,7 +106,7 @@ def _blocks(rows: Iterator[Row], header: list[str], keys: list[int]) -> Iterator
 
 
 def _places(names: Sequence[str], layers: Sequence[str]) -> list[int]:
-    """Of the words, and then of each layer. `tag` is the last column of tags unless one is named so."""
+    """Of the words, then of each layer. `tag` is the last column, unless one is named so."""
     word = next((i for x in WORD_HEADINGS if (i := find_column(names, x)) is not None), None)
     if word is None:
         raise LookupError(

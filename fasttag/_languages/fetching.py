@@ -21,8 +21,8 @@ _BLOCK = 1 << 18
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 
 _ADVICE = (
-    "Behind a proxy, set HTTPS_PROXY. With no way out, set FASTTAG_TREEBANKS to a folder that holds "
-    "UD_{0.name} at commit {0.commit}"
+    "Behind a proxy, set HTTPS_PROXY. With no way out, set FASTTAG_TREEBANKS to a folder that "
+    "holds UD_{0.name} at commit {0.commit}"
 )
 
 

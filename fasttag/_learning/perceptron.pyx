@@ -10,8 +10,8 @@ cimport cython
 from libc.string cimport memcpy
 
 from fasttag._sparse.feature_sets cimport FeatureSet, add_scaled
-from fasttag._sparse.huge_pages cimport prefer_huge_pages
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
+from fasttag._sparse.platform cimport prefer_huge_pages
 
 
 @cython.final

@@ -58,6 +58,8 @@ cdef class Guesser:
     cdef int _familiarity(self, int32_t lemma) noexcept nogil
     cdef int _edit_features(self, Candidate candidate) except -1 nogil
     cdef int _case_features(self, Candidate candidate, int case) except -1 nogil
-    cdef int _add(self, int64_t template, int64_t choice, int64_t tag, int64_t value) except -1 nogil
+    cdef int _add(
+        self, int64_t template, int64_t choice, int64_t tag, int64_t value
+    ) except -1 nogil
     cdef int32_t _score(self) noexcept nogil
     cdef list _take_features(self)

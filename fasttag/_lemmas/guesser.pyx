@@ -10,7 +10,7 @@ from libc.string cimport memcmp, memcpy
 
 from fasttag._lemmas.letters cimport N_CAPITALS, NONE, read_letters, write_capitalised
 from fasttag._lemmas.word_table cimport Rows
-from fasttag._sparse.name_index cimport prefetch
+from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_text
 
 
@@ -234,7 +234,9 @@ cdef class Guesser:
     cdef int _add(
         self, int64_t template, int64_t choice, int64_t tag, int64_t value
     ) except -1 nogil:
-        self.features.push_back((template + 1) << 58 | (choice + 1) << 38 | (tag + 1) << 25 | value + 1)
+        self.features.push_back(
+            (template + 1) << 58 | (choice + 1) << 38 | (tag + 1) << 25 | value + 1
+        )
         prefetch(self.feature_index.home(self.features.back()))
         return 0
 

@@ -1,7 +1,7 @@
 """From words and tags to lemmas. Each pair of a word and its tags is worked out once, and cached.
 
-The lemma is the first of: a user's exception; the dictionary's, by all the tags and then by the part
-of speech; the same for the word in lower case; the guesser's. What is no word is its own lemma.
+The lemma is the first of: a user's exception; the dictionary's, by all the tags and then by the
+part of speech; the same for the word in lower case; the guesser's. A non-word is its own lemma.
 """
 
 import numpy as np
@@ -17,7 +17,8 @@ from fasttag._lemmas.letters cimport NONE, Letters, read_letters
 from fasttag._lemmas.word_table cimport Rows, WordTable
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.key_index cimport KeyIndex
-from fasttag._sparse.name_index cimport Name, NameIndex, name_at, prefetch
+from fasttag._sparse.name_index cimport Name, NameIndex, name_at
+from fasttag._sparse.platform cimport prefetch
 from fasttag._text.batch cimport TokenBatch
 from fasttag._text.spelling cimport WORD, Spelling
 

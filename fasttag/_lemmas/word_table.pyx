@@ -12,7 +12,8 @@ from fasttag._sparse.name_index cimport Name
 @cython.final
 cdef class WordTable:
     def __init__(self, NameIndex words not None, sizes, rows):
-        self.words, self.starts, self.rows = words, np.append(0, np.cumsum(sizes, dtype=np.int64)), rows
+        self.words, self.rows = words, rows
+        self.starts = np.append(0, np.cumsum(sizes, dtype=np.int64))
 
     @classmethod
     def of(cls, dict rows_by_word):

@@ -22,12 +22,13 @@ ENGLISH = """
 # Small words of other languages in Latin letters, which English text seldom has.
 FOREIGN = """
     der die das und ist nicht ein eine einen einem den dem mit von zu sich auf ich sie es wir auch
-    wird sind aus nach bei wie aber oder noch im Der Das Ich Sie Wir Es Ein Eine le les des du et est
-    une un dans que qui pour pas sur il elle nous vous je ne ce au aux avec sont Je Il Elle Nous Les
-    Une Le de la el los las del y en una por con para se su al lo como pero muy os da dos das na uma
-    um em com ao mais foi di che non della sono gli nel anche het een van niet zijn dat ik voor op te
-    och att det som av inte jag og er ikke til jeg af har ja ei oli ovat mutta ve bir bu ile nie jest
-    jak od po za ze sa si je yang dan dengan untuk tidak ini itu yn yr mae ar ac az egy hogy nem cu
+    wird sind aus nach bei wie aber oder noch im Der Das Ich Sie Wir Es Ein Eine le les des du et
+    est une un dans que qui pour pas sur il elle nous vous je ne ce au aux avec sont Je Il Elle Nous
+    Les Une Le de la el los las del y en una por con para se su al lo como pero muy os da dos das na
+    uma um em com ao mais foi di che non della sono gli nel anche het een van niet zijn dat ik voor
+    op te och att det som av inte jag og er ikke til jeg af har ja ei oli ovat mutta ve bir bu ile
+    nie jest jak od po za ze sa si je yang dan dengan untuk tidak ini itu yn yr mae ar ac az egy
+    hogy nem cu
 """.split()
 
 cdef NameIndex WORDS = NameIndex([*ENGLISH, *FOREIGN])

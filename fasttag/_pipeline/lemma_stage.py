@@ -27,7 +27,7 @@ class LemmaStage(Stage):
     def __init__(self, model: LemmaModel, reads: tuple[str, ...]) -> None:
         self.model, self.reads = model, reads
         self._idle: list[LemmaFinder] = []
-        # The lists of tags in the last batch's columns, which a tagger gives again, and their numbers.
+        # The last batch's lists of tags, which a tagger gives again, and their numbers.
         self._numbered: tuple[list[list[Any]], NDArray[np.int32]] | None = None
 
     def annotate(self, batch: Batch) -> dict[str, Column]:

@@ -1,4 +1,4 @@
-"""`Sentence`, `Token` and `Span`: views of one tagged text, which ask for a layer when it is read."""
+"""`Sentence`, `Token` and `Span`: views of one tagged text, which compute a layer once read."""
 
 import operator
 
@@ -347,7 +347,8 @@ cdef class Sentence(list):
         if type(self.source) is not Document:
             return self.source
         cdef Document document = self.source
-        return document.place(document.first_token(self.index), document.first_token(self.index + 1))
+        first, end = document.first_token(self.index), document.first_token(self.index + 1)
+        return document.place(first, end)
 
 
 # Pickles name a class as its type does, and so survive a move of this module.

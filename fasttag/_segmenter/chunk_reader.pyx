@@ -46,7 +46,8 @@ cdef class ChunkReader:
         cdef NameIndex endings = tables.endings
         self.endings, self.dictionary = endings, tables.dictionary
         self.is_first_version, self.is_english = tables.is_first_version, tables.is_english
-        self.classified_words, self.word_classes = tables.classes.words, tables.classes.bits.tolist()
+        self.classified_words = tables.classes.words
+        self.word_classes = tables.classes.bits.tolist()
         self.exceptions, self.exception_sizes = tables.exceptions.texts, tables.exceptions.sizes
         self.exception_ends = tables.exceptions.ends
         self.codes = KeyIndex()
@@ -184,9 +185,11 @@ cdef class ChunkReader:
                     for i in range(start + 1, end):
                         covers[i].spanning = max(covers[i].spanning, end - start)
                     if covers[start].cost + KNOWN_COST <= covers[end].cost:
-                        covers[end].cost, covers[end].last = covers[start].cost + KNOWN_COST, end - start
+                        covers[end].cost = covers[start].cost + KNOWN_COST
+                        covers[end].last = end - start
             if covers[start].cost + UNKNOWN_COST < covers[start + 1].cost:
-                covers[start + 1].cost, covers[start + 1].last = covers[start].cost + UNKNOWN_COST, 1
+                covers[start + 1].cost = covers[start].cost + UNKNOWN_COST
+                covers[start + 1].last = 1
         end = self.n_units + 1
         while end > 1:
             covers[end].is_on_fewest = True

@@ -5,19 +5,17 @@ summed when it is first met and then cached, and the context is scored only wher
 lies within `sure` of 0. So most chunks cost one lookup and one addition.
 """
 
-import numpy as np
-
 cimport cython
 from libc.stdint cimport int16_t, int32_t, int64_t, uint64_t
 from libc.stdlib cimport abs
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
-from fasttag._sparse.huge_pages cimport prefer_huge_pages
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.key_index cimport KeyIndex
-from fasttag._sparse.name_index cimport NAME_PADDING, Name, NameIndex, name_at, prefetch, scramble
+from fasttag._sparse.name_index cimport NAME_PADDING, Name, NameIndex, name_at, scramble
 from fasttag._segmenter cimport site_features as features
+from fasttag._sparse.platform cimport prefer_huge_pages, prefetch
 from fasttag._text.batch cimport TokenBatch
 from fasttag._segmenter.scanner cimport BLOCK_SIZE, MARGIN, Place, Scanner, scan_block, start_scan
 from fasttag._segmenter.segmented cimport CONTINUES, IS_FUSED, Segmented
@@ -25,7 +23,9 @@ from fasttag._segmenter.site_features cimport (
     CURRENT, MAX_NAMES, N_NEIGHBOURS, NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
 )
 from fasttag._segmenter.chunk_reader cimport BREAK, CUT_AT_END, KEEP, MAX_SPAN, ChunkReader, Offsets
-from fasttag._segmenter.english_ends cimport UNDECIDED, YES, Edges, Gap, Progress, edges_of, judge_end, judge_inner_end
+from fasttag._segmenter.english_ends cimport (
+    UNDECIDED, YES, Edges, Gap, Progress, edges_of, judge_end, judge_inner_end
+)
 
 cdef enum:
     MAX_CACHED_CHUNKS = 1 << 17
@@ -234,7 +234,9 @@ cdef class Cutter:
         cdef Scores scores = self.score(&names)
         if self.reader.rules[unit] == BREAK:
             scores.cut, scores.clitic = CERTAIN, -CERTAIN
-        cdef int verdict = judge_inner_end(self.reader, unit) if self.reader.is_english else UNDECIDED
+        cdef int verdict = UNDECIDED
+        if self.reader.is_english:
+            verdict = judge_inner_end(self.reader, unit)
         if verdict != UNDECIDED:
             scores.stop = CERTAIN if verdict == YES else -CERTAIN
         if scores.cut <= -self.sure:
@@ -375,7 +377,10 @@ cdef class Cutter:
         cdef const char* data = place.name.data + start.byte
         cdef Py_ssize_t size = end.byte - start.byte, expansion = -1
         cdef int64_t first = place.start + start.character, last = place.start + end.character
-        if self.chunks[ids[0]].may_be_fused and min(self.boundary, after) >= TOKEN - self.has_affixes:
+        if (
+            self.chunks[ids[0]].may_be_fused
+            and min(self.boundary, after) >= TOKEN - self.has_affixes
+        ):
             expansion = self.expansion(ids, start, end, after)
         if expansion >= 0:
             self.write_fused(expansion, first, last)

@@ -152,7 +152,9 @@ cdef Py_ssize_t footnote_start(ChunkReader reader) noexcept nogil:
     return i if stop - start > 2 else 0
 
 
-cdef inline bint starts_sentence(ChunkReader reader, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+cdef inline bint starts_sentence(
+    ChunkReader reader, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
     """Whether a space was lost after this stop: "ended.Then", but not "System.Console"."""
     cdef const char* kinds = reader.kinds.data()
     cdef Py_ssize_t end = stop + 2

@@ -1,7 +1,7 @@
 """Multiword tokens that do not spell their words out, such as French "du" for "de le".
 
-Most languages have a few, which are learned whole. Where any word can fuse, as in Hebrew, a token is
-cut into a stem and affixes, and the affixes are learned. An affix's form has a tab on each side
+Most languages have a few, which are learned whole. Where any word can fuse, as in Hebrew, a token
+is cut into a stem and affixes, and the affixes are learned. An affix's form has a tab on each side
 where its token goes on; a word that starts with a tab is joined to the word before.
 """
 

@@ -8,13 +8,11 @@ from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy, memmove
 
 from fasttag._sparse.name_index cimport name_at
+from fasttag._sparse.platform cimport count_trailing_zeros
 from fasttag._sparse.utf8 cimport read_character
 
 cdef extern from "Python.h":
     bint is_space "Py_UNICODE_ISSPACE"(uint32_t code) noexcept nogil  # may read `code` twice
-
-cdef extern from *:
-    int count_trailing_zeros "__builtin_ctzll"(uint64_t bits) noexcept nogil
 
 
 cdef void start_scan(

@@ -54,7 +54,7 @@ class Exceptions:
         cuts: dict[str, list[int]] = {}
         for parts in self.words.values():
             for form in ("NFC", "NFD"):
-                spelled = [normal_form(form, part) for part in parts]  # type: ignore[arg-type]
+                spelled = [normal_form(form, part) for part in parts]
                 cuts["".join(spelled)] = list(accumulate(map(_size, spelled)))
         self.texts = NameIndex(cuts)
         self.ends = list(cuts.values())

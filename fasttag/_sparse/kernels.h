@@ -1,7 +1,12 @@
 // The interface of one vector path. vector.pxd says what each kernel computes.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <cstring>
+
+#include "platform.h"
 
 constexpr double LOWEST_EXPONENT = -200;
 

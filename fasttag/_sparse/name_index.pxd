@@ -3,8 +3,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 from libcpp.vector cimport vector
 
-cdef extern from *:
-    void prefetch "__builtin_prefetch"(const void* address) noexcept nogil
+from fasttag._sparse.platform cimport prefetch
 
 cdef enum:
     # Every buffer that names are read from has this many readable bytes after its last name.

@@ -10,7 +10,8 @@ cdef str active
 
 def available_paths():
     """The paths that this CPU can run, the best first."""
-    return [path for path in ("avx2", "portable") if find_kernels(path.encode()) != NULL]
+    paths = ("avx2", "neon", "portable")
+    return [path for path in paths if find_kernels(path.encode()) != NULL]
 
 
 def active_path():

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from fasttag._tagging.features.vocabulary import Lexicons
 
 SAMPLE_WORDS = 500_000
-"""What follows the first stage learns from no more, so that memory does not grow with the corpus."""
+"""What follows the first stage learns from no more, so that memory stays bounded."""
 
 _DESCRIPTIONS = {LEMMA: "lemmas", NOUN_PHRASES: "noun phrases"}
 
@@ -70,7 +70,7 @@ def teach(
             sentences = _keeping_first(sentences, sample, course.later)
         tagger._train(
             _examples(sentences, course.first),
-            dev and _examples(dev, course.first),
+            _examples(dev, course.first) if dev else None,
             resume=course.resumes,
             layer=course.resumed,
             on_progress=reporter.passed,
@@ -112,7 +112,7 @@ def _keeping_first(
     n_words = 0
     for sentence in sentences:
         if n_words < SAMPLE_WORDS:
-            columns = {layer: sentence.tags(layer) for layer in layers}
+            columns: dict[str, Sequence[str]] = {layer: sentence.tags(layer) for layer in layers}
             if has_errors(sentence):
                 columns = {**sentence.columns, **columns}  # typing errors, for the segmenter
             sample.append(replace(sentence, columns=columns))

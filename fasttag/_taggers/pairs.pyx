@@ -7,7 +7,7 @@ objects. Most of a text is a few thousand pairs over and over, so recent ones ar
 
 from cpython.ref cimport PyObject, Py_INCREF, Py_XDECREF
 
-from fasttag._sparse.name_index cimport prefetch
+from fasttag._sparse.platform cimport prefetch
 
 cdef extern from "Python.h":
     int PyGC_Disable()

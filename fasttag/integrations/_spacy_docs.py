@@ -81,7 +81,7 @@ class Annotator:
         morphs = None
         if "feats" in self.layers:
             morphs = look_up("morph", "feats", partial(MorphAnalysis, self.vocab), "").tolist()
-        table = np.stack(list(values.values()), axis=1)
+        table: Any = np.stack(list(values.values()), axis=1)
         for doc, (start, stop) in zip(
             docs, pairwise(accumulate(map(len, docs), initial=0)), strict=True
         ):

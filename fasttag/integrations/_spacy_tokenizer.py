@@ -36,7 +36,7 @@ class DocMaker:
         offsets = words.batch.sentence_offsets()
         is_first = np.zeros(words.batch.n_tokens + 1, bool)
         is_first[offsets[1:-1]] = True
-        starts = np.where(is_first[rows], 1, -1)
+        starts: Any = np.where(is_first[rows], 1, -1)
         starts[0] = 1
         doc.from_array([SENT_START], starts.astype(np.uint64))
         annotator.write([doc], words.batch, rows)

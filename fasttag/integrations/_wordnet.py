@@ -14,7 +14,7 @@ _MOST_CACHED = 1 << 17
 
 
 class WordNetLemmatizer:
-    """Gives the lemma of one word, from its part of speech as WordNet names it. It needs no WordNet."""
+    """Gives a word's lemma, from its part of speech as WordNet names it. It needs no WordNet."""
 
     __module__ = "fasttag"
 

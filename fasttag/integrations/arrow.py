@@ -50,9 +50,10 @@ def tag_column(
     """A list for each row: of tags for a list of tokens, and of tokens for a text.
 
     A text's token is a struct of `text`, `tag`, `start`, `end` and `sentence`. A null row or token
-    stays null. `column` is an Array, which gives one if it fits 2 GB, or else a ChunkedArray or anything that
-    exports one, such as a Polars Series. `layer` defaults to the model's first; several layers
-    make each tag a struct. A row that is not UTF-8 is an error, or with `errors="null"` a null.
+    stays null. `column` is an Array, which gives one if it fits 2 GB, or else a ChunkedArray or
+    anything that exports one, such as a Polars Series. `layer` defaults to the model's first;
+    several layers make each tag a struct. A row that is not UTF-8 is an error, or with
+    `errors="null"` a null.
     """
     pipeline, chunked = pipeline_of(as_tagger(model, lang)), _as_chunked(column)
     if chunked.type == pa.null() and pipeline.segmenter is None:  # it could be either kind

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import spacy
 from spacy.language import Language
@@ -34,7 +34,7 @@ _MODEL_FILE = "tagger.model"
 def load(lang: str | None = None, *, model: Any = None) -> Language:
     """A pipeline whose documents have fasttag's tokens, sentences, tags, lemmas and noun chunks.
 
-    `lang` is a bundled or installed language, by default English; or `model` is a tagger or its path.
+    `lang` is a bundled or installed language, by default English; or `model` is a tagger or path.
     """
     from fasttag._languages.models import load_language
     from fasttag.integrations._models import as_tagger
@@ -42,7 +42,7 @@ def load(lang: str | None = None, *, model: Any = None) -> Language:
     tagger = load_language(lang or "en") if model is None else as_tagger(model, lang)
     config = {"nlp": {"tokenizer": {"@tokenizers": "fasttag.Tokenizer.v1"}}}
     nlp = spacy.blank(_spacy_language(tagger), config=config)
-    nlp.tokenizer.tagger = tagger  # type: ignore[attr-defined]
+    cast(Tokenizer, nlp.tokenizer).tagger = tagger
     return nlp
 
 
@@ -70,7 +70,7 @@ class Tokenizer:
 
         self.vocab = vocab
         self._maker: DocMaker | None = None
-        vocab.get_noun_chunks = noun_chunks
+        vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]  # spaCy's stub is wrong
         if tagger is not None:
             self.tagger = tagger
 
@@ -244,7 +244,8 @@ class Tagger(Pipe):
         return Tagger, (self.vocab, self.name), (self.tagger, self._functions, more)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        tagger, self._functions, more = (*state, {})[:3]
+        tagger, self._functions = state[:2]
+        more = state[2] if len(state) > 2 else {}
         self._derived = more.get("derived", [])
         self.tagger = tagger
         if more.get("error_handler"):

@@ -13,7 +13,7 @@ from libcpp.vector cimport vector
 
 from fasttag._sparse.interrupts cimport count_work
 from fasttag._sparse.key_index cimport KeyIndex
-from fasttag._sparse.name_index cimport prefetch
+from fasttag._sparse.platform cimport prefetch
 from fasttag._tagging.features.describer cimport BOUNDARY, NO_CLASS
 from fasttag._tagging.features.word_reader cimport WordReader
 

@@ -124,7 +124,9 @@ class Vocabulary:
         attributes = {str(a["name"]): a for a in section["attributes"].values()}
         words = NameIndex.from_section(section["lexicon_words"])
         tables = {name: NameIndex.from_section(a["values"]) for name, a in attributes.items()}
-        classes, own, layers = {}, [], []
+        own: list[str] = []
+        layers: list[str] = []
+        classes = {}
         for name, attribute in attributes.items():
             definition = attribute["definition"]
             if definition == LEXICON and name not in DEFINITIONS.values():

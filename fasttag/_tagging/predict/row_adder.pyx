@@ -2,7 +2,7 @@
 
 cimport cython
 
-from fasttag._sparse.name_index cimport prefetch
+from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport kernels
 
 

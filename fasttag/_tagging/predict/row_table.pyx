@@ -14,9 +14,9 @@ cimport cython
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from fasttag._sparse.huge_pages cimport prefer_huge_pages
 from fasttag._sparse.key_index cimport KeyIndex
 from fasttag._sparse.name_index cimport scramble
+from fasttag._sparse.platform cimport prefer_huge_pages
 from fasttag._sparse.vector cimport MAX_SCREENED, round_up
 
 cdef enum:

@@ -7,7 +7,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 from libcpp.vector cimport vector
 
-from fasttag._sparse.name_index cimport prefetch
+from fasttag._sparse.platform cimport prefetch
 from fasttag._tagging.features.feature_batch cimport FeatureBatch
 from fasttag._tagging.labels.label_tree cimport LabelTree, score_labels
 

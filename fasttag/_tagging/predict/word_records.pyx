@@ -5,7 +5,8 @@ import numpy as np
 cimport cython
 from libc.stdint cimport int16_t
 
-from fasttag._sparse.name_index cimport name_at, prefetch
+from fasttag._sparse.name_index cimport name_at
+from fasttag._sparse.platform cimport prefetch
 from fasttag._tagging.features.describer cimport BOUNDARY
 from fasttag._tagging.labels.label_tree cimport score_labels
 from fasttag._tagging.predict.row_table cimport Single

@@ -12,7 +12,8 @@ from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from fasttag._sparse.key_index cimport KeySlot, find_from
-from fasttag._sparse.name_index cimport prefetch, scramble
+from fasttag._sparse.name_index cimport scramble
+from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport LANES, Shift, kernels, round_up
 from fasttag._tagging.features.describer cimport FIRST_VALUE, NO_CLASS
 from fasttag._tagging.predict.label_sieve cimport LabelSieve

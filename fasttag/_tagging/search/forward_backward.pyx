@@ -81,7 +81,9 @@ cdef class ForwardBackward(PathSums):
             log_total += kernels.exponentiate(factors, factors, unit, width)
             log_total += self.factors.shift
             if self.transitions.is_local:
-                kernels.exponentiate(self.word_factors.data(), factors + length * width, unit, width)
+                kernels.exponentiate(
+                    self.word_factors.data(), factors + length * width, unit, width
+                )
             memset(label_totals, 0, width * sizeof(double))
             for g in range(self.group_starts[t], self.group_starts[t + 1]):
                 group = self.groups[g]

@@ -15,7 +15,8 @@ from libcpp.vector cimport vector
 from fasttag._learning.perceptron cimport Perceptron, Problem, Update
 from fasttag._sparse.feature_sets cimport FeatureSet, FeatureSets, dot_rows
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
-from fasttag._sparse.name_index cimport prefetch, scramble
+from fasttag._sparse.name_index cimport scramble
+from fasttag._sparse.platform cimport prefetch
 from fasttag._tagging.labels.label_tree cimport LabelTree, score_labels
 from fasttag._tagging.search.lattice cimport LEAD, Lattice
 from fasttag._tagging.search.transition_table cimport TransitionTable

@@ -80,7 +80,7 @@ def fit(
         assert dev is not None
         return dev.score(Predictor(rounded(learned), forbidden=forbidden))
 
-    learned, results = learner.learn(data, dev and judge, on_progress or (lambda *_: None))
+    learned, results = learner.learn(data, judge if dev else None, on_progress or (lambda *_: None))
     model = rounded(learned)
     if max_features is not None:
         model = replace(model, features=model.features.without_unused_values())

@@ -13,7 +13,7 @@ cimport cython
 from libc.math cimport fabs
 from libc.stdint cimport int64_t
 
-from fasttag._sparse.name_index cimport prefetch
+from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport round_up
 
 

@@ -57,7 +57,7 @@ class LemmaAnalyzer(BaseEstimator):
         return self.get_params(deep=False) | {"model": model}
 
     def __setstate__(self, state: dict[str, object]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
 
     def _tagger(self) -> AnyTagger:
         if vars(self).get("_opened", [None])[0] != (self.model, self.lang):

@@ -46,11 +46,11 @@ class _CRFsuiteCalls:
         return self._tokens
 
 
-class LbfgsTagger(_CRFsuiteCalls, CRFTagger):  # type: ignore[misc]
+class LbfgsTagger(_CRFsuiteCalls, CRFTagger):
     __module__ = "fasttag.integrations.sklearn"
 
 
-class ApTagger(_CRFsuiteCalls, PerceptronTagger):  # type: ignore[misc]
+class ApTagger(_CRFsuiteCalls, PerceptronTagger):
     __module__ = "fasttag.integrations.sklearn"
 
 
