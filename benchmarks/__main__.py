@@ -1,6 +1,6 @@
 """Measure fasttag beside its peers, and print Markdown tables with each target, met or missed.
 
-Needs Linux and the `benchmarks` extra. The suite `pipelines` also needs spaCy's en_core_web_sm,
+Needs Linux and the `benchmarks` extra. Suites that compare with spaCy need its en_core_web_sm,
 and `spark` needs PySpark and Java.
 """
 
@@ -18,9 +18,9 @@ from benchmarks.bench import Bench
 DEFAULT_SUITES = [
     *("taggers", "pruning", "languages", "morphology", "english", "segmenter", "pipelines"),
     *("calls", "crf", "confidence", "adaptation", "streams", "training", "long_inputs"),
-    *("arrow", "spark"),
+    *("layers", "checks", "spacy", "files", "arrow", "spark"),
 ]
-OPTIONAL_SUITES = ["turkish"]
+OPTIONAL_SUITES = ["turkish", "treebanks"]
 SUITES = DEFAULT_SUITES + OPTIONAL_SUITES
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "RAYON")}
 
@@ -36,6 +36,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--treebanks", type=Path, metavar="DIR", help="holds UD_English-EWT and the others")
     add("--text", type=Path, metavar="FILE", help="English to time: a sentence of tokens a line")
+    add("--checks", type=Path, metavar="DIR", help="holds tags.txt and segments.jsonl")
     add("--quick", action="store_true", help="only check that it runs, on a sample of the data")
     add(
         "--work",
@@ -69,7 +70,9 @@ def main() -> None:
         for name in filter(results.get, args.suites or SUITES):
             print(report.markdown(name, results[name]))
     else:
-        bench = (Bench.sampled if args.quick else Bench)(args.treebanks, args.text, work)
+        bench = (Bench.sampled if args.quick else Bench)(
+            args.treebanks, args.text, work, args.checks
+        )
         for name in args.suites or DEFAULT_SUITES:
             print(f"Running {name}", file=sys.stderr)
             start = time.perf_counter()

@@ -17,10 +17,13 @@ from benchmarks.text import read_text
 TREEBANKS = {
     "English": "UD_English-EWT",
     "French": "UD_French-Sequoia",
+    "Portuguese": "UD_Portuguese-Bosque",
     "Turkish": "UD_Turkish-IMST",
     "Vietnamese": "UD_Vietnamese-VTB",
     "Chinese": "UD_Chinese-GSDSimp",
 }
+SHORT, LONG = 10_000, 1_000_000
+"""Every system in a table is timed on the same start of the text."""
 QUICK_SENTENCES, QUICK_DIVISOR = 100, 200
 
 
@@ -36,11 +39,12 @@ class Bench:
     treebanks: Path
     text: Path
     work: Path
+    checks: Path | None = None
     is_quick: bool = False
     _trained: dict[Path, Figures] = field(default_factory=dict)
 
     @classmethod
-    def sampled(cls, treebanks: Path, text: Path, work: Path) -> "Bench":
+    def sampled(cls, treebanks: Path, text: Path, work: Path, checks: Path | None) -> "Bench":
         """A quick bench, on copies of the files with a few evenly spaced sentences each."""
 
         def copy(source: Path, target: Path, separator: bytes) -> None:
@@ -52,7 +56,7 @@ class Bench:
         for path in treebanks.glob("UD_*/*.conllu"):
             copy(path, work / path.relative_to(treebanks), b"\n\n")
         copy(text, work / "text.txt", b"\n")
-        return cls(work, work / "text.txt", work, is_quick=True)
+        return cls(work, work / "text.txt", work, checks, is_quick=True)
 
     def size(self, full_size: int) -> int:
         return max(1, full_size // QUICK_DIVISOR) if self.is_quick else full_size
@@ -106,7 +110,7 @@ class Bench:
     def first_pass(
         self,
         load: Callable[[], Callable[[Any], Any]],
-        n_tokens: int | None = None,
+        n_tokens: int = LONG,
         prepare: Callable[[Sentences], Any] = list,
     ) -> Job:
         """A job that loads a tagger and tags the text: `load` seconds, `rate` and MB `added`.
@@ -115,10 +119,10 @@ class Bench:
         """
         return partial(fresh, _first_pass, load, self.text, n_tokens, prepare)
 
-    def tagging(self, system: System, task: Task) -> Job:
+    def tagging(self, system: System, task: Task, n_tokens: int = LONG) -> Job:
         """`first_pass` for the model that `train` saved."""
         load = partial(system.load, self.model(system, task))
-        return self.first_pass(load, system.n_timed_tokens, system.prepare)
+        return self.first_pass(load, n_tokens, system.prepare)
 
 
 def accuracy(predicted: Iterable[Iterable[Any]], gold: Iterable[Iterable[Any]]) -> float:

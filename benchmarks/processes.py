@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -75,9 +75,16 @@ def timed(function: Callable[..., Any], *args: Any) -> tuple[Any, float]:
     return result, time.perf_counter() - start
 
 
-def peak_memory() -> float:
+def peak_memory(pid: int | str = "self") -> float:
     """In MB. Not from getrusage, whose peak a process inherits from its parent."""
-    return _peak_in(Path("/proc/self/status").read_text())
+    return _peak_in(Path(f"/proc/{pid}/status").read_text())
+
+
+def descendants(pid: int) -> Iterator[int]:
+    for path in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in map(int, path.read_text().split()):
+            yield child
+            yield from descendants(child)
 
 
 def _peak_in(status: str) -> float:

@@ -26,7 +26,6 @@ class System:
     name: str
 
     is_peer = True
-    n_timed_tokens = None  # a slow peer is timed on the start of the text
 
     def prepare(self, sentences: Sentences) -> Sentences:
         """The part of the work that is not timed."""
@@ -61,8 +60,6 @@ class Crfsuite(System):
     algorithm: str
     options: tuple[tuple[str, float], ...]
 
-    n_timed_tokens = 250_000
-
     def train(self, train: Examples, dev: Examples | None, path: Path) -> None:
         import pycrfsuite
 
@@ -96,8 +93,6 @@ class Rustling(System):
 
 
 class Nltk(System):
-    n_timed_tokens = 30_000
-
     def train(self, train: Examples, dev: Examples | None, path: Path) -> None:
         from nltk.tag import PerceptronTagger
 
@@ -121,8 +116,26 @@ RUSTLING = Rustling("rustling")
 NLTK = Nltk("NLTK perceptron")
 
 
-def load_bundled(layer: str, method: str = "predict") -> Predict:
-    return partial(getattr(fasttag.load_bundled("en"), method), layer=layer)
+def load_bundled(layer: str | tuple[str, ...], method: str = "predict") -> Predict:
+    """A later stage is loaded when it is first asked for, so it is asked for here."""
+    tagger = fasttag.load_bundled("en")
+    tagger.predict([["Load"]], layer=layer)
+    return partial(getattr(tagger, method), layer=layer)
+
+
+def load_crfsuite_alone(path: Path) -> Predict:
+    """For sentences that `as_item_sequences` has prepared."""
+    import pycrfsuite
+
+    tagger = pycrfsuite.Tagger()
+    tagger.open(str(path))
+    return lambda sentences: list(map(tagger.tag, sentences))
+
+
+def as_item_sequences(sentences: Sentences) -> list[Any]:
+    from pycrfsuite import ItemSequence
+
+    return [ItemSequence(crfsuite_features(tokens)) for tokens in sentences]
 
 
 def crfsuite_features(tokens: list[str]) -> list[list[str]]:

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from benchmarks.systems import Sentences
+from fasttag._formats.sentence import Sentence
 
 SENTENCES_IN_A_PARAGRAPH = 5
 
@@ -28,3 +29,11 @@ def as_paragraphs(sentences: Sentences) -> list[str]:
         text = re.sub(r" (?=[.,;:!?)])|(?<=\() ", "", text)
         paragraphs.append(re.sub("`` | ''", '"', text))
     return paragraphs
+
+
+def spaces_after(sentence: Sentence) -> list[bool]:
+    """For each word of a treebank's sentence, whether a space follows it."""
+    spaces = [i not in sentence.unspaced for i in range(len(sentence.words))]
+    for first, (_, n_words) in sentence.fused.items():
+        spaces[first : first + n_words] = [*[False] * (n_words - 1), spaces[first]]
+    return spaces

@@ -26,10 +26,12 @@ def _genre(name: str, n_tokens: int, credit: str) -> Text:
     return Text(f"genres/{name}.txt.gz", n_tokens, credit)
 
 
+# Not the headlines, whose publishers gave no licence, nor the fiction, some of which is in the
+# public domain in the United States alone.
 TEXTS = [
     Text(
         "masc.tokens.txt",
-        400_000,
+        480_000,
         "MASC (American National Corpus, Nancy Ide): commercial use included",
     ),
     Text("reviews.tokens.txt", 200_000, "Product reviews (Bing Liu and colleagues): CC BY 4.0"),
@@ -40,7 +42,6 @@ TEXTS = [
         "WordNet's examples (Princeton University): the WordNet licence",
     ),
     _genre("chat", 190_000, "Chat: GoEmotions (Google), Apache 2.0; CaSiNo, CC BY 4.0"),
-    _genre("fiction", 120_000, "Fiction: ELTeC-eng and Standard Ebooks, public domain"),
     _genre(
         "imperatives",
         150_000,

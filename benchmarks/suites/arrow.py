@@ -23,7 +23,7 @@ def run(bench: Bench) -> Iterator[Table | Target]:
             jobs[n] = bench.first_pass(partial(load_arrow, n), prepare=partial(as_column, prepare))
         objects, one, two = (its["rate"] for its in bench.race(jobs, rounds=3).values())
         rows.append([name, objects, one, two])
-        yield at_least(1, f"{name}: rate, Arrow ÷ Python objects", one / objects)
+        yield at_least(1.2, f"{name}: rate, Arrow ÷ Python objects", one / objects)
     columns = dict.fromkeys(["Python objects", "Arrow", "Arrow, two threads"], ",.0f")
     yield Table("Tokens a second, UPOS from the bundled model", {"Column": "", **columns}, rows)
 
@@ -32,10 +32,14 @@ def as_column(prepare: Callable[[Sentences], list], sentences: Sentences) -> pa.
     return pa.array(prepare(sentences))
 
 
-def load_arrow(n_jobs: int) -> Callable[[pa.Array], pa.Array]:
+def load_arrow(
+    n_jobs: int, layer: str | tuple[str, ...] = "upos"
+) -> Callable[[pa.Array], pa.Array]:
     from fasttag.integrations.arrow import tag_column
 
-    return partial(tag_column, model=fasttag.load_bundled("en"), n_jobs=n_jobs)
+    tag = partial(tag_column, model=fasttag.load_bundled("en"), layer=layer, n_jobs=n_jobs)
+    tag(pa.array([["Load"]]))
+    return tag
 
 
 def load_for_texts() -> Callable[[list[str]], list]:

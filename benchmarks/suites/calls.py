@@ -59,7 +59,7 @@ def one_sentence_a_call(bench: Bench) -> Iterator[Table | Target]:
         "One sentence a call",
         {"Call": "", "Tokens/s": ",.0f", "× NLTK": ".1f"},
         [[name, rate[name], rate[name] / rate[nltk.name]] for name in rate],
-        f"NLTK is trained on EWT, and timed on the first {nltk.n_timed_tokens:,} tokens.",
+        "NLTK is trained on EWT.",
     )
     yield at_least(50, "Rate, `pos_tag` ÷ NLTK", rate[ONE_BY_ONE] / rate[nltk.name])
     yield at_most(2, "Time, `pos_tag` ÷ one batch", rate[BATCH] / rate[ONE_BY_ONE])

@@ -9,10 +9,7 @@ from benchmarks.bench import Bench, Task
 from benchmarks.report import Table, Target, at_least
 from benchmarks.systems import CRFSUITE, PERCEPTRON, Predict, crfsuite_features, load_bundled
 
-NOTE = (
-    "`predict_confidence`, and CRFsuite's `tag` and `marginal`, features included. CRFsuite is "
-    f"timed on the first {CRFSUITE.n_timed_tokens:,} tokens."
-)
+NOTE = "`predict_confidence`, and CRFsuite's `tag` and `marginal`, features included."
 
 
 def run(bench: Bench) -> Iterator[Table | Target]:
@@ -21,9 +18,7 @@ def run(bench: Bench) -> Iterator[Table | Target]:
     jobs = {
         PERCEPTRON.name: bench.first_pass(partial(load_fasttag, bench.model(PERCEPTRON, task))),
         "fasttag bundled": bench.first_pass(partial(load_bundled, "upos", "predict_confidence")),
-        CRFSUITE.name: bench.first_pass(
-            partial(load_crfsuite, bench.model(CRFSUITE, task)), CRFSUITE.n_timed_tokens
-        ),
+        CRFSUITE.name: bench.first_pass(partial(load_crfsuite, bench.model(CRFSUITE, task))),
     }
     rate = {name: its["rate"] for name, its in bench.race(jobs, rounds=3).items()}
     rows = [[name, rate[name], rate[name] / rate[CRFSUITE.name]] for name in rate]

@@ -11,7 +11,8 @@ from benchmarks.report import Table, Target, at_least, at_most
 from benchmarks.systems import Examples, Predict, Sentences, System, crfsuite_features
 
 PENALTIES = [(0.0, 0.1), (0.1, 0.1)]
-PEER_ITERATIONS, MOST_ITERATIONS = 100, 200
+MAX_ITERATIONS = 100
+N_TOKENS = 200_000  # the dicts of a million would take gigabytes
 COLUMNS = {
     "Library": "",
     "Accuracy": ".2f",
@@ -27,8 +28,6 @@ class SklearnCrfsuite(System):
     c1: float
     c2: float
 
-    n_timed_tokens = 50_000
-
     def prepare(self, sentences: Sentences) -> Sentences:
         return [
             [
@@ -41,7 +40,7 @@ class SklearnCrfsuite(System):
     def train(self, train: Examples, dev: Examples | None, path: Path) -> Figures:
         from sklearn_crfsuite import CRF
 
-        crf, seconds = self.fit(CRF, train, PEER_ITERATIONS)
+        crf, seconds = self.fit(CRF, train)
         path.write_bytes(pickle.dumps(crf))
         last = crf.training_log_.last_iteration
         return {"seconds": seconds, "objective": last["loss"], "iterations": last["num"]}
@@ -51,26 +50,21 @@ class SklearnCrfsuite(System):
         crf.predict([[{}]])  # both libraries finish loading at the first call
         return crf.predict
 
-    def fit(self, estimator: type, train: Examples, iterations: int) -> tuple[object, float]:
+    def fit(self, estimator: type, train: Examples) -> tuple[object, float]:
         crf = estimator(
-            c1=self.c1, c2=self.c2, max_iterations=iterations, all_possible_transitions=True
+            c1=self.c1, c2=self.c2, max_iterations=MAX_ITERATIONS, all_possible_transitions=True
         )
         return timed(crf.fit, train.tokens, train.labels)
 
 
 @dataclass(frozen=True)
 class DropIn(SklearnCrfsuite):
-    objective: float
-
     is_peer = False
 
     def train(self, train: Examples, dev: Examples | None, path: Path) -> Figures:
-        """A trial finds how many iterations reach the peer's objective; then those are timed."""
         from fasttag.integrations.sklearn import CRF
 
-        trial = self.fit(CRF, train, MOST_ITERATIONS)[0].tagger_.history_
-        needed = 1 + sum(-value > self.objective for value in trial)
-        crf, seconds = self.fit(CRF, train, needed)
+        crf, seconds = self.fit(CRF, train)
         path.write_bytes(pickle.dumps(crf))
         history = crf.tagger_.history_
         return {"seconds": seconds, "objective": -history[-1], "iterations": len(history)}
@@ -81,10 +75,11 @@ def run(bench: Bench) -> Iterator[Table | Target]:
     for c1, c2 in PENALTIES:
         penalty = f"c1={c1:g} c2={c2:g}"
         peer = SklearnCrfsuite(f"sklearn-crfsuite {penalty}", c1, c2)
-        trained = bench.train(task, [peer])
-        drop_in = DropIn(f"fasttag {penalty}", c1, c2, trained[peer]["objective"])
-        trained |= bench.train(task, [drop_in])
-        tagging = bench.race({system: bench.tagging(system, task) for system in trained}, rounds=3)
+        drop_in = DropIn(f"fasttag {penalty}", c1, c2)
+        trained = bench.train(task, [peer, drop_in])
+        tagging = bench.race(
+            {system: bench.tagging(system, task, N_TOKENS) for system in trained}, rounds=3
+        )
         ours, theirs = (trained[system] | tagging[system] for system in (drop_in, peer))
 
         rows = [
@@ -92,8 +87,8 @@ def run(bench: Bench) -> Iterator[Table | Target]:
             for name, its in [("fasttag", ours), ("sklearn-crfsuite", theirs)]
         ]
         note = (
-            "EWT UPOS. fasttag trains until its objective is as low as the peer's. Building the "
-            f"dicts is not timed. Both tag the first {peer.n_timed_tokens:,} tokens of the text."
+            f"EWT UPOS. Both get the same arguments, with at most {MAX_ITERATIONS} iterations. "
+            f"Building the dicts is not timed. Both tag the first {N_TOKENS:,} tokens."
         )
         yield Table(f"CRF, {penalty}", COLUMNS, rows, note)
         yield at_least(-0.1, f"{penalty}: accuracy − peer's", ours["accuracy"] - theirs["accuracy"])

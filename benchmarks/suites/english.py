@@ -27,8 +27,8 @@ def run(bench: Bench) -> Iterator[Table | Target]:
     rows = [[name, upos[name], xpos[name]] for name in upos]
     rows.append(["`pos_tag`, on NLTK's tokens and tags", None, as_nltk])
     yield Table("The bundled model", {"EWT test": "", "UPOS": ".2f", "XPOS": ".2f"}, rows)
-    yield at_least(96.65, "UPOS", upos["Gold tokens"])
-    yield at_least(96.05, "XPOS", xpos["Gold tokens"])
+    yield at_least(97.0, "UPOS", upos["Gold tokens"])
+    yield at_least(96.4, "XPOS", xpos["Gold tokens"])
     yield from (at_least(95.1, f"{case}, UPOS", upos[case]) for case in CASES)
     yield at_least(95.0, "Raw text, UPOS F1", upos["Raw text, F1"])
     yield at_most(1, f"{ERROR}, UPOS", upos[ERROR])

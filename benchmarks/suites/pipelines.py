@@ -1,42 +1,83 @@
-"""From raw English to tags, beside spaCy's en_core_web_sm."""
+"""From raw English to tags, beside litsea and spaCy's en_core_web_sm."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import fasttag
-from benchmarks.bench import Bench
+from benchmarks.bench import LONG, SHORT, Bench
 from benchmarks.report import Table, Target, at_least
-from benchmarks.text import as_paragraphs
+from benchmarks.text import as_paragraphs, spaces_after
 
-N_PIPELINE_TOKENS = 40_000
 NOT_FOR_TAGS = ["parser", "senter", "attribute_ruler", "lemmatizer", "ner"]
 
-TAG_TEXT, COMPONENT = "fasttag `tag_text`", "spaCy's tokenizer and the fasttag component"
+TAG_TEXT, WHOLE_TEXT = "fasttag `tag_text`", "fasttag `tag_text`, all in one call"
+LITSEA, COMPONENT = "litsea", "spaCy's tokenizer and the fasttag component"
 TOKENIZER, PIPELINE = "spaCy's tokenizer alone", "spaCy's tokenizer, tok2vec and tagger"
-COLUMNS = {"Pipeline": "", "Tokens/s": ",.0f", "× spaCy's tagger": ".1f", "Load s": ".2f"}
+COLUMNS = {
+    "Pipeline": "",
+    "Tokens/s, first 10,000": ",.0f",
+    "Tokens/s, a million": ",.0f",
+    "× litsea": ".2f",
+}
 NOTE = (
-    "The text is joined into paragraphs of five sentences: one for each call of `tag_text`, or a "
-    "stream for `nlp.pipe`. No result is kept, and every rate counts the text file's tokens. "
-    f"spaCy's tagger is timed on the first {N_PIPELINE_TOKENS:,}."
+    "The text is joined into paragraphs of five sentences: one for each call, or a stream for "
+    "`nlp.pipe`. No result is kept, and every rate counts the text file's tokens. litsea is "
+    "trained on EWT for ten epochs with its fast features, and finds no sentences."
 )
 
 
 def run(bench: Bench) -> Iterator[Table | Target]:
-    first_pass = partial(bench.first_pass, prepare=as_paragraphs)
-    figures = bench.race(
-        {
-            TAG_TEXT: first_pass(load_fasttag),
-            COMPONENT: first_pass(partial(load_spacy, COMPONENT)),
-            TOKENIZER: first_pass(partial(load_spacy, TOKENIZER)),
-            PIPELINE: first_pass(partial(load_spacy, PIPELINE), N_PIPELINE_TOKENS),
-        }
-    )
-    rate = {name: its["rate"] for name, its in figures.items()}
-    rows = [[name, rate[name], rate[name] / rate[PIPELINE], figures[name]["load"]] for name in rate]
+    loaders = {
+        TAG_TEXT: load_fasttag,
+        WHOLE_TEXT: load_fasttag_for_one_call,
+        LITSEA: partial(load_litsea, train_litsea(bench)),
+        **{name: partial(load_spacy, name) for name in (COMPONENT, TOKENIZER, PIPELINE)},
+    }
+
+    def rates(n_tokens: int, rounds: int) -> dict[str, float]:
+        jobs = {k: bench.first_pass(load, n_tokens, as_paragraphs) for k, load in loaders.items()}
+        return {name: its["rate"] for name, its in bench.race(jobs, rounds).items()}
+
+    short, rate = rates(SHORT, 3), rates(LONG, 3)
+    rows = [[name, short[name], rate[name], rate[name] / rate[LITSEA]] for name in rate]
     yield Table("Raw text", COLUMNS, rows, NOTE)
-    yield at_least(100, f"{TAG_TEXT} ÷ {PIPELINE}", rate[TAG_TEXT] / rate[PIPELINE])
-    yield at_least(5, f"{TAG_TEXT} ÷ {TOKENIZER}", rate[TAG_TEXT] / rate[TOKENIZER])
-    yield at_least(10, f"{COMPONENT} ÷ {PIPELINE}", rate[COMPONENT] / rate[PIPELINE])
+    for goal, ours, peer in [
+        (5, TAG_TEXT, LITSEA),
+        (100, TAG_TEXT, PIPELINE),
+        (10, COMPONENT, PIPELINE),
+    ]:
+        yield at_least(goal, f"{ours} ÷ {peer}", rate[ours] / rate[peer])
+
+
+def train_litsea(bench: Bench) -> Path:
+    """Its corpus has a sentence a line, of `word/TAG` between tabs, and each space is a token."""
+    from litsea import Extractor, TwoStageTrainer
+
+    if (model := bench.work / "litsea.model").exists():
+        return model
+    lines = []
+    for sentence in fasttag.read_corpus(bench.files("English")["train"])._sentences:
+        triples = zip(sentence.words, sentence.tags("upos"), spaces_after(sentence), strict=True)
+        tokens = (f"{word}/{tag}" + "\t " * is_spaced for word, tag, is_spaced in triples)
+        lines.append("\t".join(tokens).rstrip() + "\n")
+    corpus, features = bench.work / "litsea.tsv", bench.work / "litsea"
+    corpus.write_text("".join(lines), encoding="utf-8")
+    Extractor("english").extract_two_stage(corpus, features, tsv=True)
+    TwoStageTrainer(10, features).train(model)
+    return model
+
+
+def load_litsea(model: Path) -> Callable[[list[str]], int]:
+    from litsea import Segmenter
+
+    tag = Segmenter.open("english", model).segment_with_pos
+    return lambda paragraphs: sum(map(len, map(tag, paragraphs)))
+
+
+def load_fasttag_for_one_call() -> Callable[[list[str]], int]:
+    tagger = fasttag.load_bundled("en")
+    return lambda paragraphs: len(tagger.tag_text("\n\n".join(paragraphs)))
 
 
 def load_fasttag() -> Callable[[list[str]], int]:

@@ -32,5 +32,5 @@ def run(bench: Bench) -> Iterator[Table | Target]:
         rows.append([language, tokens, words, sentences])
         yield at_least(goal, f"{language} token F1", tokens)
         if language == "English":
-            yield at_least(86, "English sentence F1", sentences)
+            yield at_least(89, "English sentence F1", sentences)
     yield Table("Segmentation", COLUMNS, rows, NOTE)

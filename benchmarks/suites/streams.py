@@ -11,7 +11,8 @@ from benchmarks.report import Table, Target, at_least, at_most
 from benchmarks.systems import PERCEPTRON, RUSTLING
 
 TO_TSV = ("tag", "--from", "tokens", "--to", "tsv")
-FILE_TOKENS, PIPE_TOKENS, DISTINCT_TOKENS = 20_000_000, 100_000_000, 20_000_000
+EVERY_LAYER = ("tag", "--layers", "upos,xpos,feats,lemma,np", "--to", "tsv")
+FILE_TOKENS, PIPE_TOKENS, DISTINCT_TOKENS = 20_000_000, 100_000_000, 10_000_000
 
 
 def run(bench: Bench) -> Iterator[Table | Target]:
@@ -45,17 +46,18 @@ def large_file(bench: Bench) -> Iterator[Table | Target]:
     )
     for name in models:
         yield at_least(10, f"Rate, {name} model ÷ rustling", rate[name, 1] / peer)
-        yield at_least(1.6, f"Rate, {name} model, -j 2 ÷ -j 1", rate[name, 2] / rate[name, 1])
+        yield at_least(1.7, f"Rate, {name} model, -j 2 ÷ -j 1", rate[name, 2] / rate[name, 1])
 
 
 def flat_memory(bench: Bench) -> Iterator[Table | Target]:
     rows = []
-    for name, source, size in [
-        ("The text, repeated", repeated_text, PIPE_TOKENS),
-        ("Distinct tokens", distinct_tokens, DISTINCT_TOKENS),
+    for name, source, size, options in [
+        ("The text, repeated", repeated_text, PIPE_TOKENS, TO_TSV),
+        ("The same as raw text, every layer", repeated_text, PIPE_TOKENS, EVERY_LAYER),
+        ("Distinct tokens", distinct_tokens, DISTINCT_TOKENS, TO_TSV),
     ]:
         for lines, n_tokens in (source(bench, size // 10), source(bench, size)):
-            figures = command(*TO_TSV, stdin=lines)
+            figures = command(*options, stdin=lines)
             rows.append([name, n_tokens, figures["seconds"], figures["memory"]])
         yield at_most(300, f"{name}: peak MB", rows[-1][-1])
         yield at_most(1.1, f"{name}: peak ÷ the peak on a tenth", rows[-1][-1] / rows[-2][-1])

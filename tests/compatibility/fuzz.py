@@ -17,6 +17,7 @@ import warnings
 from collections import Counter
 from contextlib import nullcontext
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
 
 import click
@@ -34,11 +35,17 @@ MOST_SECONDS = 30
 MOST_BYTES = 500 << 20
 
 MODELS = {path.stem: path.read_bytes() for path in sorted(specimens.FOLDER.glob("*.model"))}
-TAGGER = specimens.FOLDER / "loglinear_tagger.model"
+TAGGER = specimens.FOLDER / "staged_tagger.model"
 SAMPLES = {
     "conllu": treebank_text(5, seed=0),
     "columns": "-DOCSTART- X O\n\nAda\tNNP\tB-PER\nsaw\tVBD\tO\n\nNew York\tNNP\tB-LOC\n" * 2,
     "wordtag": "The/DT 1/2/CD //SYM and/or/CC\n\nChloé/NNP ./.\n" * 2,
+    "conllx": "# global.columns = ID FORM UPOS\n1\tAda\tPROPN\n2\tsaw\tVERB\n\n1\tGo\tVERB\n",
+    "vertical": '<text id="a">\n<s>\nAda\tNNP\tAda\n&amp;\tCC\t&amp;\n</s>\n</text>\n' * 2,
+    "trees": "( (S (NP (NNP Ada))\n  (VP (VBD saw) (-NONE- *))))\n" * 2,
+    "csv": 'sentence,text,tag\n1,Ada,NNP\n,"a ""b"",\nc",NN\n2,Go,VB\n',
+    "jsonl": '{"text": "Ada saw.", "tokens": ["Ada", "saw"], "tags": ["NNP", "VBD"]}\n' * 2,
+    "json": '[{"text": "Ada", "tag": "NNP"}, {"text": "saw it.", "tag": "VBD"}]',
     "lexicon": "old\tlate\nNew York\tcity\nold\tADJ\n",
     "text": specimens.TEXT,
     "tokens": "The ducks bark .\n\nChloé !\r\n" * 2,
@@ -58,7 +65,7 @@ def attempt(function, *arguments, **options):
 def is_deliberate(error):
     frame = traceback.extract_tb(error.__traceback__)[-1]
     is_raised = frame.filename.endswith(".pyx") or frame.line.startswith("raise")
-    return is_raised and "fasttag/_" in frame.filename
+    return is_raised and "fasttag/_" in Path(frame.filename).as_posix()
 
 
 def run_command(*arguments):
@@ -73,7 +80,7 @@ def run_command(*arguments):
 
 def fuzz_model(rng, folder):
     path = folder / "wrong.model"
-    path.write_bytes(mutate_model(MODELS[rng.choice(list(MODELS))], rng))
+    path.write_bytes(mutate_model(MODELS[rng.choice([*MODELS, *["staged_tagger"] * 2])], rng))
     model = attempt(specimens.load, path)
     if model is None:
         return False
@@ -116,6 +123,10 @@ def calls(model):
         yield model.predict_confidence, X
         yield model.nbest, X[1]
         yield (lambda: str(model.explain(X[0], 1)),)
+        for layer in model.derived_layers_:
+            yield (partial(model.predict, X, layer=layer),)
+            yield (partial(model.predict_confidence, X, layer=layer),)
+        yield (lambda: [sentence.to_dict() for sentence in model.tag_text(specimens.TEXT)],)
         if isinstance(model, fasttag.LogLinearTagger):
             yield model.tag_probabilities, X[0], y[0][:2]
     else:
@@ -143,11 +154,15 @@ def fuzz_reader(rng, folder):
         data = mutate_bytes(data, rng) if rng.random() < 0.5 else data
     path.write_bytes(data)
     encoding = rng.choice(["utf-8"] * 9 + ["latin-1", "utf-16", "utf-7", "shift-jis"])
-    skip_bad = format in ("conllu", "columns", "wordtag") and rng.random() < 0.5
+    skip_bad = format != "lexicon" and rng.random() < 0.5
     reading = [path, "--encoding", encoding, *["--skip-bad"] * skip_bad]
 
     if format == "lexicon":
         return bool(attempt(read_lexicon, path, encoding=encoding))
+    if format in ("csv", "jsonl", "json"):
+        run_command(
+            "tag", *reading, "-m", TAGGER, "--text-column", "text", *tag_options(rng, [format])
+        )
     if format in ("text", "tokens", "conllu"):
         is_read = run_command("tag", *reading, "-m", TAGGER, *tag_options(rng, [format]))
         if format != "conllu":
@@ -163,9 +178,10 @@ def fuzz_reader(rng, folder):
 
 
 def tag_options(rng, sources):
-    target = rng.choice(["inline", "tsv", "jsonl", "conllu"])
+    target = rng.choice(["inline", "tsv", "jsonl", "conllu", "csv", "vrt"])
     confidence = ["--confidence"] * (target != "inline" and rng.random() < 0.5)
-    return ["--from", rng.choice(sources), "--to", target, *confidence]
+    layers = ["--layers", "upos,lemma,np"] * (rng.random() < 0.3)
+    return [*layers, "--from", rng.choice(sources), "--to", target, *confidence]
 
 
 def main():

@@ -6,12 +6,16 @@ A file that is there stands for the models that users have saved, so it is never
 import json
 import random
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import specimens
 
 import fasttag
 from fasttag import Template
+from fasttag._segmenter.segmenter import Segmenter
+from fasttag._segmenter.training import train_model
+from fasttag._segmenter.word_lists import WordClasses
 
 # Nouns and verbs share their spellings, so that context has to count.
 STEMS = ["duck", "guard", "bark", "train", "paint"]
@@ -82,6 +86,35 @@ def loglinear_tagger():
     return tagger.fit(train.tokens, train.labels).fit_segmenter(train)
 
 
+def with_lemmas_and_trees(text):
+    """A lemma loses its last s, and a determiner or an adjective depends on the next word."""
+    lines = [line.split("\t") for line in text.split("\n")]
+    for row in (row for row in lines if row[0].isdigit()):
+        relation = {"DET": "det", "ADJ": "amod"}.get(row[3])
+        row[2] = row[1].removesuffix("s")
+        row[6:8] = (str(int(row[0]) + 1), relation) if relation else ("0", "root")
+    return "\n".join(map("\t".join, lines))
+
+
+def staged_tagger():
+    """Each kind of stage, the nearest word of a class, English rules, exceptions and a card."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "toy.conllu")
+        path.write_text(with_lemmas_and_trees(treebank_text(24, 0)), encoding="utf-8")
+        train, phrases = (fasttag.read_corpus(path, layers=layer) for layer in ("upos", "np"))
+    templates = [Template(("lower", 0)), Template(("suffix1", 0), ("nearest:age", -3))]
+    tagger = fasttag.PerceptronTagger(layers="upos", templates=templates, lexicons={"age": AGES})
+    tagger.fit(train.tokens, train.labels).fit_lemmas(train)
+    names = [["B-PER" if tag == "PROPN" else "O" for tag in tags] for tags in train.labels]
+    for layer, y in [("np", phrases.labels), ("ner", names)]:
+        own = [Template(("upos", offset)) for offset in (-1, 0, 1)]
+        tagger.fit_layer(layer, train.tokens, y, templates=own)
+    classes = WordClasses.of({"title": ["mr"], "starter": ["the"], "unit": ["kg"]})
+    segmenter = Segmenter(train_model(train._sentences, 0, lexicon=STEMS, classes=classes))
+    tagger._adopt(replace(tagger._current(), segmenter=segmenter, card={"licence": "MIT"}))
+    return tagger.add_exceptions(words=["well-fed"], abbreviations=["bark."], lemmas={"42": "n"})
+
+
 def crf_tagger():
     """Its own features, integer tags and forbidden transitions."""
     train = treebank("upos")
@@ -116,6 +149,7 @@ def language_model():
 RECIPES = [
     perceptron_tagger,
     loglinear_tagger,
+    staged_tagger,
     crf_tagger,
     loglinear_model,
     structured_perceptron,

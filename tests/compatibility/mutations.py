@@ -6,6 +6,7 @@ import io
 import json
 import math
 import zipfile
+import zlib
 
 import numpy as np
 
@@ -18,6 +19,7 @@ SNIPPETS = [
     *(b"\t", b"\n", b"\r", b"\n\n", b" ", b"\0", b"#", b"_", b"/", b"-", b".", b"|", b'"', b"\xff"),
     *(b"0", b"1-2", b"1-1", b"2.1", b"9" * 5000, b"-DOCSTART-", b"# newpar\n", b"# text = \n"),
     *(b"SpaceAfter=No", b"a@b.c", b"http://", b"\xed\xa0\x80", b"\xf0\x9f", b"\xff\xfe"),
+    *(b",", b"(", b")", b"[", b"{", b"}", b"null", b"<s>", b"&#0;", b"\\ud800", b"=", b"'"),
     *(character.encode() for character in "\ufeff\u2028\xa0\x85\x1c\u0301\u200d²’İß中😀"),
 ]
 
@@ -27,8 +29,14 @@ def mutate_model(data, rng):
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
         seal = archive.comment
+    stages = [name for name in members if name.endswith("/packed.npy")]
     for _ in range(rng.choice([1, 1, 1, 2, 4])):
         name = rng.choice(["manifest.json", rng.choice(list(members))])
+        if stages and rng.random() < 0.7:
+            name = rng.choice(stages)
+            members[name] = _mutate_stage(members[name], rng)
+            break
+        stages = []
         if name == "manifest.json":
             members[name] = json.dumps(_mutate_tree(json.loads(members[name]), rng)).encode()
         elif rng.random() < 0.05:
@@ -72,6 +80,14 @@ def mutate_cells(data, rng):
             column = rng.choice([1, rng.randrange(len(row))])
             row[column] = rng.choice([b"", row[column]]) + rng.choice(SNIPPETS)
     return b"\n".join(map(b"\t".join, rows))
+
+
+def _mutate_stage(data, rng):
+    """A later stage is a model file of its own, compressed into an array."""
+    stage = mutate_model(zlib.decompress(np.load(io.BytesIO(data)).tobytes()), rng)
+    buffer = io.BytesIO()
+    np.save(buffer, np.frombuffer(zlib.compress(stage), np.uint8))
+    return buffer.getvalue()
 
 
 def _mutate_tree(tree, rng):

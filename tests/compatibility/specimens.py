@@ -80,6 +80,7 @@ def _tagger_answers(tagger):
     if info["has_segmenter"]:
         sentences = tagger.tag_text(TEXT)
         said["tag_text"] = [[(t.text, t.tag, t.start, t.end) for t in s] for s in sentences]
+    said |= {f"layer {name}": tagger.predict(X, layer=name) for name in tagger.derived_layers_}
     if isinstance(tagger, fasttag.LogLinearTagger):
         said["tag_probabilities"] = tagger.tag_probabilities(X[0], labels[0][:2])
     return said

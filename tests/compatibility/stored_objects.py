@@ -59,6 +59,23 @@ def ask_spacy(nlp):
     return [(token.text, token.pos_, token.tag_) for token in nlp(specimens.TEXT)]
 
 
+def whole_spacy_pipeline():
+    from fasttag.integrations.spacy import load
+
+    return load(model=saved("staged_tagger"))
+
+
+def ask_whole_spacy(nlp):
+    chunks = [chunk.text for chunk in nlp(specimens.TEXT).noun_chunks]
+    return [ask_spacy(nlp), [token.lemma_ for token in nlp(specimens.TEXT)], chunks]
+
+
+def lemma_analyzer():
+    from fasttag.integrations.sklearn import LemmaAnalyzer
+
+    return LemmaAnalyzer(model=saved("staged_tagger"))
+
+
 def ask_spacy_component(component):
     from spacy.tokens import Doc
 
@@ -120,12 +137,32 @@ PICKLES = {
     "untrained_tagger": (untrained, ask_untrained, "fasttag"),
     "odd_names": (odd_model, lambda m: m.predict_distribution(specimens.PHRASES), "fasttag"),
     "tokens": (lambda: saved("perceptron_tagger").tag_text(specimens.TEXT), ask_tokens, "fasttag"),
+    "sentences": (
+        lambda: saved("staged_tagger").tag_text(specimens.TEXT),
+        lambda sentences: [ask_tokens(sentences), [(s.text, s.start) for s in sentences]],
+        "fasttag",
+    ),
+    "spans": (
+        lambda: saved("staged_tagger").tag_text(specimens.TEXT)[0].noun_phrases,
+        lambda spans: [(span.to_dict(), ask_tokens([span.tokens])) for span in spans],
+        "fasttag",
+    ),
+    "lemmatizer": (
+        lambda: fasttag.WordNetLemmatizer(saved("staged_tagger")),
+        lambda lemmatizer: lemmatizer.lemmatize("ducks"),
+        "fasttag",
+    ),
+    "lemma_analyzer": (lemma_analyzer, lambda analyzer: analyzer(specimens.TEXT), "sklearn"),
     "templates": (fasttag.default_templates, lambda ts: [t.atoms for t in ts], "fasttag"),
     "results": (results, ask_results, "fasttag"),
     "corpus": (lambda: make_specimens.treebank("upos"), ask_corpus, "fasttag"),
     "drop_in_crf": (drop_in_crf, ask_drop_in_crf, "sklearn"),
     "nltk_tagger": (nltk_tagger, lambda tagger: tagger.tag(TOKENS), "nltk"),
     "spacy_component": (lambda: spacy_pipeline().get_pipe("fasttag"), ask_spacy_component, "spacy"),
+}
+SPACY_PIPELINES = {
+    "spacy_pipeline": (spacy_pipeline, ask_spacy),
+    "spacy_whole": (whole_spacy_pipeline, ask_whole_spacy),
 }
 
 
@@ -135,9 +172,9 @@ def store(folder):
         stored = make()
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(stored, protocol=4))
         (folder / f"{name}.json").write_text(json.dumps(specimens.plain(ask(stored))) + "\n")
-    nlp = spacy_pipeline()
-    nlp.to_disk(folder / "spacy_pipeline")
-    (folder / "spacy_pipeline.json").write_text(json.dumps(ask_spacy(nlp)) + "\n")
+    for name, (make, ask) in SPACY_PIPELINES.items():
+        (nlp := make()).to_disk(folder / name)
+        (folder / f"{name}.json").write_text(json.dumps(ask(nlp)) + "\n")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from specimens import assert_holds, plain
 
 FOLDERS = sorted(stored_objects.HERE.glob("stored-*"))
 PICKLES = [path for folder in FOLDERS for path in sorted(folder.glob("*.pickle"))]
+PIPELINES = [path.parent for folder in FOLDERS for path in sorted(folder.glob("*/config.cfg"))]
 
 
 def expected(path):
@@ -25,11 +26,10 @@ def test_a_pickle_answers_as_it_did(path):
     assert_holds(plain(ask(pickle.loads(pickle.dumps(stored)))), expected(path), path.stem)
 
 
-@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
-def test_a_spacy_pipeline_answers_as_it_did(folder):
-    path = folder / "spacy_pipeline"
+@pytest.mark.parametrize("path", PIPELINES, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_a_spacy_pipeline_answers_as_it_did(path):
     nlp = pytest.importorskip("spacy").load(path)
-    assert plain(stored_objects.ask_spacy(nlp)) == expected(path)
+    assert plain(stored_objects.SPACY_PIPELINES[path.name][1](nlp)) == expected(path)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """The manual's code runs."""
 
 import re
+import shlex
+import subprocess
 import sys
 import types
 from pathlib import Path
@@ -9,7 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-PYTHON_BLOCK = re.compile(r"^(<!-- not run -->\s*)?```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"(?ms)^(?:(<!-- not run -->\s*)?```python|(<!-- run -->\s*)```sh)\n(.*?)^```")
 
 
 def for_each(pages):
@@ -26,10 +28,16 @@ def test_the_code_runs(page, tmp_path, monkeypatch):
     module = types.ModuleType("manual")  # pickle and dataclasses look a module up by its name
     monkeypatch.setitem(sys.modules, module.__name__, module)
     text = read(page)
-    blocks = list(PYTHON_BLOCK.finditer(text))
-    assert len(blocks) == text.count("```python"), "a block is indented, or is not closed"
+    blocks = list(BLOCK.finditer(text))
+    n_expected = text.count("```python") + text.count("<!-- run -->")
+    assert len(blocks) == n_expected, "a block is indented, or is not closed"
     for block in blocks:
-        padding = "\n" * text.count("\n", 0, block.start(2))  # so that errors give the page's line
-        code = compile(padding + block[2], page, "exec")
-        if not block[1]:
-            exec(code, vars(module))
+        is_skipped, is_shell, code = block.groups()
+        if is_shell:
+            for line in code.splitlines():
+                subprocess.run([sys.executable, "-m", *shlex.split(line)], check=True)
+            continue
+        padding = "\n" * text.count("\n", 0, block.start(3))  # so that errors give the page's line
+        compiled = compile(padding + code, page, "exec")
+        if not is_skipped:
+            exec(compiled, vars(module))

@@ -1,5 +1,6 @@
 """Ctrl-C ends work that would go on for many minutes."""
 
+import gc
 import random
 import signal
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ pytestmark = [
 
 @contextmanager
 def interrupted():
+    # Hypothesis watches the collector, and Python drops an exception raised in its callback.
+    callbacks, gc.callbacks[:] = gc.callbacks[:], []
     before = signal.signal(signal.SIGALRM, signal.default_int_handler)
     signal.setitimer(signal.ITIMER_REAL, 0.5)
     try:
@@ -24,6 +27,7 @@ def interrupted():
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)
+        gc.callbacks[:] = callbacks
 
 
 def noise(n_tokens, n_labels=300):

@@ -1,0 +1,52 @@
+"""The same two sentences, as other tools write them."""
+
+import json
+
+import pytest
+
+import fasttag
+
+TOKENS, TAGS = [["Dogs", "#", '"'], ["Cats", "&"]], [["NNS", "SYM", "''"], ["NNS", "CC"]]
+PAIRS = [list(zip(*pair, strict=True)) for pair in zip(TOKENS, TAGS, strict=True)]
+
+
+def rows(form, before="", after="\n"):
+    return "".join(
+        before + "".join(form.format(i, *pair) for i, pair in enumerate(pairs, 1)) + after
+        for pairs in PAIRS
+    )
+
+
+FILES = {
+    "numbered.tsv": rows("{0}\t{1}\t{2}\n"),
+    "comments.tsv": rows("{0}\t{1}\t{2}\n", "# sent_id = 1\n# text = Dogs\n"),
+    "hash.txt": rows("{1} {2}\n"),
+    "excel.tsv": rows("{1}\t{2}\r\n", after="\t\r\n").replace('"', '""""'),
+    "plus.conllup": "# global.columns = ID FORM MY:POS\n" + rows("{0}\t{1}\t{2}\n"),
+    "old.conllx": rows("{0}\t{1}\t_\tX\t{2}\t_\t0\tdep\t_\t_\n"),
+    "cwb.vrt": rows("{1}\t{2}\tx\n", "<s>\n", "</s>\n").replace("&", "&amp;"),
+    "underscore.txt": rows("{1}_{2} "),
+    "two-layers.txt": rows("{1}/X/{2} "),
+    "penn.mrg": rows("\n  (NP ({2} {1}))", "( (S (NP (-NONE- *))", "))\n"),
+    "kaggle.csv": "Sentence #,Word,POS\nSentence: 1,Dogs,NNS\n,#,SYM\n"
+    ',"""",\'\'\nSentence: 2,Cats,NNS\n,&,CC\n',
+    "lists.jsonl": "".join(
+        json.dumps({"id": 1, "tokens": x, "pos_tags": y}) + "\n"
+        for x, y in zip(TOKENS, TAGS, strict=True)
+    ),
+}
+LAYERS = {"plus.conllup": "my:pos", "old.conllx": "xpos", "cwb.vrt": "pos", "kaggle.csv": "POS"}
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("n_copies", [1, 2])
+def test_each_is_read_by_its_name_and_so_are_files_joined_with_cat(name, n_copies, tmp_path):
+    (tmp_path / name).write_bytes(FILES[name].encode("utf-8-sig") * n_copies)
+    corpus = fasttag.read_corpus(tmp_path / name, layers=LAYERS.get(name))
+    assert (corpus.tokens, corpus.labels) == (TOKENS * n_copies, TAGS * n_copies)
+
+
+def test_a_missing_column_is_named_with_those_there_are(tmp_path):
+    (tmp_path / "a.jsonl").write_text(FILES["lists.jsonl"])
+    with pytest.raises(ValueError, match=r"line 1: no column 'a' among .*pos_tags.*--layers"):
+        fasttag.read_corpus(tmp_path / "a.jsonl", layers=("a", "b"))

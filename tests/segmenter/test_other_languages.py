@@ -1,0 +1,26 @@
+from dataclasses import replace
+
+import fasttag
+from fasttag._evaluation.raw_scores import score_raw
+from fasttag._segmenter.segmenter import Segmenter
+
+
+def test_a_document_mark_on_every_sentence_still_teaches_ends(treebanks):
+    sentences = [replace(sentence, starts_paragraph=True) for sentence in treebanks["fr"]]
+    text = "Elle voit le port. La fille aime le lac."
+    assert len(Segmenter.train(sentences).segment(text).batch) == 2
+
+
+def test_document_marks_do_not_flatter_a_segmenter_that_ends_nothing(treebanks, treebank):
+    never_ends = Segmenter.train(treebank("Elle voit le port|. " * 50))
+    marked = [replace(sentence, starts_paragraph=True) for sentence in treebanks["fr"]]
+    assert score_raw(marked, never_ends).sentences.f1 < 0.5
+
+
+def test_ends_with_no_mark_and_fused_forms_that_were_never_seen(shared):
+    for name, measure, lowest in [("Thai-TUD", "sentences", 0.1), ("Hebrew-HTB", "words", 0.86)]:
+        (path,) = shared(f"treebanks/UD_{name}").glob("*dev.conllu")
+        sentences = fasttag.read_corpus(path)._sentences
+        held_out = len(sentences) // 10
+        scores = score_raw(sentences[:held_out], Segmenter.train(sentences[held_out:]))
+        assert getattr(scores, measure).f1 > lowest
