@@ -20,13 +20,13 @@ _ROW_GROUP = 1 << 18
 
 
 @dataclass(frozen=True, kw_only=True)
-class Table(Target):
+class TableTarget(Target):
     headings: list[str]
     """`id`, `sentence`, the word, its layers, and any of `start`, `end` and `confidence`."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Delimited(Table):
+class Delimited(TableTarget):
     separator: str
 
     def render(self, passage: Passage) -> bytes:
@@ -48,7 +48,7 @@ class Delimited(Table):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Parquet(Table):
+class Parquet(TableTarget):
     id_type: Any
 
     def render(self, passage: Passage) -> Any:

@@ -16,6 +16,7 @@ _POSITIONS = {"tag": LAST, "ner": LAST, "pos": 0, "upos": 0, "xpos": 0, "chunk":
 _SENTENCES_TO_JUDGE = 20
 
 _FIELD = re.compile(r"[^ \t\r\n]+")
+_ROW_NUMBER = re.compile(r"([0-9]{1,11})(?:\.0+)?")  # pandas writes 1.0 beside a blank row
 _METADATA = re.compile(r"#\s*[\w.-]+\s*=|#\s*new(doc|par)\b")
 # A spreadsheet puts a cell in quotes if it holds a quote, which is doubled, or a comma.
 _QUOTED = re.compile(r'"((?:[^",]*(?:""|,))+[^",]*)"')
@@ -36,9 +37,14 @@ def read_columns(
         yield from sentences_of_rows(path, _rows_with_breaks(chain(head, blocks)), layers, on_error)
         return
     check_first_row(path, first_line, first_row)
-    if len(head[0]) == 1 < len(head) and "\t" not in first_text and "\t" in head[1][0][1].strip():
+    is_alone = len(head[0]) == 1 < len(head)
+    if is_alone and "\t" not in first_text.strip() and "\t" in head[1][0][1].strip():
         problem = "this line stands alone, and has no tab as the next have: is it a title?"
         raise FormatError(path, first_line, problem)
+
+    if len(first_row) == 1:
+        problem = "a word needs tabs or spaces before its tags; for commas, give --format csv"
+        raise FormatError(path, first_line, f"{problem}; if this line is a title, remove it")
 
     width, word = len(first_row), int(len(first_row) > 2 and _are_numbered(head))
     try:
@@ -101,11 +107,10 @@ def _without_comments(lines: list[Line]) -> list[Line]:
 
 
 def _are_numbered(blocks: list[list[Line]]) -> bool:
-    firsts = [[split_row(line)[0] for _, line in lines] for lines in blocks]
-    if not all(cell.isdecimal() and len(cell) < 12 for cell in chain(*firsts)):
-        return False
-    steps = [int(after) - int(before) for cells in firsts for before, after in pairwise(cells)]
-    return steps.count(1) > len(steps) / 2
+    firsts = [_ROW_NUMBER.fullmatch(split_row(line)[0]) for _, line in chain(*blocks)]
+    numbers = [int(match[1]) for match in firsts if match]
+    follow = [after in (0, 1, before + 1) for before, after in pairwise(numbers)]
+    return len(numbers) == len(firsts) and sum(follow) > len(follow) / 2
 
 
 def _rows_with_breaks(blocks: Iterable[list[Line]]) -> Iterator[tuple[int, list[str]]]:

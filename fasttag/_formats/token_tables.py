@@ -64,7 +64,7 @@ def sentences_of_rows(
     *,
     is_exact: bool = False,
 ) -> Iterator[Sentence]:
-    """The first row is the header. A blank row ends a sentence, as does a new sentence number."""
+    """The first row is the header. A new sentence number ends a sentence, or else a blank row."""
     remaining = iter(rows)
     header_line, header = next(((n, row) for n, row in remaining if any(row)), (0, []))
     if not header:
@@ -94,7 +94,10 @@ def _blocks(rows: Iterator[Row], header: list[str], keys: list[int]) -> Iterator
     last: dict[int, str] = {}
     for number, row in rows:
         given = {i: row[i] for i in keys if i < len(row) and row[i]}
-        is_break = not "".join(row).strip() or row == header
+        is_blank = not "".join(row).strip()
+        if is_blank and any(header[i].strip().lower().startswith("sent") for i in last):
+            continue  # the numbers say where sentences end
+        is_break = is_blank or row == header
         if block and (is_break or not given.items() <= last.items()):
             yield block
             block = []
@@ -159,5 +162,6 @@ def _text(value: Any) -> str:
 
 
 def _unguarded(cell: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running it."""
+    """Without padding, or the apostrophe that keeps a spreadsheet from running it."""
+    cell = cell.strip(" ") or cell
     return cell[1:] if _GUARDED.match(cell) else cell

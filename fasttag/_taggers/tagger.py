@@ -20,7 +20,7 @@ from fasttag._tagging.labels.constraints import Constraints, read_constraints, t
 from fasttag._tagging.labels.label_reader import LabelReader, as_label
 from fasttag._tagging.predict.decoder import Decoder
 from fasttag._tagging.predict.predictor import MAX_NBEST_CANDIDATES
-from fasttag._text.batch import Batch, as_list
+from fasttag._text.batch import Batch, all_tag_lists, as_list
 from fasttag._text.column import Column, Layer, layer_names
 from fasttag._text.sentences import Sentences, as_lists, as_sentences, in_step, paired
 from fasttag._threads import first_use, ordered_map
@@ -76,14 +76,13 @@ class Tagger(Estimator):
                 pipeline, stage, X, allowed, layer, lambda d, b: b.tag_lists(d.label_ids(), tags)
             )
 
-        def tag_lists(numbered: tuple[int, Batch]) -> list[list[Any]]:
+        def column_of(numbered: tuple[int, Batch]) -> list[tuple[Batch, Column]]:
             first_index, batch = numbered
             pipeline.annotate(batch, first.layers, first_index)
-            column = pipeline.column(batch, layer)
-            return batch.tag_lists(column.ids, column.tags)
+            return [(batch.outline(), pipeline.column(batch, layer))]
 
         pipeline.require_layers(layer)
-        return self._in_threads(tag_lists, pipeline.batches(X))
+        return all_tag_lists(self._in_threads(column_of, pipeline.batches(X)))
 
     def tag(self, tokens: Iterable[Any], *, layer: Layer = None) -> list[tuple[Any, Any]]:
         """One sentence as (token, tag) pairs, in the first layer unless another is named."""

@@ -37,6 +37,12 @@ cdef class Batch:
         """Sentence i is the tokens from offsets[i] to offsets[i + 1]."""
         return to_array(self.sentence_starts.data(), self.sentence_starts.size(), np.int64)
 
+    def outline(self):
+        """Its sentences' lengths, without its tokens."""
+        cdef Batch outline = Batch()
+        outline.sentence_starts = self.sentence_starts
+        return outline
+
     def read(self, sentences, Py_ssize_t first_index=0, double n_tokens=float("inf")):
         """Add sentences until there are so many tokens. Errors number them from `first_index`."""
         cdef int64_t work = 0
@@ -140,6 +146,19 @@ cdef class TokenBatch(Batch):
     cdef void clear(self) noexcept nogil:
         Batch.clear(self)
         self.token_starts.erase(self.token_starts.begin() + 1, self.token_starts.end())
+
+
+def all_tag_lists(list columns not None):
+    """`tag_lists` of each (batch, column), joined. The collector would walk each batch's lists."""
+    cdef list result = []
+    cdef bint was_collecting = PyGC_Disable()
+    try:
+        for batch, column in columns:
+            result += batch.tag_lists(column.ids, column.tags)
+    finally:
+        if was_collecting:
+            PyGC_Enable()
+    return result
 
 
 def as_list(tokens, index):

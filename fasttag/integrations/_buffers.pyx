@@ -3,6 +3,7 @@
 import numpy as np
 
 from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memcpy
 
 from fasttag._sparse.arrays cimport to_array
 from fasttag._text.batch cimport TokenBatch
@@ -13,17 +14,15 @@ def read_buffers(const uint8_t[::1] data, const int64_t[::1] sizes, const int64_
     if not (_divides(sizes, data.shape[0]) and _divides(lengths, sizes.shape[0])):
         raise ValueError("the column's offsets do not fit its data")
     cdef TokenBatch batch = TokenBatch()
-    cdef const char* text = <const char*>&data[0]
-    cdef Py_ssize_t sentence, _, token = 0
+    cdef Py_ssize_t i
     with nogil:
-        batch.room(data.shape[0])
-        batch.token_starts.reserve(sizes.shape[0] + 1)
-        for sentence in range(lengths.shape[0]):
-            for _ in range(lengths[sentence]):
-                batch.add_token(text, sizes[token])
-                text += sizes[token]
-                token += 1
-            batch.end_sentence()
+        if data.shape[0]:
+            memcpy(batch.room(data.shape[0]), &data[0], data.shape[0])
+        batch.token_starts.resize(sizes.shape[0] + 1)
+        for i in range(sizes.shape[0]):
+            batch.token_starts[i + 1] = batch.token_starts[i] + sizes[i]
+        for i in range(lengths.shape[0]):
+            batch.sentence_starts.push_back(batch.sentence_starts.back() + lengths[i])
     return batch
 
 

@@ -135,10 +135,12 @@ class BadRowError(pa.ArrowInvalid):
 
 
 def _is_valid(rows: pa.Array) -> bool:
+    strings = _plain_strings(rows.flatten() if isinstance(rows.type, _LISTS) else rows)
     try:
-        _plain_strings(rows.flatten() if isinstance(rows.type, _LISTS) else rows).validate(
-            full=True
-        )
+        strings.validate()
+        # Arrow checks one string at a time, which is slow for tokens.
+        if _bytes_of(strings)[1].max(initial=0) > 0x7F:
+            strings.validate(full=True)
     except pa.ArrowInvalid:
         return False
     return True
@@ -196,6 +198,12 @@ def _plain_strings(strings: pa.Array) -> pa.Array:
 
 
 def _batch(strings: pa.Array, sentence_offsets: NDArray[np.int64]) -> TokenBatch:
+    offsets, data = _bytes_of(strings)
+    return read_buffers(data, np.diff(offsets).astype(np.int64), np.diff(sentence_offsets))
+
+
+def _bytes_of(strings: pa.Array) -> tuple[NDArray[Any], NDArray[np.uint8]]:
+    """With the offsets of the strings, which need not start at 0."""
     offsets, data = np.zeros(1, np.int64), np.empty(0, np.uint8)
     if len(strings):
         _, offset_buffer, data_buffer = strings.buffers()
@@ -203,7 +211,7 @@ def _batch(strings: pa.Array, sentence_offsets: NDArray[np.int64]) -> TokenBatch
         skipped = strings.offset * offset_type.itemsize
         offsets = np.frombuffer(offset_buffer, offset_type, len(strings) + 1, skipped)
         data = np.frombuffer(data_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
-    return read_buffers(data, np.diff(offsets).astype(np.int64), np.diff(sentence_offsets))
+    return offsets, data
 
 
 def _offsets(lengths: NDArray[Any]) -> NDArray[np.int64]:

@@ -226,7 +226,6 @@ def test_neither_the_input_nor_an_old_output_is_lost(fail, model, tmp_path):
         ("--layers upos,,xpos", "different names"),
         ("--confidence --to inline", "--confidence needs"),
         ("--from tokens --line-sentences", "applies only"),
-        ("--skip-bad", "applies only"),
         ("-j 0", "a number of threads"),
         ("-m missing.model", "missing.model: No such file"),
         ("missing.txt", "does not exist"),

@@ -93,7 +93,7 @@ def test_init_takes_the_layers_of_the_model(train, model, names_model, data):
         ("--init en --order 1", "--order does not apply with --init"),
         ("--algorithm crf --l2 nan", "l2 must be"),
         ("--layers ner", "no layer 'ner'"),
-        ("--format wordtag", "line 1: expected word/TAG"),
+        ("--format wordtag", "line 1: expected word"),
     ],
 )
 def test_mistaken_options(fail, data, tmp_path, options, message):

@@ -71,5 +71,8 @@ def test_names_and_signatures(module_name):
 def test_the_commands_flags():
     now = set(public_api.describe_command())
     optional = {line.removesuffix(" (required)") for line in now}
+    optional |= {line.removesuffix("...") for line in optional}  # what takes many takes one
     assert {line.removesuffix(" (required)") for line in COMMAND_LINES} <= optional
-    assert now - optional <= COMMAND_LINES, "a new parameter must be optional"
+    commands = {line.split()[2] for line in COMMAND_LINES}
+    required = {line for line in now - optional if line.split()[2] in commands}
+    assert required <= COMMAND_LINES, "a new parameter must be optional"

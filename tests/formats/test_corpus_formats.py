@@ -19,6 +19,9 @@ def rows(form, before="", after="\n"):
 
 FILES = {
     "numbered.tsv": rows("{0}\t{1}\t{2}\n"),
+    "pandas.tsv": rows("{0}.0\t{1}\t{2}\n"),
+    "padded.csv": 'sentence, word, tag\n1, Dogs, NNS\n,,\n1, #, SYM\n1,"""", \'\'\n'
+    "2, Cats, NNS\n2, &, CC\n",
     "comments.tsv": rows("{0}\t{1}\t{2}\n", "# sent_id = 1\n# text = Dogs\n"),
     "hash.txt": rows("{1} {2}\n"),
     "excel.tsv": rows("{1}\t{2}\r\n", after="\t\r\n").replace('"', '""""'),

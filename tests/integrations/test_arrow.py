@@ -128,7 +128,7 @@ def test_models_and_layers(tiny, tmp_path):
         (pa.array([[b"dogs"]]), TypeError, "binary"),
         (pa.array([[["dogs"]]]), TypeError, "lists of tokens"),
         (pa.table({"text": ["Dogs bark."]}), TypeError, "one column"),
-        (pa.array([b"caf\xe9"]).view(pa.string()), ValueError, "UTF8"),
+        (pa.array([b"caf\xe9"]).view(pa.string()), ValueError, "row 0 is not valid UTF-8"),
     ],
     ids=lambda value: type(value).__name__,
 )
@@ -166,3 +166,10 @@ def test_a_lazy_polars_query(english, sentences):
     )
     frame = pl.LazyFrame({"tokens": sentences}).with_columns(tags=tags).collect(engine="streaming")
     assert frame["tags"].to_list() == english.predict(sentences, layer="upos")
+
+
+def test_a_row_of_bad_bytes_can_be_null():
+    column = pa.array([b"Go", b"caf\xe9", b"Go"]).view(pa.string())
+    first, second, third = tag_column(column, errors="null").to_pylist()
+    assert (second, third) == (None, first)
+    assert first[0]["text"] == "Go"

@@ -162,7 +162,7 @@ def test_verbose_reports_progress(capsys):
     crf = ours.CRF(max_iterations=3, verbose=True).fit(X, Y, X_dev=X_TEST, y_dev=Y_TEST)
     lines = capsys.readouterr().out.splitlines()
     assert lines[0] == "Iteration 1"
-    assert lines[-1] == f"Iteration 3  dev accuracy {crf.score(X_TEST, Y_TEST):.4f}"
+    assert lines[-1] == f"Iteration 3  dev score {crf.tagger_.dev_scores_[-1]:.4f}"
 
 
 def test_the_arguments_are_the_same():

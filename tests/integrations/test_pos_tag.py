@@ -125,7 +125,7 @@ def test_unicode_forms_get_the_same_tags():
         (lambda: pos_tag(["a", None]), TypeError, "token 1"),
         (lambda: pos_tag([("a", "DT")]), TypeError, "token 0"),
         (lambda: pos_tag_sents([["a"], ["b", b"c"]]), TypeError, "sentence 1, token 1"),
-        (lambda: pos_tag(["a"], lang="rus"), NotImplementedError, "'rus'"),
+        (lambda: pos_tag(["a"], lang="rus"), NotImplementedError, "fasttag install ru"),
         (lambda: pos_tag_sents([["a"]], tagset="brown"), ValueError, "'brown'"),
     ],
 )

@@ -21,8 +21,8 @@ def run(*arguments, input=None):
 def test_the_catalogue_has_one_default_for_each_language():
     treebanks = catalogue.treebanks()
     defaults = [treebank.language for treebank in treebanks if treebank.is_default]
-    assert sorted(defaults) == sorted({treebank.language for treebank in treebanks})
-    assert len(set(defaults) - {"en"}) == 54
+    assert sorted(defaults) == sorted({treebank.language for treebank in treebanks} - {"en"})
+    assert len(defaults) == 54
     assert all(treebank.files("train") and treebank.files("test") for treebank in treebanks)
 
 
