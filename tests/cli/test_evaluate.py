@@ -87,6 +87,7 @@ def test_calibration_error():
 
 
 def test_plot(evaluate, tmp_path):
+    pytest.importorskip("matplotlib")
     report = json.loads(evaluate("--plot", tmp_path / "a.svg", "--json"))
     picture = (tmp_path / "a.svg").read_text(encoding="utf-8")
     assert "<!-- $_$ -->" in picture
@@ -115,6 +116,8 @@ def test_raw(run, model, data):
     ],
 )
 def test_mistaken_options(fail, model, options, message):
+    if options.startswith("--plot"):
+        pytest.importorskip("matplotlib")
     assert message in fail("evaluate", "-m", model, "-", *options.split(), input="")
 
 

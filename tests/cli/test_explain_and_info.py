@@ -1,4 +1,5 @@
 import json
+import os
 
 import fasttag
 
@@ -6,6 +7,7 @@ import fasttag
 def test_explain_prints_the_table_of_each_word(run, model):
     tagger, tokens = fasttag.load(model), ["The", "cat", "."]
     output = run("explain", "The cat.", "-m", model)
+    output = output.replace(os.linesep, "\n")
     assert all(str(tagger.explain(tokens, i, layer="upos")) in output for i in range(3))
     output = run("explain", "The cat.", "-m", model, "--word", "cat", "--layers", "xpos")
     assert output.strip() == str(tagger.explain(tokens, 1, layer="xpos")).strip()
@@ -38,7 +40,7 @@ def test_a_file_that_is_no_tagger(fail, data, tmp_path):
 
 
 def test_version_and_help(run):
-    assert run("--version") == f"fasttag {fasttag.__version__}\n"
+    assert run("--version").splitlines() == [f"fasttag {fasttag.__version__}"]
     assert all(name in run("--help") for name in ("tag", "train", "evaluate", "explain", "info"))
 
 

@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import re
 from unittest.mock import patch
 
@@ -211,7 +212,7 @@ def test_no_input_gives_no_output(tag, source, target):
 def test_neither_the_input_nor_an_old_output_is_lost(fail, model, tmp_path):
     text, link, old = tmp_path / "a.txt", tmp_path / "link", tmp_path / "old"
     text.write_bytes(b"The cat.")
-    link.symlink_to(text)
+    (link.hardlink_to if os.name == "nt" else link.symlink_to)(text)
     assert "also an input" in fail("tag", "-m", model, text, "-o", link)
     assert text.read_bytes() == b"The cat."
     old.write_bytes(b"old")

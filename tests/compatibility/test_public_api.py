@@ -56,6 +56,8 @@ def test_names_and_signatures(module_name):
         # Each integration is named after its library.
         library = module_name.split(".")[2]
         pytest.importorskip({"arrow": "pyarrow", "spark": "pyspark"}.get(library, library))
+        if library == "pandas":
+            pytest.importorskip("pyarrow")
     module = import_module(module_name)
     for line in BY_MODULE[module_name]:
         path, has_signature, parameters = line.split(":")[1].partition("(")

@@ -175,7 +175,7 @@ def test_get_array_checks_what_compiled_code_trusts(array, dtype, options, probl
 
 
 def test_saving_into_a_missing_folder_names_the_path(model, tmp_path):
-    with pytest.raises(FileNotFoundError, match=r"missing.some\.model"):
+    with pytest.raises(FileNotFoundError, match=r"missing[/\\]+some\.model"):
         model.save(tmp_path / "missing" / "some.model")
 
 
