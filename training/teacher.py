@@ -47,8 +47,11 @@ class Teacher:
 
     @classmethod
     def load(cls, folder: Path | str) -> Teacher:
-        """A trained teacher, with 8-bit linear layers, which label twice as fast."""
+        """A trained teacher, in 16 bits where they are fast, or else in 8, which err more."""
         teacher = cls(str(folder))
+        if HAS_WIDE_VECTORS:
+            teacher.model = teacher.model.eval().to(torch.bfloat16)
+            return teacher
         modules = teacher.model.base_model.named_modules(prefix=teacher.model.base_model_prefix)
         linear = [name for name, module in modules if isinstance(module, torch.nn.Linear)]
         layers = dict.fromkeys(linear, per_channel_dynamic_qconfig)

@@ -1,6 +1,9 @@
 """Splitting raw text into tokens and sentences."""
 
 from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from nltk.tokenize import NLTKWordTokenizer
 
 import fasttag
 from benchmarks.bench import Bench
@@ -34,3 +37,14 @@ def run(bench: Bench) -> Iterator[Table | Target]:
         if language == "English":
             yield at_least(89, "English sentence F1", sentences)
     yield Table("Segmentation", COLUMNS, rows, NOTE)
+    yield at_least(99, "`word_tokenize`, % of NLTK's words on EWT test", agreement_with_nltk(bench))
+
+
+def agreement_with_nltk(bench: Bench) -> float:
+    tokenize = NLTKWordTokenizer().tokenize
+    n_same = n_words = 0
+    for sentence in fasttag.read_corpus(bench.files("English")["test"])._sentences:
+        ours, theirs = fasttag.word_tokenize(sentence.text), tokenize(sentence.text)
+        blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
+        n_same, n_words = n_same + sum(block.size for block in blocks), n_words + len(theirs)
+    return 100 * n_same / n_words

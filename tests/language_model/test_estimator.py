@@ -144,7 +144,8 @@ def test_inconsistent_files_are_refused(place, change, model, tmp_path):
         node = node[parent]
     node[key] = change(node[key])
     (tmp_path / "model").write_bytes(model_bytes("language-model", sections))
-    with pytest.raises(ValueError, match="not a valid fasttag model"):
+    message = "upgrade" if "fourgram" in sections["features"] else "not a valid fasttag model"
+    with pytest.raises(ValueError, match=message):
         fasttag.load(tmp_path / "model")
 
 

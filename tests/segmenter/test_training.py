@@ -88,7 +88,7 @@ def test_rare_exceptions_to_a_clitic_are_taken_for_typos(treebank):
 def test_a_large_treebank_is_sampled_throughout(treebank, monkeypatch):
     monkeypatch.setattr(training_text, "EXCERPT_SIZE", 1)
     sample = training_text.sample_excerpts(treebank(*map(str, range(5000))), random.Random(0))
-    numbers = {int(unmark(excerpt[0][0])) for excerpt in sample}
+    numbers = {int(excerpt[0].words[0]) for excerpt in sample}
     assert len(numbers) == training_text.MAX_EXCERPTS
     assert {number // 1000 for number in numbers} == {0, 1, 2, 3, 4}
 
