@@ -171,9 +171,11 @@ class Pipeline:
             )
 
     def with_stage(self, stage: Stage) -> Self:
-        """In place of the later stage that has its layers, or else last."""
-        before = self.before(stage.layers[0]).later
-        return replace(self, later=(*before, stage, *self.later[len(before) + 1 :]))
+        """In place of the later stage that has its layers, or else last. It reads earlier ones."""
+        before = self.before(stage.layers[0])
+        for layer in stage.reads:
+            before.stage_of(layer)
+        return replace(self, later=(*before.later, stage, *self.later[len(before.later) + 1 :]))
 
     def before(self, layer: str) -> Self:
         """Without the later stage that has this layer, or those after it."""

@@ -64,5 +64,6 @@ def to_section(stage: Stage) -> Sections:
     """A stage is a model file of its own, compressed, so that unopened it costs next to nothing."""
     if isinstance(stage, StoredStage):
         return stage.section
+    require(stage.kind in KINDS, f"add {stage.kind!r} to stored_stage.KINDS, or it will not open")
     packed = np.frombuffer(zlib.compress(model_bytes(stage.kind, stage.to_sections())), np.uint8)
     return {"reads": list(stage.reads), "layers": list(stage.layers), "packed": packed}

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import fasttag
+from fasttag._pipeline.stage import Stage
 
 TEXT = "The grey geese weren't eating my leeks."
 EVERY_LAYER = ("upos", "xpos", "feats", "lemma", "np")
@@ -157,3 +158,15 @@ def test_the_bundled_models_accuracy(english, shared):
     assert scores["feats"]["accuracy"] > 0.962
     assert scores["lemma"]["accuracy"] > 0.975
     assert scores["np"]["spans"]["f1"] > 0.93
+
+
+def test_a_new_kind_of_stage_is_refused_before_it_makes_a_file_that_will_not_open():
+    class Toy(Stage):
+        kind, reads, layers = "toy", ("lemmas",), ("toy",)
+
+    pipeline = fasttag.load_bundled("en")._current()
+    with pytest.raises(ValueError, match="no layer 'lemmas'"):
+        pipeline.with_stage(Toy())
+    Toy.reads = ("lemma",)
+    with pytest.raises(ValueError, match=r"add 'toy' to stored_stage\.KINDS"):
+        pipeline.with_stage(Toy()).to_sections()
