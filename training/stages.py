@@ -20,8 +20,8 @@ from fasttag._tagging.train.perceptron_learner import PerceptronLearner
 from training.lexicons import inflections
 from training.morphology import common_bundles, feature_design
 
-# Tags so nearly fix these layers that a share of the usual beam loses nothing on the dev set.
-BEAMS = {"feats": 0.2, "np": 0.5}
+# Tags so nearly fix the features that this share of the usual beam loses nothing on the dev set.
+FEATURE_BEAM = 0.3
 
 
 def with_later_stages(pipeline: Pipeline, treebank: Path) -> Pipeline:
@@ -35,10 +35,11 @@ def with_later_stages(pipeline: Pipeline, treebank: Path) -> Pipeline:
     features.labels = common_bundles(features.labels)
     learner = PerceptronLearner(margin=2, dropout=0.15)
     lesson = Lesson(pairs(features), pairs(read("dev", "feats")), learner)
-    pipeline = _with_narrow_layer(replace(pipeline, later=()), feature_design(), lesson)
+    pipeline = _narrowed(with_layer(replace(pipeline, later=()), feature_design(), lesson))
     pipeline = with_lemmatiser(pipeline, pairs(read("train", "lemma")), inflections())
-    lesson = Lesson(pairs(read("train", "np")), pairs(read("dev", "np")), PerceptronLearner())
-    return _with_narrow_layer(pipeline, _phrase_design(), lesson)
+    learner = PerceptronLearner(margin=2)
+    lesson = Lesson(pairs(read("train", "np")), pairs(read("dev", "np")), learner)
+    return with_layer(pipeline, _phrase_design(), lesson)
 
 
 def _phrase_design() -> Design:
@@ -47,11 +48,9 @@ def _phrase_design() -> Design:
     return Design(layers="np", order=1, templates=phrase_templates(["xpos"]) + singles)
 
 
-def _with_narrow_layer(pipeline: Pipeline, design: Design, lesson: Lesson) -> Pipeline:
-    pipeline = with_layer(pipeline, design, lesson)
-    stage = pipeline.tagger_of(design.layers, "a beam")
-    decoding = stage.model.decoding
-    decoding = replace(decoding, beam=BEAMS[stage.layers[0]] * decoding.beam)
+def _narrowed(pipeline: Pipeline) -> Pipeline:
+    stage = pipeline.tagger_of("feats", "a beam")
+    decoding = replace(stage.model.decoding, beam=FEATURE_BEAM * stage.model.decoding.beam)
     return pipeline.with_stage(replace(stage, model=replace(stage.model, decoding=decoding)))
 
 

@@ -41,8 +41,9 @@ def test_a_file_of_predictions(run, fail, data, slipped):
     assert "sentence 1 of" in fail("evaluate", data / "dev.conllu", "--predictions", slipped)
 
 
-def test_two_models_are_compared(run, data, model):
-    scores = report(run, "-m", "en", "-m", model, "--layers", "upos", data / "train.conllu")
+def test_two_models_are_compared(run, data, model, tmp_path):
+    (tmp_path / "gold.txt").write_text("The/DET dog/NOUN\nShe/PRON ran/VERB\n" * 20)
+    scores = report(run, "-m", "en", "-m", model, "--layers", "upos", tmp_path / "gold.txt")
     first, second = (system["accuracy"] for system in scores["systems"])
     low, high = scores["comparison"]["upos"]["interval"]
     assert low < second - first < high
