@@ -1,10 +1,8 @@
 """A whole spaCy pipeline, and the component `fasttag` for other pipelines.
 
 spaCy imports this module for every pipeline that it builds, so the taggers are imported only when
-one is needed.
+one is needed. Annotations are not postponed here: early spaCy 3.8 validates a factory by them.
 """
-
-from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -46,7 +44,7 @@ def load(lang: str | None = None, *, model: Any = None) -> Language:
     return nlp
 
 
-def _spacy_language(tagger: AnyTagger) -> str:
+def _spacy_language(tagger: "AnyTagger") -> str:
     """For its stop words and the like. "xx" is spaCy's for any language."""
     from fasttag._languages.catalogue import matching
 
@@ -58,14 +56,14 @@ def _spacy_language(tagger: AnyTagger) -> str:
 
 
 @spacy.registry.tokenizers("fasttag.Tokenizer.v1")
-def _make_tokenizer() -> Callable[[Language], Tokenizer]:
+def _make_tokenizer() -> "Callable[[Language], Tokenizer]":
     return lambda nlp: Tokenizer(nlp.vocab)
 
 
 class Tokenizer:
     """The tokenizer of `load`'s pipeline. It sets every attribute, in one pass over the text."""
 
-    def __init__(self, vocab: Vocab, tagger: AnyTagger | None = None) -> None:
+    def __init__(self, vocab: Vocab, tagger: "AnyTagger | None" = None) -> None:
         from fasttag.integrations._spacy_tokenizer import noun_chunks
 
         self.vocab = vocab
@@ -75,12 +73,12 @@ class Tokenizer:
             self.tagger = tagger
 
     @property
-    def tagger(self) -> AnyTagger:
+    def tagger(self) -> "AnyTagger":
         """The model in use, to which exceptions can be added."""
         return self._loaded().annotator.tagger
 
     @tagger.setter
-    def tagger(self, tagger: AnyTagger) -> None:
+    def tagger(self, tagger: "AnyTagger") -> None:
         from fasttag._taggers.interface import pipeline_of
         from fasttag.integrations._spacy_tokenizer import DocMaker
 
@@ -98,23 +96,23 @@ class Tokenizer:
 
         return model_bytes(self.tagger)
 
-    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Tokenizer:
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "Tokenizer":
         from fasttag._formats.model_file import ModelFile
         from fasttag._loading import rebuild
 
         self.tagger = rebuild(ModelFile(data, "the pipeline's tokenizer"))
         return self
 
-    def to_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> None:
+    def to_disk(self, path: "StrPath", *, exclude: Iterable[str] = ()) -> None:
         self.tagger.save(path)
 
-    def from_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> Tokenizer:
+    def from_disk(self, path: "StrPath", *, exclude: Iterable[str] = ()) -> "Tokenizer":
         return self.from_bytes(Path(path).read_bytes())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tokenizer, (self.vocab, self.tagger)
 
-    def _loaded(self) -> DocMaker:
+    def _loaded(self) -> "DocMaker":
         if self._maker is None:
             from fasttag._languages.models import load_bundled
 
@@ -140,7 +138,7 @@ def _make_tagger(
     functions: Any,
     lemmas: bool,
     features: bool,
-) -> Tagger:
+) -> "Tagger":
     options = {"lang": lang, "functions": functions, "lemmas": lemmas, "features": features}
     return Tagger(nlp.vocab, name, model=model, **options)
 
@@ -158,7 +156,7 @@ class Tagger(Pipe):
         vocab: Vocab,
         name: str = "fasttag",
         *,
-        model: StrPath | None = None,
+        model: "StrPath | None" = None,
         lang: str | None = None,
         functions: Any = None,
         lemmas: bool = False,
@@ -174,12 +172,12 @@ class Tagger(Pipe):
         self._annotator: Annotator | None = None
 
     @property
-    def tagger(self) -> AnyTagger:
+    def tagger(self) -> "AnyTagger":
         """The model in use. Assign a trained tagger to replace it."""
         return self._loaded().tagger
 
     @tagger.setter
-    def tagger(self, tagger: AnyTagger) -> None:
+    def tagger(self, tagger: "AnyTagger") -> None:
         from fasttag.integrations._models import as_tagger
         from fasttag.integrations._spacy_docs import Annotator
 
@@ -208,7 +206,7 @@ class Tagger(Pipe):
             else:
                 yield from docs
 
-    def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
+    def score(self, examples: "Iterable[Example]", **options: Any) -> dict[str, Any]:
         examples = list(examples)
 
         def key(token: Any, attribute: str) -> int:
@@ -224,18 +222,18 @@ class Tagger(Pipe):
 
         return model_bytes(self.tagger)
 
-    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Tagger:
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "Tagger":
         from fasttag._formats.model_file import ModelFile
         from fasttag._loading import rebuild
 
         self.tagger = rebuild(ModelFile(data, f"the component {self.name!r}"), self._functions)
         return self
 
-    def to_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> None:
+    def to_disk(self, path: "StrPath", *, exclude: Iterable[str] = ()) -> None:
         Path(path).mkdir(parents=True, exist_ok=True)
         self.tagger.save(Path(path, _MODEL_FILE))
 
-    def from_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> Tagger:
+    def from_disk(self, path: "StrPath", *, exclude: Iterable[str] = ()) -> "Tagger":
         self._open(Path(path, _MODEL_FILE))
         return self
 
@@ -251,13 +249,13 @@ class Tagger(Pipe):
         if more.get("error_handler"):
             self.set_error_handler(more["error_handler"])
 
-    def _loaded(self) -> Annotator:
+    def _loaded(self) -> "Annotator":
         if self._annotator is None:
             self._open(self._path)
         assert self._annotator is not None
         return self._annotator
 
-    def _open(self, path: StrPath | None) -> None:
+    def _open(self, path: "StrPath | None") -> None:
         from fasttag._languages.models import language_path
         from fasttag._loading import load as load_model
 

@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 import types
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,7 @@ def test_the_code_runs(page, tmp_path, monkeypatch):
     blocks = list(BLOCK.finditer(text))
     n_expected = text.count("```python") + text.count("<!-- run -->")
     assert len(blocks) == n_expected, "a block is indented, or is not closed"
+    n_left_out = 0
     for block in blocks:
         is_skipped, is_shell, code = block.groups()
         if is_shell:
@@ -39,5 +41,9 @@ def test_the_code_runs(page, tmp_path, monkeypatch):
             continue
         padding = "\n" * text.count("\n", 0, block.start(3))  # so that errors give the page's line
         compiled = compile(padding + code, page, "exec")
-        if not is_skipped:
+        if "en_core_web_sm" in code and not is_skipped and not find_spec("en_core_web_sm"):
+            n_left_out += 1
+        elif not is_skipped:
             exec(compiled, vars(module))
+    if n_left_out:
+        pytest.skip(f"{n_left_out} of the page's blocks need spaCy's en_core_web_sm; the rest ran")
