@@ -14,7 +14,7 @@ LEFT_OF_POINT = {"CRFsuite L-BFGS", "fasttag log-linear"}
 def draw(result: dict[str, Any], path: Path) -> None:
     figure = Figure(figsize=(7.5, 4.2), dpi=130, layout="constrained")
     axes = figure.subplots()
-    for name, accuracy, rate, *_ in result["tables"][0]["rows"]:
+    for name, accuracy, _, rate, *_ in result["tables"][0]["rows"]:
         if accuracy is None:
             continue
         colour = OURS if name.startswith("fasttag") else PEERS

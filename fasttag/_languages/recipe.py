@@ -16,6 +16,8 @@ from fasttag._taggers.perceptron import PerceptronTagger
 TAG_LAYERS = ("upos", "xpos", "feats")
 
 WORDS_TO_SEE = 3_000_000
+# A stage with thousands of XPOS tags scores every one, so a word costs it several times as much.
+XPOS_WORDS_TO_SEE = 600_000
 MIN_PASSES, MAX_PASSES = 3, 25
 # Sentences with rarer labels than so many are left out.
 MAX_LABELS = 4000
@@ -42,6 +44,9 @@ class Survey:
         is_large = len(self.counts(("xpos",))) > MAX_TAGS_READ
         return tuple(layer for layer in layers if not (layer == "xpos" and is_large))
 
+    def passes(self, n_words_to_see: int) -> int:
+        return min(max(n_words_to_see // self.labels.total(), MIN_PASSES), MAX_PASSES)
+
     def has(self, layer: str) -> bool:
         return bool(self.counts((layer,)).keys() - {(NO_TAG,)})
 
@@ -63,14 +68,14 @@ def train_pipeline(
     first = survey.first_layers()
     later = ["xpos"] * (survey.has("xpos") and "xpos" not in first) + [LEMMA, NOUN_PHRASES]
     common = dict(survey.counts(first).most_common(MAX_LABELS))
-    n_passes = min(max(WORDS_TO_SEE // survey.labels.total(), MIN_PASSES), MAX_PASSES)
 
     reporter.begin(f"Learning {', '.join(first)} from {survey.labels.total():,} words")
     layers = first if len(first) > 1 else first[0]
-    tagger = PerceptronTagger(layers=layers, max_iter=n_passes, patience=5)
+    tagger = PerceptronTagger(layers=layers, max_iter=survey.passes(WORDS_TO_SEE), patience=5)
+    passes = {"xpos": survey.passes(XPOS_WORDS_TO_SEE)}
     teach(
         tagger,
-        Course(first=layers, later=later, has_segmenter=True),
+        Course(first=layers, later=later, later_passes=passes, has_segmenter=True),
         (s for s in sentences_of(train) if all(label in common for label in s.labels(first))),
         list(sentences_of(dev)) or None,
         reporter,

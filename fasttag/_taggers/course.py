@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from fasttag._formats.sentence import LEMMA, NO_TAG, NOUN_PHRASES, Sentence
@@ -50,6 +50,8 @@ class Course:
     later: Sequence[str] = ()
     """A stage for each, in order. One that the corpus lacks is left out."""
     later_lexicons: Lexicons | None = None
+    later_passes: Mapping[str, int] = field(default_factory=dict)
+    """By layer, in place of the tagger's `max_iter`."""
     has_segmenter: bool = False
 
 
@@ -91,6 +93,7 @@ def teach(
             _examples(own, layer),
             _examples(own_dev, layer) if own_dev else None,
             lexicons=course.later_lexicons,
+            max_iter=course.later_passes.get(layer),
             on_progress=reporter.passed,
         )
 

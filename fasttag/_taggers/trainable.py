@@ -204,6 +204,7 @@ class TrainableTagger(Tagger):
         *,
         templates: Iterable[Template] | None = None,
         lexicons: Lexicons | None = None,
+        max_iter: int | None = None,
         on_progress: Progress | None = None,
     ) -> Self:
         from fasttag._pipeline.layer_training import with_layer
@@ -214,6 +215,8 @@ class TrainableTagger(Tagger):
         options._check_options()
         if name == LEMMA:
             return self._adopt(with_lemmatiser(options._current(), examples))
+        if max_iter is not None:
+            options.set_params(max_iter=max_iter)
         lesson = Lesson(examples, dev, options._stage_learner(), on_progress)
         design = Design(layers=name, templates=templates, lexicons=lexicons)
         return self._adopt(with_layer(options._current(), design, lesson))
