@@ -48,6 +48,7 @@ class TemplateFeatures:
         self.vocabulary = vocabulary
         self.values = values or [np.empty((0, len(t.atoms)), np.int32) for t in templates]
         self.starts = np.cumsum([0, *map(len, self.values)])
+        self._last_values: dict[str, tuple[list[object], NDArray[np.int32]]] = {}
 
     def __len__(self) -> int:
         return int(self.starts[-1])
@@ -199,7 +200,11 @@ class TemplateFeatures:
         return text, word_values, by_token
 
     def _values(self, layer: str, tags: list[object]) -> NDArray[np.int32]:
-        indexes = np.array(
-            [self.vocabulary.tables[layer].get(value_name(t)) for t in tags], np.int32
-        )
-        return np.where(indexes < 0, np.int32(UNKNOWN), FIRST_VALUE + indexes)
+        """A stage gives the same list for every batch, or the same with more at its end."""
+        last = self._last_values.get(layer)
+        if last is None or last[0] is not tags or len(last[1]) != len(tags):
+            table = self.vocabulary.tables[layer]
+            indexes = np.array([table.get(value_name(tag)) for tag in tags], np.int32)
+            values = np.where(indexes < 0, np.int32(UNKNOWN), FIRST_VALUE + indexes)
+            last = self._last_values[layer] = tags, values
+        return last[1]
