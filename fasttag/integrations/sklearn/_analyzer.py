@@ -42,7 +42,7 @@ class LemmaAnalyzer(BaseEstimator):
         if self.tags is not None:
             tags = pipeline.column(words, pipeline.layers[0])
             wanted = {self.tags} if isinstance(self.tags, str) else set(self.tags)
-            if self.tags is not CONTENT_TAGS and (unknown := wanted.difference(tags.tags)):
+            if wanted != set(CONTENT_TAGS) and (unknown := wanted.difference(tags.tags)):
                 raise ValueError(f"the model has no {pipeline.layers[0]} tag {min(unknown)!r}")
             lemmas = [x for x, tag in zip(lemmas, tags.to_list(), strict=True) if tag in wanted]
         return [lemma.lower() for lemma in lemmas] if self.lowercase else lemmas
