@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._formats.model_file import Sections, require
 from fasttag._pipeline.tagger_stage import TaggerStage
 from fasttag._sparse.name_index import NameIndex
 from fasttag._text.batch import Batch, TokenBatch
@@ -28,6 +29,14 @@ class PhraseStage(TaggerStage):
         tags = self._tag_numbers[label_ids]
         cut_at_lone_brackets(tags, batch.look_up(BRACKETS))
         return {self.layers[0]: Column(tags, TAGS)}
+
+    @classmethod
+    def from_sections(
+        cls, sections: Sections, reads: tuple[str, ...], layers: tuple[str, ...]
+    ) -> TaggerStage:
+        stage = super().from_sections(sections, reads, layers)
+        require(set(stage.tag_set(layers[0])) <= set(TAGS), "its tags are not a noun phrase's")
+        return stage
 
     @built_once
     def _tag_numbers(self) -> NDArray[np.int32]:

@@ -10,6 +10,7 @@ def test_explain_prints_the_table_of_each_word(run, model):
     output = output.replace(os.linesep, "\n")
     assert all(str(tagger.explain(tokens, i, layer="upos")) in output for i in range(3))
     output = run("explain", "The cat.", "-m", model, "--word", "cat", "--layers", "xpos")
+    output = output.replace(os.linesep, "\n")
     assert output.strip() == str(tagger.explain(tokens, 1, layer="xpos")).strip()
 
 
