@@ -21,7 +21,7 @@ struct Shift {
     int32_t offset, bytes;
 };
 
-constexpr int LANES = 8, RUN = 16;
+constexpr int LANES = 8, RUN = 16, SHORTS = 16;
 
 struct Branch {
     int32_t parent, part;
@@ -34,7 +34,8 @@ struct Kernels {
     void (*project)(double*, const double*, const double*, double*, const Product*, int, int);
     double (*exponentiate)(double*, const double*, double, int);
     void (*top_runs)(int32_t*, int32_t*, const int32_t*, const Branch*, int, const Branch*, int);
-    void (*sum_rows)(int32_t*, const int16_t* const*, int, int, int);
+    void (*add_rows)(int16_t*, ptrdiff_t, const char* const*, int, int, int);
+    void (*add_byte_rows)(int16_t*, ptrdiff_t, const char* const*, int, int, int);
     void (*screen)(int32_t*, const char* const*, const int32_t*, int, const Shift*, int, int, int);
-    int (*keep_best)(int32_t*, double*, const int32_t*, int, int32_t);
+    int (*keep_best)(int32_t*, double*, const int16_t*, int, int32_t);
 };

@@ -19,6 +19,10 @@ struct Lanes {
     int32x4_t low, high;
 };
 
+struct Shorts {
+    int16x8_t low, high;
+};
+
 // Unlike vmaxq_f64, it gives b for a NaN, as the other paths do.
 inline float64x2_t larger(float64x2_t a, float64x2_t b) { return vbslq_f64(vcgtq_f64(a, b), a, b); }
 
@@ -51,27 +55,16 @@ inline void store(int32_t* out, Lanes a) { vst1q_s32(out, a.low), vst1q_s32(out 
 inline Lanes operator+(Lanes a, Lanes b) { BOTH(vaddq_s32) }
 inline Lanes larger(Lanes a, Lanes b) { BOTH(vmaxq_s32) }
 
+inline Shorts load(const int16_t* source) { return {vld1q_s16(source), vld1q_s16(source + 8)}; }
+inline void store(int16_t* out, Shorts a) { vst1q_s16(out, a.low), vst1q_s16(out + 8, a.high); }
+inline Shorts operator+(Shorts a, Shorts b) { BOTH(vaddq_s16) }
+
+inline Shorts load(const int8_t* source) {
+    const int8x16_t bytes = vld1q_s8(source);
+    return {vmovl_s8(vget_low_s8(bytes)), vmovl_high_s8(bytes)};
+}
+
 #undef BOTH
-
-// Sums N vectors of eight columns.
-template <int N>
-inline void sum_run(int32_t* out, const int16_t* const* rows, int n_rows, int column) {
-    int16x8_t sums[N] = {};
-    for (int k = 0; k < n_rows; k++)
-        for (int i = 0; i < N; i++)
-            sums[i] = vaddq_s16(sums[i], vld1q_s16(rows[k] + column + 8 * i));
-    for (int i = 0; i < N; i++)
-        store(out + column + 8 * i, {vmovl_s16(vget_low_s16(sums[i])), vmovl_high_s16(sums[i])});
-}
-
-static void sum_rows(int32_t* out, const int16_t* const* rows, int n_rows, int n_sums, int width) {
-    for (; n_sums--; rows += n_rows, out += width) {
-        int column = 0;
-        for (; width - column >= 64; column += 64) sum_run<8>(out, rows, n_rows, column);
-        for (; width - column >= 24; column += 24) sum_run<3>(out, rows, n_rows, column);
-        for (; column < width; column += 8) sum_run<1>(out, rows, n_rows, column);
-    }
-}
 
 template <int N>
 static void screen_run(int32_t* out, const char* const* records, const int32_t* places,

@@ -19,6 +19,10 @@ struct Lanes {
     int32_t at[LANES];
 };
 
+struct Shorts {
+    int16_t at[SHORTS];
+};
+
 inline Doubles all(double value) { EACH(Doubles, 4, value) }
 inline Doubles load(const double* source) { EACH(Doubles, 4, source[i]) }
 inline void store(double* out, Doubles a) { std::copy_n(a.at, 4, out); }
@@ -45,17 +49,12 @@ inline void store(int32_t* out, Lanes a) { std::copy_n(a.at, LANES, out); }
 inline Lanes operator+(Lanes a, Lanes b) { EACH(Lanes, LANES, a.at[i] + b.at[i]) }
 inline Lanes larger(Lanes a, Lanes b) { EACH(Lanes, LANES, std::max(a.at[i], b.at[i])) }
 
-#undef EACH
+inline Shorts load(const int16_t* source) { EACH(Shorts, SHORTS, source[i]) }
+inline Shorts load(const int8_t* source) { EACH(Shorts, SHORTS, source[i]) }
+inline void store(int16_t* out, Shorts a) { std::copy_n(a.at, SHORTS, out); }
+inline Shorts operator+(Shorts a, Shorts b) { EACH(Shorts, SHORTS, a.at[i] + b.at[i]) }
 
-static void sum_rows(int32_t* out, const int16_t* const* rows, int n_rows, int n_sums, int width) {
-    for (int s = 0; s < n_sums; s++, rows += n_rows, out += width)
-        for (int column = 0; column < width; column += 8) {
-            int16_t sums[8] = {};
-            for (int k = 0; k < n_rows; k++)
-                for (int i = 0; i < 8; i++) sums[i] += rows[k][column + i];
-            std::copy_n(sums, 8, out + column);
-        }
-}
+#undef EACH
 
 static void screen(int32_t* out, const char* const* records, const int32_t* places, int n_places,
                    const Shift* shifts, int n_shifts, int n_columns, int gap) {
@@ -72,7 +71,7 @@ static void screen(int32_t* out, const char* const* records, const int32_t* plac
     }
 }
 
-static int keep_best(int32_t* indices, double* kept, const int32_t* scores, int n, int32_t beam) {
+static int keep_best(int32_t* indices, double* kept, const int16_t* scores, int n, int32_t beam) {
     const int32_t lowest = *std::max_element(scores, scores + n) - beam;
     int n_kept = 0;
     for (int i = 0; i < n; i++) {

@@ -1,7 +1,8 @@
 // The kernels that have one source for all paths. vector.pxd says what each computes.
 //
-// A path includes this file last in its namespace. By then it has defined TARGET, its own three
-// kernels, and two vectors with their arithmetic: `Doubles`, of four, and `Lanes`, of LANES integers.
+// A path includes this file last in its namespace. By then it has defined TARGET, its own two
+// kernels, and three vectors with their arithmetic: `Doubles`, of four; `Lanes`, of LANES 32-bit
+// integers; and `Shorts`, of SHORTS 16-bit ones.
 
 // Calls body<N>(column, ...) over the width in runs of N vectors, whose sums stay in registers.
 #define IN_RUNS(body, ...)                                                  \
@@ -151,8 +152,35 @@ TARGET static void top_runs(int32_t* tops, int32_t* nodes, const int32_t* parts,
     }
 }
 
+template <typename Weight, int N>
+INLINE void add_run(int column, int16_t* out, ptrdiff_t step, const char* const* rows, int n_rows,
+                    int n_sums) {
+    for (out += column; n_sums--; rows += n_rows, out += step) {
+        Shorts sums[N];
+        for (int i = 0; i < N; i++) sums[i] = load(out + SHORTS * i);
+        for (int k = 0; k < n_rows; k++) {
+            const Weight* row = (const Weight*)rows[k] + column;
+            for (int i = 0; i < N; i++) sums[i] = sums[i] + load(row + SHORTS * i);
+        }
+        for (int i = 0; i < N; i++) store(out + SHORTS * i, sums[i]);
+    }
+}
+
+template <typename Weight>
+TARGET static void add_rows(int16_t* out, ptrdiff_t step, const char* const* rows, int n_rows,
+                            int n_sums, int width) {
+    for (int column = 0; column < width; column += 4 * SHORTS)
+        switch ((width - column) / SHORTS) {
+            case 1: add_run<Weight, 1>(column, out, step, rows, n_rows, n_sums); break;
+            case 2: add_run<Weight, 2>(column, out, step, rows, n_rows, n_sums); break;
+            case 3: add_run<Weight, 3>(column, out, step, rows, n_rows, n_sums); break;
+            default: add_run<Weight, 4>(column, out, step, rows, n_rows, n_sums);
+        }
+}
+
 static const Kernels kernels = {
-    gather, scatter, mix, project, exponentiate, top_runs, sum_rows, screen, keep_best,
+    gather, scatter, mix, project, exponentiate, top_runs, add_rows<int16_t>, add_rows<int8_t>,
+    screen, keep_best,
 };
 
 #undef IN_RUNS

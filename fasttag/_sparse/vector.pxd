@@ -1,4 +1,4 @@
-# Rows of doubles have a width that is a multiple of 4, and rows of integers a multiple of 8.
+# Rows of doubles have a width that is a multiple of 4, and rows of integers of SHORTS.
 
 from libc.stdint cimport int16_t, int32_t
 
@@ -20,6 +20,7 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
     enum:
         LANES
         RUN
+        SHORTS
 
     # A node of a tree scores its parent's score plus a part's. Node 0 is the root, which scores 0.
     struct Branch:
@@ -54,9 +55,13 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
             int32_t* tops, int32_t* nodes, const int32_t* parts, const Branch* inner, int n_inner,
             const Branch* leaves, int n_leaves
         ) noexcept
-        # out[s] = the sum of the s-th n_rows rows, which must fit in 16 bits.
-        void sum_rows(
-            int32_t* out, const int16_t** rows, int n_rows, int n_sums, int width
+        # The sum at out + s · step gains the s-th n_rows rows, of 16 bits.
+        void add_rows(
+            int16_t* out, Py_ssize_t step, const char** rows, int n_rows, int n_sums, int width
+        ) noexcept
+        # The same for rows of 8 bits.
+        void add_byte_rows(
+            int16_t* out, Py_ssize_t step, const char** rows, int n_rows, int n_sums, int width
         ) noexcept
         # For each place, sums the shifts' rows, which must fit in 16 bits. out[i] is the column
         # that leads every other by more than `gap`, or -1. There are at most MAX_SCREENED columns,
@@ -65,10 +70,10 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
             int32_t* out, const char** records, const int32_t* places, int n_places,
             const Shift* shifts, int n_shifts, int n_columns, int gap
         ) noexcept
-        # Lists the scores within `beam` of the best and returns their number. It may read and
-        # write up to n rounded up to a multiple of 8.
+        # Lists the scores within `beam` of the best and returns their number. None is −2¹⁵. It may
+        # read up to n rounded up to a multiple of 64, and write 4 more than it lists.
         int keep_best(
-            int32_t* indices, double* kept, const int32_t* scores, int n, int32_t beam
+            int32_t* indices, double* kept, const int16_t* scores, int n, int32_t beam
         ) noexcept
 
 cdef Kernels kernels

@@ -3,7 +3,10 @@ from libc.stdint cimport int32_t
 from libcpp.vector cimport vector
 
 from fasttag._sparse.name_index cimport Name, NameIndex
-from fasttag._text.spelling cimport Kind, Spelling
+from fasttag._text.spelling cimport Kind
+
+cdef enum:
+    GROUP = 16
 
 cdef enum:  # as in vocabulary.py
     BOUNDARY = 1
@@ -15,11 +18,14 @@ cdef struct SpelledAttribute:
     Kind kind
     int length
     void* table  # a NameIndex, which the vocabulary keeps alive
-    Name name
 
 cdef struct Lexicon:
     int column
     const int32_t* classes
+
+# Where the lexicons list a word, or -1.
+cdef struct Listing:
+    int32_t as_given, in_lower_case
 
 cdef struct Layer:
     int column
@@ -28,14 +34,20 @@ cdef struct Layer:
 
 @cython.final
 cdef class Describer:
-    cdef object vocabulary, functions, layer_rows
+    cdef object vocabulary, functions, layer_rows, spelling_objects
     cdef readonly int n_attributes
     cdef bint grows, has_functions
-    cdef Spelling spelling
     cdef NameIndex lexicon_words
     cdef vector[SpelledAttribute] spelled
     cdef vector[Lexicon] lexicons
     cdef vector[Layer] layers  # the last first
+    # For each word of a group: its Spelling; its names, as the lexicons' and then the tables' keys.
+    cdef void* spellings[GROUP]
+    cdef vector[Name] names
 
-    cdef int describe(self, const char* data, Py_ssize_t size, int32_t* values) except -1 nogil
-    cdef int _call_functions(self, int32_t* values) except -1
+    cdef int describe(self, const Name* words, Py_ssize_t n, int32_t* values) except -1 nogil
+    cdef int _spell(self, int word, Name text, int32_t* values) except -1 nogil
+    cdef int _look_up_spelled(self, int word, int32_t* values) except -1 nogil
+    cdef Listing _find_listing(self, int word) noexcept nogil
+    cdef void _look_up_classes(self, Listing listing, int32_t* values) noexcept nogil
+    cdef int _call_functions(self, int place, int32_t* values) except -1

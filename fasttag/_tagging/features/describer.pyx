@@ -10,8 +10,9 @@ cimport cython
 from libc.stdint cimport int64_t
 
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
+from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_text
-from fasttag._text.spelling cimport LOWER, WORD
+from fasttag._text.spelling cimport LOWER, WORD, Spelling
 from fasttag._text.tagged_words cimport take_value
 
 
@@ -27,7 +28,9 @@ cdef class Describer:
         self.vocabulary = vocabulary
         self.grows = grows
         self.n_attributes = len(vocabulary.tables)
-        self.spelling = Spelling()
+        self.spelling_objects = [Spelling() for _ in range(GROUP)]
+        for i, spelling in enumerate(self.spelling_objects):
+            self.spellings[<int>i] = <void*>spelling
         self.lexicon_words = vocabulary.lexicon_words
         self.functions = []
         self.layer_rows = []
@@ -48,62 +51,104 @@ cdef class Describer:
             self.layer_rows.append(classes)
             self.layers.push_back(Layer(vocabulary.column_of(name)[0], &classes[0]))
         self.has_functions = bool(self.functions)
+        self.names.resize(GROUP * (2 + self.spelled.size()))
 
     def describe_all(self, NameIndex words):
         """A row of values for each word."""
         values = np.zeros((len(words), self.n_attributes), np.int32)
         cdef int32_t[:, ::1] out = values
-        cdef Py_ssize_t i
+        cdef Name[GROUP] group
+        cdef Py_ssize_t start, i, n
         cdef int64_t work = 0
-        for i in range(words.size()):
-            count_work(&work, TOKEN_WORK)
-            self.describe(
-                &words.text[words.starts[i]], words.starts[i + 1] - words.starts[i], &out[i, 0]
-            )
+        for start in range(0, words.size(), GROUP):
+            n = min(words.size() - start, GROUP)
+            count_work(&work, n * TOKEN_WORK)
+            for i in range(n):
+                group[i].data = &words.text[words.starts[start + i]]
+                group[i].size = words.starts[start + i + 1] - words.starts[start + i]
+            self.describe(group, n, &out[start, 0])
         return values
 
-    cdef int describe(self, const char* data, Py_ssize_t size, int32_t* values) except -1 nogil:
-        cdef Layer layer
-        for layer in self.layers:
-            size = take_value(data, size, &values[layer.column])
-        self.spelling.read(data, size)
-        cdef Name word = self.spelling.attribute(WORD, 0)
-        cdef Name lower = self.spelling.attribute(LOWER, 0)
-        self.lexicon_words.expect(&word)
-        self.lexicon_words.expect(&lower)
-        cdef SpelledAttribute* spelled
-        cdef size_t i
-        for i in range(self.spelled.size()):
-            spelled = &self.spelled[i]
-            spelled.name = self.spelling.attribute(spelled.kind, spelled.length)
-            (<NameIndex>spelled.table).expect(&spelled.name)
-        for i in range(self.spelled.size()):
-            spelled = &self.spelled[i]
-            values[spelled.column] = value_of(
-                (<NameIndex>spelled.table).intern(&spelled.name) if self.grows
-                else (<NameIndex>spelled.table).find(&spelled.name)
-            )
+    cdef int describe(self, const Name* words, Py_ssize_t n, int32_t* values) except -1 nogil:
+        """Each step takes a group of words, and prefetches what the next reads."""
+        cdef Listing[GROUP] listings
+        cdef int i, size, n_values = self.n_attributes, n_names = 2 + self.spelled.size()
+        while n > 0:
+            size = min(n, GROUP)
+            for i in range(size):
+                self._spell(i, words[i], values + i * n_values)
+            for i in range(size):
+                self.lexicon_words.expect_text(&self.names[i * n_names])
+                self.lexicon_words.expect_text(&self.names[i * n_names + 1])
+            for i in range(size):
+                self._look_up_spelled(i, values + i * n_values)
+                listings[i] = self._find_listing(i)
+            for i in range(size):
+                self._look_up_classes(listings[i], values + i * n_values)
+                if self.has_functions:
+                    with gil:
+                        self._call_functions(i, values + i * n_values)
+            words, n, values = words + size, n - size, values + size * n_values
+        return 0
 
-        cdef int32_t as_given = self.lexicon_words.find(&word)
-        cdef int32_t in_lower_case = self.lexicon_words.find(&lower)
-        cdef int32_t word_class, as_tag
+    cdef inline int _spell(self, int word, Name text, int32_t* values) except -1 nogil:
+        cdef Name* names = &self.names[word * (2 + self.spelled.size())]
+        cdef void* spelling = self.spellings[word]
+        cdef Layer layer
+        cdef SpelledAttribute spelled
+        for layer in self.layers:
+            text.size = take_value(text.data, text.size, &values[layer.column])
+        (<Spelling>spelling).read(text.data, text.size)
+        names[0] = (<Spelling>spelling).attribute(WORD, 0)
+        names[1] = (<Spelling>spelling).attribute(LOWER, 0)
+        self.lexicon_words.expect(&names[0])
+        self.lexicon_words.expect(&names[1])
+        names += 2
+        for spelled in self.spelled:
+            names[0] = (<Spelling>spelling).attribute(spelled.kind, spelled.length)
+            (<NameIndex>spelled.table).expect(names)
+            names += 1
+        return 0
+
+    cdef inline int _look_up_spelled(self, int word, int32_t* values) except -1 nogil:
+        cdef const Name* name = self.names.data() + word * (2 + self.spelled.size()) + 2
+        cdef SpelledAttribute spelled
+        for spelled in self.spelled:
+            values[spelled.column] = value_of(
+                (<NameIndex>spelled.table).intern(name) if self.grows
+                else (<NameIndex>spelled.table).find(name)
+            )
+            name += 1
+        return 0
+
+    cdef inline Listing _find_listing(self, int word) noexcept nogil:
+        cdef const Name* names = &self.names[word * (2 + self.spelled.size())]
+        cdef Listing listing = Listing(
+            self.lexicon_words.find(&names[0]), self.lexicon_words.find(&names[1])
+        )
         cdef Lexicon lexicon
         for lexicon in self.lexicons:
-            word_class = lexicon.classes[as_given] if as_given >= 0 else 0
-            if word_class == 0 and in_lower_case >= 0:
-                word_class = lexicon.classes[in_lower_case]
+            prefetch(lexicon.classes + max(listing.as_given, 0))
+            prefetch(lexicon.classes + max(listing.in_lower_case, 0))
+        return listing
+
+    cdef inline void _look_up_classes(self, Listing listing, int32_t* values) noexcept nogil:
+        cdef int32_t word_class, as_tag
+        cdef Lexicon lexicon
+        cdef Layer layer
+        for lexicon in self.lexicons:
+            word_class = lexicon.classes[listing.as_given] if listing.as_given >= 0 else 0
+            if word_class == 0 and listing.in_lower_case >= 0:
+                word_class = lexicon.classes[listing.in_lower_case]
             for layer in self.layers:
                 as_tag = layer.lexicon_rows[values[layer.column]]
                 if word_class == 0 and as_tag >= 0:
                     word_class = lexicon.classes[as_tag]
             values[lexicon.column] = value_of(word_class)
-        if self.has_functions:
-            with gil:
-                self._call_functions(values)
-        return 0
 
-    cdef int _call_functions(self, int32_t* values) except -1:
-        word = read_text(self.spelling.word.data(), self.spelling.word_size)
+    cdef int _call_functions(self, int place, int32_t* values) except -1:
+        cdef Spelling spelling = <Spelling>self.spellings[place]
+        word = read_text(spelling.word.data(), spelling.word_size)
         for column, name, table in self.functions:
             try:
                 value = value_name(self.vocabulary.functions[name](word))

@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int32_t
+from libc.stdint cimport int16_t, int32_t
 from libcpp.vector cimport vector
 
 from fasttag._tagging.labels.label_tree cimport LabelTree
@@ -12,7 +12,5 @@ cdef class LabelSieve:
     # Each has a lane for every token: the scores of parts, of inner nodes, and of each run's best.
     cdef vector[int32_t] parts, nodes, tops
 
-    cdef void load(
-        self, const int32_t* first, const int32_t* second, int n, int width
-    ) noexcept nogil
+    cdef void load(self, const int16_t* rows, int n, int width) noexcept nogil
     cdef int keep_best(self, int lane, int32_t* labels, double* scores, int32_t beam) noexcept nogil

@@ -21,15 +21,13 @@ cdef class LabelSieve:
         self.nodes.resize(tree.inner.size() * LANES)
         self.tops.resize(self.n_runs * LANES)
 
-    cdef void load(
-        self, const int32_t* first, const int32_t* second, int n, int width
-    ) noexcept nogil:
-        """Take n tokens, whose parts' scores are the sums of two rows."""
+    cdef void load(self, const int16_t* rows, int n, int width) noexcept nogil:
+        """Take n tokens, each a row of its parts' scores."""
         cdef int32_t* parts = self.parts.data()
         cdef int lane, k, n_parts = self.tree.n_parts
         for lane in range(n):
             for k in range(n_parts):
-                parts[k * LANES + lane] = first[lane * width + k] + second[lane * width + k]
+                parts[k * LANES + lane] = rows[lane * width + k]
         kernels.top_runs(
             self.tops.data(), self.nodes.data(), parts, self.tree.inner.data(),
             self.tree.inner.size(), self.tree.leaves.data(), self.tree.n_labels

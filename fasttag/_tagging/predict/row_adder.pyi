@@ -1,4 +1,4 @@
-from fasttag._tagging.predict.row_table import RowTable
+from fasttag._tagging.predict.weight_rows import WeightRows
 
 class RowAdder:
-    def __init__(self, table: RowTable) -> None: ...
+    def __init__(self, weights: WeightRows) -> None: ...

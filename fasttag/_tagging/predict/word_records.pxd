@@ -4,7 +4,6 @@ from libcpp.vector cimport vector
 
 from fasttag._sparse.name_index cimport Name, NameIndex
 from fasttag._tagging.features.describer cimport Describer
-from fasttag._tagging.labels.label_tree cimport LabelTree
 from fasttag._tagging.predict.row_adder cimport RowAdder
 from fasttag._tagging.predict.row_table cimport RowTable
 from fasttag._text.batch cimport TokenBatch
@@ -16,14 +15,15 @@ cdef enum:
 @cython.final
 cdef class WordRecords:
     cdef RowTable table
-    cdef LabelTree tree
     cdef Describer describer
     cdef RowAdder adder
     cdef NameIndex words
-    cdef char[::1] records
+    cdef char[::1] memory
+    cdef char* records
     cdef Py_ssize_t capacity, n_written
     cdef Name names[MAX_FOUND]
-    cdef vector[int32_t] values, nodes, label_scores
+    cdef Name new_words[MAX_FOUND]
+    cdef vector[int32_t] values
 
     cdef int find(
         self, TokenBatch batch, Py_ssize_t start, int n, const char** found
@@ -32,4 +32,4 @@ cdef class WordRecords:
 
     cdef inline const char* boundary(self) noexcept nogil:
         """The record of what lies outside a sentence."""
-        return &self.records[0]
+        return self.records

@@ -4,11 +4,12 @@ import numpy as np
 
 cimport cython
 from libc.stdint cimport int16_t
+from libc.string cimport memset
 
 from fasttag._sparse.name_index cimport name_at
 from fasttag._sparse.platform cimport prefetch
+from fasttag._sparse.vector cimport round_up
 from fasttag._tagging.features.describer cimport BOUNDARY
-from fasttag._tagging.labels.label_tree cimport score_labels
 from fasttag._tagging.predict.row_table cimport Single
 
 cdef enum:
@@ -24,17 +25,15 @@ cdef class WordRecords:
 
     def __init__(self, RowTable table):
         self.table = table
-        self.tree = table.model.labels.tree
         self.describer = Describer(table.model.features.vocabulary)
-        self.adder = RowAdder(table)
+        self.adder = RowAdder(table.weights)
         self.words = NameIndex()
         self.capacity = min(MAX_WORDS, max(MAX_RECORD_BYTES // table.record_size, MAX_FOUND))
-        # Kernels read past a row's end.
-        self.records = np.empty((self.capacity + 1) * table.record_size + 32, np.int8)
-        self.nodes.resize(self.tree.inner.size())
-        self.label_scores.resize(self.tree.n_labels)
+        # Records start on a cache line, and kernels reach past a row's end.
+        self.memory = np.empty((self.capacity + 1) * table.record_size + 128, np.int8)
+        self.records = <char*>round_up(<Py_ssize_t>&self.memory[0], 64)
         self.values.resize(MAX_FOUND * self.describer.n_attributes, BOUNDARY)
-        self._write(&self.records[0], 1)
+        self._write(self.records, 1)
 
     cdef int find(
         self, TokenBatch batch, Py_ssize_t start, int n, const char** found
@@ -48,10 +47,9 @@ cdef class WordRecords:
             self.words.reset(self.words.size())
             self.n_written = 0
         cdef Py_ssize_t line, size = self.table.record_size
-        cdef char* records = &self.records[size]
-        cdef int32_t* values = self.values.data()
+        cdef char* records = self.records + size
         cdef int32_t word
-        cdef int i
+        cdef int i, n_new = 0
         for i in range(n):
             self.names[i] = name_at(batch.token(start + i), batch.token_size(start + i))
             self.words.expect(&self.names[i])
@@ -60,49 +58,44 @@ cdef class WordRecords:
         for i in range(n):
             word = self.words.find(&self.names[i])
             if word < 0:
-                self.describer.describe(self.names[i].data, self.names[i].size, values)
-                values += self.describer.n_attributes
+                self.new_words[n_new] = self.names[i]
+                n_new += 1
                 word = self.words.intern(&self.names[i])
             found[i] = records + word * size
-            for line in range(0, min(size, 768) + 32, 64):
+            for line in range(0, min(size, 768), 64):
                 prefetch(found[i] + line)
-        if self.words.size() > self.n_written:
-            self._write(records + self.n_written * size, self.words.size() - self.n_written)
-            self.n_written = self.words.size()
+        if n_new:
+            self.describer.describe(self.new_words, n_new, self.values.data())
+            self._write(records + self.n_written * size, n_new)
+            self.n_written += n_new
         return 0
 
     cdef int _write(self, char* records, int n) except -1 nogil:
         """Write the records of the n words in `values`."""
         cdef Py_ssize_t size = self.table.record_size, n_values = self.describer.n_attributes
-        cdef int row_length = self.table.row_length
         cdef const int32_t* values = self.values.data()
         cdef const Single* singles
+        cdef Single single
         cdef int32_t* codes
-        cdef int32_t* sums
-        cdef int32_t* scores
-        cdef int16_t* row
         cdef int word, offset, k, n_singles
+        memset(records, 0, n * size)
         for k in range(<int>self.table.kept_attributes.size()):
             for word in range(n):
-                (<int32_t*>(records + word * size))[k] = (
+                (<int32_t*>(records + word * size))[self.table.first_kept + k] = (
                     values[word * n_values + self.table.kept_attributes[k]]
                 )
         for offset in range(<int>self.table.shifts.size()):
             singles = self.table.singles.data() + self.table.offset_starts[offset]
             n_singles = self.table.offset_starts[offset + 1] - self.table.offset_starts[offset]
             codes = self.adder.make_codes(n_singles, n)
-            for word in range(n):
-                for k in range(n_singles):
-                    codes[word * n_singles + k] = singles[k].codes[
-                        <Py_ssize_t>values[word * n_values + singles[k].column] * singles[k].stride
+            for k in range(n_singles):
+                single = singles[k]
+                for word in range(n):
+                    codes[word * n_singles + k] = single.codes[
+                        <Py_ssize_t>values[word * n_values + single.column] * single.stride
                     ]
-            sums = self.adder.add(n_singles, n)
-            for word in range(n):
-                scores = sums + word * self.table.width
-                if self.table.by_label and not self.tree.is_flat:
-                    score_labels(self.tree, scores, self.nodes.data(), self.label_scores.data())
-                    scores = self.label_scores.data()
-                row = <int16_t*>(records + word * size + self.table.shifts[offset].bytes)
-                for k in range(row_length):
-                    row[k] = scores[k]
+            self.adder.add(
+                <int16_t*>(records + self.table.shifts[offset].bytes), size // sizeof(int16_t),
+                n_singles, n
+            )
         return 0

@@ -8,13 +8,13 @@ sentences, prefetching what the next step reads, so that cache misses overlap.
 
 cimport cython
 from libc.stdint cimport INT16_MAX, int16_t, int32_t, int64_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 from libcpp.vector cimport vector
 
 from fasttag._sparse.key_index cimport KeySlot, find_from
 from fasttag._sparse.name_index cimport scramble
 from fasttag._sparse.platform cimport prefetch
-from fasttag._sparse.vector cimport LANES, Shift, kernels, round_up
+from fasttag._sparse.vector cimport LANES, Shift, kernels
 from fasttag._tagging.features.describer cimport FIRST_VALUE, NO_CLASS
 from fasttag._tagging.predict.label_sieve cimport LabelSieve
 from fasttag._tagging.labels.label_tree cimport LabelTree, score_labels
@@ -58,29 +58,29 @@ cdef class WordScorer(Scorer):
     cdef int32_t places[BLOCK]
     cdef int32_t casings[BLOCK]
     cdef int32_t settled[BLOCK]
-    # The open tokens in order, each token's rank among them, and their two sums.
+    # The open tokens in order, each token's rank among them, and their rows of scores.
     cdef int32_t open_tokens[BLOCK + 1]
     cdef int32_t ranks[BLOCK]
-    cdef vector[int32_t] record_sums
-    cdef int32_t* conjunction_sums
+    cdef vector[int16_t] sums
+    cdef int width
 
     cdef vector[Search] searches
-    cdef vector[const int16_t*] rows
-    cdef vector[int32_t] total, nodes, label_scores
+    cdef vector[const char*] rows
+    cdef vector[double] part_scores, nodes
 
     def __init__(self, RowTable table):
         self.table = table
         self.tree = table.model.labels.tree
         self.records = WordRecords(table)
-        self.adder = RowAdder(table)
+        self.adder = RowAdder(table.weights)
         self.sieve = LabelSieve(self.tree)
         self.window.resize((BLOCK + 2) * (1 + table.reach) + table.reach)
-        self.record_sums.resize(BLOCK * round_up(table.row_length, 8))
+        self.width = table.weights.width
+        self.sums.resize(BLOCK * self.width + 64)  # `keep_best` reads past a row's end
         self.searches.resize(BLOCK * table.conjunctions.size())
         self.rows.resize(BLOCK * table.shifts.size())
-        self.total.resize(round_up(table.row_length, 8))
+        self.part_scores.resize(self.tree.n_parts)
         self.nodes.resize(self.tree.inner.size())
-        self.label_scores.resize(round_up(self.tree.n_labels, 8))
 
     cdef int hold(self, Batch batch) except -1:
         self.batch = batch
@@ -90,13 +90,9 @@ cdef class WordScorer(Scorer):
 
     cdef int score(self, Stretch stretch, double* scores, Py_ssize_t width) except -1 nogil:
         cdef Py_ssize_t token
-        cdef const int32_t* row
-        cdef int label
         for token in range(stretch.start, stretch.stop):
             self._reach(stretch.sentence, token, OPEN)
-            row = self._label_scores(token - self.start)
-            for label in range(self.tree.n_labels):
-                scores[label] = row[label]
+            self._write_scores(self._sums_of(token - self.start), scores)
             scores += width
         return 0
 
@@ -135,42 +131,36 @@ cdef class WordScorer(Scorer):
     cdef inline int _settling_gap(self, double beam) noexcept nogil:
         cdef double share = <double>self.table.conjunctions.size() / (self.table.singles.size() + 1)
         cdef double gap = beam * (1 + CONJUNCTION_SLACK * share)
-        return <int>gap if self.table.by_label and gap < INT16_MAX else OPEN
+        return <int>gap if self.table.weights.by_label and gap < INT16_MAX else OPEN
 
     cdef inline int _keep_best(
         self, int i, int32_t* labels, double* scores, int32_t beam
     ) noexcept nogil:
-        if self.table.by_label or self.tree.is_flat:
-            return kernels.keep_best(
-                labels, scores, self._label_scores(i), self.tree.n_labels, beam
-            )
+        if self._has_label_columns():
+            return kernels.keep_best(labels, scores, self._sums_of(i), self.tree.n_labels, beam)
         # Here no token is settled, so a token's rank is its place.
-        cdef int first = i - i % LANES, width = self.table.width
+        cdef int first = i - i % LANES
         if first != self.sifted:
             self.sifted = first
             self.sieve.load(
-                &self.record_sums[first * width], self.conjunction_sums + first * width,
-                min(LANES, self.stop - self.start - first), width
+                self._sums_of(first), min(LANES, self.stop - self.start - first), self.width
             )
         return self.sieve.keep_best(i - first, labels, scores, beam)
 
-    cdef inline const int32_t* _label_scores(self, int i) noexcept nogil:
-        """Of an open token of the block."""
-        cdef int k, n = round_up(self.table.row_length, 8)
-        cdef const int32_t* from_records = &self.record_sums[self.ranks[i] * n]
-        cdef int32_t* others = self.conjunction_sums + self.ranks[i] * self.table.width
-        cdef int32_t* total = self.total.data()
-        if self.table.by_label:
-            others = self._to_labels(others)
-        for k in range(n):
-            total[k] = from_records[k] + others[k]
-        return total if self.table.by_label else self._to_labels(total)
+    cdef inline void _write_scores(self, const int16_t* sums, double* scores) noexcept nogil:
+        cdef double* columns = scores if self._has_label_columns() else self.part_scores.data()
+        cdef int k
+        for k in range(self.table.weights.n_columns):
+            columns[k] = sums[k]
+        if columns != scores:
+            score_labels(self.tree, columns, self.nodes.data(), scores)
 
-    cdef inline int32_t* _to_labels(self, int32_t* parts) noexcept nogil:
-        if self.tree.is_flat:
-            return parts
-        score_labels(self.tree, parts, self.nodes.data(), self.label_scores.data())
-        return self.label_scores.data()
+    cdef inline bint _has_label_columns(self) noexcept nogil:
+        return self.table.weights.by_label or self.tree.is_flat
+
+    cdef inline const int16_t* _sums_of(self, int i) noexcept nogil:
+        """Of an open token of the block."""
+        return &self.sums[self.ranks[i] * self.width]
 
     cdef inline int _reach(self, Py_ssize_t sentence, Py_ssize_t token, int gap) except -1 nogil:
         """Have a block that holds this token."""
@@ -195,7 +185,7 @@ cdef class WordScorer(Scorer):
             n_open += self.settled[i] == OPEN
         self._start_searches(n_open)
         self._sum_records(n_open)
-        self._sum_conjunctions(n_open)
+        self._add_conjunctions(n_open)
         self.start, self.stop, self.gap = start, start + n, gap
         return 0
 
@@ -262,25 +252,24 @@ cdef class WordScorer(Scorer):
     cdef void _sum_records(self, int n_open) noexcept nogil:
         cdef int i, k, n_rows = self.table.shifts.size()
         cdef const char** window = self.window.data()
-        cdef const int16_t** rows = self.rows.data()
+        cdef const char** rows = self.rows.data()
         cdef Shift shift
         for k in range(n_rows):
             shift = self.table.shifts[k]
             for i in range(n_open):
-                rows[i * n_rows + k] = <const int16_t*>(
+                rows[i * n_rows + k] = (
                     window[self.places[self.open_tokens[i]] + shift.offset] + shift.bytes
                 )
-        kernels.sum_rows(
-            self.record_sums.data(), rows, n_rows, n_open, round_up(self.table.row_length, 8)
-        )
+        memset(self.sums.data(), 0, n_open * self.width * sizeof(int16_t))
+        kernels.add_rows(self.sums.data(), self.width, rows, n_rows, n_open, self.width)
 
-    cdef int _sum_conjunctions(self, int n_open) except -1 nogil:
+    cdef int _add_conjunctions(self, int n_open) except -1 nogil:
         cdef int i, n_rows = self.table.conjunctions.size()
         cdef int32_t* codes = self.adder.make_codes(n_rows, n_open)
         cdef const Search* searches = self.searches.data()
         for i in range(n_open * n_rows):
             codes[i] = find_from(searches[i].slot, searches[i].key) + 1
-        self.conjunction_sums = self.adder.add(n_rows, n_open)
+        self.adder.add(self.sums.data(), self.width, n_rows, n_open)
         return 0
 
 

@@ -1,0 +1,27 @@
+cimport cython
+from libc.stdint cimport int16_t, int32_t, uint16_t
+from libcpp.vector cimport vector
+
+from fasttag._sparse.arena cimport Arena
+
+cdef struct Entry:
+    uint16_t column  # in a sparse row's first entry, the number of entries that follow
+    int16_t weight
+
+
+@cython.final
+cdef class WeightRows:
+    cdef bint by_label  # whether a row has a column for each label, or for each part
+    cdef int n_columns, width
+    cdef object codes  # of each feature
+
+    cdef Arena arena
+    cdef bint is_in_bytes
+    cdef char* dense
+    cdef Py_ssize_t stride
+    cdef int32_t n_dense
+    cdef vector[Entry] entries
+
+    cdef _lay_out(self, weights, Py_ssize_t n_rows, const int16_t[:, ::1] masks)
+    cdef bint _put_dense(self, int32_t code, const int16_t* row) noexcept
+    cdef int32_t _put_sparse(self, const int16_t* row) except -1
