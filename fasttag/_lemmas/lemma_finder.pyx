@@ -102,7 +102,7 @@ cdef class LemmaFinder:
     cdef int _find_block(
         self, TokenBatch batch, Py_ssize_t start, const int32_t* ids, const Tags* tags, int32_t* out
     ) except -1 nogil:
-        """In three sweeps, so that the cache misses of each overlap."""
+        """In sweeps, so that the cache misses of each overlap."""
         cdef Name[BLOCK] names
         cdef uint64_t[BLOCK] keys
         cdef Name lemma
@@ -111,6 +111,8 @@ cdef class LemmaFinder:
         for i in range(n):
             names[i] = name_at(batch.token(start + i), batch.token_size(start + i))
             self.words.expect(&names[i])
+        for i in range(n):
+            self.words.expect_text(&names[i])
         for i in range(n):
             word = self.words.find(&names[i])
             if word < 0:

@@ -13,6 +13,7 @@ from fasttag._text.batch cimport TokenBatch
 cdef enum:
     MAX_TOKENS = 200  # of a batch, from its start
     MIN_FOREIGN = 3
+    SURELY_ENGLISH = 4  # small words, before any foreign one
 
 ENGLISH = """
     the and of to is that it for with was are you this be have not on at by from or they we he she
@@ -60,6 +61,8 @@ cdef bint is_foreign(TokenBatch batch) noexcept:
         index = WORDS.find(&word)
         n_english += 0 <= index < N_ENGLISH
         n_foreign += 1 if index >= N_ENGLISH else foreign_letters(word)
+        if n_english == SURELY_ENGLISH and n_foreign == 0:
+            return False
     return n_foreign >= MIN_FOREIGN + 5 * n_english and 6 * n_foreign >= n_tokens
 
 

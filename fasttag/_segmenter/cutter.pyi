@@ -1,11 +1,11 @@
 from typing import Any
 
 from fasttag._segmenter.segmented import Segmented
-from fasttag._sparse.key_index import KeyIndex
 from fasttag._sparse.name_index import NameIndex
 from fasttag._text.batch import TokenBatch
 
-def index_by_hash(names: NameIndex) -> KeyIndex: ...
+class HashedNames:
+    def __init__(self, names: NameIndex) -> None: ...
 
 class Cutter:
     def __init__(self, model: Any) -> None: ...

@@ -5,14 +5,17 @@ summed when it is first met and then cached, and the context is scored only wher
 lies within `sure` of 0. So most chunks cost one lookup and one addition.
 """
 
+import numpy as np
+
 cimport cython
 from libc.stdint cimport int16_t, int32_t, int64_t, uint64_t
 from libc.stdlib cimport abs
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
+from fasttag._sparse.arena cimport Arena
+from fasttag._sparse.frozen_index cimport FrozenIndex, Search, finish_search, freeze, start_search
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
-from fasttag._sparse.key_index cimport KeyIndex
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, NameIndex, name_at, scramble
 from fasttag._segmenter cimport site_features as features
 from fasttag._sparse.platform cimport prefer_huge_pages, prefetch
@@ -55,22 +58,29 @@ cdef struct Chunk:
     int32_t text_size, shape_size
 
 
-def index_by_hash(NameIndex names not None):
-    """From a 64-bit hash of each name to its number, which spares comparing the text."""
-    cdef KeyIndex index = KeyIndex(2 * len(names))
-    cdef bytes padded = names.text.data()[:names.starts.back()] + bytes(16)
-    cdef const char* text = padded
-    cdef Py_ssize_t i
-    for i in range(names.size()):
-        index.put(hash_feature(text + names.starts[i], names.starts[i + 1] - names.starts[i]), i)
-    return index
+@cython.final
+cdef class HashedNames:
+    """From a 64-bit hash of each name to its number plus 1, which spares comparing the text."""
+
+    cdef Arena arena
+    cdef FrozenIndex numbers
+
+    def __init__(self, NameIndex names not None):
+        cdef bytes padded = names.text.data()[:names.starts.back()] + bytes(16)
+        cdef const char* text = padded
+        cdef uint64_t[::1] hashes = np.empty(len(names), np.uint64)
+        cdef Py_ssize_t i
+        for i in range(names.size()):
+            hashes[i] = hash_feature(text + names.starts[i], names.starts[i + 1] - names.starts[i])
+        self.arena = Arena()
+        self.numbers = freeze(hashes, np.arange(1, len(names) + 1, dtype=np.int32), self.arena)
 
 
 @cython.final
 cdef class Cutter:
     """One thread's cache and scratch space, over weights that threads share."""
 
-    cdef KeyIndex feature_index
+    cdef HashedNames feature_index
     cdef const int16_t[:, ::1] weights  # a row of zeros, and then a row for each feature
     cdef NameIndex fused_forms
     cdef TokenBatch fused_words  # for each form: in lower case, capitalised and in capitals
@@ -250,15 +260,18 @@ cdef class Cutter:
         return 0
 
     cdef Scores score(self, const Names* names) noexcept nogil:
+        cdef const FrozenIndex* index = &self.feature_index.numbers
         cdef uint64_t[MAX_NAMES] hashes
+        cdef Search[MAX_NAMES] searches
         cdef Scores total = Scores(0, 0, 0, 0)
         cdef const int16_t* row
         cdef int i
         for i in range(names.count):
             hashes[i] = hash_feature(&names.text[names.ends[i]], names.ends[i + 1] - names.ends[i])
-            prefetch(self.feature_index.home(hashes[i]))
         for i in range(names.count):
-            row = &self.weights[self.feature_index.find(hashes[i]) + 1, 0]
+            searches[i] = start_search(index, hashes[i])
+        for i in range(names.count):
+            row = &self.weights[finish_search(index, searches[i]), 0]
             total.cut += row[0]
             total.clitic += row[1]
             total.stop += row[2]

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 from fasttag._formats.model_file import Sections, get_array, require, require_known
 from fasttag._segmenter import characters
-from fasttag._segmenter.cutter import index_by_hash
+from fasttag._segmenter.cutter import HashedNames
 from fasttag._segmenter.word_lists import Exceptions, WordClasses
-from fasttag._sparse.key_index import KeyIndex
 from fasttag._sparse.name_index import NameIndex
 from fasttag._text.batch import TokenBatch
 from fasttag._threads import built_once
@@ -59,8 +58,8 @@ class SegmenterModel:
     """The words, in lower case, of each folded form that does not spell them out."""
 
     @built_once
-    def index(self) -> KeyIndex:
-        return index_by_hash(self.names)
+    def index(self) -> HashedNames:
+        return HashedNames(self.names)
 
     @built_once
     def rows(self) -> NDArray[np.int16]:

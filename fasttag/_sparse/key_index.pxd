@@ -10,13 +10,6 @@ cdef struct KeySlot:
     bint overflowed  # some key that belongs here, or passed here, lies further on
 
 
-cdef inline int32_t find_from(const KeySlot* slot, uint64_t key) noexcept nogil:
-    """The key's index, or -1. Hits and misses take the same branches, which keeps them cheap."""
-    while slot.overflowed & (slot.key != key):
-        slot += 1
-    return slot.index | -<int32_t>(slot.key != key)
-
-
 @cython.final
 cdef class KeyIndex:
     cdef vector[KeySlot] slots
@@ -28,8 +21,12 @@ cdef class KeyIndex:
     cdef int reserve(self, Py_ssize_t capacity) except -1 nogil
 
     cdef inline const KeySlot* home(self, uint64_t key) noexcept nogil:
-        """Where the search for a key starts: prefetch it, then call `find_from`."""
+        """Where the search for a key starts: prefetch it, then call `find`."""
         return &self.slots[scramble(key) >> self.shift]
 
     cdef inline int32_t find(self, uint64_t key) noexcept nogil:
-        return find_from(self.home(key), key)
+        """The key's index, or -1. Hits and misses take the same branches, which is cheap."""
+        cdef const KeySlot* slot = self.home(key)
+        while slot.overflowed & (slot.key != key):
+            slot += 1
+        return slot.index | -<int32_t>(slot.key != key)

@@ -9,7 +9,11 @@ import numpy as np
 from fasttag._formats.model_file import get_array, require
 
 cimport cython
+from fasttag._sparse.platform cimport prefer_huge_pages
 from fasttag._sparse.utf8 cimport read_text
+
+cdef enum:
+    GROUP = 32  # names whose slots are prefetched together
 
 
 cdef bytes padded(text):
@@ -79,16 +83,22 @@ cdef class NameIndex:
         cdef const char* cursor = data
         cdef const int64_t[::1] size_view = sizes
         cdef NameIndex index = cls()
-        cdef Name name
-        cdef Py_ssize_t i
+        cdef Name[GROUP] names
+        cdef Py_ssize_t i, first = 0, n_names = len(sizes)
         cdef bint is_sound = True
         read_text(cursor, len(text))
-        index.reset(len(sizes))
-        index.text.reserve(len(data))
-        for i in range(size_view.shape[0]):
-            name = name_at(cursor, size_view[i])
-            is_sound &= index.intern(&name) == i and cursor[0] & 0xC0 != 0x80
-            cursor += name.size
+        index.reset(n_names)
+        index.starts.reserve(n_names + 1)
+        index.text.resize(len(data))
+        while first < n_names:
+            for i in range(min(n_names - first, GROUP)):
+                names[i] = name_at(cursor, size_view[first + i])
+                index.expect(&names[i])
+                is_sound &= cursor[0] & 0xC0 != 0x80
+                cursor += names[i].size
+            for i in range(min(n_names - first, GROUP)):
+                is_sound &= index.intern(&names[i]) == first + i
+            first += GROUP
         require(is_sound, "a name is repeated or starts inside a character")
         return index
 
@@ -123,6 +133,9 @@ cdef class NameIndex:
             n_bits += 1
         cdef NameSlot empty
         empty.head, empty.size, empty.index = 0, 0, -1
+        self.slots.clear()
+        self.slots.reserve(<size_t>1 << n_bits)
+        prefer_huge_pages(self.slots.data(), sizeof(NameSlot) << n_bits)
         self.slots.assign(<size_t>1 << n_bits, empty)
         self.shift = 64 - n_bits
         cdef Name name

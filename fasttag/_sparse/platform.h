@@ -28,7 +28,10 @@ static inline int count_trailing_zeros(uint64_t bits) {
 #else
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
-static ALWAYS_INLINE void prefetch(const void* address) { __builtin_prefetch(address); }
+static ALWAYS_INLINE void prefetch(const void* address) {
+    __builtin_prefetch(address);
+    __asm__ volatile("");  // or GCC drops the calls of a function that does nothing but prefetch
+}
 
 static ALWAYS_INLINE int count_trailing_zeros(uint64_t bits) { return __builtin_ctzll(bits); }
 #endif

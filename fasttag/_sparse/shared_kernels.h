@@ -20,10 +20,17 @@
 
 INLINE void add_to(double* out, Doubles terms) { store(out, load(out) + terms); }
 
+// Unlike `= {}`, this leaves them in registers.
+template <int N>
+INLINE void clear(Doubles (&sums)[N]) {
+    for (int i = 0; i < N; i++) sums[i] = all(0.);
+}
+
 template <int N>
 INLINE void gather_run(int column, double* out, const double* table, const int32_t* rows,
                        const double* values, int n, int width) {
-    Doubles sums[N] = {};
+    Doubles sums[N];
+    clear(sums);
     for (int k = 0; k < n; k++) {
         const double* row = table + (size_t)rows[k] * width + column;
         if (values)
@@ -59,7 +66,8 @@ TARGET static void scatter(const double* source, double* table, const int32_t* r
 template <int N>
 INLINE void mix_run(int column, double* out, const double* table, const Product* products, int n,
                     int width) {
-    Doubles sums[N] = {};
+    Doubles sums[N];
+    clear(sums);
     for (const Product* p = products; p < products + n; p++) {
         const double* first = table + (size_t)p->first * width + column;
         const double* second = table + (size_t)p->second * width + column;

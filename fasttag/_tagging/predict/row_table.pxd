@@ -1,9 +1,9 @@
 cimport cython
-from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, uint64_t
 from libcpp.vector cimport vector
 
 from fasttag._sparse.arena cimport Arena
-from fasttag._sparse.key_index cimport KeySlot
+from fasttag._sparse.frozen_index cimport FrozenIndex
 from fasttag._sparse.vector cimport Shift
 from fasttag._tagging.predict.weight_rows cimport WeightRows
 
@@ -17,16 +17,16 @@ cdef struct Atom:
     int offset
     bint is_nearest  # it reads the nearest word that has a class, as far as the offset
     int column  # where a word's record has the value, in steps of four bytes
+
+# A conjunction's key is the sum of some atoms' values, each times its stride.
+cdef struct Digit:
+    int atom
     uint64_t stride
 
-# Any other template: the table from its keys to row codes.
+# Any other template.
 cdef struct Conjunction:
-    const KeySlot* slots
-    # For each slot, a bit for each next three bits of hash that a key has. Most pairs of words have
-    # no feature, and this table is small enough to say so from the cache.
-    const uint8_t* filter
-    int shift
-    int first_atom, n_atoms
+    FrozenIndex codes
+    int first_digit, n_digits
     uint64_t casing_stride
 
 
@@ -45,7 +45,8 @@ cdef class RowTable:
     cdef vector[Single] singles
     cdef vector[int] offset_starts  # into `singles`
     cdef vector[Conjunction] conjunctions
-    cdef vector[Atom] atoms
+    cdef vector[Digit] digits
+    cdef vector[Atom] atoms  # each once, however many conjunctions read it
 
     cdef _add_singles(self, templates, codes)
-    cdef _add_conjunction(self, t, const int32_t[::1] codes)
+    cdef _add_conjunction(self, t, codes, dict atom_numbers)

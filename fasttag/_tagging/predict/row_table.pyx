@@ -9,11 +9,9 @@ import numpy as np
 from fasttag._tagging.features.templates import CASING, attributes_of, spans_words
 
 cimport cython
-from libc.stdint cimport int16_t, int64_t
-from libc.string cimport memcpy
+from libc.stdint cimport int16_t
 
-from fasttag._sparse.key_index cimport KeyIndex
-from fasttag._sparse.name_index cimport scramble
+from fasttag._sparse.frozen_index cimport freeze
 from fasttag._sparse.vector cimport round_up
 
 
@@ -44,8 +42,9 @@ cdef class RowTable:
             size += self.weights.n_columns * sizeof(int16_t)
         self.first_kept = round_up(size, sizeof(int32_t)) // sizeof(int32_t)
         self.record_size = round_up((self.first_kept + len(kept)) * sizeof(int32_t), 32)
+        atom_numbers = {}
         for t in conjunctions:
-            self._add_conjunction(t, codes[features.starts[t]:features.starts[t + 1]])
+            self._add_conjunction(t, codes[features.starts[t]:features.starts[t + 1]], atom_numbers)
 
     cdef _add_singles(self, templates, codes):
         """The codes of one value lie side by side, so that a word's offsets share a cache line."""
@@ -67,28 +66,20 @@ cdef class RowTable:
                 by_value[features.keys(t), i] = codes[features.starts[t]:features.starts[t + 1]]
                 self.singles[place] = Single(table + i, column, 0 if is_bias else len(pairs))
 
-    cdef _add_conjunction(self, t, const int32_t[::1] codes):
+    cdef _add_conjunction(self, t, codes, dict atom_numbers):
         features = self.model.features
-        cdef const int64_t[::1] keys = features.keys(t)
-        cdef KeyIndex index = KeyIndex(keys.shape[0])
-        cdef uint8_t* filter = <uint8_t*>self.arena.allocate(index.slots.size())
-        cdef Py_ssize_t i
-        cdef uint64_t bit, casing_stride = 0
-        for i in range(keys.shape[0]):
-            index.put(keys[i], codes[i] - 1)
-            bit = scramble(keys[i]) >> (index.shift - 3)
-            filter[bit >> 3] |= 1 << (bit & 7)
-        cdef KeySlot* slots = <KeySlot*>self.arena.allocate(index.slots.size() * sizeof(KeySlot))
-        memcpy(slots, index.slots.data(), index.slots.size() * sizeof(KeySlot))
-
-        cdef int first = self.atoms.size()
+        cdef Conjunction conjunction
+        conjunction.codes = freeze(features.keys(t).view(np.uint64), codes, self.arena)
+        conjunction.first_digit, conjunction.casing_stride = self.digits.size(), 0
         for (name, offset), stride in zip(features.templates[t].atoms, features.strides(t)):
             if name == CASING:
-                casing_stride += int(stride)
-            else:
+                conjunction.casing_stride += int(stride)
+                continue
+            if (name, offset) not in atom_numbers:
+                atom_numbers[name, offset] = self.atoms.size()
                 column, is_nearest = features.vocabulary.column_of(name)
                 place = self.first_kept + list(self.kept_attributes).index(column)
-                self.atoms.push_back(Atom(offset, is_nearest, place, stride))
-        self.conjunctions.push_back(
-            Conjunction(slots, filter, index.shift, first, self.atoms.size() - first, casing_stride)
-        )
+                self.atoms.push_back(Atom(offset, is_nearest, place))
+            self.digits.push_back(Digit(atom_numbers[name, offset], stride))
+        conjunction.n_digits = self.digits.size() - conjunction.first_digit
+        self.conjunctions.push_back(conjunction)

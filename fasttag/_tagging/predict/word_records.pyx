@@ -7,7 +7,6 @@ from libc.stdint cimport int16_t
 from libc.string cimport memset
 
 from fasttag._sparse.name_index cimport name_at
-from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport round_up
 from fasttag._tagging.features.describer cimport BOUNDARY
 from fasttag._tagging.predict.row_table cimport Single
@@ -46,7 +45,7 @@ cdef class WordRecords:
         ):
             self.words.reset(self.words.size())
             self.n_written = 0
-        cdef Py_ssize_t line, size = self.table.record_size
+        cdef Py_ssize_t size = self.table.record_size
         cdef char* records = self.records + size
         cdef int32_t word
         cdef int i, n_new = 0
@@ -62,8 +61,6 @@ cdef class WordRecords:
                 n_new += 1
                 word = self.words.intern(&self.names[i])
             found[i] = records + word * size
-            for line in range(0, min(size, 768), 64):
-                prefetch(found[i] + line)
         if n_new:
             self.describer.describe(self.new_words, n_new, self.values.data())
             self._write(records + self.n_written * size, n_new)

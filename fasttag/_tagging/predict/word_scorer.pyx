@@ -11,8 +11,7 @@ from libc.stdint cimport INT16_MAX, int16_t, int32_t, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 from libcpp.vector cimport vector
 
-from fasttag._sparse.key_index cimport KeySlot, find_from
-from fasttag._sparse.name_index cimport scramble
+from fasttag._sparse.frozen_index cimport Search, finish_search, start_search
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport LANES, Shift, kernels
 from fasttag._tagging.features.describer cimport FIRST_VALUE, NO_CLASS
@@ -20,7 +19,7 @@ from fasttag._tagging.predict.label_sieve cimport LabelSieve
 from fasttag._tagging.labels.label_tree cimport LabelTree, score_labels
 from fasttag._tagging.search.lattice cimport LEAD, MAX_TIED, Lattice
 from fasttag._tagging.predict.row_adder cimport RowAdder
-from fasttag._tagging.predict.row_table cimport Atom, Conjunction, RowTable
+from fasttag._tagging.predict.row_table cimport Atom, Conjunction, Digit, RowTable
 from fasttag._tagging.predict.scorer cimport Scorer, Stretch
 from fasttag._text.spelling cimport casing_of
 from fasttag._tagging.predict.word_records cimport MAX_FOUND, WordRecords
@@ -28,14 +27,11 @@ from fasttag._text.batch cimport Batch, TokenBatch
 
 cdef enum:
     BLOCK = 256
+    SCREENED = 8  # tokens at a time, while the next ones' records arrive
     OPEN = -1  # in place of a settled label, or of a gap that would settle one
 
 # The lead that settles a token is the beam, widened by this much of the conjunctions' share.
 cdef double CONJUNCTION_SLACK = 2.5
-
-cdef struct Search:
-    const KeySlot* slot
-    uint64_t key
 
 
 @cython.final
@@ -64,7 +60,8 @@ cdef class WordScorer(Scorer):
     cdef vector[int16_t] sums
     cdef int width
 
-    cdef vector[Search] searches
+    cdef vector[int32_t] values  # BLOCK for each atom
+    cdef vector[Search] searches  # and for each conjunction
     cdef vector[const char*] rows
     cdef vector[double] part_scores, nodes
 
@@ -77,6 +74,7 @@ cdef class WordScorer(Scorer):
         self.window.resize((BLOCK + 2) * (1 + table.reach) + table.reach)
         self.width = table.weights.width
         self.sums.resize(BLOCK * self.width + 64)  # `keep_best` reads past a row's end
+        self.values.resize(BLOCK * table.atoms.size())
         self.searches.resize(BLOCK * table.conjunctions.size())
         self.rows.resize(BLOCK * table.shifts.size())
         self.part_scores.resize(self.tree.n_parts)
@@ -174,15 +172,13 @@ cdef class WordScorer(Scorer):
         self.sifted = -1
         self._fill_window(sentence, start, start + n)
         if gap != OPEN:
-            kernels.screen(
-                self.settled, self.window.data(), self.places, n, self.table.shifts.data(),
-                self.table.shifts.size(), self.tree.n_labels, gap
-            )
+            self._screen(n, gap)
         for i in range(n):
             if gap == OPEN:
                 self.settled[i] = OPEN
             self.open_tokens[n_open], self.ranks[i] = i, n_open
             n_open += self.settled[i] == OPEN
+        self._read_atoms(n_open)
         self._start_searches(n_open)
         self._sum_records(n_open)
         self._add_conjunctions(n_open)
@@ -223,31 +219,52 @@ cdef class WordScorer(Scorer):
             self.window[place] = self.records.boundary()
         return size + self.table.reach
 
-    cdef void _start_searches(self, int n_open) noexcept nogil:
-        """Work out each conjunction's key at each open token, and prefetch its slot."""
-        cdef int i, j, k, token, n_conjunctions = self.table.conjunctions.size()
+    cdef void _screen(self, int n, int gap) noexcept nogil:
+        cdef int i, line, first = 0, size = self.table.record_size
+        while first < n:
+            for i in range(first + 2 * SCREENED * (first > 0), min(first + 3 * SCREENED, n)):
+                for line in range(0, size + 32, 64):
+                    prefetch(self.window[self.places[i]] + line)
+            kernels.screen(
+                self.settled + first, self.window.data(), self.places + first,
+                min(SCREENED, n - first), self.table.shifts.data(), self.table.shifts.size(),
+                self.tree.n_labels, gap
+            )
+            first += SCREENED
+
+    cdef void _read_atoms(self, int n_open) noexcept nogil:
         cdef const char** window = self.window.data()
-        cdef Conjunction conjunction
+        cdef int32_t* values = self.values.data()
         cdef Atom atom
-        cdef Search* search
+        cdef int i
+        for atom in self.table.atoms:
+            if atom.is_nearest:
+                for i in range(n_open):
+                    values[i] = nearest_value(window + self.places[self.open_tokens[i]], atom)
+            else:
+                for i in range(n_open):
+                    values[i] = value_at(window + self.places[self.open_tokens[i]], atom.offset, atom)
+            values += BLOCK
+
+    cdef void _start_searches(self, int n_open) noexcept nogil:
+        """For each conjunction's key at each open token."""
+        cdef Search* searches = self.searches.data()
+        cdef const int32_t* values
+        cdef Conjunction conjunction
+        cdef Digit digit
         cdef uint64_t[BLOCK] keys
-        cdef uint64_t bit, may_have
-        for k in range(n_conjunctions):
-            conjunction = self.table.conjunctions[k]
+        cdef int i, j
+        for conjunction in self.table.conjunctions:
             for i in range(n_open):
                 keys[i] = self.casings[self.open_tokens[i]] * conjunction.casing_stride
-            for j in range(conjunction.first_atom, conjunction.first_atom + conjunction.n_atoms):
-                atom = self.table.atoms[j]
+            for j in range(conjunction.n_digits):
+                digit = self.table.digits[conjunction.first_digit + j]
+                values = &self.values[digit.atom * BLOCK]
                 for i in range(n_open):
-                    token = self.places[self.open_tokens[i]]
-                    keys[i] += value_of(window + token, atom) * atom.stride
+                    keys[i] += values[i] * digit.stride
             for i in range(n_open):
-                bit = scramble(keys[i]) >> (conjunction.shift - 3)
-                may_have = conjunction.filter[bit >> 3] >> (bit & 7) & 1
-                search = &self.searches[i * n_conjunctions + k]
-                # Any slot will say that a key is absent, and the first is in the cache.
-                search.slot, search.key = conjunction.slots + (bit >> 3 & -may_have), keys[i]
-                prefetch(search.slot)
+                searches[i] = start_search(&conjunction.codes, keys[i])
+            searches += BLOCK
 
     cdef void _sum_records(self, int n_open) noexcept nogil:
         cdef int i, k, n_rows = self.table.shifts.size()
@@ -264,19 +281,29 @@ cdef class WordScorer(Scorer):
         kernels.add_rows(self.sums.data(), self.width, rows, n_rows, n_open, self.width)
 
     cdef int _add_conjunctions(self, int n_open) except -1 nogil:
-        cdef int i, n_rows = self.table.conjunctions.size()
+        cdef int i, k, n_rows = self.table.conjunctions.size()
         cdef int32_t* codes = self.adder.make_codes(n_rows, n_open)
         cdef const Search* searches = self.searches.data()
-        for i in range(n_open * n_rows):
-            codes[i] = find_from(searches[i].slot, searches[i].key) + 1
+        cdef Conjunction conjunction
+        for k in range(n_rows):
+            conjunction = self.table.conjunctions[k]
+            for i in range(n_open):
+                codes[i * n_rows + k] = finish_search(&conjunction.codes, searches[k * BLOCK + i])
         self.adder.add(self.sums.data(), self.width, n_rows, n_open)
         return 0
 
 
-cdef inline int32_t value_of(const char** records, Atom atom) noexcept nogil:
+cdef inline int32_t value_at(const char** records, int offset, Atom atom) noexcept nogil:
     """`records` points at a token's own, among its neighbours'."""
-    cdef int step = (atom.offset > 0) - (atom.offset < 0)
-    cdef int offset = step if atom.is_nearest else atom.offset
-    while offset != atom.offset and (<const int32_t*>records[offset])[atom.column] == NO_CLASS:
-        offset += step
     return (<const int32_t*>records[offset])[atom.column]
+
+
+cdef inline int32_t nearest_value(const char** records, Atom atom) noexcept nogil:
+    """It reads them all, from the furthest in, since where to stop cannot be predicted."""
+    cdef int offset = atom.offset, step = (offset < 0) - (offset > 0)
+    cdef int32_t value, nearest = value_at(records, offset, atom)
+    while offset + step != 0:
+        offset += step
+        value = value_at(records, offset, atom)
+        nearest = nearest if value == NO_CLASS else value
+    return nearest

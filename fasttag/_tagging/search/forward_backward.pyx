@@ -37,7 +37,7 @@ cdef class PathSums:
 
 @cython.final
 cdef class ForwardBackward(PathSums):
-    """Needs whole tables."""
+    """Needs whole tables, and few classes."""
 
     def __init__(self, factors, free_factors):
         PathSums.__init__(self, factors, free_factors)
@@ -126,9 +126,10 @@ cdef class ForwardBackward(PathSums):
         cdef Py_ssize_t first_group = self.group_starts[position]
         cdef int g, n_groups = self.group_starts[position + 1] - first_group
         cdef int label_class, width = self.transitions.width
-        cdef int64_t i, first, n = self.groups.back().first_state + self.groups.back().n_states
-        cdef int32_t label, bigram_row
-        cdef double alpha, kept = 0
+        cdef int64_t start = self.groups.back().first_state + self.groups.back().n_states
+        cdef int64_t i, first, n = start
+        cdef int32_t label
+        cdef double kept = 0, least = max(floor, 1e-300) / scale
         cdef size_t needed = n + n_groups * width + 1
         if self.products.size() < needed:
             self.states.resize(2 * needed)
@@ -136,27 +137,26 @@ cdef class ForwardBackward(PathSums):
         cdef State* states = self.states.data()
         cdef Product* products = self.products.data()
         cdef const double* rows = self.rows.data()
-        cdef const Group* groups
         for label_class in range(self.transitions.n_classes):
             first = n
             for label in self.labels_of_class[label_class]:
-                if self.label_totals[label] * scale <= floor:
-                    continue
-                bigram_row = self.transitions.bigram_row(label)
-                groups = &self.groups[first_group]
-                for g in range(n_groups):
-                    alpha = rows[g * width + label] * scale
-                    states[n].group, states[n].label, states[n].alpha = g, label, alpha
-                    products[n].first = bigram_row
-                    products[n].second = self.transitions.pair_row(
-                        groups[g].label_class, label_class
-                    )
-                    products[n].weight = alpha
-                    n += alpha > floor
-            for i in range(first, n):
-                kept += states[i].alpha
+                if self.label_totals[label] > least:
+                    for g in range(n_groups):
+                        states[n].group, states[n].label = g, label
+                        n += rows[g * width + label] > least
             if n > first:
                 self.groups.push_back(Group(label_class, n - first, first))
+
+        cdef const Group* groups = &self.groups[first_group]
+        cdef const int32_t* classes = &self.transitions.classes[0]
+        cdef const int32_t* pair_rows = &self.transitions.pair_rows[0]
+        cdef int n_classes = self.transitions.n_classes
+        for i in range(start, n):
+            g, label = states[i].group, states[i].label
+            states[i].alpha = products[i].weight = rows[g * width + label] * scale
+            products[i].first = self.transitions.bigram_row(label)
+            products[i].second = pair_rows[groups[g].label_class * n_classes + classes[label]]
+            kept += states[i].alpha
         self.group_starts[position + 2] = self.groups.size()
         return kept
 

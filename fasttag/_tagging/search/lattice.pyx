@@ -128,10 +128,10 @@ cdef class Lattice:
         cdef double* deltas
         cdef int32_t* sources
         cdef Py_ssize_t t, before = 0, here = 1, n_states
-        cdef int a, b, y, n_a, n_b, n_y, state, target
+        cdef int a, b, y, n_a, n_b, n_y, state, source, target
         cdef int32_t bigram_row, trigram_row, previous
-        cdef double delta, score, lowest = -INFINITY
-        cdef bint normalises, drops, is_better
+        cdef double delta, score, best, lowest = -INFINITY
+        cdef bint normalises, drops, is_first
 
         if self.deltas.empty():
             self.deltas.resize(1)
@@ -178,15 +178,16 @@ cdef class Lattice:
                     trigram = self.table.row(trigram_row, candidates, n_y)
                     if normalises:
                         delta -= self.log_normaliser(bigram_row, trigram_row)
+                    is_first = (a if is_second_order else b) == 0
                     for y in range(n_y):
                         score = (
                             delta + word_scores[y] + bigram[candidates[y]] + trigram[candidates[y]]
                         )
-                        is_better = (score > deltas[target + y]) | (
-                            (a if is_second_order else b) == 0
-                        )
-                        deltas[target + y] = score if is_better else deltas[target + y]
-                        sources[target + y] = state if is_better else sources[target + y]
+                        # With no branch on which is better, as that cannot be predicted.
+                        best = -INFINITY if is_first else deltas[target + y]
+                        source = state if is_first else sources[target + y]
+                        sources[target + y] = source + ((state - source) & -<int>(score > best))
+                        deltas[target + y] = max(best, score)
                 count_work(&self.work, n_a * (n_y + normalises * self.transitions.width))
             self.state_starts[t] = here
             before, here = here, here + n_states

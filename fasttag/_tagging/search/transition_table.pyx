@@ -9,7 +9,7 @@ import numpy as np
 
 from libc.math cimport INFINITY, exp
 
-from fasttag._sparse.vector cimport LOWEST_EXPONENT, kernels
+from fasttag._sparse.vector cimport LOWEST_EXPONENT, kernels, round_up
 
 MAX_BYTES = 1 << 25
 
@@ -22,8 +22,8 @@ cdef class TransitionTable:
         most_slots = max(MAX_BYTES // (8 * transitions.width), 3)
         self.is_whole = is_whole or transitions.n_rows <= most_slots
         self.n_slots = transitions.n_rows if self.is_whole else most_slots
-        cdef double[:, ::1] memory = np.zeros((self.n_slots, transitions.width))
-        self.memory, self.values = memory, &memory[0, 0]
+        cdef double[::1] memory = np.zeros(self.n_slots * transitions.width + 8)
+        self.memory, self.values = memory, <double*>round_up(<Py_ssize_t>&memory[0], 64)
         self.scratch.resize(transitions.tree.n_parts + transitions.tree.inner.size())
         self.slot_of_row.resize(transitions.n_rows)
         self.row_of_slot.resize(self.n_slots)
@@ -35,7 +35,7 @@ cdef class TransitionTable:
                 for label in range(transitions.n_labels):
                     self.shift = max(self.shift, transitions.unit * self.values[label])
         for row in range(transitions.n_rows if self.is_whole else 1):
-            self._write(row, &memory[row, 0])
+            self._write(row, self.values + <Py_ssize_t>row * transitions.width)
 
     cdef int32_t fetch(self, int32_t row, const int32_t* labels, int n_labels) noexcept nogil:
         """The slot that holds the row, until the next of its kind is fetched."""

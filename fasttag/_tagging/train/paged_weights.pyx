@@ -13,8 +13,11 @@ cimport cython
 from libc.math cimport fabs
 from libc.stdint cimport int64_t
 
-from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport round_up
+
+cdef struct Kept:
+    double value
+    int column
 
 
 @cython.final
@@ -39,24 +42,30 @@ cdef class PagedWeights:
 
     def averaged(self, double floor=0):
         """The averaged weights whose size is above the floor."""
-        cdef Py_ssize_t row, n = 0, n_rows = self.page_lists.shape[0]
-        cdef int64_t[::1] starts = np.zeros(n_rows + 1, np.int64)
-        cdef int32_t[::1] parts = np.empty(len(self.learner) + 1, np.int32)
-        cdef double[::1] values = np.empty(len(self.learner) + 1)
-        cdef int page, k
-        cdef Py_ssize_t first
-        for row in range(n_rows):
-            if row + 16 < n_rows:
-                first = self.pages[self.page_lists[row + 16]] * self.page_size
-                for k in range(0, self.page_size, 8):
-                    prefetch(&self.learner.weights[first + k])
-                    prefetch(&self.learner.lags[first + k])
-            for page in range(self.n_pages if self.page_lists[row] else 0):
-                first = self.pages[self.page_lists[row] + page] * self.page_size
-                for k in range(self.page_size if first else 0):
-                    parts[n] = page * self.page_size + k
-                    values[n] = self.learner.averaged(first + k)
-                    n += not fabs(values[n]) <= floor
+        cdef vector[Py_ssize_t] page_starts = vector[Py_ssize_t](1)
+        cdef vector[Kept] kept
+        cdef Py_ssize_t index, page, n = 0
+        cdef int k
+        # The weights are far larger than the cache, so they are read in order, and not by row.
+        for page in range(len(self.learner) // self.page_size):
+            if <Py_ssize_t>kept.size() < n + self.page_size:
+                kept.resize(2 * (n + self.page_size))
+            for k in range(self.page_size):
+                kept[n] = Kept(self.learner.averaged(page * self.page_size + k), k)
+                n += not fabs(kept[n].value) <= floor
+            page_starts.push_back(n)
+
+        cdef int64_t[::1] starts = np.zeros(self.page_lists.shape[0] + 1, np.int64)
+        cdef int32_t[::1] parts = np.empty(n + 1, np.int32)
+        cdef double[::1] values = np.empty(n + 1)
+        cdef Py_ssize_t row
+        n = 0
+        for row in range(self.page_lists.shape[0]):
+            for k in range(self.n_pages if self.page_lists[row] else 0):
+                page = self.pages[self.page_lists[row] + k]
+                for index in range(page_starts[page], page_starts[page + 1]):
+                    parts[n], values[n] = k * self.page_size + kept[index].column, kept[index].value
+                    n += 1
             starts[row + 1] = n
         return WeightMatrix(np.asarray(starts), np.asarray(parts[:n]), np.asarray(values[:n]))
 
