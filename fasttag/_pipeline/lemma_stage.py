@@ -15,7 +15,7 @@ from fasttag._lemmas.lemma_finder import LemmaFinder
 from fasttag._lemmas.lemma_model import LemmaModel
 from fasttag._pipeline.stage import Stage
 from fasttag._text.batch import Batch
-from fasttag._text.column import Column, zipped
+from fasttag._text.column import Column, PerTag, zipped
 
 
 class LemmaStage(Stage):
@@ -27,8 +27,7 @@ class LemmaStage(Stage):
     def __init__(self, model: LemmaModel, reads: tuple[str, ...]) -> None:
         self.model, self.reads = model, reads
         self._idle: list[LemmaFinder] = []
-        # The last batch's lists of tags, which a tagger gives again, and their numbers.
-        self._numbered: tuple[list[list[Any]], NDArray[np.int32]] | None = None
+        self._numbers = PerTag()
 
     def annotate(self, batch: Batch) -> dict[str, Column]:
         columns = [batch.columns[name] for name in self.reads]
@@ -39,7 +38,8 @@ class LemmaStage(Stage):
             finder = self._idle.pop()
         except IndexError:
             finder = LemmaFinder(self.model)
-        lemmas = Column(*finder.find(batch, columns[0].ids, self._numbers(columns)))
+        numbers = self._numbers.get(self._number, *(column.tags for column in columns))
+        lemmas = Column(*finder.find(batch, columns[0].ids, numbers))
         self._idle.append(finder)
         return {LEMMA: lemmas}
 
@@ -57,11 +57,8 @@ class LemmaStage(Stage):
         require(reads, "it reads no tags")
         return cls(LemmaModel.from_sections(sections), reads)
 
-    def _numbers(self, columns: list[Column]) -> NDArray[np.int32]:
+    def _number(self, *lists: list[Any]) -> NDArray[np.int32]:
         """For each of the columns' shared ids, its part of speech and label in the model."""
-        lists, last = [column.tags for column in columns], self._numbered
-        if last is None or any(new is not old for new, old in zip(lists, last[0], strict=True)):
-            parts, labels = self.model.part_numbers, self.model.label_numbers
-            rows = [(parts.get(t[0], -1), labels.get(t, -1)) for t in zip(*lists, strict=True)]
-            last = self._numbered = lists, np.array(rows, np.int32).reshape(-1, 2)
-        return last[1]
+        parts, labels = self.model.part_numbers, self.model.label_numbers
+        rows = [(parts.get(t[0], -1), labels.get(t, -1)) for t in zip(*lists, strict=True)]
+        return np.array(rows, np.int32).reshape(-1, 2)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,6 +43,21 @@ class Column:
         """For each token, whether the two columns give it the same tag."""
         numbers = Column.of([*self.tags, *other.tags]).ids
         return numbers[self.ids] == numbers[len(self.tags) + other.ids]
+
+
+class PerTag:
+    """An array made from lists of tags, and kept until other lists come.
+
+    A stage gives the same list for every batch, or the same with more at its end.
+    """
+
+    _last: tuple[Sequence[list[Any]], list[tuple[int, int]], NDArray[Any]] | None = None
+
+    def get(self, make: Callable[..., NDArray[Any]], *lists: list[Any]) -> NDArray[Any]:
+        last, key = self._last, [(id(tags), len(tags)) for tags in lists]
+        if last is None or last[1] != key:
+            last = self._last = lists, key, make(*lists)  # the lists live on, so no id is reused
+        return last[2]
 
 
 def zipped(columns: Sequence[Column]) -> Column:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -34,11 +35,9 @@ def are_span_tags(tags: Iterable[Any]) -> bool:
 
 
 def find_spans(column: Column, sentence_offsets: NDArray[np.int64]) -> Spans:
-    prefixes = np.array([str(tag).partition("-")[0] for tag in column.tags], str)
-    kinds = Column.of(str(tag).partition("-")[2] for tag in column.tags)
-    token_kinds, is_inside = kinds.ids[column.ids], (prefixes != "O")[column.ids]
-    may_follow = np.isin(prefixes, [*"IEL"])[column.ids]
-    may_lead = is_inside & ~np.isin(prefixes, [*"ELSU"])[column.ids]
+    kinds, roles = _read_tags(tuple(column.tags))
+    token_kinds = kinds.ids[column.ids]
+    is_inside, may_follow, may_lead = roles.take(column.ids, axis=1)
 
     goes_on = np.zeros(len(column.ids) + 1, bool)  # from the token before
     goes_on[1:-1] = may_lead[:-1] & may_follow[1:] & (token_kinds[:-1] == token_kinds[1:])
@@ -46,6 +45,14 @@ def find_spans(column: Column, sentence_offsets: NDArray[np.int64]) -> Spans:
     starts = np.flatnonzero(is_inside & ~goes_on[:-1])
     stops = np.flatnonzero(is_inside & ~goes_on[1:]) + 1
     return Spans(starts, stops, Column(token_kinds[starts], kinds.tags))
+
+
+@lru_cache(maxsize=16)
+def _read_tags(tags: tuple[Any, ...]) -> tuple[Column, NDArray[np.bool_]]:
+    """Each one's kind; and whether it is in a span, may follow a token of it, and may lead one."""
+    prefixes = np.array([str(tag).partition("-")[0] for tag in tags], str)
+    roles = [prefixes != "O", np.isin(prefixes, [*"IEL"]), ~np.isin(prefixes, [*"OELSU"])]
+    return Column.of(str(tag).partition("-")[2] for tag in tags), np.array(roles)
 
 
 def span_f1(gold: Column, predicted: Column, sentence_offsets: NDArray[np.int64]) -> float:

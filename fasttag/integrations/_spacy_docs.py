@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, chain, pairwise, repeat
@@ -9,13 +10,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.attrs import IDS, LEMMA, POS, TAG
+from spacy.attrs import IDS, LEMMA, MORPH, POS, TAG
 from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, MorphAnalysis
 from spacy.vocab import Vocab
 
 from fasttag._taggers.interface import AnyTagger, pipeline_of
 from fasttag._text.batch import TokenBatch
+from fasttag._text.column import PerTag
 from fasttag.integrations._spacy_sentences import COLUMNS, split_sentences
 
 COLUMN_IDS = [IDS[name] for name in COLUMNS]
@@ -46,7 +48,7 @@ class Annotator:
             self.pos_layer = None
         optional = {"pos": self.pos_layer, "morph": "feats" in layers, "lemma": "lemma" in layers}
         self.attributes = ["tag", *filter(optional.get, optional)]
-        self._tables: dict[str, tuple[list[Any], NDArray[Any]]] = {}
+        self._tables: dict[int, PerTag] = defaultdict(PerTag)
 
     def current(self, vocab: Vocab | None = None) -> Annotator:
         """Training changes the tags, and a component that is sourced meets another vocabulary."""
@@ -69,9 +71,9 @@ class Annotator:
         # These strings must outlive any `memory_zone` that the first call happens to be in.
         add_string = partial(self.vocab.strings.add, allow_transient=False)  # type: ignore[call-arg]
         look_up = partial(self._look_up, words, rows)
-        values = {TAG: look_up("tag", self.tag_layer, lambda tag: add_string(str(tag)), "_SP")}
+        values = {TAG: look_up(TAG, self.tag_layer, lambda tag: add_string(str(tag)), "_SP")}
         if self.pos_layer:
-            values[POS] = look_up("pos", self.pos_layer, lambda tag: POS_IDS.get(tag, 0), "SPACE")
+            values[POS] = look_up(POS, self.pos_layer, lambda tag: POS_IDS.get(tag, 0), "SPACE")
         if "lemma" in self.layers:
             lemmas = self.pipeline.column(words, "lemma").to_list()
             hashes = np.array([*map(self.vocab.strings.add, lemmas), 0], np.uint64)[rows]
@@ -80,13 +82,13 @@ class Annotator:
             values[LEMMA] = hashes
         morphs = None
         if "feats" in self.layers:
-            morphs = look_up("morph", "feats", partial(MorphAnalysis, self.vocab), "").tolist()
+            morphs = look_up(MORPH, "feats", partial(MorphAnalysis, self.vocab), "").tolist()
         table: Any = np.stack(list(values.values()), axis=1)
         for doc, (start, stop) in zip(
             docs, pairwise(accumulate(map(len, docs), initial=0)), strict=True
         ):
             doc.from_array(list(values), table[start:stop])
-            if morphs:  # `from_array` would parse each token's features again
+            if morphs:  # `from_array` would look each token's features up again, as text
                 for token, morph in zip(doc, morphs[start:stop], strict=True):
                     token.morph = morph
 
@@ -94,14 +96,14 @@ class Annotator:
         self,
         words: TokenBatch,
         rows: NDArray[Any],
-        attribute: str,
+        attribute: int,
         layer: str,
         convert: Callable[[Any], Any],
         of_space: str,
     ) -> NDArray[Any]:
+        def convert_all(tags: list[Any]) -> NDArray[Any]:
+            kind = object if attribute == MORPH else np.uint64
+            return np.fromiter(map(convert, (*tags, of_space)), kind)
+
         column = self.pipeline.column(words, layer)
-        if self._tables.get(attribute, [None])[0] is not column.tags:
-            values = map(convert, (*column.tags, of_space))
-            table = np.fromiter(values, object if attribute == "morph" else np.uint64)
-            self._tables[attribute] = column.tags, table
-        return self._tables[attribute][1][np.append(column.ids, -1)[rows]]
+        return self._tables[attribute].get(convert_all, column.tags)[np.append(column.ids, -1)[rows]]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.attrs import SENT_START
+from spacy.attrs import IDX, SENT_START
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
@@ -55,11 +56,12 @@ def noun_chunks(doclike: Doc | Span) -> Iterator[tuple[int, int, Any]]:
         )
     first, stop = (doclike.start, doclike.end) if isinstance(doclike, Span) else (0, len(doc))
     label = doc.vocab.strings.add("NP")
+    offsets = doc.to_array([IDX]).ravel().tolist()  # `char_span` would make tokens for each phrase
     for start, end in doc.user_data.get(CHUNKS, ()):
-        span = doc.char_span(start, end, alignment_mode="expand")
-        if span is not None and first <= span.start and span.end <= stop:
-            first = span.end
-            yield span.start, span.end, label
+        left, right = bisect_right(offsets, start) - 1, bisect_left(offsets, end)
+        if first <= left < right <= stop:
+            first = right
+            yield left, right, label
 
 
 def _apart(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> list[tuple[int, int]]:

@@ -29,6 +29,7 @@ from fasttag._tagging.features.vocabulary import (
 from fasttag._tagging.features.word_reader import WordReader
 from fasttag._tagging.labels.label_set import LabelSet
 from fasttag._text.batch import Batch, TokenBatch
+from fasttag._text.column import PerTag
 from fasttag._text.spelling import normalise
 from fasttag._text.tagged_words import attach
 from fasttag._threads import built_once
@@ -48,7 +49,7 @@ class TemplateFeatures:
         self.vocabulary = vocabulary
         self.values = values or [np.empty((0, len(t.atoms)), np.int32) for t in templates]
         self.starts = np.cumsum([0, *map(len, self.values)])
-        self._last_values: dict[str, tuple[list[object], NDArray[np.int32]]] = {}
+        self._layer_values = {name: PerTag() for name in vocabulary.layers}
 
     def __len__(self) -> int:
         return int(self.starts[-1])
@@ -200,11 +201,9 @@ class TemplateFeatures:
         return text, word_values, by_token
 
     def _values(self, layer: str, tags: list[object]) -> NDArray[np.int32]:
-        """A stage gives the same list for every batch, or the same with more at its end."""
-        last = self._last_values.get(layer)
-        if last is None or last[0] is not tags or len(last[1]) != len(tags):
+        def number(tags: list[object]) -> NDArray[np.int32]:
             table = self.vocabulary.tables[layer]
             indexes = np.array([table.get(value_name(tag)) for tag in tags], np.int32)
-            values = np.where(indexes < 0, np.int32(UNKNOWN), FIRST_VALUE + indexes)
-            last = self._last_values[layer] = tags, values
-        return last[1]
+            return np.where(indexes < 0, np.int32(UNKNOWN), FIRST_VALUE + indexes)
+
+        return self._layer_values[layer].get(number, tags)
