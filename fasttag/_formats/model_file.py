@@ -11,6 +11,7 @@ import io
 import json
 import math
 import os
+import struct
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
@@ -30,6 +31,7 @@ Sections = dict[str, Any]
 _MANIFEST = "manifest.json"
 _SEAL = b"fasttag sha256 "
 _DIGEST_SIZE = 64
+_MAX_HEADER_SIZE = 4096
 _INTEGER_TYPES = ("<u1", "<i1", "<u2", "<i2", "<i4", "<i8")
 
 
@@ -63,13 +65,13 @@ class ModelFile:
             self.kind = str(manifest["kind"])
             self.required = {str(section) for section in manifest["required"]}
             self.sections: Sections = manifest["sections"]
-            for member in archive.namelist():
-                if member != _MANIFEST:
-                    *parents, key = member.removesuffix(".npy").split("/")
+            for member in archive.infolist():
+                if member.filename != _MANIFEST:
+                    *parents, key = member.filename.removesuffix(".npy").split("/")
                     node = self.sections
                     for parent in parents:
                         node = node[parent]
-                    node[key] = _read_array(archive.read(member))
+                    node[key] = _read_array(_contents(member, data))
 
     @contextmanager
     def checking(self, known_sections: Set[str]) -> Iterator[None]:
@@ -97,7 +99,9 @@ def read_model(path: StrPath) -> ModelFile:
     with open(path, "rb") as file:
         # Another program's file may be huge, so look before reading it all.
         is_archive = file.peek(2).startswith(b"PK")
-        return ModelFile(file.read() if is_archive else b"", os.fspath(path))
+        # With its size given, the file is not copied on the way. A pipe has none.
+        data = file.read(os.fstat(file.fileno()).st_size) + file.read() if is_archive else b""
+    return ModelFile(data, os.fspath(path))
 
 
 def model_bytes(kind: str, sections: Sections) -> bytes:
@@ -154,7 +158,7 @@ def get_array(
         require(in_range, f"{key} is out of range")
     else:
         require(np.isfinite(array).all(), f"{key} is not finite")
-    return np.ascontiguousarray(array, dtype)
+    return np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED"])
 
 
 def get_functions(
@@ -222,9 +226,16 @@ def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
     return np.ascontiguousarray(array, next(fitting))
 
 
-def _read_array(data: bytes) -> NDArray[Any]:
+def _contents(member: zipfile.ZipInfo, data: bytes) -> memoryview:
+    """`ZipFile.read` would copy it and check its CRC, which the seal has made needless."""
+    name_size, extra_size = struct.unpack_from("<26xHH", data, member.header_offset)
+    start = member.header_offset + 30 + name_size + extra_size
+    return memoryview(data)[start : start + member.file_size]
+
+
+def _read_array(data: memoryview) -> NDArray[Any]:
     """Unlike `numpy.load`, allocates nothing on the word of the header."""
-    stream = io.BytesIO(data)
+    stream = io.BytesIO(data[:_MAX_HEADER_SIZE])
     require(npy.read_magic(stream) == (1, 0), "an array has an unknown version")
     shape, fortran_order, dtype = npy.read_array_header_1_0(stream)
     require(dtype.kind in "iuf" and not fortran_order, "an array has an unknown type")
