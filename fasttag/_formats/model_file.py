@@ -13,6 +13,7 @@ import math
 import os
 import struct
 import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from typing import Any
@@ -227,10 +228,12 @@ def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def _contents(member: zipfile.ZipInfo, data: bytes) -> memoryview:
-    """`ZipFile.read` would copy it and check its CRC, which the seal has made needless."""
+    """`ZipFile.read` would copy it, which is a tenth of the time that a model takes to open."""
     name_size, extra_size = struct.unpack_from("<26xHH", data, member.header_offset)
     start = member.header_offset + 30 + name_size + extra_size
-    return memoryview(data)[start : start + member.file_size]
+    contents = memoryview(data)[start : start + member.file_size]
+    require(zlib.crc32(contents) == member.CRC, f"{member.filename} is damaged")
+    return contents
 
 
 def _read_array(data: memoryview) -> NDArray[Any]:

@@ -64,7 +64,7 @@ def zipped(columns: Sequence[Column]) -> Column:
     """A column of tuples. Tokens that agree in every column share one."""
     ids = columns[0].ids
     for column in columns[1:]:
-        ids = KeyIndex().add(ids.astype(np.int64) << 32 | column.ids)
+        ids = KeyIndex(len(ids) // 4).add(ids.astype(np.int64) << 32 | column.ids)
     examples = np.full(ids.max(initial=-1) + 1, 0)
     examples[ids] = np.arange(len(ids))
     tags = (map(column.tags.__getitem__, column.ids[examples].tolist()) for column in columns)

@@ -106,4 +106,5 @@ class Annotator:
             return np.fromiter(map(convert, (*tags, of_space)), kind)
 
         column = self.pipeline.column(words, layer)
-        return self._tables[attribute].get(convert_all, column.tags)[np.append(column.ids, -1)[rows]]
+        table = self._tables[attribute].get(convert_all, column.tags)
+        return table[np.append(column.ids, -1)[rows]]

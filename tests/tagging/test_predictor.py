@@ -130,6 +130,38 @@ def test_labels_with_many_parts(n_labels):
     check_against_plain_chain(model, random_words(random.Random(0), 20))
 
 
+@pytest.mark.parametrize("n_labels", [3, 40, 65, 128, 200])
+@pytest.mark.parametrize("largest", [40, 127, 128])
+def test_weights_of_one_byte_whose_sum_for_a_label_may_take_two(n_labels, largest, on_each_path):
+    model = PerceptronTagger(order=1, layers=("upos", "feats"), pruning=False, max_iter=1)
+    weights = chain_of(model.fit(*random_corpus(with_features(n_labels)))).weights
+    values = np.random.default_rng(0).integers(-largest, largest + 1, len(weights), np.int32)
+    change(model, weights=weights.with_values(values))
+    tokens = random_words(random.Random(0), 20)
+    on_each_path(lambda: check_against_plain_chain(copy.copy(model), tokens))
+
+
+@pytest.mark.parametrize("n_labels", [5, 16, 33, 64, 65, 128])
+@pytest.mark.parametrize("n_kept", [1, 4, 5])
+def test_the_beam_keeps_exactly_the_labels_within_it(n_labels, n_kept, on_each_path):
+    templates = [Template(("lower", 0)), Template(("suffix1", 0)), Template(("prefix1", 1))]
+    model = PerceptronTagger(order=1, templates=templates, max_iter=1)
+    chain = chain_of(model.fit(*random_corpus(list(range(n_labels)))))
+    values = np.random.default_rng(0).integers(-999, 999, len(chain.weights), np.int32)
+    change(model, weights=chain.weights.with_values(values))
+    tokens = random_corpus(list(range(n_labels)))[0][1]
+    words, transitions = plain_chain(model, tokens)
+    gaps = words.max(axis=1, keepdims=True) - words
+    beam = np.median(np.sort(gaps)[:, n_kept - 1]) + chain.scale / 4
+    change(model, beam=beam)
+    words[gaps > beam] = -np.inf
+    best = (sweep(words, transitions, np.max) + words)[-1].max()
+
+    for path in on_each_path(lambda: fresh_label_ids(model, [tokens])):
+        score = words[np.arange(len(path)), path].sum() + transitions[path[:-1], path[1:]].sum()
+        assert score == approx(best, rel=1e-9)
+
+
 @pytest.mark.parametrize("length", [2, 255, 256, 257, 600])
 def test_sentences_longer_than_a_block(length):
     templates = fasttag.default_templates() + FAR_TEMPLATES

@@ -1,6 +1,6 @@
 """A model's weights, as rows that are quick to add. Never changed, so threads share it.
 
-A row is known by its code: 0 for none, up to `n_dense` for a dense row, and beyond for a sparse one.
+A row is known by its code: 0 for none, up to `n_dense` if it is dense, and beyond if it is sparse.
 With few labels, each part's weight is added in advance to the labels that have the part.
 """
 
@@ -26,7 +26,8 @@ cdef class WeightRows:
         self.by_label = len(labels) <= MAX_SCREENED and largest <= MAX_WORD_SCORE
         self.n_columns = len(labels) if self.by_label else len(labels.parts)
         self.width = round_up(self.n_columns, SHORTS)
-        self.is_in_bytes = self.by_label and weights.largest_sum([0, len(model.features)]) <= INT8_MAX
+        largest_weight = weights.largest_sum([0, len(model.features)])
+        self.is_in_bytes = self.by_label and largest_weight <= INT8_MAX
         self.stride = self.width * (1 if self.is_in_bytes else 2)
         if self.stride > 32:
             self.stride = round_up(self.stride, 64)

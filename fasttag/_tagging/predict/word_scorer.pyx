@@ -233,17 +233,19 @@ cdef class WordScorer(Scorer):
             first += SCREENED
 
     cdef void _read_atoms(self, int n_open) noexcept nogil:
-        cdef const char** window = self.window.data()
+        cdef const char** records[BLOCK]
         cdef int32_t* values = self.values.data()
         cdef Atom atom
         cdef int i
+        for i in range(n_open):
+            records[i] = &self.window[self.places[self.open_tokens[i]]]
         for atom in self.table.atoms:
             if atom.is_nearest:
                 for i in range(n_open):
-                    values[i] = nearest_value(window + self.places[self.open_tokens[i]], atom)
+                    values[i] = nearest_value(records[i], atom)
             else:
                 for i in range(n_open):
-                    values[i] = value_at(window + self.places[self.open_tokens[i]], atom.offset, atom)
+                    values[i] = value_at(records[i], atom.offset, atom)
             values += BLOCK
 
     cdef void _start_searches(self, int n_open) noexcept nogil:

@@ -37,7 +37,7 @@ cdef class PathSums:
 
 @cython.final
 cdef class ForwardBackward(PathSums):
-    """Needs whole tables, and few classes."""
+    """Needs whole tables."""
 
     def __init__(self, factors, free_factors):
         PathSums.__init__(self, factors, free_factors)
@@ -149,13 +149,11 @@ cdef class ForwardBackward(PathSums):
 
         cdef const Group* groups = &self.groups[first_group]
         cdef const int32_t* classes = &self.transitions.classes[0]
-        cdef const int32_t* pair_rows = &self.transitions.pair_rows[0]
-        cdef int n_classes = self.transitions.n_classes
         for i in range(start, n):
             g, label = states[i].group, states[i].label
             states[i].alpha = products[i].weight = rows[g * width + label] * scale
             products[i].first = self.transitions.bigram_row(label)
-            products[i].second = pair_rows[groups[g].label_class * n_classes + classes[label]]
+            products[i].second = self.transitions.pair_row(groups[g].label_class, classes[label])
             kept += states[i].alpha
         self.group_starts[position + 2] = self.groups.size()
         return kept
