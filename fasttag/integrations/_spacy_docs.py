@@ -64,14 +64,17 @@ class Annotator:
         arrays = [doc.to_array(COLUMN_IDS) for doc in docs]
         sentences = chain.from_iterable(map(split_sentences, arrays, repeat(self.vocab.strings)))
         is_word = np.concatenate(arrays)[:, IS_SPACE] == 0
-        self.write(docs, TokenBatch(sentences), np.where(is_word, is_word.cumsum() - 1, -1))
+        self.write(docs, TokenBatch(sentences), np.where(is_word, is_word.cumsum() - 1, -1), {})
 
-    def write(self, docs: list[Doc], words: TokenBatch, rows: NDArray[Any]) -> None:
-        """Token i of the documents is the word `rows[i]`, or with -1 is whitespace."""
+    def write(
+        self, docs: list[Doc], words: TokenBatch, rows: NDArray[Any], known: dict[int, NDArray[Any]]
+    ) -> None:
+        """Set the tags, and the `known` attributes. Token i is the word `rows[i]`, or -1: space."""
         # These strings must outlive any `memory_zone` that the first call happens to be in.
         add_string = partial(self.vocab.strings.add, allow_transient=False)  # type: ignore[call-arg]
         look_up = partial(self._look_up, words, rows)
-        values = {TAG: look_up(TAG, self.tag_layer, lambda tag: add_string(str(tag)), "_SP")}
+        tags = look_up(TAG, self.tag_layer, lambda tag: add_string(str(tag)), "_SP")
+        values = known | {TAG: tags}
         if self.pos_layer:
             values[POS] = look_up(POS, self.pos_layer, lambda tag: POS_IDS.get(tag, 0), "SPACE")
         if "lemma" in self.layers:

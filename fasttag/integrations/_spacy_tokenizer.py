@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,10 @@ from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
 from fasttag._formats.sentence import NOUN_PHRASES
+from fasttag._segmenter.segmented import Segmented
 from fasttag._taggers.interface import AnyTagger
+from fasttag._text.batch import TokenBatch
+from fasttag._text.column import Column
 from fasttag._text.spans import find_spans
 from fasttag.integrations._spacy_docs import Annotator
 from fasttag.integrations._spacy_tokens import spacy_tokens
@@ -27,24 +30,19 @@ class DocMaker:
     def __init__(self, tagger: AnyTagger, vocab: Vocab) -> None:
         self.annotator = Annotator(tagger, vocab, derived=("feats", "lemma"))
 
-    def __call__(self, text: str) -> Doc:
+    def make(self, texts: list[str]) -> list[Doc]:
         annotator = self.annotator.current()
-        words = annotator.pipeline.segment(text)
-        texts, spaces, rows = spacy_tokens(words)
-        doc = Doc(annotator.vocab, texts, spaces)
-        if not texts:
-            return doc
-        offsets = words.batch.sentence_offsets()
-        is_first = np.zeros(words.batch.n_tokens + 1, bool)
-        is_first[offsets[1:-1]] = True
-        starts: Any = np.where(is_first[rows], 1, -1)
-        starts[0] = 1
-        doc.from_array([SENT_START], starts.astype(np.uint64))
-        annotator.write([doc], words.batch, rows)
+        words = annotator.pipeline.require_segmenter().segment_batch(TokenBatch([texts]))
+        spelled, rows = spacy_tokens(words, texts)
+        docs = [Doc(annotator.vocab, tokens, spaces) for tokens, spaces in spelled]
+        if len(rows):
+            starts = {SENT_START: _sentence_starts(words, rows, docs)}
+            annotator.write(docs, words.batch, rows, starts)
         if NOUN_PHRASES in annotator.pipeline.derived_layers:
-            spans = find_spans(annotator.pipeline.column(words.batch, NOUN_PHRASES), offsets)
-            doc.user_data[CHUNKS] = _apart(words.starts[spans.starts], words.ends[spans.stops - 1])
-        return doc
+            column = annotator.pipeline.column(words.batch, NOUN_PHRASES)
+            for doc, offsets in zip(docs, _phrase_offsets(words, column), strict=True):
+                doc.user_data[CHUNKS] = offsets
+        return docs
 
 
 def noun_chunks(doclike: Doc | Span) -> Iterator[tuple[int, int, Any]]:
@@ -64,7 +62,27 @@ def noun_chunks(doclike: Doc | Span) -> Iterator[tuple[int, int, Any]]:
             yield left, right, label
 
 
-def _apart(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> list[tuple[int, int]]:
+def _sentence_starts(words: Segmented, rows: NDArray[Any], docs: list[Doc]) -> NDArray[np.uint64]:
+    """1 or -1 for each token. Whitespace that begins a document belongs to its first sentence."""
+    offsets = words.batch.sentence_offsets()
+    is_first = np.zeros(words.batch.n_tokens + 1, bool)
+    is_first[offsets] = True
+    is_first[offsets[words.text_offsets]] = False
+    starts = np.where(np.append(is_first[rows], False), 1, -1)
+    starts[list(accumulate(map(len, docs), initial=0))] = 1
+    return starts[:-1].astype(np.uint64)
+
+
+def _phrase_offsets(words: Segmented, column: Column) -> Iterator[list[tuple[int, int]]]:
+    """For each text, where its phrases start and end."""
+    offsets = words.batch.sentence_offsets()
+    spans = find_spans(column, offsets)
+    starts, ends = words.starts[spans.starts].tolist(), words.ends[spans.stops - 1].tolist()
+    for first, stop in pairwise(spans.starts.searchsorted(offsets[words.text_offsets]).tolist()):
+        yield _apart(starts[first:stop], ends[first:stop])
+
+
+def _apart(starts: list[int], ends: list[int]) -> list[tuple[int, int]]:
     """Two phrases may each have a word of one fused token: the first keeps it."""
-    pairs = [(-1, -1), *zip(starts.tolist(), ends.tolist(), strict=True)]
+    pairs = [(-1, -1), *zip(starts, ends, strict=True)]
     return [pair for before, pair in pairwise(pairs) if pair[0] >= before[1]]

@@ -5,6 +5,7 @@ one is needed. Annotations are not postponed here: early spaCy 3.8 validates a f
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -15,6 +16,8 @@ from spacy.scorer import Scorer
 from spacy.tokens import Doc
 from spacy.util import get_lang_class, minibatch
 from spacy.vocab import Vocab
+
+from fasttag.integrations._spacy_batches import as_docs, as_docs_with_contexts, batches
 
 if TYPE_CHECKING:
     from spacy.training import Example
@@ -57,18 +60,36 @@ def _spacy_language(tagger: "AnyTagger") -> str:
 
 @spacy.registry.tokenizers("fasttag.Tokenizer.v1")
 def _make_tokenizer() -> "Callable[[Language], Tokenizer]":
-    return lambda nlp: Tokenizer(nlp.vocab)
+    def make(nlp: Language) -> Tokenizer:
+        vars(nlp)["pipe"] = partial(_pipe, nlp)
+        return Tokenizer(nlp.vocab)
+
+    return make
+
+
+# Pickles name these two functions, so they stay here.
+def _pipe(nlp: Language, texts: Iterable[Any], **options: Any) -> Iterator[Any]:
+    """`nlp.pipe`, with the texts made into documents a batch at a time."""
+    is_ours = type(nlp.tokenizer) is Tokenizer and "make_doc" not in vars(nlp)
+    if is_ours and options.get("n_process", 1) == 1:
+        convert = as_docs_with_contexts if options.get("as_tuples") else as_docs
+        texts = convert(nlp, texts, options.get("batch_size") or nlp.batch_size)
+    return type(nlp).pipe(nlp, texts, **options)
+
+
+def _noun_chunks(doclike: Any) -> Iterator[tuple[int, int, Any]]:
+    from fasttag.integrations._spacy_tokenizer import noun_chunks
+
+    return noun_chunks(doclike)
 
 
 class Tokenizer:
     """The tokenizer of `load`'s pipeline. It sets every attribute, in one pass over the text."""
 
     def __init__(self, vocab: Vocab, tagger: "AnyTagger | None" = None) -> None:
-        from fasttag.integrations._spacy_tokenizer import noun_chunks
-
         self.vocab = vocab
         self._maker: DocMaker | None = None
-        vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]  # spaCy's stub is wrong
+        vocab.get_noun_chunks = _noun_chunks  # type: ignore[assignment]  # spaCy's stub is wrong
         if tagger is not None:
             self.tagger = tagger
 
@@ -86,10 +107,11 @@ class Tokenizer:
         self._maker = DocMaker(tagger, self.vocab)
 
     def __call__(self, text: str) -> Doc:
-        return self._loaded()(text)
+        return next(self.pipe([text]))
 
     def pipe(self, texts: Iterable[str], batch_size: int = 1000) -> Iterator[Doc]:
-        return map(self, texts)
+        for batch in batches(texts, batch_size):
+            yield from self._loaded().make(batch)
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         from fasttag._taggers.interface import model_bytes

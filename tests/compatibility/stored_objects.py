@@ -70,6 +70,10 @@ def ask_whole_spacy(nlp):
     return [ask_spacy(nlp), [token.lemma_ for token in nlp(specimens.TEXT)], chunks]
 
 
+def ask_spacy_stream(nlp):
+    return [[chunk.lemma_ for chunk in doc.noun_chunks] for doc in nlp.pipe([specimens.TEXT] * 2)]
+
+
 def lemma_analyzer():
     from fasttag.integrations.sklearn import LemmaAnalyzer
 
@@ -159,6 +163,7 @@ PICKLES = {
     "drop_in_crf": (drop_in_crf, ask_drop_in_crf, "sklearn"),
     "nltk_tagger": (nltk_tagger, lambda tagger: tagger.tag(TOKENS), "nltk"),
     "spacy_component": (lambda: spacy_pipeline().get_pipe("fasttag"), ask_spacy_component, "spacy"),
+    "spacy_language": (whole_spacy_pipeline, ask_spacy_stream, "spacy"),
 }
 SPACY_PIPELINES = {
     "spacy_pipeline": (spacy_pipeline, ask_spacy),

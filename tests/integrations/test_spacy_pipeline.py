@@ -1,4 +1,5 @@
 import pickle
+from itertools import count, repeat
 
 import pytest
 
@@ -7,7 +8,7 @@ import fasttag
 spacy = pytest.importorskip("spacy")
 
 from spacy.matcher import Matcher  # noqa: E402
-from spacy.tokens import DocBin  # noqa: E402
+from spacy.tokens import Doc, DocBin  # noqa: E402
 
 from fasttag.integrations.spacy import load  # noqa: E402
 
@@ -36,6 +37,27 @@ def test_a_document_has_what_tag_text_gives(nlp, texts):
         ]
         assert list(filter(None, map(str.strip, own_sentences))) == [s.text for s in sentences]
         assert chunks == [phrase.text for s in sentences for phrase in s.noun_phrases]
+
+
+@pytest.mark.parametrize("batch_size", [None, 1, 3])
+def test_a_stream_gives_what_single_calls_do(nlp, texts, batch_size):
+    texts = ["", " \n", TEXT, "", "  A dog", "the cat ", *texts, "\t", ""]
+    expected = [facts(nlp(text)) for text in texts]
+    assert list(map(facts, nlp.pipe(texts, batch_size=batch_size))) == expected
+    pairs = nlp.pipe(zip(texts, count()), as_tuples=True, batch_size=batch_size)
+    assert [(i, facts(doc)) for doc, i in pairs] == list(enumerate(expected))
+
+
+def test_a_stream_keeps_spacys_rules():
+    nlp = load("en")
+    nlp.max_length, made = 20, nlp("Cats nap.")
+    docs = nlp.pipe(["Dogs bark.", made, "Mice run.", "long " * 5])
+    assert [next(docs).text, next(docs), next(docs).text] == ["Dogs bark.", made, "Mice run."]
+    with pytest.raises(ValueError, match="E088"):
+        next(docs)
+    assert next(nlp.pipe(repeat("Endless."))).text == "Endless."
+    nlp.tokenizer = lambda text: Doc(nlp.vocab, [text])
+    assert len(next(nlp.pipe(["Dogs bark."]))) == 1
 
 
 def test_matcher_docbin_and_processes(nlp):
