@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttag._sparse.key_index import KeyIndex
+from fasttag._text.tuples import join_columns
 
 Layer = str | Sequence[str] | None
 """As users name layers: one, several for tuples of tags, or None for a default."""
@@ -62,13 +63,7 @@ class PerTag:
 
 def zipped(columns: Sequence[Column]) -> Column:
     """A column of tuples. Tokens that agree in every column share one."""
-    ids = columns[0].ids
-    for column in columns[1:]:
-        ids = KeyIndex(len(ids) // 4).add(ids.astype(np.int64) << 32 | column.ids)
-    examples = np.full(ids.max(initial=-1) + 1, 0)
-    examples[ids] = np.arange(len(ids))
-    tags = (map(column.tags.__getitem__, column.ids[examples].tolist()) for column in columns)
-    return Column(ids, list(zip(*tags, strict=True)))
+    return Column(*join_columns(columns))
 
 
 def layer_names(layer: str | Iterable[str]) -> tuple[str, ...]:
