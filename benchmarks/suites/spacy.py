@@ -12,13 +12,13 @@ from spacy.training import Example
 
 import fasttag
 import fasttag.integrations.spacy
-from benchmarks.bench import Bench
+from benchmarks.bench import LONG, SHORT, Bench
 from benchmarks.report import Table, Target, at_least
 from benchmarks.text import as_paragraphs, spaces_after
 from fasttag._text.column import Column
 from fasttag._text.spans import find_spans
 
-N_TOKENS = 200_000
+LENGTHS = {"The first 10,000": SHORT, "A million": LONG}
 PIPELINES = ("fasttag", "en_core_web_sm")
 LAYERS = {"pos": "upos", "tags": "xpos", "morphs": "feats", "lemmas": "lemma"}
 MEASURES = {
@@ -30,24 +30,28 @@ MEASURES = {
     "lemma_acc": "`lemma_`",
     "chunks_f": "`noun_chunks`, F1",
 }
-NOTE = (
+SCORES_NOTE = (
     "spaCy's `Scorer` on EWT test, from the text of each paragraph. The treebank's features and "
-    "the rule for noun phrases are fasttag's own conventions and not spaCy's. Rates are of "
-    f"`nlp.pipe` on {N_TOKENS:,} tokens, with every noun chunk read, and without spaCy's `ner`."
+    "the rule for noun phrases are fasttag's own conventions and not spaCy's."
 )
+RATES_NOTE = "`nlp.pipe` over paragraphs, with every noun chunk read, and without spaCy's `ner`."
 
 
 def run(bench: Bench) -> Iterator[Table | Target]:
     sentences = fasttag.read_corpus(bench.files("English")["test"])._sentences
     ours, theirs = (scores(open_pipeline(name), sentences) for name in PIPELINES)
     rows = [[title, 100 * ours[key], 100 * theirs[key]] for key, title in MEASURES.items()]
+    yield Table("Scores", {"Measure": "", **dict.fromkeys(PIPELINES, ".2f")}, rows, SCORES_NOTE)
     yield from (at_least(0, f"{title}: fasttag − spaCy", a - b) for title, a, b in rows)
 
-    jobs = {k: bench.first_pass(partial(load, k), N_TOKENS, as_paragraphs) for k in PIPELINES}
-    fast, slow = (its["rate"] for its in bench.race(jobs, rounds=3).values())
-    rows.append(["Thousands of tokens a second", fast / 1000, slow / 1000])
-    yield Table("spaCy pipelines", {"Measure": "", **dict.fromkeys(PIPELINES, ".2f")}, rows, NOTE)
-    yield at_least(20, "Rate, fasttag ÷ en_core_web_sm", fast / slow)
+    rows = []
+    for title, n_tokens in LENGTHS.items():
+        jobs = {k: bench.first_pass(partial(load, k), n_tokens, as_paragraphs) for k in PIPELINES}
+        fast, slow = (its["rate"] for its in bench.race(jobs, rounds=3).values())
+        rows.append([title, fast, slow, fast / slow])
+    columns = {"Tokens": "", **dict.fromkeys(PIPELINES, ",.0f"), "Ratio": ".1f"}
+    yield Table("Tokens a second", columns, rows, RATES_NOTE)
+    yield at_least(20, "Rate over a million tokens, fasttag ÷ en_core_web_sm", fast / slow)
 
 
 def open_pipeline(name: str) -> Any:
