@@ -10,7 +10,8 @@ from benchmarks.bench import Bench, Task
 from benchmarks.processes import Figures, command, timed
 from benchmarks.report import Table, Target, at_least, at_most
 from fasttag import CRFTagger, LogLinearTagger
-from fasttag._learning import objective
+from fasttag._learning.objective import Objective
+from fasttag._tagging.train import likelihood_learner
 
 N_PASSES = 15
 
@@ -40,13 +41,12 @@ def gradient_on_two_threads(bench: Bench) -> Iterator[Table | Target]:
     X, y, _ = bench.examples(Task("English"), "train")
     rows = []
     for estimator in (LogLinearTagger, CRFTagger):
-        with mock.patch.object(objective, "Objective", wraps=objective.Objective) as watched:
+        with mock.patch.object(likelihood_learner, "Objective", wraps=Objective) as watched:
             estimator(tol=1).fit(X, y)  # only to build the likelihood
         likelihood = watched.call_args.args[0]
         weights = np.random.default_rng(0).normal(scale=0.1, size=likelihood.n_weights)
         jobs = {
-            n: partial(evaluate, objective.Objective(likelihood, 1.0, n_threads=n), weights)
-            for n in (1, 2)
+            n: partial(evaluate, Objective(likelihood, 1.0, n_threads=n), weights) for n in (1, 2)
         }
         one, two = (its["seconds"] for its in bench.race(jobs, rounds=15).values())
         rows.append([estimator.__name__, 1000 * one, 1000 * two, one / two])
@@ -55,5 +55,5 @@ def gradient_on_two_threads(bench: Bench) -> Iterator[Table | Target]:
     yield Table("One gradient on EWT train", columns, rows)
 
 
-def evaluate(function: objective.Objective, weights: np.ndarray) -> Figures:
+def evaluate(function: Objective, weights: np.ndarray) -> Figures:
     return {"seconds": timed(function, weights)[1]}
