@@ -5,6 +5,7 @@ and `spark` needs PySpark and Java.
 """
 
 import argparse
+import compileall
 import json
 import os
 import sys
@@ -12,6 +13,7 @@ import time
 from importlib import import_module
 from pathlib import Path
 
+import fasttag
 from benchmarks import report
 from benchmarks.bench import Bench
 
@@ -70,6 +72,8 @@ def main() -> None:
         for name in filter(results.get, args.suites or SUITES):
             print(report.markdown(name, results[name]))
     else:
+        # As pip does on installing. Otherwise a clone's start-up could include compiling it.
+        compileall.compile_dir(Path(fasttag.__file__).parent, quiet=1)
         bench = (Bench.sampled if args.quick else Bench)(
             args.treebanks, args.text, work, args.checks
         )
