@@ -11,6 +11,7 @@ import io
 import json
 import math
 import os
+import re
 import struct
 import zipfile
 import zlib
@@ -32,7 +33,12 @@ Sections = dict[str, Any]
 _MANIFEST = "manifest.json"
 _SEAL = b"fasttag sha256 "
 _DIGEST_SIZE = 64
-_MAX_HEADER_SIZE = 4096
+# NumPy reads this with `ast.parse`, which fails at random on Python 3.11 if threads overlap.
+_ARRAY_HEADER = re.compile(
+    rb"\x93NUMPY\x01\x00..\{'descr': '([<>|][iuf]\d+)', 'fortran_order': False, "
+    rb"'shape': \(([\d, ]*)\), \} *\n",
+    re.DOTALL,
+)
 _INTEGER_TYPES = ("<u1", "<i1", "<u2", "<i2", "<i4", "<i8")
 
 
@@ -238,8 +244,7 @@ def _contents(member: zipfile.ZipInfo, data: bytes) -> memoryview:
 
 def _read_array(data: memoryview) -> NDArray[Any]:
     """Unlike `numpy.load`, allocates nothing on the word of the header."""
-    stream = io.BytesIO(data[:_MAX_HEADER_SIZE])
-    require(npy.read_magic(stream) == (1, 0), "an array has an unknown version")
-    shape, fortran_order, dtype = npy.read_array_header_1_0(stream)
-    require(dtype.kind in "iuf" and not fortran_order, "an array has an unknown type")
-    return np.frombuffer(data, dtype, math.prod(shape), stream.tell()).reshape(shape)
+    if not (header := _ARRAY_HEADER.match(data)):
+        raise ValueError("an array has an unknown version or type")
+    shape = [int(size) for size in header[2].replace(b",", b" ").split()]
+    return np.frombuffer(data, header[1].decode(), math.prod(shape), header.end()).reshape(shape)

@@ -1,10 +1,12 @@
 """Each call sees one whole model, whatever other threads do. `.ci/sanitize threads` runs these."""
 
 import copy
+import gc
 import os
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -109,6 +111,26 @@ def test_training_while_other_threads_tag(train, dev):
             assert max(confidences(model, dev.X)) <= 1
 
     at_once(teach, use, use)
+
+
+def test_models_open_while_the_collector_switches_threads(tagger, dev):
+    """As it does when a finaliser waits. Python 3.11's `ast.parse` fails on that."""
+
+    def switch(*_):
+        time.sleep(1e-5)
+
+    def open_at(depth):
+        return open_at(depth - 1) if depth else copy.copy(tagger)
+
+    thresholds = gc.get_threshold()
+    gc.set_threshold(20)
+    gc.callbacks.append(switch)
+    try:
+        models = at_once(*[lambda depth=depth: open_at(depth) for depth in range(N_THREADS)])
+    finally:
+        gc.callbacks.remove(switch)
+        gc.set_threshold(*thresholds)
+    assert [model.predict(dev.X) for model in models] == [tagger.predict(dev.X)] * N_THREADS
 
 
 FORK_WHILE_LOADING = """
