@@ -11,6 +11,13 @@ from specimens import assert_holds, plain
 FOLDERS = sorted(stored_objects.HERE.glob("stored-*"))
 PICKLES = [path for folder in FOLDERS for path in sorted(folder.glob("*.pickle"))]
 PIPELINES = [path.parent for folder in FOLDERS for path in sorted(folder.glob("*/config.cfg"))]
+# A pickled `Language` holds spaCy's own objects, which an older spaCy cannot open.
+LOWEST_VERSIONS = {"spacy_language": "3.8.21"}
+
+
+def unpickled(path):
+    pytest.importorskip(stored_objects.PICKLES[path.stem][2], LOWEST_VERSIONS.get(path.stem))
+    return pickle.loads(path.read_bytes())
 
 
 def expected(path):
@@ -19,9 +26,7 @@ def expected(path):
 
 @pytest.mark.parametrize("path", PICKLES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_pickle_answers_as_it_did(path):
-    _, ask, library = stored_objects.PICKLES[path.stem]
-    pytest.importorskip(library)
-    stored = pickle.loads(path.read_bytes())
+    ask, stored = stored_objects.PICKLES[path.stem][1], unpickled(path)
     assert_holds(plain(ask(stored)), expected(path), path.stem)
     assert_holds(plain(ask(pickle.loads(pickle.dumps(stored)))), expected(path), path.stem)
 
@@ -36,7 +41,6 @@ def test_a_spacy_pipeline_answers_as_it_did(path):
     "path", [path for path in PICKLES if path.stem not in ("corpus", "results")], ids=str
 )
 def test_a_models_new_pickle_names_nothing_private(path):
-    pytest.importorskip(stored_objects.PICKLES[path.stem][2])
-    data = pickle.dumps(pickle.loads(path.read_bytes()))
+    data = pickle.dumps(unpickled(path))
     texts = [value for _, value, _ in pickletools.genops(data) if isinstance(value, str)]
     assert [text for text in texts if text.startswith("fasttag.") and "._" in text] == []
