@@ -35,7 +35,7 @@ _SEAL = b"fasttag sha256 "
 _DIGEST_SIZE = 64
 # NumPy reads this with `ast.parse`, which fails at random on Python 3.11 if threads overlap.
 _ARRAY_HEADER = re.compile(
-    rb"\x93NUMPY\x01\x00..\{'descr': '([<>|][iuf]\d+)', 'fortran_order': False, "
+    rb"\x93NUMPY\x01\x00(..)\{'descr': '([<>|][iuf]\d+)', 'fortran_order': False, "
     rb"'shape': \(([\d, ]*)\), \} *\n",
     re.DOTALL,
 )
@@ -246,5 +246,8 @@ def _read_array(data: memoryview) -> NDArray[Any]:
     """Unlike `numpy.load`, allocates nothing on the word of the header."""
     if not (header := _ARRAY_HEADER.match(data)):
         raise ValueError("an array has an unknown version or type")
-    shape = [int(size) for size in header[2].replace(b",", b" ").split()]
-    return np.frombuffer(data, header[1].decode(), math.prod(shape), header.end()).reshape(shape)
+    declared, dtype, sizes = header.groups()
+    start = header.end(1) + int.from_bytes(declared, "little")
+    require(start == header.end(), "an array's header has the wrong size")
+    shape = [int(size) for size in sizes.replace(b",", b" ").split()]
+    return np.frombuffer(data, dtype.decode(), math.prod(shape), start).reshape(shape)

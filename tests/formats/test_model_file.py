@@ -157,6 +157,13 @@ def test_unsound_contents_are_refused(data, change):
         load(repacked(data, **change))
 
 
+def test_an_array_header_must_have_the_size_that_it_gives(model, data):
+    values = npy(list(model.weights_.values()))
+    assert load(repacked(data, members={"weights/values.npy": values})).weights_ == model.weights_
+    with pytest.raises(ValueError, match="header has the wrong size"):
+        load(repacked(data, members={"weights/values.npy": values[:8] + b"\1\0" + values[10:]}))
+
+
 @pytest.mark.parametrize(
     ("array", "dtype", "options", "problem"),
     [
