@@ -12,7 +12,7 @@ from typing import Any
 import fasttag
 from benchmarks.processes import Figures, Job, Key, fresh, peak_memory, race, timed
 from benchmarks.systems import Examples, Sentences, System
-from benchmarks.text import read_text
+from benchmarks.text import as_paragraphs, read_text
 
 TREEBANKS = {
     "English": "UD_English-EWT",
@@ -118,6 +118,13 @@ class Bench:
         `prepare` turns the sentences into the tagger's input, and is not timed.
         """
         return partial(fresh, _first_pass, load, self.text, n_tokens, prepare)
+
+    def raw_text_rates(
+        self, loaders: Mapping[str, Callable[[], Callable[[list[str]], Any]]], n_tokens: int
+    ) -> dict[str, float]:
+        """Each pipeline's tokens a second, on a first pass over paragraphs."""
+        jobs = {k: self.first_pass(load, n_tokens, as_paragraphs) for k, load in loaders.items()}
+        return {name: its["rate"] for name, its in self.race(jobs, rounds=3).items()}
 
     def tagging(self, system: System, task: Task, n_tokens: int = LONG) -> Job:
         """`first_pass` for the model that `train` saved."""

@@ -7,7 +7,7 @@ from pathlib import Path
 import fasttag
 from benchmarks.bench import LONG, SHORT, Bench
 from benchmarks.report import Table, Target, at_least
-from benchmarks.text import as_paragraphs, spaces_after
+from benchmarks.text import spaces_after
 
 NOT_FOR_TAGS = ["parser", "senter", "attribute_ruler", "lemmatizer", "ner"]
 
@@ -34,12 +34,7 @@ def run(bench: Bench) -> Iterator[Table | Target]:
         LITSEA: partial(load_litsea, train_litsea(bench)),
         **{name: partial(load_spacy, name) for name in (COMPONENT, TOKENIZER, PIPELINE)},
     }
-
-    def rates(n_tokens: int, rounds: int) -> dict[str, float]:
-        jobs = {k: bench.first_pass(load, n_tokens, as_paragraphs) for k, load in loaders.items()}
-        return {name: its["rate"] for name, its in bench.race(jobs, rounds).items()}
-
-    short, rate = rates(SHORT, 3), rates(LONG, 3)
+    short, rate = bench.raw_text_rates(loaders, SHORT), bench.raw_text_rates(loaders, LONG)
     rows = [[name, short[name], rate[name], rate[name] / rate[LITSEA]] for name in rate]
     yield Table("Raw text", COLUMNS, rows, NOTE)
     for goal, ours, peer in [

@@ -14,7 +14,7 @@ import fasttag
 import fasttag.integrations.spacy
 from benchmarks.bench import LONG, SHORT, Bench
 from benchmarks.report import Table, Target, at_least
-from benchmarks.text import as_paragraphs, spaces_after
+from benchmarks.text import spaces_after
 from fasttag._text.column import Column
 from fasttag._text.spans import find_spans
 
@@ -44,10 +44,10 @@ def run(bench: Bench) -> Iterator[Table | Target]:
     yield Table("Scores", {"Measure": "", **dict.fromkeys(PIPELINES, ".2f")}, rows, SCORES_NOTE)
     yield from (at_least(0, f"{title}: fasttag − spaCy", a - b) for title, a, b in rows)
 
+    loaders = {name: partial(load, name) for name in PIPELINES}
     rows = []
     for title, n_tokens in LENGTHS.items():
-        jobs = {k: bench.first_pass(partial(load, k), n_tokens, as_paragraphs) for k in PIPELINES}
-        fast, slow = (its["rate"] for its in bench.race(jobs, rounds=3).values())
+        fast, slow = bench.raw_text_rates(loaders, n_tokens).values()
         rows.append([title, fast, slow, fast / slow])
     columns = {"Tokens": "", **dict.fromkeys(PIPELINES, ",.0f"), "Ratio": ".1f"}
     yield Table("Tokens a second", columns, rows, RATES_NOTE)
