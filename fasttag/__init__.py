@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from fasttag._estimator import ConvergenceWarning, NotFittedError
     from fasttag._evaluation.mistakes import Mistake
     from fasttag._evaluation.public import Evaluation, evaluate, suspect_tags
+    from fasttag._files.reading import read_texts
+    from fasttag._files.tagging import tag_file
     from fasttag._formats.corpus import Corpus, read_corpus
     from fasttag._general.log_linear import LogLinearModel
     from fasttag._general.structured_perceptron import StructuredPerceptron
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from fasttag._taggers.loglinear import CRFTagger, LogLinearTagger
     from fasttag._taggers.perceptron import PerceptronTagger
     from fasttag._tagging.features.templates import Template, default_templates
+    from fasttag._training.recipe import train
     from fasttag.integrations._nltk_words import sent_tokenize, word_tokenize
     from fasttag.integrations._pos_tag import pos_tag, pos_tag_sents
     from fasttag.integrations._wordnet import WordNetLemmatizer
@@ -57,6 +60,9 @@ _HOMES = {
     "sent_tokenize": "integrations._nltk_words",
     "suspect_tags": "_evaluation.public",
     "tag_text": "_languages.models",
+    "read_texts": "_files.reading",
+    "tag_file": "_files.tagging",
+    "train": "_training.recipe",
     "word_tokenize": "integrations._nltk_words",
 }
 
@@ -87,9 +93,12 @@ __all__ = [
     "pos_tag",
     "pos_tag_sents",
     "read_corpus",
+    "read_texts",
     "sent_tokenize",
     "suspect_tags",
+    "tag_file",
     "tag_text",
+    "train",
     "word_tokenize",
 ]
 
