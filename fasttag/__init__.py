@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from fasttag._general.structured_perceptron import StructuredPerceptron
     from fasttag._language_model.model import LogLinearLanguageModel
     from fasttag._languages.installing import install
-    from fasttag._languages.models import load_bundled, load_language, tag_text
+    from fasttag._languages.models import load_bundled, load_language, tag_text, tag_texts
     from fasttag._loading import load
-    from fasttag._pipeline.tokens import Sentence, Span, Token
+    from fasttag.doc import Doc, Sentence, Span, Token
     from fasttag._sparse.active_features import ActiveFeatures
     from fasttag._taggers.loglinear import CRFTagger, LogLinearTagger
     from fasttag._taggers.perceptron import PerceptronTagger
@@ -35,6 +35,7 @@ _HOMES = {
     "CRFTagger": "_taggers.loglinear",
     "ConvergenceWarning": "_estimator",
     "Corpus": "_formats.corpus",
+    "Doc": "doc",
     "Evaluation": "_evaluation.public",
     "LogLinearLanguageModel": "_language_model.model",
     "LogLinearModel": "_general.log_linear",
@@ -42,11 +43,11 @@ _HOMES = {
     "Mistake": "_evaluation.mistakes",
     "NotFittedError": "_estimator",
     "PerceptronTagger": "_taggers.perceptron",
-    "Sentence": "_pipeline.tokens",
-    "Span": "_pipeline.tokens",
+    "Sentence": "doc",
+    "Span": "doc",
     "StructuredPerceptron": "_general.structured_perceptron",
     "Template": "_tagging.features.templates",
-    "Token": "_pipeline.tokens",
+    "Token": "doc",
     "WordNetLemmatizer": "integrations._wordnet",
     "default_templates": "_tagging.features.templates",
     "evaluate": "_evaluation.public",
@@ -60,6 +61,7 @@ _HOMES = {
     "sent_tokenize": "integrations._nltk_words",
     "suspect_tags": "_evaluation.public",
     "tag_text": "_languages.models",
+    "tag_texts": "_languages.models",
     "read_texts": "_files.reading",
     "tag_file": "_files.tagging",
     "train": "_training.recipe",
@@ -71,6 +73,7 @@ __all__ = [
     "CRFTagger",
     "ConvergenceWarning",
     "Corpus",
+    "Doc",
     "Evaluation",
     "LogLinearLanguageModel",
     "LogLinearModel",
@@ -98,6 +101,7 @@ __all__ = [
     "suspect_tags",
     "tag_file",
     "tag_text",
+    "tag_texts",
     "train",
     "word_tokenize",
 ]

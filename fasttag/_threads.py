@@ -57,8 +57,8 @@ def ordered_map(
     abandoned = threading.Event()
     pool = ThreadPoolExecutor(n_threads, initializer=lambda: vars(_worker).update(stop=abandoned))
     try:
-        for item in items:
-            pending.append(pool.submit(function, item))
+        for future in _submitted(pool.submit, function, items):
+            pending.append(future)
             if len(pending) > 2 * n_threads:
                 yield pending.popleft().result()
         while pending:
@@ -66,6 +66,19 @@ def ordered_map(
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def _submitted(submit: Any, function: Callable[[Item], Any], items: Iterable[Item]) -> Iterator[Any]:
+    """Yield a future for each item. An error in reading them waits its turn, as the last one."""
+    from concurrent.futures import Future
+
+    try:
+        for item in items:
+            yield submit(function, item)
+    except Exception as error:
+        failed: Future[Any] = Future()
+        failed.set_exception(error)
+        yield failed
 
 
 def stop_if_abandoned() -> None:

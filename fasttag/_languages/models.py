@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from fasttag._loading import load
 from fasttag._threads import first_use
 
 if TYPE_CHECKING:
-    from fasttag._pipeline.tokens import Sentence
     from fasttag._taggers.perceptron import PerceptronTagger
     from fasttag._text.column import Layer
+    from fasttag.doc import Doc
 
 _ENGLISH = os.path.join(os.path.dirname(__file__), "en.model")
 
@@ -44,9 +45,21 @@ def language_path(lang: str) -> str:
 
 def tag_text(
     text: str, *, lang: str = "en", layer: Layer = None, line_sentences: bool = False
-) -> list[Sentence]:
+) -> Doc:
     """Split text into sentences of tokens, and tag them: with UPOS, by default."""
     return shared_tagger(lang).tag_text(text, layer=layer, line_sentences=line_sentences)
+
+
+def tag_texts(
+    texts: Iterable[str],
+    *,
+    lang: str = "en",
+    layer: Layer = None,
+    line_sentences: bool = False,
+    n_jobs: int = 1,
+) -> Iterator[Doc]:
+    tagger = shared_tagger(lang)
+    return tagger.tag_texts(texts, layer=layer, line_sentences=line_sentences, n_jobs=n_jobs)
 
 
 def shared_tagger(lang: str = "en") -> PerceptronTagger:

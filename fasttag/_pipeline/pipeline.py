@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._estimator import MissingLayerError
 from fasttag._formats.model_file import Sections, require
 from fasttag._pipeline import stored_stage
-from fasttag._pipeline.language_check import LanguageCheck
+from fasttag._pipeline.english import EnglishRules
+from fasttag._pipeline.runner import Runner
 from fasttag._pipeline.stage import Stage
+from fasttag._pipeline.tagger_annotator import TaggerAnnotator
 from fasttag._pipeline.tagger_stage import TaggerStage
-from fasttag._pipeline.tokens import Document, Sentence
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter import Segmenter
-from fasttag._text.batch import Batch
+from fasttag._text.batch import Batch, TokenBatch
 from fasttag._text.column import Column, Layer, layer_names, zipped
 from fasttag._text.sentences import as_sentences
+from fasttag._text.spans import Spans
+from fasttag._threads import built_once
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -37,7 +40,26 @@ class Pipeline:
     later: tuple[Stage, ...] = ()
     segmenter: Segmenter | None = None
     card: Mapping[str, Any] | None = None
-    language_check: LanguageCheck = field(default_factory=LanguageCheck)
+    english: EnglishRules | None = None
+
+    @built_once
+    def runner(self) -> Runner:
+        return Runner(self.segmenter, (self.first, *self.later), self.english, self.lang)
+
+    @property
+    def lang(self) -> str | None:
+        """The code of the model's language, if its card gives one."""
+        return (self.card or {}).get("lang")
+
+    @property
+    def name_layer(self) -> str | None:
+        """The last layer of spans other than noun phrases, if there is one."""
+        return self.runner.name_layer
+
+    @property
+    def has_bundled_names(self) -> bool:
+        """True if `name_layer` is the one that comes with the English model."""
+        return self.english is not None and self.name_layer in self.english.layers
 
     @property
     def layers(self) -> tuple[str, ...]:
@@ -49,34 +71,30 @@ class Pipeline:
 
     @property
     def takes_words(self) -> bool:
-        """Or else a user's own features for each token."""
+        """True if tokens are strings, False if they are dicts of features."""
         return self.first.takes_words
 
     def stage_of(self, layer: str) -> Stage:
-        for stage in (self.first, *self.later):
-            if layer in stage.layers:
-                return stage
-        known = ", ".join(self.layers + self.derived_layers)
-        raise MissingLayerError(f"this model has no layer {layer!r}; it has {known}")
+        return self.runner.stage_of(layer)
 
     def require_layers(self, layer: Layer) -> tuple[str, ...]:
-        """The names, which the model must have. None is the first stage's."""
+        """Return these layers' names, or for None the first stage's. The model must have them."""
         names = self.layers if layer is None else layer_names(layer)
         for name in names:
             self.stage_of(name)
         return names
 
     def tagger_of(self, layer: Layer, wanted: str) -> TaggerStage:
-        """The one tagger that gives these layers. `wanted` says, for an error, what is asked."""
+        """Return the one tagger that gives these layers. An error says that `wanted` needs it."""
         names = self.require_layers(layer)
         first, *others = stages = [self.stage_of(name).opened() for name in names]
         for name, stage in zip(names, stages, strict=True):
             if not isinstance(stage, TaggerStage):
+                advice = ". Correct a lemma with add_exceptions()" if wanted == "partial_fit" else ""
                 raise ValueError(
                     f"{wanted} needs a layer that a tagger scores, and {name!r} is not one: "
                     f"it follows from the word and its {' and '.join(stage.reads) or 'spelling'}"
-                    + ". Correct a lemma with add_exceptions()"
-                    * (wanted == "partial_fit")
+                    + advice
                 )
         if any(stage is not first for stage in others):
             raise ValueError(
@@ -90,22 +108,23 @@ class Pipeline:
         return self.stage_of(layer).tag_set(layer)
 
     def knows(self, word: str) -> bool:
-        """Whether the first stage met the word in training."""
+        """Return whether the first stage met the word in training."""
         return self.first.model.features.knows(word)
 
-    def segment(self, text: str, *, line_sentences: bool = False) -> Segmented:
-        return self.require_segmenter().segment(text, line_sentences=line_sentences)
+    def segment(self, text: str | TokenBatch, *, line_sentences: bool = False) -> Segmented:
+        """Cut a text into sentences and words, or many texts, each a token of a batch."""
+        if not isinstance(text, str | TokenBatch):
+            raise TypeError(f"expected the text as one str, not {type(text).__name__}")
+        source = str.__str__(text) if isinstance(text, str) else text
+        return self.runner.segment(source, line_sentences)
 
     def require_segmenter(self) -> Segmenter:
-        if self.segmenter is None:
-            raise ValueError(
-                "this model was trained on tokens alone and cannot split raw text: give it lists "
-                "of tokens, or teach it from a treebank with fit_segmenter()"
-            )
+        self.segment("")  # which fails if there is none
+        assert self.segmenter is not None
         return self.segmenter
 
     def batches(self, X: Any, n_tokens: int = BATCH_TOKENS) -> Iterator[tuple[int, Batch]]:
-        """Each with the number of its first sentence. A sentence is read before the next is."""
+        """Yield batches of the sentences, each after the number of its first sentence."""
         sentences, first_index = iter(as_sentences(X)), 0
         while len(batch := self.new_batch().read(sentences, first_index, n_tokens)):
             yield first_index, batch
@@ -117,51 +136,78 @@ class Pipeline:
     def annotate(self, batch: Batch, layers: Iterable[str], first_index: int = 0) -> None:
         """Give the batch a column for each of these layers, and for those that they need."""
         for layer in layers:
-            if layer not in batch.columns:
-                stage = self.stage_of(layer)
-                self.annotate(batch, stage.reads, first_index)
-                if stage is self.first:  # whose constraints can fail, at a sentence to be named
-                    self._check_language(batch)
-                    batch.columns.update(self.first.annotate(batch, first_index))
-                else:
-                    batch.columns.update(stage.annotate(batch))
+            self.runner.column(batch, layer, first_index)
 
     def annotate_given(self, batch: Batch, layer: str, tag: Any) -> None:
         """Give the batch the first stage's best labels that have this tag in this layer."""
-        has_tag = [own == tag for own in self.first.model.labels.tags(layer)]
-        with self.first.predictor.holding(batch) as decoder:
-            decoder.constrain(np.ones(batch.n_tokens, np.int32), np.array([has_tag] * 2, np.uint8))
-            batch.columns.update(self.first.columns(batch, decoder.label_ids()))
+        labels = self.first.model.labels
+        masks = np.array([[own == tag for own in labels.tags(layer)]] * 2, np.uint8)
+        with self.decoding(self.first, batch) as annotator:
+            annotator.decoder.constrain(np.ones(batch.n_tokens, np.int32), masks)
+            best = annotator.decoder.best_labels(labels.labels)
+            batch.columns.update(annotator.columns(batch, best))
 
     def column(self, batch: Batch, layer: Layer) -> Column:
-        """Of one layer, of tuples for several, or with None of the first stage's whole labels."""
+        """Return a layer's tags, running the stages that it needs.
+
+        Several layers give tuples, and None gives the first stage's whole labels.
+        """
         if isinstance(layer, str):
-            self.annotate(batch, [layer])
-            return batch.columns[layer]
+            return self.runner.column(batch, layer)
         names = self.require_layers(layer)
-        self.annotate(batch, names)
+        columns = [self.runner.column(batch, name) for name in names]
         if set(names) <= set(self.layers):
             tags = self.first.model.labels.tags(None if layer is None else names)
-            return Column(batch.columns[names[0]].ids, tags)
-        return zipped([batch.columns[name] for name in names])
+            return columns[0].with_tags(tags)
+        return zipped(columns)
+
+    def spans(self, batch: TokenBatch, layer: str) -> Spans:
+        """Return the spans that a layer marks, running the stages that it needs."""
+        return self.runner.spans(batch, layer)
+
+    def predict(self, sentences: Iterable[Any], tags: list[Any]) -> list[list[Any]]:
+        """Return `tags[label]` for the first stage's best labels, reading a little at a time."""
+        runner = self.runner
+        workspace = runner.borrow()
+        result = runner.annotator(workspace, self.first).decoder.predict(sentences, tags)
+        runner.give_back(workspace)
+        return result
+
+    @contextmanager
+    def decoding(
+        self, stage: TaggerStage, batch: Batch, first_index: int = 0
+    ) -> Iterator[TaggerAnnotator]:
+        """Lend a stage's annotator, whose decoder holds the batch with the layers that it reads."""
+        self.annotate(batch, stage.reads, first_index)
+        workspace = self.runner.borrow()
+        annotator = self.runner.annotator(workspace, stage)
+        annotator.decoder.hold(batch, first_index)
+        yield annotator
+        annotator.decoder.hold(None)
+        self.runner.give_back(workspace)
 
     def confidences(self, batch: Batch, layers: Iterable[str]) -> NDArray[np.float64]:
         """Annotate the batch; return the probability that each token is right in these layers."""
         stage = self.tagger_of(layers := tuple(layers), "confidence")
-        self.annotate(batch, stage.reads)
-        self._check_language(batch)
-        with stage.predictor.holding(batch) as decoder:
-            ids, confidences = decoder.confidences(stage.groups_with_probabilities(layers)[1])
-        batch.columns.update(stage.columns(batch, ids))
+        with self.decoding(stage, batch) as annotator:
+            ids, confidences = annotator.decoder.confidences(
+                stage.groups_with_probabilities(layers)[1]
+            )
+            columns = annotator.columns(batch, Column(ids, stage.model.labels.labels))
+        if not (isinstance(batch, TokenBatch) and batch.is_raw_text and batch.has_markup):
+            batch.columns.update(columns)
+            return confidences
+
+        from fasttag._pipeline.markup import without_markup
+
+        self.annotate(batch, layers)
+        words, is_word = without_markup(batch, stage.reads)
+        confidences = np.ones(batch.n_tokens)
+        confidences[is_word] = self.confidences(words, layers)
         return confidences
 
-    def tag_text(self, text: str, layer: Layer, *, line_sentences: bool) -> list[Sentence]:
-        words = self.segment(text, line_sentences=line_sentences)
-        tags = self.column(words.batch, layer or self.layers[0])
-        return Document(words, tags, self).sentences()
-
     def require_room_for(self, layer: str) -> None:
-        """A later stage may take another's place, but not the first's."""
+        """Refuse a new layer that would replace one of the first stage's."""
         if not self.takes_words:
             raise ValueError("a later stage needs words, and this model was trained on features")
         if layer in self.layers:
@@ -171,21 +217,22 @@ class Pipeline:
             )
 
     def with_stage(self, stage: Stage) -> Self:
-        """In place of the later stage that has its layers, or else last. It reads earlier ones."""
+        """Return a pipeline with this stage in place of the one with its layers, or else last."""
         before = self.before(stage.layers[0])
         for layer in stage.reads:
             before.stage_of(layer)
         return replace(self, later=(*before.later, stage, *self.later[len(before.later) + 1 :]))
 
     def before(self, layer: str) -> Self:
-        """Without the later stage that has this layer, or those after it."""
+        """Return a pipeline that ends before the later stage that has this layer."""
         places = (i for i, stage in enumerate(self.later) if layer in stage.layers)
         return replace(self, later=self.later[: next(places, None)])
 
     def adapted(self) -> Self:
-        """With a card that no longer vouches for all of it."""
+        """Return a pipeline whose card says that a user has trained it further."""
         note = {"adapted": "trained further since this card"}
-        return replace(self, card=self.card and {**self.card, **note})
+        english = self.english and self.english.adapted()
+        return replace(self, card=self.card and {**self.card, **note}, english=english)
 
     def to_sections(self) -> Sections:
         sections = self.first.model.to_sections() | {"training": self.first.record.to_section()}
@@ -194,6 +241,8 @@ class Pipeline:
         if self.later:
             stages = map(stored_stage.to_section, self.later)
             sections["stages"] = {str(i): section for i, section in enumerate(stages)}
+        if self.english is not None:
+            sections["english"] = self.english.to_section()
         if self.card is not None:
             sections["card"] = dict(self.card)
         return sections
@@ -209,8 +258,8 @@ class Pipeline:
         segmenter = (
             Segmenter.from_section(sections["segmenter"]) if "segmenter" in sections else None
         )
-        return cls(first, later, segmenter, dict(sections["card"]) if "card" in sections else None)
-
-    def _check_language(self, batch: Batch) -> None:
-        if self.card and self.card.get("language") == "English" and "adapted" not in self.card:
-            self.language_check.inspect(batch)
+        card = dict(sections["card"]) if "card" in sections else None
+        english = None
+        if "english" in sections:
+            english = EnglishRules.from_section(sections["english"], first)
+        return cls(first, later, segmenter, card, english)

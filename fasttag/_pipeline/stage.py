@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 from fasttag._formats.model_file import Sections
 from fasttag._text.batch import Batch
 from fasttag._text.column import Column
+from fasttag._text.vocab import Vocab
+
+
+class Annotator(Protocol):
+    """One thread's scratch space and caches for a stage."""
+
+    def annotate(self, batch: Batch) -> dict[str, Column]: ...
 
 
 class Stage:
@@ -20,19 +27,23 @@ class Stage:
     """The layers that it adds."""
 
     def annotate(self, batch: Batch) -> dict[str, Column]:
-        """A column for each of `layers`. Those of `reads` are in `batch.columns`."""
+        """Return a column for each of `layers`. Those of `reads` are in `batch.columns`."""
         raise NotImplementedError
 
+    def new_annotator(self, vocab: Vocab) -> Annotator:
+        """Return what does one thread's work. A stage that keeps nothing by word does its own."""
+        return self
+
     def tag_set(self, layer: str) -> list[Any] | None:
-        """Every tag that a layer can have, or None where there is no end to them."""
+        """Return every tag that a layer can have, or None where there is no end to them."""
         return None
 
     def opened(self) -> Stage:
-        """The stage that does the work, where this one only stands for it."""
+        """Return the stage that does the work, where this one only stands for it."""
         return self
 
     def to_sections(self) -> Sections:
-        """Nested dicts of JSON values and NumPy arrays."""
+        """Return nested dicts of JSON values and NumPy arrays."""
         raise NotImplementedError
 
     @classmethod

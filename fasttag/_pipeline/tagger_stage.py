@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 from fasttag._estimator import callers_level
 from fasttag._formats.model_file import Sections, require
 from fasttag._pipeline.stage import Stage
+from fasttag._pipeline.tagger_annotator import TaggerAnnotator
 from fasttag._tagging.features.template_features import TemplateFeatures
 from fasttag._tagging.labels.constraints import forbidden_mask
 from fasttag._tagging.model.chain_model import ChainModel
 from fasttag._tagging.model.record import Record
 from fasttag._tagging.predict.predictor import Predictor
 from fasttag._text.batch import Batch
-from fasttag._text.column import Column, Layer
+from fasttag._text.column import Layer
+from fasttag._text.vocab import Vocab
 from fasttag._threads import built_once
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class TaggerStage(Stage):
-    """Its model may have more layers than it shows."""
+    """A tagger's model may have more layers than the stage shows, such as the ends of spans."""
 
     model: ChainModel
     record: Record
@@ -50,11 +52,9 @@ class TaggerStage(Stage):
         forbidden = forbidden_mask(self.model.labels, self.forbidden_transitions)
         return Predictor(self.model, pruning=self.pruning, forbidden=forbidden)
 
-    def annotate(self, batch: Batch, first_index: int = 0) -> dict[str, Column]:
-        return self.columns(batch, self.predictor.label_ids(batch, first_index))
-
-    def columns(self, batch: Batch, label_ids: NDArray[np.int32]) -> dict[str, Column]:
-        return {layer: Column(label_ids, self.model.labels.tags(layer)) for layer in self.layers}
+    def new_annotator(self, vocab: Vocab) -> TaggerAnnotator:
+        tags = {layer: self.model.labels.tags(layer) for layer in self.layers}
+        return TaggerAnnotator(self.predictor.new_decoder(vocab), tags)
 
     def tag_set(self, layer: str) -> list[Any]:
         return self.model.labels.groups(layer)[0]

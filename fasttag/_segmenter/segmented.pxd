@@ -18,6 +18,8 @@ cdef class Segmented:
     cdef vector[uint8_t] flags
     cdef vector[int64_t] text_starts  # into sentences, with one more for the end
 
+    cdef Segmented one_text(self, Py_ssize_t index, str text)
+
     cdef inline int add_span(self, int64_t start, int64_t end, uint8_t flags) except -1 nogil:
         """Say where the word just added to `batch` came from."""
         self.word_starts.push_back(start)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttag._text.batch import TokenBatch
+from fasttag._text.spans import Spans
 
 @final
 class Segmented:
@@ -17,3 +18,4 @@ class Segmented:
     def continues(self) -> NDArray[np.bool_]: ...
     @property
     def text_offsets(self) -> NDArray[np.int64]: ...
+    def span_texts(self, spans: Spans) -> TokenBatch: ...

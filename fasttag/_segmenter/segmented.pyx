@@ -5,6 +5,13 @@ import numpy as np
 cimport cython
 
 from fasttag._sparse.arrays cimport to_array
+from fasttag._sparse.utf8 cimport read_character
+from fasttag._text.spans cimport Spans
+
+# A place in a text, in its UTF-8 and in code points.
+cdef struct Cursor:
+    const char* byte
+    int64_t position
 
 
 @cython.final
@@ -13,7 +20,8 @@ cdef class Segmented:
 
     def __cinit__(self, source):
         self.source = source
-        self.batch = TokenBatch()
+        self.batch = TokenBatch.__new__(TokenBatch)
+        self.batch.is_raw_text = True
         self.text_starts.push_back(0)
 
     @property
@@ -37,3 +45,44 @@ cdef class Segmented:
     def text_offsets(self):
         """Text i is the sentences from text_offsets[i] to text_offsets[i + 1]."""
         return to_array(self.text_starts.data(), self.text_starts.size(), np.int64)
+
+    def span_texts(self, Spans spans not None):
+        """Return the text of each span, as the tokens of a batch. The source must be a batch."""
+        cdef TokenBatch texts = <TokenBatch?>self.source, result = TokenBatch()
+        cdef Cursor start, end
+        cdef Py_ssize_t text, span
+        if spans.sentence_starts.size() != self.batch.sentence_starts.size():
+            raise ValueError("these spans are another batch's")
+        with nogil:
+            for text in range(texts.count_tokens()):
+                start = Cursor(texts.token(text), 0)
+                for span in range(
+                    spans.sentence_starts[self.text_starts[text]],
+                    spans.sentence_starts[self.text_starts[text + 1]],
+                ):
+                    advance(&start, self.word_starts[spans.first_tokens[span]], texts, text)
+                    end = start
+                    advance(&end, self.word_ends[spans.stop_tokens[span] - 1], texts, text)
+                    result.add_token(start.byte, end.byte - start.byte)
+            result.end_sentence()
+        return result
+
+    cdef Segmented one_text(self, Py_ssize_t index, str text):
+        """Copy what belongs to one of the texts, so that it keeps none of the others alive."""
+        cdef Segmented part = Segmented.__new__(Segmented, text)
+        cdef Py_ssize_t first = self.text_starts[index], stop = self.text_starts[index + 1]
+        part.batch = self.batch.slice(first, stop)
+        part.text_starts.push_back(stop - first)
+        first, stop = self.batch.sentence_starts[first], self.batch.sentence_starts[stop]
+        part.word_starts.assign(self.word_starts.data() + first, self.word_starts.data() + stop)
+        part.word_ends.assign(self.word_ends.data() + first, self.word_ends.data() + stop)
+        part.flags.assign(self.flags.data() + first, self.flags.data() + stop)
+        return part
+
+
+cdef inline void advance(
+    Cursor* cursor, int64_t position, TokenBatch texts, Py_ssize_t text
+) noexcept nogil:
+    while cursor.position < position:
+        read_character(&cursor.byte, texts.token(text + 1))
+        cursor.position += 1

@@ -71,6 +71,11 @@ cdef class KeyIndex:
         self.n_keys += 1
         return 0
 
+    cdef int clear(self) except -1 nogil:
+        self.slots.clear()
+        self.n_keys = 0
+        return self.reserve(0)
+
     cdef int reserve(self, Py_ssize_t capacity) except -1 nogil:
         cdef int n_bits = 3
         while (<Py_ssize_t>1 << n_bits) < 2 * max(capacity, self.n_keys):

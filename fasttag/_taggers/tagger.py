@@ -15,18 +15,20 @@ from fasttag._estimator import Estimator, check_integer, count_threads
 from fasttag._formats.sentence import LEMMA, NO_TAG
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._pipeline.tagger_stage import TaggerStage
+from fasttag._segmenter.segmented import Segmented
 from fasttag._taggers.pairs import pair_up
 from fasttag._tagging.labels.constraints import Constraints, read_constraints, token_masks
 from fasttag._tagging.labels.label_reader import LabelReader, as_label
 from fasttag._tagging.predict.decoder import Decoder
 from fasttag._tagging.predict.predictor import MAX_NBEST_CANDIDATES
-from fasttag._text.batch import Batch, all_tag_lists, as_list
+from fasttag._text.batch import Batch, TokenBatch, all_tag_lists, as_list
 from fasttag._text.column import Column, Layer, layer_names
 from fasttag._text.sentences import Sentences, as_lists, as_sentences, in_step, paired
+from fasttag._text.texts import text_lists
 from fasttag._threads import first_use, ordered_map
+from fasttag.doc import Doc, split_docs, tag_one
 
 if TYPE_CHECKING:
-    from fasttag._pipeline.tokens import Sentence
     from fasttag._sparse.active_features import ActiveFeatures
     from fasttag._tagging.predict.inspection import Explanation
 
@@ -67,12 +69,12 @@ class Tagger(Estimator):
         if layer is not None and layer not in first.layers:
             layer = layer if isinstance(layer, str) else layer_names(layer)
         elif allowed is None and self.n_jobs == 1:  # the commonest call, kept short
-            return first.predictor.predict(as_sentences(X), first.model.labels.tags(layer))
+            return pipeline.predict(as_sentences(X), first.model.labels.tags(layer))
 
         if allowed is not None:
             stage = pipeline.tagger_of(layer, "allowed")
             tags = stage.model.labels.tags(layer)
-            return self._ask(
+            return self._decode_batches(
                 pipeline, stage, X, allowed, layer, lambda d, b: b.tag_lists(d.label_ids(), tags)
             )
 
@@ -95,11 +97,63 @@ class Tagger(Estimator):
         lists = as_lists(sentences)
         return pair_up(lists, self.predict(lists, layer=layer or self._current().first.layers[0]))
 
-    def tag_text(
-        self, text: str, *, layer: Layer = None, line_sentences: bool = False
-    ) -> list[Sentence]:
-        """Split raw text into sentences of tokens, and tag them."""
-        return self._current().tag_text(text, layer, line_sentences=line_sentences)
+    def tag_text(self, text: str, *, layer: Layer = None, line_sentences: bool = False) -> Doc:
+        """Split raw text into sentences of tokens, and tag them.
+
+        Parameters
+        ----------
+        text : str
+            The text.
+        layer : str or tuple of str, optional
+            The layer of each token's `tag`; by default, the model's first.
+        line_sentences : bool, default False
+            Take each line that is not blank as exactly one sentence.
+
+        Returns
+        -------
+        Doc
+        """
+        pipeline = self._current()
+        return tag_one(pipeline.runner, text, layer or pipeline.first.layers[0], line_sentences)
+
+    def tag_texts(
+        self,
+        texts: Iterable[str],
+        *,
+        layer: Layer = None,
+        line_sentences: bool = False,
+        n_jobs: int | None = None,
+    ) -> Iterator[Doc]:
+        """Tag many texts, in order, reading only a little ahead of the results.
+
+        Parameters
+        ----------
+        texts : iterable of str
+            The texts.
+        layer : str or tuple of str, optional
+            The layer of each token's `tag`; by default, the model's first.
+        line_sentences : bool, default False
+            Take each line that is not blank as exactly one sentence.
+        n_jobs : int, optional
+            The number of threads, or -1 for one for each core; by default, the tagger's own.
+
+        Returns
+        -------
+        iterator of Doc
+        """
+        pipeline = self._current()
+        pipeline.require_segmenter()
+        layer = layer or pipeline.layers[0]
+        names = pipeline.require_layers(layer)
+
+        def tag(some: list[str]) -> tuple[Segmented, list[str]]:
+            words = pipeline.segment(TokenBatch([some]), line_sentences=line_sentences)
+            pipeline.annotate(words.batch, names)
+            return words, some
+
+        n_threads = count_threads(self.n_jobs if n_jobs is None else n_jobs)
+        tagged = ordered_map(tag, text_lists(texts), n_threads)
+        return (doc for pair in tagged for doc in split_docs(pipeline.runner, *pair, layer))
 
     def score(self, X: Sentences, y: Sentences, *, layer: Layer = None) -> float:
         """The share of tokens whose tags are right in every layer, or in those named."""
@@ -130,7 +184,7 @@ class Tagger(Estimator):
             rows = decoder.marginals(groups, len(tags)).tolist()
             return _by_sentence(list(map(dict, map(zip, repeat(tags), rows))), batch)
 
-        return self._ask(pipeline, stage, X, allowed, layer, marginals)
+        return self._decode_batches(pipeline, stage, X, allowed, layer, marginals)
 
     def predict_confidence(
         self, X: Sentences, allowed: Allowed = None, *, layer: Layer = None
@@ -143,7 +197,7 @@ class Tagger(Estimator):
         def confidences(decoder: Decoder, batch: Batch) -> list[NDArray[np.float64]]:
             return _by_sentence(decoder.confidences(groups)[1], batch)
 
-        return self._ask(pipeline, stage, X, allowed, layer, confidences)
+        return self._decode_batches(pipeline, stage, X, allowed, layer, confidences)
 
     def nbest(self, tokens: Iterable[Any], n: int = 5, *, allowed: Any = None) -> list[ScoredTags]:
         """The n best taggings of a sentence, the best first. `allowed` is this sentence's entry."""
@@ -156,7 +210,7 @@ class Tagger(Estimator):
             paths = decoder.best_paths(n, MAX_NBEST_CANDIDATES[model.history.order])
             return [ScoredTags([labels[y] for y in path], s * model.scale) for s, path in paths]
 
-        return self._ask(pipeline, pipeline.first, [tokens], [allowed], None, best)
+        return self._decode_batches(pipeline, pipeline.first, [tokens], [allowed], None, best)
 
     def explain(self, tokens: Iterable[Any], position: int, *, layer: Layer = None) -> Explanation:
         """The features behind one token's tag and its runner-up. Print it for a table."""
@@ -166,8 +220,8 @@ class Tagger(Estimator):
             raise ValueError("the sentence is empty, so it has no token to explain")
         position = check_integer("position", position, -len(tokens), len(tokens) - 1) % len(tokens)
         batch = pipeline.new_batch().read([tokens])
-        pipeline.annotate(batch, stage.reads)
-        path = stage.predictor.label_ids(batch).tolist()
+        with pipeline.decoding(stage, batch) as annotator:
+            path = annotator.decoder.label_ids().tolist()
         tags = stage.model.labels.tags(layer or stage.layers[0])
         return stage.inspect(batch).explain(path, position, tokens[position], tags)
 
@@ -230,7 +284,7 @@ class Tagger(Estimator):
             self._searching = last = pipeline, pruning, rule, replace(pipeline, first=first)
         return last[3]
 
-    def _ask(
+    def _decode_batches(
         self,
         pipeline: Pipeline,
         stage: TaggerStage,
@@ -249,8 +303,8 @@ class Tagger(Estimator):
 
         def answer(work: tuple[int, Batch, list[Constraints]]) -> list[Result]:
             first_index, batch, constraints = work
-            pipeline.annotate(batch, stage.reads, first_index)
-            with stage.predictor.holding(batch, first_index) as decoder:
+            with pipeline.decoding(stage, batch, first_index) as annotator:
+                decoder = annotator.decoder
                 if any(constraints):
                     labels, offsets = stage.model.labels, batch.sentence_offsets()
                     decoder.constrain(

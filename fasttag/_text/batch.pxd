@@ -1,9 +1,27 @@
 cimport cython
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from fasttag._sparse.name_index cimport NAME_PADDING
+
+cdef enum WordFlags:
+    IS_SMALL = 1  # its first character is a small letter
+    IS_CAPITAL = 2
+    IS_MARKUP = 4  # an HTML tag
+    IS_HANDLE = 8  # @name
+    HAS_LETTERS = 16
+
+# What a vocabulary knows of a word, whatever the stage.
+cdef struct Lexeme:
+    uint8_t flags
+    uint8_t bracket  # 0 for none. An opening one's number is odd, and its partner's is the next
+    int16_t foreignness
+
+# What it makes of a sentence's words.
+cdef struct Profile:
+    uint8_t casing  # an index into CASINGS
+    uint8_t is_foreign
 
 
 cdef class Batch:
@@ -22,6 +40,17 @@ cdef class Batch:
 cdef class TokenBatch(Batch):
     cdef vector[char] text
     cdef vector[int64_t] token_starts  # into text, with one more for the end
+    cdef readonly bint is_raw_text  # a segmenter cut it
+    cdef dict spans  # by layer, those that have been found
+
+    # A vocabulary writes these. The ids hold only while its epoch is this one.
+    cdef vector[int32_t] word_ids
+    cdef int64_t epoch
+    cdef vector[Lexeme] lexemes
+    cdef vector[Profile] profiles
+    cdef readonly bint has_markup, has_foreign
+
+    cdef TokenBatch slice(self, Py_ssize_t first_sentence, Py_ssize_t stop_sentence)
 
     cdef inline char* room(self, Py_ssize_t size) except NULL nogil:
         """Where to write the next token, of at most this size, before calling `end_token`."""
@@ -40,6 +69,12 @@ cdef class TokenBatch(Batch):
     cdef inline int end_sentence(self) except -1 nogil:
         self.sentence_starts.push_back(self.token_starts.size() - 1)
         return 0
+
+    cdef inline bint has_lexemes(self) noexcept nogil:
+        return (
+            self.lexemes.size() + 1 == self.token_starts.size()
+            and self.profiles.size() + 1 == self.sentence_starts.size()
+        )
 
     cdef inline Py_ssize_t count_tokens(self) noexcept nogil:
         return self.token_starts.size() - 1

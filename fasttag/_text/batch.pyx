@@ -11,8 +11,8 @@ from cpython.ref cimport Py_INCREF
 
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
-from fasttag._sparse.name_index cimport Name, NameIndex, name_at
 from fasttag._sparse.utf8 cimport max_utf8_size, read_text, write_text
+from fasttag._text.column cimport Column
 
 cdef extern from "Python.h":
     int PyGC_Disable()
@@ -38,7 +38,7 @@ cdef class Batch:
         return to_array(self.sentence_starts.data(), self.sentence_starts.size(), np.int64)
 
     def outline(self):
-        """Its sentences' lengths, without its tokens."""
+        """Return a batch that has these sentences' lengths, and no tokens."""
         cdef Batch outline = Batch()
         outline.sentence_starts = self.sentence_starts
         return outline
@@ -55,7 +55,7 @@ cdef class Batch:
         return self
 
     def tag_lists(self, const int32_t[::1] ids not None, list tags not None):
-        """A list for each sentence, in which token i is `tags[ids[i]]`."""
+        """Return a list for each sentence, in which token i is `tags[ids[i]]`."""
         cdef Py_ssize_t i
         cdef bint is_sound = ids.shape[0] == self.sentence_starts.back()
         for i in range(ids.shape[0]):
@@ -118,17 +118,71 @@ cdef class TokenBatch(Batch):
             for sentence in range(self.count_sentences())
         ]
 
-    def look_up(self, NameIndex words not None):
-        """Each token's index among these words, or -1."""
-        result = np.empty(self.count_tokens(), np.int32)
-        cdef int32_t[::1] indices = result
-        cdef Py_ssize_t i
-        cdef Name name
-        with nogil:
-            for i in range(self.count_tokens()):
-                name = name_at(self.token(i), self.token_size(i))
-                indices[i] = words.find(&name)
-        return result
+    def foreign_shares(self, const int64_t[::1] text_offsets not None):
+        """Return the share of each text's bytes that lie in sentences of another language."""
+        shares = np.zeros(len(text_offsets) - 1)
+        cdef Py_ssize_t text, sentence, size, n_bytes, n_foreign
+        for text in range(len(shares) if self.has_lexemes() and self.has_foreign else 0):
+            n_bytes = n_foreign = 0
+            for sentence in range(text_offsets[text], text_offsets[text + 1]):
+                size = self.token_starts[self.sentence_starts[sentence + 1]]
+                size -= self.token_starts[self.sentence_starts[sentence]]
+                n_bytes += size
+                n_foreign += size * self.profiles[sentence].is_foreign
+            shares[text] = <double>n_foreign / max(n_bytes, 1)
+        return shares
+
+    def mark_foreign(self):
+        """Take every sentence as another language's. A vocabulary must have read the batch."""
+        for i in range(self.profiles.size()):
+            self.profiles[i].is_foreign = self.has_foreign = True
+
+    def markup_mask(self):
+        """Return whether each token is an HTML tag. A vocabulary must have read the batch."""
+        return np.array([lexeme.flags & IS_MARKUP for lexeme in self.lexemes], bool)
+
+    def select(self, const uint8_t[::1] is_kept not None):
+        """Return a batch of some of the tokens, in the same sentences, with no columns."""
+        if is_kept.shape[0] != self.count_tokens():
+            raise ValueError("there must be one flag for each token")
+        cdef TokenBatch part = TokenBatch.__new__(TokenBatch)
+        cdef Py_ssize_t sentence, i
+        for sentence in range(self.count_sentences()):
+            for i in range(self.sentence_starts[sentence], self.sentence_starts[sentence + 1]):
+                if is_kept[i]:
+                    part.add_token(self.token(i), self.token_size(i))
+            part.end_sentence()
+        return part
+
+    cdef TokenBatch slice(self, Py_ssize_t first_sentence, Py_ssize_t stop_sentence):
+        """Copy some sentences, with their columns and what a vocabulary has written."""
+        cdef TokenBatch part = TokenBatch.__new__(TokenBatch)
+        cdef Py_ssize_t i, first = self.sentence_starts[first_sentence]
+        cdef Py_ssize_t stop = self.sentence_starts[stop_sentence]
+        cdef int64_t origin = self.token_starts[first], size = self.token_starts[stop] - origin
+        part.text.assign(self.text.data() + origin, self.text.data() + origin + size + NAME_PADDING)
+        part.token_starts.resize(stop - first + 1)
+        for i in range(first, stop + 1):
+            part.token_starts[i - first] = self.token_starts[i] - origin
+        for i in range(first_sentence, stop_sentence):
+            part.sentence_starts.push_back(self.sentence_starts[i + 1] - first)
+        part.is_raw_text = self.is_raw_text
+        if self.has_lexemes():
+            part.epoch, part.has_foreign = self.epoch, self.has_foreign
+            part.word_ids.assign(self.word_ids.data() + first, self.word_ids.data() + stop)
+            part.lexemes.assign(self.lexemes.data() + first, self.lexemes.data() + stop)
+            part.profiles.assign(
+                self.profiles.data() + first_sentence, self.profiles.data() + stop_sentence
+            )
+            for i in range(first, stop if self.has_markup else first):
+                part.has_markup |= self.lexemes[i].flags & IS_MARKUP
+
+        cdef Column column, own = None, last = None
+        for layer, column in self.columns.items():
+            is_twin = last is not None and column.memory is last.memory
+            own = own.with_tags(column.tags) if is_twin else column.slice(first, stop)
+            part.columns[layer], last = own, column
+        return part
 
     cdef int add_sentence(self, object tokens, Py_ssize_t index) except -1:
         cdef list items = tokens if type(tokens) is list else as_list(tokens, index)
@@ -145,11 +199,13 @@ cdef class TokenBatch(Batch):
 
     cdef void clear(self) noexcept nogil:
         Batch.clear(self)
+        self.lexemes.clear()
+        self.profiles.clear()
         self.token_starts.erase(self.token_starts.begin() + 1, self.token_starts.end())
 
 
 def all_tag_lists(list columns not None):
-    """`tag_lists` of each (batch, column), joined. The collector would walk each batch's lists."""
+    """Join `tag_lists` of each (batch, column), so that the collector walks the lists once."""
     cdef list result = []
     cdef bint was_collecting = PyGC_Disable()
     try:
@@ -162,7 +218,7 @@ def all_tag_lists(list columns not None):
 
 
 def as_list(tokens, index):
-    """A new list of the tokens of sentence number `index`, from any ordered container."""
+    """Copy the tokens of sentence number `index` into a list, from any ordered container."""
     if isinstance(tokens, str):
         raise TypeError(
             f"sentence {index} is a string ({tokens!r:.40}), not a list of tokens: "

@@ -3,7 +3,6 @@ from libc.stdint cimport int32_t, uint32_t
 from libcpp.vector cimport vector
 
 from fasttag._sparse.name_index cimport Name, name_at
-from fasttag._text.batch cimport TokenBatch
 
 cdef enum Kind:
     WORD, LOWER, SHAPE, LENGTH, FIRST_PART, LAST_PART, PREFIX, SUFFIX
@@ -44,4 +43,4 @@ cdef class Spelling:
         return name_at(&self.lower[self.starts[start]], self.starts[stop] - self.starts[start])
 
 
-cdef int casing_of(TokenBatch batch, Py_ssize_t sentence) noexcept nogil
+cdef char shape_of(uint32_t code) noexcept nogil

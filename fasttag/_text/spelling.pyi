@@ -1,4 +1,3 @@
 KINDS: dict[str, int]
-CASINGS: list[str]
 
 def normalise(text: str) -> str: ...

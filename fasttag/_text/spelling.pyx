@@ -1,4 +1,4 @@
-"""The attributes that come from a word's characters, and a sentence's casing: version 1 of each.
+"""The attributes that come from a word's characters: version 1 of each.
 
 Saved models depend on these exact values. To improve one, add a version beside it.
 """
@@ -21,11 +21,6 @@ KINDS = {
     "word": WORD, "lower": LOWER, "shape": SHAPE, "length": LENGTH, "first_part": FIRST_PART,
     "last_part": LAST_PART, "prefix": PREFIX, "suffix": SUFFIX,
 }
-CASINGS = [
-    f"{first}, then {rest}"
-    for first in ("small", "capital")
-    for rest in ("no words", "no capitals", "some capitals", "mostly capitals")
-]
 
 cdef char ASCII_LOWER[128]
 cdef char ASCII_SHAPE[128]
@@ -34,7 +29,7 @@ for _code in range(128):
 
 
 def normalise(str text):
-    """The attribute `word`: Unicode's composed form, with one kind of apostrophe."""
+    """Return the attribute `word`: Unicode's composed form, with one kind of apostrophe."""
     if text.isascii():
         return text
     cdef Spelling spelling = Spelling()
@@ -102,34 +97,11 @@ cdef class Spelling:
         return may_compose
 
 
-cdef int casing_of(TokenBatch batch, Py_ssize_t sentence) noexcept nogil:
-    """An index into CASINGS, from the first letters of the words that have a case."""
-    cdef Py_ssize_t i, n_cased = 0, n_capitals = 0
-    cdef bint is_capital, starts_with_capital = False
-    cdef const char* cursor
-    cdef uint32_t code
-    cdef char symbol
-    for i in range(batch.sentence_starts[sentence], batch.sentence_starts[sentence + 1]):
-        if batch.token_size(i):
-            cursor = batch.token(i)
-            code = read_character(&cursor, batch.token(i + 1))
-            symbol = ASCII_SHAPE[code] if code < 128 else shape_of(code)
-            is_capital = symbol == ord("X")
-            starts_with_capital |= is_capital & (n_cased == 0)
-            n_capitals += is_capital
-            n_cased += is_capital | (symbol == ord("x"))
-    n_capitals -= starts_with_capital
-    n_cased -= 1
-    return 4 * starts_with_capital + (n_cased > 0) * (
-        1 + (n_capitals > 0) + (3 * n_capitals > 2 * n_cased)
-    )
-
-
 cdef inline uint32_t lower_of(uint32_t code) noexcept nogil:
     return ord("0") if Py_UNICODE_ISDECIMAL(code) else <uint32_t>Py_UNICODE_TOLOWER(code)
 
 
-cdef inline char shape_of(uint32_t code) noexcept nogil:
+cdef char shape_of(uint32_t code) noexcept nogil:
     """X, x, d for a digit, c for a letter or mark without case, e for a picture, p for the rest."""
     if Py_UNICODE_ISUPPER(code):
         return ord("X")

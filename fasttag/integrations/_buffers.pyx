@@ -2,11 +2,15 @@
 
 import numpy as np
 
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
 
 from fasttag._sparse.arrays cimport to_array
 from fasttag._text.batch cimport TokenBatch
+from fasttag._text.column cimport Column
+
+cdef enum:
+    STEP = 8  # bytes that are copied at once. A batch's text is padded by as many
 
 
 def read_buffers(const uint8_t[::1] data, const int64_t[::1] sizes, const int64_t[::1] lengths):
@@ -32,6 +36,48 @@ def write_buffers(TokenBatch batch not None):
         to_array(batch.token_starts.data(), batch.token_starts.size(), np.int64),
         np.frombuffer(batch.text.data()[:batch.token_starts.back()], np.uint8),
     )
+
+
+def take_buffers(TokenBatch strings not None, Column column, allocate):
+    """Return the 32-bit offsets and the bytes of `strings[column.ids]`, or with None of them all.
+
+    `allocate` makes a writable buffer of so many bytes.
+    """
+    cdef const int64_t* starts = strings.token_starts.data()
+    cdef const int32_t* ids = NULL
+    if column is not None:
+        ids = column.values
+    cdef Py_ssize_t i, n = strings.count_tokens() if column is None else column.size
+    if column is not None and len(column.tags) != strings.count_tokens():
+        raise ValueError("there must be a string for each of the column's tags")
+    offset_buffer = allocate((n + 1) * sizeof(int32_t))
+    cdef char[::1] memory = offset_buffer
+    cdef int32_t* offsets = <int32_t*>&memory[0]
+    cdef int64_t size = 0
+    with nogil:
+        offsets[0] = 0
+        for i in range(n):
+            size += starts[ids[i] + 1] - starts[ids[i]] if ids else starts[i + 1] - starts[i]
+            offsets[i + 1] = size
+    if size > INT32_MAX:
+        raise ValueError("a row's tokens or tags take over 2 GB, which an Arrow array cannot hold")
+    text_buffer = allocate(size + STEP)
+    memory = text_buffer
+    with nogil:
+        if ids == NULL:
+            memcpy(&memory[0], strings.text.data(), size)
+        for i in range(n if ids else 0):
+            copy_in_steps(&memory[offsets[i]], strings.token(ids[i]), offsets[i + 1] - offsets[i])
+    return offset_buffer, text_buffer
+
+
+cdef inline void copy_in_steps(char* out, const char* source, Py_ssize_t size) noexcept nogil:
+    """Copies of fixed size need no call. The next string overwrites the excess."""
+    cdef Py_ssize_t position = STEP
+    memcpy(out, source, STEP)
+    while position < size:
+        memcpy(out + position, source + position, STEP)
+        position += STEP
 
 
 cdef bint _divides(const int64_t[::1] parts, int64_t whole) noexcept nogil:

@@ -14,8 +14,9 @@ from pyspark.sql.types import StructField, StructType
 
 from fasttag._taggers.interface import AnyTagger
 from fasttag._text.column import Layer
+from fasttag.integrations._arrow_columns import BadRowError, Errors
 from fasttag.integrations._models import Model, as_tagger
-from fasttag.integrations.arrow import BadRowError, Errors, tag_column
+from fasttag.integrations.arrow import tag_column
 
 __all__ = ["with_tags"]
 
@@ -30,9 +31,29 @@ def with_tags(
     layer: Layer = None,
     errors: Errors = "raise",
 ) -> DataFrame:
-    """`frame` with one more column: what `arrow.tag_column` gives for texts or token lists.
+    """Add a column of tags to a DataFrame, as `arrow.tag_column` gives them.
 
-    The model travels with the job, so a path need only exist on the driver.
+    Parameters
+    ----------
+    frame : pyspark.sql.DataFrame
+        The data.
+    column : str or Column
+        The texts, or lists of tokens.
+    model : tagger or path, optional
+        The model; by default, that of `lang`. It travels with the job, so a path need only exist
+        on the driver.
+    output : str, default "tags"
+        The name of the new column.
+    lang : str, optional
+        The language, by default English.
+    layer : str or tuple of str, optional
+        The layer; by default, the model's first. Several layers make each tag a struct.
+    errors : {"raise", "null"}, default "raise"
+        With "null", a row that is not UTF-8 gives a null.
+
+    Returns
+    -------
+    pyspark.sql.DataFrame
     """
     if output.lower() in map(str.lower, frame.columns):
         raise ValueError(f"the DataFrame already has a column {output!r}: name another as output=")

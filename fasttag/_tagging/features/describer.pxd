@@ -27,6 +27,12 @@ cdef struct Lexicon:
 cdef struct Listing:
     int32_t as_given, in_lower_case
 
+# A word, with its value in each of the layers that the model reads.
+cdef struct TaggedWord:
+    const char* data
+    Py_ssize_t size
+    const int32_t* layer_values
+
 cdef struct Layer:
     int column
     const int32_t* lexicon_rows  # by value: where the lexicons list that tag, or -1
@@ -45,8 +51,10 @@ cdef class Describer:
     cdef void* spellings[GROUP]
     cdef vector[Name] names
 
-    cdef int describe(self, const Name* words, Py_ssize_t n, int32_t* values) except -1 nogil
-    cdef int _spell(self, int word, Name text, int32_t* values) except -1 nogil
+    cdef int describe(
+        self, const TaggedWord* words, Py_ssize_t n, int32_t* values
+    ) except -1 nogil
+    cdef int _spell(self, int word, TaggedWord text, int32_t* values) except -1 nogil
     cdef int _look_up_spelled(self, int word, int32_t* values) except -1 nogil
     cdef Listing _find_listing(self, int word) noexcept nogil
     cdef void _look_up_classes(self, Listing listing, int32_t* values) noexcept nogil

@@ -13,7 +13,7 @@ from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_text
 from fasttag._text.spelling cimport LOWER, WORD, Spelling
-from fasttag._text.tagged_words cimport take_value
+from fasttag._text.vocab cimport Vocab
 
 
 cdef inline int32_t value_of(int32_t index) noexcept nogil:
@@ -53,23 +53,26 @@ cdef class Describer:
         self.has_functions = bool(self.functions)
         self.names.resize(GROUP * (2 + self.spelled.size()))
 
-    def describe_all(self, NameIndex words):
-        """A row of values for each word."""
+    def describe_all(self, Vocab vocab, const int32_t[::1] words, const int32_t[:, ::1] layers):
+        """Return a row of values for each word. `layers` has a row of its tags' values."""
         values = np.zeros((len(words), self.n_attributes), np.int32)
         cdef int32_t[:, ::1] out = values
-        cdef Name[GROUP] group
+        cdef TaggedWord[GROUP] group
+        cdef Name word
         cdef Py_ssize_t start, i, n
         cdef int64_t work = 0
-        for start in range(0, words.size(), GROUP):
-            n = min(words.size() - start, GROUP)
+        for start in range(0, len(words), GROUP):
+            n = min(words.shape[0] - start, GROUP)
             count_work(&work, n * TOKEN_WORK)
             for i in range(n):
-                group[i].data = &words.text[words.starts[start + i]]
-                group[i].size = words.starts[start + i + 1] - words.starts[start + i]
+                word = vocab.word(words[start + i])
+                group[i] = TaggedWord(word.data, word.size, &layers[start + i, 0])
             self.describe(group, n, &out[start, 0])
         return values
 
-    cdef int describe(self, const Name* words, Py_ssize_t n, int32_t* values) except -1 nogil:
+    cdef int describe(
+        self, const TaggedWord* words, Py_ssize_t n, int32_t* values
+    ) except -1 nogil:
         """Each step takes a group of words, and prefetches what the next reads."""
         cdef Listing[GROUP] listings
         cdef int i, size, n_values = self.n_attributes, n_names = 2 + self.spelled.size()
@@ -91,13 +94,13 @@ cdef class Describer:
             words, n, values = words + size, n - size, values + size * n_values
         return 0
 
-    cdef inline int _spell(self, int word, Name text, int32_t* values) except -1 nogil:
+    cdef inline int _spell(self, int word, TaggedWord text, int32_t* values) except -1 nogil:
         cdef Name* names = &self.names[word * (2 + self.spelled.size())]
         cdef void* spelling = self.spellings[word]
-        cdef Layer layer
         cdef SpelledAttribute spelled
-        for layer in self.layers:
-            text.size = take_value(text.data, text.size, &values[layer.column])
+        cdef size_t k, n_layers = self.layers.size()
+        for k in range(n_layers):
+            values[self.layers[k].column] = text.layer_values[n_layers - 1 - k]
         (<Spelling>spelling).read(text.data, text.size)
         names[0] = (<Spelling>spelling).attribute(WORD, 0)
         names[1] = (<Spelling>spelling).attribute(LOWER, 0)

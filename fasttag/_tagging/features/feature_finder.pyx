@@ -15,7 +15,6 @@ from fasttag._sparse.interrupts cimport count_work
 from fasttag._sparse.key_index cimport KeyIndex
 from fasttag._sparse.platform cimport prefetch
 from fasttag._tagging.features.describer cimport BOUNDARY, NO_CLASS
-from fasttag._tagging.features.word_reader cimport WordReader
 
 cdef struct Atom:
     int column, offset
@@ -40,12 +39,13 @@ cdef class FeatureFinder:
                 offset *= name != CASING  # which is the whole sentence's
                 self.atoms[t].push_back(Atom(column, offset, is_nearest, stride))
 
-    def find(self, WordReader text, const int32_t[:, ::1] values, dict by_token, bint grows):
-        """For each token and template, the number of its feature there, or -1.
-
-        `values[column, word]` is a word's attribute, unless `by_token[column]` has each token's.
-        """
-        cdef Py_ssize_t t, i, n_tokens = text.tokens.size()
+    def find(self, text, bint grows):
+        """Return the number of each template's feature at each token of a text, or -1."""
+        cdef const int64_t[::1] offsets = text.sentence_offsets
+        cdef const int32_t[::1] words = text.words
+        cdef const int32_t[:, ::1] values = text.word_values
+        cdef dict by_token = text.token_values
+        cdef Py_ssize_t t, i, n_tokens = words.shape[0]
         result = np.empty((n_tokens, self.atoms.size()), np.int32)
         cdef int32_t[:, ::1] found = result
         cdef vector[uint64_t] keys
@@ -59,11 +59,11 @@ cdef class FeatureFinder:
             for atom in self.atoms[t]:
                 if by_token and atom.column in by_token:
                     given = by_token[atom.column]
-                    add_digits(keys.data(), text, &given[0], atom)
+                    add_digits(keys.data(), offsets, &given[0], atom)
                 else:
                     for i in range(n_tokens):
-                        spread[i] = values[atom.column, text.tokens[i]]
-                    add_digits(keys.data(), text, spread.data(), atom)
+                        spread[i] = values[atom.column, words[i]]
+                    add_digits(keys.data(), offsets, spread.data(), atom)
             for i in range(n_tokens):
                 prefetch(index.home(keys[i + 16]))
                 found[i, t] = index.intern(keys[i]) if grows else index.find(keys[i])
@@ -71,13 +71,15 @@ cdef class FeatureFinder:
         return result
 
 
-cdef void add_digits(uint64_t* keys, WordReader text, const int32_t* values, Atom atom) noexcept:
+cdef void add_digits(
+    uint64_t* keys, const int64_t[::1] sentence_offsets, const int32_t* values, Atom atom
+) noexcept:
     cdef int64_t i, place, start, stop = 0
     cdef int step = (atom.offset > 0) - (atom.offset < 0)
     cdef int32_t value
-    cdef size_t sentence
-    for sentence in range(1, text.sentence_starts.size()):
-        start, stop = stop, text.sentence_starts[sentence]
+    cdef Py_ssize_t sentence
+    for sentence in range(1, sentence_offsets.shape[0]):
+        start, stop = stop, sentence_offsets[sentence]
         for i in range(start, stop):
             place = i + (step if atom.is_nearest else atom.offset)
             while True:

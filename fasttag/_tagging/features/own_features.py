@@ -32,18 +32,13 @@ class OwnFeatures:
     def knows(self, word: str) -> bool:
         return False
 
-    def with_layers(self, batch: Batch) -> FeatureBatch:
-        if not isinstance(batch, FeatureBatch):
-            raise TypeError("this model was trained on features for each token, not on words")
-        return batch
-
     def learn(
         self, batch: Batch, labels: LabelSet, gold: NDArray[np.int32]
     ) -> tuple[OwnFeatures, FeatureSets, NDArray[np.int64]]:
-        return OwnFeatures(self.with_layers(batch).names), self.extract(batch), np.arange(len(self))
+        return OwnFeatures(_as_features(batch).names), self.extract(batch), np.arange(len(self))
 
     def extract(self, batch: Batch) -> FeatureSets:
-        return self.with_layers(batch).feature_sets()
+        return _as_features(batch).feature_sets()
 
     def name(self, feature: int) -> str:
         return self.names[feature]
@@ -60,3 +55,9 @@ class OwnFeatures:
     @classmethod
     def from_section(cls, section: Sections) -> OwnFeatures:
         return cls(NameIndex.from_section(section["names"]))
+
+
+def _as_features(batch: Batch) -> FeatureBatch:
+    if not isinstance(batch, FeatureBatch):
+        raise TypeError("this model was trained on features for each token, not on words")
+    return batch

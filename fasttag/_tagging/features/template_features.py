@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,13 +29,26 @@ from fasttag._tagging.features.vocabulary import (
     WordFunctions,
     value_name,
 )
-from fasttag._tagging.features.word_reader import WordReader
 from fasttag._tagging.labels.label_set import LabelSet
 from fasttag._text.batch import Batch, TokenBatch
-from fasttag._text.column import PerTag
+from fasttag._text.column import Column, zipped
+from fasttag._text.folding import fold
 from fasttag._text.spelling import normalise
-from fasttag._text.tagged_words import attach
+from fasttag._text.vocab import Vocab
 from fasttag._threads import built_once
+
+
+@dataclass(frozen=True, eq=False)
+class DescribedText:
+    """A batch as the value of each attribute at each token."""
+
+    sentence_offsets: NDArray[np.int64]
+    words: NDArray[np.int32]
+    """For each token, the number of its word with the tags that the templates read."""
+    word_values: NDArray[np.int32]
+    """A row for each attribute, with a column for each of those numbers."""
+    token_values: dict[int, NDArray[np.int32]]
+    """By attribute, the values that depend on more than the word."""
 
 
 class TemplateFeatures:
@@ -49,7 +65,6 @@ class TemplateFeatures:
         self.vocabulary = vocabulary
         self.values = values or [np.empty((0, len(t.atoms)), np.int32) for t in templates]
         self.starts = np.cumsum([0, *map(len, self.values)])
-        self._layer_values = {name: PerTag() for name in vocabulary.layers}
 
     def __len__(self) -> int:
         return int(self.starts[-1])
@@ -63,16 +78,13 @@ class TemplateFeatures:
         return TokenBatch()
 
     def knows(self, word: str) -> bool:
-        return self.vocabulary.tables["word"].get(normalise(word)) >= 0
+        return self.vocabulary.tables["word"].get(normalise(fold(word))) >= 0
 
-    def with_layers(self, batch: Batch) -> Batch:
-        """The batch as the describer reads it."""
-        if not isinstance(batch, TokenBatch):
-            raise TypeError("this model was trained on words, not on features for each token")
-        if not self.layers:
-            return batch
-        columns = {name: batch.columns[name].compacted() for name in self.layers}
-        return attach(batch, [(c.ids, self._values(name, c.tags)) for name, c in columns.items()])
+    def layer_values(self, tags: Sequence[object]) -> list[int]:
+        """Return the value of a token's tag in each of the layers that the templates read."""
+        pairs = zip(self.layers, tags, strict=True)
+        indexes = (self.vocabulary.tables[layer].get(value_name(tag)) for layer, tag in pairs)
+        return [UNKNOWN if index < 0 else FIRST_VALUE + index for index in indexes]
 
     def learn(
         self, batch: Batch, labels: LabelSet, gold: NDArray[np.int32]
@@ -83,16 +95,16 @@ class TemplateFeatures:
             for tag in batch.columns[name].compacted().tags:
                 vocabulary.tables[name].add(value_name(tag))
         known = TemplateFeatures(self.templates, vocabulary, self.values)
-        text, word_values, by_token = known._describe(batch, grows=True)
+        text = known._describe(batch, grows=True)
         if AMBIGUITY in vocabulary.tables and not len(self):
             from fasttag._tagging.features.ambiguity import learn_ambiguity_classes
 
-            words = word_values[vocabulary.column_of("lower")[0], text.token_words()] - FIRST_VALUE
+            words = text.word_values[vocabulary.column_of("lower")[0], text.words] - FIRST_VALUE
             held_out = learn_ambiguity_classes(vocabulary, words, labels, gold)
-            by_token[vocabulary.column_of(AMBIGUITY)[0]] = held_out
+            text.token_values[vocabulary.column_of(AMBIGUITY)[0]] = held_out
 
         finder = FeatureFinder(known)
-        found = finder.find(text, word_values, by_token, True)
+        found = finder.find(text, True)
         values = [
             (index.keys()[:, None] // known.strides(t) % known.radices(t)).astype(np.int32)
             for t, index in enumerate(finder.indexes)
@@ -109,7 +121,7 @@ class TemplateFeatures:
 
     def extract(self, batch: Batch) -> FeatureSets:
         """The known features of each token."""
-        found = self._finder.find(*self._describe(batch, grows=False), False)
+        found = self._finder.find(self._describe(batch, grows=False), False)
         starts = np.append(0, (found >= 0).sum(axis=1).cumsum())
         return FeatureSets(starts, (found + self.starts[:-1])[found >= 0], None, len(self))
 
@@ -187,23 +199,20 @@ class TemplateFeatures:
     def _finder(self) -> FeatureFinder:
         return FeatureFinder(self)
 
-    def _describe(
-        self, batch: Batch, *, grows: bool
-    ) -> tuple[WordReader, NDArray[np.int32], dict[int, NDArray[np.int32]]]:
-        """The arguments of `FeatureFinder.find`."""
-        words = self.with_layers(batch)
-        assert isinstance(words, TokenBatch)
-        text = WordReader().add(words)
-        word_values = Describer(self.vocabulary, grows=grows).describe_all(text.words).T.copy()
-        by_token = {}
+    def _describe(self, batch: Batch, *, grows: bool) -> DescribedText:
+        if not isinstance(batch, TokenBatch):
+            raise TypeError("this model was trained on words, not on features for each token")
+        vocab, offsets = Vocab(budget=None), batch.sentence_offsets()
+        word_ids, casings = vocab.number(batch)
+        words = Column(word_ids, list(range(len(vocab))))
+        tagged = zipped([words, *(batch.columns[layer] for layer in self.layers)])
+        values_of = cache(self.layer_values)
+        rows = np.array([[row[0], *values_of(row[1:])] for row in tagged.tags], np.int32)
+        rows = rows.reshape(-1, 1 + len(self.layers))
+        describer = Describer(self.vocabulary, grows=grows)
+        word_values = describer.describe_all(vocab, rows[:, 0].copy(), rows[:, 1:].copy()).T.copy()
+        token_values = {}
         if CASING in self.vocabulary.tables:
-            by_token[self.vocabulary.column_of(CASING)[0]] = FIRST_VALUE + text.token_casings()
-        return text, word_values, by_token
-
-    def _values(self, layer: str, tags: list[object]) -> NDArray[np.int32]:
-        def number(tags: list[object]) -> NDArray[np.int32]:
-            table = self.vocabulary.tables[layer]
-            indexes = np.array([table.get(value_name(tag)) for tag in tags], np.int32)
-            return np.where(indexes < 0, np.int32(UNKNOWN), FIRST_VALUE + indexes)
-
-        return self._layer_values[layer].get(number, tags)
+            column, _ = self.vocabulary.column_of(CASING)
+            token_values[column] = FIRST_VALUE + casings.repeat(np.diff(offsets))
+        return DescribedText(offsets, tagged.ids, word_values, token_values)

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from fasttag._formats.model_file import Sections, get_array, get_functions, require, require_known
 from fasttag._sparse.name_index import NameIndex
 from fasttag._tagging.features.templates import AMBIGUITY, BUILT_IN, CASING, NEAREST, SPELLINGS
-from fasttag._text.spelling import CASINGS, normalise
+from fasttag._text.spelling import normalise
+from fasttag._text.vocab import CASINGS
 
 # An attribute's value is one of these two, or FIRST_VALUE plus its index in the attribute's table.
 UNKNOWN, BOUNDARY, FIRST_VALUE = 0, 1, 2

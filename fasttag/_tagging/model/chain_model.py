@@ -20,7 +20,7 @@ Features = TemplateFeatures | OwnFeatures
 
 # One weight from each template adds up to at most this, so a token's sums fit in 16 bits.
 MAX_WORD_SCORE = 2**15 - 1
-_DECODING_KEYS = ("beam", "temperature", "widening")
+_DECODING_KEYS = ("beam", "temperature", "widening", "caution")
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Decoding:
     """A path's probability follows exp(score / temperature)."""
     widening: float = 1.0
     """The beam and the number of labels kept are multiplied by this, where word scores are weak."""
+    caution: float = 1.0
+    """The lead by which words' records settle a token is multiplied by this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +92,8 @@ class ChainModel:
         if isinstance(features, TemplateFeatures):
             require(weights.largest_sum(features.starts) <= MAX_WORD_SCORE, "weights are too large")
         scale = float(sections["weights"]["scale"])
-        numbers = [float(({"widening": 1} | sections["decoding"])[key]) for key in _DECODING_KEYS]
+        stored = {"widening": 1, "caution": 1} | sections["decoding"]
+        numbers = [float(stored[key]) for key in _DECODING_KEYS]
         decoding = Decoding(is_local, *numbers)
         in_range = all(1e-100 < number < 1e100 for number in (scale, *numbers))
         require(in_range and decoding.widening >= 1, "a scale is out of range")

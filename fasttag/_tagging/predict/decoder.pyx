@@ -14,7 +14,6 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
 from libcpp.vector cimport vector
 
-from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._tagging.predict.scorer cimport Scorer, Stretch
 from fasttag._tagging.search.forward_backward cimport ForwardBackward, PathSums
@@ -22,7 +21,8 @@ from fasttag._tagging.search.lattice cimport Lattice
 from fasttag._tagging.search.nbest cimport best_paths
 from fasttag._tagging.search.transition_table cimport FACTORS, SCORES, TransitionTable
 from fasttag._tagging.search.transitions cimport Transitions
-from fasttag._text.batch cimport Batch
+from fasttag._text.batch cimport HAS_LETTERS, IS_HANDLE, Batch, TokenBatch
+from fasttag._text.column cimport Column, new_column
 
 cdef enum:
     # Enough to spread the cost of a call, and few enough to stay in the cache.
@@ -57,6 +57,9 @@ cdef class Decoder:
     cdef bint has_masks
     cdef const int32_t[::1] token_masks
     cdef const uint8_t[:, ::1] masks
+    # Labels that are given by rule, whatever the scores, or -1.
+    cdef int32_t foreign_label, handle_label
+    cdef bint fixes_foreign_marks
 
     def __init__(self, Scorer scorer, Batch empty, Transitions transitions, *, beam, limit, floor):
         self.scorer = scorer
@@ -65,22 +68,41 @@ cdef class Decoder:
         self.lattice = Lattice(TransitionTable(transitions, SCORES))
         self.beam, self.limit, self.floor = beam, limit, floor
         self.stretch_size = STRETCH if floor else 1ULL << 60
+        self.foreign_label = self.handle_label = -1
+
+    def fix_labels(self, *, foreign, handle, bint foreign_marks):
+        """Give a label to each @name, and to each word of a sentence in another language.
+
+        With `foreign_marks`, the numbers and marks of such a sentence get it too. A user's
+        constraint overrules these.
+        """
+        self.foreign_label, self.handle_label = foreign, handle
+        self.fixes_foreign_marks = foreign_marks
 
     def hold(self, Batch batch, Py_ssize_t first_index=0):
         """Take this batch, or None, in place of the last. Errors number it from `first_index`."""
-        self._hold(self.own_batch if batch is None else batch, first_index)
+        self._hold(batch, first_index)
+        return self
 
     def constrain(self, const int32_t[::1] token_masks, const uint8_t[:, ::1] masks):
         if token_masks.shape[0] != self.batch.n_tokens:
             raise ValueError("there must be one mask for each token")
         self.token_masks, self.masks, self.has_masks = token_masks, masks, True
 
-    def label_ids(self):
+    def best_labels(self, list tags not None):
+        """Return each token's label on the best path, as a column of `tags[label]`."""
+        if len(tags) < self.transitions.n_labels:
+            raise ValueError("there must be a tag for each label")
         self._decode()
-        return to_array(self.path.data(), self.batch.sentence_starts.back(), np.int32)
+        cdef Column column = new_column(self.batch.sentence_starts.back(), tags)
+        memcpy(column.values, self.path.data(), column.size * sizeof(int32_t))
+        return column
+
+    def label_ids(self):
+        return self.best_labels([None] * self.transitions.n_labels).ids
 
     def predict(self, sentences, list tags):
-        """The best path of each sentence as `tags[label]`, reading a chunk at a time."""
+        """Return the best path of each sentence as `tags[label]`, reading a chunk at a time."""
         cdef list result = []
         cdef Batch batch = self.own_batch
         batch.clear()
@@ -92,20 +114,20 @@ cdef class Decoder:
         return result
 
     def marginals(self, const int32_t[::1] groups, int n_groups):
-        """For each token, the probability of each group; `groups` has one for each label."""
+        """Return each token's probability of each group; `groups` has one for each label."""
         cdef double[:, ::1] result = np.empty((self.batch.n_tokens, n_groups))
         self._add_up(Totals(&result[0, 0], &groups[0], n_groups, NULL))
         return np.minimum(result, 1.0)
 
     def confidences(self, const int32_t[::1] groups):
-        """The best labels, and the probability of each one's group."""
+        """Return the best labels, and the probability of each one's group."""
         ids = self.label_ids()
         cdef double[::1] result = np.empty(len(ids))
         self._add_up(Totals(&result[0], &groups[0], 1, self.path.data()))
         return ids, np.minimum(result, 1.0)
 
     def best_paths(self, Py_ssize_t n, int limit):
-        """(score, labels) of the first sentence's n best paths."""
+        """Return (score, labels) of each of the first sentence's n best paths."""
         self.lattice.follow(self.transitions.n_labels, self.transitions.n_labels)
         self._fill(self._sentence(0), INFINITY, limit)
         paths = best_paths(self.lattice, n)
@@ -140,6 +162,8 @@ cdef class Decoder:
                 self.path.resize(2 * n_tokens + 1)
             for s in range(self.batch.count_sentences()):
                 self._decode_sentence(self._sentence(s))
+                if self.foreign_label >= 0 or self.handle_label >= 0:
+                    self._fix_sentence(self._sentence(s))
         return 0
 
     cdef inline int _decode_sentence(self, Stretch sentence) except -1 nogil:
@@ -160,6 +184,24 @@ cdef class Decoder:
         if not self._search(sentence, INFINITY, self.transitions.n_labels):
             self._refuse(sentence.sentence)
         return 0
+
+    cdef inline void _fix_sentence(self, Stretch sentence) noexcept nogil:
+        cdef Py_ssize_t token
+        cdef int32_t label
+        for token in range(sentence.start, sentence.stop):
+            label = self._fixed_label(sentence.sentence, token)
+            if label >= 0:
+                self.path[token] = label
+
+    cdef inline int32_t _fixed_label(self, Py_ssize_t sentence, Py_ssize_t token) noexcept nogil:
+        if self.has_masks and self.token_masks[token]:
+            return -1
+        cdef int flags = (<TokenBatch>self.batch).lexemes[token].flags
+        if flags & IS_HANDLE and self.handle_label >= 0:
+            return self.handle_label
+        if (<TokenBatch>self.batch).profiles[sentence].is_foreign:
+            return self.foreign_label if flags & HAS_LETTERS or self.fixes_foreign_marks else -1
+        return -1
 
     cdef inline bint _search_pruned(self, Stretch stretch) except -1 nogil:
         """Returns whether it found a path that meets the constraints."""
@@ -184,13 +226,18 @@ cdef class Decoder:
         self.scorer.score(stretch, scores, width)
         for t in range(self.lattice.length):
             memcpy(spare, scores + t * width, width * sizeof(double))
-            self._mask(stretch.start + t, scores + t * width)
+            self._mask(stretch.sentence, stretch.start + t, scores + t * width)
             self.lattice.choose(t, beam, limit)
             memcpy(scores + t * width, spare, width * sizeof(double))
         return 0
 
-    cdef void _mask(self, Py_ssize_t token, double* scores) noexcept nogil:
-        cdef int label
+    cdef void _mask(self, Py_ssize_t sentence, Py_ssize_t token, double* scores) noexcept nogil:
+        cdef int label, fixed = -1
+        if self.foreign_label >= 0 or self.handle_label >= 0:
+            fixed = self._fixed_label(sentence, token)
+        for label in range(self.transitions.n_labels if fixed >= 0 else 0):
+            if label != fixed:
+                scores[label] = -INFINITY
         if self.has_masks and self.token_masks[token]:
             for label in range(self.transitions.n_labels):
                 if not self.masks[self.token_masks[token], label]:
@@ -231,7 +278,7 @@ cdef class Decoder:
         if self.transitions.is_local:
             memcpy(rows + length * width, rows, length * width * sizeof(double))
         for t in range(length):
-            self._mask(seen.start + t, rows + t * width)
+            self._mask(seen.sentence, seen.start + t, rows + t * width)
         if self.path_sums.run(rows, length, floor, NULL) == -INFINITY:
             return False
         for t in range(stretch.start, stretch.stop):

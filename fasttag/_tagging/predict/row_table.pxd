@@ -7,6 +7,9 @@ from fasttag._sparse.frozen_index cimport FrozenIndex
 from fasttag._sparse.vector cimport Shift
 from fasttag._tagging.predict.weight_rows cimport WeightRows
 
+cdef enum:
+    OPEN = -1  # in place of a settled label, or of a lead that would settle one
+
 # A template of at most one atom: a word with the value v in `column` has the row codes[v · stride].
 cdef struct Single:
     const int32_t* codes
@@ -25,6 +28,7 @@ cdef struct Digit:
 
 # Any other template.
 cdef struct Conjunction:
+    const int32_t* codes_by_key  # or NULL, where there are too many keys
     FrozenIndex codes
     int first_digit, n_digits
     uint64_t casing_stride
@@ -41,6 +45,8 @@ cdef class RowTable:
     cdef vector[Shift] shifts
     cdef vector[int] kept_attributes
     cdef int first_kept, record_size
+    cdef int lead  # by which the records settle a token, or OPEN
+    cdef int settled_column  # where a record has its label, if it needs no others; or -1
 
     cdef vector[Single] singles
     cdef vector[int] offset_starts  # into `singles`

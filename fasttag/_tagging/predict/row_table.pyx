@@ -9,15 +9,21 @@ import numpy as np
 from fasttag._tagging.features.templates import CASING, attributes_of, spans_words
 
 cimport cython
-from libc.stdint cimport int16_t
+from libc.stdint cimport INT16_MAX, int16_t
 
 from fasttag._sparse.frozen_index cimport freeze
 from fasttag._sparse.vector cimport round_up
 
+# The lead that settles a token is the beam, widened by this much of the conjunctions' share.
+CONJUNCTION_SLACK = 2.5
+# A conjunction is an array by key, and needs no hash, if it has few keys and enough are in use.
+MAX_DIRECT_KEYS = 1 << 18
+MAX_KEYS_FOR_A_FEATURE = 64
+
 
 @cython.final
 cdef class RowTable:
-    def __init__(self, model):
+    def __init__(self, model, double beam):
         self.model = model
         self.arena = Arena()
         self.weights = WeightRows(model, self.arena)
@@ -41,7 +47,12 @@ cdef class RowTable:
             self.shifts.push_back(Shift(offset, size))
             size += self.weights.n_columns * sizeof(int16_t)
         self.first_kept = round_up(size, sizeof(int32_t)) // sizeof(int32_t)
-        self.record_size = round_up((self.first_kept + len(kept)) * sizeof(int32_t), 32)
+        share = len(conjunctions) / (self.singles.size() + 1.0)
+        lead = beam * (1 + CONJUNCTION_SLACK * share) * model.decoding.caution
+        self.lead = int(lead) if self.weights.by_label and lead < INT16_MAX else OPEN
+        is_alone = self.lead != OPEN and len(by_offset) == 1
+        self.settled_column = self.first_kept + len(kept) if is_alone else -1
+        self.record_size = round_up((self.first_kept + len(kept) + is_alone) * sizeof(int32_t), 64)
         atom_numbers = {}
         for t in conjunctions:
             self._add_conjunction(t, codes[features.starts[t]:features.starts[t + 1]], atom_numbers)
@@ -69,7 +80,14 @@ cdef class RowTable:
     cdef _add_conjunction(self, t, codes, dict atom_numbers):
         features = self.model.features
         cdef Conjunction conjunction
-        conjunction.codes = freeze(features.keys(t).view(np.uint64), codes, self.arena)
+        cdef int32_t* by_key = NULL
+        n_keys = int(features.radices(t).prod())
+        if n_keys <= min(MAX_DIRECT_KEYS, MAX_KEYS_FOR_A_FEATURE * len(codes)):
+            by_key = <int32_t*>self.arena.allocate(n_keys * sizeof(int32_t))
+            np.asarray(<int32_t[:n_keys]>by_key)[features.keys(t)] = codes
+        else:
+            conjunction.codes = freeze(features.keys(t).view(np.uint64), codes, self.arena)
+        conjunction.codes_by_key = by_key
         conjunction.first_digit, conjunction.casing_stride = self.digits.size(), 0
         for (name, offset), stride in zip(features.templates[t].atoms, features.strides(t)):
             if name == CASING:

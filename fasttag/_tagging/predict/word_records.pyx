@@ -1,76 +1,63 @@
-"""A cache of all that depends on one word alone: the sum of its rows for each offset."""
-
-import numpy as np
+"""A word's record: all that depends on that word alone, with its rows summed for each offset."""
 
 cimport cython
 from libc.stdint cimport int16_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
-from fasttag._sparse.name_index cimport name_at
-from fasttag._sparse.vector cimport round_up
-from fasttag._tagging.features.describer cimport BOUNDARY
+from fasttag._sparse.name_index cimport Name
+from fasttag._sparse.vector cimport kernels
+from fasttag._tagging.features.describer cimport BOUNDARY, TaggedWord
 from fasttag._tagging.predict.row_table cimport Single
+from fasttag._text.vocab cimport Vocab
 
 cdef enum:
-    # The cache is emptied when it reaches any of these sizes.
-    MAX_WORDS = 1 << 18
-    MAX_RECORD_BYTES = 1 << 26
-    MAX_TEXT_BYTES = 1 << 23
+    GROUP = 32  # new words whose cache misses overlap
+    PADDING = 128  # kernels reach past a row's end
 
 
 @cython.final
 cdef class WordRecords:
-    """Scratch space: one for each thread. Record 0 is the boundary's, and the words' follow."""
+    """Scratch space: one for each thread."""
 
-    def __init__(self, RowTable table):
+    def __init__(self, RowTable table, Vocab vocab):
+        features = table.model.features
         self.table = table
-        self.describer = Describer(table.model.features.vocabulary)
+        self.cache = WordCache(
+            vocab, table.record_size, features.layers, features.layer_values, len(features.layers)
+        )
+        self.describer = Describer(features.vocabulary)
         self.adder = RowAdder(table.weights)
-        self.words = NameIndex()
-        self.capacity = min(MAX_WORDS, max(MAX_RECORD_BYTES // table.record_size, MAX_FOUND))
-        # Records start on a cache line, and kernels reach past a row's end.
-        self.memory = np.empty((self.capacity + 1) * table.record_size + 128, np.int8)
-        self.records = <char*>round_up(<Py_ssize_t>&self.memory[0], 64)
-        self.values.resize(MAX_FOUND * self.describer.n_attributes, BOUNDARY)
-        self._write(self.records, 1)
+        self.values.resize(GROUP * self.describer.n_attributes, BOUNDARY)
+        self.drafts.resize(GROUP * table.record_size + PADDING)
+        self._draft(1)
+        self.boundary.assign(self.drafts.data(), &self.drafts[table.record_size] + PADDING)
 
-    cdef int find(
-        self, TokenBatch batch, Py_ssize_t start, int n, const char** found
-    ) except -1 nogil:
-        """Point at the records of n tokens. They last until the next call."""
-        if (
-            self.n_written + n > self.capacity
-            or self.words.starts.back() > MAX_TEXT_BYTES
-            or self.words.size() > self.n_written  # a user's function failed halfway
-        ):
-            self.words.reset(self.words.size())
-            self.n_written = 0
-        cdef Py_ssize_t size = self.table.record_size
-        cdef char* records = self.records + size
-        cdef int32_t word
-        cdef int i, n_new = 0
-        for i in range(n):
-            self.names[i] = name_at(batch.token(start + i), batch.token_size(start + i))
-            self.words.expect(&self.names[i])
-        for i in range(n):
-            self.words.expect_text(&self.names[i])
-        for i in range(n):
-            word = self.words.find(&self.names[i])
-            if word < 0:
-                self.new_words[n_new] = self.names[i]
-                n_new += 1
-                word = self.words.intern(&self.names[i])
-            found[i] = records + word * size
-        if n_new:
-            self.describer.describe(self.new_words, n_new, self.values.data())
-            self._write(records + self.n_written * size, n_new)
-            self.n_written += n_new
+    cdef int find(self, Py_ssize_t start, int n, char** records) except -1 nogil:
+        """Point at the records of n tokens of the cache's batch. They last until the next call."""
+        cdef int first = 0, n_new = self.cache.find(start, n, records)
+        while first < n_new:
+            self._add(self.cache.new_records + first, min(n_new - first, GROUP))
+            first += GROUP
         return 0
 
-    cdef int _write(self, char* records, int n) except -1 nogil:
+    cdef int _add(self, const NewRecord* words, int n) except -1 nogil:
+        cdef TaggedWord[GROUP] tagged
+        cdef Name text
+        cdef Py_ssize_t i, size = self.table.record_size
+        for i in range(n):
+            text = self.cache.vocab.word(words[i].word)
+            tagged[i] = TaggedWord(text.data, text.size, words[i].values)
+        self.describer.describe(tagged, n, self.values.data())
+        self._draft(n)
+        for i in range(n):
+            memcpy(words[i].record, &self.drafts[i * size], size)
+        return 0
+
+    cdef int _draft(self, int n) except -1 nogil:
         """Write the records of the n words in `values`."""
         cdef Py_ssize_t size = self.table.record_size, n_values = self.describer.n_attributes
         cdef const int32_t* values = self.values.data()
+        cdef char* records = self.drafts.data()
         cdef const Single* singles
         cdef Single single
         cdef int32_t* codes
@@ -94,5 +81,13 @@ cdef class WordRecords:
             self.adder.add(
                 <int16_t*>(records + self.table.shifts[offset].bytes), size // sizeof(int16_t),
                 n_singles, n
+            )
+        cdef const char* record
+        cdef int32_t place = 0
+        for word in range(n if self.table.settled_column >= 0 else 0):
+            record = records + word * size
+            kernels.screen(
+                <int32_t*>record + self.table.settled_column, &record, &place, 1,
+                self.table.shifts.data(), 1, self.table.weights.n_columns, self.table.lead
             )
         return 0

@@ -7,7 +7,7 @@ sentences, prefetching what the next step reads, so that cache misses overlap.
 """
 
 cimport cython
-from libc.stdint cimport INT16_MAX, int16_t, int32_t, int64_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 from libcpp.vector cimport vector
 
@@ -19,19 +19,15 @@ from fasttag._tagging.predict.label_sieve cimport LabelSieve
 from fasttag._tagging.labels.label_tree cimport LabelTree, score_labels
 from fasttag._tagging.search.lattice cimport LEAD, MAX_TIED, Lattice
 from fasttag._tagging.predict.row_adder cimport RowAdder
-from fasttag._tagging.predict.row_table cimport Atom, Conjunction, Digit, RowTable
+from fasttag._tagging.predict.row_table cimport OPEN, Atom, Conjunction, Digit, RowTable
 from fasttag._tagging.predict.scorer cimport Scorer, Stretch
-from fasttag._text.spelling cimport casing_of
-from fasttag._tagging.predict.word_records cimport MAX_FOUND, WordRecords
+from fasttag._tagging.predict.word_records cimport WordRecords
 from fasttag._text.batch cimport Batch, TokenBatch
+from fasttag._text.vocab cimport MAX_BLOCK, Vocab
 
 cdef enum:
     BLOCK = 256
     SCREENED = 8  # tokens at a time, while the next ones' records arrive
-    OPEN = -1  # in place of a settled label, or of a gap that would settle one
-
-# The lead that settles a token is the beam, widened by this much of the conjunctions' share.
-cdef double CONJUNCTION_SLACK = 2.5
 
 
 @cython.final
@@ -43,13 +39,11 @@ cdef class WordScorer(Scorer):
     cdef RowAdder adder
     cdef LabelSieve sieve
     cdef int sifted  # the first of the open tokens that the sieve holds
-    cdef Py_ssize_t cased_sentence
-    cdef int casing
 
     # The block is the tokens from `start` to `stop`. Its i-th has the record window[places[i]],
     # between those of its neighbours or of the boundary.
     cdef Py_ssize_t start, stop
-    cdef int gap
+    cdef int lead
     cdef vector[const char*] window
     cdef int32_t places[BLOCK]
     cdef int32_t casings[BLOCK]
@@ -65,10 +59,10 @@ cdef class WordScorer(Scorer):
     cdef vector[const char*] rows
     cdef vector[double] part_scores, nodes
 
-    def __init__(self, RowTable table):
+    def __init__(self, RowTable table, Vocab vocab):
         self.table = table
         self.tree = table.model.labels.tree
-        self.records = WordRecords(table)
+        self.records = WordRecords(table, vocab)
         self.adder = RowAdder(table.weights)
         self.sieve = LabelSieve(self.tree)
         self.window.resize((BLOCK + 2) * (1 + table.reach) + table.reach)
@@ -81,10 +75,14 @@ cdef class WordScorer(Scorer):
         self.nodes.resize(self.tree.inner.size())
 
     cdef int hold(self, Batch batch) except -1:
+        if not isinstance(batch, TokenBatch) and batch is not None:
+            raise TypeError("this model was trained on words, not on features for each token")
         self.batch = batch
         self.start = self.stop = 0
-        self.cased_sentence = -1
-        return 0
+        if batch is not None and not self.batch.has_lexemes():
+            with nogil:
+                self.records.cache.vocab.read(self.batch)
+        return self.records.cache.hold(self.batch)
 
     cdef int score(self, Stretch stretch, double* scores, Py_ssize_t width) except -1 nogil:
         cdef Py_ssize_t token
@@ -101,7 +99,7 @@ cdef class WordScorer(Scorer):
         if lattice.transitions.is_local:  # the normaliser needs them all
             return Scorer.propose(self, stretch, lattice, beam, limit)
         cdef Py_ssize_t token = stretch.start, end = stretch.stop
-        cdef int i, n, last, n_labels = self.tree.n_labels, gap = self._settling_gap(beam)
+        cdef int i, n, last, n_labels = self.tree.n_labels
         cdef int32_t whole_beam = <int32_t>min(beam, 1e9)
         lattice.begin(end - token)
         lattice.beam = beam
@@ -110,7 +108,7 @@ cdef class WordScorer(Scorer):
         cdef int32_t* labels
         cdef double* scores
         while token < end:
-            self._reach(stretch.sentence, token, gap)
+            self._reach(stretch.sentence, token, self.table.lead)
             last = min(end, self.stop) - self.start
             lattice.make_room(size + last * min(max(limit, MAX_TIED), n_labels) + n_labels)
             labels, scores = lattice.labels.data(), lattice.scores.data()
@@ -125,11 +123,6 @@ cdef class WordScorer(Scorer):
                 ends += 1
             token = self.start + last
         return 0
-
-    cdef inline int _settling_gap(self, double beam) noexcept nogil:
-        cdef double share = <double>self.table.conjunctions.size() / (self.table.singles.size() + 1)
-        cdef double gap = beam * (1 + CONJUNCTION_SLACK * share)
-        return <int>gap if self.table.weights.by_label and gap < INT16_MAX else OPEN
 
     cdef inline int _keep_best(
         self, int i, int32_t* labels, double* scores, int32_t beam
@@ -160,21 +153,21 @@ cdef class WordScorer(Scorer):
         """Of an open token of the block."""
         return &self.sums[self.ranks[i] * self.width]
 
-    cdef inline int _reach(self, Py_ssize_t sentence, Py_ssize_t token, int gap) except -1 nogil:
+    cdef inline int _reach(self, Py_ssize_t sentence, Py_ssize_t token, int lead) except -1 nogil:
         """Have a block that holds this token."""
-        if not (self.start <= token < self.stop and gap == self.gap):
-            self._score_block(sentence, token, gap)
+        if not (self.start <= token < self.stop and lead == self.lead):
+            self._score_block(sentence, token, lead)
         return 0
 
-    cdef int _score_block(self, Py_ssize_t sentence, Py_ssize_t start, int gap) except -1 nogil:
+    cdef int _score_block(self, Py_ssize_t sentence, Py_ssize_t start, int lead) except -1 nogil:
         cdef int i, n_open = 0, n = min(self.batch.count_tokens() - start, BLOCK)
         self.stop = 0  # until all is well
         self.sifted = -1
         self._fill_window(sentence, start, start + n)
-        if gap != OPEN:
-            self._screen(n, gap)
+        if lead != OPEN:
+            self._screen(n, lead)
         for i in range(n):
-            if gap == OPEN:
+            if lead == OPEN:
                 self.settled[i] = OPEN
             self.open_tokens[n_open], self.ranks[i] = i, n_open
             n_open += self.settled[i] == OPEN
@@ -182,7 +175,7 @@ cdef class WordScorer(Scorer):
         self._start_searches(n_open)
         self._sum_records(n_open)
         self._add_conjunctions(n_open)
-        self.start, self.stop, self.gap = start, start + n, gap
+        self.start, self.stop, self.lead = start, start + n, lead
         return 0
 
     cdef int _fill_window(
@@ -193,20 +186,19 @@ cdef class WordScorer(Scorer):
         cdef int reach = self.table.reach
         cdef Py_ssize_t token, end, first = max(start - reach, starts[sentence])
         cdef Py_ssize_t last = min(stop + reach, self.batch.count_tokens())
-        cdef const char* found[MAX_FOUND]
-        self.records.find(self.batch, first, last - first, found)
+        cdef char* found[MAX_BLOCK]
+        self.records.find(first, last - first, found)
 
         cdef const char** window = self.window.data()
-        cdef int size = self._add_margin(0)
+        cdef int casing, size = self._add_margin(0)
         cdef Py_ssize_t piece = first
         while piece < stop:
             end = min(starts[sentence + 1], last)
             if end > piece:
-                if sentence != self.cased_sentence:
-                    self.cased_sentence, self.casing = sentence, casing_of(self.batch, sentence)
+                casing = FIRST_VALUE + self.batch.profiles[sentence].casing
                 for token in range(max(piece, start), min(end, stop)):
                     self.places[token - start] = size + token - piece
-                    self.casings[token - start] = FIRST_VALUE + self.casing
+                    self.casings[token - start] = casing
                 memcpy(window + size, found + (piece - first), (end - piece) * sizeof(char*))
                 size = self._add_margin(size + end - piece)
             piece = end
@@ -216,19 +208,24 @@ cdef class WordScorer(Scorer):
     cdef inline int _add_margin(self, int size) noexcept nogil:
         cdef int place
         for place in range(size, size + self.table.reach):
-            self.window[place] = self.records.boundary()
+            self.window[place] = self.records.boundary.data()
         return size + self.table.reach
 
-    cdef void _screen(self, int n, int gap) noexcept nogil:
+    cdef void _screen(self, int n, int lead) noexcept nogil:
         cdef int i, line, first = 0, size = self.table.record_size
+        cdef int column = self.table.settled_column
+        if column >= 0:
+            for i in range(n):
+                self.settled[i] = (<const int32_t*>self.window[self.places[i]])[column]
+            return
         while first < n:
             for i in range(first + 2 * SCREENED * (first > 0), min(first + 3 * SCREENED, n)):
-                for line in range(0, size + 32, 64):
+                for line in range(0, size, 64):
                     prefetch(self.window[self.places[i]] + line)
             kernels.screen(
                 self.settled + first, self.window.data(), self.places + first,
                 min(SCREENED, n - first), self.table.shifts.data(), self.table.shifts.size(),
-                self.tree.n_labels, gap
+                self.tree.n_labels, lead
             )
             first += SCREENED
 
@@ -264,8 +261,13 @@ cdef class WordScorer(Scorer):
                 values = &self.values[digit.atom * BLOCK]
                 for i in range(n_open):
                     keys[i] += values[i] * digit.stride
-            for i in range(n_open):
-                searches[i] = start_search(&conjunction.codes, keys[i])
+            if conjunction.codes_by_key:
+                for i in range(n_open):
+                    searches[i].key = keys[i]
+                    prefetch(conjunction.codes_by_key + keys[i])
+            else:
+                for i in range(n_open):
+                    searches[i] = start_search(&conjunction.codes, keys[i])
             searches += BLOCK
 
     cdef void _sum_records(self, int n_open) noexcept nogil:
@@ -289,8 +291,13 @@ cdef class WordScorer(Scorer):
         cdef Conjunction conjunction
         for k in range(n_rows):
             conjunction = self.table.conjunctions[k]
-            for i in range(n_open):
-                codes[i * n_rows + k] = finish_search(&conjunction.codes, searches[k * BLOCK + i])
+            if conjunction.codes_by_key:
+                for i in range(n_open):
+                    codes[i * n_rows + k] = conjunction.codes_by_key[searches[i].key]
+            else:
+                for i in range(n_open):
+                    codes[i * n_rows + k] = finish_search(&conjunction.codes, searches[i])
+            searches += BLOCK
         self.adder.add(self.sums.data(), self.width, n_rows, n_open)
         return 0
 

@@ -22,7 +22,7 @@ def with_all_layers(
     new, they replace those layers of the best label."""
     labels = predictor.model.labels
     columns = [labels.column(layer) for layer in layers]
-    known = set(labels.tags(layers))
+    known, decoder = set(labels.tags(layers)), predictor.new_decoder()
     for index, (tokens, tags) in enumerate(examples):
         try:
             given = [as_label(tag, len(layers)) for tag in tags]
@@ -30,10 +30,9 @@ def with_all_layers(
             raise TypeError(f"sentence {index}: {error}") from None
         allowed = [(position, [tag]) for position, tag in enumerate(given) if tag in known]
         batch = predictor.model.features.new_batch().read([tokens], index)
-        with predictor.holding(batch, index) as decoder:
-            masks = token_masks(labels, layers, [allowed], batch.sentence_offsets(), index)
-            decoder.constrain(*masks)
-            best = [labels.labels[i] for i in decoder.label_ids().tolist()]
+        masks = token_masks(labels, layers, [allowed], batch.sentence_offsets(), index)
+        decoder.hold(batch, index).constrain(*masks)
+        best = decoder.best_labels(labels.labels).to_list()
         merged = (
             dict(enumerate(label)) | dict(zip(columns, own, strict=True))
             for label, own in zip(best, given, strict=True)

@@ -68,8 +68,8 @@ class DevSet:
             return replace(model, decoding=replace(model.decoding, temperature=temperature))
 
         def excess(log_factor: float) -> float:
-            with Predictor(at(log_factor)).holding(sample._batch_for(model)) as decoder:
-                ids, confidence = decoder.confidences(groups)
+            decoder = Predictor(at(log_factor)).new_decoder().hold(sample._batch_for(model))
+            ids, confidence = decoder.confidences(groups)
             n_errors = np.count_nonzero(~sample.gold.equals(Column(groups[ids], tags)))
             # Half an error each keeps the logarithm finite on a small, easy set.
             return math.log(((1 - confidence).sum() + 0.5) / (n_errors + 0.5))

@@ -1,0 +1,111 @@
+"""One text's words and columns, of which a `Doc` and its sentences, spans and tokens are views."""
+
+from itertools import pairwise
+
+from fasttag._estimator import MissingLayerError
+
+cimport cython
+from cpython.unicode cimport PyUnicode_Substring
+
+from fasttag._pipeline.runner cimport span_finder
+from fasttag._segmenter.segmented cimport IS_FUSED
+
+
+@cython.final
+cdef class Analysis:
+    """Each further layer is worked out for the whole text, when it is first read."""
+
+    cpdef Column column(self, layer):
+        column = self.columns.get(layer)
+        if column is not None:
+            return column
+        if self.runner is None:
+            raise missing_layer(layer, self.columns)
+        return self.runner.column(self.words.batch, layer)
+
+    cpdef Spans spans(self, layer):
+        if self.runner is not None:
+            return self.runner.spans(self.words.batch, layer)
+        if layer not in self.words.batch.spans:
+            column = self.column(layer)
+            self.words.batch.spans[layer] = span_finder(layer, column.tags).find(
+                column, self.words.batch.sentence_starts.data(), len(self.words.batch)
+            )
+        return self.words.batch.spans[layer]
+
+    cpdef list layers(self):
+        return list(self.columns if self.runner is None else self.runner.stages)
+
+    def span_layers(self):
+        if self.runner is not None:
+            return list(filter(self.runner.has_spans, self.runner.stages))
+        return list(self.words.batch.spans)
+
+    def to_state(self):
+        """Return all of it, with every layer, as plain values. Stored pickles hold these."""
+        cdef Segmented words = self.words
+        span_layers = self.span_layers()
+
+        def plain(column, keeps_tags=False):
+            column = column if keeps_tags else column.compacted(0)
+            return column.ids.tolist(), column.tags
+
+        return {
+            "text": self.text,
+            "lang": self.lang,
+            "sentences": words.batch.sentence_starts,
+            "starts": words.word_starts,
+            "ends": words.word_ends,
+            "fused": {
+                i: words.batch.word(i)
+                for i in range(words.batch.count_tokens())
+                if words.flags[i] & IS_FUSED
+            },
+            "tags": plain(self.tags),
+            "layers": {name: plain(self.column(name), name in span_layers) for name in self.layers()},
+            "span_layers": span_layers,
+        }
+
+    @staticmethod
+    def from_state(state):
+        text, fused = state["text"], state["fused"]
+        cdef Segmented words = Segmented(text)
+        spelled = []
+        for i, (start, end) in enumerate(zip(state["starts"], state["ends"], strict=True)):
+            words.add_span(start, end, IS_FUSED * (i in fused))
+            spelled.append(fused.get(i) or text[start:end])
+        words.batch.read([spelled[first:stop] for first, stop in pairwise(state["sentences"])])
+        words.batch.columns.update({name: Column(*own) for name, own in state["layers"].items()})
+        words.batch.spans = {}
+        cdef Analysis analysis = new_analysis(None, words, Column(*state["tags"]))
+        sizes = {len(column) for column in (analysis.tags, *analysis.columns.values())}
+        if sizes | {len(spelled)} != {words.batch.n_tokens}:
+            raise ValueError("this pickle of a Doc is damaged")
+        analysis.lang = state["lang"]
+        for layer in state["span_layers"]:
+            analysis.spans(layer)
+        return analysis
+
+    cdef str word(self, Py_ssize_t token):
+        if self.words.flags[token] & IS_FUSED:
+            return self.words.batch.word(token)
+        return PyUnicode_Substring(
+            self.text, self.words.word_starts[token], self.words.word_ends[token]
+        )
+
+    cdef tuple place(self, Py_ssize_t first, Py_ssize_t stop):
+        """Return the text of these tokens, and its offsets."""
+        cdef Py_ssize_t start = self.words.word_starts[first], end = self.words.word_ends[stop - 1]
+        return PyUnicode_Substring(self.text, start, end), start, end
+
+
+cdef Analysis new_analysis(Runner runner, Segmented words, Column tags):
+    cdef Analysis analysis = Analysis.__new__(Analysis)
+    analysis.words, analysis.text, analysis.columns = words, words.source, words.batch.columns
+    analysis.runner, analysis.tags = runner, tags
+    analysis.lang = None if runner is None else runner.lang
+    return analysis
+
+
+def missing_layer(layer, known):
+    return MissingLayerError(f"there is no layer {layer!r}, only {', '.join(known) or 'a tag'}")

@@ -1,0 +1,72 @@
+"""What the English model tags by rule: @names, and sentences that are in another language."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fasttag._formats.model_file import Sections, get_array, require, require_known
+from fasttag._pipeline.foreign import N_FEATURES, ForeignTest
+from fasttag._pipeline.stage import Stage
+from fasttag._pipeline.tagger_stage import TaggerStage
+from fasttag._tagging.features.template_features import TemplateFeatures
+from fasttag._text.column import layer_names
+
+FEATURE_SET = "foreign@1"  # foreign.pyx
+
+FOREIGN_TAGS = {"upos": "X", "xpos": "FW", "feats": "Foreign=Yes"}
+HANDLE_TAGS = {"upos": "PROPN", "xpos": "NNP"}
+
+
+@dataclass(frozen=True, eq=False)
+class EnglishRules:
+    layers: tuple[str, ...]
+    """The layers that came with the model. The rules leave a user's own alone."""
+    language_test: ForeignTest | None = None
+    """None once a user has trained the model further, when no rule applies."""
+    test_section: Sections | None = None
+
+    def apply(self, stage: Stage, annotator: Any) -> None:
+        """Tell a tagger's new annotator the labels that the rules give."""
+        if self.language_test and isinstance(stage, TaggerStage) and stage.layers[0] in self.layers:
+            marks_spans = stage.layers[0] not in FOREIGN_TAGS
+            foreign = {stage.layers[0]: "O"} if marks_spans else FOREIGN_TAGS
+            annotator.decoder.fix_labels(
+                foreign=_label_with(stage, foreign),
+                handle=_label_with(stage, HANDLE_TAGS),
+                foreign_marks=marks_spans,
+            )
+
+    def adapted(self) -> EnglishRules:
+        return EnglishRules(self.layers)
+
+    def without(self, layer: str) -> EnglishRules:
+        return replace(self, layers=tuple(name for name in self.layers if name != layer))
+
+    def to_section(self) -> Sections:
+        test = {} if self.test_section is None else {"language_test": self.test_section}
+        return {"layers": list(self.layers), **test}
+
+    @classmethod
+    def from_section(cls, section: Sections, first: TaggerStage) -> EnglishRules:
+        layers = layer_names(section["layers"])
+        if (test := section.get("language_test")) is None:
+            return cls(layers)
+        require_known(test["feature_set"] == FEATURE_SET, f"the test {test['feature_set']!r}")
+        features, threshold = first.model.features, test["threshold"]
+        require(isinstance(features, TemplateFeatures), "its test of language needs words")
+        require(type(threshold) is int and 0 <= threshold < 1 << 24, "a threshold is out of range")
+        assert isinstance(features, TemplateFeatures)
+        words = features.vocabulary.lexicon_words
+        listed = get_array(test, "listed", np.int8, shape=(len(words), 2))
+        weights = get_array(test, "weights", np.int16, shape=(N_FEATURES,))
+        return cls(layers, ForeignTest(words, listed, weights, threshold), test)
+
+
+def _label_with(stage: TaggerStage, tags: Mapping[str, str]) -> int:
+    """Return the first label that has these tags in all of the stage's layers, or -1."""
+    labels, wanted = stage.model.labels.tags(stage.layers), tuple(map(tags.get, stage.layers))
+    return labels.index(wanted) if wanted in labels else -1

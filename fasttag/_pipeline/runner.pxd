@@ -1,0 +1,36 @@
+cimport cython
+
+from fasttag._segmenter.segmented cimport Segmented
+from fasttag._text.batch cimport Batch, TokenBatch
+from fasttag._text.column cimport Column
+from fasttag._text.spans cimport SpanFinder, Spans
+from fasttag._text.vocab cimport Vocab
+
+
+@cython.final
+cdef class Workspace:
+    cdef readonly Vocab vocab
+    cdef object cutter
+    cdef dict annotators  # by stage
+
+
+@cython.final
+cdef class Runner:
+    cdef object segmenter, first, english
+    cdef readonly object lang
+    cdef readonly dict stages  # by layer, in order
+    cdef dict span_finders
+    cdef list idle
+    cdef object known_name_layer
+
+    cpdef stage_of(self, layer)
+    cpdef Segmented segment(self, source, bint line_sentences)
+    cpdef Column column(self, Batch batch, layer, Py_ssize_t first_index=*)
+    cpdef Spans spans(self, TokenBatch batch, layer)
+    cpdef Workspace borrow(self)
+    cpdef give_back(self, Workspace workspace)
+    cpdef annotator(self, Workspace workspace, stage)
+    cdef int _run(self, Workspace workspace, Batch batch, layer, Py_ssize_t first_index) except -1
+
+
+cdef SpanFinder span_finder(layer, list tags)

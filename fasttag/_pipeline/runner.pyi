@@ -1,0 +1,36 @@
+from collections.abc import Sequence
+from typing import Any, final
+
+from fasttag._pipeline.english import EnglishRules
+from fasttag._pipeline.stage import Stage
+from fasttag._segmenter.segmented import Segmented
+from fasttag._segmenter.segmenter import Segmenter
+from fasttag._text.batch import Batch, TokenBatch
+from fasttag._text.column import Column
+from fasttag._text.spans import Spans
+from fasttag._text.vocab import Vocab
+
+@final
+class Workspace:
+    @property
+    def vocab(self) -> Vocab: ...
+
+@final
+class Runner:
+    def __init__(
+        self,
+        segmenter: Segmenter | None,
+        stages: Sequence[Stage],
+        english: EnglishRules | None,
+        lang: str | None,
+    ) -> None: ...
+    @property
+    def name_layer(self) -> str | None: ...
+    def has_spans(self, layer: str) -> bool: ...
+    def stage_of(self, layer: str) -> Stage: ...
+    def segment(self, source: str | TokenBatch, line_sentences: bool) -> Segmented: ...
+    def column(self, batch: Batch, layer: str, first_index: int = 0) -> Column: ...
+    def spans(self, batch: TokenBatch, layer: str) -> Spans: ...
+    def borrow(self) -> Workspace: ...
+    def give_back(self, workspace: Workspace) -> None: ...
+    def annotator(self, workspace: Workspace, stage: Stage) -> Any: ...

@@ -1,0 +1,563 @@
+"""`Doc`, `Sentence`, `Span` and `Token`: views of one tagged text. Pickles name this module."""
+
+import operator
+from itertools import chain
+
+from fasttag._estimator import MissingLayerError
+from fasttag._formats.sentence import NOUN_PHRASES
+from fasttag._pipeline.analysis import missing_layer
+from fasttag._text.column import layer_names, zipped
+
+cimport cython
+from cpython.list cimport PyList_Append
+
+from fasttag._pipeline.analysis cimport Analysis, new_analysis
+from fasttag._pipeline.runner cimport Runner
+from fasttag._segmenter.segmented cimport Segmented
+from fasttag._text.batch cimport TokenBatch
+from fasttag._text.column cimport Column
+from fasttag._text.spans cimport Spans
+
+cdef extern from "Python.h":
+    int PyGC_Disable()
+    int PyGC_Enable()
+
+cdef frozenset FUNCTION_TAGS = frozenset({"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"})
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(256)
+cdef class Token:
+    """A word of a text, with its tags. It is compared and hashed by its text, tag and offsets.
+
+    Parameters
+    ----------
+    text : str
+        The word.
+    tag : str, int or tuple
+        Its tag.
+    start, end : int
+        Its offsets in the text, in code points.
+    layers : dict, optional
+        Its tag in each layer, by the layer's name.
+
+    Examples
+    --------
+    >>> import fasttag
+    >>> token = fasttag.tag_text("The geese flew.").tokens[1]
+    >>> token.text, token.tag, token.lemma, token.start, token.end
+    ('geese', 'NOUN', 'goose', 4, 9)
+    """
+
+    cdef object source  # its Analysis, or else its text, tag, start, end and layers
+    cdef Py_ssize_t index
+
+    def __init__(self, text, tag, start, end, layers=None):
+        if not isinstance(text, str):
+            raise TypeError(f"a token's text must be a str, not {type(text).__name__}")
+        self.source = text, tag, operator.index(start), operator.index(end), dict(layers or {})
+
+    @property
+    def text(self):
+        """The word as the text has it. A word of a fused form, as `de` is of `du`, is spelled."""
+        if type(self.source) is not Analysis:
+            return self.source[0]
+        return (<Analysis>self.source).word(self.index)
+
+    @property
+    def tag(self):
+        """The tag in the layer that `tag_text` was asked for: by default, UPOS."""
+        if type(self.source) is not Analysis:
+            return self.source[1]
+        return (<Analysis>self.source).tags.at(self.index)
+
+    @property
+    def start(self):
+        """The offset in the text of its first character."""
+        if type(self.source) is not Analysis:
+            return self.source[2]
+        return (<Analysis>self.source).words.word_starts[self.index]
+
+    @property
+    def end(self):
+        """The offset in the text just after its last character."""
+        if type(self.source) is not Analysis:
+            return self.source[3]
+        return (<Analysis>self.source).words.word_ends[self.index]
+
+    @property
+    def lemma(self):
+        """The word's form in a dictionary."""
+        return self.layer("lemma")
+
+    @property
+    def upos(self):
+        """The part of speech, as one of the 17 tags of Universal Dependencies."""
+        return self.layer("upos")
+
+    @property
+    def xpos(self):
+        """The treebank's own tag: in English, the Penn Treebank's."""
+        return self.layer("xpos")
+
+    @property
+    def feats(self):
+        """The features, as in CoNLL-U: `Number=Plur|Person=3`, or `_` for none."""
+        return self.layer("feats")
+
+    @property
+    def is_punct(self):
+        """True if its UPOS is PUNCT."""
+        return self.layer("upos") == "PUNCT"
+
+    @property
+    def is_stop(self):
+        """True for a function word, such as `the`, `of` or `was`, unless it is a negation."""
+        upos = self.layer("upos")
+        if upos not in FUNCTION_TAGS:
+            return False
+        if "feats" not in self.layer_names():
+            return upos != "PART"  # only features tell which particles are negations
+        features = self.layer("feats").split("|")
+        return "Polarity=Neg" not in features and "PronType=Neg" not in features
+
+    cpdef layer(self, name):
+        """Return the token's tag in any of the model's layers.
+
+        Parameters
+        ----------
+        name : str
+            The layer, such as "ner" or one of your own.
+
+        Returns
+        -------
+        str or int
+        """
+        if type(self.source) is Analysis:
+            return (<Analysis>self.source).column(name).at(self.index)
+        if name not in self.source[4]:
+            raise missing_layer(name, self.source[4])
+        return self.source[4][name]
+
+    def to_dict(self):
+        """Return `text`, `tag`, `start`, `end`, and the tag in each layer, as JSON values."""
+        fields = dict(zip(("text", "tag", "start", "end"), self.fields()))
+        return fields | self.all_layers() | fields
+
+    def __repr__(self):
+        return "Token(text={!r}, tag={!r}, start={}, end={})".format(*self.fields())
+
+    def __eq__(self, other):
+        if not isinstance(other, Token):
+            return NotImplemented
+        return self.fields() == (<Token>other).fields()
+
+    def __hash__(self):
+        return hash(self.fields())
+
+    def __reduce__(self):
+        return Token, (*self.fields(), self.all_layers())
+
+    def __copy__(self):
+        return self
+
+    def __deepcopy__(self, memo):
+        return self
+
+    cdef layer_names(self):
+        return self.source.layers() if type(self.source) is Analysis else self.source[4]
+
+    cdef dict all_layers(self):
+        return {name: self.layer(name) for name in self.layer_names()}
+
+    cdef tuple fields(self):
+        return self.text, self.tag, self.start, self.end
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(64)
+cdef class Span:
+    """Some tokens in a row, with a label: a noun phrase, a name, or a pattern's match.
+
+    Parameters
+    ----------
+    text : str
+        The text from its first token to its last.
+    start, end : int
+        The offsets of that text, in code points.
+    label : str
+        Its kind, such as "NP" or "PER".
+    tokens : iterable of Token
+        Its tokens.
+    """
+
+    cdef object source  # its Analysis, or else its text, start, end and tokens
+    cdef Py_ssize_t first, stop
+    cdef object kind
+
+    def __init__(self, text, start, end, label, tokens):
+        self.source, self.kind = (text, start, end, list(tokens)), label
+
+    @property
+    def text(self):
+        """The text from its first token to its last."""
+        return self.place()[0]
+
+    @property
+    def start(self):
+        """The offset in the text of its first character."""
+        return self.place()[1]
+
+    @property
+    def end(self):
+        """The offset in the text just after its last character."""
+        return self.place()[2]
+
+    @property
+    def label(self):
+        """Its kind, such as "NP" or "PER"."""
+        return self.kind
+
+    @property
+    def tokens(self):
+        """A list of its tokens."""
+        if type(self.source) is not Analysis:
+            return list(self.source[3])
+        return add_tokens([], self.source, self.first, self.stop)
+
+    def to_dict(self):
+        """Return `text`, `start`, `end` and `label`."""
+        return dict(zip(("text", "start", "end", "label"), self.fields()))
+
+    def __repr__(self):
+        return "Span(text={!r}, start={}, end={}, label={!r})".format(*self.fields())
+
+    def __eq__(self, other):
+        if not isinstance(other, Span):
+            return NotImplemented
+        return self.fields() == (<Span>other).fields()
+
+    def __hash__(self):
+        return hash(self.fields())
+
+    def __reduce__(self):
+        return Span, (*self.fields(), self.tokens)
+
+    def __copy__(self):
+        return self
+
+    def __deepcopy__(self, memo):
+        return self
+
+    cdef tuple place(self):
+        if type(self.source) is not Analysis:
+            return self.source[:3]
+        return (<Analysis>self.source).place(self.first, self.stop)
+
+    cdef tuple fields(self):
+        return (*self.place(), self.kind)
+
+
+@cython.final
+cdef class Sentence(list):
+    """A list of `Token`, which also knows its place in the text and its spans."""
+
+    cdef object source  # its Analysis, or else its text, start and end, and its spans by layer
+    cdef Py_ssize_t index
+
+    @property
+    def text(self):
+        """The text from its first token to its last."""
+        return self.place()[0]
+
+    @property
+    def start(self):
+        """The offset in the text of its first character."""
+        return self.place()[1]
+
+    @property
+    def end(self):
+        """The offset in the text just after its last character."""
+        return self.place()[2]
+
+    @property
+    def noun_phrases(self):
+        """A list of its noun phrases, each a `Span`."""
+        return self.spans(NOUN_PHRASES)
+
+    @property
+    def entities(self):
+        """A list of its names: the spans of the model's last layer of spans other than `np`."""
+        return self.spans(name_layer_of(self.source))
+
+    cpdef list spans(self, layer):
+        """Return the spans that a layer of BIO or BIOES tags marks, in order.
+
+        Parameters
+        ----------
+        layer : str
+            The layer, such as "np", "ner" or one of your own.
+
+        Returns
+        -------
+        list of Span
+        """
+        if type(self.source) is Analysis:
+            return spans_in(self.source, layer, self.index, self.index + 1)
+        if layer not in stored_spans(self.source):
+            raise missing_layer(layer, stored_spans(self.source))
+        return list(self.source[3][layer])
+
+    def to_dict(self):
+        """Return `text`, `start`, `end`, `tokens`, and in `spans` those of each layer of spans."""
+        spans = {name: [s.to_dict() for s in own] for name, own in self.all_spans().items()}
+        place = dict(zip(("text", "start", "end"), self.place()))
+        return place | {"tokens": [token.to_dict() for token in self], "spans": spans}
+
+    def __reduce__(self):
+        state = None if self.source is None else (*self.place(), self.all_spans())
+        return Sentence, (list(self),), state
+
+    def __setstate__(self, tuple state):
+        self.source = state
+
+    def __copy__(self):
+        cdef Sentence twin = Sentence(self)
+        twin.source, twin.index = self.source, self.index
+        return twin
+
+    def __deepcopy__(self, memo):
+        return self.__copy__()
+
+    cdef dict all_spans(self):
+        return {layer: self.spans(layer) for layer in span_layers_of(self.source)}
+
+    cdef tuple place(self):
+        if self.source is None:
+            raise AttributeError("this sentence has no text: only those from tag_text() do")
+        if type(self.source) is not Analysis:
+            return self.source[:3]
+        cdef Analysis own = self.source
+        return own.place(own.first_token(self.index), own.first_token(self.index + 1))
+
+
+@cython.final
+cdef class Doc(list):
+    """A tagged text, as a list of `Sentence`. A layer is worked out when it is first read.
+
+    Examples
+    --------
+    >>> import fasttag
+    >>> doc = fasttag.tag_text("The geese flew. Dogs bark at them.")
+    >>> len(doc), len(doc.tokens)
+    (2, 9)
+    >>> doc.column("lemma")[:3]
+    ['the', 'goose', 'fly']
+    >>> [phrase.text for phrase in doc.noun_phrases]
+    ['The geese', 'Dogs', 'them']
+    """
+
+    cdef Analysis source
+
+    @property
+    def text(self):
+        """The whole text, as it was given."""
+        return self.analysis().text
+
+    @property
+    def lang(self):
+        """The code of its language, such as "en", or None if the model does not say."""
+        return self.analysis().lang
+
+    @property
+    def tokens(self):
+        """A list of the tokens of all its sentences."""
+        return list(chain.from_iterable(self))
+
+    @property
+    def noun_phrases(self):
+        """A list of its noun phrases, each a `Span`."""
+        return self.spans(NOUN_PHRASES)
+
+    @property
+    def entities(self):
+        """A list of its names: the spans of the model's last layer of spans other than `np`."""
+        return self.spans(name_layer_of(self.analysis()))
+
+    cpdef list spans(self, layer):
+        """Return the spans that a layer of BIO or BIOES tags marks, in order.
+
+        Parameters
+        ----------
+        layer : str
+            The layer, such as "np", "ner" or one of your own.
+
+        Returns
+        -------
+        list of Span
+        """
+        if self.is_whole():
+            return spans_in(self.source, layer, 0, len(self))
+        return [span for sentence in self for span in sentence.spans(layer)]
+
+    def column(self, layer):
+        """Return each token's tag in a layer.
+
+        Parameters
+        ----------
+        layer : str
+            Any of the model's layers, or "word" for the tokens' text.
+
+        Returns
+        -------
+        list
+            An item for each of `tokens`.
+        """
+        if layer == "word":
+            return [token.text for token in self.tokens]
+        if self.is_whole():
+            return self.source.column(layer).to_list()
+        return [token.layer(layer) for token in self.tokens]
+
+    def to_dict(self):
+        """Return `text`, `lang`, and in `sentences` each one's `to_dict()`."""
+        return {"text": self.text, "lang": self.lang, "sentences": [s.to_dict() for s in self]}
+
+    def __reduce__(self):
+        if self.source is None:
+            return Doc, (list(self),)
+        return Doc, (), (self.source.to_state(), None if self.is_whole() else list(self))
+
+    def __setstate__(self, tuple state):
+        self.source, sentences = Analysis.from_state(state[0]), state[1]
+        if sentences is None:
+            add_sentences(self)
+        else:
+            self.extend(sentences)
+
+    def __copy__(self):
+        cdef Doc twin = Doc(self)
+        twin.source = self.source
+        return twin
+
+    def __deepcopy__(self, memo):
+        cdef Doc twin = Doc([sentence.__copy__() for sentence in self])
+        twin.source = self.source
+        return twin
+
+    cdef Analysis analysis(self):
+        if self.source is None:
+            raise AttributeError("this Doc has no text: only those from tag_text() do")
+        return self.source
+
+    cdef bint is_whole(self) except -1:
+        """Return whether it still has just its text's sentences and tokens, in their order."""
+        if self.source is None or len(self) != self.source.words.batch.count_sentences():
+            return False
+        cdef Py_ssize_t i = 0, n_tokens = 0
+        for sentence in <list>self:
+            if type(sentence) is not Sentence or (<Sentence>sentence).source is not self.source:
+                return False
+            for token in <list>sentence:
+                if type(token) is not Token or (<Token>token).source is not self.source:
+                    return False
+                if (<Token>token).index != n_tokens:
+                    return False
+                n_tokens += 1
+            i += 1
+            if n_tokens != self.source.first_token(i):
+                return False
+        return True
+
+
+def tag_one(Runner runner not None, text, layer, bint line_sentences):
+    """Return the Doc of a text, whose tokens' `tag` is from this layer or these."""
+    if not isinstance(text, str):
+        raise TypeError(f"expected the text as one str, not {type(text).__name__}")
+    cdef Segmented words = runner.segment(
+        text if type(text) is str else str.__str__(text), line_sentences
+    )
+    return new_doc(runner, words, layer)
+
+
+def split_docs(Runner runner not None, Segmented words not None, list texts not None, layer):
+    """Yield a Doc for each of the texts that were cut together."""
+    if len(texts) != <Py_ssize_t>words.text_starts.size() - 1:
+        raise ValueError("these are not the texts that were cut")
+    for index, text in enumerate(texts):
+        yield new_doc(runner, words.one_text(index, text), layer)
+
+
+cdef Doc new_doc(Runner runner, Segmented words, layer):
+    cdef TokenBatch batch = words.batch
+    cdef Column tags
+    if isinstance(layer, str):
+        tags = runner.column(batch, layer)
+    else:
+        tags = zipped([runner.column(batch, name) for name in layer_names(layer)])
+    cdef Doc doc = Doc.__new__(Doc)
+    doc.source = new_analysis(runner, words, tags)
+    add_sentences(doc)
+    return doc
+
+
+cdef int add_sentences(Doc doc) except -1:
+    cdef Analysis source = doc.source
+    cdef Sentence sentence
+    cdef Py_ssize_t i
+    # These lists hold no cycles, and the collector would walk them again and again.
+    was_collecting = PyGC_Disable()
+    try:
+        for i in range(source.words.batch.count_sentences()):
+            sentence = Sentence.__new__(Sentence)
+            sentence.source, sentence.index = source, i
+            add_tokens(sentence, source, source.first_token(i), source.first_token(i + 1))
+            PyList_Append(doc, sentence)
+    finally:
+        if was_collecting:
+            PyGC_Enable()
+    return 0
+
+
+cdef add_tokens(tokens, Analysis source, Py_ssize_t first, Py_ssize_t stop):
+    cdef Token token
+    cdef Py_ssize_t i
+    for i in range(first, stop):
+        token = Token.__new__(Token)
+        token.source, token.index = source, i
+        PyList_Append(tokens, token)
+    return tokens
+
+
+cdef list spans_in(Analysis source, layer, Py_ssize_t first_sentence, Py_ssize_t stop_sentence):
+    cdef Spans spans = source.spans(layer)
+    cdef Span span
+    cdef Py_ssize_t i
+    cdef list found = []
+    for i in range(spans.sentence_starts[first_sentence], spans.sentence_starts[stop_sentence]):
+        span = Span.__new__(Span)
+        span.source, span.kind = source, spans.kinds.at(i)
+        span.first, span.stop = spans.first_tokens[i], spans.stop_tokens[i]
+        found.append(span)
+    return found
+
+
+cdef dict stored_spans(source):
+    """Return the spans of a sentence that has no Analysis. Early pickles have none."""
+    return source[3] if source is not None and len(source) > 3 else {}
+
+
+cdef span_layers_of(source):
+    return source.span_layers() if type(source) is Analysis else stored_spans(source)
+
+
+cdef name_layer_of(source):
+    if type(source) is Analysis and (<Analysis>source).runner is not None:
+        layer = (<Analysis>source).runner.name_layer
+    else:
+        layer = ([None] + [name for name in span_layers_of(source) if name != NOUN_PHRASES]).pop()
+    if layer is None:
+        raise MissingLayerError("this model has no layer of names: add one with fit_layer()")
+    return layer

@@ -1,0 +1,171 @@
+"""Check a user's Arrow column, and read it into batches, a piece at a time."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from fasttag._text.batch import TokenBatch
+from fasttag.integrations._buffers import read_buffers
+
+# A thread takes about this many tokens, or bytes of text, at a time. It bounds the scratch memory.
+_PIECE_SIZE = 1 << 18
+
+Errors = Literal["raise", "null"]
+
+_STRINGS = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
+_LISTS = (
+    pa.ListType,
+    pa.LargeListType,
+    pa.FixedSizeListType,
+    pa.ListViewType,
+    pa.LargeListViewType,
+)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def as_texts(texts: Any) -> pa.ChunkedArray:
+    """Return an Arrow column as it is, or make one from an iterable of strings."""
+    if isinstance(texts, str):
+        raise TypeError("expected many texts, not one string: use tag_text() for one")
+    is_arrow = hasattr(texts, "__arrow_c_stream__") or hasattr(texts, "__arrow_c_array__")
+    if is_arrow and getattr(texts, "dtype", None) != np.dtype(object):
+        return as_chunked(texts)
+    if isinstance(texts, bytes) or not isinstance(texts, Iterable):
+        raise TypeError(f"expected an iterable of texts, not {type(texts).__name__}")
+    rows = [text if isinstance(text, str) else _missing(text, i) for i, text in enumerate(texts)]
+    try:
+        return pa.chunked_array([pa.array(rows, pa.large_string())])
+    except UnicodeEncodeError:  # half an emoji, which UTF-8 cannot hold
+        return as_texts([text and _SURROGATE.sub("\ufffd", text) for text in rows])
+
+
+def _missing(value: object, index: int) -> None:
+    """Refuse what is neither a string nor None, NaN or pandas' NA."""
+    is_nan = isinstance(value, float | np.floating) and np.isnan(value)
+    if not (value is None or is_nan or type(value).__name__ == "NAType"):
+        raise TypeError(f"text {index}: expected a str, not {type(value).__name__} ({value!r:.40})")
+
+
+def as_chunked(column: Any) -> pa.ChunkedArray:
+    if isinstance(column, pa.ChunkedArray):
+        return column
+    if isinstance(column, pa.Array):
+        return pa.chunked_array([column])
+    if hasattr(column, "__arrow_c_stream__"):
+        return pa.chunked_array(column)
+    if hasattr(column, "__arrow_c_array__"):
+        return pa.chunked_array([pa.array(column)])
+    raise TypeError(
+        f"expected an Arrow column, not a {type(column).__name__}: make one with pyarrow.array()"
+    )
+
+
+def valid_rows(column: pa.ChunkedArray, errors: Errors) -> pa.ChunkedArray:
+    """Refuse the rows that are not UTF-8, or make them null. Compiled code relies on this."""
+    if errors not in ("raise", "null"):
+        raise ValueError(f"errors must be 'raise' or 'null', not {errors!r}")
+    chunks, first = [], 0
+    for chunk in column.chunks:
+        if not _is_valid(chunk):
+            bad = list(_bad_rows(chunk, 0))
+            if bad and errors == "raise":
+                raise BadRowError(first + bad[0])
+            chunk = _with_nulls(chunk, bad)
+        chunks.append(chunk)
+        first += len(chunk)
+    return pa.chunked_array(chunks, column.type)
+
+
+def _with_nulls(rows: pa.Array, places: list[int]) -> pa.Array:
+    """It joins slices, since Arrow cannot `take` from a view of strings."""
+    parts = [rows[start + 1 : stop] for start, stop in pairwise([-1, *places, len(rows)])]
+    null = pa.nulls(1, rows.type)
+    return pa.concat_arrays([own for part in parts for own in (null, part)][1:])
+
+
+class BadRowError(pa.ArrowInvalid):
+    def __str__(self) -> str:
+        return f"row {self.args[0]} is not valid UTF-8: mend it, or give errors='null'"
+
+
+def _is_valid(rows: pa.Array) -> bool:
+    strings = plain_strings(rows.flatten() if isinstance(rows.type, _LISTS) else rows)
+    try:
+        strings.validate()
+        # Arrow checks one string at a time, which is slow for tokens.
+        if _bytes_of(strings)[1].max(initial=0) > 0x7F:
+            strings.validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _bad_rows(rows: pa.Array, first: int) -> Iterator[int]:
+    if len(rows) == 1:
+        yield first
+        return
+    middle = len(rows) // 2
+    for half, offset in ((rows[:middle], 0), (rows[middle:], middle)):
+        if not _is_valid(half):
+            yield from _bad_rows(half, first + offset)
+
+
+def holds_texts(column_type: pa.DataType) -> bool:
+    def is_string(kind: pa.DataType) -> bool:
+        return (kind.value_type if pa.types.is_dictionary(kind) else kind) in _STRINGS
+
+    if is_string(column_type):
+        return True
+    if isinstance(column_type, _LISTS) and is_string(column_type.value_type):
+        return False
+    raise TypeError(f"expected one column of texts or of lists of tokens, not {column_type}")
+
+
+def pieces_of(column: pa.ChunkedArray, are_texts: bool) -> Iterator[pa.Array]:
+    # Even an empty column has one piece, which gives the result its type.
+    for chunk in column.chunks or [pa.nulls(0, column.type)]:
+        rows = plain_strings(chunk) if are_texts else chunk
+        sizes = (pc.binary_length if are_texts else pc.list_value_length)(rows)
+        numbers = np.cumsum(sizes.fill_null(0).to_numpy() + 1, dtype=np.int64) // _PIECE_SIZE
+        cuts = (np.flatnonzero(np.diff(numbers)) + 1).tolist()
+        for start, stop in pairwise([0, *cuts, len(rows)]):
+            yield rows[start:stop]
+
+
+def plain_strings(strings: pa.Array) -> pa.Array:
+    """Return the strings as `string` or `large_string`."""
+    if pa.types.is_dictionary(strings.type):
+        strings = plain_strings(strings.dictionary).take(strings.indices)
+    elif strings.type not in (pa.string(), pa.large_string()):
+        # A cast allocates for all the rows before a slice too, and a copy has none before it.
+        strings = pa.concat_arrays([strings]).cast(pa.large_string())
+    return strings
+
+
+def to_batch(strings: pa.Array, sentence_offsets: NDArray[np.int64]) -> TokenBatch:
+    offsets, data = _bytes_of(strings)
+    return read_buffers(data, np.diff(offsets).astype(np.int64), np.diff(sentence_offsets))
+
+
+def _bytes_of(strings: pa.Array) -> tuple[NDArray[Any], NDArray[np.uint8]]:
+    """Return the strings' offsets, which need not start at 0, and their bytes."""
+    offsets, data = np.zeros(1, np.int64), np.empty(0, np.uint8)
+    if len(strings):
+        _, offset_buffer, data_buffer = strings.buffers()
+        offset_type = np.dtype(np.int32 if strings.type == pa.string() else np.int64)
+        skipped = strings.offset * offset_type.itemsize
+        offsets = np.frombuffer(offset_buffer, offset_type, len(strings) + 1, skipped)
+        data = np.frombuffer(data_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
+    return offsets, data
+
+
+def offsets_of(lengths: NDArray[Any]) -> NDArray[np.int64]:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
