@@ -10,13 +10,15 @@ from typing import Any
 
 import click
 
+from fasttag._cli.options import with_flags
+from fasttag._formats.option_error import OptionError
 from fasttag._version import __version__
 
 _COMMANDS = {
     **{name: name for name in ("tag", "train", "evaluate", "explain", "info")},
     **dict.fromkeys(("languages", "install", "uninstall"), "languages"),
 }
-"""The module of each."""
+"""Each subcommand's module."""
 _INTERRUPTED = 130
 
 
@@ -50,11 +52,13 @@ class _Group(click.Group):
         except MemoryError as error:
             raise click.ClickException("out of memory") from error
         except ValueError as error:
-            raise click.ClickException(str(error)) from error
+            message = with_flags(str(error), self.get_command(ctx, ctx.invoked_subcommand or ""))
+            kind = click.UsageError if isinstance(error, OptionError) else click.ClickException
+            raise kind(message) from error
 
 
 def _show_warning(message: Warning | str, *where: Any, **options: Any) -> None:
-    click.echo(f"Warning: {message}", err=True)
+    click.echo(f"Warning: {with_flags(str(message))}", err=True)
 
 
 def _drop_unwritten_output() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,6 +14,7 @@ from fasttag._formats.text_files import FormatError, OnError
 INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
 _MOST_SKIPS_SHOWN = 5
+_KEYWORD = re.compile(r'`(\w+)=(?:"(\w+)"|(True|False))?`')
 
 
 def _split_layers(
@@ -78,16 +80,31 @@ jobs = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
 
 
+def with_flags(message: str, command: click.Command | None = None) -> str:
+    """Replace each keyword in a message, such as `to="csv"`, by the command's flag: --to csv."""
+    command = command or click.get_current_context().command
+    parameters = {parameter.name: parameter for parameter in command.params}
+
+    def flag(keyword: re.Match[str]) -> str:
+        name, value, truth = keyword.groups()
+        if name not in parameters:
+            return keyword[0]
+        flags = parameters[name].secondary_opts if truth == "False" else parameters[name].opts
+        return " ".join([*flags[-1:], *filter(None, [value])])
+
+    return _KEYWORD.sub(flag, message)
+
+
 @contextmanager
 def skipping(enabled: bool, unit: str = "sentence") -> Iterator[OnError]:
-    """What --skip-bad means: names each bad part, or the first few sentences, and counts them."""
+    """Carry out --skip-bad: name each bad part, or the first few sentences, and count them."""
     n_skipped = 0
 
     def skip(error: FormatError) -> None:
         nonlocal n_skipped
         n_skipped += 1
         if n_skipped <= _MOST_SKIPS_SHOWN or unit != "sentence":
-            click.echo(f"Warning: {error}", err=True)
+            click.echo(f"Warning: {with_flags(str(error))}", err=True)
 
     yield skip if enabled else None
     if n_skipped:

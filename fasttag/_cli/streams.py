@@ -5,11 +5,13 @@ from __future__ import annotations
 import io
 import os
 import sys
-from typing import Any, TextIO
+from typing import Any
+
+from fasttag._files.outputs import standard_output as standard_output
 
 
 class _Messages(io.FileIO):
-    """Progress that nobody reads is no reason to lose the work."""
+    """A stream that ignores failed writes: unread progress is no reason to lose the work."""
 
     def write(self, data: Any) -> int:
         try:
@@ -28,9 +30,3 @@ def guard_standard_streams() -> None:
     sys.stderr = io.TextIOWrapper(messages, encoding, "backslashreplace", write_through=True)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for words that the locale lacks
-
-
-def standard_output() -> TextIO:
-    if sys.stdout is None:
-        raise ValueError("standard output is closed")
-    return sys.stdout

@@ -14,7 +14,7 @@ _UNLIMITED_WIDTH = 10_000
 
 
 def printable(text: str) -> str:
-    """Control characters are spelled out, so that they cannot command the terminal."""
+    """Spell out control characters, so that they cannot command the terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 

@@ -48,7 +48,7 @@ def atomic_output(path: StrPath) -> Iterator[BinaryIO]:
 
 
 def is_written_in_place(path: StrPath) -> bool:
-    """A pipe, a device, or a name such as /dev/stdout for something that is open already."""
+    """Return whether this is a pipe, a device, or an open file's name such as /dev/stdout."""
     return os.path.exists(path) and (not os.path.isfile(path) or _descriptor(path) is not None)
 
 
@@ -72,7 +72,7 @@ def _descriptor(path: StrPath) -> int | None:
 
 @contextmanager
 def _removed_at_exit(path: str) -> Iterator[None]:
-    """Also on a signal that ends the process. Python lets only the main thread listen for one."""
+    """Remove the file after the block, or on a fatal signal, which only the main thread hears."""
 
     def remove() -> None:
         with suppress(OSError):

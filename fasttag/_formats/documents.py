@@ -1,86 +1,139 @@
-"""Texts to tag, each with its id, from one column of a table."""
+"""Texts to tag, each with its id, from one column of a table. No row is left out in silence."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from fasttag._formats.atomic import StrPath
-from fasttag._formats.tables import find_column, listed, read_records, read_rows
-from fasttag._formats.text_files import FormatError, OnError, report
+from fasttag._formats.delimited import Dialect, read_delimited, unguarded
+from fasttag._formats.tables import find_column, listed, loose_name, read_records
+from fasttag._formats.text_files import FormatError, OnError, report, valid_text
 
-Text = tuple[Any, str]
-"""With its id: that in the id column, or else its row's number, from 1."""
+_KEY_ROWS = 1000
+"""Each named key must be in one of this many first objects."""
+
+NamedColumns = Sequence[tuple[str, str | None]]
+"""Columns' names, each after the keyword that gave it. The first is that of the texts."""
 
 
-def read_texts(
+def read_documents(
     path: StrPath,
     format: str,
-    text_column: str | None,
-    id_column: str | None,
+    columns: NamedColumns,
+    dialect: Dialect,
     *,
     encoding: str,
     on_error: OnError,
-) -> Iterator[Text]:
-    """A missing text is an empty one. With no `text_column`, the error lists the columns."""
-    read = _read_delimited if format in ("csv", "tsv") else _read_records
-    return read(path, format, text_column, id_column, encoding, on_error)
+) -> Iterator[tuple[int, list[Any]]]:
+    """Yield each row's number, from 1, and its values in the columns. A null text is empty."""
+    if format in ("csv", "tsv"):
+        return _delimited_documents(path, format, columns, dialect, encoding, on_error)
+    return _record_documents(path, format, columns, encoding, on_error)
 
 
-def _read_delimited(
-    path: StrPath, format: str, text: str | None, id: str | None, encoding: str, on_error: OnError
-) -> Iterator[Text]:
-    rows = read_rows(path, format, encoding=encoding, on_error=on_error)
-    header_line, header = next(((n, row) for n, row in rows if row), (0, []))
-    if not header:
-        return
-    text_place = _place(path, header_line, header, text, "--text-column")
-    id_place = None if id is None else _place(path, header_line, header, id, "--id-column")
-    width, count = len(header), 0
-    for number, row in rows:
-        if not row or row == header:
-            continue
+def _delimited_documents(
+    path: StrPath,
+    format: str,
+    columns: NamedColumns,
+    dialect: Dialect,
+    encoding: str,
+    on_error: OnError,
+) -> Iterator[tuple[int, list[Any]]]:
+    names = [name or "" for _, name in columns]
+    may_be_numbers = all(name.isdecimal() for name in names)
+    count = 0
+
+    def is_header(cells: list[str]) -> bool:
+        if may_be_numbers and not dialect.header:
+            return True
+        return bool(names[0]) and set(map(loose_name, names)) <= set(map(loose_name, cells))
+
+    def skip(error: FormatError) -> None:
+        nonlocal count
         count += 1
-        if len(row) != width:
-            if any(row[width:]):
-                problem = f"{len(row)} cells under {width} headings: a text needs quotes around it"
-                report(FormatError(path, number, problem), on_error)
-                continue
-            row += [""] * (width - len(row))
-        yield count if id_place is None else row[id_place], row[text_place]
+        report(error, on_error)
 
+    rows = read_delimited(
+        path, format, dialect, is_header, encoding=encoding, on_error=on_error and skip
+    )
+    if (first := next(rows, None)) is None:
+        return
+    line, header = first
+    width, has_header = len(header), dialect.header
+    if has_header is None:
+        has_header = not (may_be_numbers and all(0 < int(name) <= width for name in names))
+        if not has_header and set(names) <= set(header):
+            problem = "this may be a header or a row: give `header=True` or `header=False`"
+            raise FormatError(path, line, problem)
+    if not has_header:
+        header, rows = [str(i + 1) for i in range(width)], chain([first], rows)
+    places = _find_places(path, line, header, columns, "; without a header, a column's number")
+    n_needed = max(
+        place for place, (key, _) in zip(places, columns, strict=True) if _is_needed(key)
+    )
 
-def _read_records(
-    path: StrPath, format: str, text: str | None, id: str | None, encoding: str, on_error: OnError
-) -> Iterator[Text]:
-    wanted = [name for name in (text, id) if name is not None]
-    records = read_records(path, format, encoding=encoding, on_error=on_error, columns=wanted)
-    for count, (number, record) in enumerate(records, 1):
-        if count == 1:
-            keys = list(record)
-            text = keys[_place(path, number, keys, text, "--text-column")]
-            id = None if id is None else keys[_place(path, number, keys, id, "--id-column")]
-        assert text is not None
-        value = record.get(text)
-        if isinstance(value, str | None) and (id is None or id in record):
-            yield count if id is None else record[id], str(value or "")
+    for line, row in rows:
+        if any(row[width:]):
+            problem = f"{len(row)} cells under {width} headings: a text needs quotes around it"
+            skip(FormatError(path, line, problem))
+        elif len(row) <= n_needed and "".join(row).strip():
+            skip(FormatError(path, line, f"the row ends before its column {header[n_needed]!r}"))
         else:
-            is_text = isinstance(value, str | None)
-            problem = f"no {id!r}" if is_text else f"{text!r} is not a text but {value!r:.40}"
-            report(FormatError(path, number, problem), on_error)
+            count += 1
+            row += [""] * (width - len(row))
+            yield count, [unguarded(row[place]) for place in places]
 
 
-def _place(path: StrPath, line: int, names: Sequence[str], name: str | None, option: str) -> int:
-    try:
-        place = None if name is None else find_column(names, name)
-    except LookupError as error:
-        raise FormatError(path, line, error.args[0]) from None
-    if place is None:
-        problem = "this is a table" if name is None else f"no column {name!r}"
-        advice = f"give {option} one of {listed(names)}"
-        if name is None:
-            advice += "; or, to tag it all as prose, --from text"
-        elif len(list(filter(None, names))) == 1:
-            advice += "; if this line is a title, remove it"
-        raise FormatError(path, line, f"{problem}: {advice}")
-    return place
+def _record_documents(
+    path: StrPath, format: str, columns: NamedColumns, encoding: str, on_error: OnError
+) -> Iterator[tuple[int, list[Any]]]:
+    names = [name or "" for _, name in columns]
+    records = read_records(path, format, encoding=encoding, on_error=on_error, columns=names)
+    unit = "line" if format == "jsonl" else "row"
+    head, seen = [], {}
+    for number, record in islice(records, _KEY_ROWS):
+        head.append((number, record))
+        seen |= dict.fromkeys(record)
+        if not names[0] or set(map(loose_name, names)) <= set(map(loose_name, seen)):
+            break
+    if not head:
+        return
+    keys = [list(seen)[place] for place in _find_places(path, head[0][0], list(seen), columns)]
+    needed = {key for key, (keyword, _) in zip(keys, columns, strict=True) if _is_needed(keyword)}
+
+    for number, record in chain(head, records):
+        text, *others = map(record.get, keys)
+        if not record.keys() >= needed:
+            problem = f"no {min(needed - record.keys())!r} among {listed(record)}"
+        elif text is None or isinstance(text, str):
+            yield number, [valid_text(str(text or "")), *others]
+            continue
+        else:
+            problem = f"{keys[0]!r} is not a text but {text!r:.40}"
+        report(FormatError(path, number, problem, unit), on_error)
+
+
+def _is_needed(keyword: str) -> bool:
+    """Return whether a row without this column is an error. A kept value may be missing."""
+    return keyword != "keep_columns"
+
+
+def _find_places(
+    path: StrPath, line: int, header: Sequence[str], columns: NamedColumns, more_advice: str = ""
+) -> list[int]:
+    places = []
+    for keyword, name in columns:
+        try:
+            place = None if name is None else find_column(header, name)
+        except LookupError as error:
+            raise FormatError(path, line, error.args[0]) from None
+        if place is None:
+            advice = f"give `{keyword}=` one of {listed(header)}{more_advice}"
+            problem = f"no column {name!r}: {advice}"
+            if name is None:
+                problem = f'this is a table: {advice}; or, to tag it all as prose, `format="text"`'
+            raise FormatError(path, line, problem)
+        places.append(place)
+    return places

@@ -20,6 +20,7 @@ _SUFFIXES = {
     **{name: name for name in ("conllx", "csv", "json", "parquet")},
 }
 _LINES_TO_JUDGE = 40
+_CONLLU_ROW = re.compile(r"\s*[\d.-]+ *(\t[^\t]*){9}\s*$")
 _TREE = re.compile(r"\s*\(\s*(\(|$|[\w-]+\s*(\(|$))")
 
 
@@ -32,7 +33,7 @@ def named_format(path: StrPath) -> str | None:
 
 
 def corpus_format(path: StrPath, encoding: str) -> str:
-    """Names such as .txt, .tsv and .conll are used for several, so there the first lines tell."""
+    """Return a tagged file's format. For names such as .txt and .conll, its first lines tell."""
     if name := named_format(path):
         return name
     if not os.path.isfile(path):  # a pipe cannot be read twice
@@ -41,7 +42,9 @@ def corpus_format(path: StrPath, encoding: str) -> str:
         line for _, line in islice(read_lines(path, encoding), _LINES_TO_JUDGE) if line.strip()
     ]
     rows = [line for line in lines if not line.startswith("#")]
-    if not rows or "global.columns" in lines[0] or any(x.count("\t") == 9 for x in rows):
+    if rows and rows[0].startswith("id\t") and "\tsentence\t" in rows[0]:  # our own table
+        return "columns"
+    if not rows or "global.columns" in lines[0] or any(map(_CONLLU_ROW.match, rows)):
         return "conllu"
     if rows[0].lstrip().startswith('{"'):
         return "jsonl"

@@ -10,8 +10,10 @@ LAST = -1
 def find_positions(
     layers: Sequence[str], n_tags: int, usual: Mapping[str, int], *, first_number: int = 2
 ) -> dict[str, int]:
-    """Among the columns of tags, from 0. A layer is named as is usual in the format, or by its
-    column's number. Failing that, layers are the columns in order, as `fasttag tag` writes them.
+    """Return each layer's position among the columns of tags, from 0.
+
+    A layer is named as is usual in the format, or by its column's number. Failing that, layers
+    are the columns in order, as `fasttag tag` writes them.
     """
     found = {}
     for layer in layers:

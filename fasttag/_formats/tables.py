@@ -2,115 +2,92 @@
 
 from __future__ import annotations
 
-import csv
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
 from fasttag._formats.atomic import StrPath
+from fasttag._formats.delimited import MAX_ROW, Dialect, read_delimited
+from fasttag._formats.delimited import Row as Row
 from fasttag._formats.text_files import (
+    BYTE_ORDER_MARK,
     FormatError,
     OnError,
     display_name,
+    encoding_error,
     has_bad_bytes,
-    read_lines,
     read_text,
     report,
+    split_lines,
 )
 
 TABLE_FORMATS = ("csv", "tsv", "jsonl", "json", "parquet")
 
-MAX_ROW = 1 << 28  # characters
-_PARQUET_ROWS = 2048
-_EXCELS_SEPARATOR = re.compile(r'"?sep=(.)"?\s*')
-_QUOTED_CELL = re.compile(r'"[^"]*"')
+_PARQUET_ROWS = 64  # few, since a row may be long
+_TOO_DEEP = "it is nested more deeply than Python's recursion limit"
 
-Row = tuple[int, list[str]]
-"""With the number of its first line."""
 Record = tuple[int, dict[str, Any]]
+"""An object with its line's number, or in an array or Parquet with its row's."""
 
 
 class Number(str):
     """A number in JSON, as the file spelled it."""
 
 
+class ArrowValue(str):
+    """A value that Python cannot hold, such as a date past the year 9999, as Arrow spells it."""
+
+    scalar: Any
+
+
 _DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=lambda _: None)
 
 
 def read_rows(path: StrPath, format: str, *, encoding: str, on_error: OnError) -> Iterator[Row]:
-    """The header first. Its commonest separator is the file's: some spreadsheets write `;`."""
-    lines = (x for _, x in read_lines(path, encoding, lenient=bool(on_error), longest=MAX_ROW))
-    skipped = []
-    for first in lines:
-        skipped.append("\n")
-        if first.strip(" \t\r\n,;"):
-            break
-    else:
-        return
-    separators = "\t" if format == "tsv" else ",;\t|"
-    if stated := _EXCELS_SEPARATOR.fullmatch(first):
-        separator, first = stated[1], "\n"
-    else:
-        separator = max(separators, key=_QUOTED_CELL.sub("", first).count)
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW))
-    # In TSV a quote is mostly just a character, which must not swallow the rows after it.
-    source = chain(skipped[1:], [first], map(_quotes_mended, lines) if format == "tsv" else lines)
-    reader = csv.reader(source, delimiter=separator, strict=True)
-    while True:
-        number = reader.line_num + 1
-        try:
-            row = next(reader, None)
-        except csv.Error as error:
-            problem = f"not valid {format.upper()} ({error}): a quote in a quoted cell is doubled"
-            report(FormatError(path, number, problem), on_error)
-            continue
-        if row is None:
-            return
-        if on_error and has_bad_bytes("".join(row)):
-            on_error(FormatError(path, number, f"not {encoding} text"))
-        else:
-            yield number, row
+    """Yield the rows of CSV or TSV, from the first that is not blank."""
+    return read_delimited(path, format, Dialect(), any, encoding=encoding, on_error=on_error)
 
 
 def read_records(
     path: StrPath, format: str, *, encoding: str, on_error: OnError, columns: Sequence[str] = ()
 ) -> Iterator[Record]:
-    """Of JSON or Parquet, where only the given `columns` are read, if it has them."""
+    """Yield the objects of JSON, or the rows of Parquet with only `columns`, if it has them."""
     if format == "parquet":
         yield from enumerate(_parquet_records(path, columns), 1)
         return
-    if format == "json":
-        text = "".join(read_text(path, encoding))
-        try:
-            whole = _DECODER.decode(text)
-            values: Iterable[tuple[int, Any]] = enumerate(
-                whole if type(whole) is list else [whole], 1
-            )
-        except json.JSONDecodeError as error:
-            if error.msg != "Extra data":
-                raise FormatError(path, error.lineno, f"not JSON: {error.msg}") from None
-            values = _json_lines(path, enumerate(text.split("\n"), 1), encoding, on_error)
+    texts = read_text(path, encoding, lenient=bool(on_error))
+    lines = split_lines(path, texts, longest=MAX_ROW)
+    first = next((line for line in lines if not line[1].isspace()), None)
+    if first is None:
+        return
+    lines = chain([first], lines)
+    if format == "json" and not _is_json_object(first[1]):  # Spark names JSON Lines .json
+        values, unit = _json_array(path, first[0], lines, encoding), "row"
     else:
-        lines = read_lines(path, encoding, lenient=bool(on_error), longest=MAX_ROW)
-        values = _json_lines(path, lines, encoding, on_error)
+        values, unit = _json_lines(path, lines, encoding, on_error), "line"
     for number, value in values:
         if type(value) is dict:
             yield number, value
         else:
-            report(FormatError(path, number, f"expected an object, not {value!r:.40}"), on_error)
+            problem = f"expected an object, not {value!r:.40}"
+            report(FormatError(path, number, problem, unit), on_error)
 
 
 def find_column(names: Sequence[str], name: str) -> int | None:
-    """By its exact name or, failing that, whatever its case and the spaces around it."""
-    for key in (str, lambda text: text.strip().casefold()):
-        places = [i for i, own in enumerate(names) if key(own) == key(name)]
+    """Find a column by its exact name or, failing that, whatever its case and padding."""
+    for key in (str, loose_name):
+        places = [i for i, heading in enumerate(names) if key(heading) == key(name)]
         if len(places) > 1:
             raise LookupError(f"{len(places)} columns are named {name!r}: rename all but one")
         if places:
             return places[0]
     return None
+
+
+def loose_name(name: str) -> str:
+    return name.strip().casefold()
 
 
 def listed(names: Iterable[str]) -> str:
@@ -121,25 +98,67 @@ def import_pyarrow() -> Any:
     try:
         import pyarrow.parquet
     except ImportError:
-        raise ValueError("Parquet needs pyarrow: pip install pyarrow") from None
+        raise ValueError("Parquet needs pyarrow: pip install 'fasttag-nlp[arrow]'") from None
     return pyarrow
 
 
-def parquet_file(path: StrPath) -> Any:
+@contextmanager
+def parquet_file(path: StrPath) -> Iterator[Any]:
+    """Open a Parquet file. Damage that shows while it is read is an error that names it."""
     pyarrow = import_pyarrow()
-    try:
-        return pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20)
-    except pyarrow.ArrowInvalid as error:
-        raise ValueError(f"{display_name(path)} is not a Parquet file: {error}") from None
+    with open(path, "rb") as file:
+        try:
+            yield pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        except (pyarrow.ArrowException, OSError, UnicodeError) as error:
+            raise ValueError(f"{display_name(path)} is not a sound Parquet file: {error}") from None
 
 
 def _parquet_records(path: StrPath, columns: Sequence[str]) -> Iterator[dict[str, Any]]:
     with parquet_file(path) as file:
-        has_all = columns and set(columns) <= set(file.schema_arrow.names)
-        for batch in file.iter_batches(
-            _PARQUET_ROWS, columns=list({*columns}) if has_all else None
-        ):
-            yield from batch.to_pylist()
+        wanted = set(map(loose_name, columns))
+        names = [name for name in file.schema_arrow.names if loose_name(name) in wanted]
+        if not wanted or len(names) < len(wanted):
+            names = file.schema_arrow.names
+        for batch in file.iter_batches(_PARQUET_ROWS, columns=names, use_threads=False):
+            names = batch.schema.names
+            for row in zip(*map(_python_values, batch.columns), strict=True):
+                yield dict(zip(names, row, strict=True))
+
+
+def _python_values(array: Any) -> list[Any]:
+    try:
+        return array.to_pylist()
+    except (OverflowError, ValueError):
+        if len(array) > 1:
+            return [_python_values(array[i : i + 1])[0] for i in range(len(array))]
+    value = ArrowValue(array.cast("string")[0].as_py())
+    value.scalar = array[0]
+    return [value]
+
+
+def _is_json_object(line: str) -> bool:
+    try:
+        return line.lstrip().startswith("{") and _DECODER.decode(line) is not None
+    except (json.JSONDecodeError, RecursionError):
+        return False
+
+
+def _json_array(
+    path: StrPath, first_line: int, lines: Iterable[tuple[int, str]], encoding: str
+) -> Iterator[tuple[int, Any]]:
+    texts = []
+    for number, line in lines:
+        if has_bad_bytes(line):
+            raise encoding_error(path, number, encoding)
+        texts.append(line)
+    try:
+        whole = _DECODER.decode("".join(texts))
+    except json.JSONDecodeError as error:
+        problem = f'not JSON ({error.msg}); for an object a line, give `format="jsonl"`'
+        raise FormatError(path, first_line + error.lineno - 1, problem) from None
+    except RecursionError:
+        raise FormatError(path, first_line, _TOO_DEEP) from None
+    return enumerate(whole if type(whole) is list else [whole], 1)
 
 
 def _json_lines(
@@ -147,26 +166,16 @@ def _json_lines(
 ) -> Iterator[tuple[int, Any]]:
     for number, line in lines:
         if on_error and has_bad_bytes(line):
-            on_error(FormatError(path, number, f"not {encoding} text"))
-        elif line.strip():
+            on_error(encoding_error(path, number, encoding))
+        elif not line.isspace():
             try:
-                value = _DECODER.decode(line)
-            except (json.JSONDecodeError, RecursionError) as error:
-                cause = getattr(error, "msg", "it is nested too deeply")
-                problem = f"not a line of JSON ({cause}); for one whole value, name the file .json"
-                report(FormatError(path, number, problem), on_error)
+                value = _DECODER.decode(line.removeprefix(BYTE_ORDER_MARK))
+            except json.JSONDecodeError as error:
+                advice = 'for one whole value, give `format="json"`'
+                problem = f"not a line of JSON ({error.msg}); {advice}"
+            except RecursionError:
+                problem = _TOO_DEEP
+            else:
+                yield number, value
                 continue
-            yield number, value
-
-
-def _quotes_mended(line: str) -> str:
-    """A cell that starts with a quote and does not end with its partner is text: quote it."""
-    if '"' not in line:
-        return line
-    text = line.rstrip("\r\n")
-    cells = text.split("\t")
-    for i, cell in enumerate(cells):
-        inner = cell[1:].replace('""', "")
-        if cell.startswith('"') and '"' in inner[:-1]:
-            cells[i] = '"' + cell.replace('"', '""') + '"'
-    return "\t".join(cells) + line[len(text) :]
+            report(FormatError(path, number, problem), on_error)

@@ -21,23 +21,22 @@ PIECE_SIZE = 1 << 18
 MAX_UNBROKEN = 1 << 21
 """The most characters held while waiting for a place to cut."""
 
-_BAD_BYTE = re.compile("[\udc80-\udcff]")
-_ENCODING_ADVICE = "name its encoding with --encoding (in Python, encoding=), such as {}"
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class FormatError(ValueError):
-    """A fault at one line of a file."""
+    """A fault at one line of a file, or at one row of a file that has no lines."""
 
-    def __init__(self, path: StrPath, line: int, problem: str) -> None:
-        super().__init__(path, line, problem)
+    def __init__(self, path: StrPath, line: int, problem: str, unit: str = "line") -> None:
+        super().__init__(path, line, problem, unit)
 
     def __str__(self) -> str:
-        path, line, problem = self.args
-        return f"{display_name(path)}, line {line}: {problem}"
+        path, line, problem, unit = self.args
+        return f"{display_name(path)}, {unit} {line}: {problem}"
 
 
 OnError = Callable[[FormatError], None] | None
-"""Told of each bad sentence, which is then left out. With None, the first one is raised."""
+"""Is told of each bad part, which is then left out. With None, the first fault is raised."""
 
 Cuts = Sequence[re.Pattern[str]]
 """Places to cut text, best first."""
@@ -66,16 +65,33 @@ def up_to_last(*patterns: str) -> Cuts:
 
 # A carriage return at the very end may be the first half of CRLF.
 LINE_ENDS = up_to_last(r"\n", r"\r(?=[^\n])")
+PARAGRAPH_ENDS = up_to_last(r"\n[ \t\r]*\n", r"\r[ \t]*\r(?=[^\r\n])")
+_SPACES = up_to_last(r" (?=\S)", r"\t(?=\S)", r"\n")
 
 
 def has_bad_bytes(text: str) -> bool:
-    return not text.isascii() and _BAD_BYTE.search(text) is not None
+    """Return whether the text has a surrogate: an undecoded byte, or half of a character."""
+    try:
+        text.isascii() or text.encode()  # several times as fast as a search
+    except UnicodeEncodeError:
+        return True
+    return False
+
+
+def valid_text(text: str) -> str:
+    """Return the text with U+FFFD for each surrogate, so that UTF-8 can hold it."""
+    return _SURROGATE.sub("\ufffd", text) if has_bad_bytes(text) else text
+
+
+def encoding_error(path: StrPath, line: int, encoding: str) -> FormatError:
+    advice = "name its encoding with `encoding=`, such as cp1252 or utf-16"
+    return FormatError(path, line, f"not {encoding} text: {advice}; gzip must end in .gz")
 
 
 def read_text(
     path: StrPath, encoding: str, *, keep_mark: bool = False, lenient: bool = False
 ) -> Iterator[str]:
-    """The text as it arrives, line ends untouched, so that a terminal is answered at once.
+    """Yield the text as it arrives, with its line ends untouched and never cut in two.
 
     `lenient` lets bytes that are not of the encoding through, for `has_bad_bytes` to find.
     """
@@ -83,37 +99,30 @@ def read_text(
         "".encode(encoding)
     except LookupError:
         raise ValueError(f"{encoding!r} is not the name of a text encoding") from None
-    decoder = codecs.getincrementaldecoder(encoding)("surrogateescape" if lenient else "strict")
-    line, is_first, last = 1, True, ""
+    codec = codecs.getincrementaldecoder(encoding)("surrogateescape" if lenient else "strict")
+    decoder, line = io.IncrementalNewlineDecoder(codec, translate=False), 1
     for data in _read_bytes(path):
         try:
             text = decoder.decode(data, final=not data)
         except UnicodeError as error:
             sound = getattr(error, "object", b"")[: getattr(error, "start", 0)]
-            line += count_line_ends(last, sound.decode(encoding, "replace"))
-            advice = _ENCODING_ADVICE.format("latin-1 or utf-16")
-            problem = f"not {encoding} text: {advice}; a gzip file's name must end in .gz"
-            if is_first and data.startswith(b"PK\3\4"):
-                problem = "not text but an archive, such as a document or a model (which needs -m)"
-            raise FormatError(path, line, problem) from None
-        if text and is_first:
-            is_first = False
-            if "\0\0\0" in (text[0:6:2], text[1:6:2]):  # valid UTF-8, but surely not meant
-                advice = _ENCODING_ADVICE.format("utf-16-le")
-                raise FormatError(path, 1, f"every other character is NUL: {advice}")
-            text = text if keep_mark else text.removeprefix(BYTE_ORDER_MARK)
-        line, last = line + count_line_ends(last, text), text[-1:] or last
+            held_return = "\r" if decoder.getstate()[1] & 1 else ""
+            line += count_line_ends(held_return + sound.decode(encoding, "replace"))
+            raise encoding_error(path, line, encoding) from None
+        if text and not keep_mark:
+            text, keep_mark = text.removeprefix(BYTE_ORDER_MARK), True
+        line += count_line_ends(text)
         if text:
             yield text
 
 
 def cut_pieces(
-    texts: Iterator[str], ends: Cuts, fallbacks: Cuts = (), longest: int | None = None
+    texts: Iterable[str], ends: Cuts, find_inner_cut: Callable[[str], int] = lambda text: 0
 ) -> Iterator[Piece]:
     """Regroup a stream so that each piece ends where a line or a paragraph does.
 
-    One that is longer than PIECE_SIZE is cut by the first of `fallbacks` that matches, and failing
-    that at `longest`, or MAX_UNBROKEN. Those cuts depend on the text alone, not on how it arrived.
+    One that is longer than PIECE_SIZE is cut where `find_inner_cut` allows, and failing that at a
+    space near MAX_UNBROKEN. Those cuts depend on the text alone, not on how it arrived.
     """
     pending, start, reach = "", 0, PIECE_SIZE
     for text in texts:
@@ -124,60 +133,52 @@ def cut_pieces(
             if is_cut:
                 if len(pending) <= reach:
                     break
-                size = _find_cut(pending, reach, fallbacks)
-                if not size and reach < (longest or MAX_UNBROKEN):
+                size = find_inner_cut(pending[:reach])
+                if not size and reach < MAX_UNBROKEN:
                     reach *= 2
                     continue
-                size = size or reach
+                size = size or _find_cut(pending, reach, _SPACES) or reach
             yield Piece(pending[:size], start, is_cut)
             pending, start, reach = pending[size:], start + size, PIECE_SIZE
     if pending:
         yield Piece(pending, start, False)
 
 
-def read_lines(
-    path: StrPath, encoding: str, *, lenient: bool = False, longest: int | None = None
-) -> Iterator[tuple[int, str]]:
-    """A byte order mark after the first is where two files were joined, and gives a blank line."""
-    n_lines = 0
-    for piece in cut_pieces(read_text(path, encoding, lenient=lenient), LINE_ENDS, longest=longest):
-        lines = list(lines_of(path, [piece], n_lines))
-        n_lines += len(lines)
-        has_marks = BYTE_ORDER_MARK in piece.text
-        yield from _parted_at_marks(lines, are_rows=longest is not None) if has_marks else lines
+def read_lines(path: StrPath, encoding: str) -> Iterator[tuple[int, str]]:
+    """Yield numbered lines. A byte order mark where two files were joined gives a blank line."""
+    for number, line in split_lines(path, read_text(path, encoding)):
+        if BYTE_ORDER_MARK in line:
+            *ends, line = line.split(BYTE_ORDER_MARK)
+            for end in ends:
+                yield from ((number, end + "\n"), (number, "\n"))
+        yield number, line or "\n"
 
 
 def lines_with_marks(path: StrPath, encoding: str) -> Iterator[tuple[int, str]]:
-    return lines_of(path, cut_pieces(read_text(path, encoding, keep_mark=True), LINE_ENDS), 0)
+    return split_lines(path, read_text(path, encoding, keep_mark=True))
 
 
-def lines_of(path: StrPath, pieces: Iterable[Piece], n_before: int) -> Iterator[tuple[int, str]]:
-    """Numbered lines with their ends: LF, CRLF or CR, but not U+2028, which a word may hold."""
-    for piece in pieces:
-        if piece.is_cut and not piece.text.endswith(("\n", "\r")):
-            raise FormatError(path, n_before + 1, f"longer than {len(piece.text):,} characters")
-        lines = io.StringIO(piece.text, newline="").readlines()
+def split_lines(
+    path: StrPath, texts: Iterable[str], n_before: int = 0, longest: int = MAX_UNBROKEN
+) -> Iterator[tuple[int, str]]:
+    """Yield numbered lines with their ends: LF, CRLF or CR, but not U+2028, which may be text."""
+    unfinished: list[str] = []
+    for text in texts:
+        lines = io.StringIO(text, newline="").readlines()
+        rest = [] if text.endswith(("\n", "\r")) else [lines.pop()]
+        if lines and unfinished:
+            lines[0], unfinished = "".join([*unfinished, lines[0]]), []
         yield from enumerate(lines, n_before + 1)
         n_before += len(lines)
+        unfinished += rest
+        if sum(map(len, unfinished)) > longest:
+            raise FormatError(path, n_before + 1, f"longer than {longest:,} characters")
+    if unfinished:
+        yield n_before + 1, "".join(unfinished)
 
 
-def _parted_at_marks(
-    lines: Iterable[tuple[int, str]], *, are_rows: bool
-) -> Iterator[tuple[int, str]]:
-    """Inside a table's row, a mark is part of someone's text."""
-    for number, line in lines:
-        if are_rows:
-            yield number, line.removeprefix(BYTE_ORDER_MARK)
-            continue
-        *ends, rest = line.split(BYTE_ORDER_MARK)
-        for end in ends:
-            yield from ((number, end + "\n"), (number, "\n"))
-        yield number, rest or "\n"
-
-
-def count_line_ends(last: str, text: str) -> int:
-    """`last` is the character before, which may be the first half of CRLF."""
-    n_ends = text.count("\n") - (last == "\r" and text.startswith("\n"))
+def count_line_ends(text: str) -> int:
+    n_ends = text.count("\n")
     return n_ends + text.count("\r") - text.count("\r\n") if "\r" in text else n_ends
 
 
@@ -186,7 +187,7 @@ def _find_cut(text: str, reach: int, cuts: Cuts) -> int:
 
 
 def _read_bytes(path: StrPath) -> Iterator[bytes]:
-    """Ends with an empty block."""
+    """Yield a file's blocks, and then an empty one."""
     with _open(path) as file:
         try:
             while data := file.read1(PIECE_SIZE):

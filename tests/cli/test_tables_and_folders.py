@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -68,7 +69,7 @@ def test_csv_guards_formulas_and_parquet_is_exact(run, tmp_path):
     path = write_table(tmp_path / "in.csv")
     rows = list(csv.DictReader(io.StringIO(run("tag", path, *OPTIONS, "--to", "csv"))))
     assert {row["id"] for row in rows} == {"007", "'=c"}
-    assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row.values())
+    assert not any(re.match("[=+@-].", cell) for row in rows for cell in row.values())
 
     parquet = pytest.importorskip("pyarrow.parquet")
     run("tag", path, *OPTIONS, "-o", tmp_path / "out.parquet")

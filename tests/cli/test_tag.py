@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fasttag
-from fasttag._cli.token_lines import split_token_lines
+from fasttag._files.token_lines import split_token_lines
 from fasttag._formats import text_files
 
 TEXT = "The dog sees a cat. The café\nfeeds du horse!\n\nThe cat likes a bird.\n"
@@ -254,7 +254,7 @@ def test_a_model_fitted_in_python_finds_its_column(run, fail, tmp_path):
 
 def test_arguments_in_the_wrong_place(fail, model):
     assert "echo TEXT | fasttag tag" in fail("tag", "The dog barked.")
-    assert "needs -m" in fail("tag", model)
+    assert "not utf-8 text" in fail("tag", model)
 
 
 def test_odd_tokens_are_written_unchanged(tag):

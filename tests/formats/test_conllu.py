@@ -92,20 +92,11 @@ def test_a_bad_row_is_named_or_its_sentence_skipped(write, bad, line, cause):
     assert len(corpus.skipped) == 1
 
 
-def test_retagging_sets_one_attribute_and_keeps_the_line_end(write):
-    text = row(1, "a") + row(2, "b", misc="Confidence=0.1|SpaceAfter=No")
-    (block,) = read_blocks(write(text.replace("\n", "\r\n")), encoding="utf-8", on_error=None)
-    expected = row(1, "a", "A", misc="Confidence=1")
-    expected += row(2, "b", "B", misc="SpaceAfter=No|Confidence=2")
-    retagged = block.retagged({"upos": ["A", "B"], "Confidence": ["1", "2"]})
-    assert retagged == expected.replace("\n", "\r\n")
-
-
 forms = st.text(st.characters(exclude_characters="\t\r\n\0", exclude_categories=["Cs"]), min_size=1)
 
 
 @given(
-    sentences=st.lists(st.lists(forms.filter(str.strip), min_size=1, max_size=4), max_size=4),
+    sentences=st.lists(st.lists(forms.map(str.strip).filter(bool), min_size=1, max_size=4), max_size=4),
     line_end=st.sampled_from(["\n", "\r\n", "\r"]),
     gap=st.sampled_from(["\n", "\n\n", " \n", "\n# stray\n\n"]),
     mark=st.sampled_from(["", "\ufeff"]),
@@ -117,7 +108,7 @@ def test_any_words_come_back_and_no_byte_is_lost(tmp_path_factory, sentences, li
     path.write_bytes(text.encode())
     assert read_corpus(path).tokens == sentences
     blocks = read_blocks(path, encoding="utf-8", on_error=None)
-    assert "".join(block.retagged({}) for block in blocks) == text
+    assert "".join(line for block in blocks for line in block.lines) == text
 
 
 @pytest.mark.parametrize("folder", ["conllu-valid", "treebanks"])

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from fasttag import read_corpus
 from fasttag._formats import text_files
-from fasttag._formats.text_files import LINE_ENDS, cut_pieces, up_to_last
+from fasttag._formats.text_files import LINE_ENDS, cut_pieces
 
 SAMPLES = {
     "conllu": "# text = café\n1\tcafé\t_\tN\t_\t_\t_\t_\t_\t_\n\n1\tgo\t_\tV\t_\t_\t_\t_\t_\t_\n\n",
@@ -56,14 +56,9 @@ def test_gzip(tmp_path, format):
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "utf-16-be"])
 def test_another_encoding(tmp_path, format, encoding):
     data = SAMPLES[format].encode(encoding)
-    with pytest.raises(ValueError, match="--encoding"):
+    with pytest.raises(ValueError, match="`encoding=`"):
         read(tmp_path / "a", data, format=format, skip_bad=True)
     assert read(tmp_path / "a", data, format=format, encoding=encoding) == EXPECTED
-
-
-def test_utf16_that_happens_to_be_valid_utf8_is_refused(tmp_path):
-    with pytest.raises(ValueError, match="--encoding"):
-        read(tmp_path / "a", "go/V".encode("utf-16-le"), format="wordtag")
 
 
 def test_a_bad_byte_deep_in_a_file_has_its_line(tmp_path):
@@ -87,7 +82,7 @@ def test_a_word_of_a_megabyte_is_read_and_an_endless_line_refused(tmp_path):
 def test_pieces_lose_nothing_and_are_cut_the_same_however_the_text_arrives(text, arrivals):
     def cut(texts):
         with patch.multiple(text_files, PIECE_SIZE=4, MAX_UNBROKEN=16):
-            return list(cut_pieces(iter(texts), LINE_ENDS, up_to_last(" ")))
+            return list(cut_pieces(iter(texts), LINE_ENDS, lambda text: text.rfind(" ") + 1))
 
     def forced_cuts(pieces):
         return [piece.start + len(piece.text) for piece in pieces if piece.is_cut]

@@ -6,6 +6,7 @@ from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIN
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memchr, memcpy, strlen
+from libcpp.algorithm cimport replace
 from libcpp.vector cimport vector
 
 from fasttag._sparse.utf8 cimport read_character, write_character
@@ -61,7 +62,7 @@ cdef class Writer:
     cdef const double[::1] confidences
     cdef const int64_t[:] starts, ends
     cdef const uint8_t[::1] continues
-    cdef bint has_confidences, has_text, has_multiwords, has_breaks
+    cdef bint has_confidences, has_text, has_multiwords, has_breaks, is_cut
 
     cdef str text
     cdef const void* text_data
@@ -84,7 +85,7 @@ cdef class Writer:
         self.confidences = passage.confidences
         self.has_multiwords = passage.continues is not None
         self.continues = passage.continues
-        self.has_text = passage.text is not None
+        self.has_text, self.is_cut = passage.text is not None, passage.is_cut
         if self.has_text:
             self.text, self.starts, self.ends = passage.text, passage.starts, passage.ends
             self.text_data = PyUnicode_DATA(self.text)
@@ -101,21 +102,37 @@ cdef class Writer:
     def __dealloc__(self):
         free(self.buffer)
 
-    def inline(self):
-        """A line for each sentence, even an empty one."""
+    def sentences(self):
+        """Write each sentence's text on a line."""
         cdef char* out = self.buffer
+        cdef Py_ssize_t sentence
+        with nogil:
+            for sentence in range(self.words.count_sentences()):
+                out = self.put_opening(out, sentence)
+                if self.has_words[sentence]:
+                    out = self.put_text(out, self.first(sentence), self.first(sentence + 1))
+                out = put(out, "\n")
+        return self.written(out)
+
+    def inline(self, bint with_words=True, char inner_space=c" "):
+        """Write a line for each sentence, even an empty one, with spaces between its words."""
+        cdef char* out = self.buffer
+        cdef char* start
         cdef Py_ssize_t sentence, i
         with nogil:
             for sentence in range(self.words.count_sentences()):
                 out = self.put_opening(out, sentence)
                 for i in range(self.first(sentence), self.first(sentence + 1)):
-                    out = self.put_label(self.put_word(self.word_room(out, i), i), i)
+                    out = start = self.word_room(out, i)
+                    out = self.put_label(self.put_word(out, i) if with_words else out, i)
+                    if inner_space != c" ":
+                        replace(start, out, <char>c" ", inner_space)
                     out = put(out, " ")
                 out = put(out - (self.first(sentence) < self.first(sentence + 1)), "\n")
         return self.written(out)
 
     def rows(self, char separator):
-        """Of a table, with the sentence's number before the word."""
+        """Write a table's row for each word, with the sentence's number before the word."""
         cdef char* out = self.buffer
         cdef char[2] mark = [separator, 0]
         cdef Py_ssize_t sentence, i
@@ -135,7 +152,7 @@ cdef class Writer:
         return self.written(out)
 
     def lines(self, const char* closing=b"\n"):
-        """A word a line, with tabs."""
+        """Write a line for each word, and `closing` after each sentence."""
         cdef char* out = self.buffer
         cdef Py_ssize_t sentence, i
         with nogil:
@@ -185,10 +202,7 @@ cdef class Writer:
                 ):
                     out = put(out, "# newpar\n")
                 out = put_integer(put(out, "# sent_id = "), self.n_sentences)
-                if self.has_text:
-                    out = self.put_text(put(out, "\n# text = "), first, end)
-                else:
-                    out = self.put_words(put(out, "\n# text ="), first, end)
+                out = self.put_text(put(out, "\n# text = "), first, end)
                 out = put(self.put_rows(put(out, "\n"), first, end), "\n")
         return self.written(out)
 
@@ -202,8 +216,8 @@ cdef class Writer:
     cdef char* put_words(self, char* out, Py_ssize_t first, Py_ssize_t end) except NULL nogil:
         cdef Py_ssize_t i
         for i in range(first, end):
-            out = self.put_word(put(self.word_room(out, i), " "), i)
-        return out
+            out = put(self.put_word(self.word_room(out, i), i), " ")
+        return out - 1
 
     cdef char* put_rows(self, char* out, Py_ssize_t first, Py_ssize_t end) except NULL nogil:
         cdef Py_ssize_t i, token_end, token = first
@@ -253,7 +267,7 @@ cdef class Writer:
         return put(out, "},")
 
     cdef char* put_json_text(self, char* out, Py_ssize_t first, Py_ssize_t end) except NULL nogil:
-        """The text of these words, as given."""
+        """Write the text of these words as it was given."""
         cdef Py_ssize_t position, start = self.starts[first], stop = self.ends[end - 1]
         cdef const void* data = self.text_data
         cdef int kind = self.text_kind
@@ -263,12 +277,15 @@ cdef class Writer:
         return out
 
     cdef char* put_text(self, char* out, Py_ssize_t first, Py_ssize_t end) except NULL nogil:
-        """The text of these words, on one line."""
+        """Write the text of these words on one line."""
+        if not self.has_text:
+            return self.put_words(out, first, end)
         cdef Py_ssize_t position, start = self.starts[first], stop = self.ends[end - 1]
         cdef const void* data = self.text_data
         cdef int kind = self.text_kind
         out = self.room(out, 4 * (stop - start))
-        for position in range(start, stop):
+        out = write_character(out, read_code(kind, data, start))
+        for position in range(start + 1, stop):
             out = put_unbroken(out, read_code(kind, data, position))
         return out
 
@@ -296,9 +313,9 @@ cdef class Writer:
         return out
 
     cdef inline bint is_unspaced(self, Py_ssize_t position) noexcept nogil:
-        return position < self.text_length and not is_space(
-            read_code(self.text_kind, self.text_data, position)
-        )
+        if position == self.text_length:
+            return self.is_cut
+        return not is_space(read_code(self.text_kind, self.text_data, position))
 
     cdef bint follows_blank_line(self, Py_ssize_t i) noexcept nogil:
         cdef Py_ssize_t position, n_breaks = 0
@@ -320,7 +337,7 @@ cdef class Writer:
         return self.room(out, size)
 
     cdef inline char* room(self, char* out, Py_ssize_t size) except NULL nogil:
-        """`out`, moved if need be, with `size` bytes and some slack free after it."""
+        """Return `out`, moved if need be, with `size` bytes and some slack free after it."""
         cdef Py_ssize_t used = out - self.buffer, needed = used + size + SLACK
         if needed > self.capacity:
             self.grow(2 * needed)
@@ -344,7 +361,7 @@ cdef inline char* put(char* out, const char* literal) noexcept nogil:
 
 
 cdef inline char* put_padded(char* out, const char* data, Py_ssize_t size) noexcept nogil:
-    """A batch's token: most take one eight-byte move, which its padding makes safe."""
+    """Copy a batch's token. Most take one eight-byte move, which its padding makes safe."""
     memcpy(out, data, 8)
     if size > 8:
         memcpy(out, data, size)
@@ -356,7 +373,7 @@ cdef inline char* put_integer(char* out, uint64_t number) noexcept nogil:
 
 
 cdef inline char* put_probability(char* out, double probability) noexcept nogil:
-    """With four decimals."""
+    """Write a probability with four decimals."""
     cdef int scaled = <int>(probability * 10000 + 0.5)
     cdef char* end = put_integer(out + 1, 10000 + scaled % 10000)
     out[0], out[1] = c'0' + scaled // 10000, c'.'

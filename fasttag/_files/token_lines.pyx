@@ -15,7 +15,7 @@ ctypedef fused character:
 
 
 def split_token_lines(str text not None):
-    """A batch with a sentence for each line, and its tokens' start and end offsets in `text`."""
+    """Return a batch with a sentence for each line, and its tokens' starts and ends in `text`."""
     cdef TokenBatch batch = TokenBatch()
     cdef Py_ssize_t length = PyUnicode_GET_LENGTH(text), most_bytes = max_utf8_size(text)
     cdef const void* data = PyUnicode_DATA(text)

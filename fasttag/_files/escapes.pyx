@@ -1,13 +1,16 @@
 """Keep users' text as text in the formats that would otherwise read something into it."""
 
+import re
+
 from libc.string cimport memcpy, strlen
 
 from fasttag._text.batch cimport TokenBatch
 
+cdef object _FORMULA = re.compile(r'(?![+-][\d.,]+(e[+-]?\d+)?%?\Z)\s*[=+\-@]\W*[\w"]')
+
 
 def for_spreadsheets(TokenBatch texts not None, char separator):
-    """Cells of CSV, in quotes where they need them. One that looks like a formula, or like a
-    guarded one, gets an apostrophe before it."""
+    """Return the texts as cells of CSV, with an apostrophe before each formula."""
     cdef TokenBatch cells = TokenBatch()
     cdef Py_ssize_t i, k, size
     cdef const char* text
@@ -19,11 +22,11 @@ def for_spreadsheets(TokenBatch texts not None, char separator):
             text, size, is_quoted = texts.token(i), texts.token_size(i), False
             for k in range(size):
                 is_quoted |= text[k] == separator or text[k] in b'"\r\n'
+                # A spreadsheet may split at another separator than ours, and run what follows.
+                is_quoted |= text[k] == c";" and separator == c","
+                is_quoted |= k > 0 and text[k - 1] in b",;\t" and text[k] in b"=+-@"
             out = quote(cells.room(2 * size + 3), is_quoted)
-            k = 0
-            while k < size and text[k] == c"'":
-                k += 1
-            if k < size and text[k] in b"=+-@\t\r":
+            if needs_guard(text, text + size):
                 out = put(out, "'")
             for k in range(size):
                 out[0] = out[1] = text[k]
@@ -33,7 +36,7 @@ def for_spreadsheets(TokenBatch texts not None, char separator):
 
 
 def for_xml(TokenBatch texts not None, bint is_attribute=False):
-    """A tab or line break becomes a space, and a character that XML forbids becomes U+FFFD."""
+    """Escape the texts. A tab or line break becomes a space, and what XML forbids, U+FFFD."""
     cdef TokenBatch escaped = TokenBatch()
     cdef Py_ssize_t i
     cdef const char* text
@@ -68,8 +71,24 @@ def for_xml(TokenBatch texts not None, bint is_attribute=False):
     return escaped
 
 
+cdef inline bint needs_guard(const char* text, const char* end) noexcept nogil:
+    """Return whether a cell is a formula, or would be read back as a guarded one.
+
+    A formula is a sign and then an operand. Marks alone, or a signed number, are not run.
+    """
+    cdef const char* sign = text
+    while sign < end and sign[0] == c"'":
+        sign += 1
+    if sign == end or sign[0] not in b"=+-@\t\r":
+        return False
+    if sign > text or end - sign == 1:
+        return sign > text
+    with gil:
+        return _FORMULA.match(text[:end - text].decode()) is not None
+
+
 cdef inline bint is_non_character(const unsigned char* text) noexcept nogil:
-    """U+FFFE, U+FFFF or a surrogate."""
+    """Return whether the character is U+FFFE, U+FFFF or a surrogate."""
     cdef bint is_surrogate = text[0] == 0xED and text[1] > 0x9F
     return is_surrogate or text[0] == 0xEF and text[1] == 0xBF and text[2] > 0xBD
 

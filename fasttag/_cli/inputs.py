@@ -1,0 +1,72 @@
+"""The arguments and options of the subcommands that read texts."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import wraps
+from inspect import signature
+from typing import Any
+
+import click
+
+from fasttag._cli import options
+from fasttag._files.reading import Input
+from fasttag._files.sources import KINDS
+from fasttag._formats.delimited import QUOTINGS
+from fasttag._formats.text_files import STANDARD_INPUT
+
+
+class _FileNotText(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if " " in value and not os.path.exists(value):
+            advice = "To tag text, pipe it: echo TEXT | fasttag tag"
+            self.fail(f"File {value!r} does not exist. {advice}", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+_OPTIONS = [
+    click.argument("files", nargs=-1, type=_FileNotText(exists=True, allow_dash=True)),
+    click.option(
+        "--from",
+        "format",
+        type=click.Choice(list(KINDS)),
+        help="Raw text; a table; a sentence a line with spaces between tokens; or tagged "
+        "sentences. [default: as each file is named; otherwise text]",
+    ),
+    click.option("--text-column", metavar="NAME", help="A table's column of texts, or its number."),
+    click.option("--id-column", metavar="NAME", help="That of ids. [default: the row's number]"),
+    click.option(
+        "--keep-column",
+        "keep_columns",
+        metavar="NAME",
+        multiple=True,
+        help="Write this column beside the id. May be repeated.",
+    ),
+    click.option("--separator", metavar="CHAR", help="Between cells. [default: as in the header]"),
+    click.option(
+        "--quoting",
+        type=click.Choice(list(QUOTINGS)),
+        help="How a quoted cell holds a quote; with none, quotes are plain text.",
+    ),
+    click.option("--header/--no-header", default=None, help="Whether CSV or TSV has a header."),
+    click.option("--line-sentences", is_flag=True, help="Take each line of text as one sentence."),
+    options.encoding,
+    options.skip_bad,
+]
+
+
+def input_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add FILES and the options of reading. The command gets `source` and `on_error` for them."""
+
+    @wraps(command)
+    def run(files: tuple[str, ...], skip_bad: bool, **given: Any) -> None:
+        keywords = {name: given.pop(name) for name in list(signature(Input).parameters)[1:]}
+        source = Input(files or [STANDARD_INPUT], **keywords)
+        unit = "sentence" if source.kind in ("conllu", "words") else "part"
+        with options.skipping(skip_bad, "row" if source.is_table else unit) as on_error:
+            command(source=source, on_error=on_error, **given)
+
+    for option in reversed(_OPTIONS):
+        run = option(run)
+    return run

@@ -1,0 +1,198 @@
+"""Read, tag and write as a stream, in order."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from fasttag._estimator import count_threads
+from fasttag._files.formats import OUTPUT_FORMATS, choose_format, target_class
+from fasttag._files.layers import layers_to_write
+from fasttag._files.outputs import check_output, open_output
+from fasttag._files.passages import Passage, number_sentences
+from fasttag._files.reading import Input, Paths
+from fasttag._files.row_targets import as_spans
+from fasttag._formats.atomic import StrPath
+from fasttag._formats.option_error import OptionError
+from fasttag._formats.text_files import FormatError, OnError
+from fasttag._languages.models import shared_tagger
+from fasttag._languages.opening import model_path, open_word_tagger
+from fasttag._taggers.interface import AnyTagger, Pipeline, pipeline_of
+from fasttag._text.column import layer_names
+from fasttag._threads import ordered_map
+
+Watcher = Callable[[Iterator[Passage]], Iterator[Passage]]
+"""Passes the passages on, and may show how far the work has got."""
+
+
+def tag_file(
+    paths: Paths,
+    output: StrPath,
+    *,
+    model: AnyTagger | StrPath | None = None,
+    lang: str | None = None,
+    format: str | None = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
+    keep_columns: str | Sequence[str] = (),
+    separator: str | None = None,
+    quoting: str | None = None,
+    header: bool | None = None,
+    line_sentences: bool = False,
+    encoding: str = "utf-8",
+    skip_bad: bool = False,
+    to: str | None = None,
+    layers: str | Sequence[str] | None = None,
+    spans: str | None = None,
+    confidence: bool = False,
+    n_jobs: int | None = None,
+) -> list[str]:
+    """Tag files, folders or tables of any size, and write the result, as `fasttag tag` does.
+
+    Parameters
+    ----------
+    paths : path or iterable of paths
+        Files or folders. "-" is standard input.
+    output : path
+        The file to write, which appears only when it is complete. "-" is standard output.
+    model : tagger or path, optional
+        The default is the model of `lang`.
+    lang : str, optional
+        An installed language. The default is English.
+    format : str, optional
+        The input's format, as the command's `--from`. By default each file's name tells.
+    text_column, id_column, separator, quoting, header, encoding
+        As in `read_texts`.
+    keep_columns : str or sequence of str, optional
+        Other columns of a table, to be written beside each document's id.
+    line_sentences : bool, default=False
+        Take each line of raw text as one sentence.
+    skip_bad : bool, default=False
+        Leave out each bad row, line or sentence, in place of raising `ValueError`.
+    to : str, optional
+        "inline", "sentences", "tokens", "lemmas", "conllu", "vrt", "tsv", "csv", "jsonl", "json"
+        or "parquet". By default the output's name tells.
+    layers : str or sequence of str, optional
+        The layers to write. The default is the model's first, and in CoNLL-U all that it fills.
+    spans : str, optional
+        Write the spans of this layer, such as "np", one a row.
+    confidence : bool, default=False
+        Add the probability that each word's tags are right.
+    n_jobs : int, optional
+        The number of threads; -1 is one for each core. The output does not depend on it.
+
+    Returns
+    -------
+    list of str
+        A message for each part that `skip_bad` left out.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, fasttag
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path, output = pathlib.Path(folder, "in.txt"), pathlib.Path(folder, "out.txt")
+    ...     _ = path.write_text("The geese flew.")
+    ...     skipped = fasttag.tag_file(path, output, to="lemmas")
+    ...     print(output.read_text(), end="")
+    the goose fly .
+    """
+    source = Input(
+        paths,
+        format=format,
+        text_column=text_column,
+        id_column=id_column,
+        keep_columns=keep_columns,
+        separator=separator,
+        quoting=quoting,
+        header=header,
+        line_sentences=line_sentences,
+        encoding=encoding,
+    )
+    skipped: list[FormatError] = []
+    tag_input(
+        source,
+        os.fspath(output),
+        model=model,
+        lang=lang,
+        to=to,
+        layers=None if layers is None else layer_names(layers),
+        spans=spans,
+        confidence=confidence,
+        n_jobs=n_jobs,
+        on_error=skipped.append if skip_bad else None,
+    )
+    return list(map(str, skipped))
+
+
+def tag_input(
+    source: Input,
+    output: str,
+    *,
+    model: AnyTagger | StrPath | None,
+    lang: str | None,
+    to: str | None,
+    layers: tuple[str, ...] | None,
+    spans: str | None,
+    confidence: bool,
+    n_jobs: int | None,
+    on_error: OnError,
+    watch: Watcher = iter,
+) -> None:
+    """Do the work of `tag_file`. The command calls this, to show progress and skipped parts."""
+    default = "tsv" if spans or confidence else "inline"
+    format = choose_format(
+        to, output, "conllu" if source.kind == "conllu" and not spans else default
+    )
+    given = {"layers=": layers, "spans=": spans, "confidence=True": confidence}
+    for option in (option for option, value in given.items() if value):
+        if option.partition("=")[0] not in OUTPUT_FORMATS[format].options:
+            raise OptionError(f'`{option}` needs another format than {format}, such as `to="tsv"`')
+    if spans and (layers or confidence):
+        raise OptionError("`spans=` takes no `layers=` or `confidence=True`")
+
+    pipeline = open_pipeline(model, lang, source, output)
+    names = layers_to_write(pipeline, layers, spans, format, source.kind)
+    target = target_class(format, source, of_spans=bool(spans))(
+        source, format, list(names.values()), bool(spans), confidence
+    )
+
+    def tag(passage: Passage) -> Passage:
+        return tag_passage(source.find_words(passage, pipeline), pipeline, names, confidence)
+
+    def render(passage: Passage) -> Any:
+        return target.render(as_spans(passage) if spans else passage)
+
+    n_threads = 1 if source.is_typed else count_threads(n_jobs)
+    with open_output(output) as stream:
+        # Two steps, because a sentence's number depends on all the passages before it.
+        tagged = number_sentences(ordered_map(tag, source.passages(pipeline, on_error), n_threads))
+        target.write(ordered_map(render, watch(tagged), n_threads), stream)
+
+
+def open_pipeline(
+    model: AnyTagger | StrPath | None, lang: str | None, source: Input, output: str
+) -> Pipeline:
+    """Open the model, after checking that the output would replace neither it nor an input."""
+    if model is not None and lang is not None:
+        raise OptionError("give `model=` or `lang=`, not both")
+    if isinstance(model, AnyTagger):
+        check_output(output, source.paths)
+        return pipeline_of(model)
+    check_output(output, [*source.paths, model_path(model, lang)])
+    return pipeline_of(shared_tagger(lang or "en") if model is None else open_word_tagger(model))
+
+
+def tag_passage(
+    passage: Passage, pipeline: Pipeline, names: Mapping[str, str], confidence: bool = False
+) -> Passage:
+    """Add the layers that a passage lacks. `names` gives each its name in `passage.columns`."""
+    if confidence:
+        # A probability is one tagger's: the first stage's, unless none of its layers is written.
+        scored = [layer for layer in names if layer in pipeline.layers] or list(names)
+        passage.confidences = pipeline.confidences(passage.words, scored)
+    passage.columns = {
+        name: passage.columns.get(name) or pipeline.column(passage.words, layer).compacted()
+        for layer, name in names.items()
+    }
+    return passage

@@ -1,0 +1,138 @@
+"""Cut raw text, token lines and the rows of tables into passages."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from fasttag._files.passages import Passage
+from fasttag._formats import text_files
+from fasttag._formats.text_files import (
+    BYTE_ORDER_MARK,
+    LINE_ENDS,
+    PARAGRAPH_ENDS,
+    OnError,
+    count_line_ends,
+    cut_pieces,
+    display_name,
+    encoding_error,
+    has_bad_bytes,
+    read_text,
+    valid_text,
+)
+from fasttag._taggers.interface import Pipeline
+
+Cutter = Callable[[Iterable[str]], Iterator[Passage]]
+"""Cuts one document, which arrives in parts, into passages."""
+
+_WINDOW = 1 << 12  # characters at the end of a long paragraph's part, where a cut is sought first
+_MOST_TRIES = 8
+_MARK_BEFORE_LINE = re.compile(f"(?<![^\r\n]){BYTE_ORDER_MARK}")
+
+
+def cut_lines(texts: Iterable[str]) -> Iterator[Passage]:
+    return _passages_of(cut_pieces(texts, LINE_ENDS))
+
+
+def cut_paragraphs(pipeline: Pipeline, texts: Iterable[str]) -> Iterator[Passage]:
+    """Cut between paragraphs, and inside a long one only where that changes no word or end."""
+    return _passages_of(cut_pieces(texts, PARAGRAPH_ENDS, lambda x: _find_safe_cut(pipeline, x)))
+
+
+def cut_token_lines(path: str, texts: Iterable[str]) -> Iterator[Passage]:
+    for passage in cut_lines(texts):
+        assert passage.text
+        if passage.is_cut and not passage.text[-1].isspace():
+            raise ValueError(
+                f"{display_name(path)} has a token of over {text_files.MAX_UNBROKEN:,} "
+                f"characters, at offset {-passage.document_starts[0]:,}"
+            )
+        if BYTE_ORDER_MARK in passage.text:  # where files were joined
+            passage.text = _MARK_BEFORE_LINE.sub(" ", passage.text)
+        yield passage
+
+
+def gather_rows(
+    rows: Iterable[tuple[int, Any, str, Sequence[Any]]], kept_names: Sequence[str], cut: Cutter
+) -> Iterator[Passage]:
+    """Join short rows into passages, in which each is a paragraph, and cut the long ones.
+
+    A row is its number, id, text and kept values.
+    """
+
+    def with_documents(passage: Passage, rows: list[Any]) -> Passage:
+        passage.first_row, passage.ids = rows[0][0], [row[1] for row in rows]
+        passage.kept = {name: [row[3][i] for row in rows] for i, name in enumerate(kept_names)}
+        return passage
+
+    def joined(rows: list[Any]) -> Passage:
+        starts = np.cumsum([0, *(len(row[2]) + 2 for row in rows[:-1])]).tolist()
+        text = "\n\n".join([row[2] for row in rows])
+        return with_documents(Passage(text, document_starts=starts), rows)
+
+    waiting: list[Any] = []
+    size, limit = 0, text_files.PIECE_SIZE
+    for row in rows:
+        text = row[2]
+        if waiting and size + len(text) > limit:
+            yield joined(waiting)
+            waiting, size = [], 0
+        if len(text) > limit:
+            yield from (with_documents(passage, [row]) for passage in cut(in_parts(text)))
+        else:
+            waiting.append(row)
+            size += len(text) + 16 + (sum(len(str(value)) for value in row[3]) if row[3] else 0)
+    if waiting:
+        yield joined(waiting)
+
+
+def in_parts(text: str) -> Iterator[str]:
+    size = text_files.PIECE_SIZE
+    return (text[start : start + size] for start in range(0, len(text), size))
+
+
+def read_sound_text(path: str, encoding: str, on_error: OnError) -> Iterator[str]:
+    """Yield a file's text. A skipped line turns to spaces, so that offsets stay right."""
+    if on_error is None:
+        yield from map(valid_text, read_text(path, encoding))
+        return
+    n_lines = 0
+    for text, _, _ in cut_pieces(read_text(path, encoding, lenient=True), LINE_ENDS):
+        if has_bad_bytes(text):
+            lines = io.StringIO(text, newline="").readlines()
+            for i in (i for i, line in enumerate(lines) if has_bad_bytes(line)):
+                on_error(encoding_error(path, n_lines + i + 1, encoding))
+                lines[i] = re.sub(r"[^\r\n]", " ", lines[i])
+            text = "".join(lines)
+        n_lines += count_line_ends(text)
+        yield text
+
+
+def _passages_of(pieces: Iterable[text_files.Piece]) -> Iterator[Passage]:
+    follows_cut = False
+    for text, start, is_cut in pieces:
+        yield Passage(text, is_cut=is_cut, follows_cut=follows_cut, document_starts=[-start])
+        follows_cut = is_cut
+
+
+def _find_safe_cut(pipeline: Pipeline, text: str) -> int:
+    """Return a sentence's start whose two sides are segmented alike alone and together, or 0."""
+
+    def segmented(start: int, stop: int) -> list[tuple[int, list[str]]]:
+        found = pipeline.segment(text[start:stop])
+        firsts = start + found.starts[found.batch.sentence_offsets()[:-1]]
+        return list(zip(firsts.tolist(), found.batch.to_lists(), strict=True))
+
+    end = len(text)
+    margin = min(end, _WINDOW) // 4  # near a false edge, the segmenter lacks its context
+    for start in dict.fromkeys((max(end - _WINDOW, 0), 0)):
+        together = segmented(start, end)
+        cuts = [first for first, _ in together[1:] if start + margin <= first <= end - margin]
+        for cut in reversed(cuts[-_MOST_TRIES:]):
+            if segmented(start, cut) + segmented(cut, end) == together:
+                return cut
+    return 0

@@ -1,0 +1,249 @@
+"""CSV and TSV. One dialect is chosen for a file, and the `csv` module parses it."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec, module_from_spec
+from itertools import chain, islice, tee
+from typing import Any, NamedTuple
+
+from fasttag._formats.atomic import StrPath
+from fasttag._formats.text_files import (
+    BYTE_ORDER_MARK,
+    FormatError,
+    OnError,
+    encoding_error,
+    has_bad_bytes,
+    read_text,
+    report,
+    split_lines,
+)
+
+MAX_ROW = 1 << 28  # characters
+HEAD_LINES = 50
+"""The header is among this many first lines."""
+_SAMPLE_SIZE = 1 << 22
+"""The characters that are looked at to choose a dialect."""
+
+# The limit on a cell's size belongs to the module, so we use an instance of our own.
+_spec: Any = find_spec("_csv")
+_csv: Any = module_from_spec(_spec)
+_spec.loader.exec_module(_csv)
+_csv.field_size_limit(MAX_ROW)
+
+QUOTINGS: dict[str, dict[str, Any]] = {
+    "double": {},
+    "backslash": {"escapechar": "\\"},
+    "none": {"quoting": _csv.QUOTE_NONE},
+}
+_INNER_RETURN = "\udc0d"  # hides a CR from `csv`; no file decodes to it
+_GUARDED = re.compile(r"'+[=+\-@\t\r]")
+
+Line = tuple[int, str]
+Row = tuple[int, list[str]]
+"""A row's cells, with the number of its first line."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    """What the user said of a table. None leaves the choice to the file."""
+
+    separator: str | None = None
+    quoting: str | None = None
+    header: bool | None = None
+
+
+class _Parsed(NamedTuple):
+    lines: list[Line]
+    cells: list[str]
+    error: Exception | None = None
+
+
+def read_delimited(
+    path: StrPath,
+    format: str,
+    dialect: Dialect,
+    is_header: Callable[[list[str]], bool],
+    *,
+    encoding: str,
+    on_error: OnError,
+) -> Iterator[Row]:
+    """Yield the first row that `is_header` accepts, or else the first of all, and those after it.
+
+    A blank line is a row with no cells.
+    """
+    texts = read_text(path, encoding, lenient=bool(on_error))
+    lines, ahead = tee(_with_inner_returns(split_lines(path, texts, longest=MAX_ROW)))
+    head = _head(ahead)
+    del ahead  # or it would keep every line
+    separators = dialect.separator or ("\t" if format == "tsv" else ",;\t|")
+    if not (header := _find_header(path, head, separators, dialect.quoting, is_header)):
+        return
+    separator, (first_number, first_line), width = header
+    if has_bad_bytes(first_line.replace(_INNER_RETURN, "")):
+        raise encoding_error(path, first_number, encoding)
+    joined = BYTE_ORDER_MARK + first_line  # the header of a file that `cat` put after this one
+    lines = ((n, first_line if x == joined else x) for n, x in lines if n >= first_number)
+
+    if dialect.quoting or format == "csv":
+        rows = _parse(lines, separator, dialect.quoting or "double")
+    else:
+        rows = _parse_tsv(path, lines, separator, width)
+    for own_lines, cells, error in rows:
+        number = own_lines[0][0]
+        if len(own_lines) > 1 or _INNER_RETURN in own_lines[0][1]:
+            cells = [cell.replace(_INNER_RETURN, "\r") for cell in cells]
+        if error:
+            problem = (
+                f"a quote is not closed, or is not doubled inside a quoted cell ({error}): "
+                'if quotes are plain text, give `quoting="none"`; for \\", `quoting="backslash"`'
+            )
+            report(FormatError(path, number, problem), on_error)
+        elif on_error and any(map(has_bad_bytes, cells)):
+            on_error(encoding_error(path, number, encoding))
+        else:
+            yield number, cells
+
+
+def unguarded(cell: str) -> str:
+    """Return a cell without the apostrophe that keeps a spreadsheet from running it."""
+    return cell[1:] if _GUARDED.match(cell) else cell
+
+
+def _parse(lines: Iterator[Line], separator: str, quoting: str) -> Iterator[_Parsed]:
+    """Yield the rows. A quote that is not closed spoils its own line, and no other."""
+    taken: list[Line] = []
+    returned: deque[Line] = deque()
+
+    def feed() -> Iterator[str]:
+        while line := returned.popleft() if returned else next(lines, None):
+            taken.append(line)
+            yield line[1]
+
+    while True:
+        try:
+            for cells in _csv.reader(feed(), delimiter=separator, strict=True, **QUOTINGS[quoting]):
+                row, taken = _Parsed(taken, cells), []
+                yield row
+            return
+        except _csv.Error as error:
+            yield _Parsed(taken[:1], [], error)
+        # A row that went on past one of these lines would meet the same error.
+        for line in taken[1:-1]:
+            yield from _parse(iter([line]), separator, quoting)
+        returned.extend(taken[1:][-1:])
+        taken = []
+
+
+def _parse_tsv(
+    path: StrPath, lines: Iterator[Line], separator: str, width: int
+) -> Iterator[_Parsed]:
+    """In TSV quotes may be syntax or text. The lines from the first quote on show which."""
+    for line in lines:
+        if '"' in line[1]:
+            break
+        text = line[1].rstrip("\r\n")
+        yield _Parsed([line], text.split(separator) if text else [])
+    else:
+        return
+    lines, ahead = tee(chain([line], lines))
+    quoting = _choose_quoting(path, _parse(ahead, separator, "double"), separator, width)
+    del ahead
+    yield from _parse(lines, separator, quoting)
+
+
+def _choose_quoting(path: StrPath, rows: Iterable[_Parsed], separator: str, width: int) -> str:
+    """Return the one reading that fits the rows that have quotes. `rows` are read as quoted."""
+    misfits: dict[str, int] = {}
+    size = first_number = 0
+    has_escapes = may_be_merged = False
+    for lines, cells, error in rows:
+        raw = "".join(text for _, text in lines)
+        if '"' in raw:
+            first_number = first_number or lines[0][0]
+            widths = {text.count(separator) + 1 for _, text in lines if text.strip("\r\n")}
+            has_bare_quote = any(
+                '"' in cell and '"{}"'.format(cell.replace('"', '""')) not in raw for cell in cells
+            )
+            if error or has_bare_quote or (len(cells) != width and widths == {width}):
+                misfits.setdefault("double", lines[0][0])
+            if widths != {width} and not error and widths != {len(cells)}:
+                misfits.setdefault("none", lines[0][0])
+            # Writers double a quote, and may quote a header or an empty cell. People do not.
+            has_escapes |= '""' in raw or (lines[0][0] == 1 and raw.count('"') == 2 * width)
+            may_be_merged |= len(lines) > 1 and width > 1
+        if (size := size + len(raw)) > _SAMPLE_SIZE:
+            break
+    if len(misfits) == 1:
+        return "none" if "double" in misfits else "double"
+    if not misfits and has_escapes and not may_be_merged:
+        return "double"
+    problem = (
+        'the file can be read in two ways: give `quoting="none"` if its quotes are part of the '
+        'texts, or `quoting="double"` if they enclose cells, as pandas and spreadsheets write them'
+    )
+    raise FormatError(path, min(misfits.values(), default=first_number), problem)
+
+
+def _find_header(
+    path: StrPath,
+    head: list[Line],
+    separators: str,
+    quoting: str | None,
+    is_header: Callable[[list[str]], bool],
+) -> tuple[str, Line, int] | None:
+    """Return the separator, the header's first line and its number of cells.
+
+    Of the separators that give the earliest header, that one wins under which most rows fit it.
+    """
+    found = {}
+    for separator in separators:
+        parsed = _parse(iter(head), separator, quoting or "double")
+        rows = [(lines[0], cells or lines[0][1].split(separator)) for lines, cells, _ in parsed]
+        rows = [row for row in rows if "".join(row[1]).strip(" \t\r\n,;")]
+        rows = rows[1:] if rows and rows[0][0][1].startswith(("sep=", '"sep=')) else rows  # Excel's
+        if rows:
+            index = next((i for i, (_, cells) in enumerate(rows) if is_header(cells)), None)
+            (line, names), *others = rows[index:]
+            n_fitting = 1 + sum(len(cells) == len(names) for _, cells in others)
+            rank = index is not None, -line[0], n_fitting if len(names) > 1 else 0
+            found[separator, line, len(names)] = rank
+    best = [header for header, rank in found.items() if rank == max(found.values())]
+    if len(best) > 1 and best[0][2] > 1:
+        problem = f"both {best[0][0]!r} and {best[1][0]!r} fit between its cells: give `separator=`"
+        raise FormatError(path, best[0][1][0], problem)
+    return best[0] if best else None
+
+
+def _head(lines: Iterator[Line]) -> list[Line]:
+    """Return the first lines, leaving out the blank ones before them."""
+    head: list[Line] = []
+    room = _SAMPLE_SIZE >> 2
+    for number, text in lines:
+        if head or text.strip(" \t\r\n,;"):
+            head.append((number, text[:room]))
+            if (room := room - len(text)) <= 0 or len(head) == HEAD_LINES:
+                break
+    return head
+
+
+def _with_inner_returns(lines: Iterator[Line]) -> Iterator[Line]:
+    """Unless CR ends the first line, a lone one is text, which pandas writes without quotes."""
+    head = list(islice(lines, 2))
+    if head and head[0][1].endswith("\r") and head[-1][1] != "\r\n":
+        yield from chain(head, lines)
+        return
+    held: list[str] = []
+    for number, text in chain(head, lines):
+        if text[-1] == "\r":
+            held.append(text)
+            continue
+        if held:
+            text, number, held = "".join([*held, text]), number - len(held), []
+            body = text.rstrip("\r\n")
+            text = body.replace("\r", _INNER_RETURN) + text[len(body) :]
+        yield number, text
+    yield from enumerate(held, number + 1 - len(held)) if held else ()
