@@ -36,7 +36,8 @@ def write_rows(
             arrays = (map(arrow_array, zip(*x, strict=True), schema.types) for x in batches)
             write_parquet(map(list, arrays), schema, stream)
         elif format in SEPARATORS:
-            for batch in chain([[list(columns)]], batches):
+            header: list[Sequence[Any]] = [list(columns)]
+            for batch in chain([header], batches):
                 stream.write("".join(delimited_rows(batch, SEPARATORS[format], "\n")).encode())
         else:
             members = (json_members(list(columns), batch) for batch in batches)
@@ -46,9 +47,11 @@ def write_rows(
 
 def as_text(value: Any) -> str:
     """Return a value as valid text, which is empty for null or NaN."""
+    if type(value) is int or (type(value) is str and value.isascii()):  # most ids, so first
+        return str(value)
     if value is None or (type(value) is float and math.isnan(value)):
         return ""
-    return valid_text(str(value))
+    return as_json(value) if isinstance(value, list | dict) else valid_text(str(value))
 
 
 def as_json(value: Any) -> str:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from importlib.util import find_spec, module_from_spec
-from itertools import chain, islice, tee
-from typing import Any, NamedTuple
+from itertools import chain, dropwhile, islice, tee
+from typing import Any
 
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.text_files import (
@@ -40,11 +40,14 @@ QUOTINGS: dict[str, dict[str, Any]] = {
     "none": {"quoting": _csv.QUOTE_NONE},
 }
 _INNER_RETURN = "\udc0d"  # hides a CR from `csv`; no file decodes to it
+_NO_ROW = re.compile(r'[\s,;]*|"?sep=."?\s*')  # a blank one, or Excel's note of the separator
 _GUARDED = re.compile(r"'+[=+\-@\t\r]")
 
 Line = tuple[int, str]
 Row = tuple[int, list[str]]
 """A row's cells, with the number of its first line."""
+_Parsed = tuple[list[Line], list[str], Exception | None]
+"""A row's lines, and its cells or its fault."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,12 +59,6 @@ class Dialect:
     header: bool | None = None
 
 
-class _Parsed(NamedTuple):
-    lines: list[Line]
-    cells: list[str]
-    error: Exception | None = None
-
-
 def read_delimited(
     path: StrPath,
     format: str,
@@ -71,30 +68,31 @@ def read_delimited(
     encoding: str,
     on_error: OnError,
 ) -> Iterator[Row]:
-    """Yield the first row that `is_header` accepts, or else the first of all, and those after it.
+    """Yield the first row that `is_header` accepts, or else the likeliest header, and the rest.
 
     A blank line is a row with no cells.
     """
     texts = read_text(path, encoding, lenient=bool(on_error))
+    lines: Iterator[Line]
     lines, ahead = tee(_with_inner_returns(split_lines(path, texts, longest=MAX_ROW)))
     head = _head(ahead)
     del ahead  # or it would keep every line
     separators = dialect.separator or ("\t" if format == "tsv" else ",;\t|")
     if not (header := _find_header(path, head, separators, dialect.quoting, is_header)):
         return
-    separator, (first_number, first_line), width = header
+    separator, (first_number, first_line), names = header
     if has_bad_bytes(first_line.replace(_INNER_RETURN, "")):
         raise encoding_error(path, first_number, encoding)
+    lines = dropwhile(lambda line: line[0] < first_number, lines)
     joined = BYTE_ORDER_MARK + first_line  # the header of a file that `cat` put after this one
-    lines = ((n, first_line if x == joined else x) for n, x in lines if n >= first_number)
 
     if dialect.quoting or format == "csv":
         rows = _parse(lines, separator, dialect.quoting or "double")
     else:
-        rows = _parse_tsv(path, lines, separator, width)
+        rows = _parse_tsv(path, lines, separator, len(names))
     for own_lines, cells, error in rows:
-        number = own_lines[0][0]
-        if len(own_lines) > 1 or _INNER_RETURN in own_lines[0][1]:
+        number, text = own_lines[0]
+        if len(own_lines) > 1 or _INNER_RETURN in text:
             cells = [cell.replace(_INNER_RETURN, "\r") for cell in cells]
         if error:
             problem = (
@@ -105,37 +103,38 @@ def read_delimited(
         elif on_error and any(map(has_bad_bytes, cells)):
             on_error(encoding_error(path, number, encoding))
         else:
-            yield number, cells
+            yield number, names if text == joined else cells
 
 
 def unguarded(cell: str) -> str:
     """Return a cell without the apostrophe that keeps a spreadsheet from running it."""
-    return cell[1:] if _GUARDED.match(cell) else cell
+    return cell[1:] if cell[:1] == "'" and _GUARDED.match(cell) else cell
 
 
 def _parse(lines: Iterator[Line], separator: str, quoting: str) -> Iterator[_Parsed]:
     """Yield the rows. A quote that is not closed spoils its own line, and no other."""
     taken: list[Line] = []
-    returned: deque[Line] = deque()
 
-    def feed() -> Iterator[str]:
-        while line := returned.popleft() if returned else next(lines, None):
+    def feed(lines: Iterator[Line]) -> Iterator[str]:
+        for line in lines:
             taken.append(line)
             yield line[1]
 
+    remaining = lines
     while True:
         try:
-            for cells in _csv.reader(feed(), delimiter=separator, strict=True, **QUOTINGS[quoting]):
-                row, taken = _Parsed(taken, cells), []
-                yield row
+            for cells in _csv.reader(
+                feed(remaining), delimiter=separator, strict=True, **QUOTINGS[quoting]
+            ):
+                yield taken, cells, None
+                taken = []
             return
         except _csv.Error as error:
-            yield _Parsed(taken[:1], [], error)
+            yield taken[:1], [], error
         # A row that went on past one of these lines would meet the same error.
         for line in taken[1:-1]:
             yield from _parse(iter([line]), separator, quoting)
-        returned.extend(taken[1:][-1:])
-        taken = []
+        remaining, taken = chain(taken[1:][-1:], lines), []
 
 
 def _parse_tsv(
@@ -146,7 +145,7 @@ def _parse_tsv(
         if '"' in line[1]:
             break
         text = line[1].rstrip("\r\n")
-        yield _Parsed([line], text.split(separator) if text else [])
+        yield [line], text.split(separator) if text else [], None
     else:
         return
     lines, ahead = tee(chain([line], lines))
@@ -194,25 +193,27 @@ def _find_header(
     separators: str,
     quoting: str | None,
     is_header: Callable[[list[str]], bool],
-) -> tuple[str, Line, int] | None:
-    """Return the separator, the header's first line and its number of cells.
+) -> tuple[str, Line, list[str]] | None:
+    """Return the separator, the header's first line and its cells.
 
     Of the separators that give the earliest header, that one wins under which most rows fit it.
     """
-    found = {}
+    found = []
     for separator in separators:
         parsed = _parse(iter(head), separator, quoting or "double")
         rows = [(lines[0], cells or lines[0][1].split(separator)) for lines, cells, _ in parsed]
-        rows = [row for row in rows if "".join(row[1]).strip(" \t\r\n,;")]
-        rows = rows[1:] if rows and rows[0][0][1].startswith(("sep=", '"sep=')) else rows  # Excel's
+        rows = [row for row in rows if not _NO_ROW.fullmatch(row[0][1])]
+        widths = [len(cells) for _, cells in rows]
         if rows:
             index = next((i for i, (_, cells) in enumerate(rows) if is_header(cells)), None)
-            (line, names), *others = rows[index:]
-            n_fitting = 1 + sum(len(cells) == len(names) for _, cells in others)
-            rank = index is not None, -line[0], n_fitting if len(names) > 1 else 0
-            found[separator, line, len(names)] = rank
-    best = [header for header, rank in found.items() if rank == max(found.values())]
-    if len(best) > 1 and best[0][2] > 1:
+            line, names = rows[
+                widths.index(max(widths, key=widths.count)) if index is None else index
+            ]
+            n_fitting = widths[index:].count(len(names)) if len(names) > 1 else 0
+            rank = -math.inf if index is None else -line[0], n_fitting
+            found.append((rank, (separator, line, names)))
+    best = [header for rank, header in found if rank == max(found)[0]]
+    if len(best) > 1 and len(best[0][2]) > 1:
         problem = f"both {best[0][0]!r} and {best[1][0]!r} fit between its cells: give `separator=`"
         raise FormatError(path, best[0][1][0], problem)
     return best[0] if best else None
@@ -223,7 +224,7 @@ def _head(lines: Iterator[Line]) -> list[Line]:
     head: list[Line] = []
     room = _SAMPLE_SIZE >> 2
     for number, text in lines:
-        if head or text.strip(" \t\r\n,;"):
+        if head or not _NO_ROW.fullmatch(text):
             head.append((number, text[:room]))
             if (room := room - len(text)) <= 0 or len(head) == HEAD_LINES:
                 break

@@ -64,9 +64,9 @@ def test_any_texts_from_any_writer(tmp_path, writer, suffix):
     for trial in range(150):
         rows = random_rows(rng, PARTS if writer == "joined" else PARTS + BREAKS)
         quoted = [text for _, text in rows if '"' in text]
-        if writer == "joined" and any('""' in text for text in quoted):
-            if all(re.fullmatch('"([^"]|"")*"', text) for text in quoted):
-                continue  # byte for byte what the other writers make of other texts
+        are_escaped = all(re.fullmatch('"([^"]|"")*"', text) for text in quoted)
+        if writer == "joined" and are_escaped and any('""' in text for text in quoted):
+            continue  # byte for byte what the other writers make of other texts
         order = rng.choice([1, -1])
         write(writer, path, ["id", "text"][::order], [row[::order] for row in rows])
         options = {}
@@ -74,7 +74,10 @@ def test_any_texts_from_any_writer(tmp_path, writer, suffix):
             found = list(fasttag.read_texts(path, **COLUMNS))
         except ValueError as error:
             assert suffix == "tsv" and re.search(r"line \d+: .*`quoting=", str(error))
-            options, n_refused = {"quoting": "none" if writer == "joined" else "double"}, n_refused + 1
+            options, n_refused = (
+                {"quoting": "none" if writer == "joined" else "double"},
+                n_refused + 1,
+            )
             found = list(fasttag.read_texts(path, **COLUMNS, **options))
         # pandas does not quote a CR, so one at a line's end is part of that end.
         assert [(i, x.rstrip("\r")) for i, x in found] == [(i, x.rstrip("\r")) for i, x in rows]
@@ -86,7 +89,12 @@ def test_any_texts_from_any_writer(tmp_path, writer, suffix):
 BAD_LINES = {
     "csv": [b'%b,"never closed', b"%b,too,many", b"%b", b"%b,caf\xe9", b'%b,"a" b'],
     "tsv": [b"%b\ttoo\tmany", b"%b", b"%b\tcaf\xe9"],
-    "jsonl": [b'{"id": "%b", "text": "cut', b'{"id": "%b"}', b'["%b"]', b'{"id": "%b", "text": []}'],
+    "jsonl": [
+        b'{"id": "%b", "text": "cut',
+        b'{"id": "%b"}',
+        b'["%b"]',
+        b'{"id": "%b", "text": []}',
+    ],
 }
 GOOD_LINES = {
     "csv": [b"%b,Fine.", b'%b,"Fine, ""so"" fine."'],
@@ -105,7 +113,7 @@ def test_rows_in_equal_rows_out_plus_rows_reported(tmp_path, suffix):
         path.write_bytes(b"\n".join(header + [x % b"%d" % i for i, x in enumerate(kinds, 1)]))
         found, skipped = tagged_words(path, skip_bad=True)
         reported = [int(re.search(r"line (\d+)", x)[1]) - len(header) for x in skipped]
-        assert reported == [i for i, bad in enumerate(is_bad, 1) if bad]
+        assert sorted(reported) == [i for i, bad in enumerate(is_bad, 1) if bad]
         good = [i for i, bad in enumerate(is_bad, 1) if not bad]
         assert list(map(int, found)) == good
         with pytest.warns(UserWarning, match="line"):

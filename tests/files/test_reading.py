@@ -126,7 +126,7 @@ MARKUP = {
     ),
     "a.vtt": (
         "webvtt",
-        "WEBVTT\n\nNOTE unsaid\n\nintro\n00:01.000 --> 00:02.000 align:start\n<v Al>Tea &amp; jam\n",
+        "WEBVTT\n\nNOTE no\n\nintro\n00:01.000 --> 00:02.000 align:start\n<v Al>Tea &amp; jam\n",
         "Tea & jam",
     ),
 }

@@ -88,7 +88,10 @@ def test_kept_columns(tag, tmp_path):
 
 @pytest.mark.parametrize("to", OUTPUT_FORMATS)
 def test_every_output_is_utf8_and_pandas_opens_every_table(tag, tmp_path, to):
-    rows = [{"id": "\ud83d", "t": 'Cut \ud83d " a\0b', "k": ["\udc00"]}, {"id": float("nan"), "t": "Go"}]
+    rows = [
+        {"id": "\ud83d", "t": 'Cut \ud83d " a\0b', "k": ["\udc00"]},
+        {"id": float("nan"), "t": "Go"},
+    ]
     content, output = "\n".join(map(json.dumps, rows)), f"out.{to}"
     if to == "parquet":
         pytest.importorskip("pyarrow")

@@ -96,7 +96,9 @@ forms = st.text(st.characters(exclude_characters="\t\r\n\0", exclude_categories=
 
 
 @given(
-    sentences=st.lists(st.lists(forms.map(str.strip).filter(bool), min_size=1, max_size=4), max_size=4),
+    sentences=st.lists(
+        st.lists(forms.map(str.strip).filter(bool), min_size=1, max_size=4), max_size=4
+    ),
     line_end=st.sampled_from(["\n", "\r\n", "\r"]),
     gap=st.sampled_from(["\n", "\n\n", " \n", "\n# stray\n\n"]),
     mark=st.sampled_from(["", "\ufeff"]),
