@@ -76,8 +76,10 @@ def long_rows(bench: Bench) -> Iterator[Table | Target]:
         if row_length or suffix == "txt":
             yield at_most(FLAT, f"{name}: growth of memory", ten["memory"] / one["memory"])
         else:
-            held = (ten["memory"] - one["memory"]) * 1e6 / (9 * length)
-            yield at_most(ROW_BYTES, f"{name}: bytes held for each character", held)
+            held = (ten["memory"] - rows[0][-1]) * 1e6 / (10 * length)
+            yield at_most(
+                ROW_BYTES, f"{name}: bytes a character, beyond the plain text's peak", held
+            )
     yield Table("Long rows, to CSV", COLUMNS, rows, "Length is in characters, of all the rows.")
 
 

@@ -82,8 +82,9 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
 
 def with_flags(message: str, command: click.Command | None = None) -> str:
     """Replace each keyword in a message, such as `to="csv"`, by the command's flag: --to csv."""
-    command = command or click.get_current_context().command
-    parameters = {parameter.name: parameter for parameter in command.params}
+    context = click.get_current_context(silent=True)  # a worker thread has none
+    command = command or (context.command if context else None)
+    parameters = {parameter.name: parameter for parameter in command.params} if command else {}
 
     def flag(keyword: re.Match[str]) -> str:
         name, value, truth = keyword.groups()

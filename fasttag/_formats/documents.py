@@ -28,19 +28,9 @@ def read_documents(
     on_error: OnError,
 ) -> Iterator[tuple[int, list[Any]]]:
     """Yield each row's number, from 1, and its values in the columns. A null text is empty."""
-    if format in ("csv", "tsv"):
-        return _delimited_documents(path, format, columns, dialect, encoding, on_error)
-    return _record_documents(path, format, columns, encoding, on_error)
-
-
-def _delimited_documents(
-    path: StrPath,
-    format: str,
-    columns: NamedColumns,
-    dialect: Dialect,
-    encoding: str,
-    on_error: OnError,
-) -> Iterator[tuple[int, list[Any]]]:
+    if format not in ("csv", "tsv"):
+        yield from _record_documents(path, format, columns, encoding, on_error)
+        return
     names = [name or "" for _, name in columns]
     may_be_numbers = all(name.isdecimal() for name in names)
     count = 0

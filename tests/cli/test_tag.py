@@ -2,6 +2,7 @@ import gzip
 import json
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fasttag
+from fasttag._cli.options import with_flags
 from fasttag._files.token_lines import split_token_lines
 from fasttag._formats import text_files
 
@@ -250,6 +252,11 @@ def test_a_model_fitted_in_python_finds_its_column(run, fail, tmp_path):
     assert "\ta\t_\t_\tDT\t" in tagged_row("DT")
     assert "\ta\t_\tDT\t_\t" in tagged_row("DT", "--layers", "upos")
     assert "cannot be written" in tagged_row("D\tT", command=fail)
+
+
+def test_a_warning_can_be_shown_from_any_thread():
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(with_flags, "give `layers=`").result() == "give `layers=`"
 
 
 def test_arguments_in_the_wrong_place(fail, model):
