@@ -2,6 +2,7 @@ import gzip
 import json
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
 import pytest
@@ -9,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fasttag
-from fasttag._cli.token_lines import split_token_lines
+from fasttag._cli.options import with_flags
+from fasttag._files.token_lines import split_token_lines
 from fasttag._formats import text_files
 
 TEXT = "The dog sees a cat. The café\nfeeds du horse!\n\nThe cat likes a bird.\n"
@@ -252,9 +254,14 @@ def test_a_model_fitted_in_python_finds_its_column(run, fail, tmp_path):
     assert "cannot be written" in tagged_row("D\tT", command=fail)
 
 
+def test_a_warning_can_be_shown_from_any_thread():
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(with_flags, "give `layers=`").result() == "give `layers=`"
+
+
 def test_arguments_in_the_wrong_place(fail, model):
     assert "echo TEXT | fasttag tag" in fail("tag", "The dog barked.")
-    assert "needs -m" in fail("tag", model)
+    assert "not utf-8 text" in fail("tag", model)
 
 
 def test_odd_tokens_are_written_unchanged(tag):
