@@ -24,7 +24,7 @@ from fasttag._taggers.interface import pipeline_of
     help="Raw text, or one sentence with spaces between its tokens.",
 )
 @click.option("--word", metavar="WORD", help="Explain only this word. [default: every word]")
-@options.layers("The layers of tags to explain. [default: the first]")
+@options.layers("The layers of tags to explain. [default: as for tag]")
 def explain(
     text: str,
     model: str | None,
@@ -38,6 +38,7 @@ def explain(
     tagger = open_word_tagger(model, lang)
     pipeline = pipeline_of(tagger)
     chosen = tuple(match_layers(pipeline, layers, "inline"))
+    chosen = chosen if layers else chosen[-1:]  # each added layer has a stage of its own
     if source == "text":
         require_segmenter(pipeline, "use --from tokens")
         sentences = pipeline.segment(text).batch.to_lists()

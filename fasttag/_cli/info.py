@@ -33,7 +33,7 @@ def info(model: str | None, lang: str | None, as_json: bool) -> None:
 
 
 def _rows(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """A row for each fact, and one for each part of a fact that is long."""
+    """Yield a row for each fact, and one for each part of a fact that is long."""
     for key, value in facts.items():
         if isinstance(value, Mapping):
             lines = [f"{name}: {_describe(part)}" for name, part in value.items()]

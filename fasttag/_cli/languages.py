@@ -53,7 +53,7 @@ def install(names: tuple[str, ...], non_commercial: bool, force: bool, quiet: bo
 
     standard_output()
     for treebank in [catalogue.matching(name)[0] for name in names]:  # before any work
-        if force or not treebank.model_path.is_file():
+        if force or not installing.is_installed(treebank):
             installing.require_licence(treebank, non_commercial=non_commercial)
     for name in names:
         tagger = installing.install(name, non_commercial=non_commercial, force=force, quiet=quiet)
@@ -76,13 +76,13 @@ def uninstall(names: tuple[str, ...]) -> None:
 
 
 def _describe(treebank: catalogue.Treebank) -> dict[str, Any]:
-    optional = ["features"] * treebank.has_features + ["lemmas"] * treebank.has_lemmas
+    optional = {"features": treebank.has_features, "lemmas": treebank.has_lemmas}
     return {
         "language": treebank.language,
         "treebank": treebank.name,
         "default": treebank.is_default,
         "licence": treebank.licence,
         "words": treebank.n_words,
-        "teaches": ["tags", *optional, "phrases"],
+        "teaches": ["tags", *filter(optional.get, optional), "phrases"],
         "installed": treebank.model_path.is_file(),
     }

@@ -14,10 +14,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 from os.path import commonprefix
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fasttag._evaluation.scores import Matches
 from fasttag._formats.sentence import LEMMA, NO_TAG, Sentence
 from fasttag._segmenter.marked_text import mark, paragraphs_of, unmark
 from fasttag._segmenter.segmented import Segmented
@@ -28,49 +29,10 @@ from fasttag._text.spans import are_span_tags, find_spans
 
 # The only ones that the shared task's UFeats counts.
 UNIVERSAL_FEATURES = frozenset(
-    [
-        "PronType",
-        "NumType",
-        "Poss",
-        "Reflex",
-        "Foreign",
-        "Abbr",
-        "Gender",
-        "Animacy",
-        "Number",
-        "Case",
-        "Definite",
-        "Degree",
-        "VerbForm",
-        "Mood",
-        "Tense",
-        "Aspect",
-        "Voice",
-        "Evident",
-        "Polarity",
-        "Person",
-        "Polite",
-    ]
+    {"PronType", "NumType", "Poss", "Reflex", "Foreign", "Abbr", "Gender", "Animacy", "Number"}
+    | {"Case", "Definite", "Degree", "VerbForm", "Mood", "Tense", "Aspect", "Voice", "Evident"}
+    | {"Polarity", "Person", "Polite"}
 )
-
-
-@dataclass(frozen=True)
-class Matches:
-    n_right: int
-    n_gold: int
-    n_predicted: int
-
-    @property
-    def precision(self) -> float:
-        return self.n_right / max(self.n_predicted, 1)
-
-    @property
-    def recall(self) -> float:
-        return self.n_right / max(self.n_gold, 1)
-
-    @property
-    def f1(self) -> float:
-        return 2 * self.n_right / max(self.n_gold + self.n_predicted, 1)
 
 
 @dataclass(frozen=True)
@@ -79,6 +41,12 @@ class RawScores:
     sentences: Matches
     words: Matches
     layers: dict[str, Matches]
+
+    def report(self) -> dict[str, Any]:
+        """Return the scores as JSON values."""
+        units = {"tokens": self.tokens, "sentences": self.sentences, "words": self.words}
+        layers = {name: matches.summary() for name, matches in self.layers.items()}
+        return {name: matches.summary() for name, matches in units.items()} | {"layers": layers}
 
 
 class _Word(NamedTuple):
@@ -109,7 +77,7 @@ class _Analysis:
 
 
 def treebank_text(sentences: Iterable[Sentence]) -> str:
-    """The running text, with a blank line where the treebank starts a paragraph or document."""
+    """Return the running text, with a blank line before each paragraph or document."""
     paragraphs = paragraphs_of(list(sentences))
     return "\n\n".join(unmark("".join(map(mark, own))) for own in paragraphs).strip()
 
@@ -119,7 +87,7 @@ def score_raw(
     segmenter: Segmenter,
     tag: Callable[[TokenBatch], Mapping[str, Sequence[str]]] | None = None,
 ) -> RawScores:
-    """`tag` gives, by layer, one flat sequence with a tag for each word of the batch."""
+    """Segment and score the sentences' text. `tag` gives each layer's tags for a batch."""
     sentences = list(sentences)
     text = treebank_text(sentences)
     segmented = segmenter.segment(text)
@@ -129,7 +97,7 @@ def score_raw(
 def score_sentences(
     gold: list[Sentence], predicted: list[Sentence], layers: Iterable[str]
 ) -> RawScores:
-    """Of another tool's analysis of the same text."""
+    """Score another tool's analysis of the same text."""
     one, other = ("".join(_characters(own)) for own in (gold, predicted))
     if one != other:
         start = len(commonprefix([one, other]))
@@ -256,7 +224,7 @@ def _end_of_stretch(
 
 
 def _common_subsequence(one: list[str], other: list[str]) -> list[tuple[int, int]]:
-    """The pairs of indices of a longest one."""
+    """Return the pairs of indices of a longest common subsequence."""
     best: list[list[tuple[int, int]]] = [[]] * (len(other) + 1)  # for one[i:] and each other[j:]
     for i in reversed(range(len(one))):
         below, best = best, best.copy()

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,29 @@ N_BINS = 10
 _N_CONFUSIONS = 10
 
 Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Matches:
+    n_right: int
+    n_gold: int
+    n_predicted: int
+
+    @property
+    def precision(self) -> float:
+        return self.n_right / max(self.n_predicted, 1)
+
+    @property
+    def recall(self) -> float:
+        return self.n_right / max(self.n_gold, 1)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.n_right / max(self.n_gold + self.n_predicted, 1)
+
+    def summary(self) -> dict[str, Any]:
+        scores = {"precision": self.precision, "recall": self.recall, "f1": self.f1}
+        return scores | {"support": self.n_gold}
 
 
 class Accuracy:
@@ -54,11 +78,11 @@ class Tally:
         self.right: Counter[str] = Counter()
 
     def overall(self) -> dict[str, Any]:
-        return match_summary(self.right.total(), self.predicted.total(), self.gold.total())
+        return Matches(self.right.total(), self.gold.total(), self.predicted.total()).summary()
 
     def by_kind(self) -> dict[str, Any]:
         kinds = sorted(self.gold | self.predicted, key=lambda kind: (-self.gold[kind], kind))
-        return {k: match_summary(self.right[k], self.predicted[k], self.gold[k]) for k in kinds}
+        return {k: Matches(self.right[k], self.gold[k], self.predicted[k]).summary() for k in kinds}
 
 
 class LayerScores:
@@ -71,13 +95,13 @@ class LayerScores:
         self._accuracy = Accuracy()
         self._spans = Tally()
         self.has_spans = are_span_tags(self._tag_set or ())
-        """Until a tag shows otherwise."""
+        """True until a predicted tag turns out to be no span tag."""
         self._sentences: list[NDArray[np.int32]] = []
 
     def add(
         self, gold: list[str], predicted: list[str], is_unknown: Flags, offsets: NDArray[np.int64]
     ) -> Flags:
-        """Returns which tokens are right."""
+        """Count a batch, and return which of its tokens are right."""
         columns = Column.of(gold), Column.of(predicted)
         is_right = Column.equals(*columns)
         self._accuracy.add(is_right, is_unknown, offsets)
@@ -102,12 +126,12 @@ class LayerScores:
         return is_right
 
     def sentence_counts(self, *, of_spans: bool) -> NDArray[np.int32]:
-        """For each sentence, its part of the numerator and the denominator of F1 or of accuracy."""
+        """Return each sentence's part of the numerator and denominator of F1, or of accuracy."""
         counts = np.concatenate(self._sentences)
         return counts[:, 2:] if of_spans else counts[:, :2]
 
     def foreign_share(self) -> float:
-        """The share of gold tags that the tagger cannot give."""
+        """Return the share of gold tags that the tagger cannot give."""
         if self._tag_set is None:
             return 0
         n_foreign = sum(n for (gold, _), n in self.pairs.items() if gold not in self._tag_set)
@@ -162,12 +186,3 @@ class Calibration:
 
     def error(self) -> float:
         return float(np.abs(self.n_right - self.confidence).sum() / self.n_tokens.sum())
-
-
-def match_summary(n_right: int, n_predicted: int, n_gold: int) -> dict[str, Any]:
-    return {
-        "precision": n_right / max(n_predicted, 1),
-        "recall": n_right / max(n_gold, 1),
-        "f1": 2 * n_right / max(n_predicted + n_gold, 1),
-        "support": n_gold,
-    }

@@ -21,7 +21,7 @@ _BATCH_SENTENCES = 1000
 
 @dataclass(frozen=True)
 class MistakeFilter:
-    """Which to keep: the first so many with these tags."""
+    """Keeps the first `most` mistakes that have these tags."""
 
     most: float = 0
     gold: str | None = None
@@ -100,7 +100,7 @@ def score_all(scorings: Sequence[Scoring], sentences: Iterable[Sentence]) -> Non
 
 
 def compare(first: Scoring, second: Scoring) -> dict[str, Any]:
-    """For each layer, the second's score minus the first's, with its 95% interval.
+    """Return, for each layer, the second's score minus the first's, with its 95% interval.
 
     The paired bootstrap: both are scored on the same random draws of whole sentences.
     """

@@ -2,27 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._formats.sentence import Sentence
+from fasttag._evaluation.raw_scores import score_raw, score_sentences
+from fasttag._formats.corpus import Corpus, CorpusFiles
+from fasttag._formats.option_error import require_options
+from fasttag._formats.sentence import NO_TAG, UNNAMED_LAYER, Sentence
+from fasttag._formats.span_alignment import TagText
 from fasttag._pipeline.pipeline import Pipeline
+from fasttag._taggers.interface import AnyTagger, pipeline_of
+from fasttag._taggers.layer_matching import match_gold_layers
 from fasttag._text.batch import TokenBatch
-from fasttag._text.column import Column
+from fasttag._text.column import Column, Layer, layer_names
+from fasttag._text.sentences import paired
+
+Gold = Corpus | CorpusFiles
 
 
 class System:
-    """Layers are named as the gold sentences name them."""
+    """A source of predictions. Its layers are named as the gold sentences name them."""
 
     def predict(self, gold: Sequence[Sentence]) -> dict[str, list[str]]:
-        """By layer, a tag for each word of the next sentences."""
+        """Return, by layer, a tag for each word of the next sentences."""
+        raise NotImplementedError
+
+    def raw_report(self, gold: list[Sentence]) -> dict[str, Any]:
+        """Return the scores of its own analysis of the sentences' raw text."""
         raise NotImplementedError
 
     def finish(self) -> None:
-        """There are no more sentences."""
+        """Check that no predictions are left when the gold sentences end."""
 
     def tag_set(self, layer: str) -> Sequence[Any] | None:
         return None
@@ -31,7 +45,7 @@ class System:
         return np.zeros(sum(len(sentence.words) for sentence in gold), bool)
 
     def gives_bio(self, layer: str) -> bool:
-        """Whether it begins every span with B, even if it learned from IOB1."""
+        """Return True if it begins every span with B, even if it learned from IOB1."""
         return False
 
 
@@ -45,8 +59,16 @@ class ModelSystem(System):
         columns = {name: self.pipeline.column(self.batch, own) for name, own in self.layers.items()}
         return {name: list(map(str, column.to_list())) for name, column in columns.items()}
 
+    def raw_report(self, gold: list[Sentence]) -> dict[str, Any]:
+        def tag(words: TokenBatch) -> dict[str, list[str]]:
+            return {x: self.pipeline.column(words, own).to_list() for x, own in self.layers.items()}
+
+        problem = "this model has no segmenter, so it needs gold tokens: leave out `raw=True`"
+        require_options(self.pipeline.segmenter, problem)
+        return score_raw(gold, self.pipeline.require_segmenter(), tag).report()
+
     def confidences(self, layer: str) -> NDArray[np.float64]:
-        """Of the last predictions."""
+        """Return the confidence of each of the last predictions."""
         return self.pipeline.confidences(self.batch, [self.layers[layer]])
 
     def tag_set(self, layer: str) -> Sequence[Any] | None:
@@ -78,12 +100,86 @@ class GivenSystem(System):
                 raise ValueError(
                     f"sentence {self.n_read} of {self.name} has {own or 'no word'!r} where "
                     f"the gold has {other or 'no word'!r}: to score other tokens, use CoNLL-U "
-                    "and --raw"
+                    "and --raw (in Python, raw=True)"
                 )
             for layer, own_tags in tags.items():
                 own_tags += given.tags(layer)
         return tags
 
+    def raw_report(self, gold: list[Sentence]) -> dict[str, Any]:
+        return score_sentences(gold, list(self.sentences), self.layers).report()
+
     def finish(self) -> None:
         if next(self.sentences, None) is not None:
             raise ValueError(f"{self.name} goes on after the gold's {self.n_read} sentences")
+
+
+def is_treebank(gold: Gold) -> bool:
+    if isinstance(gold, Corpus):
+        return all("MISC" in sentence.columns for sentence in gold._sentences)
+    return gold.is_treebank
+
+
+def open_systems(
+    given: Sequence[Any], gold: Gold, layer: Layer, tag_text: TagText | None
+) -> tuple[list[System], tuple[str, ...]]:
+    """Return a system for each tagger or set of predictions, and the layers to score.
+
+    By default these are a corpus's own layers, or those of files that every tagger has.
+    """
+    layers = None if layer is None else layer_names(layer)
+    pipelines = {i: pipeline_of(x) for i, x in enumerate(given) if isinstance(x, AnyTagger)}
+    if isinstance(gold, Corpus):
+        layers = layers or layer_names(gold._layers or "upos")
+        for name in layers:
+            if all(set(sentence.tags(name)) <= {NO_TAG} for sentence in gold._sentences):
+                raise ValueError(f"the corpus has no {name} tags: name its layers in read_corpus()")
+        names = {i: _model_names(pipeline, layers) for i, pipeline in pipelines.items()}
+    else:
+        matches = {
+            i: match_gold_layers(pipeline, layers, gold) for i, pipeline in pipelines.items()
+        }
+        names = {i: {name: x for x, name in match.items()} for i, match in matches.items()}
+        first = next(iter(names.values()), layers or (gold.default_layer,))
+        layers = tuple(x for x in first if all(x in own for own in names.values()))
+        require_options(layers, "the models' layers differ: name one that both have")
+    systems: list[System] = []
+    for i, system in enumerate(given):
+        if i in pipelines:
+            systems.append(ModelSystem(pipelines[i], {x: names[i][x] for x in layers}))
+        elif isinstance(system, CorpusFiles):
+            systems.append(GivenSystem(system.sentences(layers, tag_text), layers, str(system)))
+        else:
+            systems.append(GivenSystem(_predicted(system, gold, layers), layers, "the predictions"))
+    return systems, layers
+
+
+def _model_names(pipeline: Pipeline, layers: tuple[str, ...]) -> dict[str, str]:
+    """Return the model's name for each of a corpus's layers."""
+    known = pipeline.layers + pipeline.derived_layers
+    if len(layers) == 1 and layers[0] not in known and UNNAMED_LAYER in (*layers, *known):
+        return {layers[0]: pipeline.layers[0]}
+    return {layer: layer for layer in pipeline.require_layers(layers)}
+
+
+def _predicted(system: Any, gold: Gold, layers: tuple[str, ...]) -> Iterator[Sentence]:
+    """Yield the sentences of a corpus of predictions, or of lists of tags."""
+    if isinstance(system, str | os.PathLike):
+        raise TypeError(
+            f"expected a tagger or predictions, not {system!r}: "
+            "open it with fasttag.load(), load_language() or read_corpus()"
+        )
+    if not isinstance(system, Corpus):
+        if not isinstance(gold, Corpus):
+            raise TypeError("lists of tags need the gold as a Corpus, from fasttag.read_corpus()")
+        pairs = paired(gold.tokens, system, "the predictions")
+    elif set(layers) <= set(layer_names(system._layers or layers)):
+        yield from system._sentences
+        return
+    else:
+        pairs = paired(system.tokens, system.labels, "the predictions")
+    for index, (words, labels) in enumerate(pairs):
+        rows = [label if isinstance(label, tuple | list) else (label,) for label in labels]
+        if any(len(row) != len(layers) for row in rows):
+            raise ValueError(f"sentence {index}: expected a tag for each of {', '.join(layers)}")
+        yield Sentence(words, {x: [str(row[i]) for row in rows] for i, x in enumerate(layers)})

@@ -9,11 +9,13 @@ from itertools import chain, groupby, islice, pairwise
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.positions import LAST, find_positions
 from fasttag._formats.sentence import Sentence
+from fasttag._formats.swapped_columns import are_surely_tags, look_swapped
 from fasttag._formats.text_files import FormatError, OnError, read_lines, report
 from fasttag._formats.token_tables import WORD_HEADINGS, is_header, sentences_of_rows
 
 _POSITIONS = {"tag": LAST, "ner": LAST, "pos": 0, "upos": 0, "xpos": 0, "chunk": 1}
 _SENTENCES_TO_JUDGE = 20
+_AS_CSV = 'give --format csv (in Python, format="csv")'
 
 _FIELD = re.compile(r"[^ \t\r\n]+")
 _ROW_NUMBER = re.compile(r"([0-9]{1,11})(?:\.0+)?")  # pandas writes 1.0 beside a blank row
@@ -28,7 +30,10 @@ def read_columns(
     path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError
 ) -> Iterator[Sentence]:
     groups = groupby(read_lines(path, encoding), _separates_sentences)
-    blocks = filter(None, (_without_comments(list(g)) for is_break, g in groups if not is_break))
+    commented = (list(lines) for is_break, lines in groups if not is_break)
+    sample = list(islice(commented, _SENTENCES_TO_JUDGE))
+    is_numbered = _are_numbered(sample)
+    blocks = filter(None, (_without_comments(b, is_numbered) for b in chain(sample, commented)))
     if not (head := list(islice(blocks, _SENTENCES_TO_JUDGE))):
         return
     first_line, first_text = head[0][0]
@@ -43,10 +48,11 @@ def read_columns(
         raise FormatError(path, first_line, problem)
 
     if len(first_row) == 1:
-        problem = "a word needs tabs or spaces before its tags; for commas, give --format csv"
+        problem = f"a word needs tabs or spaces before its tags; for commas, {_AS_CSV}"
         raise FormatError(path, first_line, f"{problem}; if this line is a title, remove it")
 
-    width, word = len(first_row), int(len(first_row) > 2 and _are_numbered(head))
+    width, word = len(first_row), int(len(first_row) > 2 and is_numbered)
+    word_column = _find_words(path, head, width, word)
     try:
         positions = find_positions(layers, width - word - 1, _POSITIONS, first_number=word + 2)
     except LookupError as error:
@@ -61,12 +67,13 @@ def read_columns(
                 raise FormatError(path, misfit[0], f"{problem}: if that line is a title, remove it")
             report(FormatError(path, misfit[0], problem), on_error)
             continue
-        words, *tags = islice(zip(*(row for _, row in rows), strict=True), word, None)
+        tags = list(zip(*(row for _, row in rows), strict=True))[word:]
+        words = tags.pop(word_column - word)
         yield Sentence(list(words), {layer: tags[i] for layer, i in positions.items()})
 
 
 def split_row(line: str) -> list[str]:
-    """Tabs or spaces separate columns; a word may hold spaces if a tab follows it."""
+    """Split a row at tabs or spaces. A word may hold spaces if a tab follows it."""
     word, tab, rest = line.strip(" \t\r\n").partition("\t")
     if not tab:
         return _FIELD.findall(word)
@@ -81,16 +88,34 @@ def check_first_row(path: StrPath, number: int, row: list[str]) -> None:
     if is_header(row) and row[0].lower() in WORD_HEADINGS:
         raise FormatError(path, number, f"{' '.join(row)!r} is a header row: remove it")
     if all(len(cell) > 2 and cell[0] == cell[-1] == '"' for cell in row):
-        problem = "every column is in quotes: save the file without them, or use --format csv"
+        problem = f"every column is in quotes: save the file without them, or {_AS_CSV}"
         raise FormatError(path, number, problem)
+
+
+def _find_words(path: StrPath, blocks: list[list[Line]], width: int, expected: int) -> int:
+    """Return the column of the words: the expected one, unless that surely holds tags."""
+    rows = [row for _, line in chain(*blocks) if len(row := split_row(line)) == width]
+    first, *others = list(zip(*rows, strict=True))[expected:]
+    if len(others) == 1 and are_surely_tags(first, others[0]):
+        return expected + 1
+    for number, other in enumerate(others, expected + 2):
+        if look_swapped(first, other):
+            problem = (
+                f"column {expected + 1} looks like tags, and column {number} like the words: "
+                "put the words first, or add a header row that names the columns, as `tag word`"
+            )
+            raise FormatError(path, blocks[0][0][0], problem)
+    return expected
 
 
 def _unquoted(cell: str) -> str:
     return match[1].replace('""', '"') if (match := _QUOTED.fullmatch(cell)) else cell
 
 
-def _without_comments(lines: list[Line]) -> list[Line]:
-    """`#` is also a word, but then its row has the shape of the others."""
+def _without_comments(lines: list[Line], is_numbered: bool) -> list[Line]:
+    """Drop a sentence's comments. `#` is also a word, but then its row is shaped as the others."""
+    if is_numbered:
+        return [(number, line) for number, line in lines if not line.startswith("#")]
     if not lines[0][1].startswith("#"):
         return lines
     row = next((line for _, line in lines if not line.startswith("#")), None)
@@ -107,7 +132,11 @@ def _without_comments(lines: list[Line]) -> list[Line]:
 
 
 def _are_numbered(blocks: list[list[Line]]) -> bool:
-    firsts = [_ROW_NUMBER.fullmatch(split_row(line)[0]) for _, line in chain(*blocks)]
+    """Return True if the rows start with the words' numbers."""
+    rows = [split_row(line) for _, line in chain(*blocks) if not line.startswith("#")]
+    if not rows or len(rows[0]) < 3:
+        return False
+    firsts = [_ROW_NUMBER.fullmatch(row[0]) for row in rows]
     numbers = [int(match[1]) for match in firsts if match]
     follow = [after in (0, 1, before + 1) for before, after in pairwise(numbers)]
     return len(numbers) == len(firsts) and sum(follow) > len(follow) / 2

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import islice
 from typing import Any
 
 from fasttag._formats.atomic import StrPath
@@ -12,29 +15,33 @@ from fasttag._formats.columns import read_columns
 from fasttag._formats.conllu import COLUMNS
 from fasttag._formats.conllu_plus import read_any_conllu
 from fasttag._formats.naming import corpus_format
-from fasttag._formats.sentence import NO_TAG, NOUN_PHRASES, Sentence
+from fasttag._formats.sentence import NAMES_LAYER, NO_TAG, NOUN_PHRASES, UNNAMED_LAYER, Sentence
+from fasttag._formats.span_alignment import TagText
 from fasttag._formats.text_files import FormatError, OnError, display_name
-from fasttag._formats.token_tables import read_table
+from fasttag._formats.token_tables import has_span_records, read_table
 from fasttag._formats.trees import read_trees
 from fasttag._formats.vertical import read_vertical
 from fasttag._formats.wordtag import read_wordtag
 
-FORMATS = (
-    *("conllu", "columns", "wordtag"),
-    *("conllx", "vertical", "trees", "csv", "jsonl", "json", "parquet"),
-)
 TREEBANK_FORMATS = ("conllu", "conllx")
+_RECORD_FORMATS = ("jsonl", "json", "parquet")
+FORMATS = (*TREEBANK_FORMATS, "columns", "wordtag", "vertical", "trees", "csv", *_RECORD_FORMATS)
 
+_SENTENCES_TO_SAMPLE = 1000
 
-def default_layer(format: str) -> str:
-    return "upos" if format in TREEBANK_FORMATS else "tag"
+Paths = StrPath | Iterable[StrPath]
+SkipBad = bool | Callable[[Any], None]
 
 
 class Corpus:
     """Tagged sentences, as `read_corpus` returns them.
 
-    `tokens` and `labels` are the `X` and `y` of a tagger's `fit` and `score`. `skipped` has a
-    message for each bad sentence that was left out.
+    Attributes
+    ----------
+    tokens, labels : list of list
+        The `X` and `y` of a tagger's `fit` and `score`.
+    skipped : list of str
+        A message for each bad sentence that was left out.
     """
 
     __module__ = "fasttag"
@@ -56,54 +63,122 @@ class Corpus:
 
 
 def read_corpus(
-    paths: StrPath | Iterable[StrPath],
+    paths: Paths,
     *,
     format: str | None = None,
     layers: str | Sequence[str] | None = None,
     encoding: str = "utf-8",
     skip_bad: bool = False,
+    tagger: Any = None,
 ) -> Corpus:
-    """Read one file of tagged sentences, or several in order; a name ending in .gz is gzip.
+    """Read files of tagged sentences into memory.
 
-    `format` is one of `FORMATS`; by default each file's name tells. `layers` is one name, for
-    string labels, or several, for tuples; the default is "upos" in CoNLL-U and otherwise "tag".
-    A bad row is a `ValueError` with its file and line, unless `skip_bad` leaves its
-    sentence out.
+    Parameters
+    ----------
+    paths : path or iterable of paths
+        The files, read in order. A name that ends in .gz is gzip.
+    format : str, optional
+        "conllu", "conllx", "columns", "wordtag", "vertical", "trees", "csv", "jsonl", "json" or
+        "parquet". By default each file's name tells.
+    layers : str or sequence of str, optional
+        One name gives string labels, and several give tuples. The default is "upos" in CoNLL-U,
+        "ner" for spans by character offsets, and otherwise "tag".
+    encoding : str, default "utf-8"
+        The files' encoding.
+    skip_bad : bool, default False
+        Leave out each sentence that has a bad row. Otherwise the first is a `ValueError` that
+        names its file and line.
+    tagger : tagger, optional
+        The model that cuts texts into tokens. Only spans by character offsets need one.
+
+    Returns
+    -------
+    Corpus
     """
-    if format not in (*FORMATS, None):
-        raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
-    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    if layers is None:
-        layers = default_layer(format or corpus_format(paths[0], encoding)) if paths else "tag"
+    errors: list[ValueError] = []
+    files = CorpusFiles.of(paths, format, encoding, skip_bad and errors.append)
+    layers = files.default_layer if layers is None else layers
     layers = layers if isinstance(layers, str) else tuple(layers)
-    errors: list[FormatError] = []
-    sentences = stream_sentences(
-        paths,
-        format,
-        (layers,) if isinstance(layers, str) else layers,
-        encoding=encoding,
-        on_error=errors.append if skip_bad else None,
-    )
-    return Corpus(list(sentences), layers, [str(error) for error in errors])
+    names = (layers,) if isinstance(layers, str) else layers
+    sentences = list(files.stream(names, None if tagger is None else tagger.tag_text))
+    return Corpus(sentences, layers, [str(error) for error in errors])
 
 
-def stream_sentences(
-    paths: Iterable[StrPath],
-    format: str | None,
-    layers: Sequence[str],
-    *,
-    encoding: str,
-    on_error: OnError,
-) -> Iterator[Sentence]:
-    """The sentences of files that must each have these layers."""
-    if not layers or len(set(layers)) < len(layers):
-        raise ValueError(f"layers must be one or more different names, not {layers!r}")
-    for path in paths:
-        read = reader_of(format or corpus_format(path, encoding))
-        yield from read(path, layers, encoding=encoding, on_error=on_error)
+@dataclass(frozen=True)
+class CorpusFiles:
+    """Files of tagged sentences, and how to read them. The first file decides the defaults."""
+
+    paths: Sequence[StrPath]
+    format: str | None
+    encoding: str
+    on_error: OnError
+
+    @classmethod
+    def of(cls, paths: Paths, format: str | None, encoding: str, skip_bad: SkipBad) -> CorpusFiles:
+        """Check a user's arguments. With `skip_bad=True`, each bad sentence is a warning."""
+        if format not in (*FORMATS, None):
+            raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
+        paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        for path in paths:
+            if not isinstance(path, str | os.PathLike):
+                raise TypeError(f"expected the paths of files, not {path!r:.40}")
+        on_error = skip_bad if callable(skip_bad) else _warn if skip_bad else None
+        return cls(paths, format, encoding, on_error)
+
+    def __str__(self) -> str:
+        return ", ".join(map(display_name, self.paths)) or "an empty list of files"
+
+    @cached_property
+    def first_format(self) -> str:
+        return self.format or (corpus_format(self.paths[0], self.encoding) if self.paths else "")
+
+    @property
+    def is_treebank(self) -> bool:
+        return self.first_format in TREEBANK_FORMATS
+
+    @property
+    def can_be_read_twice(self) -> bool:
+        return bool(self.paths) and os.path.isfile(self.paths[0])
+
+    @cached_property
+    def has_offsets(self) -> bool:
+        """True if the files hold raw texts, with spans by character offsets."""
+        is_records = self.first_format in _RECORD_FORMATS and self.can_be_read_twice
+        return is_records and has_span_records(self.first_format, self.paths[0], self.encoding)
+
+    @property
+    def default_layer(self) -> str:
+        return "upos" if self.is_treebank else NAMES_LAYER if self.has_offsets else UNNAMED_LAYER
+
+    def stream(self, layers: Sequence[str], tag_text: TagText | None = None) -> Iterator[Sentence]:
+        """Yield the sentences. Each file must have these layers."""
+        if not layers or len(set(layers)) < len(layers):
+            raise ValueError(f"layers must be one or more different names, not {layers!r}")
+        for path in self.paths:
+            read = reader_of(self.format or corpus_format(path, self.encoding), tag_text)
+            yield from read(path, layers, encoding=self.encoding, on_error=self.on_error)
+
+    def sentences(
+        self, layers: Sequence[str], tag_text: TagText | None = None
+    ) -> Iterator[Sentence]:
+        """Yield the sentences, of which there must be one at least."""
+        sentences = self.stream(layers, tag_text)
+        if (first := next(sentences, None)) is None:
+            raise ValueError(f"{self} has no sentences")
+        yield first
+        yield from sentences
+
+    def first_tags(self, layer: str) -> list[str]:
+        """Return a layer's tags at the start of the first file, or none if it lacks the layer."""
+        first_file = CorpusFiles(self.paths[:1], self.format, self.encoding, lambda error: None)
+        try:
+            sentences = list(islice(first_file.stream([layer]), _SENTENCES_TO_SAMPLE))
+        except ValueError:  # any other fault is met again when the file is read
+            return []
+        return [tag for sentence in sentences for tag in sentence.tags(layer) if tag != NO_TAG]
 
 
-def reader_of(format: str) -> Callable[..., Iterator[Sentence]]:
+def reader_of(format: str, tag_text: TagText | None = None) -> Callable[..., Iterator[Sentence]]:
     if format in TREEBANK_FORMATS:
         return partial(_read_treebank, is_conllx=format == "conllx")
     readers = {
@@ -112,7 +187,11 @@ def reader_of(format: str) -> Callable[..., Iterator[Sentence]]:
         "vertical": read_vertical,
         "trees": read_trees,
     }
-    return readers.get(format) or partial(read_table, format)
+    return readers.get(format) or partial(read_table, format, tag_text=tag_text)
+
+
+def _warn(error: FormatError) -> None:
+    warnings.warn(f"left out a bad sentence: {error}", stacklevel=2)
 
 
 def _read_treebank(

@@ -2,13 +2,34 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import PurePath
+from typing import Any
+
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.columns import check_first_row, split_row
+from fasttag._formats.swapped_columns import look_swapped
 from fasttag._formats.text_files import FormatError, display_name, read_lines
 
 
+def read_lexicons(
+    paths: StrPath | Iterable[StrPath] | Mapping[str, Any], encoding: str
+) -> dict[str, Any]:
+    """Return lexicons, each named after its file. A dict of lexicons is taken as it is."""
+    if isinstance(paths, Mapping):
+        return dict(paths)
+    lexicons = {}
+    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        name = PurePath(os.fspath(path).removesuffix(".gz")).stem
+        if name in lexicons:
+            raise ValueError(f"two lexicon files are named {name}: rename one")
+        lexicons[name] = read_lexicon(path, encoding=encoding)
+    return lexicons
+
+
 def read_lexicon(path: StrPath, *, encoding: str = "utf-8") -> dict[str, str]:
-    """A word listed with several classes gets one that names them all, such as `NOUN|VERB`."""
+    """Return each word's class. Several classes of one word are joined, as in `NOUN|VERB`."""
     classes: dict[str, set[str]] = {}
     for number, line in read_lines(path, encoding):
         if line.isspace():
@@ -26,4 +47,7 @@ def read_lexicon(path: StrPath, *, encoding: str = "utf-8") -> dict[str, str]:
         classes.setdefault(row[0], set()).add(row[1])
     if not classes:
         raise ValueError(f"the lexicon {display_name(path)} is empty")
+    if look_swapped(classes, [name for names in classes.values() for name in names]):
+        problem = "the first column looks like classes, and the second like words: swap them"
+        raise FormatError(path, first_line, problem)
     return {word: "|".join(sorted(names)) for word, names in classes.items()}

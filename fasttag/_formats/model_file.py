@@ -56,7 +56,7 @@ class ModelFile:
     def __init__(self, data: bytes, name: str) -> None:
         self.name = name
         _verify_seal(data, name)
-        with blaming(self.name):
+        with as_model_error(self.name):
             archive = zipfile.ZipFile(io.BytesIO(data))
             stored = all(m.compress_type == zipfile.ZIP_STORED for m in archive.infolist())
             require(stored, "a member is compressed")
@@ -68,7 +68,7 @@ class ModelFile:
                 f"{name} has model format {version}, and this fasttag reads format {FORMAT}: "
                 "upgrade fasttag to open it"
             )
-        with blaming(self.name):
+        with as_model_error(self.name):
             self.kind = str(manifest["kind"])
             self.required = {str(section) for section in manifest["required"]}
             self.sections: Sections = manifest["sections"]
@@ -83,14 +83,15 @@ class ModelFile:
     @contextmanager
     def checking(self, known_sections: Set[str]) -> Iterator[None]:
         """Report whatever goes wrong in rebuilding the model as one kind of error."""
-        with blaming(self.name):
+        with as_model_error(self.name):
             for section in sorted(self.required):
                 require_known(section in known_sections, f"the section {section!r}")
             yield
 
 
 @contextmanager
-def blaming(name: str) -> Iterator[None]:
+def as_model_error(name: str) -> Iterator[None]:
+    """Turn whatever goes wrong into a `ValueError` that names the model."""
     try:
         yield
     except (MissingFunctionsError, MemoryError):
@@ -152,7 +153,7 @@ def get_array(
     shape: tuple[int | None, ...] = (None,),
     below: int | None = None,
 ) -> NDArray[Any]:
-    """A section's array as `dtype`: of this shape, finite, and in [0, below) if that is given."""
+    """Return a section's array as `dtype`, if it has this shape, is finite and in [0, below)."""
     array = section[key]
     require(isinstance(array, np.ndarray) and array.ndim == len(shape), f"{key} is not an array")
     sizes = zip(array.shape, shape, strict=True)
@@ -171,7 +172,7 @@ def get_array(
 def get_functions(
     names: Iterable[str], functions: Mapping[str, Callable[..., Any]]
 ) -> dict[str, Callable[..., Any]]:
-    """The functions that a model names, from those that the caller supplied."""
+    """Return the functions that a model names, from those that the caller supplied."""
     names = list(names)
     if missing := [name for name in names if name not in functions]:
         entries = ", ".join(f"{name!r}: ..." for name in missing)
@@ -225,7 +226,7 @@ def _take_arrays(node: Sections, prefix: str, arrays: dict[str, NDArray[Any]]) -
 
 
 def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
-    """Little-endian, and integers in the smallest type that holds them."""
+    """Return the array little-endian, with integers in the smallest type that holds them."""
     if array.dtype.kind == "f":
         return np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
     low, high = int(array.min(initial=0)), int(array.max(initial=0))
@@ -234,7 +235,7 @@ def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def _contents(member: zipfile.ZipInfo, data: bytes) -> memoryview:
-    """`ZipFile.read` would copy it, which is a tenth of the time that a model takes to open."""
+    """Return a view of a member. `ZipFile.read` would copy it, and so open a model 10% slower."""
     name_size, extra_size = struct.unpack_from("<26xHH", data, member.header_offset)
     start = member.header_offset + 30 + name_size + extra_size
     contents = memoryview(data)[start : start + member.file_size]
@@ -243,7 +244,7 @@ def _contents(member: zipfile.ZipInfo, data: bytes) -> memoryview:
 
 
 def _read_array(data: memoryview) -> NDArray[Any]:
-    """Unlike `numpy.load`, allocates nothing on the word of the header."""
+    """Read a .npy member. Unlike `numpy.load`, this does not trust the header to allocate."""
     if not (header := _ARRAY_HEADER.match(data)):
         raise ValueError("an array has an unknown version or type")
     declared, dtype, sizes = header.groups()

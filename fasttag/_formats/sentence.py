@@ -8,7 +8,13 @@ from dataclasses import dataclass, field
 from fasttag._formats.noun_phrases import noun_phrase_tags
 
 NO_TAG = "_"
-LEMMA, NOUN_PHRASES = "lemma", "np"
+LEMMA, NOUN_PHRASES, NAMES_LAYER = "lemma", "np", "ner"
+UNNAMED_LAYER = "tag"
+"""The layer of plain strings, and of a file that does not name its tags."""
+UNIVERSAL_TAGS = frozenset(
+    {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"}
+    | {"PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"}
+)
 
 _CONLLX_NAMES = {"cpostag": "upos", "postag": "xpos"}
 
@@ -35,7 +41,7 @@ class Sentence:
     """The first word of each token that no space follows."""
 
     def tags(self, layer: str) -> list[str]:
-        """A layer with no column is read from the tree or from MISC, or is all `_`."""
+        """Return a layer's tags: from its column, the tree or MISC, and otherwise all `_`."""
         if layer in self.columns:
             return list(self.columns[layer])
         if _CONLLX_NAMES.get(layer) in self.columns:
@@ -46,7 +52,7 @@ class Sentence:
         return [_attribute(cell, f"{layer}=") for cell in cells]
 
     def labels(self, layers: str | tuple[str, ...]) -> list[str] | list[tuple[str, ...]]:
-        """As a tagger takes them: strings for one name, tuples for a tuple of names."""
+        """Return a tagger's labels: strings for one layer, or tuples for a tuple of layers."""
         if isinstance(layers, str):
             return self.tags(layers)
         return list(zip(*map(self.tags, layers), strict=True))

@@ -1,17 +1,20 @@
-"""Tagged sentences from tables: a token a row, or a sentence a row with lists for cells."""
+"""Tagged sentences from tables, whose rows are tokens, sentences of lists, or texts with spans."""
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.positions import LAST, find_positions
 from fasttag._formats.sentence import Sentence
-from fasttag._formats.tables import Row, find_column, listed, read_records, read_rows
-from fasttag._formats.text_files import FormatError, OnError, report
+from fasttag._formats.span_alignment import TagText, read_span_records
+from fasttag._formats.span_exports import are_span_records, as_label
+from fasttag._formats.tables import Row, find_column, listed, parquet_file, read_records, read_rows
+from fasttag._formats.text_files import FormatError, OnError, display_name, report
 
 WORD_HEADINGS = ("word", "token", "form", "words", "tokens", "text")
 _TAG_HEADING = re.compile(
@@ -21,6 +24,8 @@ _GROUP_HEADING = re.compile(r"(sent(ence)?|doc(ument)?|file)[ _]?(#|id|idx|no|nu
 _OTHER_HEADINGS = ("id", "start", "end", "confidence", "")
 _GUARDED = re.compile(r"'+[=+\-@\t\r]")
 _JSON_POSITIONS = {"tag": LAST, "upos": 0, "pos": 0}
+_RECORDS_TO_JUDGE = 200
+_LIST_OR_OBJECT = re.compile(r"""(\[[\[{'"]|\{['"]).*[\]}]""", re.DOTALL)
 
 
 def is_header(row: Sequence[str]) -> bool:
@@ -29,31 +34,48 @@ def is_header(row: Sequence[str]) -> bool:
 
 
 def read_table(
-    format: str, path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError
+    format: str,
+    path: StrPath,
+    layers: Sequence[str],
+    *,
+    encoding: str,
+    on_error: OnError,
+    tag_text: TagText | None = None,
 ) -> Iterator[Sentence]:
+    """Yield a table's sentences. Its first rows tell which of the three shapes it has."""
     if format == "csv":
         rows = read_rows(path, format, encoding=encoding, on_error=None)
         yield from sentences_of_rows(path, rows, layers, on_error)
         return
     records = read_records(path, format, encoding=encoding, on_error=on_error)
-    if (first := next(records, None)) is None:
+    if format == "parquet" and (names := _class_names(path)):
+        records = ((n, _with_class_names(record, names)) for n, record in records)
+    if not (head := list(islice(records, _RECORDS_TO_JUDGE))):
         return
-    records = chain([first], records)
-    if any(isinstance(value, list) for value in first[1].values()):
+    first_number, first = head[0]
+    records = chain(head, records)
+    if are_span_records([record for _, record in head]):
+        yield from read_span_records(path, records, layers, on_error, tag_text)
+    elif any(isinstance(value, list) for value in first.values()):
         for number, record in records:
             try:
                 yield _sentence_of_lists(record, layers)
             except LookupError as error:
-                report(
-                    FormatError(path, number, error.args[0]),
-                    on_error if number > first[0] else None,
-                )
+                problem = FormatError(path, number, error.args[0])
+                report(problem, on_error if number > first_number else None)
     else:
-        header = list(first[1])
+        header = list(first)
         cells = ((n, [_text(record.get(name)) for name in header]) for n, record in records)
         yield from sentences_of_rows(
             path, chain([(1, header)], cells), layers, on_error, is_exact=True
         )
+
+
+def has_span_records(format: str, path: StrPath, encoding: str) -> bool:
+    """Return True if `read_table` will find texts with spans by character offsets."""
+    records = read_records(path, format, encoding=encoding, on_error=lambda error: None)
+    head = [record for _, record in islice(records, _RECORDS_TO_JUDGE)]
+    return bool(head) and are_span_records(head)
 
 
 def sentences_of_rows(
@@ -64,7 +86,7 @@ def sentences_of_rows(
     *,
     is_exact: bool = False,
 ) -> Iterator[Sentence]:
-    """The first row is the header. A new sentence number ends a sentence, or else a blank row."""
+    """Yield sentences from a header and rows of tokens, parted by their numbers or blank rows."""
     remaining = iter(rows)
     header_line, header = next(((n, row) for n, row in remaining if any(row)), (0, []))
     if not header:
@@ -80,6 +102,10 @@ def sentences_of_rows(
             problem = f"expected a word and its tags, in the columns {listed(header)}"
             report(FormatError(path, number, problem), on_error)
             continue
+        for number, row in block:
+            if cell := next(filter(_LIST_OR_OBJECT.fullmatch, (row[i] for i in places[1:])), None):
+                problem = f"expected one tag, not {cell!r:.40}: save lists and spans as JSON"
+                raise FormatError(path, number, problem)
         columns = [[row[i] if is_exact else _unguarded(row[i]) for _, row in block] for i in places]
         yield Sentence(columns[0], dict(zip(layers, columns[1:], strict=True)))
 
@@ -89,7 +115,7 @@ def _has_cells(row: list[str], places: list[int]) -> bool:
 
 
 def _blocks(rows: Iterator[Row], header: list[str], keys: list[int]) -> Iterator[list[Row]]:
-    """A key that is left blank is that of the row before."""
+    """Group the rows by sentence. A key that is left blank is that of the row before."""
     block: list[Row] = []
     last: dict[int, str] = {}
     for number, row in rows:
@@ -109,7 +135,7 @@ def _blocks(rows: Iterator[Row], header: list[str], keys: list[int]) -> Iterator
 
 
 def _places(names: Sequence[str], layers: Sequence[str]) -> list[int]:
-    """Of the words, then of each layer. `tag` is the last column, unless one is named so."""
+    """Return the column of the words, then of each layer. By default `tag` is the last."""
     word = next((i for x in WORD_HEADINGS if (i := find_column(names, x)) is not None), None)
     if word is None:
         raise LookupError(
@@ -129,7 +155,10 @@ def _places(names: Sequence[str], layers: Sequence[str]) -> list[int]:
             others[-1] if others and (layer == "tag" or len(others) == len(layers) == 1) else None
         )
         if (place := next(found, default)) is None:
-            raise LookupError(f"no column {layer!r} among {listed(names)}: choose with --layers")
+            raise LookupError(
+                f"no column {layer!r} among {listed(names)}: "
+                "choose with --layers (in Python, layers=)"
+            )
         places.append(place)
     return places
 
@@ -140,21 +169,45 @@ def _sentence_of_lists(record: dict[str, Any], layers: Sequence[str]) -> Sentenc
     if tokens and all(isinstance(token, dict) and "text" in token for token in tokens):
         return _sentence_as_written(tokens, layers)
     names = list(lists)
-    words, *tags = (list(map(_text, lists[names[i]])) for i in _places(names, layers))
-    for layer, own in zip(layers, tags, strict=True):
-        if len(own) != len(words) or not all(own):
-            raise LookupError(f"{len(words)} tokens have {sum(map(bool, own))} {layer} tags")
-    return Sentence(words, dict(zip(layers, tags, strict=True)))
+    words, *columns = (lists[names[i]] for i in _places(names, layers))
+    tags = {x: list(map(as_label, column)) for x, column in zip(layers, columns, strict=True)}
+    for layer, column in tags.items():
+        if len(column) != len(words):
+            raise LookupError(f"{len(words)} tokens have {len(column)} {layer} tags")
+    return Sentence(list(map(_text, words)), tags)
 
 
 def _sentence_as_written(tokens: list[dict[str, Any]], layers: Sequence[str]) -> Sentence:
-    """By `fasttag tag`, or from `to_dict`."""
+    """Read a sentence as `fasttag tag` or `to_dict` wrote it."""
     words = [_text(token["text"]) for token in tokens]
     if all(layer in token and layer != "tag" for token in tokens for layer in layers):
-        return Sentence(words, {x: [_text(token[x]) for token in tokens] for x in layers})
+        return Sentence(words, {x: [as_label(token[x]) for token in tokens] for x in layers})
     rows = [tag if isinstance(tag := token.get("tag"), list) else [tag] for token in tokens]
     positions = find_positions(layers, min(map(len, rows)), _JSON_POSITIONS)
-    return Sentence(words, {x: [_text(row[i]) for row in rows] for x, i in positions.items()})
+    return Sentence(words, {x: [as_label(row[i]) for row in rows] for x, i in positions.items()})
+
+
+def _class_names(path: StrPath) -> dict[str, dict[int, str]]:
+    """Return, by column, the names that Hugging Face's metadata gives to integer tags."""
+    with parquet_file(path) as file:
+        metadata = (file.schema_arrow.metadata or {}).get(b"huggingface", "{}")
+    try:
+        found = {}
+        for column, feature in json.loads(metadata).get("info", {}).get("features", {}).items():
+            item = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+            if item.get("_type") == "ClassLabel":
+                found[column] = dict(enumerate(item["names"]))
+    except (ValueError, LookupError, AttributeError, TypeError, RecursionError) as error:
+        raise ValueError(f"{display_name(path)} has damaged metadata: {error}") from None
+    return found
+
+
+def _with_class_names(record: dict[str, Any], names: dict[str, dict[int, str]]) -> dict[str, Any]:
+    """Replace numbers by their names. One with no name, such as -1, becomes a missing tag."""
+    for column in names.keys() & record.keys():
+        value, name_of = record[column], names[column].get
+        record[column] = list(map(name_of, value)) if isinstance(value, list) else name_of(value)
+    return record
 
 
 def _text(value: Any) -> str:
@@ -162,6 +215,6 @@ def _text(value: Any) -> str:
 
 
 def _unguarded(cell: str) -> str:
-    """Without padding, or the apostrophe that keeps a spreadsheet from running it."""
+    """Strip padding, and the apostrophe that keeps a spreadsheet from running the cell."""
     cell = cell.strip(" ") or cell
     return cell[1:] if _GUARDED.match(cell) else cell

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.positions import LAST, find_positions
 from fasttag._formats.sentence import LEMMA, Sentence
+from fasttag._formats.swapped_columns import look_swapped
 from fasttag._formats.text_files import FormatError, OnError, read_lines, report
 
 SEPARATORS = "/_|"
@@ -22,7 +23,7 @@ _WITH_ID = re.compile(r"[^\t]*\t(?=[^\t]*$)")
 def read_wordtag(
     path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError
 ) -> Iterator[Sentence]:
-    """Tags follow the last separators, so that `1/2/CD` is the word `1/2`."""
+    """Yield a sentence a line. Tags follow the last separators: `1/2/CD` is the word `1/2`."""
     lines = (numbered for numbered in read_lines(path, encoding) if not numbered[1].isspace())
     if not (head := list(islice(lines, _LINES_TO_JUDGE))):
         return
@@ -41,6 +42,10 @@ def read_wordtag(
         positions = find_positions(layers, n_tags, _POSITIONS)
     except LookupError as error:
         raise FormatError(path, head[0][0], error.args[0]) from None
+    halves = [item.partition(separator) for item in sample]
+    if n_tags == 1 and look_swapped([x[0] for x in halves], [x[2] for x in halves]):
+        problem = f"the tags seem to come first: write word{separator}TAG"
+        raise FormatError(path, head[0][0], problem)
     for number, line in chain(head, lines):
         items = items_of(line)
         rows = [_split(item, separator, n_tags, positions.get(LEMMA)) for item in items]
@@ -55,7 +60,7 @@ def read_wordtag(
 
 
 def _count_tags(items: list[str], separator: str) -> int:
-    """Several, if every word has them and the first is written as tags are."""
+    """Return the tags to a word: several only if all words have them, the first in capitals."""
     n_tags = min((item[1:].count(separator) for item in items), default=1)
     firsts = [
         item[1:].split(separator)[1] for item in items if item[1:].count(separator) == n_tags > 1
@@ -65,7 +70,7 @@ def _count_tags(items: list[str], separator: str) -> int:
 
 
 def _split(item: str, separator: str, n_tags: int, lemma: int | None) -> list[str]:
-    """A lemma has as many separators in it as its word."""
+    """Split an item into its word and tags. A lemma holds as many separators as its word."""
     n_extra = item.count(separator) - n_tags
     if lemma is None or n_tags == 1 or n_extra <= 0 or n_extra % 2:
         return item.rsplit(separator, n_tags)

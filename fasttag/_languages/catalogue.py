@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,7 +14,7 @@ _ALIASES = {"eng": "en", "rus": "ru", "slovene": "sl", "no": "nb"}
 
 
 class MissingLanguageError(ValueError, NotImplementedError):
-    """The second is what NLTK raises, and so what its users catch."""
+    """A language is unknown or not installed. NLTK's users catch `NotImplementedError`."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Treebank:
     n_words: int
     has_lemmas: bool
     has_features: bool
+    release: str
     commit: str
     contributors: list[str]
     blobs: dict[str, str]
@@ -53,7 +55,7 @@ def treebanks() -> list[Treebank]:
 
 
 def matching(name: str) -> list[Treebank]:
-    """The treebank of this name, or those of this language, with its default first."""
+    """Return the treebank of this name, or those of this language with its default first."""
     if not isinstance(name, str):
         raise TypeError(f"a language is named by a string such as 'pt', not {name!r:.40}")
     key = name.lower().replace("_", " ").removeprefix("ud ")
@@ -70,8 +72,14 @@ def matching(name: str) -> list[Treebank]:
     )
 
 
+def language_code(name: str) -> str:
+    """Return the code for a language's or a treebank's name. Any other code stands as it is."""
+    is_code = isinstance(name, str) and re.fullmatch("[a-z]{2,3}", name) and name not in _ALIASES
+    return name if is_code else matching(name)[0].language
+
+
 def is_english(name: str) -> bool:
-    """Whether it names the bundled model."""
+    """Return True if the name is that of the bundled model."""
     return isinstance(name, str) and name.lower() in ("en", "eng", "english")
 
 

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from fasttag._evaluation.raw_scores import score_raw
 from fasttag._formats.atomic import refuse_read_only
+from fasttag._formats.sentence import Sentence
 from fasttag._languages import catalogue
 from fasttag._languages.catalogue import Treebank
-from fasttag._languages.fetching import fetch
+from fasttag._languages.fetching import fetch, sentences_of
 from fasttag._languages.models import forget_installed_taggers, load_language
-from fasttag._languages.recipe import sentences_of, train_pipeline
 from fasttag._pipeline.pipeline import Pipeline
-from fasttag._taggers.course import Reporter
 from fasttag._taggers.perceptron import PerceptronTagger
-from fasttag._taggers.progress import TrainingProgress
+from fasttag._training.progress import TrainingProgress
+from fasttag._training.treebank import train_on_treebank
 
 SCORES = "F1 on the raw test text"
 
@@ -27,16 +27,30 @@ SCORES = "F1 on the raw test text"
 def install(
     lang: str, *, non_commercial: bool = False, force: bool = False, quiet: bool = False
 ) -> PerceptronTagger:
-    """Make a language's model, by its code or a treebank's name, unless it is there already.
+    """Fetch a language's treebank, train its model and keep it, unless a sound one is there.
 
-    `non_commercial` accepts a licence that forbids commercial use. `force` trains it again.
+    Parameters
+    ----------
+    lang : str
+        A language's code or English name, or a treebank's name.
+    non_commercial : bool, default False
+        Accept a licence that forbids commercial use.
+    force : bool, default False
+        Train the model again, though it is installed.
+    quiet : bool, default False
+        Show no progress on standard error.
+
+    Returns
+    -------
+    PerceptronTagger
+        The language's model.
     """
     with TrainingProgress(quiet=quiet) as progress:
         if catalogue.is_english(lang):
             progress.say("English comes with fasttag")
             return load_language("en")
         treebank = catalogue.matching(lang)[0]
-        if treebank.model_path.is_file() and not force:
+        if not force and is_installed(treebank):
             progress.say(f"{treebank.name} is installed already, as {treebank.model_path}")
             return load_language(treebank.name)
         require_licence(treebank, non_commercial=non_commercial)
@@ -47,6 +61,15 @@ def install(
         forget_installed_taggers()
         progress.say(f"Wrote {treebank.model_path}")
         return tagger
+
+
+def is_installed(treebank: Treebank) -> bool:
+    """Return True if the treebank's model is there, and opens."""
+    try:
+        load_language(treebank.name)
+    except ValueError:
+        return False
+    return True
 
 
 def require_licence(treebank: Treebank, *, non_commercial: bool) -> None:
@@ -70,7 +93,7 @@ def uninstall(lang: str) -> Path:
 
 
 def _prepare_home(treebank: Treebank) -> None:
-    """Fail before the work, not after it."""
+    """Make the folder for models, so that a failure comes before the work and not after it."""
     try:
         os.makedirs(catalogue.home(), exist_ok=True)
         for path in (catalogue.home(), treebank.model_path):
@@ -83,15 +106,16 @@ def _prepare_home(treebank: Treebank) -> None:
         ) from error
 
 
-def _build(treebank: Treebank, reporter: Reporter) -> PerceptronTagger:
-    with tempfile.TemporaryDirectory(prefix="fasttag-") as scratch:
-        train, dev, test = (
-            [fetch(treebank, name, Path(scratch), reporter) for name in treebank.files(part)]
-            for part in ("train", "dev", "test")
-        )
-        tagger, notes = train_pipeline(train, dev, reporter)
-        reporter.begin("Scoring")
-        scores = raw_scores(tagger._current(), test)
+def _build(treebank: Treebank, progress: TrainingProgress) -> PerceptronTagger:
+    train, dev, test = (
+        {name: fetch(treebank, name, progress) for name in treebank.files(part)}
+        for part in ("train", "dev", "test")
+    )
+    tagger, notes = train_on_treebank(
+        lambda: sentences_of(train), list(sentences_of(dev)), treebank.language, progress
+    )
+    progress.begin("Scoring")
+    pipeline = tagger._current()
     card = {
         "language": treebank.language_name,
         "treebank": f"UD {treebank.name}",
@@ -99,16 +123,17 @@ def _build(treebank: Treebank, reporter: Reporter) -> PerceptronTagger:
         "commit": treebank.commit,
         "contributors": treebank.contributors,
         "licence": treebank.licence,
-        SCORES: scores,
+        **(pipeline.card or {}),
+        SCORES: raw_scores(pipeline, sentences_of(test)),
         "notes": notes,
     }
-    return tagger._adopt(replace(tagger._current(), card=card))
+    return tagger._adopt(replace(pipeline, card=card))
 
 
-def raw_scores(pipeline: Pipeline, test: Sequence[Path]) -> dict[str, Any]:
+def raw_scores(pipeline: Pipeline, test: Iterable[Sentence]) -> dict[str, Any]:
     layers = pipeline.layers + pipeline.derived_layers
     scores = score_raw(
-        sentences_of(test),
+        test,
         pipeline.require_segmenter(),
         lambda words: {layer: pipeline.column(words, layer).to_list() for layer in layers},
     )

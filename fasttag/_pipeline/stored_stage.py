@@ -11,7 +11,7 @@ import numpy as np
 from fasttag._formats.model_file import (
     ModelFile,
     Sections,
-    blaming,
+    as_model_error,
     get_array,
     model_bytes,
     require,
@@ -36,6 +36,11 @@ class StoredStage(Stage):
         self.layers = layer_names(section["layers"])
         self.section = section | {"packed": get_array(section, "packed", np.uint8)}
 
+    @property
+    def is_built_in(self) -> bool:
+        """True if the stage came with fasttag, and no user has replaced or retrained it."""
+        return bool(self.section.get("built_in"))
+
     def annotate(self, batch: Batch) -> dict[str, Column]:
         return self._stage.annotate(batch)
 
@@ -48,10 +53,13 @@ class StoredStage(Stage):
     @built_once
     def _stage(self) -> Stage:
         name = f"the model's stage for {', '.join(self.layers)}"
-        with blaming(name):
-            data = zlib.decompress(self.section["packed"].tobytes())
+        with as_model_error(name):
+            packed, unpacker = self.section["packed"].tobytes(), zlib.decompressobj()
+            limit = _most_unpacked_bytes(len(packed))
+            data = unpacker.decompress(packed, limit)
+            require(len(data) < limit, f"it unpacks to more than its limit of {limit >> 20} MB")
         file = ModelFile(data, name)
-        with blaming(name):
+        with as_model_error(name):
             require_known(file.kind in KINDS, f"a stage of the kind {file.kind!r}")
             module, _, class_name = KINDS[file.kind].partition(":")
             stage_class = getattr(import_module(module), class_name)
@@ -61,9 +69,18 @@ class StoredStage(Stage):
 
 
 def to_section(stage: Stage) -> Sections:
-    """A stage is a model file of its own, compressed, so that unopened it costs next to nothing."""
+    """Pack a stage as a compressed model file, which costs next to nothing until it is opened."""
     if isinstance(stage, StoredStage):
         return stage.section
     require(stage.kind in KINDS, f"add {stage.kind!r} to stored_stage.KINDS, or it will not open")
-    packed = np.frombuffer(zlib.compress(model_bytes(stage.kind, stage.to_sections())), np.uint8)
-    return {"reads": list(stage.reads), "layers": list(stage.layers), "packed": packed}
+    data = model_bytes(stage.kind, stage.to_sections())
+    packed = zlib.compress(data)
+    if len(data) >= _most_unpacked_bytes(len(packed)):  # so that whatever is saved will open
+        packed = zlib.compress(data, level=0)
+    array = np.frombuffer(packed, np.uint8)
+    return {"reads": list(stage.reads), "layers": list(stage.layers), "packed": array}
+
+
+def _most_unpacked_bytes(n_packed: int) -> int:
+    """Return the limit on a stage's size. Real stages unpack to two or three times theirs."""
+    return max(64 << 20, 50 * n_packed)

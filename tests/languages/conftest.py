@@ -65,7 +65,7 @@ def server(home, monkeypatch):
     blobs = {f"pt-ud-{part}.conllu": blob for part in ("train-a", "train-b", "test")}
     toys = [replace(t, blobs=blobs) if t.language == "pt" else t for t in catalogue.treebanks()]
     monkeypatch.setattr(catalogue, "treebanks", lambda: toys)
-    monkeypatch.setattr(fetching, "PAUSES", (0, 0))
+    monkeypatch.setattr(fetching, "BACKOFF", 0)
     monkeypatch.setattr(fetching, "PATIENCE", 1)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.faults, server.paths = [], []

@@ -62,7 +62,7 @@ def test_a_passing_fault_is_tried_again(server, fault):
 
 @pytest.mark.parametrize(
     ("fault", "problem", "n_tries"),
-    [(404, "404", 1), ("page", "web page", 1), ("wrong", "blob id", 1), ("cut", "fetched", 3)],
+    [(404, "404", 1), ("page", "web page", 1), ("wrong", "blob id", 1), ("cut", "fetched", 4)],
 )
 def test_a_lasting_fault_names_the_address_and_installs_nothing(
     server, home, fault, problem, n_tries

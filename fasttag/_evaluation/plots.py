@@ -13,15 +13,14 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from fasttag._cli.tables import printable
 from fasttag._evaluation.scores import Calibration, LayerScores
-from fasttag._formats.atomic import atomic_output
+from fasttag._formats.atomic import StrPath, atomic_output
 
 _MOST_TAGS = 25
 _LONGEST_NAME = 24
 
 
-def picture_format(path: str) -> str:
+def picture_format(path: StrPath) -> str:
     format = PurePath(path).suffix[1:].lower()
     if format not in FigureCanvasBase.get_supported_filetypes():
         raise ValueError(f"cannot tell what to draw as {path}: end its name in .png, .svg or .pdf")
@@ -29,7 +28,7 @@ def picture_format(path: str) -> str:
 
 
 def draw(
-    path: str, scores: Mapping[str, LayerScores], calibrations: Mapping[str, Calibration]
+    path: StrPath, scores: Mapping[str, LayerScores], calibrations: Mapping[str, Calibration]
 ) -> None:
     with matplotlib.rc_context({"text.parse_math": False}):  # tags such as PRP$ are not formulas
         figure = Figure(figsize=(12, 6.5 * len(scores)), layout="constrained")
@@ -56,7 +55,7 @@ def _draw_confusions(axes: Axes, layer: str, pairs: Counter[tuple[str, str]]) ->
         count = counts[row, column]
         colour = "white" if scale(count) > 0.6 else "black"
         axes.text(column, row, str(count), color=colour, ha="center", va="center", fontsize=6)
-    names = [_shortened(printable(tag)) for tag in tags]
+    names = [_shortened(tag if tag.isprintable() else repr(tag)[1:-1]) for tag in tags]
     axes.set_xticks(range(len(tags)), names, rotation=90, fontsize=8)
     axes.set_yticks(range(len(tags)), names, fontsize=8)
     part = f", the commonest {len(tags)} of {len(uses)} tags" if len(uses) > len(tags) else ""

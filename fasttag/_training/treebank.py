@@ -1,17 +1,16 @@
-"""One way to train a whole pipeline that suits every treebank, from 6,000 words to millions."""
+"""Make the plan that suits a treebank, from 6,000 words to millions, and run it."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from fasttag._formats.conllu import read_conllu
 from fasttag._formats.sentence import LEMMA, NO_TAG, NOUN_PHRASES, Sentence
 from fasttag._pipeline.layer_designs import MAX_TAGS_READ
-from fasttag._taggers.course import Course, Reporter, teach
 from fasttag._taggers.perceptron import PerceptronTagger
+from fasttag._training.plan import DESCRIPTIONS, TrainingPlan, one_or_several, train_pipeline
+from fasttag._training.progress import TrainingProgress
 
 TAG_LAYERS = ("upos", "xpos", "feats")
 
@@ -21,8 +20,6 @@ XPOS_WORDS_TO_SEE = 600_000
 MIN_PASSES, MAX_PASSES = 3, 25
 # Sentences with rarer labels than so many are left out.
 MAX_LABELS = 4000
-
-_WHAT = {"xpos": "XPOS tags", "feats": "features", LEMMA: "lemmas", NOUN_PHRASES: "noun phrases"}
 
 
 @dataclass
@@ -39,7 +36,7 @@ class Survey:
         self.n_unmarked_ends += sentence.tags("upos")[-1] != "PUNCT"
 
     def first_layers(self) -> tuple[str, ...]:
-        """Hundreds of XPOS tags would slow every token, so they get a later stage."""
+        """Return the first stage's layers. Hundreds of XPOS tags would slow every token."""
         layers = [layer for layer in TAG_LAYERS if self.has(layer)]
         is_large = len(self.counts(("xpos",))) > MAX_TAGS_READ
         return tuple(layer for layer in layers if not (layer == "xpos" and is_large))
@@ -57,40 +54,36 @@ class Survey:
         return counts
 
 
-def train_pipeline(
-    train: Sequence[Path], dev: Sequence[Path], reporter: Reporter
+def train_on_treebank(
+    read: Callable[[], Iterable[Sentence]],
+    dev: Sequence[Sentence],
+    lang: str | None,
+    progress: TrainingProgress,
 ) -> tuple[PerceptronTagger, list[str]]:
-    """With notes on what the treebank cannot teach."""
-    reporter.begin("Reading the treebank")
+    """Return a tagger, and notes on what the treebank cannot teach. `read` is called twice."""
+    progress.begin("Reading the treebank")
     survey = Survey()
-    for sentence in sentences_of(train):
+    for sentence in read():
         survey.add(sentence)
     first = survey.first_layers()
-    later = ["xpos"] * (survey.has("xpos") and "xpos" not in first) + [LEMMA, NOUN_PHRASES]
+    later: dict[str, dict[str, int]] = {LEMMA: {}, NOUN_PHRASES: {}}
+    if survey.has("xpos") and "xpos" not in first:
+        later = {"xpos": {"max_iter": survey.passes(XPOS_WORDS_TO_SEE)}} | later
     common = dict(survey.counts(first).most_common(MAX_LABELS))
 
-    reporter.begin(f"Learning {', '.join(first)} from {survey.labels.total():,} words")
-    layers = first if len(first) > 1 else first[0]
-    tagger = PerceptronTagger(layers=layers, max_iter=survey.passes(WORDS_TO_SEE), patience=5)
-    passes = {"xpos": survey.passes(XPOS_WORDS_TO_SEE)}
-    teach(
-        tagger,
-        Course(first=layers, later=later, later_passes=passes, has_segmenter=True),
-        (s for s in sentences_of(train) if all(label in common for label in s.labels(first))),
-        list(sentences_of(dev)) or None,
-        reporter,
-    )
+    progress.begin(f"Learning {', '.join(first)} from {survey.labels.total():,} words")
+    n_passes = survey.passes(WORDS_TO_SEE)
+    tagger = PerceptronTagger(layers=one_or_several(first), max_iter=n_passes, patience=5)
+    plan = TrainingPlan(first=first, later=later, has_segmenter=True, lang=lang)
+    sentences = (s for s in read() if all(label in common for label in s.labels(first)))
+    train_pipeline(tagger, plan, sentences, dev, progress)
 
     learned = tagger.layers_ + tagger.derived_layers_
     notes = [
-        f"The treebank gives no {what}" for layer, what in _WHAT.items() if layer not in learned
+        f"The treebank gives no {what}" for x, what in DESCRIPTIONS.items() if x not in learned
     ]
     if survey.n_unmarked_ends > survey.n_sentences / 2:
         notes.append("Most of its sentences end with no mark, so their ends are largely guesses")
     if not dev:
         notes.append("It has no dev set, so confidence is not calibrated")
     return tagger, notes
-
-
-def sentences_of(paths: Sequence[Path]) -> Iterator[Sentence]:
-    return (sentence for path in paths for sentence in read_conllu(path))

@@ -8,12 +8,13 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from fasttag._formats.sentence import Sentence
-from fasttag._taggers.course import Reporter
 
 _MOST_LINES = 30
 
 
-class TrainingProgress(Reporter):
+class TrainingProgress:
+    """Shows how training goes, unless it is quiet."""
+
     def __init__(self, *, quiet: bool) -> None:
         self._console = Console(
             stderr=True, quiet=quiet, markup=False, emoji=False, highlight=False, soft_wrap=True

@@ -1,0 +1,108 @@
+"""Train a whole pipeline from a stream of sentences: a first stage, a segmenter, later stages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from fasttag._formats.sentence import LEMMA, NO_TAG, NOUN_PHRASES, Sentence
+from fasttag._segmenter.segmenter import Segmenter
+from fasttag._taggers.trainable import TrainableTagger
+from fasttag._text.sentences import Example
+from fasttag._training.progress import TrainingProgress
+from fasttag._training.sample import Sample
+
+DESCRIPTIONS = {
+    "xpos": "XPOS tags",
+    "feats": "features",
+    LEMMA: "lemmas",
+    NOUN_PHRASES: "noun phrases",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingPlan:
+    """What to train. Layers are named as the corpus names them."""
+
+    first: tuple[str, ...] = ()
+    """The first stage's layers. With none, that stage stays as it is."""
+    resumes: bool = False
+    """True to train those layers further, and not from nothing."""
+    resumed_layers: tuple[str, ...] | None = None
+    """The model's own names for them. Without these, the tags tell."""
+    has_segmenter: bool = False
+    later: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """The later layers in order, each with its stage's options. The corpus may lack some."""
+    lang: str | None = None
+    """The code of the language, whose word lists the lemmatiser gets."""
+
+
+def train_pipeline(
+    tagger: TrainableTagger,
+    plan: TrainingPlan,
+    sentences: Iterable[Sentence],
+    dev: Sequence[Sentence],
+    progress: TrainingProgress,
+) -> None:
+    """Train the tagger in place, reading the sentences once."""
+    if plan.first:
+        sample = Sample(tagger.random_state)
+        if plan.later or plan.has_segmenter:
+            sentences = sample.drawing_from(sentences)
+        layers = one_or_several(plan.first)
+        tagger._train(
+            _examples(sentences, layers),
+            _examples(dev, layers) if dev else None,
+            resume=plan.resumes,
+            layer=plan.resumed_layers,
+            on_progress=progress.passed,
+        )
+        kept = sample.sentences()
+    else:
+        kept = list(sentences)
+    if plan.has_segmenter:
+        progress.begin("Training the segmenter")
+        segmenter = Segmenter.train(kept, random_state=tagger.random_state)
+        tagger._adopt(replace(tagger._current(), segmenter=segmenter))
+    for layer, options in plan.later.items():
+        what = DESCRIPTIONS.get(layer, f"{layer} tags")
+        if not (annotated := sentences_annotated_with(layer, kept)):
+            progress.say(f"The files give no {what}, so the model has none")
+            continue
+        progress.begin(f"Learning {what}")
+        if layer == LEMMA:
+            _train_lemmatiser(tagger, annotated, plan.lang, progress)
+            continue
+        held_out = sentences_annotated_with(layer, dev)
+        tagger._train_layer(
+            layer,
+            _examples(annotated, layer),
+            _examples(held_out, layer) if held_out else None,
+            on_progress=progress.passed,
+            **options,
+        )
+
+
+def sentences_annotated_with(layer: str, sentences: Sequence[Sentence]) -> Sequence[Sentence]:
+    """Return the sentences that can teach a layer. One with no tree says nothing of its phrases."""
+    tagged = [sentence for sentence in sentences if set(sentence.tags(layer)) - {NO_TAG}]
+    return tagged if layer in (LEMMA, NOUN_PHRASES) or not tagged else sentences
+
+
+def one_or_several(layers: tuple[str, ...]) -> str | tuple[str, ...]:
+    """Return a lone layer as a name, so that its labels are strings and not tuples."""
+    return layers[0] if len(layers) == 1 else layers
+
+
+def _train_lemmatiser(
+    tagger: TrainableTagger,
+    sentences: Sequence[Sentence],
+    lang: str | None,
+    progress: TrainingProgress,
+) -> None:
+    tagger._train_layer(LEMMA, _examples(sentences, LEMMA), None)
+
+
+def _examples(sentences: Iterable[Sentence], layers: str | tuple[str, ...]) -> Iterator[Example]:
+    return ((sentence.words, sentence.labels(layers)) for sentence in sentences)
