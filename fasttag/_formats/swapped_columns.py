@@ -28,7 +28,7 @@ def look_swapped(first: Collection[str], other: Collection[str]) -> bool:
     words, tags = set(first), set(other)
     if max(map(len, words), default=0) < 2 or all(map(_NUMBER.fullmatch, tags)):
         return False
-    if not any(word != word.upper() for word in words) and _has_words(tags):
+    if all(word.isascii() and word == word.upper() for word in words) and _has_words(tags):
         return len(tags) > len(words) or are_surely_tags(first, other)
     return len(tags) >= 2 * len(words) + 2
 

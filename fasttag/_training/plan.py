@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fasttag._formats.sentence import LEMMA, NO_TAG, NOUN_PHRASES, Sentence
+from fasttag._lemmas.word_lists import CREDIT, simplemma_lists
+from fasttag._pipeline.lemma_training import lemma_examples, with_lemmatiser
 from fasttag._segmenter.segmenter import Segmenter
 from fasttag._taggers.trainable import TrainableTagger
 from fasttag._text.sentences import Example
@@ -101,7 +103,14 @@ def _train_lemmatiser(
     lang: str | None,
     progress: TrainingProgress,
 ) -> None:
-    tagger._train_layer(LEMMA, _examples(sentences, LEMMA), None)
+    """Add a lemmatiser, with the language's word lists if there are any, and credit them."""
+    lists = None if lang is None else simplemma_lists(lang)
+    if lang is not None and lists is None:
+        progress.say(f"There are no word lists for {lang!r}, so lemmas come from the files alone")
+    pipeline = with_lemmatiser(tagger._current(), lemma_examples(sentences), dictionary=lists)
+    if lists is not None:
+        pipeline = replace(pipeline, card={**(pipeline.card or {}), "word lists": CREDIT})
+    tagger._adopt(pipeline)
 
 
 def _examples(sentences: Iterable[Sentence], layers: str | tuple[str, ...]) -> Iterator[Example]:

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
+import fasttag
 from fasttag._evaluation.scores import Calibration
 from fasttag._text.column import Column
 from fasttag._text.spans import find_spans
@@ -127,3 +128,18 @@ def test_tags_of_another_layer_get_a_warning(run, model):
     assert "not among the model's upos tags" in run.stderr
     run("evaluate", *options, "--layers", "xpos", input="The/DT dog/NN")
     assert run.stderr == ""
+
+
+@pytest.mark.parametrize("raw", [False, True])
+def test_python_gives_the_commands_scores(run, model, data, raw):
+    path, tagger = data / "dev.conllu", fasttag.load(model)
+    expected = json.loads(run("evaluate", "-m", model, path, "--json", *["--raw"] * raw))
+    corpus = fasttag.read_corpus(path, layers=("upos", "xpos"))
+    assert fasttag.evaluate(path, tagger, raw=raw).to_dict() == expected
+    result = fasttag.evaluate(corpus, corpus, baseline=tagger, raw=raw)
+    assert result.baseline.to_dict() == expected
+
+
+def test_python_names_its_keywords(model, data):
+    with pytest.raises(ValueError, match="`raw=True` needs CoNLL-U"):
+        fasttag.evaluate(fasttag.read_corpus(data / "names.txt"), fasttag.load(model), raw=True)

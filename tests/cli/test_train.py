@@ -127,3 +127,17 @@ def test_init_does_not_take_one_layers_tags_for_anothers(train, fail, model, tmp
     assert "look like xpos" in fail("train", "-", "-o", tmp_path / "m", *options, input=text)
     tagger = train(*options, "--layers", "xpos", files=["-"], input=text)
     assert tagger.classes_ == fasttag.load(model).classes_
+
+
+def test_python_trains_the_same_model(model, data):
+    options = {"dev": data / "dev.conllu", "layers": ("upos", "xpos"), "quiet": True}
+    assert fasttag.train(data / "train.conllu", **options)._to_bytes() == model.read_bytes()
+
+
+def test_python_names_keywords_and_warns_of_bad_sentences(data, tmp_path):
+    with pytest.raises(ValueError, match="`max_features=` does not apply with `init=`"):
+        fasttag.train(data / "dev.conllu", init="en", max_features=9)
+    (tmp_path / "a.txt").write_text("a/A\nb/B c\nd/D\n")
+    with pytest.warns(UserWarning, match=r"a\.txt, line 2"):
+        tagger = fasttag.train(tmp_path / "a.txt", format="wordtag", skip_bad=True, quiet=True)
+    assert sorted(tagger.classes_) == ["A", "D"]

@@ -1,9 +1,13 @@
 """Past each limit of docs/reference.md, the refusal comes before the memory is asked for."""
 
+import zlib
+
 import memory_cap
+import numpy as np
 import pytest
 
 from fasttag import CRFTagger, LogLinearTagger, PerceptronTagger, Template
+from fasttag._pipeline.stored_stage import StoredStage
 
 pytestmark = pytest.mark.skipif(not memory_cap.IS_AVAILABLE, reason="needs a cap on memory")
 SPARE_BYTES = 400 << 20
@@ -74,3 +78,11 @@ def test_a_million_tokens_in_one_sentence_fit_under_the_cap(tagger_class):
     assert is_right
     (confidences,) = tagger.predict_confidence([tokens])
     assert len(confidences) == len(tokens) and confidences.min() > 0.5
+
+
+def test_a_stage_that_unpacks_to_a_gigabyte():
+    packer = zlib.compressobj()
+    first, more = (packer.compress(bytes(1 << 20)) + packer.flush(zlib.Z_FULL_FLUSH) for _ in "ab")
+    packed = np.frombuffer(first + more * 1023, np.uint8)
+    with pytest.raises(ValueError, match="limit of 64 MB"):
+        StoredStage({"reads": [], "layers": ["ner"], "packed": packed}).opened()

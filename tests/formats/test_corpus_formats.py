@@ -53,3 +53,29 @@ def test_a_missing_column_is_named_with_those_there_are(tmp_path):
     (tmp_path / "a.jsonl").write_text(FILES["lists.jsonl"])
     with pytest.raises(ValueError, match=r"line 1: no column 'a' among .*pos_tags.*--layers"):
         fasttag.read_corpus(tmp_path / "a.jsonl", layers=("a", "b"))
+
+
+@pytest.mark.parametrize("tag", [{"start": 0}, ["B"], 0.5, True, None, ""])
+def test_a_label_must_be_a_string_or_an_integer(tmp_path, tag):
+    (tmp_path / "a.jsonl").write_text(json.dumps({"tokens": ["a", "b"], "tags": [1, tag]}))
+    with pytest.raises(ValueError, match="line 1: a label must be a string or an integer"):
+        fasttag.read_corpus(tmp_path / "a.jsonl")
+
+
+def test_spans_in_a_cell_are_not_taken_for_a_tag(tmp_path):
+    (tmp_path / "a.csv").write_text('text,label\nAda left,"[{""start"": 0, ""end"": 3}]"\n')
+    with pytest.raises(ValueError, match=r"line 2: .*JSON"):
+        fasttag.read_corpus(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("kind", ["Sequence", "List", None])
+def test_integer_tags_get_the_names_in_hugging_faces_metadata(tmp_path, kind):
+    pyarrow = pytest.importorskip("pyarrow")
+    parquet = pytest.importorskip("pyarrow.parquet")
+    classes = {"names": ["O", "B-PER"], "_type": "ClassLabel"}
+    feature = {"feature": classes, "_type": kind} if kind else [classes]
+    metadata = {"huggingface": json.dumps({"info": {"features": {"ner_tags": feature}}})}
+    columns = {"tokens": [["Ada", "left"], ["Hidden"]], "ner_tags": [[1, 0], [-1]]}
+    parquet.write_table(pyarrow.table(columns, metadata=metadata), tmp_path / "a.parquet")
+    corpus = fasttag.read_corpus(tmp_path / "a.parquet", skip_bad=True)
+    assert (corpus.labels, len(corpus.skipped)) == ([["B-PER", "O"]], 1)

@@ -102,3 +102,32 @@ def test_a_lexicon_keeps_every_class_of_a_word(write):
 def test_a_bad_lexicon(write, text, message):
     with pytest.raises(ValueError, match=message):
         read_lexicon(write(text))
+
+
+def test_comments_with_tabs_before_numbered_rows(write):
+    text = "#\tsource\t[2010]\n1\tAnna\tB-PER\tO\n2\t#\tO\tO\n\n#\tnews\t[2011]\t\n1\tJa\tO\tO\n"
+    corpus = read_corpus(write(text), layers="3")
+    assert (corpus.tokens, corpus.labels) == ([["Anna", "#"], ["Ja"]], [["B-PER", "O"], ["O"]])
+
+
+@pytest.mark.parametrize("tags", [["O", "B-GENRE"], ["VERB", "NOUN"]])
+def test_tags_that_surely_come_first_are_read_as_tags(write, tags):
+    corpus = read_corpus(write("{}\tshow\n{}\tcomedy\n".format(*tags)))
+    assert (corpus.tokens, corpus.labels) == ([["show", "comedy"]], [tags])
+
+
+@pytest.mark.parametrize(
+    ("row", "tags", "reader"),
+    [
+        ("{}\t{}\n", ["NN", "VB"], read_corpus),
+        ("{}\t{}\tO\n", ["noun", "verb"], read_corpus),
+        ("{}/{} ", ["NN", "VB"], read_corpus),
+        ("{}\t{}\n", ["CITY", "RIVER"], read_lexicon),
+        ("{}\t{}\n", ["0110", "0111"], read_lexicon),
+    ],
+)
+def test_other_tags_that_come_first_are_refused(write, row, tags, reader):
+    words = ["one", "two", "three", "four", "five", "six"]
+    with pytest.raises(ValueError, match=r"line 1: .*(first|swap)"):
+        reader(write("".join(map(row.format, tags * 3, words))))
+    reader(write("".join(map(row.format, words, tags * 3))))

@@ -39,7 +39,11 @@ class Handler(BaseHTTPRequestHandler):
         self.server.paths.append(self.path)
         fault = self.server.faults.pop(0) if self.server.faults else None
         body = {"page": b"<html>Sign in</html>", "wrong": DATA.lower()}.get(fault, DATA)
-        self.send_response(fault if isinstance(fault, int) else 200)
+        if isinstance(fault, tuple):
+            self.send_response(429)
+            self.send_header(*fault)
+        else:
+            self.send_response(fault if isinstance(fault, int) else 200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body[:100] if fault in ("cut", "stall") else body)
@@ -51,9 +55,23 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
+def clone(server, tmp_path, monkeypatch):
+    """The treebank's folder, as git checks it out on Windows."""
+    treebank = catalogue.matching("pt")[0]
+    (folder := tmp_path / f"UD_{treebank.name}").mkdir()
+    for name in treebank.blobs:
+        (folder / name).write_bytes(DATA.replace(b"\n", b"\r\n"))
+    monkeypatch.setenv("FASTTAG_TREEBANKS", str(tmp_path))
+    return folder
+
+
+@pytest.fixture
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("FASTTAG_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("FASTTAG_TREEBANKS", str(tmp_path / "nowhere"))
+    # The real lists take seconds to load and learn from.
+    lists = {"pt": {"gatos": "gato", "cães": "cão"}}
+    monkeypatch.setattr("fasttag._training.plan.simplemma_lists", lists.get)
     yield tmp_path / "home"
     models.forget_installed_taggers()
 

@@ -2,7 +2,9 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 import warnings
+from email.utils import formatdate
 
 import pytest
 from click.testing import CliRunner
@@ -41,6 +43,7 @@ def test_install_use_copy_and_remove(server, home, tmp_path, monkeypatch):
     assert fasttag.pos_tag(["Os", "ratos"], lang="pt") == [("Os", "DET"), ("ratos", "NOUN")]
     card = fasttag.load_language("pt").info()["card"]
     assert (card["commit"], card["licence"]) == (treebank.commit, treebank.licence)
+    assert "simplemma" in card["word lists"]
     assert any("no dev set" in note for note in card["notes"])
     listed = json.loads(run("languages", "--json").stdout)
     assert [row["treebank"] for row in listed if row["installed"]] == [treebank.name]
@@ -72,6 +75,53 @@ def test_a_lasting_fault_names_the_address_and_installs_nothing(
         fasttag.install("pt", quiet=True)
     assert len(server.paths) == n_tries
     assert not list(home.iterdir())
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_a_busy_server_is_waited_for_as_long_as_it_asks(server, monkeypatch, as_date):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    wait = formatdate(time.time() + 120, usegmt=True) if as_date else "120"
+    server.faults += [("Retry-After", wait)] * 4
+    result = run("install", "pt")
+    assert waits == pytest.approx([120] * 3, abs=20)
+    assert "trying again in 1" in result.stderr
+    assert "try again later" in result.stderr
+    assert "proxy" not in result.stderr
+
+
+def test_a_clone_may_have_any_line_ends_but_not_another_release(clone):
+    assert fasttag.install("pt", quiet=True).predict([["Os"]], layer="upos") == [["DET"]]
+    (clone / "pt-ud-test.conllu").write_text("# a later version\n")
+    with pytest.raises(ValueError, match=r"test\.conllu .* release r2\.\d+ .*git checkout \w{40}"):
+        fasttag.install("pt", quiet=True, force=True)
+
+
+def test_a_damaged_model_is_made_again(server):
+    sound = fasttag.install("pt", quiet=True)._to_bytes()
+    (path := catalogue.installed_path("pt")).write_bytes(sound[:-100])
+    assert run("install", "pt").exit_code == 0
+    assert path.read_bytes() == sound
+
+
+def test_a_download_is_never_on_disk_for_a_kill_to_leave(server, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    files = []
+
+    def look(*arguments):
+        files.extend(path for path in tmp_path.rglob("*") if path.is_file())
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("fasttag._languages.installing.train_on_treebank", look)
+    with pytest.raises(KeyboardInterrupt):
+        fasttag.install("pt", quiet=True)
+    assert (len(server.paths), files) == (3, [])
+
+
+def test_train_gives_the_lemmatiser_a_languages_lists(clone, tmp_path):
+    for options, has_lists in [([], False), (["--lang", "Portuguese"], True)]:
+        run("train", str(clone / "pt-ud-test.conllu"), "-o", str(tmp_path / "m"), *options)
+        assert ("word lists" in (fasttag.load(tmp_path / "m").info()["card"] or {})) == has_lists
 
 
 def test_the_usual_proxy_variable_is_used(server, monkeypatch):
