@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from fasttag._cli import options, reports
-from fasttag._cli.models import naming_flags, open_word_tagger
+from fasttag._cli.models import open_word_tagger
 from fasttag._cli.outputs import check_output
 from fasttag._cli.streams import standard_output
 from fasttag._evaluation.public import Evaluation, evaluate_systems
@@ -84,7 +84,7 @@ def evaluate(
         check_output(plot, [*gold, *models])
     standard_output()
 
-    with options.skipping(skip_bad) as on_error, naming_flags():
+    with options.skipping(skip_bad) as on_error:
         files = CorpusFiles(gold, format, encoding, on_error)
         taggers = [open_word_tagger(model) for model in models]
         taggers += [open_word_tagger(None, lang) for lang in langs]

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import click
 
-from fasttag._formats.option_error import OptionError
 from fasttag._languages import opening
 from fasttag._taggers.interface import AnyTagger, Pipeline
 from fasttag._taggers.layer_matching import match_layers as match_layers
@@ -26,15 +22,6 @@ def open_word_tagger(model: str | None, lang: str | None = None) -> AnyTagger:
 def require_segmenter(pipeline: Pipeline, advice: str) -> None:
     if pipeline.segmenter is None:
         raise ValueError(f"this model has no segmenter, so it needs tokens, not raw text: {advice}")
-
-
-@contextmanager
-def naming_flags() -> Iterator[None]:
-    """Turn the library's errors about keywords into usage errors about flags."""
-    try:
-        yield
-    except OptionError as error:
-        raise click.UsageError(error.with_flags()) from error
 
 
 def _refuse_both(model: str | None, lang: str | None) -> None:

@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from fasttag._cli import options
-from fasttag._cli.models import naming_flags
 from fasttag._cli.outputs import STANDARD_OUTPUT, check_output
 from fasttag._training import recipe
 
@@ -67,7 +66,7 @@ def train(
     if output == STANDARD_OUTPUT:
         raise click.UsageError("-o needs the name of a file")
     check_output(output, [*files, *settings["dev"], *settings["lexicons"]])
-    with options.skipping(skip_bad) as on_error, naming_flags():
+    with options.skipping(skip_bad) as on_error:
         tagger = recipe.train(
             files,
             segmenter=not no_segmenter,

@@ -100,7 +100,7 @@ class GivenSystem(System):
                 raise ValueError(
                     f"sentence {self.n_read} of {self.name} has {own or 'no word'!r} where "
                     f"the gold has {other or 'no word'!r}: to score other tokens, use CoNLL-U "
-                    "and --raw (in Python, raw=True)"
+                    "and `raw=True`"
                 )
             for layer, own_tags in tags.items():
                 own_tags += given.tags(layer)
@@ -141,6 +141,8 @@ def open_systems(
         }
         names = {i: {name: x for x, name in match.items()} for i, match in matches.items()}
         first = next(iter(names.values()), layers or (gold.default_layer,))
+        if gold.has_offsets:  # which is one layer, whatever each model calls it
+            names = {i: dict(zip(first, match, strict=True)) for i, match in matches.items()}
         layers = tuple(x for x in first if all(x in own for own in names.values()))
         require_options(layers, "the models' layers differ: name one that both have")
     systems: list[System] = []

@@ -15,7 +15,6 @@ from fasttag._formats.token_tables import WORD_HEADINGS, is_header, sentences_of
 
 _POSITIONS = {"tag": LAST, "ner": LAST, "pos": 0, "upos": 0, "xpos": 0, "chunk": 1}
 _SENTENCES_TO_JUDGE = 20
-_AS_CSV = 'give --format csv (in Python, format="csv")'
 
 _FIELD = re.compile(r"[^ \t\r\n]+")
 _ROW_NUMBER = re.compile(r"([0-9]{1,11})(?:\.0+)?")  # pandas writes 1.0 beside a blank row
@@ -48,7 +47,7 @@ def read_columns(
         raise FormatError(path, first_line, problem)
 
     if len(first_row) == 1:
-        problem = f"a word needs tabs or spaces before its tags; for commas, {_AS_CSV}"
+        problem = 'a word needs tabs or spaces before its tags; for commas, give `format="csv"`'
         raise FormatError(path, first_line, f"{problem}; if this line is a title, remove it")
 
     width, word = len(first_row), int(len(first_row) > 2 and is_numbered)
@@ -88,7 +87,7 @@ def check_first_row(path: StrPath, number: int, row: list[str]) -> None:
     if is_header(row) and row[0].lower() in WORD_HEADINGS:
         raise FormatError(path, number, f"{' '.join(row)!r} is a header row: remove it")
     if all(len(cell) > 2 and cell[0] == cell[-1] == '"' for cell in row):
-        problem = f"every column is in quotes: save the file without them, or {_AS_CSV}"
+        problem = 'every column is in quotes: save the file without them, or give `format="csv"`'
         raise FormatError(path, number, problem)
 
 

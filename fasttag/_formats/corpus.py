@@ -207,7 +207,7 @@ def _read_treebank(
     if blank and not is_empty:
         raise ValueError(
             f"{display_name(path)} has no {blank[0]} tags: {_why_blank(blank[0])}. "
-            "Choose the layers with --layers (in Python, layers=)"
+            "Choose the layers with `layers=`"
         )
 
 

@@ -155,10 +155,7 @@ def _places(names: Sequence[str], layers: Sequence[str]) -> list[int]:
             others[-1] if others and (layer == "tag" or len(others) == len(layers) == 1) else None
         )
         if (place := next(found, default)) is None:
-            raise LookupError(
-                f"no column {layer!r} among {listed(names)}: "
-                "choose with --layers (in Python, layers=)"
-            )
+            raise LookupError(f"no column {layer!r} among {listed(names)}: choose with `layers=`")
         places.append(place)
     return places
 

@@ -80,7 +80,7 @@ def require_licence(treebank: Treebank, *, non_commercial: bool) -> None:
         )
         raise ValueError(
             f"{treebank.name} is under {treebank.licence}, which forbids commercial use: accept "
-            f"that with --non-commercial (in Python, non_commercial=True){free}"
+            f"that with `non_commercial=True`{free}"
         )
 
 

@@ -51,7 +51,7 @@ def test_each_is_read_by_its_name_and_so_are_files_joined_with_cat(name, n_copie
 
 def test_a_missing_column_is_named_with_those_there_are(tmp_path):
     (tmp_path / "a.jsonl").write_text(FILES["lists.jsonl"])
-    with pytest.raises(ValueError, match=r"line 1: no column 'a' among .*pos_tags.*--layers"):
+    with pytest.raises(ValueError, match=r"line 1: no column 'a' among .*pos_tags.*`layers=`"):
         fasttag.read_corpus(tmp_path / "a.jsonl", layers=("a", "b"))
 
 
