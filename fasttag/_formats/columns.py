@@ -11,7 +11,7 @@ from fasttag._formats.positions import LAST, find_positions
 from fasttag._formats.sentence import Sentence
 from fasttag._formats.swapped_columns import are_surely_tags, look_swapped
 from fasttag._formats.text_files import FormatError, OnError, read_lines, report
-from fasttag._formats.token_tables import WORD_HEADINGS, is_header, sentences_of_rows
+from fasttag._formats.token_tables import WORD_HEADINGS, find_header, is_header, sentences_of_rows
 
 _POSITIONS = {"tag": LAST, "ner": LAST, "pos": 0, "upos": 0, "xpos": 0, "chunk": 1}
 _SENTENCES_TO_JUDGE = 20
@@ -37,7 +37,8 @@ def read_columns(
         return
     first_line, first_text = head[0][0]
     first_row = split_row(first_text)
-    if is_header(first_row):
+    cells = [row for _, row in _rows_with_breaks(head)]
+    if is_header(first_row) or find_header(cells) is not None:
         yield from sentences_of_rows(path, _rows_with_breaks(chain(head, blocks)), layers, on_error)
         return
     check_first_row(path, first_line, first_row)

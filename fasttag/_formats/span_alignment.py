@@ -29,8 +29,12 @@ def read_span_records(
     layers: Sequence[str],
     on_error: OnError,
     tag_text: TagText | None,
+    unit: str,
 ) -> Iterator[Sentence]:
-    """Yield the tagged sentences, then warn of each kind of text or span that did not fit."""
+    """Yield the tagged sentences, then warn of each kind of text or span that did not fit.
+
+    `unit` is what the records' numbers count: "line" or "row".
+    """
     name = display_name(path)
     if tag_text is None:
         raise ValueError(
@@ -43,7 +47,7 @@ def read_span_records(
     has_spans = False
     for number, record in records:
         if reason := reason_to_leave_out(record):
-            places[f"texts left out as {reason}"].append(f"record {number}")
+            places[f"texts left out as {reason}"].append(f"{unit} {number}")
             continue
         try:
             text, spans = text_and_spans(record, layers[0])
@@ -51,11 +55,11 @@ def read_span_records(
             tokens = list(chain(*sentences))
             spans = _in_code_points(text, spans, tokens)
         except LookupError as error:
-            report(FormatError(path, number, error.args[0]), on_error)
+            report(FormatError(path, number, error.args[0], unit), on_error)
             continue
         tags, misfits = _bio_tags(spans, tokens)
         for problem, (start, end, *_) in misfits:
-            places[problem].append(f"record {number} at {start}-{end} {text[start:end]!r:.40}")
+            places[problem].append(f"{unit} {number} at {start}-{end} {text[start:end]!r:.40}")
         has_spans |= bool(spans)
         # No sentence ends inside a span.
         ends = accumulate(map(len, sentences))
@@ -94,9 +98,9 @@ def _in_code_points(
     )
     if None in best:
         start, end, _, quoted = spans[best.index(None)]
-        expected = f"{quoted!r:.40}" if quoted else "any words"
+        problem = f"is not {quoted!r:.40} in" if quoted else "is not inside"
         raise LookupError(
-            f"the span {start}-{end} is not {expected} of the text, which has {len(text)} "
+            f"the span {start}-{end} {problem} the text, which has {len(text)} "
             "characters: was the text changed after it was labelled?"
         )
     return list(filter(None, best))

@@ -107,6 +107,7 @@ def _read_spans(item: Any) -> list[CharacterSpan]:
     if fields.get("answer") in ("reject", "ignore"):
         return []
     start, end = (str(fields.get(x, fields.get(f"{x}_offset"))) for x in ("start", "end"))
+    start, end = start.removesuffix(".0"), end.removesuffix(".0")  # as pandas may write them
     if not (_INTEGER.fullmatch(start) and _INTEGER.fullmatch(end)):
         raise LookupError(f"a span needs whole numbers for its start and end, not {item!r:.80}")
     labels = fields.get("labels", fields.get("label"))

@@ -25,12 +25,20 @@ _OTHER_HEADINGS = ("id", "start", "end", "confidence", "")
 _GUARDED = re.compile(r"'+[=+\-@\t\r]")
 _JSON_POSITIONS = {"tag": LAST, "upos": 0, "pos": 0}
 _RECORDS_TO_JUDGE = 200
+_ROWS_ABOVE_HEADER = 12
 _LIST_OR_OBJECT = re.compile(r"""(\[[\[{'"]|\{['"]).*[\]}]""", re.DOTALL)
 
 
 def is_header(row: Sequence[str]) -> bool:
     has_words = any(cell.lower() in WORD_HEADINGS for cell in row)
     return has_words and any(map(_TAG_HEADING.fullmatch, row))
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> int | None:
+    """Return the index of the header, if it is the first row or only other shapes precede it."""
+    widths = [sum(bool(cell.strip()) for cell in row) for row in rows[:_ROWS_ABOVE_HEADER]]
+    fits = (i for i, width in enumerate(widths) if width not in widths[:i] and is_header(rows[i]))
+    return next(fits, None)
 
 
 def read_table(
@@ -53,15 +61,15 @@ def read_table(
     if not (head := list(islice(records, _RECORDS_TO_JUDGE))):
         return
     first_number, first = head[0]
-    records = chain(head, records)
+    records, unit = chain(head, records), "line" if format == "jsonl" else "row"
     if are_span_records([record for _, record in head]):
-        yield from read_span_records(path, records, layers, on_error, tag_text)
+        yield from read_span_records(path, records, layers, on_error, tag_text, unit)
     elif any(isinstance(value, list) for value in first.values()):
         for number, record in records:
             try:
                 yield _sentence_of_lists(record, layers)
             except LookupError as error:
-                problem = FormatError(path, number, error.args[0])
+                problem = FormatError(path, number, error.args[0], unit)
                 report(problem, on_error if number > first_number else None)
     else:
         header = list(first)
@@ -88,6 +96,8 @@ def sentences_of_rows(
 ) -> Iterator[Sentence]:
     """Yield sentences from a header and rows of tokens, parted by their numbers or blank rows."""
     remaining = iter(rows)
+    head = list(islice(remaining, _ROWS_ABOVE_HEADER))
+    remaining = chain(head[find_header([row for _, row in head]) or 0 :], remaining)
     header_line, header = next(((n, row) for n, row in remaining if any(row)), (0, []))
     if not header:
         return

@@ -23,7 +23,7 @@ def export(tmp_path_factory):
 @pytest.fixture(scope="module")
 def drugs(run, export):
     run("train", export, "--after", "en", "-o", export.with_suffix(".model"))
-    assert "rejected or ignored: 3 (record 4, record 8, record 12)" in run.stderr
+    assert "rejected or ignored: 3 (line 4, line 8, line 12)" in run.stderr
     return export.with_suffix(".model")
 
 
@@ -63,6 +63,12 @@ def test_a_built_in_layer_is_not_shown_by_default(run, drugs, tmp_path):
 def test_the_layers_that_the_gold_file_has_are_scored(run, drugs, tmp_path, gold, layers):
     (tmp_path / "gold.txt").write_text(gold)
     assert list(scores(run, "-m", drugs, tmp_path / "gold.txt")) == layers
+
+
+def test_two_models_are_compared_whatever_their_layers_are_called(run, drugs, export, tmp_path):
+    run("train", export, "--after", "en", "--layers", "spans", "--order", 1, "-o", tmp_path / "m")
+    report = json.loads(run("evaluate", "--json", "-m", drugs, "-m", tmp_path / "m", export))
+    assert report["comparison"]["ner"]["scores"] == [1, 1]
 
 
 def test_a_model_of_spans_alone_can_cut_raw_text(run, export, tmp_path):

@@ -79,3 +79,10 @@ def test_integer_tags_get_the_names_in_hugging_faces_metadata(tmp_path, kind):
     parquet.write_table(pyarrow.table(columns, metadata=metadata), tmp_path / "a.parquet")
     corpus = fasttag.read_corpus(tmp_path / "a.parquet", skip_bad=True)
     assert (corpus.labels, len(corpus.skipped)) == ([["B-PER", "O"]], 1)
+
+
+@pytest.mark.parametrize(("name", "separator"), [("a.csv", ","), ("a.tsv", "\t")])
+def test_a_title_above_the_header(tmp_path, name, separator):
+    text = "My corpus,,\n,,\nsentence,word,tag\n1,Dogs,NNS\n2,Cats,NNS\n"
+    (tmp_path / name).write_text(text.replace(",", separator))
+    assert fasttag.read_corpus(tmp_path / name).tokens == [["Dogs"], ["Cats"]]

@@ -26,6 +26,7 @@ def objects(start, end):
 
 EXPORTS = {
     "doccano": {"id": 1, "text": TEXT, "label": SPANS, "Comments": []},
+    "through pandas": {"text": TEXT, "label": [(float(s), float(e), x) for s, e, x in SPANS]},
     "older doccano": {"data": TEXT, "label": SPANS},
     "doccano with relations": {
         "text": TEXT,
@@ -86,7 +87,7 @@ def test_each_export_gives_the_same_tags(read, tool, name):
     ],
 )
 def test_texts_whose_spans_are_not_known_are_left_out(read, record, reason):
-    with pytest.warns(UserWarning, match=rf"left out as {reason}.*: 1 \(record 1\)"):
+    with pytest.warns(UserWarning, match=rf"left out as {reason}.*: 1 \(line 1\)"):
         assert read(record, EXPORTS["doccano"]).labels == TAGS
 
 
@@ -100,9 +101,9 @@ def test_spans_that_do_not_fit_are_counted_with_their_places(read):
     with pytest.warns(UserWarning) as caught:
         assert read({"text": TEXT, "label": spans}).labels == TAGS
     assert sorted(str(warning.message).partition("jsonl: ")[2] for warning in caught) == [
-        "spans left out because they cover no token: 1 (record 1 at 14-14 '')",
-        "spans left out because they overlap one as long or longer: 1 (record 1 at 0-3 'Ada')",
-        "spans that miss token edges, widened to whole tokens: 1 (record 1 at 14-17 'Osl')",
+        "spans left out because they cover no token: 1 (line 1 at 14-14 '')",
+        "spans left out because they overlap one as long or longer: 1 (line 1 at 0-3 'Ada')",
+        "spans that miss token edges, widened to whole tokens: 1 (line 1 at 14-17 'Osl')",
     ]
 
 
@@ -137,6 +138,11 @@ def test_a_bad_span_names_its_line(read, span, message):
     with pytest.raises(ValueError, match=f"line 2: .*{message}"):
         read(*records)
     assert read(*records, skip_bad=True).labels == TAGS
+
+
+def test_an_array_has_rows_and_not_lines(read):
+    with pytest.raises(ValueError, match=r"a\.json, row 2: "):
+        read(EXPORTS["doccano"], {"label": SPANS}, name="a.json")
 
 
 def test_a_file_with_no_span_is_refused(read):
