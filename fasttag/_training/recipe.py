@@ -156,8 +156,16 @@ def train(
         sentences = progress.reading(files.sentences(names, tag_text))
         train_pipeline(tagger, plan, sentences, held_out, progress)
     if borrows_segmenter:
-        tagger._adopt(replace(tagger._current(), segmenter=cutter._current().segmenter))
+        _borrow_segmenter(tagger, cutter)
     return tagger
+
+
+def _borrow_segmenter(tagger: TrainableTagger, lender: TrainableTagger) -> None:
+    """Give the tagger the segmenter that cut its training text, and credit that on its card."""
+    pipeline, source = tagger._current(), lender._current()
+    credit = {key: (source.card or {}).get(key) for key in ("treebank", "licence")}
+    card = {**(pipeline.card or {}), "segmenter": credit}
+    tagger._adopt(replace(pipeline, segmenter=source.segmenter, card=card))
 
 
 def _plan_anew(
