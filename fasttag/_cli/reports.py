@@ -58,12 +58,12 @@ def _print_mistakes(title: str, mistakes: Sequence[Mapping[str, Any]]) -> None:
     is_rated = any(own["confidence"] is not None for own in mistakes)
     print_table(
         title,
-        ["Sentence", "Layer", "Gold", "Predicted", *["Sure"] * is_rated, "Context"],
+        ["Sentence", "Layer", "Gold", "Predicted", *(["Sure"] if is_rated else []), "Context"],
         (
             [
                 str(own["sentence"] + 1),
                 *(own[key] for key in ("layer", "gold", "predicted")),
-                *[_percent(own["confidence"])] * is_rated,
+                *([_percent(own["confidence"])] if is_rated else []),
                 f"{own['before']} [{own['word']}] {own['after']}".strip(),
             ]
             for own in mistakes

@@ -24,6 +24,7 @@ _GROUP_HEADING = re.compile(r"(sent(ence)?|doc(ument)?|file)[ _]?(#|id|idx|no|nu
 _OTHER_HEADINGS = ("id", "start", "end", "confidence", "")
 _GUARDED = re.compile(r"'+[=+\-@\t\r]")
 _JSON_POSITIONS = {"tag": LAST, "upos": 0, "pos": 0}
+_TAG_ALIASES = dict.fromkeys(("upos", "xpos"), ("pos", "pos_tags"))
 _RECORDS_TO_JUDGE = 200
 _ROWS_ABOVE_HEADER = 12
 _LIST_OR_OBJECT = re.compile(r"""(\[[\[{'"]|\{['"]).*[\]}]""", re.DOTALL)
@@ -159,7 +160,7 @@ def _places(names: Sequence[str], layers: Sequence[str]) -> list[int]:
     ]
     places = [word]
     for layer in layers:
-        aliases = [layer, f"{layer}_tags", *("pos", "pos_tags") * (layer in ("upos", "xpos"))]
+        aliases = [layer, f"{layer}_tags", *_TAG_ALIASES.get(layer, ())]
         found = (i for name in aliases if (i := find_column(names, name)) is not None)
         default = (
             others[-1] if others and (layer == "tag" or len(others) == len(layers) == 1) else None

@@ -90,9 +90,10 @@ def installed_path(name: str) -> Path:
             return treebank.model_path
     first = candidates[0]
     argument = first.language if first.is_default else first.name
+    flag = " --non-commercial" if first.is_non_commercial else ""
     raise MissingLanguageError(
         f"{first.language_name if first.is_default else first.name} is not installed in {home()}: "
-        f"run `fasttag install {argument}{' --non-commercial' * first.is_non_commercial}`"
+        f"run `fasttag install {argument}{flag}`"
     )
 
 
