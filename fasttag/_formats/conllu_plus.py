@@ -13,18 +13,7 @@ from fasttag._formats.text_files import FormatError, OnError, lines_with_marks
 
 DECLARATION = re.compile(r"\ufeff?#\s*global\.columns\s*=(.*)")
 
-_CONLLX = [
-    "ID",
-    "FORM",
-    "LEMMA",
-    "CPOSTAG",
-    "POSTAG",
-    "FEATS",
-    "HEAD",
-    "DEPREL",
-    "PHEAD",
-    "PDEPREL",
-]
+_CONLLX = (*NAMES[:3], "CPOSTAG", "POSTAG", *NAMES[5:8], "PHEAD", "PDEPREL")
 _SAME = {"CPOSTAG": "UPOS", "POSTAG": "XPOS"}
 
 

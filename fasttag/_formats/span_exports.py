@@ -25,8 +25,8 @@ class CharacterSpan(NamedTuple):
 def are_span_records(records: Sequence[Record]) -> bool:
     """Return True if a file's first records hold texts with spans, and not tagged tokens."""
     for tokens in map(records[0].get, ("tokens", "words", "token", "word", "form", "text")):
-        is_list = isinstance(tokens, list) and tokens
-        if is_list and (not isinstance(tokens[0], dict) or "tag" in tokens[0]):
+        first = tokens[0] if isinstance(tokens, list) and tokens else {}
+        if not isinstance(first, dict) or "tag" in first:
             return False
     return any(_is_task(r) or r.get("answer") in _ANSWERS or _span_lists(r) for r in records)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from fasttag._formats.atomic import StrPath
+from fasttag._formats.option_error import require_options
 from fasttag._languages.models import language_path
 from fasttag._loading import load
 from fasttag._taggers.interface import AnyTagger, pipeline_of
@@ -14,8 +15,7 @@ def model_path(model: StrPath | None, lang: str | None = None) -> str:
     """Return a model's file. A name that is no file may be a language; the default is English."""
     if model is None:
         return language_path(lang or "en")
-    if lang is not None:
-        raise ValueError("give a model or a language, not both")
+    require_options(lang is None, "give `model=` or `lang=`, not both")
     name = os.fspath(model)
     return name if os.path.isfile(name) or not _is_language(name) else language_path(name)
 
