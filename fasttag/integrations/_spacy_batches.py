@@ -6,25 +6,30 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, tee
 from typing import Any
 
-_BATCH_CHARACTERS = 1 << 17
+_BATCH_LENGTH = 1 << 17
 
 
-def batches(texts: Iterable[str], most_texts: int) -> Iterator[list[str]]:
-    batch, n_characters = [], 0
-    for text in texts:
-        if not isinstance(text, str):
-            raise TypeError(f"expected the text as one str, not {type(text).__name__}")
-        batch.append(str.__str__(text))
-        n_characters += len(text)
-        if len(batch) >= most_texts or n_characters >= _BATCH_CHARACTERS:
+def as_text(text: str) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"expected the text as one str, not {type(text).__name__}")
+    return str.__str__(text)
+
+
+def batches(items: Iterable[Any], max_items: int) -> Iterator[list[Any]]:
+    """Group texts or documents, so that few of them are in memory at once if they are long."""
+    batch, length = [], 0
+    for item in items:
+        batch.append(item)
+        length += len(item)
+        if len(batch) >= max_items or length >= _BATCH_LENGTH:
             yield batch
-            batch, n_characters = [], 0
+            batch, length = [], 0
     if batch:
         yield batch
 
 
 def as_docs(nlp: Any, items: Iterable[Any], batch_size: int) -> Iterator[Any]:
-    """What is not a text within `max_length` is left for spaCy to take or refuse."""
+    """Tokenize the texts. Other items, and texts over `max_length`, are left to spaCy."""
     for are_texts, run in groupby(items, lambda x: isinstance(x, str) and len(x) <= nlp.max_length):
         if are_texts:
             yield from nlp.tokenizer.pipe(run, batch_size)

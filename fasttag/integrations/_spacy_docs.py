@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.attrs import IDS, LEMMA, MORPH, POS, TAG
+from spacy.attrs import IDS, LEMMA, MORPH, POS, SENT_START, TAG
 from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, MorphAnalysis
 from spacy.vocab import Vocab
@@ -26,7 +26,7 @@ NO_VALUE = "_"
 
 
 class Annotator:
-    """A tagger, with what its tags are in one vocabulary. It runs the later layers in `derived`."""
+    """Writes a tagger's tags, and its later layers in `derived`, into one vocabulary's docs."""
 
     def __init__(self, tagger: AnyTagger, vocab: Vocab, derived: Sequence[str] = ()) -> None:
         self.tagger, self.vocab, self.derived = tagger, vocab, derived
@@ -50,21 +50,22 @@ class Annotator:
         self.attributes = ["tag", *filter(optional.get, optional)]
         self._tables: dict[int, PerTag] = defaultdict(PerTag)
 
-    def current(self, vocab: Vocab | None = None) -> Annotator:
-        """Training changes the tags, and a component that is sourced meets another vocabulary."""
-        vocab = self.vocab if vocab is None else vocab
+    def current(self, vocab: Vocab) -> Annotator:
+        """Catch up if the tagger has been trained since, or the vocabulary is another."""
         if self.pipeline is not pipeline_of(self.tagger) or vocab is not self.vocab:
             vars(self).update(vars(Annotator(self.tagger, vocab, self.derived)))
         return self
 
-    def annotate(self, docs: list[Doc]) -> None:
+    def annotate(self, docs: list[Doc], *, set_sentences: bool = False) -> None:
+        """Tag the documents' own tokens."""
         if not (docs := [doc for doc in docs if len(doc)]):
             return
         self.current(docs[0].vocab)
         arrays = [doc.to_array(COLUMN_IDS) for doc in docs]
         sentences = chain.from_iterable(map(split_sentences, arrays, repeat(self.vocab.strings)))
         is_word = np.concatenate(arrays)[:, IS_SPACE] == 0
-        self.write(docs, TokenBatch(sentences), np.where(is_word, is_word.cumsum() - 1, -1), {})
+        words, rows = TokenBatch(sentences), np.where(is_word, is_word.cumsum() - 1, -1)
+        self.write(docs, words, rows, sentence_starts(words, rows, docs) if set_sentences else {})
 
     def write(
         self, docs: list[Doc], words: TokenBatch, rows: NDArray[Any], known: dict[int, NDArray[Any]]
@@ -102,12 +103,24 @@ class Annotator:
         attribute: int,
         layer: str,
         convert: Callable[[Any], Any],
-        of_space: str,
+        space_tag: str,
     ) -> NDArray[Any]:
         def convert_all(tags: list[Any]) -> NDArray[Any]:
             kind = object if attribute == MORPH else np.uint64
-            return np.fromiter(map(convert, (*tags, of_space)), kind)
+            return np.fromiter(map(convert, (*tags, space_tag)), kind)
 
         column = self.pipeline.column(words, layer)
         table = self._tables[attribute].get(convert_all, column.tags)
         return table[np.append(column.ids, -1)[rows]]
+
+
+def sentence_starts(words: TokenBatch, rows: NDArray[Any], docs: list[Doc]) -> dict[int, Any]:
+    """Return 1 or -1 for each token. A document's leading whitespace joins its first sentence."""
+    is_first = np.zeros(words.n_tokens + 1, bool)
+    is_first[words.sentence_offsets()] = True
+    starts = np.where(np.append(is_first[rows] & (rows >= 0), False), 1, -1)
+    firsts = list(accumulate(map(len, docs), initial=0))
+    word_positions = np.flatnonzero(np.append(rows >= 0, True))
+    starts[word_positions[word_positions.searchsorted(firsts)]] = -1
+    starts[firsts] = 1
+    return {SENT_START: starts[:-1].astype(np.uint64)}

@@ -2,87 +2,55 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from functools import cache
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-from spacy.attrs import IDX, SENT_START
-from spacy.tokens import Doc, Span
+from spacy.attrs import NORM, ORTH
+from spacy.tokens import Doc
+from spacy.util import get_lang_class
 from spacy.vocab import Vocab
 
 from fasttag._formats.sentence import NOUN_PHRASES
-from fasttag._segmenter.segmented import Segmented
-from fasttag._taggers.interface import AnyTagger
 from fasttag._text.batch import TokenBatch
-from fasttag._text.column import Column
-from fasttag._text.spans import find_spans
-from fasttag.integrations._spacy_docs import Annotator
+from fasttag.integrations._spacy_docs import Annotator, sentence_starts
+from fasttag.integrations._spacy_spans import TaggedDoc, keep_chunks, span_offsets
 from fasttag.integrations._spacy_tokens import spacy_tokens
 
-CHUNKS = "fasttag_noun_chunks"
-"""The key in `Doc.user_data` of the phrases' offsets, which no merging of tokens changes."""
+
+def make_docs(annotator: Annotator, vocab: Vocab, texts: list[str]) -> list[Doc]:
+    pipeline = annotator.current(vocab).pipeline
+    words = pipeline.require_segmenter().segment_batch(TokenBatch([texts]))
+    first_words = words.batch.sentence_offsets()[words.text_offsets]
+    spelled, rows = spacy_tokens(texts, first_words, words.starts, words.ends)
+    docs: list[Doc] = [TaggedDoc(vocab, tokens, spaces) for tokens, spaces in spelled]
+    if len(rows):
+        annotator.write(docs, words.batch, rows, sentence_starts(words.batch, rows, docs))
+    for doc, (tokens, spaces) in zip(docs, spelled, strict=True):
+        _set_norms(doc, tokens, spaces)
+    if NOUN_PHRASES in pipeline.derived_layers:
+        chunks = span_offsets(pipeline, words, NOUN_PHRASES)
+        for doc, text, offsets in zip(docs, texts, chunks, strict=True):
+            keep_chunks(doc, text, offsets)
+    return docs
 
 
-class DocMaker:
-    def __init__(self, tagger: AnyTagger, vocab: Vocab) -> None:
-        self.annotator = Annotator(tagger, vocab, derived=("feats", "lemma"))
-
-    def make(self, texts: list[str]) -> list[Doc]:
-        annotator = self.annotator.current()
-        words = annotator.pipeline.require_segmenter().segment_batch(TokenBatch([texts]))
-        spelled, rows = spacy_tokens(words, texts)
-        docs = [Doc(annotator.vocab, tokens, spaces) for tokens, spaces in spelled]
-        if len(rows):
-            starts = {SENT_START: _sentence_starts(words, rows, docs)}
-            annotator.write(docs, words.batch, rows, starts)
-        if NOUN_PHRASES in annotator.pipeline.derived_layers:
-            column = annotator.pipeline.column(words.batch, NOUN_PHRASES)
-            for doc, offsets in zip(docs, _phrase_offsets(words, column), strict=True):
-                doc.user_data[CHUNKS] = offsets
-        return docs
+def _set_norms(doc: Doc, tokens: list[str], spaces: list[bool]) -> None:
+    """Set `norm_` as spaCy's tokenizer does for its exceptions, such as `ca` and `n't`."""
+    rules = _norm_rules(doc.lang_ or "xx")
+    for stop in [i for i, token in enumerate(tokens, 1) if token in rules]:
+        for start in range(max(stop - 3, 0), stop):
+            norms = rules[tokens[stop - 1]].get(tuple(tokens[start:stop]))
+            if norms and not any(spaces[start : stop - 1]):
+                for i, norm in norms:
+                    doc[start + i].norm_ = norm
+                break
 
 
-def noun_chunks(doclike: Doc | Span) -> Iterator[tuple[int, int, Any]]:
-    doc = doclike.doc
-    if CHUNKS not in doc.user_data and len(doc):
-        raise ValueError(
-            "this document has no noun phrases: its model lacks the layer np, or it was not made "
-            "from a text, or it came from a DocBin without store_user_data=True"
-        )
-    first, stop = (doclike.start, doclike.end) if isinstance(doclike, Span) else (0, len(doc))
-    label = doc.vocab.strings.add("NP")
-    offsets = doc.to_array([IDX]).ravel().tolist()  # `char_span` would make tokens for each phrase
-    for start, end in doc.user_data.get(CHUNKS, ()):
-        left, right = bisect_right(offsets, start) - 1, bisect_left(offsets, end)
-        if first <= left < right <= stop:
-            first = right
-            yield left, right, label
-
-
-def _sentence_starts(words: Segmented, rows: NDArray[Any], docs: list[Doc]) -> NDArray[np.uint64]:
-    """1 or -1 for each token. Whitespace that begins a document belongs to its first sentence."""
-    offsets = words.batch.sentence_offsets()
-    is_first = np.zeros(words.batch.n_tokens + 1, bool)
-    is_first[offsets] = True
-    is_first[offsets[words.text_offsets]] = False
-    starts = np.where(np.append(is_first[rows], False), 1, -1)
-    starts[list(accumulate(map(len, docs), initial=0))] = 1
-    return starts[:-1].astype(np.uint64)
-
-
-def _phrase_offsets(words: Segmented, column: Column) -> Iterator[list[tuple[int, int]]]:
-    """For each text, where its phrases start and end."""
-    offsets = words.batch.sentence_offsets()
-    spans = find_spans(column, offsets)
-    starts, ends = words.starts[spans.starts].tolist(), words.ends[spans.stops - 1].tolist()
-    for first, stop in pairwise(spans.starts.searchsorted(offsets[words.text_offsets]).tolist()):
-        yield _apart(starts[first:stop], ends[first:stop])
-
-
-def _apart(starts: list[int], ends: list[int]) -> list[tuple[int, int]]:
-    """Two phrases may each have a word of one fused token: the first keeps it."""
-    pairs = [(-1, -1), *zip(starts, ends, strict=True)]
-    return [pair for before, pair in pairwise(pairs) if pair[0] >= before[1]]
+@cache
+def _norm_rules(lang: str) -> dict[str, dict[tuple[str, ...], Any]]:
+    """Return the positions and norms in each exception, by its last token and then by all."""
+    rules: dict[str, dict[tuple[str, ...], Any]] = {}
+    for pieces in get_lang_class(lang).Defaults.tokenizer_exceptions.values():
+        if norms := [(i, piece[NORM]) for i, piece in enumerate(pieces) if NORM in piece]:
+            rules.setdefault(pieces[-1][ORTH], {})[tuple(piece[ORTH] for piece in pieces)] = norms
+    return rules

@@ -1,8 +1,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._segmenter.segmented import Segmented
-
 def spacy_tokens(
-    words: Segmented, texts: list[str]
+    texts: list[str],
+    first_words: NDArray[np.int64],
+    starts: NDArray[np.int64],
+    ends: NDArray[np.int64],
 ) -> tuple[list[tuple[list[str], list[bool]]], NDArray[np.int32]]: ...
