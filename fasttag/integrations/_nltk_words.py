@@ -27,11 +27,30 @@ _RUN_TOGETHER = {
     **dict.fromkeys(("cannot", "gimme", "gonna", "gotta", "lemme", "wanna"), 3),
     **{"'tis": 2, "'twas": 2, "d'ye": 1, "more'n": 4},
 }
-"""Where each is cut."""
+"""Words that NLTK cuts in two, with the length of the first part."""
 
 
 def sent_tokenize(text: str, language: str = "english") -> list[str]:
-    """The sentences of a text, each a slice of it."""
+    """Split a text into sentences, in place of NLTK's function of this name.
+
+    Parameters
+    ----------
+    text : str
+        The text.
+    language : str, default="english"
+        A bundled or installed language, by its English name or its code.
+
+    Returns
+    -------
+    list of str
+        The sentences, each a slice of the text.
+
+    Examples
+    --------
+    >>> import fasttag
+    >>> fasttag.sent_tokenize("Dr. Lee fed the geese. They left.")
+    ['Dr. Lee fed the geese.', 'They left.']
+    """
     words = pipeline_of(shared_tagger(language)).segment(text)
     offsets = words.batch.sentence_offsets()
     starts, ends = words.starts[offsets[:-1]].tolist(), words.ends[offsets[1:] - 1].tolist()
@@ -39,9 +58,30 @@ def sent_tokenize(text: str, language: str = "english") -> list[str]:
 
 
 def word_tokenize(text: str, language: str = "english", preserve_line: bool = False) -> list[str]:
-    """Hyphenated words stay whole, and a double quote becomes `` or ''.
+    """Split a text into words by NLTK's conventions, in place of its function of this name.
 
-    With `preserve_line`, the text is taken as one sentence.
+    Hyphenated words stay whole. A double quote becomes two backticks where it opens, and two
+    apostrophes where it closes.
+
+    Parameters
+    ----------
+    text : str
+        The text.
+    language : str, default="english"
+        A bundled or installed language, by its English name or its code.
+    preserve_line : bool, default=False
+        Whether to take the text as one sentence, so that only its last full stop is cut off.
+
+    Returns
+    -------
+    list of str
+        The words of all the sentences.
+
+    Examples
+    --------
+    >>> import fasttag
+    >>> fasttag.word_tokenize('He said "go home."')
+    ['He', 'said', '``', 'go', 'home', '.', "''"]
     """
     if not isinstance(text, str):
         raise TypeError(f"expected the text as one str, not {type(text).__name__}")
@@ -50,9 +90,8 @@ def word_tokenize(text: str, language: str = "english", preserve_line: bool = Fa
 
 
 def _words_of(sentence: str) -> list[str]:
-    sentence = _LAST_STOP.sub(" . ", sentence)
-    if '"' in sentence or "''" in sentence:
-        sentence = _OPENING_QUOTE.sub(" `` ", sentence).replace('"', " '' ")
+    # Opening quotes come first: the space put after the last stop would make a closing one open.
+    sentence = _LAST_STOP.sub(" . ", _OPENING_QUOTE.sub(" `` ", sentence)).replace('"', " '' ")
     words: list[str] = []
     for token in _TOKEN.findall(sentence):
         if cut := _RUN_TOGETHER.get(token.lower()):

@@ -16,6 +16,15 @@ def test_sentences_are_slices_and_words_follow_nltk():
     assert fasttag.word_tokenize(" ") == fasttag.sent_tokenize("") == []
 
 
+@pytest.mark.parametrize(
+    "text",
+    ['He said "go home."', "He said ''go.''", 'She wrote ("yes.")', "\"'Hi,' he said.\"", '"Go!"'],
+)
+def test_quotes_open_and_close_as_in_nltk(text):
+    tokenize = pytest.importorskip("nltk.tokenize").NLTKWordTokenizer().tokenize
+    assert fasttag.word_tokenize(text) == tokenize(text)
+
+
 def test_words_agree_with_nltks_on_a_treebank(shared):
     tokenize = pytest.importorskip("nltk.tokenize").NLTKWordTokenizer().tokenize
     corpus = fasttag.read_corpus(shared("treebanks/UD_English-EWT/en_ewt-ud-dev.conllu"))
