@@ -8,8 +8,8 @@ import numbers
 import sys
 import warnings
 from collections.abc import Callable, Container, Iterator, Mapping
-from functools import wraps
-from types import ModuleType
+from contextvars import ContextVar
+from functools import cache, wraps
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 import numpy as np
@@ -18,7 +18,6 @@ from fasttag._formats.atomic import StrPath, atomic_output
 from fasttag._formats.model_file import ModelFile, Sections, model_bytes, require_known
 from fasttag._pickles import restore_first_release
 from fasttag._threads import usable_cores
-from fasttag._when_imported import when_imported
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -27,40 +26,50 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 Functions = Mapping[str, Callable[..., Any]]
 
 
-# Python lets only a base class written in Python give way to another, as these two do below.
-class _UnfittedBase(ValueError, AttributeError):
-    pass
+warns_of_convergence = ContextVar("warns_of_convergence", default=True)
+"""False while a drop-in trains whose original stops early in silence. Each thread has its own."""
 
 
-class _WarningBase(UserWarning):
-    pass
+class NotFittedError(ValueError, AttributeError):
+    """A model was used before it was trained or loaded.
 
-
-class NotFittedError(_UnfittedBase):
-    """A model was used before it was trained or loaded."""
+    A handler for scikit-learn's error of this name catches it too.
+    """
 
 
 class MissingLayerError(ValueError, AttributeError):
     """A layer was asked of a model or a token that lacks it."""
 
 
-class ConvergenceWarning(_WarningBase):
-    """Training stopped before it converged."""
+class ConvergenceWarning(UserWarning):
+    """Training stopped before it converged.
+
+    A filter for scikit-learn's warning of this name applies to it too.
+    """
 
 
-def _join_scikit_learns_exceptions(theirs: ModuleType) -> None:
-    """So that its users' handlers and filters catch ours. To import it takes a second."""
-    NotFittedError.__bases__ = (theirs.NotFittedError,)
-    ConvergenceWarning.__bases__ = (theirs.ConvergenceWarning,)
+def _sklearn_compatible(ours: type, *arguments: Any) -> Any:
+    """Make an exception that is also scikit-learn's of the same name, if the program uses that.
+
+    A program that handles scikit-learn's has imported it. For us to do so would take a second.
+    """
+    theirs = getattr(sys.modules.get("sklearn.exceptions"), ours.__name__, None)
+    return (ours if theirs is None else _subclass_of_both(ours, theirs))(*arguments)
 
 
-when_imported("sklearn.exceptions", _join_scikit_learns_exceptions)
+@cache
+def _subclass_of_both(ours: type, theirs: type) -> type:
+    def reduce(error: Exception) -> tuple[Any, ...]:
+        return _sklearn_compatible, (ours, *error.args)
+
+    return type(ours.__name__, (ours, theirs), {"__module__": "fasttag", "__reduce__": reduce})
 
 
 class Estimator:
-    """Constructor arguments are stored unchanged and checked in `fit`.
+    """The base of every model: its parameters, saving and pickling.
 
-    The exception is an iterator, which would be used up: it is stored as a list.
+    Constructor arguments are stored unchanged and checked in `fit`. The exception is an iterator,
+    which would be used up: it is stored as a list.
     """
 
     _kind: ClassVar[str]
@@ -69,33 +78,61 @@ class Estimator:
     """The sections of a model file that this class understands."""
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The constructor's arguments, by name."""
+        """Get the constructor's arguments.
+
+        Parameters
+        ----------
+        deep : bool, default=True
+            Ignored; scikit-learn passes it.
+
+        Returns
+        -------
+        dict
+            The arguments, by name.
+        """
         return {name: getattr(self, name) for name in self._defaults()}
 
     def set_params(self, **params: Any) -> Self:
-        """Change constructor arguments."""
+        """Change constructor arguments.
+
+        Parameters
+        ----------
+        **params
+            The new values, by name. An unknown name is a `ValueError`.
+
+        Returns
+        -------
+        self
+            This model.
+        """
         known = self._defaults()
         for name in params:
             if name not in known:
                 raise ValueError(
                     f"{type(self).__name__} has no parameter {name!r}; it has {', '.join(known)}"
                 )
-        vars(self).update({name: _kept(value) for name, value in params.items()})
+        vars(self).update({name: _listed_if_iterator(value) for name, value in params.items()})
         self._options_changed(params)
         return self
 
     def save(self, path: StrPath) -> None:
-        """Write the model to one file, which `fasttag.load` opens. A failure keeps the old file."""
+        """Write the trained model to one file, which `fasttag.load` opens.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. If writing fails, a file that was there is kept.
+        """
         data = self._to_bytes()
         with atomic_output(path) as file:
             file.write(data)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        super().__setattr__(name, _kept(value))
+        super().__setattr__(name, _listed_if_iterator(value))
         self._options_changed([name])
 
     def __getstate__(self) -> dict[str, Any]:
-        """The model file's bytes, and what a file cannot hold. No private name is in it."""
+        """Pickle the model as its file's bytes, with the options and functions beside them."""
         model = self._snapshot()
         state: dict[str, Any] = {"options": model._pickled_options(), "model_file": None}
         if model.__sklearn_is_fitted__():
@@ -144,19 +181,21 @@ class Estimator:
 
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
-            raise NotFittedError(
+            raise _sklearn_compatible(
+                NotFittedError,
                 f"this {type(self).__name__} is not trained: call fit(), "
-                "or open a saved model with fasttag.load()"
+                "or open a saved model with fasttag.load()",
             )
 
     def _options_changed(self, names: Container[str]) -> None:
+        """React to a change of these attributes. By default a change waits for the next `fit`."""
         pass
 
     def _snapshot(self) -> Self:
-        """A twin that shares everything, and that no other thread will change."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self).copy())
-        return twin
+        """Return a shallow copy, whose attributes no other thread will replace."""
+        snapshot = object.__new__(type(self))
+        vars(snapshot).update(vars(self).copy())
+        return snapshot
 
     def _to_bytes(self) -> bytes:
         self._require_fitted()
@@ -171,10 +210,11 @@ class Estimator:
         return model
 
     def _to_sections(self) -> Sections:
+        """Return the contents of the model's file."""
         raise NotImplementedError
 
     def _restore(self, sections: Sections, functions: Functions) -> None:
-        """Become the model of these sections, checking all that compiled code will trust."""
+        """Set the model from a file's sections, checking all that compiled code will trust."""
         raise NotImplementedError
 
     def _restore_options(self, options: Mapping[str, Any]) -> None:
@@ -183,14 +223,14 @@ class Estimator:
         vars(self).update(options)
 
     def _functions(self) -> Functions:
-        """Those that `_restore` will need."""
+        """Return the user's functions that `_restore` needs, by name."""
         raise NotImplementedError
 
     def _pickled_options(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if _is_option(name)}
 
     def _pickled_sections(self) -> tuple[Sections, Any]:
-        """With any of the user's objects that go beside them."""
+        """Return the sections for a pickle, and any user's objects that they cannot hold."""
         return self._to_sections(), None
 
     def _restore_pickled(self, sections: Sections, functions: Functions, objects: Any) -> None:
@@ -198,7 +238,7 @@ class Estimator:
 
 
 def reads_model(method: Method) -> Method:
-    """The method sees one whole model, even if another thread trains it meanwhile."""
+    """Run a method on a snapshot, so that training in another thread cannot disturb it."""
 
     @wraps(method)
     def on_snapshot(self: Estimator, *arguments: Any, **options: Any) -> Any:
@@ -208,7 +248,7 @@ def reads_model(method: Method) -> Method:
 
 
 def trains_model(method: Method) -> Method:
-    """What the method learns appears all at once, and only if it succeeds."""
+    """Run a method on a copy, and keep what it learned all at once, only if it succeeds."""
 
     @wraps(method)
     def on_draft(self: Estimator, *arguments: Any, **options: Any) -> Any:
@@ -220,7 +260,7 @@ def trains_model(method: Method) -> Method:
 
 
 def callers_level() -> int:
-    """The `stacklevel` at which a warning points at the user's own line."""
+    """Return the `stacklevel` at which a warning points at the user's own line."""
     level, frame = 1, sys._getframe(1)
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("fasttag."):
         level, frame = level + 1, frame.f_back
@@ -228,14 +268,15 @@ def callers_level() -> int:
 
 
 def warn_unconverged(message: str) -> None:
-    warnings.warn(message, ConvergenceWarning, stacklevel=callers_level())
+    if warns_of_convergence.get():
+        warnings.warn(_sklearn_compatible(ConvergenceWarning, message), stacklevel=callers_level())
 
 
 def _is_option(name: str) -> bool:
     return not (name.startswith("_") or name.endswith("_"))
 
 
-def _kept(value: Any) -> Any:
+def _listed_if_iterator(value: Any) -> Any:
     return list(value) if isinstance(value, Iterator) and not callable(value) else value
 
 
@@ -263,7 +304,7 @@ def check_number(name: str, value: Any, low: float, high: float = math.inf) -> f
 
 
 def count_threads(n_jobs: int | None) -> int:
-    """As in scikit-learn: None is one thread, -1 one for each core, -2 all but one."""
+    """Return the threads for `n_jobs`: None is one, -1 one for each core, -2 all but one."""
     if n_jobs is None or n_jobs == 1:
         return 1
     if check_integer("n_jobs", n_jobs, -1024, 1024) == 0:

@@ -3,28 +3,49 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import compress
 
 from sklearn.base import BaseEstimator
 
 from fasttag._formats.sentence import LEMMA
-from fasttag._taggers.interface import AnyTagger, pipeline_of
+from fasttag._taggers.interface import AnyTagger, Pipeline, pipeline_of
+from fasttag._text.batch import TokenBatch
 from fasttag.integrations._models import Model, as_tagger
 
-CONTENT_TAGS = ("ADJ", "ADV", "NOUN", "PROPN", "VERB")
+CONTENT_TAGS = {"ADJ", "ADV", "NOUN", "PROPN", "VERB"}
 
 
 class LemmaAnalyzer(BaseEstimator):
-    """The `analyzer` of a vectoriser: from a text to the lemmas of the words with these tags.
+    """Turns a text into lemmas, as the `analyzer` or `tokenizer` of a scikit-learn vectoriser.
 
-    `tags` are of the model's first layer; None keeps every word. A vectoriser ignores its own
-    `lowercase`, `stop_words` and `ngram_range` when it has an analyser.
+    A vectoriser applies its own `ngram_range` and `stop_words` to a `tokenizer`, and not to an
+    `analyzer`.
+
+    Parameters
+    ----------
+    tags : "content", iterable of str or None, default="content"
+        The words to keep. "content" keeps adjectives, adverbs, nouns, proper nouns, verbs other
+        than "be", and negations such as "not" and "no". Otherwise give tags of the model's first
+        layer, or None for every token.
+    lowercase : bool, default=True
+        Whether to put the lemmas in lower case.
+    model : tagger, str or path, optional
+        A trained tagger, or the path of a saved one. The default is the model of `lang`.
+    lang : str, optional
+        A bundled or installed language, in place of `model`. The default is English.
+
+    Examples
+    --------
+    >>> from fasttag.integrations.sklearn import LemmaAnalyzer
+    >>> LemmaAnalyzer()("The rooms weren't clean.")
+    ['room', 'not', 'clean']
     """
 
     __module__ = "fasttag.integrations.sklearn"
 
     def __init__(
         self,
-        tags: Iterable[str] | None = CONTENT_TAGS,
+        tags: Iterable[str] | None = "content",
         *,
         lowercase: bool = True,
         model: Model = None,
@@ -40,26 +61,41 @@ class LemmaAnalyzer(BaseEstimator):
         words = pipeline.segment(text).batch
         lemmas = pipeline.column(words, LEMMA).to_list()
         if self.tags is not None:
-            tags = pipeline.column(words, pipeline.layers[0])
-            wanted = {self.tags} if isinstance(self.tags, str) else set(self.tags)
-            if wanted != set(CONTENT_TAGS) and (unknown := wanted.difference(tags.tags)):
-                raise ValueError(f"the model has no {pipeline.layers[0]} tag {min(unknown)!r}")
-            lemmas = [x for x, tag in zip(lemmas, tags.to_list(), strict=True) if tag in wanted]
+            lemmas = list(compress(lemmas, self._are_kept(self.tags, pipeline, words, lemmas)))
         return [lemma.lower() for lemma in lemmas] if self.lowercase else lemmas
 
     def __sklearn_clone__(self) -> LemmaAnalyzer:
-        """It learns nothing, and a trained model must stay trained."""
+        """Share the model, which scikit-learn's own `clone` would replace with an untrained one."""
         return LemmaAnalyzer(**self.get_params(deep=False))
 
     def __getstate__(self) -> dict[str, object]:
-        """A pickle holds the model, and not its path."""
+        """Pickle the model itself, since its path may be gone when the pickle is opened."""
         model = None if self.model is None else self._tagger()
         return self.get_params(deep=False) | {"model": model}
 
     def __setstate__(self, state: dict[str, object]) -> None:
         self.__dict__.update(state)
 
+    @staticmethod
+    def _are_kept(
+        wanted: Iterable[str], pipeline: Pipeline, words: TokenBatch, lemmas: list[str]
+    ) -> list[bool]:
+        column = pipeline.column(words, pipeline.layers[0])
+        wanted, tags = {wanted} if isinstance(wanted, str) else set(wanted), column.to_list()
+        if wanted == {"content"}:
+            has_feats = "feats" in pipeline.layers + pipeline.derived_layers
+            feats = pipeline.column(words, "feats").to_list() if has_feats else [""] * len(tags)
+            return list(map(_is_content, lemmas, tags, feats))
+        if wanted != CONTENT_TAGS and (unknown := wanted.difference(column.tags)):
+            raise ValueError(f"the model has no {pipeline.layers[0]} tag {min(unknown)!r}")
+        return [tag in wanted for tag in tags]
+
     def _tagger(self) -> AnyTagger:
         if vars(self).get("_opened", [None])[0] != (self.model, self.lang):
             self._opened = (self.model, self.lang), as_tagger(self.model, self.lang)
         return self._opened[1]
+
+
+def _is_content(lemma: str, upos: str, feats: str) -> bool:
+    is_negation = "=Neg" in feats or lemma in ("not", "without")  # "without" has no such feature
+    return is_negation or (upos in CONTENT_TAGS and (lemma, upos) != ("be", "VERB"))

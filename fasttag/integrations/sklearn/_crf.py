@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -11,19 +13,66 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from fasttag._estimator import ConvergenceWarning
+from fasttag._estimator import warns_of_convergence
 from fasttag._taggers.interface import AnyTagger, model_bytes, named_weights, pipeline_of, train
 from fasttag._text.sentences import Sentences, paired
-from fasttag._when_imported import when_imported
 from fasttag.integrations.sklearn._options import make_tagger
 from fasttag.integrations.sklearn._tagger import with_crfsuite_calls
 
 
 class CRF(BaseEstimator):
-    """A linear-chain CRF over each token's features, with the arguments of sklearn-crfsuite's.
+    """A linear-chain CRF over each token's features, in place of `sklearn_crfsuite.CRF`.
 
-    The algorithms are `lbfgs` and `ap`. An argument that is not implemented makes `fit` raise a
-    `ValueError` that says what to use. As in the original, attributes are None until `fit`.
+    An argument that is not implemented makes `fit` raise a `ValueError` that says what to use.
+    As in the original, None stands for the default, and attributes are None until `fit`.
+
+    Parameters
+    ----------
+    algorithm : {"lbfgs", "ap"}, optional
+        L-BFGS, the default, or the averaged perceptron.
+    min_freq : float, optional
+        With "lbfgs", a feature must occur this often with a label to get a weight. Default 0.
+    all_possible_states : bool, optional
+        With "lbfgs", whether to weigh pairs of feature and label that training never shows.
+    all_possible_transitions : bool, optional
+        With "lbfgs", whether to weigh pairs of labels that training never shows.
+    c1, c2 : float, optional
+        With "lbfgs", the penalty is c1·‖w‖₁ + c2·‖w‖². The defaults are 0 and 1.
+    max_iterations : int, optional
+        The most iterations. The default is no limit for "lbfgs", and 100 for "ap".
+    num_memories, epsilon : optional
+        Not implemented.
+    period, delta : optional
+        "lbfgs" stops when five iterations gain on average less than the share `delta` / `period`
+        of the objective. The defaults are 10 for `period` and 1e-5 for `delta`.
+    linesearch, max_linesearch : optional
+        Not implemented.
+    calibration_eta, calibration_rate, calibration_samples : optional
+        Not implemented; they belong to "l2sgd".
+    calibration_candidates, calibration_max_trials : optional
+        Not implemented; they belong to "l2sgd".
+    pa_type, c, error_sensitive, averaging : optional
+        Not implemented; they belong to "pa".
+    variance, gamma : optional
+        Not implemented; they belong to "arow".
+    verbose : bool, default=False
+        Whether to print a line after each iteration.
+    model_filename, keep_tempfiles, trainer_cls : optional
+        Not implemented. To keep a model, pickle it.
+
+    Attributes
+    ----------
+    tagger_ : tagger or None
+        The trained fasttag tagger. It also has CRFsuite's `tag`, `set`, `labels`, `marginal` and
+        `probability`.
+
+    Examples
+    --------
+    >>> from fasttag.integrations.sklearn import CRF
+    >>> X = [[{"word": "dogs"}, {"word": "bark"}], [{"word": "bark"}]]
+    >>> crf = CRF(c2=0.1).fit(X, [["N", "V"], ["V"]])
+    >>> crf.predict_single(X[0])
+    ['N', 'V']
     """
 
     __module__ = "fasttag.integrations.sklearn"
@@ -97,35 +146,116 @@ class CRF(BaseEstimator):
         X_dev: Sentences | None = None,
         y_dev: Sentences | None = None,
     ) -> CRF:
+        """Train the model.
+
+        Parameters
+        ----------
+        X : iterable of list
+            The sentences. A token is a dict, list or set of features, or a word.
+        y : iterable of list
+            Each sentence's labels.
+        X_dev, y_dev : iterable of list, optional
+            Held-out sentences and their labels. With them, "ap" keeps its best pass.
+
+        Returns
+        -------
+        self
+            The trained model.
+        """
         tagger = make_tagger(self.get_params(deep=False))
         if (X_dev is None) != (y_dev is None):
             raise ValueError("X_dev and y_dev must be given together")
         dev = None if X_dev is None else paired(X_dev, y_dev, "y_dev")
-        with warnings.catch_warnings():
-            # With CRFsuite, `max_iterations` is the usual way to stop.
-            warnings.simplefilter("ignore", ConvergenceWarning)
+        # With CRFsuite, `max_iterations` is the usual way to stop.
+        earlier = warns_of_convergence.set(False)
+        try:
             train(tagger, paired(X, y), dev, on_progress=_print_progress if self.verbose else None)
-        self.tagger_ = with_crfsuite_calls(tagger)
+        finally:
+            warns_of_convergence.reset(earlier)
+        self.tagger_ = tagger
+        _register_with_eli5()
         return self
 
     def predict(self, X: Sentences) -> NDArray[np.object_]:
+        """Label many sentences.
+
+        Parameters
+        ----------
+        X : iterable of list
+            The sentences. A token is a dict, list or set of features, or a word.
+
+        Returns
+        -------
+        numpy.ndarray of object
+            Each sentence's labels.
+        """
         return np.array(self._fitted().predict(X), dtype=object)
 
     def predict_single(self, xseq: Iterable[Any]) -> list[Any]:
+        """Label one sentence.
+
+        Parameters
+        ----------
+        xseq : iterable
+            One sentence's tokens.
+
+        Returns
+        -------
+        list
+            A label for each token.
+        """
         return self._fitted().predict([xseq])[0]
 
     def predict_marginals(self, X: Sentences) -> NDArray[np.object_]:
+        """Compute the probability of every label at every token of many sentences.
+
+        Parameters
+        ----------
+        X : iterable of list
+            The sentences. A token is a dict, list or set of features, or a word.
+
+        Returns
+        -------
+        numpy.ndarray of object
+            For each sentence, a dict of label to probability for each token.
+        """
         return np.array(self._fitted().predict_marginals(X), dtype=object)
 
     def predict_marginals_single(self, xseq: Iterable[Any]) -> list[dict[Any, float]]:
+        """Compute the probability of every label at every token of one sentence.
+
+        Parameters
+        ----------
+        xseq : iterable
+            One sentence's tokens.
+
+        Returns
+        -------
+        list of dict
+            For each token, a dict of label to probability.
+        """
         return self._fitted().predict_marginals([xseq])[0]
 
     def score(self, X: Sentences, y: Sentences) -> float:
-        """The share of tokens that are right."""
+        """Measure accuracy by token.
+
+        Parameters
+        ----------
+        X : iterable of list
+            The sentences. A token is a dict, list or set of features, or a word.
+        y : iterable of list
+            Each sentence's labels.
+
+        Returns
+        -------
+        float
+            The share of tokens that are labelled rightly.
+        """
         return self._fitted().score(X, y)
 
     @property
     def classes_(self) -> list[Any] | None:
+        """The labels, sorted."""
         return None if self.tagger_ is None else self.tagger_.classes_
 
     @property
@@ -136,6 +266,7 @@ class CRF(BaseEstimator):
 
     @property
     def num_attributes_(self) -> int | None:
+        """The number of attributes that have a weight."""
         attributes = self.attributes_
         return None if attributes is None else len(attributes)
 
@@ -164,7 +295,8 @@ class CRF(BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if self.tagger_ is not None:
-            with_crfsuite_calls(self.tagger_)
+            self.tagger_ = with_crfsuite_calls(self.tagger_)
+            _register_with_eli5()
 
     def _fitted(self) -> AnyTagger:
         if self.tagger_ is None:
@@ -172,7 +304,7 @@ class CRF(BaseEstimator):
         return self.tagger_
 
     def _cached_weights(self) -> tuple[Any, Any]:
-        """Scripts look weights up one by one in a loop, so the dicts are made once for a model."""
+        """Return both dicts of weights. They are cached, as scripts look weights up in loops."""
         if self.tagger_ is None:
             return None, None
         model = pipeline_of(self.tagger_)
@@ -186,7 +318,9 @@ def _print_progress(n_done: int, _: int, dev_score: float | None) -> None:
     print(f"Iteration {n_done}{score}")
 
 
-when_imported(
-    "eli5.sklearn_crfsuite.explain_weights",
-    lambda eli5: eli5.explain_weights.register(CRF, eli5.explain_weights_sklearn_crfsuite),
-)
+@cache
+def _register_with_eli5() -> None:
+    """Let eli5, if it and sklearn-crfsuite are installed, explain this class as it does theirs."""
+    with suppress(ImportError, AttributeError):
+        eli5 = import_module("eli5")
+        eli5.explain_weights.register(CRF, eli5.explain_weights_sklearn_crfsuite)

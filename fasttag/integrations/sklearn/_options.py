@@ -6,8 +6,7 @@ from typing import Any
 
 from fasttag._estimator import check_integer, check_number
 from fasttag._taggers.interface import AnyTagger
-from fasttag._taggers.loglinear import CRFTagger
-from fasttag._taggers.perceptron import PerceptronTagger
+from fasttag.integrations.sklearn._tagger import ApTagger, LbfgsTagger
 
 UNLIMITED = 2**31 - 1
 
@@ -49,13 +48,13 @@ def make_tagger(params: dict[str, Any]) -> AnyTagger:
     return tagger
 
 
-def _take_lbfgs(given: dict[str, Any]) -> CRFTagger:
-    """Removes the options that it uses. CRFsuite's penalty is c1·‖w‖₁ + c2·‖w‖²."""
+def _take_lbfgs(given: dict[str, Any]) -> LbfgsTagger:
+    """Make the tagger, removing its options from `given`. The penalty is c1·‖w‖₁ + c2·‖w‖²."""
 
     def take(name: str, default: float) -> float:
         return check_number(name, given.pop(name, default), 0)
 
-    return CRFTagger(
+    return LbfgsTagger(
         order=1,
         pruning=False,
         l1=take("c1", 0),
@@ -68,12 +67,10 @@ def _take_lbfgs(given: dict[str, Any]) -> CRFTagger:
     )
 
 
-def _take_perceptron(given: dict[str, Any]) -> PerceptronTagger:
+def _take_perceptron(given: dict[str, Any]) -> ApTagger:
     always = {"all_possible_states": True, "all_possible_transitions": True, "min_freq": 0}
     for name, value in always.items():
         if given.get(name) == value:
             del given[name]
     max_iter = check_integer("max_iterations", given.pop("max_iterations", 100), 1)
-    return PerceptronTagger(
-        order=1, pruning=False, margin=0, dropout=0, patience=None, max_iter=max_iter
-    )
+    return ApTagger(order=1, pruning=False, margin=0, dropout=0, patience=None, max_iter=max_iter)

@@ -12,27 +12,30 @@ from fasttag._taggers.perceptron import PerceptronTagger
 
 
 class _CRFsuiteCalls:
-    """As in the original, `marginal` and a bare `tag` are of the sentence that was last given."""
+    """The methods of CRFsuite's tagger, which act on the last sentence given to `set` or `tag`."""
 
     _tokens: list[Any] | None = None
 
     def set(self, xseq: Iterable[Any]) -> None:
+        """Make `xseq` the current sentence."""
         self._tokens = list(xseq)
 
     def tag(self: Any, tokens: Iterable[Any] | None = None, *, layer: Any = None) -> list[Any]:
-        """The labels alone, where a fasttag tagger gives pairs."""
+        """Return the labels of `tokens`, or of the current sentence, without their tokens."""
         if tokens is not None:
             self.set(tokens)
         return self.predict([self._sentence()], layer=layer)[0]
 
     def labels(self: Any) -> list[Any]:
+        """Return all of the model's labels."""
         return self.classes_
 
     def marginal(self: Any, y: Any, pos: int) -> float:
+        """Return the probability that the current sentence has the label `y` at position `pos`."""
         return self.predict_marginals([self._sentence()])[0][pos][y]
 
     def probability(self: Any, yseq: Iterable[Any]) -> float:
-        """By the chain rule: each label's marginal, with those before it fixed."""
+        """Return the probability of these labels for the current sentence, by the chain rule."""
         labels = list(yseq)
         if len(labels) != len(tokens := self._sentence()):
             raise ValueError(f"the sentence has {len(tokens)} tokens, not {len(labels)}")
@@ -47,13 +50,21 @@ class _CRFsuiteCalls:
 
 
 class LbfgsTagger(_CRFsuiteCalls, CRFTagger):
+    """The tagger of a `CRF` that was trained by L-BFGS."""
+
     __module__ = "fasttag.integrations.sklearn"
 
 
 class ApTagger(_CRFsuiteCalls, PerceptronTagger):
+    """The tagger of a `CRF` that was trained as an averaged perceptron."""
+
     __module__ = "fasttag.integrations.sklearn"
 
 
 def with_crfsuite_calls(tagger: AnyTagger) -> AnyTagger:
-    tagger.__class__ = ApTagger if isinstance(tagger, PerceptronTagger) else LbfgsTagger
-    return tagger
+    """Convert the plain tagger that the first release's pickles hold."""
+    if isinstance(tagger, _CRFsuiteCalls):
+        return tagger
+    converted = ApTagger() if isinstance(tagger, PerceptronTagger) else LbfgsTagger()
+    converted.__setstate__(tagger.__getstate__())
+    return converted

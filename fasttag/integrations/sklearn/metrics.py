@@ -24,33 +24,130 @@ _Tags = Iterable[Iterable[Any]]
 
 
 def flat_accuracy_score(y_true: _Tags, y_pred: _Tags) -> float:
+    """Compute accuracy over the tokens of all sentences.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterable of list
+        The right and the predicted labels of each sentence.
+
+    Returns
+    -------
+    float
+        The share of tokens that are right.
+    """
     return metrics.accuracy_score(*_flat(y_true, y_pred))
 
 
 def flat_precision_score(y_true: _Tags, y_pred: _Tags, **options: Any) -> Any:
+    """Compute precision over the tokens of all sentences.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterable of list
+        The right and the predicted labels of each sentence.
+    **options
+        Passed to `sklearn.metrics.precision_score`, such as `average` and `labels`.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        The score, or one for each label with ``average=None``.
+    """
     return metrics.precision_score(*_flat(y_true, y_pred), **options)
 
 
 def flat_recall_score(y_true: _Tags, y_pred: _Tags, **options: Any) -> Any:
+    """Compute recall over the tokens of all sentences.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterable of list
+        The right and the predicted labels of each sentence.
+    **options
+        Passed to `sklearn.metrics.recall_score`, such as `average` and `labels`.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        The score, or one for each label with ``average=None``.
+    """
     return metrics.recall_score(*_flat(y_true, y_pred), **options)
 
 
 def flat_f1_score(y_true: _Tags, y_pred: _Tags, **options: Any) -> Any:
+    """Compute F1 over the tokens of all sentences.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterable of list
+        The right and the predicted labels of each sentence.
+    **options
+        Passed to `sklearn.metrics.f1_score`, such as `average` and `labels`.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        The score, or one for each label with ``average=None``.
+    """
     return metrics.f1_score(*_flat(y_true, y_pred), **options)
 
 
 def flat_fbeta_score(y_true: _Tags, y_pred: _Tags, beta: float, **options: Any) -> Any:
+    """Compute the F-beta score over the tokens of all sentences.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterable of list
+        The right and the predicted labels of each sentence.
+    beta : float
+        How many times as much recall counts as precision.
+    **options
+        Passed to `sklearn.metrics.fbeta_score`, such as `average` and `labels`.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        The score, or one for each label with ``average=None``.
+    """
     return metrics.fbeta_score(*_flat(y_true, y_pred), beta=beta, **options)
 
 
 def flat_classification_report(
     y_true: _Tags, y_pred: _Tags, labels: Any = None, **options: Any
 ) -> Any:
+    """Report each label's precision, recall and F1 over the tokens of all sentences.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterable of list
+        The right and the predicted labels of each sentence.
+    labels : list, optional
+        The labels to report, in order. The default is all of them.
+    **options
+        Passed to `sklearn.metrics.classification_report`, such as `digits`.
+
+    Returns
+    -------
+    str or dict
+        The table, or a dict with ``output_dict=True``.
+    """
     return metrics.classification_report(*_flat(y_true, y_pred), labels=labels, **options)
 
 
 def sequence_accuracy_score(y_true: _Tags, y_pred: _Tags) -> float:
-    """The share of sentences with every tag right."""
+    """Compute accuracy by whole sentences.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterable of list
+        The right and the predicted labels of each sentence.
+
+    Returns
+    -------
+    float
+        The share of sentences with every label right.
+    """
     is_right = [true == predicted for true, predicted in paired(y_true, y_pred, "y_pred")]
     return sum(is_right) / max(len(is_right), 1)
 

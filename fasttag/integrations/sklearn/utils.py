@@ -1,4 +1,4 @@
-"""As `sklearn_crfsuite.utils`."""
+"""A replacement for `sklearn_crfsuite.utils`."""
 
 from __future__ import annotations
 
@@ -9,5 +9,16 @@ __all__ = ["flatten"]
 
 
 def flatten(y: Iterable[Iterable[Any]]) -> list[Any]:
-    """The tags of all the sentences, in one list."""
+    """Join the labels of all sentences.
+
+    Parameters
+    ----------
+    y : iterable of list
+        Each sentence's labels.
+
+    Returns
+    -------
+    list
+        All the labels, in order.
+    """
     return [tag for tags in y for tag in tags]
