@@ -23,13 +23,35 @@ _CLASSES = {
 def load(path: StrPath, functions: Functions | None = None) -> Any:
     """Open a saved model of any type.
 
-    A file holds no code: `functions` supplies, by name, those that the model was trained with.
-    A damaged file, or one from a newer release, is a `ValueError`.
+    Parameters
+    ----------
+    path : str or path
+        A file that a model's `save` wrote.
+    functions : mapping of str to callable, optional
+        The functions that the model was trained with, by name, since a file holds no code.
+
+    Returns
+    -------
+    model
+        The trained model, of the class that saved it.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged or from a newer release, or a function is missing.
+
+    Examples
+    --------
+    >>> import fasttag
+    >>> fasttag.PerceptronTagger().fit([["dogs", "bark"]], [["N", "V"]]).save("tiny.model")
+    >>> fasttag.load("tiny.model").tag(["dogs", "bark"])
+    [('dogs', 'N'), ('bark', 'V')]
     """
     return rebuild(read_model(path), functions)
 
 
 def rebuild(file: ModelFile, functions: Functions | None = None) -> Any:
+    """Make the model that a file holds, once the file has been read."""
     if file.kind not in _CLASSES:
         raise ValueError(f"{file.name} holds a {file.kind!r} model: upgrade fasttag to open it")
     module, _, name = _CLASSES[file.kind].partition(":")

@@ -15,34 +15,41 @@ from fasttag._general.feature_index import FeatureIndex, SetsBuilder
 from fasttag._general.features import FeatureFunction, in_order
 from fasttag._sparse.feature_sets import FeatureSets
 
-Lister = Callable[[Any], Sequence[Any]]
-Scored = tuple[Sequence[Any], NDArray[np.float64]]
+ListCandidates = Callable[[Any], Sequence[Any]]
+ScoredCandidates = tuple[Sequence[Any], NDArray[np.float64]]
 
 _EXAMPLES_IN_A_BATCH = 256
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """Example i has the answers `lists[i]`, whose sets are `starts[i]:starts[i + 1]`."""
+    """Each example's possible answers, and their feature sets.
+
+    Example i has the answers `lists[i]`, whose sets are the rows `starts[i]:starts[i + 1]`.
+    """
 
     examples: Sequence[Example]
     lists: list[Sequence[Any]]
     sets: FeatureSets
     starts: NDArray[np.int64]
 
-    def right_rows(self) -> NDArray[np.int64]:
-        """The set of each example's right answer."""
+    def gold_rows(self) -> NDArray[np.int64]:
+        """Return the row in `sets` of each example's right answer."""
         positions = list(map(position_of_answer, self.examples, self.lists))
         return self.starts[:-1] + np.array(positions, np.int64)
 
 
 def gather_candidates(
-    examples: Sequence[Example], lister: Lister, features: FeatureFunction, builder: SetsBuilder
+    examples: Sequence[Example],
+    list_candidates: ListCandidates,
+    features: FeatureFunction,
+    builder: SetsBuilder,
 ) -> Candidates:
+    """List each example's possible answers, and compute the features of every one."""
     lists = []
     for example in examples:
         with example:
-            lists.append(lister(example.x))
+            lists.append(list_candidates(example.x))
             for y in lists[-1]:
                 builder.add(features(example.x, y))
     starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
@@ -52,7 +59,7 @@ def gather_candidates(
 def gather_answers(
     examples: Sequence[Example], features: FeatureFunction, index: FeatureIndex
 ) -> FeatureSets:
-    """Z(x, y) for each right answer. New names join the index."""
+    """Return the feature set of each right answer, adding new names to the index."""
     builder = SetsBuilder(index, grow=True)
     for example in examples:
         with example:
@@ -62,15 +69,17 @@ def gather_answers(
 
 def score_candidates(
     examples: Sequence[Example],
-    lister: Lister,
+    list_candidates: ListCandidates,
     features: FeatureFunction,
     index: FeatureIndex,
     weights: NDArray[np.float64],
-) -> Iterator[Scored]:
-    """Each example's candidates and their scores, holding only a few examples' sets at once."""
+) -> Iterator[ScoredCandidates]:
+    """Yield each example's candidates and scores, working in batches to bound memory."""
     for first in range(0, len(examples), _EXAMPLES_IN_A_BATCH):
         batch = examples[first : first + _EXAMPLES_IN_A_BATCH]
-        candidates = gather_candidates(batch, lister, features, SetsBuilder(index, grow=False))
+        candidates = gather_candidates(
+            batch, list_candidates, features, SetsBuilder(index, grow=False)
+        )
         scores = candidates.sets.dot(weights)
         if not np.isfinite(scores).all():
             row = np.isfinite(scores).argmin()
@@ -90,7 +99,7 @@ def position_of_answer(example: Example, answers: Sequence[Any]) -> int:
 
 
 def list_answers(answers: Any, name: str) -> list[Any]:
-    """What a user gave as the possible answers, in an order that no hash seed changes."""
+    """Check a user's possible answers. A set is sorted, so that no hash seed changes the order."""
     if isinstance(answers, str | bytes) or not isinstance(answers, Iterable):
         raise TypeError(f"{name} must give a list of answers, not {reprlib.repr(answers)}")
     if isinstance(answers, np.ndarray) and answers.ndim == 1:

@@ -14,7 +14,7 @@ _SEQUENCES = (list, tuple, np.ndarray)
 
 @dataclass(slots=True)
 class Example:
-    """In `with example:`, whatever goes wrong is reported as this example's fault."""
+    """An input and its answer. An error inside `with example:` is raised again, naming it."""
 
     kind: str
     number: int
@@ -67,7 +67,7 @@ def check_answer(y: Any, source: str) -> None:
 
 
 def is_same(one: Any, other: Any) -> bool:
-    """Equality, except that a list, a tuple and an array of the same items are one structure."""
+    """Compare two answers. A list, a tuple and an array of the same items count as equal."""
     if not isinstance(one, _SEQUENCES):
         return not isinstance(other, _SEQUENCES) and one == other
     return (

@@ -20,7 +20,7 @@ ctypedef pair[int32_t, double] Entry
 
 @cython.final
 cdef class FeatureIndex:
-    """Like `NameIndex`, for names that need not be strings."""
+    """Numbers feature names from 0. Unlike in `NameIndex`, a name may be any hashable."""
 
     def __init__(self, names=()):
         self.names = list(names)
@@ -35,14 +35,14 @@ cdef class FeatureIndex:
         return FeatureIndex, (self.names,)
 
     def copy(self):
-        cdef FeatureIndex twin = FeatureIndex()
-        twin.names, twin.numbers = self.names.copy(), self.numbers.copy()
-        return twin
+        cdef FeatureIndex copy = FeatureIndex()
+        copy.names, copy.numbers = self.names.copy(), self.numbers.copy()
+        return copy
 
 
 @cython.final
 cdef class SetsBuilder:
-    """Gathers sets. Names that the index lacks join it at `finish` if it may grow, else drop."""
+    """Collects feature sets. New names join the index at `finish` if `grow`, or are ignored."""
 
     cdef FeatureIndex index
     cdef bint grow
@@ -70,7 +70,7 @@ cdef class SetsBuilder:
         self.starts.push_back(self.entries.size())
 
     def finish(self):
-        """The sets so far, each with rising indices: repeats are added up."""
+        """Return the sets so far, each sorted by index, with repeated features added up."""
         self._number_new_names()
         starts = np.zeros(self.starts.size(), np.int64)
         indices = np.empty(self.entries.size(), np.int32)

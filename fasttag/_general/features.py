@@ -17,7 +17,7 @@ _PLAIN_NUMBERS = frozenset({bool, int, float, np.float64})
 
 
 def read_features(features: Any) -> NamesAndValues:
-    """The names, which may repeat, and their finite values, or None if each is 1.
+    """Return the names, which may repeat, and their finite values, or None if every value is 1.
 
     `features` is names, a vector (whose names are 0, 1, ...), or a mapping of name to value.
     """
@@ -27,7 +27,7 @@ def read_features(features: Any) -> NamesAndValues:
         return _read_mapping(features if type(features) is dict else dict(features.items()))
     if hasattr(features, "__array__") and np.asarray(features).dtype.kind not in "OTU":
         values = _read_vector(features)
-        return _finite(range(len(values)), values)
+        return _require_finite(range(len(values)), values)
     if isinstance(features, str | bytes) or not isinstance(features, Iterable):
         raise TypeError(
             "features must be a list of names, a mapping of name to value or a NumPy vector, "
@@ -44,7 +44,7 @@ def check_name(name: Hashable) -> None:
 
 
 def in_order(items: Collection[Any]) -> list[Any]:
-    """Sorted, whatever types the items mix."""
+    """Sort items, even if their types cannot be compared with each other."""
     try:
         return sorted(items)
     except TypeError:
@@ -61,7 +61,7 @@ def _sort_key(item: Any) -> tuple[int, Any]:
 
 def _read_mapping(features: Mapping[Hashable, Any]) -> NamesAndValues:
     if _PLAIN_NUMBERS.issuperset(map(type, features.values())):
-        return _finite(list(features), list(features.values()))
+        return _require_finite(list(features), list(features.values()))
     names: list[Hashable] = []
     values: list[float] = []
     for name, value in features.items():
@@ -77,7 +77,7 @@ def _read_mapping(features: Mapping[Hashable, Any]) -> NamesAndValues:
                 f"feature {name!r} has the value {reprlib.repr(value)}, not a number or a NumPy "
                 "vector: a category belongs in the name"
             )
-    return _finite(names, values)
+    return _require_finite(names, values)
 
 
 def _read_vector(vector: Any) -> list[float]:
@@ -90,7 +90,7 @@ def _read_vector(vector: Any) -> list[float]:
     return array.tolist()
 
 
-def _finite(names: Sequence[Hashable], values: list[float]) -> NamesAndValues:
+def _require_finite(names: Sequence[Hashable], values: list[float]) -> NamesAndValues:
     if not all(map(math.isfinite, values)):
         name, value = next(p for p in zip(names, values, strict=True) if not math.isfinite(p[1]))
         shown = "NaN" if math.isnan(value) else value

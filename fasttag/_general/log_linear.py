@@ -31,8 +31,8 @@ from fasttag._formats.model_file import (
     require,
 )
 from fasttag._general.candidates import (
-    Lister,
-    Scored,
+    ListCandidates,
+    ScoredCandidates,
     list_answers,
     position_of_answer,
     score_candidates,
@@ -46,33 +46,68 @@ from fasttag._general.examples import (
 )
 from fasttag._general.features import FeatureFunction, in_order
 from fasttag._general.log_linear_training import SOLVERS, Trainer
-from fasttag._general.model import Convert, GeneralModel, check_function
+from fasttag._general.model import ConvertName, GeneralModel, check_function
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
 class LogLinearModel(GeneralModel):
-    """A distribution over a finite set of labels, for any input and any feature function.
+    """A probability for each of a finite set of labels, from any input and any feature function.
 
-    Args:
-        features: f(x, y), which returns names, a mapping of name to value, or a NumPy vector.
-        labels: the possible labels, a function of x that lists them, or None for those in `y`.
-        l2: λ, or several to choose from: on the dev set if there is one, else by cross-validation.
-        all_possible_features: also give weights to features that fire only on wrong labels.
-        solver: "lbfgs" or "gradient_ascent".
-        max_iter: the most iterations for one λ.
-        tol: the share of the objective that is too small to matter.
-        cv: the number of folds.
-        n_jobs: threads for the gradient. The result does not depend on it.
+    The model is p(y | x) = exp(v·f(x, y)) / Σ_y′ exp(v·f(x, y′)). Training maximises
+    Σᵢ log p(yᵢ | xᵢ) − (λ/2)‖v‖².
 
-    Attributes:
-        weights_: the weights by name.
-        classes_: the labels, sorted, unless they are a function of x.
-        l2_: the λ that was used.
-        l2_scores_: for each λ, the mean log-likelihood of held-out examples, if there were any.
-        history_: the objective after each iteration; `n_iter_` is its length.
-        converged_: whether the optimiser converged.
+    Parameters
+    ----------
+    features : callable
+        ``features(x, y)`` returns the features that fire: an iterable of names, a mapping of name
+        to value, or a NumPy vector. Names are strings, integers or tuples of them. Put the label
+        in the name, since a feature that does not depend on `y` cannot tell labels apart.
+    labels : collection or callable, optional
+        The possible labels, or a function that lists those of an input. The default is the labels
+        in the training data.
+    l2 : float or collection of float, default=1.0
+        λ. Of several, `fit` keeps the one with the best held-out log-likelihood: on the dev set if
+        there is one, and otherwise by cross-validation.
+    all_possible_features : bool, default=False
+        Whether to give weights also to features that fire only on wrong labels.
+    solver : {"lbfgs", "gradient_ascent"}, default="lbfgs"
+        L-BFGS, or plain steps along the gradient with a backtracking line search.
+    max_iter : int, default=1000
+        The most iterations for one λ. Reaching it gives a `ConvergenceWarning`.
+    tol : float, default=1e-11
+        L-BFGS stops when five iterations gain on average less than this share of the objective.
+        Gradient ascent stops when the squared gradient is less than this share.
+    cv : int, default=5
+        The number of folds for choosing λ. Fold k holds out examples k, k + `cv`, and so on.
+    n_jobs : int, default=1
+        Threads for the gradient; -1 is one for each core. The model does not depend on it.
+
+    Attributes
+    ----------
+    l2_ : float
+        The λ that was used.
+    l2_scores_ : dict of float to float
+        For each λ, the mean log-likelihood of held-out examples. Empty if none were held out.
+    history_ : list of float
+        The objective after each iteration.
+    n_iter_ : int
+        The number of iterations.
+    converged_ : bool
+        Whether the optimiser converged.
+
+    Examples
+    --------
+    >>> import fasttag
+    >>> def features(word, tag):
+    ...     return [("suffix", word[-2:], tag)]
+    >>> X, y = ["walked", "talked", "slowly"], ["VERB", "VERB", "ADV"]
+    >>> model = fasttag.LogLinearModel(features, l2=0.1).fit(X, y)
+    >>> model.predict(["jumped", "boldly"])
+    ['VERB', 'ADV']
+    >>> model.weights_["suffix", "ly", "ADV"] > 0
+    True
     """
 
     __module__ = "fasttag"
@@ -110,13 +145,28 @@ class LogLinearModel(GeneralModel):
         X_dev: Iterable[Any] | None = None,
         y_dev: Iterable[Hashable] | None = None,
     ) -> Self:
-        """Train from v = 0. The dev set only chooses λ."""
+        """Train the model, starting from weights of 0.
+
+        Parameters
+        ----------
+        X : iterable
+            The inputs, of any type that `features` takes.
+        y : iterable
+            The right label of each input.
+        X_dev, y_dev : iterable, optional
+            Held-out inputs and their labels, which serve only to choose among the values of `l2`.
+
+        Returns
+        -------
+        self
+            The trained model.
+        """
         options = self._checked_options()
         examples, dev = read_examples(X, y), read_dev_examples(X_dev, y_dev)
         classes = self._fixed_labels(examples)
         trainer = Trainer(
             features=self.features,
-            labels=self._lister(classes),
+            labels=self._label_function(classes),
             n_threads=count_threads(self.n_jobs),
             **{key: options[key] for key in ("all_possible_features", "solver", "max_iter", "tol")},
         )
@@ -138,7 +188,7 @@ class LogLinearModel(GeneralModel):
 
         self._set_weights(best.index, best.optimum.weights)
         self._classes = classes
-        self._set_record(best.l2, scores, best.optimum.history, best.optimum.converged)
+        self._set_history(best.l2, scores, best.optimum.history, best.optimum.converged)
         if unconverged:
             warn_unconverged(
                 f"{self.solver} did not converge with l2 = "
@@ -148,7 +198,7 @@ class LogLinearModel(GeneralModel):
 
     @property
     def classes_(self) -> NDArray[Any]:
-        """The labels, in the order of `predict_proba`'s columns."""
+        """The sorted labels, as in `predict_proba`. Absent if `labels` is a function."""
         self._require_fitted()
         if self._classes is None:
             raise AttributeError("there is no classes_ when the labels are a function of x")
@@ -157,24 +207,68 @@ class LogLinearModel(GeneralModel):
 
     @reads_model
     def predict(self, X: Iterable[Any]) -> list[Any]:
-        """The likeliest label of each input."""
+        """Find the likeliest label of each input.
+
+        Parameters
+        ----------
+        X : iterable
+            The inputs, of any type that `features` takes.
+
+        Returns
+        -------
+        list
+            A label for each input.
+        """
         return self._likeliest(read_inputs(X))
 
     @reads_model
     def predict_distribution(self, X: Iterable[Any]) -> list[dict[Any, float]]:
-        """For each input, the probability of each of its labels."""
+        """Compute the probability of each label of each input, also if `labels` is a function.
+
+        Parameters
+        ----------
+        X : iterable
+            The inputs, of any type that `features` takes.
+
+        Returns
+        -------
+        list of dict
+            For each input, a dict of label to probability.
+        """
         return [
             dict(zip(labels, np.exp(logs).tolist(), strict=True))
             for labels, logs in self._log_probabilities(read_inputs(X))
         ]
 
     def predict_proba(self, X: Iterable[Any]) -> NDArray[np.float64]:
-        """Probabilities: a row for each input and a column for each of `classes_`."""
+        """Compute the probabilities of a fixed set of labels.
+
+        Parameters
+        ----------
+        X : iterable
+            The inputs, of any type that `features` takes.
+
+        Returns
+        -------
+        numpy.ndarray of shape (n_inputs, n_classes)
+            The probabilities, with a column for each of `classes_`.
+        """
         return np.exp(self.predict_log_proba(X))
 
     @reads_model
     def predict_log_proba(self, X: Iterable[Any]) -> NDArray[np.float64]:
-        """The logarithms of `predict_proba`, which do not underflow."""
+        """Compute the logarithms of `predict_proba`, without underflow.
+
+        Parameters
+        ----------
+        X : iterable
+            The inputs, of any type that `features` takes.
+
+        Returns
+        -------
+        numpy.ndarray of shape (n_inputs, n_classes)
+            The natural logarithms, with a column for each of `classes_`.
+        """
         self._require_fitted()
         if self._classes is None:
             raise ValueError("the labels are a function of x: use predict_distribution")
@@ -183,7 +277,20 @@ class LogLinearModel(GeneralModel):
 
     @reads_model
     def log_likelihood(self, X: Iterable[Any], y: Iterable[Hashable]) -> float:
-        """Σᵢ log p(yᵢ | xᵢ), without the penalty."""
+        """Compute the log-likelihood of labelled examples.
+
+        Parameters
+        ----------
+        X : iterable
+            The inputs, of any type that `features` takes.
+        y : iterable
+            The right label of each input.
+
+        Returns
+        -------
+        float
+            Σᵢ log p(yᵢ | xᵢ), without the penalty.
+        """
         examples = read_examples(X, y)
         return math.fsum(
             logs[position_of_answer(example, labels)]
@@ -194,7 +301,20 @@ class LogLinearModel(GeneralModel):
 
     @reads_model
     def score(self, X: Iterable[Any], y: Iterable[Hashable]) -> float:
-        """Accuracy."""
+        """Measure accuracy.
+
+        Parameters
+        ----------
+        X : iterable
+            The inputs, of any type that `features` takes.
+        y : iterable
+            The right label of each input.
+
+        Returns
+        -------
+        float
+            The share of inputs whose likeliest label is the right one.
+        """
         examples = read_examples(X, y)
         predicted = self._likeliest(examples)
         return sum(map(is_same, predicted, (example.y for example in examples))) / len(examples)
@@ -233,6 +353,7 @@ class LogLinearModel(GeneralModel):
         }
 
     def _fixed_labels(self, examples: Sequence[Example]) -> list[Hashable] | None:
+        """Return the sorted labels, or None if each input has its own."""
         if callable(self.labels):
             return None
         if self.labels is not None:
@@ -243,37 +364,37 @@ class LogLinearModel(GeneralModel):
                 seen.add(example.y)
         return in_order(seen)
 
-    def _lister(self, classes: list[Hashable] | None) -> Lister:
+    def _label_function(self, classes: list[Hashable] | None) -> ListCandidates:
         if classes is not None:
             return lambda x: classes
         labels: Any = self.labels
         return lambda x: list(dict.fromkeys(list_answers(labels(x), "labels")))
 
-    def _scores(self, examples: Sequence[Example]) -> Iterator[Scored]:
+    def _scores(self, examples: Sequence[Example]) -> Iterator[ScoredCandidates]:
         self._require_fitted()
-        lister = self._lister(self._classes)
-        return score_candidates(examples, lister, self.features, self._index, self._vector)
+        list_candidates = self._label_function(self._classes)
+        return score_candidates(examples, list_candidates, self.features, self._index, self._vector)
 
     def _likeliest(self, examples: Sequence[Example]) -> list[Any]:
         return [labels[int(scores.argmax())] for labels, scores in self._scores(examples)]
 
-    def _log_probabilities(self, examples: Sequence[Example]) -> Iterator[Scored]:
+    def _log_probabilities(self, examples: Sequence[Example]) -> Iterator[ScoredCandidates]:
         for labels, scores in self._scores(examples):
             scores -= scores.max()
             yield labels, scores - np.logaddexp.reduce(scores)
 
-    def _set_record(
+    def _set_history(
         self, l2: float, l2_scores: dict[float, float], history: list[float], converged: bool
     ) -> None:
         self.l2_, self.l2_scores_ = l2, l2_scores
         self.history_, self.n_iter_, self.converged_ = history, len(history), converged
 
-    def _to_sections(self, write: Convert = label_to_json) -> Sections:
-        classes = None if self._classes is None else list(map(write, self._classes))
+    def _to_sections(self, to_json: ConvertName = label_to_json) -> Sections:
+        classes = None if self._classes is None else list(map(to_json, self._classes))
         return {
             "options": self._checked_options(),
             "labels": {"classes": classes, "given": self.labels is not None},
-            "weights": self._weights_to_section(write),
+            "weights": self._weights_to_section(to_json),
             "training": {
                 "l2": self.l2_,
                 "l2_scores": np.reshape(list(self.l2_scores_.items()), (-1, 2)),
@@ -283,7 +404,7 @@ class LogLinearModel(GeneralModel):
         }
 
     def _restore(
-        self, sections: Sections, functions: Functions, read: Convert = label_from_json
+        self, sections: Sections, functions: Functions, from_json: ConvertName = label_from_json
     ) -> None:
         classes, training = sections["labels"]["classes"], sections["training"]
         arguments = dict(sections["options"])
@@ -291,15 +412,15 @@ class LogLinearModel(GeneralModel):
             arguments |= get_functions(["features", "labels"], functions)
         else:
             require(isinstance(classes, list) and classes, "there are no labels")
-            classes = list(map(read, classes))
+            classes = list(map(from_json, classes))
             require(len(set(classes)) == len(classes), "a label is repeated")
             arguments |= get_functions(["features"], functions)
             arguments["labels"] = list(classes) if sections["labels"]["given"] else None
         self._restore_options(arguments)
         self._checked_options()
-        self._weights_from_section(sections["weights"], read)
+        self._weights_from_section(sections["weights"], from_json)
         self._classes = classes
-        self._set_record(
+        self._set_history(
             check_number("l2", training["l2"], 0),
             dict(get_array(training, "l2_scores", np.float64, shape=(None, 2)).tolist()),
             get_array(training, "history", np.float64).tolist(),

@@ -1,4 +1,4 @@
-"""Fit a log-linear model's weights for each λ in turn, and judge them on held-out examples."""
+"""Fit a log-linear model's weights for each λ in turn, and score them on held-out examples."""
 
 from __future__ import annotations
 
@@ -8,7 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._general.candidates import Candidates, Lister, gather_answers, gather_candidates
+from fasttag._general.candidates import (
+    Candidates,
+    ListCandidates,
+    gather_answers,
+    gather_candidates,
+)
 from fasttag._general.examples import Example
 from fasttag._general.feature_index import FeatureIndex, SetsBuilder
 from fasttag._general.features import FeatureFunction
@@ -23,7 +28,9 @@ SOLVERS = ("lbfgs", "gradient_ascent")
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class FitResult:
+    """The weights that one λ gave, and their score on held-out examples."""
+
     l2: float
     index: FeatureIndex
     optimum: Optimum
@@ -32,8 +39,10 @@ class Fit:
 
 @dataclass(frozen=True, kw_only=True)
 class Trainer:
+    """The options of a `LogLinearModel` that stay the same for every λ and fold."""
+
     features: FeatureFunction
-    labels: Lister
+    labels: ListCandidates
     all_possible_features: bool
     solver: str
     max_iter: int
@@ -42,14 +51,14 @@ class Trainer:
 
     def fit_path(
         self, examples: Sequence[Example], held_out: Sequence[Example], l2s: Sequence[float]
-    ) -> Iterator[Fit]:
-        """From the largest λ down, each search starting where the last one ended."""
+    ) -> Iterator[FitResult]:
+        """Fit each λ from the largest down, starting from the weights of the one before."""
         index = FeatureIndex()
         if not self.all_possible_features:
             gather_answers(examples, self.features, index)
         training = self._gather(examples, index, grow=self.all_possible_features)
         likelihood = _likelihood(training)
-        judge = Objective(_likelihood(self._gather(held_out, index, grow=False)), 0)
+        held_out_objective = Objective(_likelihood(self._gather(held_out, index, grow=False)), 0)
         curvatures = _curvatures(training)
         if not np.isfinite(curvatures).all():
             name = index.names[np.isfinite(curvatures).argmin()]
@@ -59,12 +68,12 @@ class Trainer:
             objective = Objective(likelihood, l2, n_threads=self.n_threads)
             optimum = self._maximise(objective, weights, curvatures + l2)
             weights = optimum.weights
-            yield Fit(l2, index, optimum, judge(weights)[0])
+            yield FitResult(l2, index, optimum, held_out_objective(weights)[0])
 
     def cross_validate(
         self, examples: Sequence[Example], l2s: Sequence[float], n_folds: int
-    ) -> Iterator[Fit]:
-        """Fold k holds out examples k, k + n_folds, ..., and has only the others' features."""
+    ) -> Iterator[FitResult]:
+        """Fit each λ on each fold. Fold k holds out examples k, k + n_folds, and so on."""
         if len(examples) < n_folds:
             raise ValueError(f"cv is {n_folds}, but there are only {len(examples)} examples")
         for fold in range(n_folds):
@@ -85,11 +94,11 @@ class Trainer:
 
 
 def _likelihood(candidates: Candidates) -> CandidateLikelihood:
-    return CandidateLikelihood(candidates.sets, candidates.starts, candidates.right_rows())
+    return CandidateLikelihood(candidates.sets, candidates.starts, candidates.gold_rows())
 
 
 def _curvatures(candidates: Candidates) -> NDArray[np.float64]:
-    """Σᵢ E[f²] with all labels equally likely, which bounds each weight's curvature at v = 0."""
+    """Bound each weight's curvature at v = 0 by Σᵢ E[f²], with all labels equally likely."""
     sets, sizes = candidates.sets, np.diff(candidates.starts)
     if sets.values is not None:
         with np.errstate(over="ignore"):

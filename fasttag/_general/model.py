@@ -21,23 +21,41 @@ from fasttag._general.features import FeatureFunction
 from fasttag._general.weights import Weights
 from fasttag._sparse.active_features import ActiveFeatures
 
-Convert = Callable[[Any], Any]
-"""Between a user's name or label and a JSON value."""
+ConvertName = Callable[[Any], Any]
+"""Converts a feature's name or a label to a JSON value, or back."""
 
 
 class GeneralModel(Estimator):
+    """The base of the models that score an answer y to an input x as w·features(x, y)."""
+
     features: FeatureFunction
 
     @property
     @reads_model
     def weights_(self) -> Weights:
-        """A read-only mapping of name to weight: 0 for an unseen name, and with `.dot`."""
+        """The weights, as a read-only mapping from feature name that gives 0 for an unseen name.
+
+        Its `dot` method scores anything that a feature function returns.
+        """
         self._require_fitted()
         return Weights(self._index, self._vector)
 
     @reads_model
     def active_features(self, x: Any, y: Any) -> ActiveFeatures:
-        """Z(x, y): the model's features that fire on this input and answer."""
+        """List the model's features that fire on an input and an answer.
+
+        Parameters
+        ----------
+        x : object
+            An input.
+        y : object
+            An answer for it, right or wrong.
+
+        Returns
+        -------
+        ActiveFeatures
+            The set Z(x, y). Names that the model has no weight for are left out.
+        """
         self._require_fitted()
         builder = SetsBuilder(self._index, grow=False)
         builder.add(self.features(x, y))
@@ -48,7 +66,20 @@ class GeneralModel(Estimator):
 
     @reads_model
     def decision_score(self, x: Any, y: Any) -> float:
-        """The dot product of the weights and the features of (x, y)."""
+        """Score an answer to an input.
+
+        Parameters
+        ----------
+        x : object
+            An input.
+        y : object
+            An answer for it, right or wrong.
+
+        Returns
+        -------
+        float
+            The dot product of the weights and the features of (x, y).
+        """
         return self.weights_.dot(self.features(x, y))
 
     def _set_weights(self, index: FeatureIndex, vector: NDArray[np.float64]) -> None:
@@ -56,11 +87,11 @@ class GeneralModel(Estimator):
             raise ValueError("the weights overflowed: scale the features")
         self._index, self._vector = index, vector
 
-    def _to_sections(self, write: Convert = label_to_json) -> Sections:
+    def _to_sections(self, to_json: ConvertName = label_to_json) -> Sections:
         raise NotImplementedError
 
     def _restore(
-        self, sections: Sections, functions: Functions, read: Convert = label_from_json
+        self, sections: Sections, functions: Functions, from_json: ConvertName = label_from_json
     ) -> None:
         raise NotImplementedError
 
@@ -68,7 +99,7 @@ class GeneralModel(Estimator):
         return {name: value for name, value in self.get_params().items() if callable(value)}
 
     def _pickled_sections(self) -> tuple[Sections, list[Any]]:
-        """A name may be any object, which only the pickle can hold: the sections get its number."""
+        """Put names and labels beside the sections, by number, since JSON cannot hold them all."""
         objects: list[Any] = []
 
         def number(name: Any) -> int:
@@ -80,12 +111,12 @@ class GeneralModel(Estimator):
     def _restore_pickled(self, sections: Sections, functions: Functions, objects: Any) -> None:
         self._restore(sections, functions, objects.__getitem__)
 
-    def _weights_to_section(self, write: Convert) -> Sections:
-        return {"names": list(map(write, self._index.names)), "values": self._vector}
+    def _weights_to_section(self, to_json: ConvertName) -> Sections:
+        return {"names": list(map(to_json, self._index.names)), "values": self._vector}
 
-    def _weights_from_section(self, section: Sections, read: Convert) -> None:
+    def _weights_from_section(self, section: Sections, from_json: ConvertName) -> None:
         require(isinstance(section["names"], list), "the feature names are not a list")
-        index = FeatureIndex(map(read, section["names"]))
+        index = FeatureIndex(map(from_json, section["names"]))
         self._set_weights(index, get_array(section, "values", np.float64, shape=(len(index),)))
 
 

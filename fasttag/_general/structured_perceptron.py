@@ -46,7 +46,7 @@ from fasttag._general.examples import (
 )
 from fasttag._general.feature_index import FeatureIndex, SetsBuilder
 from fasttag._general.features import FeatureFunction
-from fasttag._general.model import Convert, GeneralModel, check_function
+from fasttag._general.model import ConvertName, GeneralModel, check_function
 from fasttag._general.weights import LiveWeights, Weights
 from fasttag._learning.passes import Passes, run_passes
 from fasttag._learning.perceptron import Perceptron, Problem
@@ -62,24 +62,57 @@ _FUNCTIONS = ("features", "argmax", "candidates", "loss", "loss_augmented_argmax
 class StructuredPerceptron(GeneralModel):
     """Learns to predict any structure, given its features and a way to find the best one.
 
-    Args:
-        features: φ(x, y), which returns names, a mapping of name to value, or a NumPy vector.
-        argmax: `argmax(x, weights)` returns the structure with the highest score.
-        candidates: instead of `argmax`, `candidates(x)` lists every structure.
-        loss: `loss(y_true, y)`, 0 for a right answer: the margin by which y must lose.
-        loss_augmented_argmax: `(x, y_true, weights)` returns the structure with the highest score
-            plus loss. With `argmax`, this is the search that training uses.
-        average: predict with the mean of the weights over all steps.
-        max_iter: the most passes.
-        patience: with a dev set, stop after so many passes that are no better; None never does.
-        shuffle: take the examples in a new order in each pass.
-        random_state: the seed of that order.
+    A structure's score is w·φ(x, y). Whenever the best ỹ is not the right ŷ, training adds
+    φ(x, ŷ) − φ(x, ỹ) to w. It stops after a pass with no update.
 
-    Attributes:
-        weights_: the weights by name.
-        mistakes_: the number of updates in each pass; `n_iter_` is its length.
-        converged_: whether the last pass made none.
-        dev_scores_: after each pass, the dev set's accuracy, or minus its mean loss.
+    Parameters
+    ----------
+    features : callable
+        ``features(x, y)`` returns the features that fire: an iterable of names, a mapping of name
+        to value, or a NumPy vector. Names are strings, integers or tuples of them.
+    argmax : callable, optional
+        ``argmax(x, weights)`` returns the structure with the highest score. `weights` is a mapping
+        like `weights_`. Give either this or `candidates`.
+    candidates : callable, optional
+        ``candidates(x)`` lists every structure for an input, the right one among them.
+    loss : callable, optional
+        ``loss(y_true, y)`` is the margin by which the right answer must beat `y`. An answer with a
+        loss of 0 counts as right.
+    loss_augmented_argmax : callable, optional
+        ``loss_augmented_argmax(x, y_true, weights)`` returns the structure with the highest score
+        plus loss. Training uses it in place of `argmax`, which needs it if there is a `loss`.
+    average : bool, default=False
+        Whether to predict with the mean of the weights over all steps, which suits noisy data.
+    max_iter : int, default=100
+        The most passes. Reaching it without converging gives a `ConvergenceWarning`.
+    patience : int or None, default=5
+        With a dev set, stop after so many passes that are no better on it. None never stops early.
+    shuffle : bool, default=False
+        Whether to take the examples in a new order in each pass.
+    random_state : int or None, default=0
+        The seed of that order.
+
+    Attributes
+    ----------
+    mistakes_ : list of int
+        The number of updates in each pass.
+    n_iter_ : int
+        The number of passes.
+    converged_ : bool
+        Whether the last pass made no update.
+    dev_scores_ : list of float
+        After each pass, the dev set's accuracy, or with a `loss`, minus its mean loss.
+
+    Examples
+    --------
+    >>> from itertools import permutations
+    >>> import fasttag
+    >>> def features(words, order):
+    ...     return list(zip(order, order[1:]))
+    >>> model = fasttag.StructuredPerceptron(features, candidates=permutations)
+    >>> model = model.fit([["dog", "the", "barks"]], [("the", "dog", "barks")])
+    >>> model.predict([["barks", "dog", "the"]])
+    [('the', 'dog', 'barks')]
     """
 
     __module__ = "fasttag"
@@ -119,11 +152,26 @@ class StructuredPerceptron(GeneralModel):
         X_dev: Iterable[Any] | None = None,
         y_dev: Iterable[Any] | None = None,
     ) -> Self:
-        """Train from w = 0. With a dev set, keep the weights of the pass that did best on it."""
+        """Train the model, starting from weights of 0.
+
+        Parameters
+        ----------
+        X : iterable
+            The inputs, of any type that `features` takes.
+        y : iterable
+            The right structure for each input.
+        X_dev, y_dev : iterable, optional
+            Held-out inputs and their structures. The pass that does best on them is kept.
+
+        Returns
+        -------
+        self
+            The trained model.
+        """
         self._checked_options()
         examples, dev = read_examples(X, y), read_dev_examples(X_dev, y_dev)
         passes = self._train(FeatureIndex(), Perceptron(), examples, dev, self.max_iter)
-        self._set_record(passes.mistakes, passes.dev_scores)
+        self._set_history(passes.mistakes, passes.dev_scores)
         if not self.converged_ and self.n_iter_ == self.max_iter:
             warn_unconverged(
                 f"the perceptron did not converge: pass {self.n_iter_} still made "
@@ -134,26 +182,65 @@ class StructuredPerceptron(GeneralModel):
 
     @trains_model
     def partial_fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
-        """Make one more pass, over these examples. An error leaves the model as it was."""
+        """Make one more pass, over these examples, and learn their new features.
+
+        An error leaves the model as it was.
+
+        Parameters
+        ----------
+        X : iterable
+            The inputs, of any type that `features` takes.
+        y : iterable
+            The right structure for each input.
+
+        Returns
+        -------
+        self
+            The trained model.
+        """
         self._checked_options()
         examples = read_examples(X, y)
         if self.__sklearn_is_fitted__():
             passes = self._train(self._index.copy(), copy.copy(self._learner), examples, [], 1)
-            self._set_record(self.mistakes_ + passes.mistakes, self.dev_scores_)
+            self._set_history(self.mistakes_ + passes.mistakes, self.dev_scores_)
         else:
             passes = self._train(FeatureIndex(), Perceptron(), examples, [], 1)
-            self._set_record(passes.mistakes, [])
+            self._set_history(passes.mistakes, [])
         return self
 
     @reads_model
     def predict(self, X: Iterable[Any]) -> list[Any]:
-        """The best structure for each input; of candidates that tie, the first."""
+        """Find the best structure for each input.
+
+        Parameters
+        ----------
+        X : iterable
+            The inputs, of any type that `features` takes.
+
+        Returns
+        -------
+        list
+            A structure for each input. Of candidates that tie, it is the first.
+        """
         self._require_fitted()
-        return self._best(read_inputs(X), self._index, self._vector)
+        return self._predict_with(read_inputs(X), self._index, self._vector)
 
     @reads_model
     def score(self, X: Iterable[Any], y: Iterable[Any]) -> float:
-        """The share of answers that are right: equal to the given one, or with a loss of 0."""
+        """Measure accuracy by whole structures.
+
+        Parameters
+        ----------
+        X : iterable
+            The inputs, of any type that `features` takes.
+        y : iterable
+            The right structure for each input.
+
+        Returns
+        -------
+        float
+            The share of answers that equal the right one, or have a loss of 0.
+        """
         self._require_fitted()
         return float(np.mean(self._losses(read_examples(X, y), self._index, self._vector) == 0))
 
@@ -211,14 +298,14 @@ class StructuredPerceptron(GeneralModel):
     def _candidate_problem(self, examples: Sequence[Example], index: FeatureIndex) -> Problem:
         builder = SetsBuilder(index, grow=True)
         candidates = gather_candidates(examples, self._list_candidates, self.features, builder)
-        right_rows = candidates.right_rows()
+        gold_rows = candidates.gold_rows()
         all_losses = []
         for example, answers in zip(examples, candidates.lists, strict=True):
             with example:
                 all_losses += [self._loss(example.y, y) for y in answers]
         losses = np.array(all_losses)
         margins = np.where(losses == 0, -np.inf, 0.0 if self.loss is None else losses)
-        return CandidateProblem(candidates.sets, candidates.starts, right_rows, margins)
+        return CandidateProblem(candidates.sets, candidates.starts, gold_rows, margins)
 
     def _search_problem(
         self, examples: Sequence[Example], index: FeatureIndex, learner: Perceptron
@@ -240,7 +327,7 @@ class StructuredPerceptron(GeneralModel):
 
         return SearchProblem(gather_answers(examples, self.features, index), find_rival)
 
-    def _best(
+    def _predict_with(
         self, examples: Sequence[Example], index: FeatureIndex, vector: NDArray[np.float64]
     ) -> list[Any]:
         if self.candidates is not None:
@@ -257,13 +344,13 @@ class StructuredPerceptron(GeneralModel):
         self, examples: Sequence[Example], index: FeatureIndex, vector: NDArray[np.float64]
     ) -> NDArray[np.float64]:
         losses = []
-        for example, y in zip(examples, self._best(examples, index, vector), strict=True):
+        for example, y in zip(examples, self._predict_with(examples, index, vector), strict=True):
             with example:
                 losses.append(self._loss(example.y, y))
         return np.array(losses)
 
     def _loss(self, y_true: Any, y: Any) -> float:
-        """The user's loss, or without one, 1 for any other structure."""
+        """Return the user's loss, checked. Without one, any wrong structure has a loss of 1."""
         if self.loss is None:
             return 0.0 if is_same(y_true, y) else 1.0
         loss = float(self.loss(y_true, y))
@@ -275,6 +362,7 @@ class StructuredPerceptron(GeneralModel):
         return loss
 
     def _search(self, name: str, *arguments: Any) -> Any:
+        """Call the user's search function of this name, and check its result."""
         y = getattr(self, name)(*arguments)
         if y is None:
             raise TypeError(f"{name} returned None, not a structure")
@@ -288,15 +376,15 @@ class StructuredPerceptron(GeneralModel):
     def _final_weights(self, learner: Perceptron) -> NDArray[np.float64]:
         return learner.averaged_weights() if self.average else learner.current_weights()
 
-    def _set_record(self, mistakes: list[int], dev_scores: list[float]) -> None:
+    def _set_history(self, mistakes: list[int], dev_scores: list[float]) -> None:
         self.mistakes_, self.n_iter_, self.converged_ = mistakes, len(mistakes), mistakes[-1] == 0
         self.dev_scores_ = dev_scores
 
-    def _to_sections(self, write: Convert = label_to_json) -> Sections:
+    def _to_sections(self, to_json: ConvertName = label_to_json) -> Sections:
         return {
             "options": self._checked_options(),
             "functions": {"names": self._function_names()},
-            "weights": self._weights_to_section(write),
+            "weights": self._weights_to_section(to_json),
             "training": {
                 "mistakes": np.array(self.mistakes_, np.int64),
                 "dev_scores": np.array(self.dev_scores_, np.float64),
@@ -308,13 +396,13 @@ class StructuredPerceptron(GeneralModel):
         }
 
     def _restore(
-        self, sections: Sections, functions: Functions, read: Convert = label_from_json
+        self, sections: Sections, functions: Functions, from_json: ConvertName = label_from_json
     ) -> None:
         names, training = sections["functions"]["names"], sections["training"]
         require({"features"} <= set(names) <= set(_FUNCTIONS), "it names an unknown function")
         self._restore_options({**sections["options"], **get_functions(names, functions)})
         self._checked_options()
-        self._weights_from_section(sections["weights"], read)
+        self._weights_from_section(sections["weights"], from_json)
         self._learner = Perceptron(
             get_array(training, "update_sums", np.float64, shape=(len(self._index),)),
             get_array(training, "timed_update_sums", np.float64, shape=(len(self._index),)),
@@ -322,4 +410,4 @@ class StructuredPerceptron(GeneralModel):
         )
         mistakes = get_array(training, "mistakes", np.int64, below=2**62).tolist()
         require(mistakes, "it was never trained")
-        self._set_record(mistakes, get_array(training, "dev_scores", np.float64).tolist())
+        self._set_history(mistakes, get_array(training, "dev_scores", np.float64).tolist())

@@ -45,19 +45,34 @@ cdef class Weights:
         return Weights, (FeatureIndex(self), np.array([self.at(i) for i in range(self.size())]))
 
     def get(self, name, default=0.0):
+        """Return the weight of `name`, or `default` if the model has none."""
         return self[name] if name in self else default
 
     def keys(self):
+        """Return a view of the feature names."""
         return KeysView(self)
 
     def values(self):
+        """Return a view of the weights."""
         return ValuesView(self)
 
     def items(self):
+        """Return a view of the pairs of name and weight."""
         return ItemsView(self)
 
     def dot(self, features):
-        """w · φ in O(|Z|), for anything that a feature function may return."""
+        """Score features, in time proportional to their number.
+
+        Parameters
+        ----------
+        features : iterable, mapping or numpy.ndarray
+            Anything that a feature function may return.
+
+        Returns
+        -------
+        float
+            The dot product of the weights and the features.
+        """
         names, values = read_features(features)
         if values is None:
             terms = [self.weight(name) for name in names]
@@ -83,7 +98,7 @@ cdef class Weights:
 
 
 cdef class LiveWeights(Weights):
-    """Follows a learner, so that no update has to copy its weights."""
+    """A view of a learner's current weights, so that no update has to copy them."""
 
     cdef Perceptron learner
 

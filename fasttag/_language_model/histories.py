@@ -1,4 +1,4 @@
-"""Turn text into numbers: for each word to predict, what the templates know of those before it."""
+"""Encode text as arrays. A target is a word or end to predict; its history is what precedes it."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ NOTHING = -1
 
 @dataclass(frozen=True, eq=False)
 class Histories:
-    """One item for each word and each end of a sentence, but for `seen`."""
+    """The targets and their histories. Every array except `seen` has an item for each target."""
 
     targets: NDArray[np.int32]
     previous: NDArray[np.int32]
@@ -46,7 +46,7 @@ class Histories:
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """The numbers of words, suffixes and tags."""
+    """Gives words, suffixes and tags their ids, and turns text into `Histories`."""
 
     words: NameIndex
     suffixes: NameIndex
@@ -86,7 +86,7 @@ class Encoder:
         )
 
     def encode_next(self, words: Sentence, earlier: Iterable[str]) -> Histories:
-        """The one history after `words`, in a document that has already had `earlier`."""
+        """Encode the single history that `words` form, in a document that has had `earlier`."""
         *_, second_previous, previous = BOUNDARY_ID, BOUNDARY_ID, *map(self._word_id, words[-2:])
         seen = list(dict.fromkeys(map(self._word_id, dict.fromkeys([*earlier, *words]))))
         tag = tag_before(self.tagger, words, len(words))
@@ -141,7 +141,7 @@ def _suffix(word: str) -> str:
 def _first_occurrences(
     targets: NDArray[np.int32], document_sizes: list[int], n_words: int
 ) -> tuple[NDArray[np.bool_], NDArray[np.int64], NDArray[np.int64]]:
-    """Which targets are new, and how many new ones come before each's document and itself."""
+    """Return the `is_new`, `seen_starts` and `seen_stops` of `Histories`."""
     starts = np.repeat(np.cumsum([0, *document_sizes[:-1]], dtype=np.int64), document_sizes)
     is_new = np.zeros(len(targets), np.bool_)
     is_new[np.unique(starts * n_words + targets, return_index=True)[1]] = True

@@ -1,7 +1,7 @@
 """Lay features out as the normaliser's rows: one row for each fact that a history can have.
 
-The base row holds of every history. "y is absent from the context" holds of nearly every word, so
-its weight goes there, and is taken back in the row of "y has occurred":
+The base row applies to every history. "y is absent from the context" is true of nearly every word,
+so its weight goes there, and is subtracted again in the row of "y has occurred":
 
     base[y] = unigram[y] + absent[y]
     seen(a)[y] = trigger[a, y] + [y = a] · (present[y] − absent[y])
@@ -24,6 +24,8 @@ EMPTY_ROW, BASE_ROW, FIRST_SEEN_ROW = 0, 1, 2
 
 
 class Layout:
+    """Maps features to the normaliser's rows, and each history to the rows that apply to it."""
+
     design: Any
     """The sparse matrix from the weights of all tables, end to end, to the entries of the rows."""
 
@@ -38,7 +40,7 @@ class Layout:
         n_features = 0
         for name, table in tables.items():
             size = len(table.words)
-            for rows, sign in self._place(name, table):
+            for rows, sign in self._rows_and_signs(name, table):
                 cells.append(rows.astype(np.int64) * n_words + table.words)
                 features.append(np.arange(n_features, n_features + size))
                 signs.append(np.full(size, sign))
@@ -55,7 +57,7 @@ class Layout:
         return Rows(self._n_words, self._starts, self._words, entries)
 
     def contexts(self, histories: Histories) -> Contexts:
-        """The histories' rows, in the order in which they share the most work."""
+        """Return each history's rows, sorted so that neighbours share as many as possible."""
         columns = [np.full(len(histories.targets), BASE_ROW, np.int32)]
         for name, (index, first_row) in self._indexes.items():
             found = index.get(pack(local_conditions(name, histories)))
@@ -73,8 +75,8 @@ class Layout:
             histories.targets[order],
         )
 
-    def _place(self, name: str, table: Table) -> Iterator[tuple[NDArray[np.int32], float]]:
-        """The row of each of a table's features, and the sign that its weight has there."""
+    def _rows_and_signs(self, name: str, table: Table) -> Iterator[tuple[NDArray[np.int32], float]]:
+        """Yield the row of each of a table's features, and the sign of its weight there."""
         if name in ("unigram", "absent"):
             yield np.full_like(table.words, BASE_ROW), 1.0
         if name in ("present", "absent"):

@@ -1,4 +1,4 @@
-"""The language model's public face."""
+"""The public class of the language model, which checks what users give it."""
 
 from __future__ import annotations
 
@@ -39,30 +39,55 @@ _TARGETS_IN_A_BATCH = 200_000
 
 
 class LogLinearLanguageModel(Estimator):
-    """p(next word | the words so far), from overlapping features of those words.
+    """The probability of the next word, from overlapping features of the words so far.
 
     Parameters
     ----------
-    templates
+    templates : collection of str, optional
         Some of "unigram", "bigram", "trigram", "skip_bigram", "tag", "suffix", "repeat" and
-        "trigger". None is all of them, but "tag" only with a tagger.
-    context
-        How far back "repeat" and "trigger" look. With "sentence", `X` is a list of sentences, each
-        a list of words. With "document", it is a list of documents, each a list of sentences.
-    tagger
+        "trigger". The default is all of them, but "tag" only with a tagger.
+    context : {"sentence", "document"}, default="sentence"
+        How far back "repeat" and "trigger" look. It also decides what `X` is a list of.
+    tagger : mapping, tagger or callable, optional
         Gives the previous word's tag: a mapping of word to tag, a trained tagger, or a function
         from the sentence's words so far to the tag of the last.
-    min_count
-        Words seen less often in training are the unknown word.
-    n_triggers
-        The most trigger pairs to select.
-    l2
-        λ, the strength of the penalty on the weights.
-    max_iter, tol
-        Training stops after so many iterations, or when one gains under this share of the
-        objective.
-    n_jobs
+    min_count : int, default=2
+        Words that are seen less often in training become `UNKNOWN`.
+    n_triggers : int, default=500
+        The most trigger pairs to select. In such a pair, one word makes a later one likelier.
+    l2 : float, default=1.0
+        λ in the penalty (λ/2)‖v‖².
+    max_iter : int, default=300
+        The most iterations of L-BFGS. Reaching it gives a `ConvergenceWarning`.
+    tol : float, default=1e-5
+        Training stops when five iterations gain on average less than this share of the objective.
+    n_jobs : int, default=1
         Threads for training; -1 is one for each core. The model does not depend on it.
+
+    Attributes
+    ----------
+    vocabulary_ : tuple of str
+        `END`, `UNKNOWN`, and then the words from the commonest down.
+    templates_ : tuple of str
+        The templates in use.
+    n_features_ : int
+        The number of weights.
+    history_ : list of float
+        The objective after each iteration.
+    n_iter_ : int
+        The number of iterations.
+    converged_ : bool
+        Whether the optimiser converged.
+
+    Examples
+    --------
+    >>> import fasttag
+    >>> sentences = [["the", "dog", "barks"], ["the", "cat", "sleeps"]] * 5
+    >>> model = fasttag.LogLinearLanguageModel().fit(sentences)
+    >>> [word for word, probability in model.top_k(["the", "cat"], k=1)]
+    ['sleeps']
+    >>> model.perplexity(sentences) < 2
+    True
     """
 
     END = histories.END
@@ -99,7 +124,21 @@ class LogLinearLanguageModel(Estimator):
 
     @trains_model
     def fit(self, X: Iterable[Any], y: None = None) -> Self:
-        """Learn from sentences, or from documents if that is the context. `y` is ignored."""
+        """Train the model.
+
+        Parameters
+        ----------
+        X : iterable
+            Sentences, each a list of words. If `context` is "document", documents, each a list of
+            sentences.
+        y : None
+            Ignored; scikit-learn passes it.
+
+        Returns
+        -------
+        self
+            The trained model.
+        """
         options = self._checked_options()
         n_threads = count_threads(self.n_jobs)
         tagger = check_tagger(self.tagger) if "tag" in options["templates"] else None
@@ -116,7 +155,7 @@ class LogLinearLanguageModel(Estimator):
             options["l2"], max_iter=options["max_iter"], tol=options["tol"], n_threads=n_threads
         )
         predictor = NextWord(encoder, problem.tables, optimum.weights)
-        self._adopt(predictor, options, optimum.history, optimum.converged, len(text.targets))
+        self._set_fitted(predictor, options, optimum.history, optimum.converged, len(text.targets))
         if not optimum.converged:
             warn_unconverged(
                 f"training stopped after {self.n_iter_} iterations without converging: "
@@ -128,9 +167,19 @@ class LogLinearLanguageModel(Estimator):
     def next_word_distribution(
         self, words: Iterable[str], *, previous_sentences: Iterable[Iterable[str]] = ()
     ) -> dict[str, float]:
-        """The probability of each word, `END` and `UNKNOWN` too, after a sentence's first words.
+        """Compute the probability of every word that could come next.
 
-        `previous_sentences` is the document so far, for a model whose context is the document.
+        Parameters
+        ----------
+        words : iterable of str
+            The sentence so far, which may be empty.
+        previous_sentences : iterable of list of str, default=()
+            The document so far. It needs a model whose `context` is "document".
+
+        Returns
+        -------
+        dict of str to float
+            The probability of each word in `vocabulary_`, with `END` and `UNKNOWN`.
         """
         probabilities = self._distribution(words, previous_sentences)
         return dict(zip(self.vocabulary_, probabilities.tolist(), strict=True))
@@ -139,7 +188,22 @@ class LogLinearLanguageModel(Estimator):
     def top_k(
         self, words: Iterable[str], k: int = 10, *, previous_sentences: Iterable[Iterable[str]] = ()
     ) -> list[tuple[str, float]]:
-        """The k likeliest next words with their probabilities, the likeliest first."""
+        """Find the likeliest next words.
+
+        Parameters
+        ----------
+        words : iterable of str
+            The sentence so far, which may be empty.
+        k : int, default=10
+            The number of words to return.
+        previous_sentences : iterable of list of str, default=()
+            The document so far. It needs a model whose `context` is "document".
+
+        Returns
+        -------
+        list of (str, float)
+            The words with their probabilities, the likeliest first.
+        """
         k = check_integer("k", k, 0)
         probabilities = self._distribution(words, previous_sentences)
         best = np.argsort(-probabilities, kind="stable")[:k]
@@ -149,14 +213,41 @@ class LogLinearLanguageModel(Estimator):
     def log_probability(
         self, sentence: Iterable[str], *, previous_sentences: Iterable[Iterable[str]] = ()
     ) -> float:
-        """The natural logarithm of the probability of these words and then the end."""
+        """Compute the log-probability of a whole sentence.
+
+        Parameters
+        ----------
+        sentence : iterable of str
+            The sentence's words.
+        previous_sentences : iterable of list of str, default=()
+            The document so far. It needs a model whose `context` is "document".
+
+        Returns
+        -------
+        float
+            The natural logarithm of the probability of these words and then `END`.
+        """
         earlier = self._earlier_words(previous_sentences)
         document = [earlier, read_sentence(sentence, "sentence")]
         return self._predictor.log_likelihood([document], skip=len(earlier) + 1)
 
     @reads_model
     def score(self, X: Iterable[Any], y: None = None) -> float:
-        """The mean log-probability of a word of `X`, counting each end of a sentence as a word."""
+        """Compute the mean log-probability of a word, counting each sentence's end as a word.
+
+        Parameters
+        ----------
+        X : iterable
+            Sentences, each a list of words. If `context` is "document", documents, each a list of
+            sentences.
+        y : None
+            Ignored; scikit-learn passes it.
+
+        Returns
+        -------
+        float
+            The mean natural logarithm. Higher is better.
+        """
         self._require_fitted()
         total, n_targets = 0.0, 0
         for batch, size in _batches(read_documents(X, self._options["context"])):
@@ -167,7 +258,19 @@ class LogLinearLanguageModel(Estimator):
         return total / n_targets
 
     def perplexity(self, X: Iterable[Any]) -> float:
-        """exp(−score): lower is better, among models with the same vocabulary."""
+        """Compute the perplexity of a text, which is exp(−`score`).
+
+        Parameters
+        ----------
+        X : iterable
+            Sentences, each a list of words. If `context` is "document", documents, each a list of
+            sentences.
+
+        Returns
+        -------
+        float
+            The perplexity. Lower is better, among models with the same vocabulary.
+        """
         return float(np.exp(-self.score(X)))
 
     @reads_model
@@ -178,7 +281,22 @@ class LogLinearLanguageModel(Estimator):
         max_words: int = 100,
         random_state: int | np.random.Generator | None = None,
     ) -> list[list[str]]:
-        """Draw sentences, each cut off at `max_words`: one document, if that is the context."""
+        """Draw random sentences from the model.
+
+        Parameters
+        ----------
+        n_sentences : int, default=1
+            The number of sentences. If `context` is "document", they form one document.
+        max_words : int, default=100
+            The length at which a sentence is cut off.
+        random_state : int or numpy.random.Generator, optional
+            A seed or a generator, for results that can be repeated.
+
+        Returns
+        -------
+        list of list of str
+            The sentences, without `END`.
+        """
         self._require_fitted()
         n_sentences = check_integer("n_sentences", n_sentences, 0)
         max_words = check_integer("max_words", max_words, 1)
@@ -220,7 +338,7 @@ class LogLinearLanguageModel(Estimator):
             "tol": check_number("tol", self.tol, 0),
         }
 
-    def _adopt(
+    def _set_fitted(
         self,
         predictor: NextWord,
         options: dict[str, Any],
@@ -263,11 +381,11 @@ class LogLinearLanguageModel(Estimator):
         training = sections["training"]
         history = get_array(training, "history", np.float64).tolist()
         converged, n_targets = bool(training["converged"]), int(training["n_targets"])
-        self._adopt(predictor, self._checked_options(), history, converged, n_targets)
+        self._set_fitted(predictor, self._checked_options(), history, converged, n_targets)
 
 
 def _batches(documents: Iterable[Document]) -> Iterator[tuple[list[Document], int]]:
-    """Whole documents and their number of targets, so that a stream takes flat memory."""
+    """Yield batches of whole documents, each with its number of words and ends to predict."""
     batch, size = [], 0
     for document in documents:
         batch.append(document)

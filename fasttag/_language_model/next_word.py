@@ -21,6 +21,8 @@ _MAX_WEIGHT = 1e100  # so that no sum of weights overflows
 
 
 class NextWord:
+    """Computes next words' probabilities from trained weights."""
+
     def __init__(
         self, encoder: Encoder, tables: dict[str, Table], weights: NDArray[np.float64]
     ) -> None:
@@ -29,11 +31,12 @@ class NextWord:
         self._rows = self._layout.rows(self._layout.design @ weights)
 
     def distribution(self, words: Sentence, earlier: Iterable[str]) -> NDArray[np.float64]:
+        """Return every word's probability after `words`, in a document that has had `earlier`."""
         history = self.encoder.encode_next(words, earlier)
         return self._rows.distribution(self._layout.contexts(history), 0)
 
     def log_likelihood(self, documents: Sequence[Document], *, skip: int = 0) -> float:
-        """Σ log p(word | history), ends included, but for the first `skip` of them."""
+        """Return Σ log p(word | history) over all words and ends, except the first `skip`."""
         histories = self.encoder.encode(documents).without_first(skip)
         return self._rows.log_likelihood(self._layout.contexts(histories))
 

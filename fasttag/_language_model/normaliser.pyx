@@ -82,7 +82,7 @@ cdef class Rows:
         return value
 
     cdef double fill_distribution(self, const Path* path, double* out) noexcept nogil:
-        """The plain softmax. Returns log p(target | x)."""
+        """Write the softmax over all words to `out`, and return log p(target | x)."""
         cdef Py_ssize_t i, entry
         cdef int32_t row
         for i in range(self.n_words):
@@ -125,7 +125,7 @@ cdef inline int32_t row_of(const Path* path, Py_ssize_t i) noexcept nogil:
 
 @cython.final
 cdef class Walk:
-    """One thread's place in the tree of contexts."""
+    """A depth-first walk over the tree of contexts, with each word's current mass."""
 
     cdef Rows rows
     cdef double* counts  # for each entry, or NULL where only probabilities are wanted
@@ -159,7 +159,7 @@ cdef class Walk:
         return value
 
     cdef int apply(self, const int32_t* rows, Py_ssize_t n_rows) except -1 nogil:
-        """Go down one level."""
+        """Go down one level of the tree, multiplying masses by these rows' factors."""
         cdef Level level = self.levels.back()
         cdef const int32_t* entry_words = &self.rows.words[0]
         cdef const double* factors = &self.rows.factors[0]

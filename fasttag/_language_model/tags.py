@@ -17,7 +17,7 @@ WINDOW = 32
 
 
 def check_tagger(tagger: Any) -> Any:
-    """The tagger as the model keeps it: a mapping is copied."""
+    """Check the `tagger` option, and return it. A mapping is copied."""
     if isinstance(tagger, Mapping):
         words = read_sentence(list(tagger), "the tagger's words")
         return dict(zip(words, read_sentence(tagger.values(), "the tagger's tags"), strict=True))
@@ -30,6 +30,7 @@ def check_tagger(tagger: Any) -> Any:
 
 
 def tag_before(tagger: Any, sentence: Sentence, position: int) -> str | None:
+    """Return the tag of the word before `position`, or None if there is none."""
     if tagger is None or position == 0:
         return None
     if isinstance(tagger, dict):

@@ -52,18 +52,19 @@ def check_templates(templates: Any, has_tagger: bool) -> tuple[str, ...]:
 
 
 def local_conditions(template: str, histories: Histories) -> NDArray[np.int32]:
+    """Return, for each history, the ids that a template of the last words reads."""
     return np.column_stack([getattr(histories, field) for field in LOCAL_FIELDS[template]])
 
 
 def pack(conditions: NDArray[np.int32]) -> NDArray[np.int64]:
-    """One integer for each condition of one or two numbers."""
+    """Pack each row of one or two ids into a single integer key."""
     return conditions[:, 0].astype(np.int64) << 30 | conditions[:, -1]
 
 
 def find_features(
     templates: Iterable[str], histories: Histories, n_words: int, n_triggers: int
 ) -> dict[str, tuple[Table, NDArray[np.int64]]]:
-    """Each table, and how often each of its features occurs."""
+    """Return the features that occur in a text, as a table for each template, with their counts."""
     every_word = Table(np.empty((n_words, 0), np.int32), np.arange(n_words, dtype=np.int32))
     word_counts = np.bincount(histories.targets, minlength=n_words)
     found = {}

@@ -1,7 +1,7 @@
 """Maximise Σ log p(word | history) − (λ/2)‖v‖² over the features found in a text.
 
-A feature's weight is its template's spread times its own element of v, so a template with a small
-spread is held closer to 0. Words of similar frequency also share one "present" weight, which each
+A feature's weight is its template's scale times its own element of v, so a template with a small
+scale is held closer to 0. Words of similar frequency also share one "present" weight, which each
 adds to its own: that is how a rare word learns that rare words come back.
 """
 
@@ -23,7 +23,7 @@ from fasttag._learning.objective import Objective
 from fasttag._learning.optimum import Optimum
 
 # Chosen on the development set of the English Web Treebank.
-SPREADS = {
+SCALES = {
     "unigram": 1.0,
     "bigram": 1.4,
     "trigram": 0.85,
@@ -37,6 +37,8 @@ SPREADS = {
 
 
 class TrainingText:
+    """A text's features and likelihood, ready for the optimiser."""
+
     def __init__(
         self, templates: Iterable[str], histories: Histories, n_words: int, n_triggers: int
     ) -> None:
@@ -53,7 +55,7 @@ class TrainingText:
         return WordLikelihood(self._layout.rows, design, self._contexts, naive=naive)
 
     def solve(self, l2: float, *, max_iter: int, tol: float, n_threads: int) -> Optimum:
-        """The optimum, with the weights of all tables end to end."""
+        """Maximise the objective. The result has the weights of all tables, end to end."""
         objective = Objective(self.likelihood(), l2, n_threads=n_threads)
         # Near the optimum, the curvature along a feature is about its count.
         curvatures = self._to_weights.power(2).T @ np.maximum(self._counts, 1) + l2
@@ -61,19 +63,19 @@ class TrainingText:
         return replace(optimum, weights=self._to_weights @ optimum.weights)
 
     def _start(self) -> NDArray[np.float64]:
-        """The unigram model."""
+        """Return the starting point, which is the unigram model with add-one smoothing."""
         start = np.zeros(self._to_weights.shape[1])
         if "unigram" in self.tables:
             logs = np.log(self._word_counts + 1)
-            start[self._features_of("unigram")] = (logs - logs.mean()) / SPREADS["unigram"]
+            start[self._features_of("unigram")] = (logs - logs.mean()) / SCALES["unigram"]
         return start
 
     def _tie_weights(self) -> Any:
-        """The sparse matrix from v to the features' weights."""
+        """Return the sparse matrix that maps the parameters v to the features' weights."""
         from scipy.sparse import csr_array
 
-        spreads = [np.full(len(table.words), SPREADS[name]) for name, table in self.tables.items()]
-        values = np.concatenate(spreads)
+        scales = [np.full(len(table.words), SCALES[name]) for name, table in self.tables.items()]
+        values = np.concatenate(scales)
         features = elements = np.arange(len(values))
         n_features = n_elements = len(values)
         if "present" in self.tables:

@@ -20,7 +20,7 @@ MIN_COUNT = 3
 def select_triggers(
     histories: Histories, n_triggers: int
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int64]]:
-    """The best pairs' triggers, predicted words and counts."""
+    """Return the best pairs as three arrays: triggers, predicted words and counts."""
     table = _count_pairs(histories)
     triggers, words = np.nonzero(table >= MIN_COUNT)
     counts = table[triggers, words].astype(np.int64)
@@ -32,6 +32,7 @@ def select_triggers(
 
 
 def _count_pairs(histories: Histories) -> NDArray[np.int32]:
+    """Count, for each pair of common words, the contexts where the second follows the first."""
     # Words are numbered from the commonest down.
     positions = np.flatnonzero(histories.is_new & (histories.targets < N_CANDIDATES))
     words, documents = histories.targets[positions], histories.seen_starts[positions]

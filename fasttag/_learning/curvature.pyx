@@ -9,9 +9,11 @@ cimport cython
 
 @cython.final
 cdef class Curvature:
-    """Steps s and changes of gradient y. Single precision is enough for a direction, and halves
-    the memory traffic that is nearly all of the cost. BLAS is not used: its sums vary with the
-    number of threads."""
+    """The last few steps s and changes of gradient y, which estimate the inverse Hessian.
+
+    Single precision is enough for a direction, and halves the memory traffic that is nearly all
+    of the cost. BLAS is not used: its sums vary with the number of threads.
+    """
 
     cdef object pairs, diagonal
     cdef double gamma
@@ -33,7 +35,10 @@ cdef class Curvature:
             self.pairs.append((s, y, 1 / curvature))
 
     def solve(self, gradient):
-        """The inverse curvature times the gradient. Each pass also starts the next one's sum."""
+        """Return the inverse Hessian's estimate times the gradient, by the two-loop recursion.
+
+        Each update of q is fused with the dot product that follows it, to read q only once.
+        """
         q = gradient.astype(np.float32)
         alphas = []
         scale, term = 0, q

@@ -16,8 +16,10 @@ from fasttag._learning.optimum import Optimum
 def gradient_ascent(
     objective: Objective, start: NDArray[np.float64], *, max_iter: int, tol: float
 ) -> Optimum:
-    """Stop when ‖g‖² is at most the share `tol` of the objective, which is then within ‖g‖²/2λ
-    of its maximum. A small improvement would prove nothing: this method can crawl.
+    """Maximise until ‖g‖² is at most the share `tol` of the objective.
+
+    The objective is then within ‖g‖²/2λ of its maximum. A small gain would be no test of that, as
+    this method can be slow far from the maximum.
     """
     weights, step = start, 0.5
     value, gradient = objective(weights)

@@ -34,17 +34,17 @@ def lbfgs(
     l1: float = 0,
     on_iteration: Callable[[int], None] | None = None,
 ) -> Optimum:
-    """Stop when iterations improve the objective by less than the share `tol` of it each.
+    """Maximise until `PERIOD` iterations gain on average under the share `tol` of the objective.
 
-    `curvatures` is a guess at the Hessian's diagonal, which saves iterations.
+    `curvatures` estimates the Hessian's diagonal, which saves iterations.
     """
 
     def evaluate(point: Vector) -> tuple[float, Vector]:
         value, gradient = objective(start + point)
         return value - (l1 * np.abs(point).sum() if l1 else 0), gradient
 
-    def stuck(slope: Vector) -> Optimum:
-        """No step was better. That is the top only if the slope promises too little to matter."""
+    def stop_without_gain(slope: Vector) -> Optimum:
+        """Give up the line search. It counts as converged only if the slope is nearly flat."""
         is_flat = _dot(slope, slope / curvatures) <= max(tol, ROUNDING) * max(-value, 1)
         return Optimum(start + point, history[1:], converged=is_flat)
 
@@ -53,14 +53,14 @@ def lbfgs(
     value, gradient = evaluate(point)
     history = [value]
     for iteration in range(1, max_iter + 1):
-        slope = _steepest_slope(point, gradient, l1) if l1 else gradient
+        slope = _pseudo_gradient(point, gradient, l1) if l1 else gradient
         direction = memory.solve(slope)
         if l1:
             # A weight at 0 may only leave it uphill.
             direction *= (point != 0) | (direction * slope > 0)
         rise = _dot(direction, slope)
         if not rise > 0:
-            return stuck(slope)
+            return stop_without_gain(slope)
         # The objective is at most 0, which bounds the first step.
         step = 1.0 if len(memory) else min(1.0, abs(value) / rise)
         for _ in range(MAX_BACKTRACKS):
@@ -73,7 +73,7 @@ def lbfgs(
                 break
             step /= 3
         else:
-            return stuck(slope)
+            return stop_without_gain(slope)
         memory.remember(move, gradient - trial_gradient)
         point, value, gradient = trial, trial_value, trial_gradient
         history.append(value)
@@ -84,8 +84,8 @@ def lbfgs(
     return Optimum(start + point, history[1:], converged=False)
 
 
-def _steepest_slope(point: Vector, gradient: Vector, l1: float) -> Vector:
-    """The penalised gradient. At 0, the penalty takes up to l1 from a slope of either sign."""
+def _pseudo_gradient(point: Vector, gradient: Vector, l1: float) -> Vector:
+    """Return OWL-QN's pseudo-gradient. At 0, the penalty shrinks a slope by up to l1."""
     return gradient - l1 * np.sign(point) - gradient.clip(-l1, l1) * (point == 0)
 
 

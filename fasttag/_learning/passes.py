@@ -15,6 +15,8 @@ Model = TypeVar("Model")
 
 @dataclass
 class Passes(Generic[Model]):
+    """The model that training kept, with each pass's number of mistakes and dev score."""
+
     model: Model
     mistakes: list[int] = field(default_factory=list)
     dev_scores: list[float] = field(default_factory=list)
@@ -40,6 +42,7 @@ def run_passes(
 
     `snapshot` makes a model of the learner's weights. With `dev_score`, the result is the latest
     of the best snapshots, and training stops once `patience` passes have not beaten that score.
+    With `stop_when_clean`, it also stops after a pass with no mistake.
     """
     examples = np.arange(problem.n_examples, dtype=np.int64)
     mistakes: list[int] = []

@@ -1,4 +1,4 @@
-"""Examples with listed candidates or a search of their own, as the two learners take them.
+"""Training problems over feature sets, for the log-linear objective and the perceptron.
 
 Where candidates are listed, example i has the sets `starts[i]:starts[i + 1]`, one for each
 candidate, and `right[i]` is the set of its right answer.
@@ -92,7 +92,10 @@ cdef class CandidateProblem(Problem):
 
 @cython.final
 cdef class SearchProblem(Problem):
-    """`find_rival(example)` returns None, or one set: that of the wrong structure it found."""
+    """A problem whose search is a Python function.
+
+    `find_rival(example)` returns the feature set of the wrong structure that it finds, or None.
+    """
 
     cdef FeatureSets right_sets
     cdef object find_rival
@@ -120,7 +123,7 @@ cdef class SearchProblem(Problem):
 
 
 cdef int subtract(FeatureSet right, FeatureSet wrong, Update update) except -1 nogil:
-    """Merge two sorted sets, so that what they share cancels exactly."""
+    """Add right − wrong to the update. Both are sorted, so shared features cancel exactly."""
     cdef Py_ssize_t i = 0, j = 0
     while i < right.size or j < wrong.size:
         if j == wrong.size or (i < right.size and right.indices[i] < wrong.indices[j]):

@@ -1,4 +1,4 @@
-"""Z(x, y) as users see it."""
+"""The result of a model's `active_features`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,19 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True, eq=False)
 class ActiveFeatures:
-    """The features of a model that fire on (x, y), each once, in order of index."""
+    """The set Z(x, y): a model's features that fire on an input and an answer.
+
+    Each feature appears once, in order of index. `len` gives their number.
+
+    Attributes
+    ----------
+    indices : numpy.ndarray of int
+        Each feature's position among the model's weights.
+    values : numpy.ndarray of float
+        Each feature's value, with repeats added up.
+    names : list
+        Each feature's name.
+    """
 
     __module__ = "fasttag"
 

@@ -1,2 +1,5 @@
-"""fasttag inside other libraries. Each module needs the extra of its name, and is imported by you:
-`arrow`, `nltk`, `pandas`, `sklearn`, `spacy` and `spark`."""
+"""Drop-ins for other libraries.
+
+Import the one that you need: `arrow`, `nltk`, `pandas`, `sklearn`, `spacy`, `spark` or `textblob`.
+Each needs the extra of the same name.
+"""

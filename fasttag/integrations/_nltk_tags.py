@@ -21,7 +21,7 @@ BY_TAG = {
     "GW": "NN",
     "AFX": "JJ",
 }
-# The one word whose tag depends on both tables' keys.
+# The one word whose tag in NLTK depends on its tag in the treebank.
 SLASH = "/"
 
 UNIVERSAL = {

@@ -25,9 +25,28 @@ _ENGLISH = ("eng", "en", "english")
 
 
 def pos_tag(tokens: Iterable[str], tagset: str | None = None, lang: str = "eng") -> Tagged:
-    """(token, tag) pairs with NLTK's 45 tags, or with `tagset="universal"` its 12.
+    """Tag one sentence, in place of NLTK's function of this name.
 
-    An installed language gives UPOS in place of the 45.
+    Parameters
+    ----------
+    tokens : iterable of str
+        The sentence's words, as `word_tokenize` cuts them.
+    tagset : {None, "en-ptb", "universal"}, default=None
+        None and "en-ptb" give NLTK's 45 Penn Treebank tags, or UPOS for another language than
+        English. "universal" gives NLTK's 12 universal tags.
+    lang : str, default="eng"
+        A bundled or installed language.
+
+    Returns
+    -------
+    list of (str, str)
+        Each token with its tag.
+
+    Examples
+    --------
+    >>> import fasttag
+    >>> fasttag.pos_tag(["The", "dog", "barked"])
+    [('The', 'DT'), ('dog', 'NN'), ('barked', 'VBD')]
     """
     return pos_tag_sents([tokens], tagset, lang)[0]
 
@@ -35,7 +54,23 @@ def pos_tag(tokens: Iterable[str], tagset: str | None = None, lang: str = "eng")
 def pos_tag_sents(
     sentences: Iterable[Iterable[str]], tagset: str | None = None, lang: str = "eng"
 ) -> list[Tagged]:
-    """`pos_tag` for each sentence."""
+    """Tag many sentences, which is faster than calling `pos_tag` for each.
+
+    Parameters
+    ----------
+    sentences : iterable of iterable of str
+        Each sentence's words, as `word_tokenize` cuts them.
+    tagset : {None, "en-ptb", "universal"}, default=None
+        None and "en-ptb" give NLTK's 45 Penn Treebank tags, or UPOS for another language than
+        English. "universal" gives NLTK's 12 universal tags.
+    lang : str, default="eng"
+        A bundled or installed language.
+
+    Returns
+    -------
+    list of list of (str, str)
+        For each sentence, each token with its tag.
+    """
     tagger, (layer, retagger) = shared_tagger(lang), _retagger(tagset, lang in _ENGLISH)
     lists = as_lists(sentences)
     tags = tagger.predict(retagger.unescaped(lists), layer=layer)
@@ -44,7 +79,7 @@ def pos_tag_sents(
 
 @cache
 def _retagger(tagset: str | None, is_english: bool) -> tuple[str, Retagger]:
-    """The conversion is worked out in advance for each tag, so no token runs any Python."""
+    """Return the layer to predict, and tables that convert its tags with no Python for a token."""
     if tagset and tagset not in ("universal", "en-ptb"):
         raise ValueError(f"tagset must be None or 'universal', not {tagset!r}")
     if not is_english:

@@ -17,9 +17,24 @@ __all__ = ["Tagger"]
 
 
 class Tagger(TaggerI):
-    """With no arguments it tags as `pos_tag` does. Otherwise it gives the model's own tags.
+    """A fasttag model as an NLTK tagger, with `accuracy`, `confusion` and the rest of `TaggerI`.
 
-    `model` is a tagger or its path, or `lang` names a language; `layer` defaults to its first.
+    With no arguments it tags as `fasttag.pos_tag` does. Otherwise it gives the model's own tags.
+
+    Parameters
+    ----------
+    model : tagger, str or path, optional
+        A trained tagger, or the path of a saved one. The default is the model of `lang`.
+    layer : str or tuple of str, optional
+        The layer to give, or several for tuples of tags. The default is the model's first.
+    lang : str, optional
+        A bundled or installed language, in place of `model`. The default is English.
+
+    Examples
+    --------
+    >>> from fasttag.integrations.nltk import Tagger
+    >>> Tagger(layer="upos").tag(["The", "dog", "barked"])
+    [('The', 'DET'), ('dog', 'NOUN'), ('barked', 'VERB')]
     """
 
     def __init__(
@@ -32,11 +47,35 @@ class Tagger(TaggerI):
             pipeline_of(self._tagger).require_layers(layer)
 
     def tag(self, tokens: Iterable[Any]) -> list[tuple[Any, Any]]:
+        """Tag one sentence.
+
+        Parameters
+        ----------
+        tokens : iterable of str
+            The sentence's words.
+
+        Returns
+        -------
+        list of tuple
+            Each token with its tag.
+        """
         if self._tagger is None:
             return pos_tag(tokens)
         return self._tagger.tag(tokens, layer=self._layer)
 
     def tag_sents(self, sentences: Iterable[Iterable[Any]]) -> list[list[tuple[Any, Any]]]:
+        """Tag many sentences.
+
+        Parameters
+        ----------
+        sentences : iterable of iterable of str
+            Each sentence's words.
+
+        Returns
+        -------
+        list of list of tuple
+            For each sentence, each token with its tag.
+        """
         if self._tagger is None:
             return pos_tag_sents(sentences)
         return self._tagger.tag_sents(sentences, layer=self._layer)

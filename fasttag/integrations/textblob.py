@@ -16,14 +16,44 @@ __all__ = ["NounPhraseExtractor", "Tagger"]
 
 
 class Tagger(BaseTagger):
-    """In English, NLTK's words and tags. With a model or another language, that model's own."""
+    """A `pos_tagger` for TextBlob.
+
+    By default it gives NLTK's words and tags. With a model or another language than English, it
+    gives that model's own.
+
+    Parameters
+    ----------
+    model : tagger, str or path, optional
+        A trained tagger, or the path of a saved one. The default is the model of `lang`.
+    lang : str, optional
+        A bundled or installed language, in place of `model`. The default is English.
+
+    Examples
+    --------
+    >>> from fasttag.integrations.textblob import Tagger
+    >>> Tagger().tag("The dog barked")
+    [('The', 'DT'), ('dog', 'NN'), ('barked', 'VBD')]
+    """
 
     def __init__(self, model: Model = None, *, lang: str | None = None) -> None:
         is_english = model is None and lang in (None, "en")
         self._tagger = None if is_english else as_tagger(model, lang)
 
     def tag(self, text: Any, tokenize: bool = True) -> list[tuple[str, str]]:
-        """Without `tokenize`, each line is a sentence, with spaces between its words."""
+        """Tag a text.
+
+        Parameters
+        ----------
+        text : str or textblob.TextBlob
+            The text.
+        tokenize : bool, default=True
+            If false, each line is a sentence, with spaces between its words.
+
+        Returns
+        -------
+        list of (str, str)
+            Each word with its tag.
+        """
         text = _raw(text)
         if not tokenize:
             sentences = [line.split() for line in text.splitlines()]
@@ -36,13 +66,40 @@ class Tagger(BaseTagger):
 
 
 class NounPhraseExtractor(BaseNPExtractor):
-    """Every noun phrase but those that are only a pronoun, as the text spells it."""
+    """An `np_extractor` for TextBlob.
+
+    Parameters
+    ----------
+    model : tagger, str or path, optional
+        A trained tagger, or the path of a saved one. The default is the model of `lang`.
+    lang : str, optional
+        A bundled or installed language, in place of `model`. The default is English.
+
+    Examples
+    --------
+    >>> from textblob import TextBlob
+    >>> from fasttag.integrations.textblob import NounPhraseExtractor
+    >>> TextBlob("She fed the grey geese.", np_extractor=NounPhraseExtractor()).noun_phrases
+    WordList(['the grey geese'])
+    """
 
     def __init__(self, model: Model = None, *, lang: str | None = None) -> None:
         self._tagger = as_tagger(model, lang)
         pipeline_of(self._tagger).require_layers(NOUN_PHRASES)
 
     def extract(self, text: Any) -> list[str]:
+        """Find a text's noun phrases, leaving out those that are only a pronoun.
+
+        Parameters
+        ----------
+        text : str or textblob.TextBlob
+            The text.
+
+        Returns
+        -------
+        list of str
+            The phrases, as the text spells them.
+        """
         return [
             phrase.text
             for sentence in self._tagger.tag_text(_raw(text))
@@ -52,5 +109,5 @@ class NounPhraseExtractor(BaseNPExtractor):
 
 
 def _raw(text: Any) -> str:
-    """A blob's text, or a string."""
+    """Return the text of a blob or a string."""
     return getattr(text, "raw", text)
