@@ -15,7 +15,8 @@ from fasttag._general.feature_index import FeatureIndex, SetsBuilder
 from fasttag._general.features import FeatureFunction, in_order
 from fasttag._sparse.feature_sets import FeatureSets
 
-ListCandidates = Callable[[Any], Sequence[Any]]
+AnswersOf = Callable[[Any], Sequence[Any]]
+"""A function that lists the possible answers to an input."""
 ScoredCandidates = tuple[Sequence[Any], NDArray[np.float64]]
 
 _EXAMPLES_IN_A_BATCH = 256
@@ -41,7 +42,7 @@ class Candidates:
 
 def gather_candidates(
     examples: Sequence[Example],
-    list_candidates: ListCandidates,
+    answers_of: AnswersOf,
     features: FeatureFunction,
     builder: SetsBuilder,
 ) -> Candidates:
@@ -49,7 +50,7 @@ def gather_candidates(
     lists = []
     for example in examples:
         with example:
-            lists.append(list_candidates(example.x))
+            lists.append(answers_of(example.x))
             for y in lists[-1]:
                 builder.add(features(example.x, y))
     starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
@@ -69,7 +70,7 @@ def gather_answers(
 
 def score_candidates(
     examples: Sequence[Example],
-    list_candidates: ListCandidates,
+    answers_of: AnswersOf,
     features: FeatureFunction,
     index: FeatureIndex,
     weights: NDArray[np.float64],
@@ -77,9 +78,7 @@ def score_candidates(
     """Yield each example's candidates and scores, working in batches to bound memory."""
     for first in range(0, len(examples), _EXAMPLES_IN_A_BATCH):
         batch = examples[first : first + _EXAMPLES_IN_A_BATCH]
-        candidates = gather_candidates(
-            batch, list_candidates, features, SetsBuilder(index, grow=False)
-        )
+        candidates = gather_candidates(batch, answers_of, features, SetsBuilder(index, grow=False))
         scores = candidates.sets.dot(weights)
         if not np.isfinite(scores).all():
             row = np.isfinite(scores).argmin()

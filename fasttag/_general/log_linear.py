@@ -31,7 +31,7 @@ from fasttag._formats.model_file import (
     require,
 )
 from fasttag._general.candidates import (
-    ListCandidates,
+    AnswersOf,
     ScoredCandidates,
     list_answers,
     position_of_answer,
@@ -364,7 +364,7 @@ class LogLinearModel(GeneralModel):
                 seen.add(example.y)
         return in_order(seen)
 
-    def _label_function(self, classes: list[Hashable] | None) -> ListCandidates:
+    def _label_function(self, classes: list[Hashable] | None) -> AnswersOf:
         if classes is not None:
             return lambda x: classes
         labels: Any = self.labels
@@ -372,8 +372,8 @@ class LogLinearModel(GeneralModel):
 
     def _scores(self, examples: Sequence[Example]) -> Iterator[ScoredCandidates]:
         self._require_fitted()
-        list_candidates = self._label_function(self._classes)
-        return score_candidates(examples, list_candidates, self.features, self._index, self._vector)
+        answers_of = self._label_function(self._classes)
+        return score_candidates(examples, answers_of, self.features, self._index, self._vector)
 
     def _likeliest(self, examples: Sequence[Example]) -> list[Any]:
         return [labels[int(scores.argmax())] for labels, scores in self._scores(examples)]

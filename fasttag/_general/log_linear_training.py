@@ -8,12 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._general.candidates import (
-    Candidates,
-    ListCandidates,
-    gather_answers,
-    gather_candidates,
-)
+from fasttag._general.candidates import AnswersOf, Candidates, gather_answers, gather_candidates
 from fasttag._general.examples import Example
 from fasttag._general.feature_index import FeatureIndex, SetsBuilder
 from fasttag._general.features import FeatureFunction
@@ -42,7 +37,7 @@ class Trainer:
     """The options of a `LogLinearModel` that stay the same for every λ and fold."""
 
     features: FeatureFunction
-    labels: ListCandidates
+    labels: AnswersOf
     all_possible_features: bool
     solver: str
     max_iter: int

@@ -17,21 +17,17 @@ def read_documents(X: Any, context: str) -> Iterator[Document]:
         return ([sentence] for sentence in read_sentences(X, "X"))
     return (
         list(read_sentences(document, f"document {index}"))
-        for index, document in enumerate(
-            _require_list(X, "X", "documents, each a list of sentences")
-        )
+        for index, document in enumerate(_items(X, "X", "documents, each a list of sentences"))
     )
 
 
 def read_sentences(sentences: Any, place: str) -> Iterator[Sentence]:
-    for index, sentence in enumerate(
-        _require_list(sentences, place, "sentences, each a list of words")
-    ):
+    for index, sentence in enumerate(_items(sentences, place, "sentences, each a list of words")):
         yield read_sentence(sentence, f"{place}, sentence {index}")
 
 
 def read_sentence(sentence: Any, place: str) -> Sentence:
-    words = list(_require_list(sentence, place, "words"))
+    words = list(_items(sentence, place, "words"))
     for position, word in enumerate(words):
         if not isinstance(word, str):
             raise TypeError(
@@ -41,7 +37,8 @@ def read_sentence(sentence: Any, place: str) -> Sentence:
     return [normal_form("NFC", word) for word in words]
 
 
-def _require_list(value: Any, place: str, what: str) -> Iterable[Any]:
+def _items(value: Any, place: str, what: str) -> Iterable[Any]:
+    """Return `value` if it is an ordered collection, or else raise a `TypeError` that names it."""
     if isinstance(value, str | bytes | Mapping | Set) or not isinstance(value, Iterable):
         raise TypeError(
             f"{place} must be a list of {what}, not {type(value).__name__} ({value!r:.40})"

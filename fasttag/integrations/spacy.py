@@ -7,6 +7,7 @@ one is needed. Annotations are not postponed here: early spaCy 3.8 validates a f
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from traceback import walk_stack
 from typing import TYPE_CHECKING, Any, cast
 
 import spacy
@@ -356,10 +357,10 @@ def _make_tagger(
 ) -> "Tagger":
     options = {"lang": lang, "functions": functions, "lemmas": lemmas, "features": features}
     component = Tagger(nlp.vocab, name, model=model, **options)
-    # Open the model now, to report a wrong path. But a pipeline that is being loaded, whose config
-    # lists the component already, has its own copy.
-    listed = vars(nlp).get("_config", {}).get("components", {}).get(name, {})
-    if (model, lang) not in ((None, None), (listed.get("model"), listed.get("lang"))):
+    # Open the model now, to report a wrong path. But a saved pipeline has its own copy, and the
+    # path may be gone. Only the caller tells the two apart: spaCy gives a factory no sign.
+    callers = (frame.f_code.co_name for frame, _ in walk_stack(None))
+    if (model or lang) and Language.from_config.__name__ not in callers:
         component._loaded()  # noqa: SLF001
     return component
 

@@ -212,6 +212,9 @@ def test_a_missing_or_damaged_model_is_named(tiny_path, tmp_path):
         pipeline(model="no-such.model")
     with pytest.raises(ValueError, match="no-such"):
         pipeline(lang="no-such")
+    pipeline().to_disk(tmp_path / "plain")
+    with pytest.raises(FileNotFoundError, match="no-such"):
+        spacy.load(tmp_path / "plain").add_pipe("fasttag", "own", config={"model": "no-such"})
     pipeline(model=str(tiny_path)).to_disk(tmp_path / "saved")
     (tmp_path / "saved/fasttag/tagger.model").write_bytes(tiny_path.read_bytes()[:-9])
     with pytest.raises(ValueError, match=r"tagger\.model"):
