@@ -38,6 +38,7 @@ def read_sentence(sentence: Any, place: str) -> Sentence:
 
 
 def _items(value: Any, place: str, what: str) -> Iterable[Any]:
+    """Return `value` if it is an ordered collection, or else raise a `TypeError` that names it."""
     if isinstance(value, str | bytes | Mapping | Set) or not isinstance(value, Iterable):
         raise TypeError(
             f"{place} must be a list of {what}, not {type(value).__name__} ({value!r:.40})"
