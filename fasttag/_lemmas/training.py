@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -40,6 +41,14 @@ N_PASSES = 8
 SCALE = 8  # integer steps in the weight of one update
 MIN_WEIGHT = 0.5  # updates
 
+_ADDRESS = re.compile(r"\S@\w|://|\w\w\.\w\w")
+
+
+class Shorthand(str):
+    """The lemma of an abbreviation or a playful spelling, which holds for that word alone."""
+
+    __slots__ = ()
+
 
 @dataclass(frozen=True, slots=True)
 class Entry:
@@ -76,16 +85,21 @@ def _entries(uses: Mapping[Use, float], labels: list[Label]) -> list[Entry]:
     entries = []
     for (word, label, lemma), count in uses.items():
         word = normalise(word)
-        spelled, lemma_spelled = describe(word), describe(lemma)
+        spelled, lemma_spelled = describe(word), describe(str(lemma))
         if (
             spelled
             and lemma_spelled
             and word
             and lemma not in (NO_TAG, "")
             and not _is_number(word)
+            and not _ADDRESS.search(f"{word} {lemma}")
         ):
             (lower, capitals, is_word), (lower_lemma, lemma_capitals, _) = spelled, lemma_spelled
-            edit = edit_between(lower, lower_lemma) if is_word else None
+            edit = (
+                edit_between(lower, lower_lemma)
+                if is_word and not isinstance(lemma, Shorthand)
+                else None
+            )
             tags, cases = (parts[label[0]], numbers[label]), (capitals, lemma_capitals)
             entries.append(Entry(word, lemma, *tags, count, lower, lower_lemma, *cases, edit))
     return entries

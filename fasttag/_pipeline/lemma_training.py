@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
-from fasttag._formats.sentence import LEMMA
-from fasttag._lemmas.training import Use, train_model
+from fasttag._formats.sentence import LEMMA, NO_TAG, Sentence
+from fasttag._lemmas.training import Shorthand, Use, train_model
 from fasttag._pipeline.lemma_stage import LemmaStage
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._text.sentences import Example
@@ -16,10 +16,40 @@ from fasttag._text.sentences import Example
 _BATCH_SENTENCES = 2000
 
 
+def lemma_examples(sentences: Iterable[Sentence]) -> Iterator[Example]:
+    """Yield each sentence's words and lemmas, with `_` where a row must teach nothing.
+
+    A row that mends a slip has the lemma of another word: `Daniel`, as the first piece of a broken
+    address, has the whole address. It is known by the columns FEATS, MISC, HEAD and DEPREL.
+    """
+    for sentence in sentences:
+        lemmas, corrections = sentence.tags(LEMMA), sentence.tags("CorrectForm")
+        clitics = {first + i for first, (_, n) in sentence.fused.items() for i in range(1, n)}
+        links = zip(sentence.tags("HEAD"), sentence.tags("DEPREL"), strict=True)
+        broken = {head for head, relation in links if relation == "goeswith"}
+        for i, (word, feats) in enumerate(zip(sentence.words, sentence.tags("feats"), strict=True)):
+            # The `nt` of `dont` is no other word.
+            is_bare_clitic = i in clitics and corrections[i].replace("'", "") == word
+            if str(i + 1) in broken or ("Typo=Yes" in feats and not is_bare_clitic):
+                lemmas[i] = NO_TAG
+            elif "Abbr=Yes" in feats or "Style=" in feats or corrections[i] != NO_TAG:
+                lemmas[i] = Shorthand(lemmas[i])
+        yield sentence.words, lemmas
+
+
 def with_lemmatiser(
-    pipeline: Pipeline, examples: Iterable[Example], lexicon: Iterable[Use] = ()
+    pipeline: Pipeline,
+    examples: Iterable[Example],
+    lexicon: Iterable[Use] = (),
+    *,
+    dictionary: Mapping[str, str] | None = None,
 ) -> Pipeline:
-    """It learns from the first stage's own tags, so it needs none from the treebank."""
+    """Return the pipeline with a lemmatiser that has learned from `lemma_examples`.
+
+    It reads the first stage's own tags, so it needs none from the treebank. `lexicon` has more
+    words with their tags and lemmas. `dictionary` gives forms' lemmas with no tags, as
+    `simplemma_lists` does, and the lemmatiser learns how far to trust it.
+    """
     pipeline.require_room_for(LEMMA)
     reads = tuple(sorted(pipeline.layers, key=lambda layer: layer != "upos"))
     counts: Counter[Use] = Counter()
