@@ -6,18 +6,44 @@ python -m training.lemmas UD_English-EWT in.model -o out.model
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import fasttag
 from fasttag._formats.conllu import read_conllu
+from fasttag._formats.sentence import LEMMA, NO_TAG, Sentence
+from fasttag._pipeline.lemma_stage import LemmaStage
 from fasttag._pipeline.lemma_training import lemma_examples, with_lemmatiser
 from fasttag._pipeline.pipeline import Pipeline
-from training.lexicons import inflections
+from fasttag._text.sentences import Example
+from training.contractions import learn_contractions
+from training.word_forms import LIKELIER_SINGULARS, commonness, tagged_forms, word_list
+
+# A rarer word of the treebank may be a private person's name.
+MIN_COMMONNESS = -17.0
 
 
 def with_english_lemmas(pipeline: Pipeline, treebank: Path) -> Pipeline:
-    examples = lemma_examples(read_conllu(treebank / "en_ewt-ud-train.conllu"))
-    return with_lemmatiser(pipeline, examples, inflections())
+    sentences = list(read_conllu(treebank / "en_ewt-ud-train.conllu"))
+    examples = _examples(sentences)
+    pipeline = with_lemmatiser(pipeline, examples, tagged_forms(), dictionary=word_list())
+    stage = pipeline.stage_of(LEMMA)
+    assert isinstance(stage, LemmaStage)
+    model = replace(stage.model, context=learn_contractions(sentences, stage.model))
+    return pipeline.with_stage(LemmaStage(model, stage.reads))
+
+
+def _examples(sentences: list[Sentence]) -> Iterator[Example]:
+    for sentence, (words, lemmas) in zip(sentences, lemma_examples(sentences), strict=True):
+        rows = zip(words, sentence.tags("xpos"), lemmas, strict=True)
+        yield words, [_lemma_to_teach(*row) for row in rows]
+
+
+def _lemma_to_teach(word: str, xpos: str, lemma: str) -> str:
+    if any(map(str.isalpha, lemma)) and commonness(lemma) < MIN_COMMONNESS:
+        return NO_TAG
+    return LIKELIER_SINGULARS.get(word.lower(), lemma) if xpos == "NNS" else lemma
 
 
 def main() -> None:

@@ -1,8 +1,9 @@
 cimport cython
-from libc.stdint cimport int16_t, int32_t, int64_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t
 from libcpp.vector cimport vector
 
 from fasttag._lemmas.letters cimport MAX_LETTERS, MAX_TEXT, Letters
+from fasttag._lemmas.word_graph cimport N_SPELLINGS, Listing, WordGraph
 from fasttag._lemmas.word_table cimport Row, WordTable
 from fasttag._sparse.key_index cimport KeyIndex
 from fasttag._text.batch cimport TokenBatch
@@ -23,11 +24,14 @@ cdef struct Candidate:
     int start, stop  # of the letters that it keeps
     int32_t lemma  # among the known ones, or -1
     int n_lemmas  # that taught the edit
+    int spelling  # whose lemma in the word list this is, where no edit gives it, or else -1
+    int listed  # a bit for each spelling of the word that has this lemma, then `lemma_spellings`
 
 
 # In training, what the example itself added to the tables, which it must not see.
 cdef struct HeldOut:
     int32_t edit, lemma, n_forms
+    bint hides_list
 
 
 @cython.final
@@ -35,7 +39,10 @@ cdef class Guesser:
     cdef WordTable endings, lemmas
     cdef TokenBatch edits
     cdef const int32_t[::1] edit_counts
-    cdef bint tries_stems
+    cdef bint tries_stems, prefers_known, has_list
+    cdef WordGraph word_list
+    cdef vector[uint8_t] inflects
+    cdef const int8_t[:, ::1] cases
     cdef KeyIndex feature_index
     cdef const int16_t[::1] weights
 
@@ -44,12 +51,18 @@ cdef class Guesser:
     cdef HeldOut held_out
     cdef int32_t word_endings[MAX_LETTERS + 1]
     cdef int32_t word_start
+    cdef Listing listing
+    cdef char listed_lemmas[N_SPELLINGS][MAX_LEMMA]
+    cdef Py_ssize_t listed_sizes[N_SPELLINGS]
     cdef vector[Candidate] candidates
     cdef vector[int64_t] features
     cdef char text[MAX_LEMMA]
 
     cdef char* guess(self, char* out, Letters* word, Tags tags) except NULL nogil
-    cdef int _list_candidates(self, Letters* word, Tags tags) except -1 nogil
+    cdef bint _read_word(self, Letters* word, Tags tags) noexcept nogil
+    cdef int _list_candidates(self, bint inflects) except -1 nogil
+    cdef int _try_listed(self, int spelling) except -1 nogil
+    cdef void _drop_invented(self) noexcept nogil
     cdef int _try_edit(self, int32_t edit) except -1 nogil
     cdef int _try_stem(self, int stop) except -1 nogil
     cdef int _keep(self, Candidate candidate) except -1 nogil

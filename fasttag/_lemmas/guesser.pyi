@@ -1,5 +1,8 @@
 from fasttag._lemmas.rules import Rules
 
+SMALL_CASE: int
+OWN_CASE: int
+ANY_CASE: int
 KEY_BITS: tuple[int, int, int, int]
 
 class Guesser:

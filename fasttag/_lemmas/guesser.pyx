@@ -8,8 +8,9 @@ cimport cython
 from libc.stdint cimport INT32_MIN
 from libc.string cimport memcmp, memcpy
 
-from fasttag._lemmas.letters cimport N_CAPITALS, NONE, read_letters, write_capitalised
+from fasttag._lemmas.letters cimport N_CAPITALS, NONE, read_letters, write_capitalised, write_changed
 from fasttag._lemmas.word_table cimport Rows
+from fasttag._sparse.name_index cimport Name
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_text
 
@@ -17,7 +18,7 @@ from fasttag._sparse.utf8 cimport read_text
 cdef enum:
     MAX_CANDIDATES = 25
     IDENTITY = 0
-    STEM = -1  # in place of an edit: keep a start of the word that is a known lemma
+    STEM = -1  # in place of an edit: a start of the word that is a known lemma, or the list's lemma
 
 cdef enum:  # an edit's four strings
     OLD_START, NEW_START, OLD_END, NEW_END
@@ -29,6 +30,9 @@ cdef enum:  # templates
     EDIT_AND_ENDING, EDIT_AND_LABEL, EDIT_AND_START, EDIT_AND_LENGTH, EDIT_AND_FAMILIARITY
     EDIT_LABEL_AND_ENDING, FAMILIARITY, LEMMA_ENDING, LEMMA_LENGTH, STRIPPED
     CASE_AND_LABEL, CASE_AND_ENDING, CASE_AND_LENGTH, CASE_AND_KNOWN, CASE_AND_EDIT
+    LISTED, LISTED_AND_LABEL, EDIT_AND_LISTED, CASE_AND_LISTED
+
+SMALL_CASE, OWN_CASE, ANY_CASE = LOWER, AS_WRITTEN, N_CASES
 
 # The bits of a feature's key that each of its four numbers takes, after adding 1 to it.
 KEY_BITS = (5, 20, 13, 25)
@@ -36,16 +40,18 @@ KEY_BITS = (5, 20, 13, 25)
 
 @cython.final
 cdef class Guesser:
-    """Scratch space: one for each thread."""
+    """Each thread needs its own, since it holds the word in hand."""
 
     def __init__(self, rules):
         self.endings, self.lemmas = rules.endings, rules.lemmas
         self.edits, self.edit_counts = rules.edits, rules.edit_counts
-        self.tries_stems = rules.tries_stems
+        self.tries_stems, self.prefers_known = rules.tries_stems, rules.prefers_known
+        self.word_list, self.has_list = rules.word_list, bool(rules.word_list)
+        self.inflects, self.cases = rules.inflects, rules.cases
         self.feature_index, self.weights = rules.feature_index, rules.weights
 
     def choices(self, str word, str lemma, Tags tags, HeldOut held_out, str lower_lemma):
-        """For training: of each choice, every candidate's features, and which are right."""
+        """For training, list the candidate edits and cases: their features, and if each is right."""
         cdef Letters letters
         cdef Candidate candidate
         cdef char out[MAX_LEMMA]
@@ -53,7 +59,8 @@ cdef class Guesser:
         if not read_letters(&letters, data, len(data)):
             return []
         self.held_out = held_out
-        self._list_candidates(&letters, tags)
+        self._read_word(&letters, tags)
+        self._list_candidates(True)
         edits, cases = [], []
         for candidate in self.candidates:
             self._edit_features(candidate)
@@ -66,11 +73,16 @@ cdef class Guesser:
         return [edits, cases]
 
     cdef char* guess(self, char* out, Letters* word, Tags tags) except NULL nogil:
-        """Writes the lemma, of at most MAX_LEMMA bytes, and returns its end."""
-        self._list_candidates(word, tags)
+        """Write the lemma, of at most MAX_LEMMA bytes, and return its end."""
+        cdef bint inflects = self._read_word(word, tags)
+        cdef int case, best_case = N_CASES
+        if tags.label >= 0:
+            best_case = self.cases[tags.label, <int>word.capitals]
+        if not inflects and best_case != N_CASES:
+            return self._write(out, Candidate(IDENTITY, 0, word.n, -1, 0, -1, 0), best_case)
+        self._list_candidates(inflects)
         cdef Candidate candidate, best = self.candidates[0]
         cdef int32_t score, best_score = INT32_MIN
-        cdef int case, best_case = LOWER
         if self.candidates.size() > 1:
             for candidate in self.candidates:
                 self._edit_features(candidate)
@@ -78,7 +90,7 @@ cdef class Guesser:
                 if score > best_score:
                     best, best_score = candidate, score
         best_score = INT32_MIN
-        for case in range(N_CASES):
+        for case in range(N_CASES if best_case == N_CASES else 0):
             if case != AS_WRITTEN or word.capitals != NONE:
                 self._case_features(best, case)
                 score = self._score()
@@ -88,9 +100,25 @@ cdef class Guesser:
 
     # Candidates
 
-    cdef int _list_candidates(self, Letters* word, Tags tags) except -1 nogil:
-        """The edits that words with the same endings have had, those of the longest first."""
+    cdef bint _read_word(self, Letters* word, Tags tags) noexcept nogil:
+        """Return whether the label or the word list says that the word may be inflected."""
         self.word, self.tags = word, tags
+        cdef bint inflects = tags.label < 0 or self.inflects[tags.label]
+        cdef Name lower = Name(&word.lower[0], word.lower_starts[word.n], 0, 0)
+        cdef int i
+        self.listing = self.word_list.find(lower.data, 0 if self.held_out.hides_list else lower.size)
+        for i in range(N_SPELLINGS):
+            self.listed_sizes[i] = 0
+            if self.listing.changes[i] >= 0:
+                self.listed_sizes[i] = write_changed(
+                    self.listed_lemmas[i], &lower, self.word_list.changes, self.listing.changes[i]
+                ) - self.listed_lemmas[i]
+                inflects |= not self.listing.lemma_spellings
+        return inflects
+
+    cdef int _list_candidates(self, bint inflects) except -1 nogil:
+        """List the edits that words with the same endings have had, those of the longest first."""
+        cdef Letters* word = self.word
         cdef int n, start, size = word.lower_starts[word.n]
         cdef int32_t ending = 0
         cdef Rows rows
@@ -103,17 +131,43 @@ cdef class Guesser:
             self.word_endings[n] = ending
         self.word_start = self.endings.find(word.lower, word.lower_starts[min(2, word.n)])
         self.candidates.clear()
-        self._keep(Candidate(IDENTITY, 0, word.n, -1, MAX_CANDIDATES))
+        self._keep(Candidate(IDENTITY, 0, word.n, -1, MAX_CANDIDATES, -1, 0))
+        if not inflects:
+            return 0
         for n in range(word.n, -1, -1):
             rows = self.endings.rows_of(self.word_endings[n])
             while rows.start != rows.stop and self.candidates.size() < MAX_CANDIDATES:
-                if rows.start.part_of_speech == tags.part_of_speech:
+                if rows.start.part_of_speech == self.tags.part_of_speech:
                     self._try_edit(rows.start.value)
                 rows.start += 1
         if self.tries_stems:
             for n in range(2, word.n):
                 self._try_stem(n)
+        for n in range(N_SPELLINGS):
+            if self.listed_sizes[n]:
+                self._try_listed(n)
+        if self.prefers_known:
+            self._drop_invented()
         return 0
+
+    cdef int _try_listed(self, int spelling) except -1 nogil:
+        cdef Candidate other
+        for other in self.candidates:
+            if other.listed >> spelling & 1:
+                return 0
+        cdef int32_t change = self.listing.changes[spelling]
+        cdef int n_stripped = self.word_list.changes.text[self.word_list.changes.starts[change]]
+        return self._keep(Candidate(STEM, 0, max(self.word.n - n_stripped, 0), -1, 0, spelling, 0))
+
+    cdef void _drop_invented(self) noexcept nogil:
+        """Keep the word itself and the known lemmas, unless no candidate is known."""
+        cdef size_t i, n_kept = 1
+        for i in range(1, self.candidates.size()):
+            if self.candidates[i].listed or self._known(self.candidates[i].lemma):
+                self.candidates[n_kept] = self.candidates[i]
+                n_kept += 1
+        if n_kept > 1 or self.candidates[0].listed or self._known(self.candidates[0].lemma):
+            self.candidates.erase(self.candidates.begin() + n_kept, self.candidates.end())
 
     cdef int _try_edit(self, int32_t edit) except -1 nogil:
         cdef Letters* word = self.word
@@ -126,7 +180,7 @@ cdef class Guesser:
             or memcmp(word.lower + end, self.edits.token(4 * edit + OLD_END), n_after)
         ):
             return 0
-        cdef Candidate candidate = Candidate(edit, 0, word.n, -1, self.edit_counts[edit])
+        cdef Candidate candidate = Candidate(edit, 0, word.n, -1, self.edit_counts[edit], -1, 0)
         candidate.n_lemmas -= edit == self.held_out.edit
         while word.lower_starts[candidate.start] < n_before:
             candidate.start += 1
@@ -138,7 +192,7 @@ cdef class Guesser:
 
     cdef int _try_stem(self, int stop) except -1 nogil:
         if self._known(self.lemmas.find(self.word.lower, self.word.lower_starts[stop])):
-            self._keep(Candidate(STEM, 0, stop, -1, 0))
+            self._keep(Candidate(STEM, 0, stop, -1, 0, -1, 0))
         return 0
 
     cdef int _keep(self, Candidate candidate) except -1 nogil:
@@ -149,7 +203,13 @@ cdef class Guesser:
         for other in self.candidates:
             if other.lemma == candidate.lemma >= 0:
                 return 0
-        if candidate.n_lemmas > 1 or self._known(candidate.lemma):
+        cdef int i
+        if self.has_list and not self.held_out.hides_list:
+            candidate.listed = self.word_list.find(self.text, size).lemma_spellings << N_SPELLINGS
+            for i in range(N_SPELLINGS):
+                if size == self.listed_sizes[i] and not memcmp(self.text, self.listed_lemmas[i], size):
+                    candidate.listed |= 1 << i
+        if candidate.n_lemmas > 1 or candidate.listed & 3 or self._known(candidate.lemma):
             self.candidates.push_back(candidate)
         return 0
 
@@ -164,10 +224,14 @@ cdef class Guesser:
         cdef Py_ssize_t first = 4 * max(candidate.edit, IDENTITY)
         out = put(out, self.edits.token(first + NEW_START), self.edits.token(first + NEW_START + 1))
         out = put(out, text + starts[candidate.start], text + starts[candidate.stop])
+        if candidate.spelling >= 0:
+            text = self.listed_lemmas[candidate.spelling]
+            first = self.word.lower_starts[candidate.stop]
+            return put(out, text + first, text + self.listed_sizes[candidate.spelling])
         return put(out, self.edits.token(first + NEW_END), self.edits.token(first + NEW_END + 1))
 
     cdef const Row* _known(self, int32_t lemma) noexcept nogil:
-        """The lemma's row for this part of speech, or NULL."""
+        """Return the lemma's row for this part of speech, or NULL."""
         cdef Rows rows = self.lemmas.rows_of(lemma)
         cdef int32_t n_own = self.held_out.n_forms * (lemma == self.held_out.lemma)
         while rows.start != rows.stop:
@@ -177,7 +241,7 @@ cdef class Guesser:
         return NULL
 
     cdef int _familiarity(self, int32_t lemma) noexcept nogil:
-        """0 for a new lemma, 1 for one of another part of speech, and more by its forms."""
+        """Return 0 for a new lemma, 1 for one of another part of speech, or more by its forms."""
         cdef const Row* row = self._known(lemma)
         cdef Rows rows = self.lemmas.rows_of(lemma)
         if row:
@@ -205,11 +269,18 @@ cdef class Guesser:
         self._add(FAMILIARITY, kind, part, familiarity)
         self._add(STRIPPED, min(n_stripped, 12), label, familiarity > 1)
         self._add(LEMMA_LENGTH, familiarity, part, min(candidate.stop - candidate.start, 10))
+        cdef int listed = candidate.listed
+        cdef int spellings = (self.listed_sizes[0] > 0) + 2 * (self.listed_sizes[1] > 0)
+        if listed or spellings:
+            self._add(LISTED, listed, -1, spellings)
+            self._add(LISTED, listed, part, 8 * self.word.capitals + 2 * spellings + (kind == 4))
+            self._add(LISTED_AND_LABEL, (listed & 3 > 0) + (listed > 0), label, edit == IDENTITY)
+            self._add(EDIT_AND_LISTED, edit, part, (listed & 3 > 0) + (listed > 0))
         cdef char* end = self._write(self.text, candidate, LOWER)
         cdef char* start = end
         cdef int32_t ending
         for n in range(4):
-            start -= 1
+            start -= start > self.text
             while start > self.text and start[0] & 0xC0 == 0x80:
                 start -= 1
             ending = self.endings.find(start, end - start)
@@ -229,6 +300,8 @@ cdef class Guesser:
         self._add(CASE_AND_ENDING, choice, part, self.word_endings[3])
         self._add(CASE_AND_LENGTH, choice, part, min(self.word.n, 8))
         self._add(CASE_AND_KNOWN, choice, part, known.value if known else familiar)
+        if candidate.listed:
+            self._add(CASE_AND_LISTED, choice, part, candidate.listed)
         return self._add(CASE_AND_EDIT, choice, part, candidate.edit == IDENTITY)
 
     cdef int _add(
@@ -241,7 +314,7 @@ cdef class Guesser:
         return 0
 
     cdef int32_t _score(self) noexcept nogil:
-        """Of the features added since the last score."""
+        """Sum the weights of the features added since the last call."""
         cdef int32_t total = 0
         cdef int64_t key
         for key in self.features:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from fasttag._formats.model_file import Sections, label_from_json, label_to_json, require
-from fasttag._lemmas.rules import Rules
+from fasttag._lemmas.context import Context
+from fasttag._lemmas.edits import read_changes
+from fasttag._lemmas.rules import FIRST_FEATURE_SET, Rules
 from fasttag._lemmas.word_table import WordTable
 from fasttag._sparse.name_index import NameIndex
 from fasttag._text.spelling import normalise
@@ -17,6 +19,9 @@ from fasttag._threads import built_once
 Label = tuple[Any, ...]
 """A token's tags in the layers that are read. The first is its part of speech."""
 
+Exceptions = Mapping[tuple[str, Any], str]
+"""Lemmas by word and part of speech, which may be None for any."""
+
 ANY = -2
 MAX_LABELS = 8000
 
@@ -24,17 +29,16 @@ MAX_LABELS = 8000
 @dataclass(frozen=True, eq=False)
 class Dictionary:
     words: WordTable
-    """A row's value is a lemma, and its detail a label. The commonest come first."""
-    lemmas: NameIndex
+    """A row's value is a change, and its detail a label. The commonest come first."""
+    changes: NameIndex
 
     def to_section(self) -> Sections:
-        return {"words": self.words.to_section(), "lemmas": self.lemmas.to_section()}
+        return {"words": self.words.to_section(), "lemmas": self.changes.to_section()}
 
     @classmethod
-    def from_section(cls, section: Sections) -> Dictionary:
-        lemmas = NameIndex.from_section(section["lemmas"])
-        require(lemmas.get("") < 0, "a lemma is empty")
-        return cls(WordTable.from_section(section["words"], len(lemmas)), lemmas)
+    def from_section(cls, section: Sections, *, has_whole_lemmas: bool) -> Dictionary:
+        changes = read_changes(section["lemmas"], are_lemmas=has_whole_lemmas)
+        return cls(WordTable.from_section(section["words"], len(changes)), changes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +48,17 @@ class LemmaModel:
     """For each part of speech, whether its words' capitals mostly belong to their lemmas."""
     dictionary: Dictionary
     rules: Rules
-    exceptions: Mapping[tuple[str, Any], str] = field(default_factory=dict)
-    """By word and part of speech, which may be None for any."""
+    context: Context | None = None
+    added: tuple[Any, ...] = ()
+    """A linked list of `Exceptions`, as (newest, rest), so that adding some copies no others."""
+
+    @built_once
+    def exceptions(self) -> Exceptions:
+        groups, rest = [], self.added
+        while rest:
+            group, rest = rest
+            groups.append(group)
+        return {key: lemma for group in reversed(groups) for key, lemma in group.items()}
 
     @built_once
     def label_numbers(self) -> dict[Label, int]:
@@ -56,12 +69,13 @@ class LemmaModel:
         return number_parts_of_speech([*self.labels, *((p,) for _, p in self.exceptions)])
 
     @built_once
-    def exception_dictionary(self) -> Dictionary:
+    def exception_table(self) -> tuple[WordTable, NameIndex]:
+        """The exceptions' words, whose rows' values number the lemmas beside them."""
         rows, lemmas = defaultdict(list), NameIndex()
         for (word, part), lemma in sorted(self.exceptions.items(), key=lambda e: e[0][1] is None):
             number = ANY if part is None else self.part_numbers[part]
             rows[normalise(word)].append((number, lemmas.add(lemma), ANY))
-        return Dictionary(WordTable.of(dict(rows)), lemmas)
+        return WordTable.of(dict(rows)), lemmas
 
     def to_sections(self) -> Sections:
         return {
@@ -70,19 +84,24 @@ class LemmaModel:
             "dictionary": self.dictionary.to_section(),
             "rules": self.rules.to_section(),
             "exceptions": [[*key, lemma] for key, lemma in self.exceptions.items()],
+            "context": self.context and self.context.to_section(),
         }
 
     @classmethod
     def from_sections(cls, sections: Sections) -> LemmaModel:
+        labels, context = sections["labels"], sections.get("context")
+        is_first = sections["rules"]["feature_set"] == FIRST_FEATURE_SET
+        rules = Rules.from_section(sections["rules"], len(labels))
         model = cls(
-            [tuple(label_from_json(label)) for label in sections["labels"]],
+            [tuple(label_from_json(label)) for label in labels],
             [bool(flag) for flag in sections["keeps_capitals"]],
-            Dictionary.from_section(sections["dictionary"]),
-            Rules.from_section(sections["rules"]),
-            {(word, part): lemma for word, part, lemma in sections["exceptions"]},
+            Dictionary.from_section(sections["dictionary"], has_whole_lemmas=is_first),
+            rules,
+            None if context is None else Context.from_section(context, len(labels)),
+            ({(word, part): lemma for word, part, lemma in sections["exceptions"]}, ()),
         )
         require(max(len(model.labels), len(model.part_numbers)) <= MAX_LABELS, "too many labels")
-        require(model.exception_dictionary.lemmas.get("") < 0, "a lemma is empty")
+        require(model.exception_table[1].get("") < 0, "a lemma is empty")
         return model
 
 

@@ -1,5 +1,7 @@
 from libc.stdint cimport int32_t
 
+from fasttag._sparse.name_index cimport Name, NameIndex
+
 
 cdef enum:
     MAX_LETTERS = 48
@@ -23,3 +25,6 @@ cdef struct Letters:
 
 cdef bint read_letters(Letters* letters, const char* text, Py_ssize_t size) noexcept nogil
 cdef char* write_capitalised(char* out, const char* text, Py_ssize_t size) noexcept nogil
+cdef char* write_changed(
+    char* out, const Name* word, NameIndex changes, int32_t change
+) noexcept nogil

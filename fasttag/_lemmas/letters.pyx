@@ -13,7 +13,7 @@ cdef extern from "Python.h" nogil:  # lookups in constant tables
 
 
 def describe(str text):
-    """The text in lower case, its `Capitals`, and whether it is a word; None if it is too long."""
+    """Return the text in lower case, its `Capitals` and whether it is a word; None if too long."""
     cdef Letters letters
     cdef bytes data = text.encode("utf-8", "surrogatepass")
     if not read_letters(&letters, data, len(data)):
@@ -23,7 +23,7 @@ def describe(str text):
 
 
 cdef bint read_letters(Letters* letters, const char* text, Py_ssize_t size) noexcept nogil:
-    """Returns whether it is short enough. An address, a path or a file's name is no word."""
+    """Return whether it is short enough. An address, a path or a file's name is no word."""
     cdef const char* cursor = text
     cdef char* out = letters.lower
     cdef uint32_t code, small
@@ -58,8 +58,22 @@ cdef bint read_letters(Letters* letters, const char* text, Py_ssize_t size) noex
 
 
 cdef char* write_capitalised(char* out, const char* text, Py_ssize_t size) noexcept nogil:
-    """Returns the end of what it wrote: at most three bytes more than it was given."""
+    """Return the end of what it wrote: at most three bytes more than it was given."""
     cdef const char* rest = text
     cdef uint32_t first = read_character(&rest, text + size)
     out = write_character(out, Py_UNICODE_TOUPPER(first))
     return <char*>memcpy(out, rest, text + size - rest) + (text + size - rest)
+
+
+cdef char* write_changed(
+    char* out, const Name* word, NameIndex changes, int32_t change
+) noexcept nogil:
+    """Write the word with one of `edits.change_between`'s changes made, and return its end."""
+    cdef const char* text = &changes.text[changes.starts[change]]
+    cdef Py_ssize_t n_added = changes.starts[change + 1] - changes.starts[change] - 1
+    cdef Py_ssize_t n_kept = word.size, n_stripped = text[0]
+    while n_kept and n_stripped:
+        n_kept -= 1
+        n_stripped -= word.data[n_kept] & 0xC0 != 0x80
+    memcpy(out, word.data, n_kept)
+    return <char*>memcpy(out + n_kept, text + 1, n_added) + n_added

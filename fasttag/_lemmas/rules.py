@@ -9,13 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttag._formats.model_file import Sections, get_array, require, require_known
-from fasttag._lemmas.guesser import KEY_BITS
+from fasttag._lemmas.guesser import ANY_CASE, KEY_BITS
 from fasttag._lemmas.letters import Capitals, describe
+from fasttag._lemmas.word_graph import WordGraph
 from fasttag._lemmas.word_table import WordTable
 from fasttag._sparse.key_index import KeyIndex
 from fasttag._text.batch import TokenBatch
 
-FEATURE_SET = "edits@1"  # letters.pyx and guesser.pyx
+FEATURE_SET = "edits@2"  # letters.pyx and guesser.pyx
+FIRST_FEATURE_SET = "edits@1"
+"""It has no word list and no shortcuts, and its dictionary holds whole lemmas."""
 
 _KEY_PARTS = ("templates", "choices", "tags", "values")
 _KEY_SHIFTS = [sum(KEY_BITS[i + 1 :]) for i in range(len(KEY_BITS))]
@@ -33,6 +36,13 @@ class Rules:
     """In lower case. A row's value is the lemma's `Capitals`, and its detail counts its forms."""
     tries_stems: bool
     """Whether the language has so many endings that a new word's may be new too."""
+    word_list: WordGraph
+    prefers_known: bool
+    """Whether a lemma that is known always beats one that an edit would invent."""
+    inflects: list[bool]
+    """For each label, whether its words often differ from their lemmas by more than case."""
+    cases: NDArray[np.int8]
+    """By label and `Capitals`, the case that nearly every lemma has, or `ANY_CASE`."""
     feature_index: KeyIndex
     weights: NDArray[np.int16]
     """A 0, and then one for each feature."""
@@ -47,14 +57,28 @@ class Rules:
             "endings": self.endings.to_section(),
             "lemmas": self.lemmas.to_section(),
             "tries_stems": self.tries_stems,
+            "word_list": self.word_list.to_section(),
+            "prefers_known": self.prefers_known,
+            "inflects": self.inflects,
+            "cases": self.cases,
             "features": {name: keys >> shift & (1 << bits) - 1 for name, shift, bits in parts},
             "weights": self.weights[1:],
         }
 
     @classmethod
-    def from_section(cls, section: Sections) -> Rules:
+    def from_section(cls, section: Sections, n_labels: int) -> Rules:
         version, edits = section["feature_set"], section["edits"]
-        require_known(version == FEATURE_SET, f"the lemmatiser's features {version!r}")
+        is_known = version in (FIRST_FEATURE_SET, FEATURE_SET)
+        require_known(is_known, f"the lemmatiser's features {version!r}")
+        shape = n_labels, Capitals.SOME + 1
+        if version == FIRST_FEATURE_SET:
+            section = section | {
+                "word_list": WordGraph.of({}).to_section(),
+                "prefers_known": False,
+                "inflects": [True] * n_labels,
+                "cases": np.full(shape, ANY_CASE),
+            }
+        require(len(section["inflects"]) == n_labels, "inflects has the wrong shape")
         is_sound = all(len(edit) == 4 for edit in edits) and all(map(describe, chain(*edits)))
         require(is_sound and edits[0] == [""] * 4, "an edit is malformed")
         weights = get_array(section, "weights", np.int16)
@@ -70,6 +94,10 @@ class Rules:
             WordTable.from_section(section["endings"], len(edits)),
             WordTable.from_section(section["lemmas"], Capitals.SOME + 1),
             bool(section["tries_stems"]),
+            WordGraph.from_section(section["word_list"]),
+            bool(section["prefers_known"]),
+            [bool(flag) for flag in section["inflects"]],
+            get_array(section, "cases", np.int8, shape=shape, below=ANY_CASE + 1),
             index,
             np.pad(weights, (1, 0)),
         )

@@ -10,16 +10,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fasttag._formats.sentence import NO_TAG
 from fasttag._learning.passes import run_passes
 from fasttag._learning.perceptron import Perceptron
 from fasttag._learning.problems import CandidateProblem
-from fasttag._lemmas.edits import IDENTITY, Edit, edit_between
-from fasttag._lemmas.guesser import Guesser
+from fasttag._lemmas.edits import IDENTITY, Edit, change_between, edit_between
+from fasttag._lemmas.guesser import ANY_CASE, OWN_CASE, SMALL_CASE, Guesser
 from fasttag._lemmas.lemma_model import ANY, Dictionary, Label, LemmaModel, number_parts_of_speech
 from fasttag._lemmas.letters import Capitals, describe
 from fasttag._lemmas.rules import Rules
+from fasttag._lemmas.word_graph import WordGraph
 from fasttag._lemmas.word_table import WordTable
 from fasttag._sparse.feature_sets import FeatureSets
 from fasttag._sparse.key_index import KeyIndex
@@ -36,12 +38,15 @@ MAX_LEXICON_EXAMPLES = 15_000
 ENDING_CONTEXT = 3  # letters before those that an edit strips
 MIN_EDIT_SHARE = 0.01  # of the words with an ending, for the edit to be tried on others
 MIN_STEM_SHARE = 0.02  # of words whose ending no other lemma has lost, for stems to be tried
+MIN_LETTER_USES = 5  # for a single letter to be taken as a shorthand
+MIN_SHORTCUT_WORDS = 20  # with a label, for it to settle their edit or case
+MIN_SHORTCUT_SHARE = 0.98  # of those words, that must agree
 MARGIN = 30.0
 N_PASSES = 8
 SCALE = 8  # integer steps in the weight of one update
 MIN_WEIGHT = 0.5  # updates
 
-_ADDRESS = re.compile(r"\S@\w|://|\w\w\.\w\w")
+_ADDRESS = re.compile(r"@\w|://|\w\w\.\w\w")
 
 
 class Shorthand(str):
@@ -66,7 +71,10 @@ class Entry:
 
 
 def train_model(
-    counts: Mapping[Use, int], lexicon: Iterable[Use] = (), seed: int = 0
+    counts: Mapping[Use, int],
+    lexicon: Iterable[Use] = (),
+    word_list: Mapping[str, str] | None = None,
+    seed: int = 0,
 ) -> LemmaModel:
     uses = {**dict.fromkeys(lexicon, LEXICON_COUNT), **counts}
     labels = list(dict.fromkeys(label for _, label, _ in uses))
@@ -76,32 +84,33 @@ def train_model(
     keeps_capitals = _keeps_capitals(entries, len(number_parts_of_speech(labels)))
     # A name that loses its capital is mostly a common noun with a wrong tag.
     entries = [e for e in entries if not (keeps_capitals[e.part] and _loses_its_capital(e))]
-    rules = _learn_rules([entry for entry in entries if entry.edit], random.Random(seed))
+    teaching = [entry for entry in entries if entry.edit]
+    rules = _learn_rules(teaching, len(labels), WordGraph.of(word_list or {}), random.Random(seed))
     return LemmaModel(labels, keeps_capitals, _dictionary(entries), rules)
 
 
 def _entries(uses: Mapping[Use, float], labels: list[Label]) -> list[Entry]:
     parts, numbers = number_parts_of_speech(labels), {label: i for i, label in enumerate(labels)}
+    plain = {
+        (w.lower(), tags[0]) for w, tags, lemma in uses if type(lemma) is str and lemma != NO_TAG
+    }
     entries = []
     for (word, label, lemma), count in uses.items():
-        word = normalise(word)
-        spelled, lemma_spelled = describe(word), describe(str(lemma))
-        if (
-            spelled
-            and lemma_spelled
-            and word
-            and lemma not in (NO_TAG, "")
-            and not _is_number(word)
-            and not _ADDRESS.search(f"{word} {lemma}")
-        ):
-            (lower, capitals, is_word), (lower_lemma, lemma_capitals, _) = spelled, lemma_spelled
-            edit = (
-                edit_between(lower, lower_lemma)
-                if is_word and not isinstance(lemma, Shorthand)
-                else None
-            )
-            tags, cases = (parts[label[0]], numbers[label]), (capitals, lemma_capitals)
-            entries.append(Entry(word, lemma, *tags, count, lower, lower_lemma, *cases, edit))
+        is_shorthand, word, lemma = isinstance(lemma, Shorthand), normalise(word), str(lemma)
+        spelled, lemma_spelled = describe(word), describe(lemma)
+        if not (spelled and lemma_spelled and word) or lemma in (NO_TAG, ""):
+            continue
+        if _is_number(word) or _ADDRESS.search(f"{word} {lemma}"):
+            continue
+        (lower, capitals, is_word), (lower_lemma, lemma_capitals, _) = spelled, lemma_spelled
+        is_shorthand &= lower != lower_lemma
+        is_rare_letter = len(word.rstrip(".")) == 1 and count < MIN_LETTER_USES
+        if is_shorthand and (is_rare_letter or (lower, label[0]) in plain):
+            continue
+        is_rule = is_word and not is_shorthand and lower.count(".") == lemma.count(".")
+        edit = edit_between(lower, lower_lemma) if is_rule else None
+        tags, cases = (parts[label[0]], numbers[label]), (capitals, lemma_capitals)
+        entries.append(Entry(word, lemma, *tags, count, lower, lower_lemma, *cases, edit))
     return entries
 
 
@@ -114,7 +123,7 @@ def _loses_its_capital(entry: Entry) -> bool:
 
 
 def _keeps_capitals(entries: list[Entry], n_parts: int) -> list[bool]:
-    """Whether three in four of its capitalised words do."""
+    """Say of each part of speech whether three in four of its capitalised words keep the capital."""
     votes = [0] * n_parts
     for entry in entries:
         if entry.capitals == Capitals.FIRST and entry.edit:
@@ -130,20 +139,22 @@ def _dictionary(entries: list[Entry]) -> Dictionary:
         by_part[entry.word, entry.part][entry.lemma] += entry.count  # type: ignore[assignment]
         by_label[entry.word, entry.part, entry.label][entry.lemma] += entry.count  # type: ignore[assignment]
     usual = {key: _commonest(counts) for key, counts in sorted(by_part.items())}
-    rows, lemmas = defaultdict(list), NameIndex()
+    rows, changes = defaultdict(list), NameIndex()
     for (word, part), lemma in usual.items():
-        rows[word].append((part, lemmas.add(lemma), ANY))
+        rows[word].append((part, changes.add(change_between(word, lemma)), ANY))
     for (word, part, label), counts in by_label.items():
         if counts[usual[word, part]] < counts[lemma := _commonest(counts)]:
-            rows[word].append((part, lemmas.add(lemma), label))
-    return Dictionary(WordTable.of(dict(rows)), lemmas)
+            rows[word].append((part, changes.add(change_between(word, lemma)), label))
+    return Dictionary(WordTable.of(dict(rows)), changes)
 
 
 def _commonest(counts: Counter[str]) -> str:
     return max(counts, key=counts.__getitem__)
 
 
-def _learn_rules(entries: list[Entry], rng: random.Random) -> Rules:
+def _learn_rules(
+    entries: list[Entry], n_labels: int, word_list: WordGraph, rng: random.Random
+) -> Rules:
     taught_by: dict[Edit | None, set[str]] = defaultdict(set, {IDENTITY: set()})
     for entry in entries:
         taught_by[entry.edit].add(entry.lower_lemma)
@@ -159,6 +170,9 @@ def _learn_rules(entries: list[Entry], rng: random.Random) -> Rules:
         _endings(entries, edits),
         _known_lemmas(entries),
         n_lone_stems > MIN_STEM_SHARE * len(entries),
+        word_list,
+        True,
+        *_shortcuts(entries, n_labels),
         KeyIndex(),
         np.zeros(1, np.int16),
     )
@@ -168,26 +182,42 @@ def _learn_rules(entries: list[Entry], rng: random.Random) -> Rules:
     return _with_weights(rules, examples, edits, rng)
 
 
+def _shortcuts(entries: list[Entry], n_labels: int) -> tuple[list[bool], NDArray[np.int8]]:
+    """Return `Rules.inflects` and `Rules.cases`, which spare most words the ranking."""
+    votes = np.zeros((n_labels, Capitals.SOME + 1, 4))
+    for e in entries:
+        is_small, is_own = e.lemma_capitals == Capitals.NONE, e.lemma_capitals == e.capitals
+        votes[e.label, e.capitals] += 1, e.edit == IDENTITY, is_small, is_own
+
+    def agree(votes: NDArray[np.float64], column: int) -> NDArray[np.bool_]:
+        n_words, n_agreeing = votes[..., 0], votes[..., column]
+        return (n_words >= MIN_SHORTCUT_WORDS) & (n_agreeing >= MIN_SHORTCUT_SHARE * n_words)
+
+    cases = np.select([agree(votes, 2), agree(votes, 3)], [SMALL_CASE, OWN_CASE], ANY_CASE)
+    return (~agree(votes.sum(axis=1), 1)).tolist(), cases.astype(np.int8)
+
+
 def _endings(entries: list[Entry], edits: Mapping[Edit | None, int]) -> WordTable:
     """An edit is listed under the shortest endings at which it is common enough."""
     n_words: Counter[tuple[str, int]] = Counter()
     n_edited: Counter[tuple[str, int, int]] = Counter()
-    strings: set[str] = {""}
+    strings = Counter({"": 2})
     for word, lemma, part, edit in {(e.lower, e.lower_lemma, e.part, e.edit) for e in entries}:
         assert edit is not None
         endings = [word[i:] for i in range(len(word), -1, -1)]
         n_words.update((ending, part) for ending in endings)
         longest = len(edit.old_end) + ENDING_CONTEXT
         n_edited.update((e, part, edits[edit]) for e in endings[len(edit.old_end) : longest + 1])
-        strings.update(endings[: max(longest, 4) + 2], [lemma[-n:] for n in range(1, 5)])
+        strings.update({*endings[: max(longest, 4) + 2], *(lemma[-n:] for n in range(1, 5))})
         strings.update((word[:2], word[1:2]))
-    rows: dict[str, list[tuple[int, int, int]]] = {string: [] for string in sorted(strings)}
+    # An ending that one word has would teach nothing about others, and slow every search.
+    rows: dict[str, list[tuple[int, int, int]]] = {s: [] for s in sorted(strings) if strings[s] > 1}
     listed = set()
     for (ending, part, number), n in sorted(
         n_edited.items(), key=lambda i: (len(i[0][0]), -i[1], i)
     ):
         is_new = not any((ending[i:], part, number) in listed for i in range(1, len(ending) + 1))
-        if number and is_new and n >= MIN_EDIT_SHARE * n_words[ending, part]:
+        if number and is_new and ending in rows and n >= MIN_EDIT_SHARE * n_words[ending, part]:
             listed.add((ending, part, number))
             rows[ending].append((part, number, 0))
     return WordTable.of(rows)
@@ -207,14 +237,20 @@ def _known_lemmas(entries: list[Entry]) -> WordTable:
 def _with_weights(
     rules: Rules, examples: list[Entry], edits: Mapping[Edit | None, int], rng: random.Random
 ) -> Rules:
-    """Each example is ranked as a new word would be. A lexicon's lemma is hidden altogether."""
+    """Each example is ranked as a new word would be. A lexicon's lemma is hidden altogether.
+
+    The word list is hidden in a second copy of the example, for the words that the list lacks.
+    """
     guesser, keys = Guesser(rules), array("q")
     set_starts, starts, right, margins = [0], [0], [], []
-    for entry in examples:
+    copies = [(entry, True) for entry in examples]
+    copies += [(entry, False) for entry in examples if rules.word_list and entry.count >= 1]
+    for entry, hides_list in copies:
         held_out = {
             "edit": edits[entry.edit],
             "lemma": rules.lemmas.words.get(entry.lower_lemma),
             "n_forms": 1 if entry.count >= 1 else 4,
+            "hides_list": hides_list,
         }
         tags = {"part_of_speech": entry.part, "label": entry.label}
         for choice in guesser.choices(entry.word, entry.lemma, tags, held_out, entry.lower_lemma):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,14 +11,14 @@ from numpy.typing import NDArray
 from fasttag._formats.model_file import Sections, require
 from fasttag._formats.sentence import LEMMA
 from fasttag._lemmas.lemma_finder import LemmaFinder
-from fasttag._lemmas.lemma_model import LemmaModel
+from fasttag._lemmas.lemma_model import Exceptions, LemmaModel
 from fasttag._pipeline.stage import Stage
 from fasttag._text.batch import Batch
 from fasttag._text.column import Column, PerTag, zipped
 
 
 class LemmaStage(Stage):
-    """The first layer that it reads is the part of speech."""
+    """Adds the layer `lemma`. The first layer that it reads is the part of speech."""
 
     kind = "lemmatiser"
     layers = (LEMMA,)
@@ -43,9 +42,8 @@ class LemmaStage(Stage):
         self._idle.append(finder)
         return {LEMMA: lemmas}
 
-    def with_exceptions(self, exceptions: Mapping[tuple[str, Any], str]) -> LemmaStage:
-        model = replace(self.model, exceptions={**self.model.exceptions, **exceptions})
-        return LemmaStage(model, self.reads)
+    def with_exceptions(self, exceptions: Exceptions) -> LemmaStage:
+        return LemmaStage(replace(self.model, added=(exceptions, self.model.added)), self.reads)
 
     def to_sections(self) -> Sections:
         return self.model.to_sections()
@@ -58,7 +56,7 @@ class LemmaStage(Stage):
         return cls(LemmaModel.from_sections(sections), reads)
 
     def _number(self, *lists: list[Any]) -> NDArray[np.int32]:
-        """For each of the columns' shared ids, its part of speech and label in the model."""
+        """Return the model's part of speech and label for each of the columns' shared ids."""
         parts, labels = self.model.part_numbers, self.model.label_numbers
         rows = [(parts.get(t[0], -1), labels.get(t, -1)) for t in zip(*lists, strict=True)]
         return np.array(rows, np.int32).reshape(-1, 2)

@@ -62,7 +62,7 @@ def with_lemmatiser(
     for _, _, lemma in counts:
         if not isinstance(lemma, str):
             raise TypeError(f"a lemma must be a string, not {lemma!r:.40}")
-    stage = LemmaStage(train_model(counts, lexicon), reads)
+    stage = LemmaStage(train_model(counts, lexicon, dictionary), reads)
     if LEMMA in pipeline.derived_layers:
         stage = stage.with_exceptions(_lemmatiser(pipeline).model.exceptions)
     return pipeline.with_stage(stage)

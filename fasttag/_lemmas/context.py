@@ -1,0 +1,54 @@
+"""The few words whose lemma depends on what follows them, as `'s` is `be` or `have`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._formats.model_file import Sections, get_array, require
+from fasttag._lemmas.word_table import WordTable
+from fasttag._text.batch import TokenBatch
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """Each choice is between two lemmas, and takes the second if three weights sum to over 0.
+
+    They are those of the next word that is not skipped, of its label, and of the label after it.
+    A label's place in a list is its number plus 1; place 0 is for an unknown label, or none.
+    """
+
+    words: WordTable
+    """The ambiguous words. A row's value is a choice."""
+    alternatives: TokenBatch
+    """A sentence of two lemmas for each choice."""
+    is_skipped: list[bool]
+    """For each label, whether to look past its words."""
+    cues: WordTable
+    """The next words. A row's value is a choice, and its detail a weight."""
+    label_weights: NDArray[np.int16]
+    """By choice, by position (0 or 1) and by label."""
+
+    def to_section(self) -> Sections:
+        return {
+            "words": self.words.to_section(),
+            "alternatives": self.alternatives.to_lists(),
+            "is_skipped": self.is_skipped,
+            "cues": self.cues.to_section(),
+            "label_weights": self.label_weights,
+        }
+
+    @classmethod
+    def from_section(cls, section: Sections, n_labels: int) -> Context:
+        pairs, is_skipped = section["alternatives"], list(map(bool, section["is_skipped"]))
+        are_pairs = all(len(pair) == 2 and all(pair) for pair in pairs)
+        require(are_pairs and len(is_skipped) == n_labels + 1, "a choice of lemmas is malformed")
+        return cls(
+            WordTable.from_section(section["words"], len(pairs)),
+            TokenBatch(pairs),
+            is_skipped,
+            WordTable.from_section(section["cues"], len(pairs)),
+            get_array(section, "label_weights", np.int16, shape=(len(pairs), 2, n_labels + 1)),
+        )

@@ -1,0 +1,104 @@
+"""English forms and their lemmas, from lemminflect, WordNet and the frequencies of words."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+
+from fasttag._lemmas.training import Use
+from training.lexicons import _spacy_table, inflections
+
+# Commonness is a natural logarithm of a word's share of all words.
+UNSEEN = -21.0
+MIN_TAGGED = -15.5  # for a form to be in the dictionary, which is faster and larger than the list
+MIN_NEW_WORD = -15.0  # for a string that no lexicon has to be taken as a word
+MAX_LEAD = 2.0  # of a form over a lemma that only its spelling suggests
+
+# Frequencies count verbs and names too, so they choose the wrong noun for these.
+LIKELIER_SINGULARS = {"bases": "base", "leaves": "leaf"}
+
+# The treebank has none of these, or only in rows that mend a slip.
+CONTRACTIONS: list[Use] = [
+    ("sha", ("AUX", "MD"), "shall"),
+]
+
+
+def commonness(word: str) -> float:
+    """Return the log probability of a word, in whichever case is its commonest."""
+    table = _spacy_table("en_lexeme_prob")
+    return max(table.get(own, UNSEEN) for own in (word, word.lower(), word.title()))
+
+
+def tagged_forms() -> Iterator[Use]:
+    """Yield the common forms and the irregular ones, each with its tags and likeliest lemma."""
+    yield from CONTRACTIONS
+    for (form, label), lemma in _best_lemmas().items():
+        if commonness(form) > MIN_TAGGED or not form.startswith(lemma[:-1]):
+            yield form, label, lemma
+
+
+def word_list() -> dict[str, str]:
+    """Return a lemma for every form that is in use, and for words that only look inflected."""
+    seen, lemmas = _spacy_table("en_lexeme_prob"), defaultdict(set)
+    for (form, _), lemma in _best_lemmas().items():
+        lemmas[form].add(lemma)
+    listed, index = set(lemmas), _spacy_table("en_lemma_index")
+    headwords = {word for words in index.values() for word in words}
+    common = {word.lower() for word, share in seen.items() if share > MIN_NEW_WORD}
+
+    def suggest(form: str, lemma: str, is_sure: bool) -> None:
+        is_likely = is_sure or commonness(form) < commonness(lemma) + MAX_LEAD
+        if form in seen and form not in listed and form.isalpha() and is_likely:
+            lemmas[form].add(lemma)
+
+    for part, words in index.items():
+        for lemma in words:
+            for form in _regular_forms(lemma, part):
+                suggest(form, lemma, form not in headwords and commonness(lemma) > UNSEEN)
+        for form, (lemma, *_) in _spacy_table("en_lemma_exc")[part].items():
+            suggest(form, lemma, form not in headwords)
+    listed |= headwords | lemmas.keys()
+    for lemma in (word for word in common if len(word) > 2):
+        for form in _regular_forms(lemma, "verb"):
+            suggest(form, lemma, False)
+    for word in (headwords | common) - lemmas.keys():
+        if word.isalpha() and word.isascii() and re.search("(s|ed|ing|e)$", word) and commonness(word) > UNSEEN:
+            lemmas[word].add(word)
+    return {form: _likeliest(own - {form} or own) for form, own in sorted(lemmas.items())}
+
+
+@cache
+def _best_lemmas() -> dict[tuple[str, tuple[str, str]], str]:
+    lemmas = defaultdict(set)
+    for form, label, lemma in inflections():
+        if lemma.isalpha():
+            lemmas[form, label].add(LIKELIER_SINGULARS.get(form, lemma) if label[1] == "NNS" else lemma)
+    for (form, (_, xpos)), own in lemmas.items():
+        # `minutes` is a headword too, but mostly a plural. `physics` is not.
+        singular = form.removesuffix("s")
+        is_plural = xpos == "NNS" and singular in own - {form} and not form.endswith("ics")
+        if is_plural and commonness(form) < commonness(singular) + MAX_LEAD:
+            own.discard(form)
+    return {key: _likeliest(own) for key, own in lemmas.items()}
+
+
+def _likeliest(lemmas: set[str]) -> str:
+    return max(sorted(lemmas), key=commonness)
+
+
+def _regular_forms(lemma: str, part: str) -> Iterator[str]:
+    """Yield the forms that English spelling allows for a WordNet part of speech."""
+    stem = re.sub("(?<=[^aeiou])y$", "i", lemma)
+    if part in ("noun", "verb"):
+        yield stem + ("es" if stem != lemma or re.search("([sxz]|[cs]h)$", lemma) else "s")
+        if re.search("(o|ch)$", lemma):
+            yield from (f"{lemma}s", f"{lemma}es")
+    stems = [stem.removesuffix("e")]
+    if re.search("[^aeiou][aeiou][^aeiouwxy]$", lemma):
+        is_one_syllable = len(re.findall("[aeiouy]+", lemma)) == 1
+        stems = [lemma + lemma[-1]] if is_one_syllable else [lemma, lemma + lemma[-1]]
+    for ending in {"verb": ("ed", "ing"), "adj": ("er", "est")}.get(part, ()):
+        keeps_end = ending == "ing" and (stem != lemma or lemma.endswith("ee"))
+        yield from ([lemma + ending] if keeps_end else (own + ending for own in stems))
