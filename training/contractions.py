@@ -16,53 +16,61 @@ from fasttag._lemmas.lemma_model import LemmaModel
 from fasttag._lemmas.word_table import WordTable
 from fasttag._text.batch import TokenBatch
 
-# Each contraction's spellings, and its two lemmas.
-CHOICES = [(("'s", "'S", "`s", "s"), ["be", "have"]), (("'d", "'D", "`d"), ["would", "have"])]
-SKIPPED = {("ADV", "RB"), ("PART", "RB")}
+# Each contraction's spellings, its XPOS and its two lemmas. A `'d` that is tagged VBD is `have`.
+CHOICES = [
+    (("'s", "'S", "`s", "s"), "VBZ", ["be", "have"]),
+    (("'d", "'D", "`d"), "MD", ["would", "have"]),
+]
+# Only a word with one of these XPOS tags can make it `have`. VBD is a participle tagged wrongly.
+DECIDING = {"VBN": "VBN", "VBD": "VBN", "RBR": "RBR"}
+SKIPPED = "RB"
 N_STEPS, LEARNING_RATE, L2 = 300, 0.5, 0.3
 SCALE = 16  # integer steps in one unit of log odds
 MIN_CUE = 0.25
+NEVER = -10_000
+END = ""
 
-Feature = tuple[int, int] | str
-"""A position and the place of its label, or the next word."""
+Feature = tuple[int, str] | str
+"""A position and its XPOS, or the next word."""
 
 
 def learn_contractions(sentences: Sequence[Sentence], model: LemmaModel) -> Context:
     words, cues = {}, defaultdict(list)
     label_weights = np.zeros((len(CHOICES), 2, len(model.labels) + 1), np.int16)
-    for choice, (spellings, lemmas) in enumerate(CHOICES):
-        rows = [(model.part_numbers[part], choice, -2) for part in ("AUX", "VERB")]
-        words |= dict.fromkeys(spellings, rows)
-        for feature, weight in _fit(list(_examples(sentences, lemmas, model))).items():
+    label_weights[:, 0] = NEVER
+    for choice, (spellings, xpos, lemmas) in enumerate(CHOICES):
+        # No part of speech has this number, so that only the label matches.
+        row = len(model.part_numbers), choice, model.label_numbers["AUX", xpos]
+        words |= {spelling: [row] for spelling in spellings}
+        for feature, weight in _fit(list(_examples(sentences, lemmas))).items():
             if not isinstance(feature, str):
-                label_weights[choice, feature[0], feature[1]] = round(SCALE * weight)
+                position, tag = feature
+                tags = [END, *(DECIDING.get(own, own) for _, own in model.labels)]
+                label_weights[choice, position, np.array(tags) == tag] = round(SCALE * weight)
             elif abs(weight) >= MIN_CUE:
                 cues[feature].append((0, choice, round(SCALE * weight)))
     return Context(
         WordTable.of(words),
-        TokenBatch(lemmas for _, lemmas in CHOICES),
-        [False, *(label in SKIPPED for label in model.labels)],
+        TokenBatch(lemmas for *_, lemmas in CHOICES),
+        [False, *(xpos == SKIPPED for _, xpos in model.labels)],
         WordTable.of(dict(sorted(cues.items()))),
         label_weights,
     )
 
 
 def _examples(
-    sentences: Sequence[Sentence], lemmas: list[str], model: LemmaModel
+    sentences: Sequence[Sentence], lemmas: list[str]
 ) -> Iterator[tuple[list[Feature], bool]]:
     """Yield what follows each auxiliary with one of the two lemmas, and whether it is the second."""
     for sentence in sentences:
-        labels = sentence.labels(("upos", "xpos"))
-        places = [model.label_numbers.get(label, -1) + 1 for label in labels] + [0]  # type: ignore[arg-type]
+        upos, xpos = sentence.tags("upos"), [*sentence.tags("xpos"), END]
         for i, lemma in enumerate(sentence.tags(LEMMA)):
-            follows_pronoun = i > 0 and labels[i - 1][0] == "PRON"
-            if lemma in lemmas and labels[i][0] == "AUX" and follows_pronoun:
-                later = (j for j in range(i + 1, len(labels)) if labels[j] not in SKIPPED)
-                if (j := next(later, None)) is not None:
-                    features: list[Feature] = [(0, places[j]), (1, places[j + 1])]
-                    if labels[j][1].startswith("VB") or labels[j][1] == "RBR":
-                        features.append(sentence.words[j].lower())
-                    yield features, lemma == lemmas[1]
+            if lemma in lemmas and upos[i] == "AUX" and upos[i - 1] == "PRON":
+                j = next(j for j in range(i + 1, len(xpos)) if xpos[j] != SKIPPED)
+                if xpos[j] in DECIDING:
+                    after = DECIDING.get(xpos[j + 1], xpos[j + 1])
+                    tags = (0, DECIDING[xpos[j]]), (1, after)
+                    yield [*tags, sentence.words[j].lower()], lemma == lemmas[1]
 
 
 def _fit(examples: list[tuple[list[Feature], bool]]) -> dict[Feature, float]:

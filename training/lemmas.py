@@ -41,7 +41,9 @@ def _examples(sentences: list[Sentence]) -> Iterator[Example]:
 
 
 def _lemma_to_teach(word: str, xpos: str, lemma: str) -> str:
-    if any(map(str.isalpha, lemma)) and commonness(lemma) < MIN_COMMONNESS:
+    if any(map(str.isalpha, lemma)) and commonness(lemma.rstrip(".")) < MIN_COMMONNESS:
+        return NO_TAG
+    if xpos == "CD" and len(word) == 1 and word.isalpha():  # `m` is as often metres as million
         return NO_TAG
     return LIKELIER_SINGULARS.get(word.lower(), lemma) if xpos == "NNS" else lemma
 

@@ -15,6 +15,7 @@ UNSEEN = -21.0
 MIN_TAGGED = -15.5  # for a form to be in the dictionary, which is faster and larger than the list
 MIN_NEW_WORD = -15.0  # for a string that no lexicon has to be taken as a word
 MAX_LEAD = 2.0  # of a form over a lemma that only its spelling suggests
+MIN_CAPITAL_LEAD = 0.7  # over its spelling in small letters, for a word to be listed as a name
 
 # Frequencies count verbs and names too, so they choose the wrong noun for these.
 LIKELIER_SINGULARS = {"bases": "base", "leaves": "leaf"}
@@ -66,7 +67,11 @@ def word_list() -> dict[str, str]:
     for word in (headwords | common) - lemmas.keys():
         if word.isalpha() and word.isascii() and re.search("(s|ed|ing|e)$", word) and commonness(word) > UNSEEN:
             lemmas[word].add(word)
-    return {form: _likeliest(own - {form} or own) for form, own in sorted(lemmas.items())}
+    found = {form: _likeliest(own - {form} or own) for form, own in lemmas.items()}
+    for name in (word.title() for word in common if word.isalpha() and word.isascii()):
+        if seen.get(name, UNSEEN) > seen.get(name.lower(), UNSEEN) + MIN_CAPITAL_LEAD:
+            found[name] = found.pop(name.lower(), name).title()
+    return dict(sorted(found.items()))
 
 
 @cache

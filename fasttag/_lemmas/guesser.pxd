@@ -59,7 +59,7 @@ cdef class Guesser:
     cdef char text[MAX_LEMMA]
 
     cdef char* guess(self, char* out, Letters* word, Tags tags) except NULL nogil
-    cdef bint _read_word(self, Letters* word, Tags tags) noexcept nogil
+    cdef bint _look_up(self) noexcept nogil
     cdef int _list_candidates(self, bint inflects) except -1 nogil
     cdef int _try_listed(self, int spelling) except -1 nogil
     cdef void _drop_invented(self) noexcept nogil

@@ -8,7 +8,9 @@ cimport cython
 from libc.stdint cimport INT32_MIN
 from libc.string cimport memcmp, memcpy
 
-from fasttag._lemmas.letters cimport N_CAPITALS, NONE, read_letters, write_capitalised, write_changed
+from fasttag._lemmas.letters cimport (
+    ALL, FIRST, N_CAPITALS, NONE, read_letters, write_capitalised, write_changed
+)
 from fasttag._lemmas.word_table cimport Rows
 from fasttag._sparse.name_index cimport Name
 from fasttag._sparse.platform cimport prefetch
@@ -18,6 +20,8 @@ from fasttag._sparse.utf8 cimport read_text
 cdef enum:
     MAX_CANDIDATES = 25
     IDENTITY = 0
+    OWN_LEMMA = 0b0011  # in `Candidate.listed`: the list gives the word this lemma
+    ONLY_CAPITAL = 0b1010  # it does so, and has neither of them in small letters
     STEM = -1  # in place of an edit: a start of the word that is a known lemma, or the list's lemma
 
 cdef enum:  # an edit's four strings
@@ -59,7 +63,8 @@ cdef class Guesser:
         if not read_letters(&letters, data, len(data)):
             return []
         self.held_out = held_out
-        self._read_word(&letters, tags)
+        self.word, self.tags = &letters, tags
+        self._look_up()
         self._list_candidates(True)
         edits, cases = [], []
         for candidate in self.candidates:
@@ -74,10 +79,14 @@ cdef class Guesser:
 
     cdef char* guess(self, char* out, Letters* word, Tags tags) except NULL nogil:
         """Write the lemma, of at most MAX_LEMMA bytes, and return its end."""
-        cdef bint inflects = self._read_word(word, tags)
         cdef int case, best_case = N_CASES
+        cdef bint inflects = True
         if tags.label >= 0:
+            inflects = self.inflects[tags.label]
             best_case = self.cases[tags.label, <int>word.capitals]
+        self.word, self.tags = word, tags
+        if inflects or best_case != AS_WRITTEN:  # the list has no say on a name
+            inflects |= self._look_up()
         if not inflects and best_case != N_CASES:
             return self._write(out, Candidate(IDENTITY, 0, word.n, -1, 0, -1, 0), best_case)
         self._list_candidates(inflects)
@@ -89,8 +98,15 @@ cdef class Guesser:
                 score = self._score()
                 if score > best_score:
                     best, best_score = candidate, score
+        if best.listed == ONLY_CAPITAL and (
+            word.capitals == FIRST or word.capitals == NONE and best_case == N_CASES
+        ):
+            best_case = CAPITALISED
         best_score = INT32_MIN
         for case in range(N_CASES if best_case == N_CASES else 0):
+            if case == CAPITALISED and word.capitals == ALL and self.prefers_known:
+                if not best.listed and not self._known(best.lemma):
+                    continue  # it may be an acronym
             if case != AS_WRITTEN or word.capitals != NONE:
                 self._case_features(best, case)
                 score = self._score()
@@ -100,21 +116,18 @@ cdef class Guesser:
 
     # Candidates
 
-    cdef bint _read_word(self, Letters* word, Tags tags) noexcept nogil:
-        """Return whether the label or the word list says that the word may be inflected."""
-        self.word, self.tags = word, tags
-        cdef bint inflects = tags.label < 0 or self.inflects[tags.label]
-        cdef Name lower = Name(&word.lower[0], word.lower_starts[word.n], 0, 0)
+    cdef bint _look_up(self) noexcept nogil:
+        """Find the word in the list, and return whether it is there as a form of others only."""
+        cdef Name lower = Name(&self.word.lower[0], self.word.lower_starts[self.word.n], 0, 0)
         cdef int i
-        self.listing = self.word_list.find(lower.data, 0 if self.held_out.hides_list else lower.size)
+        self.listing = self.word_list.find(lower.data, lower.size * (not self.held_out.hides_list))
         for i in range(N_SPELLINGS):
             self.listed_sizes[i] = 0
             if self.listing.changes[i] >= 0:
                 self.listed_sizes[i] = write_changed(
                     self.listed_lemmas[i], &lower, self.word_list.changes, self.listing.changes[i]
                 ) - self.listed_lemmas[i]
-                inflects |= not self.listing.lemma_spellings
-        return inflects
+        return (self.listed_sizes[0] or self.listed_sizes[1]) and not self.listing.lemma_spellings
 
     cdef int _list_candidates(self, bint inflects) except -1 nogil:
         """List the edits that words with the same endings have had, those of the longest first."""
@@ -122,7 +135,7 @@ cdef class Guesser:
         cdef int n, start, size = word.lower_starts[word.n]
         cdef int32_t ending = 0
         cdef Rows rows
-        for n in range(MAX_LETTERS + 1):
+        for n in range(max(word.n, 3) + 1 if inflects else 4):
             if n > word.n:
                 ending = -1
             elif ending >= 0:  # the table has every ending of its endings
@@ -203,13 +216,17 @@ cdef class Guesser:
         for other in self.candidates:
             if other.lemma == candidate.lemma >= 0:
                 return 0
+        cdef Listing listing = self.listing
         cdef int i
         if self.has_list and not self.held_out.hides_list:
-            candidate.listed = self.word_list.find(self.text, size).lemma_spellings << N_SPELLINGS
+            if candidate.edit != IDENTITY:
+                listing = self.word_list.find(self.text, size)
+            candidate.listed = listing.lemma_spellings << N_SPELLINGS
             for i in range(N_SPELLINGS):
-                if size == self.listed_sizes[i] and not memcmp(self.text, self.listed_lemmas[i], size):
-                    candidate.listed |= 1 << i
-        if candidate.n_lemmas > 1 or candidate.listed & 3 or self._known(candidate.lemma):
+                if size == self.listed_sizes[i]:
+                    candidate.listed |= (memcmp(self.text, self.listed_lemmas[i], size) == 0) << i
+        cdef bint may_invent = candidate.n_lemmas > 1 and (size > 1 or not self.prefers_known)
+        if may_invent or candidate.listed & OWN_LEMMA or self._known(candidate.lemma):
             self.candidates.push_back(candidate)
         return 0
 
@@ -269,13 +286,13 @@ cdef class Guesser:
         self._add(FAMILIARITY, kind, part, familiarity)
         self._add(STRIPPED, min(n_stripped, 12), label, familiarity > 1)
         self._add(LEMMA_LENGTH, familiarity, part, min(candidate.stop - candidate.start, 10))
-        cdef int listed = candidate.listed
+        cdef int listed = candidate.listed, support = (listed > 0) + (listed & OWN_LEMMA > 0)
         cdef int spellings = (self.listed_sizes[0] > 0) + 2 * (self.listed_sizes[1] > 0)
         if listed or spellings:
             self._add(LISTED, listed, -1, spellings)
             self._add(LISTED, listed, part, 8 * self.word.capitals + 2 * spellings + (kind == 4))
-            self._add(LISTED_AND_LABEL, (listed & 3 > 0) + (listed > 0), label, edit == IDENTITY)
-            self._add(EDIT_AND_LISTED, edit, part, (listed & 3 > 0) + (listed > 0))
+            self._add(LISTED_AND_LABEL, support, label, edit == IDENTITY)
+            self._add(EDIT_AND_LISTED, edit, part, support)
         cdef char* end = self._write(self.text, candidate, LOWER)
         cdef char* start = end
         cdef int32_t ending
@@ -300,7 +317,7 @@ cdef class Guesser:
         self._add(CASE_AND_ENDING, choice, part, self.word_endings[3])
         self._add(CASE_AND_LENGTH, choice, part, min(self.word.n, 8))
         self._add(CASE_AND_KNOWN, choice, part, known.value if known else familiar)
-        if candidate.listed:
+        if self.has_list and not self.held_out.hides_list:
             self._add(CASE_AND_LISTED, choice, part, candidate.listed)
         return self._add(CASE_AND_EDIT, choice, part, candidate.edit == IDENTITY)
 

@@ -68,7 +68,7 @@ cdef char* write_capitalised(char* out, const char* text, Py_ssize_t size) noexc
 cdef char* write_changed(
     char* out, const Name* word, NameIndex changes, int32_t change
 ) noexcept nogil:
-    """Write the word with one of `edits.change_between`'s changes made, and return its end."""
+    """Write the word with one of `changes.change_between`'s changes made, and return its end."""
     cdef const char* text = &changes.text[changes.starts[change]]
     cdef Py_ssize_t n_added = changes.starts[change + 1] - changes.starts[change] - 1
     cdef Py_ssize_t n_kept = word.size, n_stripped = text[0]

@@ -16,7 +16,8 @@ from fasttag._formats.sentence import NO_TAG
 from fasttag._learning.passes import run_passes
 from fasttag._learning.perceptron import Perceptron
 from fasttag._learning.problems import CandidateProblem
-from fasttag._lemmas.edits import IDENTITY, Edit, change_between, edit_between
+from fasttag._lemmas.changes import change_between
+from fasttag._lemmas.edits import IDENTITY, Edit, edit_between
 from fasttag._lemmas.guesser import ANY_CASE, OWN_CASE, SMALL_CASE, Guesser
 from fasttag._lemmas.lemma_model import ANY, Dictionary, Label, LemmaModel, number_parts_of_speech
 from fasttag._lemmas.letters import Capitals, describe
@@ -34,11 +35,11 @@ Use = tuple[str, Label, str]
 
 LEXICON_COUNT = 0.5  # so that one use in the treebank outweighs an entry
 MAX_EXAMPLES = 60_000
-MAX_LEXICON_EXAMPLES = 15_000
+MAX_LEXICON_EXAMPLES = 30_000
 ENDING_CONTEXT = 3  # letters before those that an edit strips
 MIN_EDIT_SHARE = 0.01  # of the words with an ending, for the edit to be tried on others
 MIN_STEM_SHARE = 0.02  # of words whose ending no other lemma has lost, for stems to be tried
-MIN_LETTER_USES = 5  # for a single letter to be taken as a shorthand
+MIN_SHORTHAND_USES = 3  # for a small letter, or a word that is no name, to be taken as one
 MIN_SHORTCUT_WORDS = 20  # with a label, for it to settle their edit or case
 MIN_SHORTCUT_SHARE = 0.98  # of those words, that must agree
 MARGIN = 30.0
@@ -104,8 +105,8 @@ def _entries(uses: Mapping[Use, float], labels: list[Label]) -> list[Entry]:
             continue
         (lower, capitals, is_word), (lower_lemma, lemma_capitals, _) = spelled, lemma_spelled
         is_shorthand &= lower != lower_lemma
-        is_rare_letter = len(word.rstrip(".")) == 1 and count < MIN_LETTER_USES
-        if is_shorthand and (is_rare_letter or (lower, label[0]) in plain):
+        may_be_plain = len(word.rstrip(".")) == 1 or (lower, label[0]) in plain
+        if is_shorthand and may_be_plain and (count < MIN_SHORTHAND_USES or word.istitle()):
             continue
         is_rule = is_word and not is_shorthand and lower.count(".") == lemma.count(".")
         edit = edit_between(lower, lower_lemma) if is_rule else None
@@ -157,7 +158,8 @@ def _learn_rules(
 ) -> Rules:
     taught_by: dict[Edit | None, set[str]] = defaultdict(set, {IDENTITY: set()})
     for entry in entries:
-        taught_by[entry.edit].add(entry.lower_lemma)
+        # A lexicon lists rare patterns as often as common ones, so its lemmas do not count.
+        taught_by[entry.edit].add(entry.lower_lemma if entry.count >= 1 else "")
     edits = {edit: i for i, edit in enumerate(taught_by)}
     n_lone_stems = sum(
         len(lemmas) == 1 and edit == Edit(old_end=edit.old_end)
@@ -166,7 +168,7 @@ def _learn_rules(
     )
     rules = Rules(
         TokenBatch(edit or () for edit in edits),
-        np.array([len(lemmas) for lemmas in taught_by.values()], np.int32),
+        np.array([len(lemmas - {""}) or 1 for lemmas in taught_by.values()], np.int32),
         _endings(entries, edits),
         _known_lemmas(entries),
         n_lone_stems > MIN_STEM_SHARE * len(entries),
@@ -177,6 +179,7 @@ def _learn_rules(
         np.zeros(1, np.int16),
     )
     seen, listed = ([e for e in entries if (e.count >= 1) == flag] for flag in (True, False))
+    listed = [entry for entry in listed if rules.inflects[entry.label]]
     examples = rng.sample(seen, min(len(seen), MAX_EXAMPLES))
     examples += rng.sample(listed, min(len(listed), MAX_LEXICON_EXAMPLES))
     return _with_weights(rules, examples, edits, rng)
@@ -194,6 +197,7 @@ def _shortcuts(entries: list[Entry], n_labels: int) -> tuple[list[bool], NDArray
         return (n_words >= MIN_SHORTCUT_WORDS) & (n_agreeing >= MIN_SHORTCUT_SHARE * n_words)
 
     cases = np.select([agree(votes, 2), agree(votes, 3)], [SMALL_CASE, OWN_CASE], ANY_CASE)
+    cases[:, Capitals.SOME] = OWN_CASE  # as in `iPhones` and `CDs`
     return (~agree(votes.sum(axis=1), 1)).tolist(), cases.astype(np.int8)
 
 
@@ -207,7 +211,8 @@ def _endings(entries: list[Entry], edits: Mapping[Edit | None, int]) -> WordTabl
         endings = [word[i:] for i in range(len(word), -1, -1)]
         n_words.update((ending, part) for ending in endings)
         longest = len(edit.old_end) + ENDING_CONTEXT
-        n_edited.update((e, part, edits[edit]) for e in endings[len(edit.old_end) : longest + 1])
+        shortest = max(len(edit.old_end), 1)  # or it would be tried on every word
+        n_edited.update((e, part, edits[edit]) for e in endings[shortest : longest + 1])
         strings.update({*endings[: max(longest, 4) + 2], *(lemma[-n:] for n in range(1, 5))})
         strings.update((word[:2], word[1:2]))
     # An ending that one word has would teach nothing about others, and slow every search.

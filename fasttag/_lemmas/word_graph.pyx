@@ -1,14 +1,14 @@
 """A list from forms to lemmas, as a minimal acyclic automaton over the forms' bytes in lower case.
 
-Forms that inflect alike share their states, so a million take a megabyte or two, and the array is
-searched as it lies in the file. A state is a run of arcs, and an arc is `target << 9 | LAST | byte`.
+Forms that inflect alike share their states, so a million take two or three megabytes, and the array
+is searched as it lies in the file. A state is a run of arcs, each `target << 9 | LAST | byte`.
 Arc 0 leads to the start. An arc whose byte cannot occur in UTF-8 ends a word, and holds a value.
 """
 
 import numpy as np
 
 from fasttag._formats.model_file import get_array, require
-from fasttag._lemmas.edits import change_between, read_changes
+from fasttag._lemmas.changes import change_between, read_changes
 from fasttag._lemmas.letters import describe
 from fasttag._text.spelling import normalise
 
@@ -33,13 +33,14 @@ cdef class WordGraph:
 
     @classmethod
     def of(cls, lemma_by_form):
-        paths, changes, arcs = set(), NameIndex(), [0]
+        paths, changes, arcs = [], NameIndex(), [0]
+        lemmas = {text: describe(normalise(text)) for text in set(lemma_by_form.values()) if text}
         for form, lemma in lemma_by_form.items():
-            spelled, lemma_spelled = describe(normalise(form)), describe(normalise(lemma))
-            if spelled and lemma_spelled and spelled[2] and lemma:
-                change = changes.add(change_between(spelled[0], lemma_spelled[0]))
-                paths.add(path_of(spelled, FORM, change))
-                paths.add(path_of(lemma_spelled, LEMMA, 0))
+            spelled = describe(normalise(form))
+            if spelled and spelled[2] and lemmas.get(lemma):
+                change = changes.add(change_between(spelled[0], lemmas[lemma][0]))
+                paths.append(path_of(spelled, FORM, change))
+        paths += [path_of(spelled, LEMMA, 0) for spelled in lemmas.values() if spelled]
         arcs[0] = add_state(sorted(paths), 0, len(paths), 0, arcs, {(): 0}) << 9 | LAST
         if max(len(arcs), len(changes)) > MAX_ARCS:
             raise ValueError(f"a dictionary of {len(lemma_by_form):,} forms is too large")

@@ -6,8 +6,6 @@ from fasttag._formats.model_file import get_array
 
 cimport cython
 
-from fasttag._sparse.name_index cimport Name
-
 
 @cython.final
 cdef class WordTable:
@@ -33,7 +31,7 @@ cdef class WordTable:
 
     @classmethod
     def from_section(cls, section, n_values):
-        """Only values are used as indices."""
+        """Only the rows' values are checked, since nothing else is used as an index."""
         words = NameIndex.from_section(section["words"])
         sizes = get_array(section, "sizes", np.int64, shape=(len(words),), below=1 << 31)
         shape = (int(sizes.sum()),)
@@ -43,14 +41,3 @@ cdef class WordTable:
             get_array(section, "details", np.int32, shape=shape),
         ]
         return cls(words, sizes, np.stack(columns, axis=1))
-
-    cdef int32_t find(self, const char* data, Py_ssize_t size) noexcept nogil:
-        """The word's number, or -1. The text must be padded as names are."""
-        cdef Name name = name_at(data, size)
-        return self.words.find(&name)
-
-    cdef Rows rows_of(self, int32_t word) noexcept nogil:
-        if word < 0 or self.starts[word] == self.starts[word + 1]:
-            return Rows(NULL, NULL)
-        cdef const Row* rows = <const Row*>&self.rows[0, 0]
-        return Rows(rows + self.starts[word], rows + self.starts[word + 1])

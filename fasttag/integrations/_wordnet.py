@@ -10,6 +10,7 @@ from fasttag._text.batch import TokenBatch
 from fasttag.integrations._models import Model, as_tagger
 
 _UPOS = {"n": "NOUN", "v": "VERB", "a": "ADJ", "s": "ADJ", "r": "ADV"}
+_FUNCTION_WORDS = {"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"}
 _MOST_CACHED = 1 << 17
 
 
@@ -49,5 +50,11 @@ def _lemma_of(pipeline: Pipeline, word: str, upos: str) -> str:
     if upos not in (pipeline.tag_set("upos") or ()):
         return word
     batch = TokenBatch([[word]])
-    pipeline.annotate_given(batch, "upos", upos)
+    (usual,) = pipeline.column(batch, "upos").to_list()
+    # Callers give "n" for every word, but `Mars`, `was` and `sometimes` are no plurals.
+    is_name = usual == "PROPN" and not word.islower()
+    if not is_name and (usual, upos) != ("AUX", "VERB"):
+        if usual in _FUNCTION_WORDS or (usual, upos) == ("ADV", "NOUN"):
+            return word
+        pipeline.annotate_given(batch := TokenBatch([[word]]), "upos", upos)
     return pipeline.column(batch, LEMMA).to_list()[0]
