@@ -14,6 +14,7 @@ from training.lexicons import _spacy_table, inflections
 UNSEEN = -21.0
 MIN_TAGGED = -15.5  # for a form to be in the dictionary, which is faster and larger than the list
 MIN_NEW_WORD = -15.0  # for a string that no lexicon has to be taken as a word
+MIN_DROPPED_G = -11.0  # for `goin` and `goin'` to be listed beside `going`
 MAX_LEAD = 2.0  # of a form over a lemma that only its spelling suggests
 MIN_CAPITAL_LEAD = 0.7  # over its spelling in small letters, for a word to be listed as a name
 
@@ -23,6 +24,7 @@ LIKELIER_SINGULARS = {"bases": "base", "leaves": "leaf"}
 # The treebank has none of these, or only in rows that mend a slip.
 CONTRACTIONS: list[Use] = [
     ("sha", ("AUX", "MD"), "shall"),
+    ("'d", ("VERB", "VBD"), "have"),
 ]
 
 
@@ -38,6 +40,8 @@ def tagged_forms() -> Iterator[Use]:
     for (form, label), lemma in _best_lemmas().items():
         if commonness(form) > MIN_TAGGED or not form.startswith(lemma[:-1]):
             yield form, label, lemma
+        if label[1] == "VBG" and commonness(form) > MIN_DROPPED_G:
+            yield from ((form[:-1] + mark, label, lemma) for mark in ("", "'"))
 
 
 def word_list() -> dict[str, str]:
@@ -65,13 +69,20 @@ def word_list() -> dict[str, str]:
         for form in _regular_forms(lemma, "verb"):
             suggest(form, lemma, False)
     for word in (headwords | common) - lemmas.keys():
-        if word.isalpha() and word.isascii() and re.search("(s|ed|ing|e)$", word) and commonness(word) > UNSEEN:
+        is_wanted = word.endswith(("ies", "ses")) or commonness(word) > UNSEEN
+        if is_wanted and re.fullmatch("[a-z]+(s|ed|ing|e|est)", word):
             lemmas[word].add(word)
     found = {form: _likeliest(own - {form} or own) for form, own in lemmas.items()}
-    for name in (word.title() for word in common if word.isalpha() and word.isascii()):
-        if seen.get(name, UNSEEN) > seen.get(name.lower(), UNSEEN) + MIN_CAPITAL_LEAD:
-            found[name] = found.pop(name.lower(), name).title()
-    return dict(sorted(found.items()))
+    names = {word for word in common if word.isalpha() and word.isascii() and _is_name(word)}
+    return {
+        form.title() if form in names else form: lemma.title() if names & {form, lemma} else lemma
+        for form, lemma in sorted(({name: name for name in names} | found).items())
+    }
+
+
+def _is_name(word: str) -> bool:
+    seen = _spacy_table("en_lexeme_prob")
+    return seen.get(word.title(), UNSEEN) > seen.get(word, UNSEEN) + MIN_CAPITAL_LEAD
 
 
 @cache

@@ -173,13 +173,20 @@ cdef class Guesser:
         return self._keep(Candidate(STEM, 0, max(self.word.n - n_stripped, 0), -1, 0, spelling, 0))
 
     cdef void _drop_invented(self) noexcept nogil:
-        """Keep the word itself and the known lemmas, unless no candidate is known."""
+        """Keep the word itself and the known lemmas, unless no candidate is known.
+
+        A word that is itself a familiar lemma yields only to one of this part of speech, or to its
+        own in the list: `thing` is no form of `the`, whatever its tag.
+        """
+        cdef Candidate own = self.candidates[0]
+        cdef bint is_familiar = own.listed & OWN_LEMMA and self._familiarity(own.lemma)
+        cdef int evidence = OWN_LEMMA if is_familiar else ~0
         cdef size_t i, n_kept = 1
         for i in range(1, self.candidates.size()):
-            if self.candidates[i].listed or self._known(self.candidates[i].lemma):
+            if self.candidates[i].listed & evidence or self._known(self.candidates[i].lemma):
                 self.candidates[n_kept] = self.candidates[i]
                 n_kept += 1
-        if n_kept > 1 or self.candidates[0].listed or self._known(self.candidates[0].lemma):
+        if n_kept > 1 or own.listed or self._known(own.lemma):
             self.candidates.erase(self.candidates.begin() + n_kept, self.candidates.end())
 
     cdef int _try_edit(self, int32_t edit) except -1 nogil:

@@ -249,7 +249,7 @@ def _with_weights(
     guesser, keys = Guesser(rules), array("q")
     set_starts, starts, right, margins = [0], [0], [], []
     copies = [(entry, True) for entry in examples]
-    copies += [(entry, False) for entry in examples if rules.word_list and entry.count >= 1]
+    copies += [(entry, False) for entry in examples if rules.word_list]
     for entry, hides_list in copies:
         held_out = {
             "edit": edits[entry.edit],
