@@ -61,7 +61,7 @@ def learn_contractions(sentences: Sequence[Sentence], model: LemmaModel) -> Cont
 def _examples(
     sentences: Sequence[Sentence], lemmas: list[str]
 ) -> Iterator[tuple[list[Feature], bool]]:
-    """Yield what follows each auxiliary with one of the two lemmas, and whether it is the second."""
+    """Yield what follows each auxiliary with one of the two lemmas, and if it is the second."""
     for sentence in sentences:
         upos, xpos = sentence.tags("upos"), [*sentence.tags("xpos"), END]
         for i, lemma in enumerate(sentence.tags(LEMMA)):

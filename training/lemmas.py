@@ -41,9 +41,11 @@ def _examples(sentences: list[Sentence]) -> Iterator[Example]:
 
 
 def _lemma_to_teach(word: str, xpos: str, lemma: str) -> str:
-    if any(map(str.isalpha, lemma)) and commonness(lemma.rstrip(".")) < MIN_COMMONNESS:
-        return NO_TAG
-    if xpos == "CD" and len(word) == 1 and word.isalpha():  # `m` is as often metres as million
+    spellings = [lemma, word] if xpos.startswith("NNP") else [lemma]
+    is_rare = min(commonness(own.rstrip(".")) for own in spellings) < MIN_COMMONNESS
+    # `m` is as often metres as a million, and `s` a variable as the end of `let's`.
+    is_symbol = len(word) == 1 and (xpos == "CD" or lemma == "we")
+    if (is_rare or is_symbol) and any(map(str.isalpha, lemma)):
         return NO_TAG
     return LIKELIER_SINGULARS.get(word.lower(), lemma) if xpos == "NNS" else lemma
 

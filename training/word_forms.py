@@ -21,10 +21,12 @@ MIN_CAPITAL_LEAD = 0.7  # over its spelling in small letters, for a word to be l
 # Frequencies count verbs and names too, so they choose the wrong noun for these.
 LIKELIER_SINGULARS = {"bases": "base", "leaves": "leaf"}
 
-# The treebank has none of these, or only in rows that mend a slip.
+# The treebank has too few of these, or has them only in rows that mend a slip.
 CONTRACTIONS: list[Use] = [
     ("sha", ("AUX", "MD"), "shall"),
     ("'d", ("VERB", "VBD"), "have"),
+    ("r", ("AUX", "VBP"), "be"),
+    ("b/c", ("SCONJ", "IN"), "because"),
 ]
 
 
@@ -90,7 +92,9 @@ def _best_lemmas() -> dict[tuple[str, tuple[str, str]], str]:
     lemmas = defaultdict(set)
     for form, label, lemma in inflections():
         if lemma.isalpha():
-            lemmas[form, label].add(LIKELIER_SINGULARS.get(form, lemma) if label[1] == "NNS" else lemma)
+            lemmas[form, label].add(
+                LIKELIER_SINGULARS.get(form, lemma) if label[1] == "NNS" else lemma
+            )
     for (form, (_, xpos)), own in lemmas.items():
         # `minutes` is a headword too, but mostly a plural. `physics` is not.
         singular = form.removesuffix("s")

@@ -1,4 +1,4 @@
-"""The lemmatiser: a dictionary for known words, and ranked edit scripts for the rest.
+"""The lemmatiser: a dictionary for known words; ranked edits and a word list for the rest.
 
 In: a batch of words with their tags. Out: a column of lemmas.
 """

@@ -55,7 +55,7 @@ cdef class Guesser:
         self.feature_index, self.weights = rules.feature_index, rules.weights
 
     def choices(self, str word, str lemma, Tags tags, HeldOut held_out, str lower_lemma):
-        """For training, list the candidate edits and cases: their features, and if each is right."""
+        """For training, list the candidate edits and cases, with their features and verdicts."""
         cdef Letters letters
         cdef Candidate candidate
         cdef char out[MAX_LEMMA]

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from fasttag._formats.model_file import Sections, label_from_json, label_to_json, require
-from fasttag._lemmas.context import Context
 from fasttag._lemmas.changes import read_changes
+from fasttag._lemmas.context import Context
 from fasttag._lemmas.rules import FIRST_FEATURE_SET, Rules
 from fasttag._lemmas.word_table import WordTable
 from fasttag._sparse.name_index import NameIndex

@@ -34,7 +34,9 @@ cdef class Lemmatiser:
     cdef int lemmatise(
         self, const Name* words, const Tags* tags, int n, Lemma* lemmas
     ) except -1 nogil
-    cdef Name choose(self, int32_t choice, const Name* words, const Tags* tags, int n) noexcept nogil
+    cdef Name choose(
+        self, int32_t choice, const Name* words, const Tags* tags, int n
+    ) noexcept nogil
     cdef int _lemmatise_one(self, Lemma* lemma, Tags tags, int32_t entry) except -1 nogil
     cdef bint _find_exception(self, Lemma* lemma, Name* word, Tags tags) noexcept nogil
     cdef int _take_written(self, Lemma* lemma, char* end) noexcept nogil

@@ -92,16 +92,12 @@ def train_model(
 
 def _entries(uses: Mapping[Use, float], labels: list[Label]) -> list[Entry]:
     parts, numbers = number_parts_of_speech(labels), {label: i for i, label in enumerate(labels)}
-    plain = {
-        (w.lower(), tags[0]) for w, tags, lemma in uses if type(lemma) is str and lemma != NO_TAG
-    }
+    plain = {(w.lower(), t[0]) for w, t, lemma in uses if type(lemma) is str and lemma != NO_TAG}
     entries = []
     for (word, label, lemma), count in uses.items():
         is_shorthand, word, lemma = isinstance(lemma, Shorthand), normalise(word), str(lemma)
         spelled, lemma_spelled = describe(word), describe(lemma)
-        if not (spelled and lemma_spelled and word) or lemma in (NO_TAG, ""):
-            continue
-        if _is_number(word) or _ADDRESS.search(f"{word} {lemma}"):
+        if not (spelled and lemma_spelled and _may_teach(word, lemma)):
             continue
         (lower, capitals, is_word), (lower_lemma, lemma_capitals, _) = spelled, lemma_spelled
         is_shorthand &= lower != lower_lemma
@@ -115,8 +111,14 @@ def _entries(uses: Mapping[Use, float], labels: list[Label]) -> list[Entry]:
     return entries
 
 
-def _is_number(word: str) -> bool:
-    return any(map(str.isdecimal, word)) and not any(map(str.isalpha, word))
+def _may_teach(word: str, lemma: str) -> bool:
+    """Addresses and numbers are their own lemmas, and a mark does not stand for a word."""
+    if not word or lemma in (NO_TAG, "") or _ADDRESS.search(f"{word} {lemma}"):
+        return False
+    if any(map(str.isalpha, word)):
+        return True
+    is_word_for_mark = any(map(str.isalpha, lemma)) and word not in lemma
+    return not (is_word_for_mark or any(map(str.isdecimal, word)))
 
 
 def _loses_its_capital(entry: Entry) -> bool:
@@ -124,7 +126,7 @@ def _loses_its_capital(entry: Entry) -> bool:
 
 
 def _keeps_capitals(entries: list[Entry], n_parts: int) -> list[bool]:
-    """Say of each part of speech whether three in four of its capitalised words keep the capital."""
+    """Say of each part of speech whether three in four of its capitalised words stay so."""
     votes = [0] * n_parts
     for entry in entries:
         if entry.capitals == Capitals.FIRST and entry.edit:

@@ -8,7 +8,7 @@ CREDIT = (
     "Lemma lists: simplemma (Adrien Barbaresi), from Michal Měchura's lemmatization lists (ODbL), "
     "Wiktionary by way of Kaikki (CC BY-SA), FreeLing, spaCy's lookups data, UniMorph and "
     "Wikinflection (CC BY 4.0), with corrections from UD treebanks (CC BY or BY-SA; for Latin and "
-    "Ancient Greek, CC BY-NC-SA). Each keeps its licence: see licenses/ in github.com/adbar/simplemma"
+    "Ancient Greek, CC BY-NC-SA). Each keeps its licence: see github.com/adbar/simplemma"
 )
 
 _SIMPLEMMA_CODES = {"bs": "hbs", "hr": "hbs", "sr": "hbs", "no": "nb"}

@@ -69,6 +69,7 @@ def with_lemmatiser(
 
 
 def with_lemma_exceptions(pipeline: Pipeline, lemmas: Mapping[Any, str]) -> Pipeline:
+    """Return the pipeline with a user's lemmas, by word or by a pair of a word and a tag."""
     expected = "lemmas must be a dict from a word, or a pair of a word and a tag, to its lemma"
     if not hasattr(lemmas, "items"):
         raise TypeError(f"{expected}, not {lemmas!r:.60}")

@@ -15,7 +15,20 @@ _MOST_CACHED = 1 << 17
 
 
 class WordNetLemmatizer:
-    """Gives a word's lemma, from its part of speech as WordNet names it. It needs no WordNet."""
+    """Give a word's lemma from its part of speech, as NLTK's class does, with no WordNet.
+
+    Parameters
+    ----------
+    model : tagger, str or path, optional
+        A model with the layers `upos` and `lemma`. By default, that of `lang`.
+    lang : str, optional
+        An installed language. By default, English.
+
+    Examples
+    --------
+    >>> WordNetLemmatizer().lemmatize("geese")
+    'goose'
+    """
 
     __module__ = "fasttag"
 
@@ -25,7 +38,20 @@ class WordNetLemmatizer:
         self._pipeline().require_layers(("upos", LEMMA))
 
     def lemmatize(self, word: str, pos: str = "n") -> str:
-        """`pos` is "n", "v", "a", "s" or "r". A word that needs no change keeps its capitals."""
+        """Return a word's lemma.
+
+        Parameters
+        ----------
+        word : str
+            One word.
+        pos : {"n", "v", "a", "s", "r"}
+            Its part of speech: noun, verb, adjective (two letters) or adverb.
+
+        Returns
+        -------
+        str
+            The lemma. A word that needs no change keeps its capitals.
+        """
         pipeline, (cached_for, cache) = self._pipeline(), self._cache
         if cached_for is not pipeline or len(cache) > _MOST_CACHED:
             self._cache = _, cache = pipeline, {}
