@@ -20,7 +20,7 @@ IDENTITY = Edit()
 
 
 def edit_between(word: str, lemma: str) -> Edit | None:
-    """The one that keeps the most, or None if they have no letter in common."""
+    """Return the edit that keeps the most letters, or None if the two have none in common."""
     start, lemma_start, size = 0, 0, len(commonprefix([word, lemma]))
     if 2 * size < min(len(word), len(lemma)):
         start, lemma_start, size = SequenceMatcher(None, word, lemma, False).find_longest_match()

@@ -10,11 +10,25 @@ from fasttag._text.batch import TokenBatch
 from fasttag.integrations._models import Model, as_tagger
 
 _UPOS = {"n": "NOUN", "v": "VERB", "a": "ADJ", "s": "ADJ", "r": "ADV"}
+_FUNCTION_WORDS = {"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"}
 _MOST_CACHED = 1 << 17
 
 
 class WordNetLemmatizer:
-    """Gives a word's lemma, from its part of speech as WordNet names it. It needs no WordNet."""
+    """Give a word's lemma from its part of speech, as NLTK's class does, with no WordNet.
+
+    Parameters
+    ----------
+    model : tagger, str or path, optional
+        A model with the layers `upos` and `lemma`. By default, that of `lang`.
+    lang : str, optional
+        An installed language. By default, English.
+
+    Examples
+    --------
+    >>> WordNetLemmatizer().lemmatize("geese")
+    'goose'
+    """
 
     __module__ = "fasttag"
 
@@ -24,7 +38,20 @@ class WordNetLemmatizer:
         self._pipeline().require_layers(("upos", LEMMA))
 
     def lemmatize(self, word: str, pos: str = "n") -> str:
-        """`pos` is "n", "v", "a", "s" or "r". A word that needs no change keeps its capitals."""
+        """Return a word's lemma.
+
+        Parameters
+        ----------
+        word : str
+            One word.
+        pos : {"n", "v", "a", "s", "r"}
+            Its part of speech: noun, verb, adjective (two letters) or adverb.
+
+        Returns
+        -------
+        str
+            The lemma. A word that needs no change keeps its capitals.
+        """
         pipeline, (cached_for, cache) = self._pipeline(), self._cache
         if cached_for is not pipeline or len(cache) > _MOST_CACHED:
             self._cache = _, cache = pipeline, {}
@@ -49,5 +76,11 @@ def _lemma_of(pipeline: Pipeline, word: str, upos: str) -> str:
     if upos not in (pipeline.tag_set("upos") or ()):
         return word
     batch = TokenBatch([[word]])
-    pipeline.annotate_given(batch, "upos", upos)
+    (usual,) = pipeline.column(batch, "upos").to_list()
+    # Callers give "n" for every word, but `Mars`, `was` and `sometimes` are no plurals.
+    is_name = usual == "PROPN" and not word.islower()
+    if not is_name and (usual, upos) != ("AUX", "VERB"):
+        if usual in _FUNCTION_WORDS or (usual, upos) == ("ADV", "NOUN"):
+            return word
+        pipeline.annotate_given(batch := TokenBatch([[word]]), "upos", upos)
     return pipeline.column(batch, LEMMA).to_list()[0]

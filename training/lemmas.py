@@ -1,0 +1,64 @@
+"""Build the English model's lemmatiser, and leave its other stages as they are.
+
+python -m training.lemmas UD_English-EWT in.model -o out.model
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import fasttag
+from fasttag._formats.conllu import read_conllu
+from fasttag._formats.sentence import LEMMA, NO_TAG, Sentence
+from fasttag._pipeline.lemma_stage import LemmaStage
+from fasttag._pipeline.lemma_training import lemma_examples, with_lemmatiser
+from fasttag._pipeline.pipeline import Pipeline
+from fasttag._text.sentences import Example
+from training.contractions import learn_contractions
+from training.word_forms import LIKELIER_SINGULARS, commonness, tagged_forms, word_list
+
+# A rarer word of the treebank may be a private person's name.
+MIN_COMMONNESS = -17.0
+
+
+def with_english_lemmas(pipeline: Pipeline, treebank: Path) -> Pipeline:
+    sentences = list(read_conllu(treebank / "en_ewt-ud-train.conllu"))
+    examples = _examples(sentences)
+    pipeline = with_lemmatiser(pipeline, examples, tagged_forms(), dictionary=word_list())
+    stage = pipeline.stage_of(LEMMA)
+    assert isinstance(stage, LemmaStage)
+    model = replace(stage.model, context=learn_contractions(sentences, stage.model))
+    return pipeline.with_stage(LemmaStage(model, stage.reads))
+
+
+def _examples(sentences: list[Sentence]) -> Iterator[Example]:
+    for sentence, (words, lemmas) in zip(sentences, lemma_examples(sentences), strict=True):
+        rows = zip(words, sentence.tags("xpos"), lemmas, strict=True)
+        yield words, [_lemma_to_teach(*row) for row in rows]
+
+
+def _lemma_to_teach(word: str, xpos: str, lemma: str) -> str:
+    spellings = [lemma, word] if xpos.startswith("NNP") else [lemma]
+    is_rare = min(commonness(own.rstrip(".")) for own in spellings) < MIN_COMMONNESS
+    # `m` is as often metres as a million, and `s` a variable as the end of `let's`.
+    is_symbol = len(word) == 1 and (xpos == "CD" or lemma == "we")
+    if (is_rare or is_symbol) and any(map(str.isalpha, lemma)):
+        return NO_TAG
+    return LIKELIER_SINGULARS.get(word.lower(), lemma) if xpos == "NNS" else lemma
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("treebank", type=Path, help="the folder UD_English-EWT")
+    parser.add_argument("model", type=Path)
+    parser.add_argument("-o", "--output", type=Path, required=True)
+    args = parser.parse_args()
+    tagger = fasttag.load(args.model)
+    tagger._adopt(with_english_lemmas(tagger._current(), args.treebank)).save(args.output)
+
+
+if __name__ == "__main__":
+    main()
