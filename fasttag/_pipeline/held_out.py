@@ -52,8 +52,8 @@ def _retag_by_folds(
     labels = Column.of(zip(*(batch.columns[layer].to_list() for layer in layers), strict=True))
     design = Design(templates=layer_templates(reads))
 
-    def part(own: list[list[str]], tokens: np.ndarray) -> TokenBatch:
-        words = TokenBatch(own)
+    def part(chosen: list[list[str]], tokens: np.ndarray) -> TokenBatch:
+        words = TokenBatch(chosen)
         for layer in reads:
             column = batch.columns[layer]
             words.columns[layer] = Column(column.ids[tokens], column.tags)

@@ -1,4 +1,4 @@
-"""What a later stage looks at, unless its user says."""
+"""The default templates and lexicons of a later stage."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from fasttag._formats.sentence import LEMMA, NOUN_PHRASES
 from fasttag._pipeline.pipeline import Pipeline
+from fasttag._pipeline.tagger_stage import TaggerStage
 from fasttag._pipeline.training import Design
 from fasttag._tagging.features.template_features import TemplateFeatures
 from fasttag._tagging.features.templates import AMBIGUITY, Template, default_templates
@@ -17,22 +18,28 @@ from fasttag._tagging.labels.label_set import FEATURE_LAYER
 MAX_TAGS_READ = 128
 
 
-def completed(design: Design, earlier: Pipeline) -> Design:
-    """The design of a stage that follows these, with default templates if it has none."""
+def completed(design: Design, earlier: Pipeline, names: TaggerStage | None) -> Design:
+    """Return the design of a stage that follows `earlier`, with default templates if it has none.
+
+    `names` is the model's stage for names, which lends its lexicons even if it is being replaced.
+    """
     if design.templates is not None:
         return design
+    # The bundled names would cost their stage's time, and hand on their errors.
+    unread = {LEMMA, FEATURE_LAYER, NOUN_PHRASES}
+    unread.update(names.layers if names and names.record.is_bundled else ())
     layers = [
         layer
         for layer in earlier.layers + earlier.derived_layers
-        if layer not in (LEMMA, FEATURE_LAYER, NOUN_PHRASES)
-        and len(earlier.tag_set(layer) or ()) <= MAX_TAGS_READ
+        if layer not in unread and len(earlier.tag_set(layer) or ()) <= MAX_TAGS_READ
     ]
     if design.layers == NOUN_PHRASES:
         first_layers = [layer for layer in layers if layer in earlier.layers]
-        return replace(design, templates=phrase_templates(first_layers), order=1)
+        return replace(design, templates=phrase_templates(first_layers), order=design.order or 1)
     if design.layers == "xpos":
-        return replace(design, templates=fine_tag_templates(earlier.layers), order=1)
-    inherited = _first_stages_lexicons(earlier)
+        templates = fine_tag_templates(earlier.layers)
+        return replace(design, templates=templates, order=design.order or 1)
+    inherited = _lexicons_of(earlier.first) | (_lexicons_of(names, "name_") if names else {})
     templates = layer_templates(layers)
     templates += [Template((name, offset)) for name in inherited for offset in (-1, 0, 1)]
     return replace(design, templates=templates, lexicons={**inherited, **(design.lexicons or {})})
@@ -43,7 +50,7 @@ def layer_templates(layers: Sequence[str]) -> list[Template]:
 
 
 def phrase_templates(layers: Sequence[str]) -> list[Template]:
-    """Tags decide most of a phrase, so a word's spelling needs few templates."""
+    """Return templates for noun phrases, which depend far more on tags than on spelling."""
     templates = [Template(), *(Template(("lower", offset)) for offset in range(-2, 3))]
     templates += [Template((name, i)) for name in ("shape", "suffix3") for i in (-1, 0, 1)]
     templates += [Template(("lower", i), ("lower", i + 1)) for i in (-1, 0)]
@@ -55,7 +62,7 @@ def phrase_templates(layers: Sequence[str]) -> list[Template]:
 
 
 def fine_tag_templates(layers: Sequence[str]) -> list[Template]:
-    """For what may be thousands of tags, which coarser tags and a word's ends mostly fix."""
+    """Return templates for thousands of fine tags, which coarser tags and affixes mostly fix."""
     own = ["lower", "prefix1", "prefix2", *(f"suffix{n}" for n in range(1, 5)), "length", *layers]
     templates = [Template((name, 0)) for name in own]
     templates += [
@@ -65,13 +72,13 @@ def fine_tag_templates(layers: Sequence[str]) -> list[Template]:
 
 
 def _tag_templates(layer: str) -> list[Template]:
-    """Single tags, pairs and triples, within two words."""
+    """Return templates of single tags, pairs and triples, within two words."""
     windows = [(i,) for i in range(-2, 3)] + [(-1, 0), (0, 1), (-2, -1, 0), (-1, 0, 1), (0, 1, 2)]
     return [Template(*((layer, offset) for offset in window)) for window in windows]
 
 
-def _first_stages_lexicons(pipeline: Pipeline) -> dict[str, Lexicon]:
-    features = pipeline.first.model.features
+def _lexicons_of(stage: TaggerStage, prefix: str = "") -> dict[str, Lexicon]:
+    features = stage.model.features
     assert isinstance(features, TemplateFeatures)
     names = (name for name in features.vocabulary.classes if name != AMBIGUITY)
-    return {name: Lexicon(features.vocabulary, name) for name in names}
+    return {name: Lexicon(features.vocabulary, name) for name in names if name.startswith(prefix)}

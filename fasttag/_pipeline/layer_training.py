@@ -12,7 +12,7 @@ from fasttag._pipeline import layer_designs, phrase_stage
 from fasttag._pipeline.held_out import annotate_held_out
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._pipeline.tagger_stage import TaggerStage
-from fasttag._pipeline.training import Design, Lesson
+from fasttag._pipeline.training import DEFAULT_ORDER, Design, Lesson
 from fasttag._tagging.features.templates import BUILT_IN
 from fasttag._tagging.train.dev_set import DevSet
 from fasttag._tagging.train.fit import Start, fit
@@ -22,15 +22,25 @@ from fasttag._text.column import Column, Layer
 from fasttag._text.sentences import Example
 from fasttag._text.spans import are_bio_tags, as_bio, as_bioes
 
+NAMES = "ner"
+
 
 def with_layer(pipeline: Pipeline, design: Design, lesson: Lesson) -> Pipeline:
-    """BIO tags get a hidden second layer that marks the ends of spans, which finds more of them."""
+    """Return the pipeline with a new stage for the design's layer, in place of any that it has.
+
+    BIO tags get a hidden second layer that marks the ends of spans, which finds more of them.
+    """
     name = design.layers
     if not (isinstance(name, str) and name) or name in BUILT_IN:
         raise ValueError(f"a layer needs a name that no attribute of words has, not {name!r}")
     pipeline.require_room_for(name)
+    names = pipeline.tagger_of(NAMES, "a new layer") if NAMES in pipeline.derived_layers else None
+    is_read = any(name in stage.reads for stage in pipeline.later)
+    if name == NAMES and names and names.record.is_bundled and not is_read:
+        # A user's own names come last, as any new layer does, and so may read all the others.
+        pipeline = replace(pipeline, later=tuple(s for s in pipeline.later if name not in s.layers))
     earlier = pipeline.before(name)
-    design = layer_designs.completed(design, earlier)
+    design = layer_designs.completed(design, earlier, names)
     features = design.word_features(earlier.layers + earlier.derived_layers)
 
     text = _read(lesson.examples)
@@ -41,7 +51,7 @@ def with_layer(pipeline: Pipeline, design: Design, lesson: Lesson) -> Pipeline:
     annotate_held_out(earlier, text.batch, features.layers)
     model, record = fit(
         text,
-        Start(features, layers, design.order),
+        Start(features, layers, design.order or DEFAULT_ORDER),
         lesson.learner,
         dev=_dev_set(earlier, name, features.layers, lesson),
         max_features=design.max_features,
@@ -54,6 +64,7 @@ def with_layer(pipeline: Pipeline, design: Design, lesson: Lesson) -> Pipeline:
 
 
 def with_layer_continued(pipeline: Pipeline, layer: Layer, lesson: Lesson) -> Pipeline:
+    """Return the pipeline with a later stage trained further."""
     stage = pipeline.tagger_of(layer, "partial_fit")
     (name,), text = stage.layers, _read(lesson.examples)
     if len(stage.model.labels.layers) > 1:

@@ -28,10 +28,12 @@ from fasttag._text.column import Column, Layer, layer_names
 from fasttag._text.sentences import Example
 from fasttag._text.spans import are_bio_tags, as_bio
 
+DEFAULT_ORDER = 2
+
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """What to learn from, and how."""
+    """The data and the learner of one training run."""
 
     examples: Iterable[Example]
     dev: Iterable[Example] | None
@@ -41,10 +43,10 @@ class Lesson:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Design:
-    """The shape of a new tagger, as a user's options give it."""
+    """The options that fix a new tagger's layers, features and size."""
 
     layers: Layer = None
-    order: int = 2
+    order: int | None = None
     templates: Iterable[Template] | None = None
     lexicons: Lexicons | None = None
     functions: WordFunctions | None = None
@@ -53,7 +55,7 @@ class Design:
     forbidden_transitions: Any = None
 
     def word_features(self, earlier_layers: Sequence[str] = ()) -> TemplateFeatures:
-        """Templates that have seen no text."""
+        """Return the features of these templates, before they have seen any text."""
         lexicons = _named("lexicons", self.lexicons, "mappings of words to classes")
         functions = _named("functions", self.functions, "functions of a word")
         templates = resolve_templates(
@@ -71,15 +73,16 @@ def first_stage(design: Design, lesson: Lesson) -> TaggerStage:
     layers = ("tag",) if design.layers is None else layer_names(design.layers)
     if len(set(layers)) < len(layers):
         raise ValueError(f"layers must be distinct names, not {design.layers!r}")
+    order = design.order or DEFAULT_ORDER
     if not tokens or not isinstance(tokens[0], FEATURE_TYPES):
-        start = Start(design.word_features(), layers, design.order)
+        start = Start(design.word_features(), layers, order)
     elif design.templates is not None or design.lexicons or design.functions:
         raise ValueError("templates, lexicons and functions apply to words, not to features")
     else:
-        start = Start(OwnFeatures(NameIndex()), layers, design.order)
+        start = Start(OwnFeatures(NameIndex()), layers, order)
     text = read(examples, start.features.new_batch(to_learn=True), len(layers))
     model, record = fit(
-        _as_ruled(text, design.forbidden_transitions),
+        _iob1_to_bio(text, design.forbidden_transitions),
         start,
         lesson.learner,
         dev=None if lesson.dev is None else DevSet(lesson.dev, layers),
@@ -91,7 +94,7 @@ def first_stage(design: Design, lesson: Lesson) -> TaggerStage:
 
 
 def continued(pipeline: Pipeline, layer: Layer, lesson: Lesson) -> Pipeline:
-    """The pipeline with its first stage trained further, on some or all of its layers.
+    """Return the pipeline with its first stage trained further, on some or all of its layers.
 
     No weight is dropped: what a little new data teaches is small beside the old, and would be the
     first to go.
@@ -103,7 +106,7 @@ def continued(pipeline: Pipeline, layer: Layer, lesson: Lesson) -> Pipeline:
         examples = with_all_layers(examples, stage.predictor, layers)
     text = read(examples, stage.model.features.new_batch(to_learn=True), len(stage.layers))
     model, record = fit(
-        _as_ruled(text, stage.forbidden_transitions),
+        _iob1_to_bio(text, stage.forbidden_transitions),
         Start.continuing(stage.model, stage.record),
         lesson.learner,
         dev=None if lesson.dev is None else DevSet(lesson.dev, layers),
@@ -114,7 +117,7 @@ def continued(pipeline: Pipeline, layer: Layer, lesson: Lesson) -> Pipeline:
 
 
 def peek(examples: Iterable[Example]) -> tuple[Example, Iterable[Example]]:
-    """The first example that has tokens, and all the examples."""
+    """Return the first example that has tokens, and all the examples."""
     iterator = iter(examples)
     seen: list[Example] = [([], [])]
     for example in iterator:
@@ -124,8 +127,8 @@ def peek(examples: Iterable[Example]) -> tuple[Example, Iterable[Example]]:
     return seen[-1], chain(seen[1:], iterator)
 
 
-def _as_ruled(text: TaggedText, rule: Any) -> TaggedText:
-    """The rule "bio" forbids how IOB1 begins a span, so such tags are learned as BIO."""
+def _iob1_to_bio(text: TaggedText, rule: Any) -> TaggedText:
+    """Turn IOB1 tags into BIO if the rule is "bio", which forbids how IOB1 begins a span."""
     layers = list(zip(*text.labels.tags, strict=True))
     if not (isinstance(rule, str) and rule == "bio" and any(map(are_bio_tags, layers))):
         return text

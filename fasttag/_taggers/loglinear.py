@@ -86,7 +86,69 @@ class _LikelihoodTagger(TrainableTagger):
 
 
 class LogLinearTagger(_LikelihoodTagger):
-    """p(tag | sentence, position, the tags before), as in Ratnaparkhi (1996)."""
+    """A tagger that models p(tag | sentence, position, the tags before), as in Ratnaparkhi (1996).
+
+    Parameters
+    ----------
+    order : {1, 2}, default=2
+        How many earlier tags a tag depends on.
+    templates : iterable of Template, optional
+        The feature templates. The default is `default_templates()`.
+    lexicons : dict of str to mapping, optional
+        Your own attributes of words, by name. Each maps words to classes.
+    functions : dict of str to callable, optional
+        Your own attributes of words, by name. Each is a function of a word.
+    layers : str or tuple of str, optional
+        The names of a label's layers. The default is one layer, "tag".
+    ambiguity_classes : bool, default=True
+        False drops the templates that use `ambiguity`.
+    max_features : int, optional
+        Keep only so many weights, the largest.
+    pruning : bool, default=True
+        Search only the labels whose word scores are near the best.
+    forbidden_transitions : "bio" or pairs of tags, optional
+        Tags that may not be adjacent. The first of a pair may be None, for a sentence's start.
+    max_iter : int, default=200
+        The most iterations of L-BFGS.
+    l2, l1 : float, default=1.0 and 0.0
+        The penalty is (l2 / 2) ‖v‖² + l1 ‖v‖₁.
+    tol : float, default=0.002
+        Stop when five iterations gain less than this share of the objective each, on average.
+    min_count : float, default=1
+        A feature and a tag need to be seen together so often to get a weight.
+    all_possible_features : bool, default=False
+        Give every feature a weight for every tag.
+    all_possible_transitions : bool, default=True
+        Give every pair of adjacent tags a weight.
+    random_state : int or None, default=0
+        The seed for the later layers, which are perceptrons. `fit` draws nothing.
+    n_jobs : int, default=1
+        Threads for tagging and for the gradient. -1 is one for each core that may be used.
+
+    Attributes
+    ----------
+    classes_ : list
+        The labels.
+    layers_, derived_layers_ : tuple of str
+        The layers of the first stage, and those of the later stages.
+    weights_ : ndarray
+        The weights, which `active_features` indexes.
+    n_iter_ : int
+        The number of iterations made.
+    converged_ : bool
+        True if training stopped by `tol`.
+    dev_scores_ : list of float
+        The scores on the dev set, if there was one.
+    history_ : list of float
+        The objective at each iteration.
+
+    Examples
+    --------
+    >>> import fasttag
+    >>> X, y = [["dogs", "bark"], ["cats", "purr"]], [["NOUN", "VERB"]] * 2
+    >>> fasttag.LogLinearTagger().fit(X, y).tag(["cats", "bark"])
+    [('cats', 'NOUN'), ('bark', 'VERB')]
+    """
 
     __module__ = "fasttag"
     _kind = "loglinear-tagger"
@@ -95,7 +157,22 @@ class LogLinearTagger(_LikelihoodTagger):
     def tag_probabilities(
         self, tokens: Iterable[Any], previous_tags: Iterable[Any], *, layer: Layer = None
     ) -> dict[Any, float]:
-        """The distribution of the next tag, given the labels of the sentence so far."""
+        """Return the distribution of the next tag, given the labels of the sentence so far.
+
+        Parameters
+        ----------
+        tokens : iterable
+            The whole sentence.
+        previous_tags : iterable of labels
+            The labels of its first tokens, fewer than it has.
+        layer : str or tuple of str, optional
+            The layers whose tags to sum over the labels. The default is whole labels.
+
+        Returns
+        -------
+        dict
+            From each tag to its probability.
+        """
         pipeline = self._current()
         batch = pipeline.new_batch().read([tokens])
         if isinstance(previous_tags, str):
@@ -110,7 +187,69 @@ class LogLinearTagger(_LikelihoodTagger):
 
 
 class CRFTagger(_LikelihoodTagger):
-    """A linear-chain conditional random field: p(all the tags | sentence)."""
+    """A linear-chain conditional random field, which models p(all the tags | sentence).
+
+    Parameters
+    ----------
+    order : {1, 2}, default=1
+        How many earlier tags a tag depends on.
+    templates : iterable of Template, optional
+        The feature templates. The default is `default_templates()`.
+    lexicons : dict of str to mapping, optional
+        Your own attributes of words, by name. Each maps words to classes.
+    functions : dict of str to callable, optional
+        Your own attributes of words, by name. Each is a function of a word.
+    layers : str or tuple of str, optional
+        The names of a label's layers. The default is one layer, "tag".
+    ambiguity_classes : bool, default=True
+        False drops the templates that use `ambiguity`.
+    max_features : int, optional
+        Keep only so many weights, the largest.
+    pruning : bool, default=True
+        Search only the labels whose word scores are near the best.
+    forbidden_transitions : "bio" or pairs of tags, optional
+        Tags that may not be adjacent. The first of a pair may be None, for a sentence's start.
+    max_iter : int, default=200
+        The most iterations of L-BFGS.
+    l2, l1 : float, default=1.0 and 0.0
+        The penalty is (l2 / 2) ‖v‖² + l1 ‖v‖₁.
+    tol : float, default=0.002
+        Stop when five iterations gain less than this share of the objective each, on average.
+    min_count : float, default=1
+        A feature and a tag need to be seen together so often to get a weight.
+    all_possible_features : bool, default=False
+        Give every feature a weight for every tag.
+    all_possible_transitions : bool, default=True
+        Give every pair of adjacent tags a weight.
+    random_state : int or None, default=0
+        The seed for the later layers, which are perceptrons. `fit` draws nothing.
+    n_jobs : int, default=1
+        Threads for tagging and for the gradient. -1 is one for each core that may be used.
+
+    Attributes
+    ----------
+    classes_ : list
+        The labels.
+    layers_, derived_layers_ : tuple of str
+        The layers of the first stage, and those of the later stages.
+    weights_ : ndarray
+        The weights, which `active_features` indexes.
+    n_iter_ : int
+        The number of iterations made.
+    converged_ : bool
+        True if training stopped by `tol`.
+    dev_scores_ : list of float
+        The scores on the dev set, if there was one.
+    history_ : list of float
+        The objective at each iteration.
+
+    Examples
+    --------
+    >>> import fasttag
+    >>> X, y = [["dogs", "bark"], ["cats", "purr"]], [["NOUN", "VERB"]] * 2
+    >>> fasttag.CRFTagger().fit(X, y).tag(["cats", "bark"])
+    [('cats', 'NOUN'), ('bark', 'VERB')]
+    """
 
     __module__ = "fasttag"
     _kind = "crf-tagger"

@@ -16,7 +16,67 @@ if TYPE_CHECKING:
 
 
 class PerceptronTagger(TrainableTagger):
-    """The fastest tagger to train and to run. docs/reference.md describes each option."""
+    """An averaged structured perceptron, the fastest tagger to train and to run.
+
+    Parameters
+    ----------
+    order : {1, 2}, default=2
+        How many earlier tags a tag depends on.
+    templates : iterable of Template, optional
+        The feature templates. The default is `default_templates()`.
+    lexicons : dict of str to mapping, optional
+        Your own attributes of words, by name. Each maps words to classes.
+    functions : dict of str to callable, optional
+        Your own attributes of words, by name. Each is a function of a word.
+    layers : str or tuple of str, optional
+        The names of a label's layers. The default is one layer, "tag".
+    ambiguity_classes : bool, default=True
+        False drops the templates that use `ambiguity`.
+    max_features : int, optional
+        Keep only so many weights, the largest.
+    pruning : bool, default=True
+        Search only the labels whose word scores are near the best.
+    forbidden_transitions : "bio" or pairs of tags, optional
+        Tags that may not be adjacent. The first of a pair may be None, for a sentence's start.
+    max_iter : int, optional
+        The most passes over the data. The default is 15, or up to 40 for a small corpus.
+    margin : float, default=1.0
+        The right tag must win by this many updates' worth. 0 is the plain perceptron.
+    dropout : float, default=0.25
+        The share of features left out of each training step.
+    patience : int or None, default=10
+        With a dev set, stop after so many passes with no gain. The best pass is kept.
+    shuffle : bool, default=True
+        Shuffle the sentences before each pass.
+    random_state : int or None, default=0
+        The seed. None draws one.
+    n_jobs : int, default=1
+        Threads for tagging. -1 is one for each core that the process may use.
+
+    Attributes
+    ----------
+    classes_ : list
+        The labels.
+    layers_, derived_layers_ : tuple of str
+        The layers of the first stage, and those of the later stages.
+    weights_ : ndarray
+        The weights, which `active_features` indexes.
+    n_iter_ : int
+        The number of passes made.
+    converged_ : bool
+        True if the last pass made no mistake.
+    dev_scores_ : list of float
+        The scores on the dev set, if there was one.
+    mistakes_ : list of int
+        The number of sentences that each pass got wrong.
+
+    Examples
+    --------
+    >>> import fasttag
+    >>> X, y = [["dogs", "bark"], ["cats", "purr"]], [["NOUN", "VERB"]] * 2
+    >>> fasttag.PerceptronTagger().fit(X, y).tag(["cats", "bark"])
+    [('cats', 'NOUN'), ('bark', 'VERB')]
+    """
 
     __module__ = "fasttag"
     _kind = "perceptron-tagger"

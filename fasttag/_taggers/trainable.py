@@ -22,6 +22,7 @@ from fasttag._tagging.model.chain_model import ChainModel
 from fasttag._tagging.model.record import Record
 from fasttag._text.column import Layer
 from fasttag._text.sentences import Example, Sentences, paired
+from fasttag._threads import first_use
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -59,7 +60,29 @@ class TrainableTagger(Tagger):
         X_dev: Sentences | None = None,
         y_dev: Sentences | None = None,
     ) -> Self:
-        """Train on sentences and their tags, which are each read once."""
+        """Train a new model on sentences and their tags.
+
+        Parameters
+        ----------
+        X : iterable of sentences
+            Each is an iterable of words, or of dicts of features. It is read once.
+        y : iterable of lists of tags
+            A tag is a string or an integer, or a tuple of them with one for each of `layers`.
+        X_dev, y_dev : as X and y, optional
+            Held-out sentences. They stop the perceptron early and calibrate its probabilities.
+
+        Returns
+        -------
+        self
+            The tagger. It has lost any segmenter and later layers that it had.
+
+        Examples
+        --------
+        >>> import fasttag
+        >>> X, y = [["dogs", "bark"], ["cats", "purr"]], [["NOUN", "VERB"]] * 2
+        >>> fasttag.PerceptronTagger().fit(X, y).predict([["cats", "bark"]])
+        [['NOUN', 'VERB']]
+        """
         return self._train(paired(X, y), _dev_examples(X_dev, y_dev))
 
     def partial_fit(
@@ -71,18 +94,64 @@ class TrainableTagger(Tagger):
         *,
         layer: Layer = None,
     ) -> Self:
-        """Continue training, with any new words and tags. `layer` names the layers that y has."""
+        """Train the model further, with any new words and tags. On a new tagger this is `fit`.
+
+        Parameters
+        ----------
+        X, y : as for `fit`
+            The new sentences and their tags.
+        X_dev, y_dev : as X and y, optional
+            Held-out sentences, on which the perceptron stops early and is calibrated again.
+            Without them it keeps the calibration that it has.
+        layer : str or tuple of str, optional
+            The layers that `y` has: some of the first stage's, or one later tagger's. By default
+            tuples are whole labels, and bare tags are of the first layer.
+
+        Returns
+        -------
+        self
+            The tagger, with its segmenter and its other stages as they were.
+
+        Examples
+        --------
+        >>> import fasttag
+        >>> X, y = [["We", "grep", "logs"]], [["PRON", "VERB", "NOUN"]]
+        >>> fasttag.load_language("en").partial_fit(X, y, layer="upos").predict(X, layer="upos")
+        [['PRON', 'VERB', 'NOUN']]
+        """
         resume = self.__sklearn_is_fitted__()
         return self._train(paired(X, y), _dev_examples(X_dev, y_dev), resume=resume, layer=layer)
 
     def fit_segmenter(self, corpus: Corpus) -> Self:
-        """Learn to split raw text as a CoNLL-U corpus from `read_corpus` does, for `tag_text`."""
+        """Learn to split raw text into sentences and words, for `tag_text`. Call it after `fit`.
+
+        Parameters
+        ----------
+        corpus : Corpus
+            What `read_corpus` gives for a CoNLL-U file.
+
+        Returns
+        -------
+        self
+            The tagger, with a new segmenter that keeps the exceptions of the old one.
+        """
         sentences, pipeline = _treebank(corpus, "fit_segmenter"), self._current()
         segmenter = Segmenter.train(sentences).inheriting_exceptions(pipeline.segmenter)
         return self._adopt(replace(pipeline, segmenter=segmenter))
 
     def fit_lemmas(self, corpus: Corpus) -> Self:
-        """Learn the layer `lemma` from a corpus that `read_corpus` gave, and this tagger's tags."""
+        """Learn the layer `lemma`, from a corpus's lemmas and this tagger's own tags.
+
+        Parameters
+        ----------
+        corpus : Corpus
+            What `read_corpus` gives for a CoNLL-U file. A lemma of `_` teaches nothing.
+
+        Returns
+        -------
+        self
+            The tagger, with the layer `lemma`.
+        """
         from fasttag._pipeline.lemma_training import with_lemmatiser
 
         examples = ((s.words, s.tags(LEMMA)) for s in _treebank(corpus, "fit_lemmas"))
@@ -98,10 +167,54 @@ class TrainableTagger(Tagger):
         *,
         templates: Iterable[Template] | None = None,
         lexicons: Lexicons | None = None,
+        order: int | None = None,
+        max_features: int | None = None,
     ) -> Self:
-        """Learn one more layer, as a stage whose templates may read the layers before it."""
-        dev = _dev_examples(X_dev, y_dev)
-        return self._train_layer(name, paired(X, y), dev, templates=templates, lexicons=lexicons)
+        """Learn one more layer, as a perceptron that may read the layers before it.
+
+        Parameters
+        ----------
+        name : str
+            The layer's name. A later layer of that name, such as `ner`, is replaced.
+        X : iterable of sentences
+            Each is an iterable of words.
+        y : iterable of lists of tags
+            BIO, IOB1 and BIOES tags give spans.
+        X_dev, y_dev : as X and y, optional
+            Held-out sentences, which stop training early and calibrate the probabilities.
+        templates : iterable of Template, optional
+            They may name an earlier layer as an attribute. The default reads words, earlier tags
+            and the model's lexicons.
+        lexicons : dict of str to mapping, optional
+            Your own classes of words, by the name that templates know them by.
+        order : {1, 2}, optional
+            How many earlier tags a tag depends on. The default is 2, or 1 for `np` and `xpos` with
+            the default templates.
+        max_features : int, optional
+            Keep only so many weights, the largest, in one byte each.
+
+        Returns
+        -------
+        self
+            The tagger, with the layer among `derived_layers_`.
+
+        Examples
+        --------
+        >>> import fasttag
+        >>> X, y = [["Add", "sea", "salt", "."]] * 5, [["O", "B-FOOD", "I-FOOD", "O"]] * 5
+        >>> tagger = fasttag.load_language("en").fit_layer("food", X, y, order=1)
+        >>> [span.text for span in tagger.tag_text("Add sea salt.")[0].spans("food")]
+        ['sea salt']
+        """
+        return self._train_layer(
+            name,
+            paired(X, y),
+            _dev_examples(X_dev, y_dev),
+            templates=templates,
+            lexicons=lexicons,
+            order=order,
+            max_features=max_features,
+        )
 
     def add_exceptions(
         self,
@@ -110,23 +223,50 @@ class TrainableTagger(Tagger):
         abbreviations: Iterable[str] | None = None,
         lemmas: Mapping[Any, str] | None = None,
     ) -> Self:
-        """Overrule the model; the exceptions are saved with it.
+        """Overrule the model's cuts and lemmas. The exceptions are saved with it.
 
-        `words` are strings to keep whole, or a dict from a string to the words to cut it into.
-        `lemmas` is by word, or by (word, part of speech).
+        Parameters
+        ----------
+        words : iterable of str, or dict of str to list of str, optional
+            Strings to keep whole, or a dict from a string to the words to cut it into.
+        abbreviations : iterable of str, optional
+            Words that keep their stop, and after which no sentence ends.
+        lemmas : dict, optional
+            From a word, or a pair of a word and its part of speech, to its lemma.
+
+        Returns
+        -------
+        self
+            The tagger, with these exceptions beside any that it had.
+
+        Examples
+        --------
+        >>> import fasttag
+        >>> tagger = fasttag.load_language("en").add_exceptions(words=["check-in"])
+        >>> [token.text for token in tagger.tag_text("The check-in was slow")[0]]
+        ['The', 'check-in', 'was', 'slow']
         """
-        pipeline = self._current()
-        if words is not None or abbreviations is not None:
-            segmenter = pipeline.require_segmenter().with_exceptions(words, abbreviations)
-            pipeline = replace(pipeline, segmenter=segmenter)
-        if lemmas is not None:
-            from fasttag._pipeline.lemma_training import with_lemma_exceptions
+        with first_use:  # or two threads would each add to the same old pipeline
+            pipeline = self._current()
+            if words is not None or abbreviations is not None:
+                segmenter = pipeline.require_segmenter().with_exceptions(words, abbreviations)
+                pipeline = replace(pipeline, segmenter=segmenter)
+            if lemmas is not None:
+                from fasttag._pipeline.lemma_training import with_lemma_exceptions
 
-            pipeline = with_lemma_exceptions(pipeline, lemmas)
-        return self._adopt(pipeline)
+                pipeline = with_lemma_exceptions(pipeline, lemmas)
+            return self._adopt(pipeline)
 
     def info(self) -> dict[str, Any]:
-        """What the model is and what it was trained on, as JSON values."""
+        """Describe the model and what it was trained on.
+
+        Returns
+        -------
+        dict
+            JSON values under `algorithm`, `layers`, `derived_layers`, `n_labels`, `n_features`,
+            `options`, `templates`, `training`, `calibrated`, `has_segmenter`, `vector_path` and
+            `card`. The counts, options and templates are those of the first stage.
+        """
         pipeline = self._current()
         model, record = pipeline.first.model, pipeline.first.record
         templates = model.features.templates if isinstance(model.features, TemplateFeatures) else []
@@ -149,7 +289,7 @@ class TrainableTagger(Tagger):
         raise NotImplementedError
 
     def _stage_learner(self) -> Learner:
-        """A later stage is always a pruned perceptron."""
+        """Return the learner of a later stage, which is always a pruned perceptron."""
         from fasttag._tagging.train.perceptron_learner import PerceptronLearner
 
         return PerceptronLearner(random_state=self.random_state)
@@ -204,6 +344,8 @@ class TrainableTagger(Tagger):
         *,
         templates: Iterable[Template] | None = None,
         lexicons: Lexicons | None = None,
+        order: int | None = None,
+        max_features: int | None = None,
         max_iter: int | None = None,
         on_progress: Progress | None = None,
     ) -> Self:
@@ -213,16 +355,21 @@ class TrainableTagger(Tagger):
 
         options = self._snapshot()
         options._check_options()
+        if order is not None:
+            check_integer("order", order, 1, 2)
+        if max_features is not None:
+            check_integer("max_features", max_features, 1)
         if name == LEMMA:
             return self._adopt(with_lemmatiser(options._current(), examples))
         if max_iter is not None:
             options.set_params(max_iter=max_iter)
         lesson = Lesson(examples, dev, options._stage_learner(), on_progress)
         design = Design(layers=name, templates=templates, lexicons=lexicons)
+        design = replace(design, order=order, max_features=max_features)
         return self._adopt(with_layer(options._current(), design, lesson))
 
     def _adopt(self, pipeline: Pipeline) -> Self:
-        """In one step, so that another thread sees all of the old model or all of the new."""
+        """Switch to a pipeline in one step, so that no thread sees part of each model."""
         results = {name: pipeline.first.record.results[name] for name in self._results}
         vars(self).update(results, _pipeline=pipeline, _searching=None)
         return self

@@ -13,18 +13,23 @@ class Record:
     n_sentences: int
     n_tokens: int
     n_later_tokens: int
-    """Those of the tokens that came after `fit`."""
+    """How many of the tokens came from `partial_fit`."""
     is_calibrated: bool
     results: dict[str, Any]
     """The tagger's public attributes, such as `n_iter_`."""
+    is_bundled: bool = False
+    """True if the stage came with fasttag, so that a user's own layers do not read it."""
 
     @property
     def size(self) -> dict[str, int]:
         return {"sentences": self.n_sentences, "tokens": self.n_tokens}
 
     def followed_by(self, later: Record) -> Record:
+        """Return the record after more training, which keeps the temperature that it finds."""
         return replace(
             later,
+            is_calibrated=later.is_calibrated or self.is_calibrated,
+            is_bundled=self.is_bundled,
             n_sentences=self.n_sentences + later.n_sentences,
             n_tokens=self.n_tokens + later.n_tokens,
             n_later_tokens=self.n_later_tokens + later.n_tokens,
@@ -32,12 +37,13 @@ class Record:
 
     def to_section(self) -> Sections:
         size = self.size | {"later_tokens": self.n_later_tokens}
-        return {"size": size, "is_calibrated": self.is_calibrated, "results": self.results}
+        section = {"size": size, "is_calibrated": self.is_calibrated, "results": self.results}
+        return section | ({"is_bundled": True} if self.is_bundled else {})
 
     @classmethod
     def from_section(cls, section: Sections) -> Record:
         size = section["size"]
         counts = size["sentences"], size["tokens"], size.get("later_tokens", 0)
         n_sentences, n_tokens, n_later = (max(int(count), 0) for count in counts)
-        results = dict(section["results"])
-        return cls(n_sentences, n_tokens, n_later, bool(section["is_calibrated"]), results)
+        results, is_calibrated = dict(section["results"]), bool(section["is_calibrated"])
+        return cls(n_sentences, n_tokens, n_later, is_calibrated, results, "is_bundled" in section)
