@@ -37,8 +37,8 @@ Lexicon = dict[str, Any]
 
 
 def english_lexicons() -> dict[str, Lexicon]:
-    log_probabilities = _spacy_table("en_lexeme_prob")
-    all_clusters = _spacy_table("en_lexeme_cluster")
+    log_probabilities = spacy_table("en_lexeme_prob")
+    all_clusters = spacy_table("en_lexeme_cluster")
     clustered = (word for word, cluster in all_clusters.items() if cluster and word.strip())
     words = sorted(clustered, key=lambda word: -log_probabilities.get(word, -99))[:N_WORDS]
     clusters = {word: all_clusters[word] for word in words}
@@ -74,7 +74,7 @@ def verb_lexicon(rows: Iterable[tuple[str, str, str]]) -> Lexicon:
 
 def common_words() -> list[str]:
     """The commonest of the words that are mostly written in lower case."""
-    log_probabilities = _spacy_table("en_lexeme_prob")
+    log_probabilities = spacy_table("en_lexeme_prob")
     forms = {form for form, _, _ in inflections() if len(form) > 1}
     ratios = _capitalisation(forms & log_probabilities.keys(), log_probabilities)
     words = sorted(word for word, ratio in ratios.items() if ratio < 0)
@@ -119,7 +119,7 @@ def _inflection_rows() -> Iterator[tuple[str, str, tuple[str, ...], str]]:
 
 
 @cache
-def _spacy_table(name: str) -> dict[str, Any]:
+def spacy_table(name: str) -> dict[str, Any]:
     path = _package_file("spacy-lookups-data", f"spacy_lookups_data/data/{name}.json.gz")
     return json.loads(gzip.decompress(path.read_bytes()))
 

@@ -12,7 +12,7 @@ from fasttag._pipeline import layer_designs, phrase_stage
 from fasttag._pipeline.held_out import annotate_held_out
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._pipeline.tagger_stage import TaggerStage
-from fasttag._pipeline.training import DEFAULT_ORDER, Design, Lesson
+from fasttag._pipeline.training import DEFAULT_ORDER, Design, Lesson, iob1_to_bio
 from fasttag._tagging.features.templates import BUILT_IN
 from fasttag._tagging.train.dev_set import DevSet
 from fasttag._tagging.train.fit import Start, fit
@@ -67,13 +67,13 @@ def with_layer_continued(pipeline: Pipeline, layer: Layer, lesson: Lesson) -> Pi
     """Return the pipeline with a later stage trained further."""
     stage = pipeline.tagger_of(layer, "partial_fit")
     (name,), text = stage.layers, _read(lesson.examples)
-    if len(stage.model.labels.layers) > 1:
+    if stage.forbidden_transitions == "bio":
         tags = {tag for (tag,) in text.labels.tags}
         is_phrases = isinstance(stage, phrase_stage.PhraseStage)
         if not (tags <= set(phrase_stage.TAGS) if is_phrases else are_bio_tags(tags | {"B"})):
             example = ", ".join(sorted(stage.tag_set(name))[:3])
             raise ValueError(f"the layer {name!r} takes BIO tags such as {example}")
-        text = _with_ends(text)
+        text = _with_ends(text) if len(stage.model.labels.layers) > 1 else iob1_to_bio(text, "bio")
     pipeline.annotate(text.batch, stage.reads)
     model, record = fit(
         text,

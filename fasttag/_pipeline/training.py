@@ -82,7 +82,7 @@ def first_stage(design: Design, lesson: Lesson) -> TaggerStage:
         start = Start(OwnFeatures(NameIndex()), layers, order)
     text = read(examples, start.features.new_batch(to_learn=True), len(layers))
     model, record = fit(
-        _iob1_to_bio(text, design.forbidden_transitions),
+        iob1_to_bio(text, design.forbidden_transitions),
         start,
         lesson.learner,
         dev=None if lesson.dev is None else DevSet(lesson.dev, layers),
@@ -106,7 +106,7 @@ def continued(pipeline: Pipeline, layer: Layer, lesson: Lesson) -> Pipeline:
         examples = with_all_layers(examples, stage.predictor, layers)
     text = read(examples, stage.model.features.new_batch(to_learn=True), len(stage.layers))
     model, record = fit(
-        _iob1_to_bio(text, stage.forbidden_transitions),
+        iob1_to_bio(text, stage.forbidden_transitions),
         Start.continuing(stage.model, stage.record),
         lesson.learner,
         dev=None if lesson.dev is None else DevSet(lesson.dev, layers),
@@ -127,7 +127,7 @@ def peek(examples: Iterable[Example]) -> tuple[Example, Iterable[Example]]:
     return seen[-1], chain(seen[1:], iterator)
 
 
-def _iob1_to_bio(text: TaggedText, rule: Any) -> TaggedText:
+def iob1_to_bio(text: TaggedText, rule: Any) -> TaggedText:
     """Turn IOB1 tags into BIO if the rule is "bio", which forbids how IOB1 begins a span."""
     layers = list(zip(*text.labels.tags, strict=True))
     if not (isinstance(rule, str) and rule == "bio" and any(map(are_bio_tags, layers))):

@@ -100,8 +100,8 @@ def test_layers_together_are_those_alone(english):
 
 
 def test_a_missing_layer_names_those_there_are(english):
-    with pytest.raises(ValueError, match="no layer 'ner'; it has upos, xpos, feats, lemma, np"):
-        fasttag.tag_text(TEXT)[0].spans("ner")
+    with pytest.raises(ValueError, match="no layer 'vp'; it has upos, xpos, feats, lemma, np, ner"):
+        fasttag.tag_text(TEXT)[0].spans("vp")
     with pytest.raises(ValueError, match="'lemma' is not one"):
         english.predict_confidence([["geese"]], layer="lemma")
 

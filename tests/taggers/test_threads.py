@@ -69,6 +69,14 @@ def test_the_first_calls_for_every_layer_of_raw_text():
     assert at_once(*[lambda: read(fresh)] * N_THREADS) == [read(fasttag.load_bundled())] * N_THREADS
 
 
+def test_no_exception_is_lost_when_threads_add_them():
+    english = fasttag.load_bundled()
+    words = [f"a{i}/b" for i in range(100)]
+    shares = [words[i::N_THREADS] for i in range(N_THREADS)]
+    at_once(*[lambda s=s: [english.add_exceptions(words=[word]) for word in s] for s in shares])
+    assert [token.text for s in english.tag_text(" ".join(words)) for token in s] == words
+
+
 def test_options_change_while_other_threads_tag(tagger, dev):
     model = copy.copy(tagger)
     settings = [

@@ -1,0 +1,109 @@
+"""The bundled model's names beside spaCy's en_core_web_sm: their accuracy and their rate."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, chain
+
+import numpy as np
+
+import fasttag
+from benchmarks.bench import LONG, Bench
+from benchmarks.report import Table, Target, at_least
+from benchmarks.systems import Sentences
+from fasttag._text.column import Column
+from fasttag._text.spans import find_spans
+
+TYPES = ("PER", "ORG", "LOC")
+SPACY_TYPES = {"PERSON": "PER", "ORG": "ORG", "GPE": "LOC", "LOC": "LOC", "FAC": "LOC"}
+OURS, THEIRS = "fasttag", "en_core_web_sm"
+GOALS = {"ewt": 74}
+SCORES_NOTE = (
+    "Exact spans, on gold tokens. spaCy's PERSON is PER, and its GPE, LOC and FAC are LOC. A "
+    "leading `the` and a trailing `'s` or stop are trimmed, for gold and both systems."
+)
+RATES_NOTE = "From raw paragraphs, first pass. spaCy runs only its tokenizer and `ner`."
+
+Name = tuple[str, int, int]
+"""A name's type, and its start and stop among all the tokens of a file."""
+
+
+def run(bench: Bench) -> Iterator[Table | Target]:
+    if bench.names is None:
+        return
+    for path in sorted(bench.names.glob("test/*.iob2")):
+        corpus = fasttag.read_corpus(path)
+        n_sentences = bench.size(len(corpus.tokens))
+        yield from accuracies(path.stem, corpus.tokens[:n_sentences], corpus.labels[:n_sentences])
+    yield from rates(bench)
+
+
+def accuracies(title: str, sentences: Sentences, tags: Sentences) -> Iterator[Table | Target]:
+    words = [*chain(*sentences)]
+    gold = trimmed(marked_names(tags), words)
+    ours = marked_names(fasttag.load_bundled("en").predict(sentences, layer="ner"))
+    found = trimmed(ours, words), trimmed(spacy_names(sentences), words)
+    rows = [
+        [label, *(figure for names in found for figure in scores(gold, names, types))]
+        for label, types in {**{label: [label] for label in TYPES}, "All three": TYPES}.items()
+    ]
+    measures = (f"{system} {measure}" for system in (OURS, THEIRS) for measure in ("P", "R", "F1"))
+    columns = {"Type": "", **dict.fromkeys(measures, ".1f")}
+    yield Table(f"Names in {title}", columns, rows, SCORES_NOTE)
+    if title in GOALS:
+        yield at_least(GOALS[title], f"Names in {title}, F1", rows[-1][3])
+
+
+def scores(gold: set[Name], found: set[Name], types: Sequence[str]) -> list[float]:
+    """Return the precision, recall and F1 of the names of these types, in percent."""
+    n_right, n_found, n_gold = (
+        sum(label in types for label, _, _ in names) for names in (gold & found, found, gold)
+    )
+    return [100 * n_right / (n or 1) for n in (n_found, n_gold, (n_found + n_gold) / 2)]
+
+
+def trimmed(names: Iterable[Name], words: list[str]) -> set[Name]:
+    result = set()
+    for label, start, stop in names:
+        start += stop > start + 1 and words[start].lower() == "the"
+        stop -= stop > start + 1 and words[stop - 1] in ("'s", "’s", ".")
+        result.add((label, start, stop))
+    return result
+
+
+def marked_names(tags: Sentences) -> set[Name]:
+    return find_spans(Column.of(chain(*tags)), np.cumsum([0, *map(len, tags)])).as_set()
+
+
+def spacy_names(sentences: Sentences) -> Iterator[Name]:
+    import spacy
+    from spacy.tokens import Doc
+
+    nlp = spacy.load(THEIRS)
+    docs = nlp.pipe(Doc(nlp.vocab, words) for words in sentences)
+    for offset, doc in zip(accumulate(map(len, sentences), initial=0), docs, strict=False):
+        for name in doc.ents:
+            yield SPACY_TYPES.get(name.label_, "MISC"), offset + name.start, offset + name.end
+
+
+def rates(bench: Bench) -> Iterator[Table | Target]:
+    fast, slow = bench.raw_text_rates({OURS: load_fasttag, THEIRS: load_spacy}, LONG).values()
+    columns, rows = {"System": "", "Tokens/s": ",.0f"}, [[OURS, fast], [THEIRS, slow]]
+    yield Table("Names alone", columns, rows, RATES_NOTE)
+    yield at_least(150, f"Rate, {OURS} ÷ {THEIRS}", fast / slow)
+
+
+def load_fasttag() -> Callable[[list[str]], int]:
+    tagger = fasttag.load_bundled("en")
+
+    def names(text: str) -> list[list[fasttag.Span]]:
+        return [sentence.spans("ner") for sentence in tagger.tag_text(text)]
+
+    names("Load.")
+    return lambda paragraphs: sum(len(found) for text in paragraphs for found in names(text))
+
+
+def load_spacy() -> Callable[[list[str]], int]:
+    import spacy
+
+    nlp = spacy.load(THEIRS, enable=["ner"])
+    nlp("Load.")
+    return lambda paragraphs: sum(len(doc.ents) for doc in nlp.pipe(paragraphs))

@@ -1,0 +1,97 @@
+"""The bundled layer `ner`, and what a user's own layers take from it."""
+
+import copy
+
+import pytest
+
+import fasttag
+from fasttag import Template
+
+X = [["Ada", "Vale", "left", "Oslo", "."], ["We", "met", "Jon", "in", "Lima", "."]] * 5
+NAMES = [["B-PER", "I-PER", "O", "B-LOC", "O"], ["O", "O", "B-PER", "O", "B-LOC", "O"]] * 5
+PARTS = [["N", "N", "V", "N", "."], ["P", "V", "N", "I", "N", "."]] * 5
+
+
+def names_in(text):
+    sentences = fasttag.tag_text(text)
+    return [(span.text, span.label) for sentence in sentences for span in sentence.spans("ner")]
+
+
+def stage_of(tagger, layer):
+    return tagger._current().tagger_of(layer, "a test")
+
+
+@pytest.fixture(scope="module")
+def with_parts():
+    return fasttag.load_language("en").fit_layer("part", X, PARTS)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "Maria Okafor left the World Bank for a French startup in Nairobi.",
+            [
+                ("Maria Okafor", "PER"),
+                ("World Bank", "ORG"),
+                ("French", "MISC"),
+                ("Nairobi", "LOC"),
+            ],
+        ),
+        ("i met sarah in chicago last week", [("sarah", "PER"), ("chicago", "LOC")]),
+        ("Floods Close Schools Across Portugal", [("Portugal", "LOC")]),
+        ("Ask Dr Patel on Monday.", [("Patel", "PER")]),
+        ("Many Catholics and Jews stayed.", [("Catholics", "MISC"), ("Jews", "MISC")]),
+        ("Stir in the Fresh Parsley and the Bell Peppers.", []),
+    ],
+)
+def test_names(text, expected):
+    assert names_in(text) == expected
+
+
+def test_the_bundled_names_reach_their_target(shared):
+    corpus = fasttag.read_corpus(shared("names/test/ewt.iob2"))
+    found = fasttag.load_bundled().predict(corpus.tokens, layer="ner")
+    # The file does not mark MISC.
+    found = [["O" if tag.endswith("MISC") else tag for tag in tags] for tags in found]
+    (layer,) = fasttag.evaluate(corpus, found).layers.values()
+    assert layer["spans"]["f1"] > 0.74
+
+
+def test_a_new_layer_has_the_lexicons_of_names_but_does_not_read_the_names(with_parts):
+    stage = stage_of(with_parts, "part")
+    assert stage.reads == ("upos", "xpos")
+    assert Template(("name_kind", 0)) in stage.model.features.templates
+
+
+def test_a_users_names_come_last_and_other_layers_may_read_them(with_parts):
+    tagger = copy.copy(with_parts).fit_layer("ner", X, NAMES)
+    assert tagger.derived_layers_[-2:] == ("part", "ner")
+    assert "part" in stage_of(tagger, "ner").reads
+    assert Template(("name_kind", 0)) in stage_of(tagger, "ner").model.features.templates
+    assert "ner" in stage_of(tagger.fit_layer("other", X, PARTS), "other").reads
+
+
+def test_names_that_a_layer_reads_are_replaced_in_their_place(tmp_path):
+    tagger = fasttag.load_language("en")
+    tagger.fit_layer("copy", X, NAMES, templates=[Template(("ner", 0))])
+    tagger.fit_layer("ner", X, NAMES, templates=[Template(("lower", 0))]).save(tmp_path / "m")
+    assert fasttag.load(tmp_path / "m").predict(X, layer="copy") == NAMES
+
+
+def test_the_bundled_names_learn_a_new_type():
+    words, tags = ["Take", "Zorvex", "daily", "."], ["O", "B-DRUG", "O", "O"]
+    tagger = fasttag.load_language("en")
+    with pytest.raises(ValueError, match="takes BIO tags"):
+        tagger.partial_fit([words], [["O", "DRUG", "O", "O"]], layer="ner")
+    tagger.partial_fit([words] * 10, [tags] * 10, layer="ner")
+    assert tagger.predict([words, *X[:2]], layer="ner") == [tags, *NAMES[:2]]
+
+
+def test_a_layers_order_and_size(tagger, train):
+    sized = copy.copy(tagger).fit_layer("fine", train.X, train.xpos, order=1, max_features=50)
+    model = stage_of(sized, "fine").model
+    assert (model.history.order, len(model.weights)) == (1, 50)
+    for option in ({"order": 3}, {"order": 0}, {"max_features": 0}):
+        with pytest.raises(ValueError, match=next(iter(option))):
+            sized.fit_layer("fine", train.X, train.xpos, **option)
