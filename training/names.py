@@ -16,7 +16,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import TypeVar
@@ -45,12 +45,15 @@ T = TypeVar("T")
 
 LAYER = "ner"
 READS = ("upos", "xpos")
-N_WEIGHTS = 1_100_000
-N_PASSES = 12
+N_WEIGHTS = 1_000_000
+N_PASSES = 10
+# With this share of the usual beam, words alone settle nine tokens in ten. It costs half a point.
+BEAM = 0.4
 
 # The only web text that people labelled is small, and has no MISC.
 WEB = "ewt"
 WEB_REPEATS = 4
+EDITED_REPEATS = 2
 # The tokens to read of each text that the teacher labels. Most sentences with no name are dropped.
 TEXT_TOKENS = {
     "masc": 500_000,
@@ -96,7 +99,7 @@ def templates() -> list[Template]:
         Template((kind, 0), ("upos", 0), ("name_capitals", 0)),
         Template(("name_cluster", 0), ("upos", 0)),
         Template(("casing", 0), ("shape", 0), ("name_capitals", 0)),
-        *(Template(("shape", i), ("shape", i + 1)) for i in (-1, 0)),
+        *(Template((kind, 0), ("shape", i)) for i in (-1, 1)),
         *(Template(*(("upos", i + j) for j in near)) for i in near),
     ]
 
@@ -118,12 +121,26 @@ class Recipe:
         swapper = NameSwapper(self.lists, self.base.require_segmenter(), rng)
         labelled = self._cached("labelled", self._label_texts)
         web = [*self.gold[WEB] * WEB_REPEATS, *labelled.pop("treebank")]
-        edited = [e for source, examples in self.gold.items() if source != WEB for e in examples]
+        edited = _edited(self.gold)
         others = [*chain(*labelled.values())]
         swapped = [*swapper.swapped(web + edited, 0.7), *swapper.swapped(others, 0.2)]
-        examples = [*web, *edited, *others, *swapped, *recased(web + others, 0.25, rng)]
+        examples = [
+            *web,
+            *edited * EDITED_REPEATS,
+            *others,
+            *swapped,
+            *recased(web + others, 0.25, rng),
+        ]
         examples += recased(edited + swapped, 0.04, rng)
-        return self._trained(examples, N_PASSES, N_WEIGHTS)
+        stage = self._trained(examples, N_PASSES, N_WEIGHTS)
+        decoding = replace(stage.model.decoding, beam=BEAM * stage.model.decoding.beam)
+        # The web text's dev set lacks MISC, so it would take right answers for errors.
+        dev = DevSet(
+            _edited(self._read("dev")), (LAYER,), partial(self.base.annotate, layers=READS)
+        )
+        model = dev.calibrated(replace(stage.model, decoding=decoding))
+        record = replace(stage.record, is_calibrated=True, is_bundled=True)
+        return self.base.with_stage(replace(stage, model=model, record=record))
 
     @cached_property
     def vectors(self) -> Vectors:
@@ -154,8 +171,8 @@ class Recipe:
         files = self._read("train")
 
         def with_misc() -> Iterator[Example]:
-            others = [e for source, examples in files.items() if source != WEB for e in examples]
-            found = _names_in([words for words, _ in files[WEB]], self._trained(others, 4))
+            tagger = self.base.with_stage(self._trained(_edited(files), 4))
+            found = _names_in([words for words, _ in files[WEB]], tagger)
             for (words, tags), names in zip(files[WEB], found, strict=True):
                 misc = [n for n in names if n[0] == "MISC" and set(tags[n[1] : n[2]]) == {"O"}]
                 yield words, tags_of(spans_of(tags) + misc, len(words))
@@ -166,7 +183,7 @@ class Recipe:
         rng = random.Random(0)
         examples = [*chain(*self.gold.values()), *self.gold[WEB] * (WEB_REPEATS - 1)]
         teacher = Teacher(self.vectors, self.lists, self.kinds).fit(examples)
-        tagger = self._trained([*examples, *recased(examples, 0, rng)], 6)
+        tagger = self.base.with_stage(self._trained([*examples, *recased(examples, 0, rng)], 6))
         labelled = {}
         for source, sentences, upos in self._unlabelled():
             is_gold = source == "treebank"
@@ -211,7 +228,7 @@ class Recipe:
 
     def _trained(
         self, examples: Sequence[Example], n_passes: int, n_weights: int | None = None
-    ) -> Pipeline:
+    ) -> TaggerStage:
         """Train with plain BIO labels, which score as well here as BIOES and are half as many."""
         text = read(examples, TokenBatch(), n_layers=1)
         print(f"Training on {text.batch.n_tokens:,} tokens", file=sys.stderr)
@@ -219,14 +236,7 @@ class Recipe:
         features = Design(templates=templates(), lexicons=self.lexicons).word_features(READS)
         learner = PerceptronLearner(max_iter=n_passes, margin=3)
         model, record = fit(text, Start(features, [LAYER], 1), learner, max_features=n_weights)
-        # The web text's dev set lacks MISC, so it would take right answers for errors.
-        dev = [e for source, held in self._read("dev").items() if source != WEB for e in held]
-        model = DevSet(dev, (LAYER,), lambda batch: self.base.annotate(batch, READS)).calibrated(
-            model
-        )
-        record = replace(record, is_calibrated=True, is_bundled=True)
-        stage = TaggerStage(model, record, (LAYER,), "bio")
-        return self.base.with_stage(stage)
+        return TaggerStage(model, record, (LAYER,), "bio")
 
     def _read(self, part: str) -> dict[str, list[Example]]:
         paths = sorted(self.names.glob(f"{part}/*.iob2"))
@@ -247,6 +257,11 @@ class Recipe:
             print(f"Making {path}", file=sys.stderr)
             path.write_bytes(pickle.dumps(make()))
         return pickle.loads(path.read_bytes())
+
+
+def _edited(files: dict[str, list[Example]]) -> list[Example]:
+    """Return the sentences of all the files but the web text's."""
+    return [example for source, examples in files.items() if source != WEB for example in examples]
 
 
 def _tags_in(sentences: list[list[str]], pipeline: Pipeline, layer: str) -> list[list[str]]:

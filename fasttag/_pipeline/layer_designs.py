@@ -11,7 +11,7 @@ from fasttag._pipeline.tagger_stage import TaggerStage
 from fasttag._pipeline.training import Design
 from fasttag._tagging.features.template_features import TemplateFeatures
 from fasttag._tagging.features.templates import AMBIGUITY, Template, default_templates
-from fasttag._tagging.features.vocabulary import Lexicon
+from fasttag._tagging.features.vocabulary import Vocabulary
 from fasttag._tagging.labels.label_set import FEATURE_LAYER
 
 # A larger layer's pairs and triples of tags are too rare to learn from.
@@ -42,7 +42,7 @@ def completed(design: Design, earlier: Pipeline, names: TaggerStage | None) -> D
     inherited = _lexicons_of(earlier.first) | (_lexicons_of(names, "name_") if names else {})
     templates = layer_templates(layers)
     templates += [Template((name, offset)) for name in inherited for offset in (-1, 0, 1)]
-    return replace(design, templates=templates, lexicons={**inherited, **(design.lexicons or {})})
+    return replace(design, templates=templates, inherited=inherited)
 
 
 def layer_templates(layers: Sequence[str]) -> list[Template]:
@@ -77,8 +77,8 @@ def _tag_templates(layer: str) -> list[Template]:
     return [Template(*((layer, offset) for offset in window)) for window in windows]
 
 
-def _lexicons_of(stage: TaggerStage, prefix: str = "") -> dict[str, Lexicon]:
-    features = stage.model.features
-    assert isinstance(features, TemplateFeatures)
-    names = (name for name in features.vocabulary.classes if name != AMBIGUITY)
-    return {name: Lexicon(features.vocabulary, name) for name in names if name.startswith(prefix)}
+def _lexicons_of(stage: TaggerStage, prefix: str = "") -> dict[str, Vocabulary]:
+    assert isinstance(stage.model.features, TemplateFeatures)
+    vocabulary = stage.model.features.vocabulary
+    names = (name for name in vocabulary.classes if name != AMBIGUITY and name.startswith(prefix))
+    return dict.fromkeys(names, vocabulary)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
+
+import numpy as np
 
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._pipeline.tagger_stage import TaggerStage
@@ -53,10 +55,14 @@ class Design:
     ambiguity_classes: bool = True
     max_features: int | None = None
     forbidden_transitions: Any = None
+    inherited: Mapping[str, Vocabulary] = field(default_factory=dict)
+    """Lexicons of other stages, each by its name in the vocabulary that holds it."""
 
     def word_features(self, earlier_layers: Sequence[str] = ()) -> TemplateFeatures:
         """Return the features of these templates, before they have seen any text."""
         lexicons = _named("lexicons", self.lexicons, "mappings of words to classes")
+        inherited = {name: held for name, held in self.inherited.items() if name not in lexicons}
+        lexicons = {name: lexicons.get(name, {}) for name in (*inherited, *lexicons)}
         functions = _named("functions", self.functions, "functions of a word")
         templates = resolve_templates(
             self.templates, [*lexicons, *functions], self.ambiguity_classes, earlier_layers
@@ -65,6 +71,7 @@ class Design:
             if name.startswith(NEAREST) and not (name.removeprefix(NEAREST) in lexicons and offset):
                 raise ValueError(f"{(name, offset)} needs a lexicon's name, and an offset but 0")
         vocabulary = Vocabulary.start(attributes_of(templates), lexicons, functions, earlier_layers)
+        _copy_lexicons(inherited, vocabulary)
         return TemplateFeatures(templates, vocabulary)
 
 
@@ -139,6 +146,17 @@ def iob1_to_bio(text: TaggedText, rule: Any) -> TaggedText:
             chain.from_iterable(map(as_bio, sentences) if are_bio_tags(tags) else sentences)
         )
     return replace(text, labels=Column.of(zip(*columns, strict=True)))
+
+
+def _copy_lexicons(sources: Mapping[str, Vocabulary], target: Vocabulary) -> None:
+    """Copy whole arrays of classes, since a word at a time would take seconds."""
+    words, distinct = target.lexicon_words, dict.fromkeys(sources.values())
+    rows = {v: np.array([*map(words.add, v.lexicon_words)], int) for v in distinct}
+    for name, classes in target.classes.items():
+        target.classes[name] = np.pad(classes, (0, len(words) - len(classes)))
+    for name, source in sources.items():
+        numbers = np.array([*map(target.tables[name].add, source.tables[name])])
+        target.classes[name][rows[source]] = numbers[source.classes[name]]
 
 
 def _named(option: str, value: Any, what: str) -> Mapping[str, Any]:

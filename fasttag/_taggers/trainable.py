@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from fasttag._estimator import Functions, check_flag, check_integer, count_threads
@@ -206,15 +207,9 @@ class TrainableTagger(Tagger):
         >>> [span.text for span in tagger.tag_text("Add sea salt.")[0].spans("food")]
         ['sea salt']
         """
-        return self._train_layer(
-            name,
-            paired(X, y),
-            _dev_examples(X_dev, y_dev),
-            templates=templates,
-            lexicons=lexicons,
-            order=order,
-            max_features=max_features,
-        )
+        dev = _dev_examples(X_dev, y_dev)
+        train = partial(self._train_layer, order=order, max_features=max_features)
+        return train(name, paired(X, y), dev, templates=templates, lexicons=lexicons)
 
     def add_exceptions(
         self,

@@ -96,7 +96,10 @@ def test_layers_together_are_those_alone(english):
     assert english.predict(X, layer=EVERY_LAYER) == together
     assert english.score(X, together, layer=EVERY_LAYER) == 1
     assert english.predict(X) == [[label[:2] for label in labels] for labels in together]
-    assert (english.layers_, english.derived_layers_) == (EVERY_LAYER[:2], EVERY_LAYER[2:])
+    assert (english.layers_, english.derived_layers_) == (
+        EVERY_LAYER[:2],
+        (*EVERY_LAYER[2:], "ner"),
+    )
 
 
 def test_a_missing_layer_names_those_there_are(english):

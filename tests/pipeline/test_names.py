@@ -6,6 +6,7 @@ import pytest
 
 import fasttag
 from fasttag import Template
+from fasttag._tagging.features.vocabulary import Lexicon
 
 X = [["Ada", "Vale", "left", "Oslo", "."], ["We", "met", "Jon", "in", "Lima", "."]] * 5
 NAMES = [["B-PER", "I-PER", "O", "B-LOC", "O"], ["O", "O", "B-PER", "O", "B-LOC", "O"]] * 5
@@ -42,7 +43,7 @@ def with_parts():
         ("Floods Close Schools Across Portugal", [("Portugal", "LOC")]),
         ("Ask Dr Patel on Monday.", [("Patel", "PER")]),
         ("Many Catholics and Jews stayed.", [("Catholics", "MISC"), ("Jews", "MISC")]),
-        ("Stir in the Fresh Parsley and the Bell Peppers.", []),
+        ("Stir in the Fresh Parsley and the Sour Cream.", []),
     ],
 )
 def test_names(text, expected):
@@ -62,6 +63,16 @@ def test_a_new_layer_has_the_lexicons_of_names_but_does_not_read_the_names(with_
     stage = stage_of(with_parts, "part")
     assert stage.reads == ("upos", "xpos")
     assert Template(("name_kind", 0)) in stage.model.features.templates
+    for layer, name in [("upos", "cluster4"), ("ner", "name_kind")]:
+        ours, theirs = stage.model.features, stage_of(with_parts, layer).model.features
+        assert Lexicon(ours.vocabulary, name) == Lexicon(theirs.vocabulary, name)
+
+
+def test_a_users_lexicon_takes_the_place_of_one_with_its_name():
+    lexicons = {"name_kind": {"Ada": "mine"}}
+    tagger = fasttag.load_language("en").fit_layer("part", X, PARTS, lexicons=lexicons)
+    vocabulary = stage_of(tagger, "part").model.features.vocabulary
+    assert Lexicon(vocabulary, "name_kind") == {"Ada": "mine"}
 
 
 def test_a_users_names_come_last_and_other_layers_may_read_them(with_parts):

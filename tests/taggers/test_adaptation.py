@@ -89,3 +89,15 @@ def test_known_weights_take_small_steps_and_new_ones_whole_steps():
     model.partial_fit([[["old", "new"]], *[[["other"]]] * 99], [["A"]] * 100)
     assert lead("new") > 1
     assert lead("old") - before == pytest.approx(0.2 * lead("new"))
+
+
+@pytest.mark.filterwarnings("error")
+def test_without_a_dev_set_the_calibration_stays(train, dev):
+    english = fasttag.load_language("en")
+    before = np.concatenate(english.predict_confidence(dev.X, layer="upos")).mean()
+    english.partial_fit([["We", "grep", "logs"]], [["PRON", "VERB", "NOUN"]], layer="upos")
+    after = np.concatenate(english.predict_confidence(dev.X, layer="upos")).mean()
+    assert english.info()["calibrated"]
+    assert after == pytest.approx(before, abs=0.01)
+    uncalibrated = fasttag.PerceptronTagger().fit(train.X, train.upos).partial_fit(X, UPOS)
+    assert not uncalibrated.info()["calibrated"]

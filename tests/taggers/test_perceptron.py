@@ -84,11 +84,6 @@ def test_a_dev_set_calibrates_the_probabilities(train):
     assert tagger.info()["calibrated"]
     assert confidence == approx(tagger.score(X[720:], y[720:]), abs=0.03)
 
-    tagger.partial_fit(X[:20], y[:20])
-    confidence = np.concatenate(tagger.predict_confidence(X[720:])).mean()
-    assert tagger.info()["calibrated"]
-    assert confidence == approx(tagger.score(X[720:], y[720:]), abs=0.03)
-
 
 def test_without_a_dev_set_it_warns_that_they_are_not(train):
     tagger = PerceptronTagger().fit(train.X, train.upos)
