@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
+
+import numpy as np
 
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._pipeline.tagger_stage import TaggerStage
@@ -28,10 +30,12 @@ from fasttag._text.column import Column, Layer, layer_names
 from fasttag._text.sentences import Example
 from fasttag._text.spans import are_bio_tags, as_bio
 
+DEFAULT_ORDER = 2
+
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """What to learn from, and how."""
+    """The data and the learner of one training run."""
 
     examples: Iterable[Example]
     dev: Iterable[Example] | None
@@ -41,20 +45,24 @@ class Lesson:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Design:
-    """The shape of a new tagger, as a user's options give it."""
+    """The options that fix a new tagger's layers, features and size."""
 
     layers: Layer = None
-    order: int = 2
+    order: int | None = None
     templates: Iterable[Template] | None = None
     lexicons: Lexicons | None = None
     functions: WordFunctions | None = None
     ambiguity_classes: bool = True
     max_features: int | None = None
     forbidden_transitions: Any = None
+    inherited: Mapping[str, Vocabulary] = field(default_factory=dict)
+    """Lexicons of other stages, each by its name in the vocabulary that holds it."""
 
     def word_features(self, earlier_layers: Sequence[str] = ()) -> TemplateFeatures:
-        """Templates that have seen no text."""
+        """Return the features of these templates, before they have seen any text."""
         lexicons = _named("lexicons", self.lexicons, "mappings of words to classes")
+        inherited = {name: held for name, held in self.inherited.items() if name not in lexicons}
+        lexicons = {name: lexicons.get(name, {}) for name in (*inherited, *lexicons)}
         functions = _named("functions", self.functions, "functions of a word")
         templates = resolve_templates(
             self.templates, [*lexicons, *functions], self.ambiguity_classes, earlier_layers
@@ -63,6 +71,7 @@ class Design:
             if name.startswith(NEAREST) and not (name.removeprefix(NEAREST) in lexicons and offset):
                 raise ValueError(f"{(name, offset)} needs a lexicon's name, and an offset but 0")
         vocabulary = Vocabulary.start(attributes_of(templates), lexicons, functions, earlier_layers)
+        _copy_lexicons(inherited, vocabulary)
         return TemplateFeatures(templates, vocabulary)
 
 
@@ -71,15 +80,16 @@ def first_stage(design: Design, lesson: Lesson) -> TaggerStage:
     layers = ("tag",) if design.layers is None else layer_names(design.layers)
     if len(set(layers)) < len(layers):
         raise ValueError(f"layers must be distinct names, not {design.layers!r}")
+    order = design.order or DEFAULT_ORDER
     if not tokens or not isinstance(tokens[0], FEATURE_TYPES):
-        start = Start(design.word_features(), layers, design.order)
+        start = Start(design.word_features(), layers, order)
     elif design.templates is not None or design.lexicons or design.functions:
         raise ValueError("templates, lexicons and functions apply to words, not to features")
     else:
-        start = Start(OwnFeatures(NameIndex()), layers, design.order)
+        start = Start(OwnFeatures(NameIndex()), layers, order)
     text = read(examples, start.features.new_batch(to_learn=True), len(layers))
     model, record = fit(
-        _as_ruled(text, design.forbidden_transitions),
+        iob1_to_bio(text, design.forbidden_transitions),
         start,
         lesson.learner,
         dev=None if lesson.dev is None else DevSet(lesson.dev, layers),
@@ -91,7 +101,7 @@ def first_stage(design: Design, lesson: Lesson) -> TaggerStage:
 
 
 def continued(pipeline: Pipeline, layer: Layer, lesson: Lesson) -> Pipeline:
-    """The pipeline with its first stage trained further, on some or all of its layers.
+    """Return the pipeline with its first stage trained further, on some or all of its layers.
 
     No weight is dropped: what a little new data teaches is small beside the old, and would be the
     first to go.
@@ -103,7 +113,7 @@ def continued(pipeline: Pipeline, layer: Layer, lesson: Lesson) -> Pipeline:
         examples = with_all_layers(examples, stage.predictor, layers)
     text = read(examples, stage.model.features.new_batch(to_learn=True), len(stage.layers))
     model, record = fit(
-        _as_ruled(text, stage.forbidden_transitions),
+        iob1_to_bio(text, stage.forbidden_transitions),
         Start.continuing(stage.model, stage.record),
         lesson.learner,
         dev=None if lesson.dev is None else DevSet(lesson.dev, layers),
@@ -114,7 +124,7 @@ def continued(pipeline: Pipeline, layer: Layer, lesson: Lesson) -> Pipeline:
 
 
 def peek(examples: Iterable[Example]) -> tuple[Example, Iterable[Example]]:
-    """The first example that has tokens, and all the examples."""
+    """Return the first example that has tokens, and all the examples."""
     iterator = iter(examples)
     seen: list[Example] = [([], [])]
     for example in iterator:
@@ -124,8 +134,8 @@ def peek(examples: Iterable[Example]) -> tuple[Example, Iterable[Example]]:
     return seen[-1], chain(seen[1:], iterator)
 
 
-def _as_ruled(text: TaggedText, rule: Any) -> TaggedText:
-    """The rule "bio" forbids how IOB1 begins a span, so such tags are learned as BIO."""
+def iob1_to_bio(text: TaggedText, rule: Any) -> TaggedText:
+    """Turn IOB1 tags into BIO if the rule is "bio", which forbids how IOB1 begins a span."""
     layers = list(zip(*text.labels.tags, strict=True))
     if not (isinstance(rule, str) and rule == "bio" and any(map(are_bio_tags, layers))):
         return text
@@ -136,6 +146,17 @@ def _as_ruled(text: TaggedText, rule: Any) -> TaggedText:
             chain.from_iterable(map(as_bio, sentences) if are_bio_tags(tags) else sentences)
         )
     return replace(text, labels=Column.of(zip(*columns, strict=True)))
+
+
+def _copy_lexicons(sources: Mapping[str, Vocabulary], target: Vocabulary) -> None:
+    """Copy whole arrays of classes, since a word at a time would take seconds."""
+    words, distinct = target.lexicon_words, dict.fromkeys(sources.values())
+    rows = {v: np.array([*map(words.add, v.lexicon_words)], int) for v in distinct}
+    for name, classes in target.classes.items():
+        target.classes[name] = np.pad(classes, (0, len(words) - len(classes)))
+    for name, source in sources.items():
+        numbers = np.array([*map(target.tables[name].add, source.tables[name])])
+        target.classes[name][rows[source]] = numbers[source.classes[name]]
 
 
 def _named(option: str, value: Any, what: str) -> Mapping[str, Any]:

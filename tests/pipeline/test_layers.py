@@ -96,12 +96,15 @@ def test_layers_together_are_those_alone(english):
     assert english.predict(X, layer=EVERY_LAYER) == together
     assert english.score(X, together, layer=EVERY_LAYER) == 1
     assert english.predict(X) == [[label[:2] for label in labels] for labels in together]
-    assert (english.layers_, english.derived_layers_) == (EVERY_LAYER[:2], EVERY_LAYER[2:])
+    assert (english.layers_, english.derived_layers_) == (
+        EVERY_LAYER[:2],
+        (*EVERY_LAYER[2:], "ner"),
+    )
 
 
 def test_a_missing_layer_names_those_there_are(english):
-    with pytest.raises(ValueError, match="no layer 'ner'; it has upos, xpos, feats, lemma, np"):
-        fasttag.tag_text(TEXT)[0].spans("ner")
+    with pytest.raises(ValueError, match="no layer 'vp'; it has upos, xpos, feats, lemma, np, ner"):
+        fasttag.tag_text(TEXT)[0].spans("vp")
     with pytest.raises(ValueError, match="'lemma' is not one"):
         english.predict_confidence([["geese"]], layer="lemma")
 
