@@ -85,5 +85,5 @@ class Doc(list[Sentence]):
 
 def tag_one(runner: Runner, text: str, layer: Layer, line_sentences: bool) -> Doc: ...
 def split_docs(
-    runner: Runner, words: Segmented, texts: list[str], layer: Layer
+    runner: Runner, words: Segmented, texts: list[str], layer: Layer, lang: str | None
 ) -> Iterator[Doc]: ...

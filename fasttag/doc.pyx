@@ -482,12 +482,15 @@ def tag_one(Runner runner not None, text, layer, bint line_sentences):
     return new_doc(runner, words, layer)
 
 
-def split_docs(Runner runner not None, Segmented words not None, list texts not None, layer):
+def split_docs(Runner runner not None, Segmented words not None, list texts not None, layer, lang):
     """Yield a Doc for each of the texts that were cut together."""
     if len(texts) != <Py_ssize_t>words.text_starts.size() - 1:
         raise ValueError("these are not the texts that were cut")
+    cdef Doc doc
     for index, text in enumerate(texts):
-        yield new_doc(runner, words.one_text(index, text), layer)
+        doc = new_doc(runner, words.one_text(index, text), layer)
+        doc.source.lang = lang
+        yield doc
 
 
 cdef Doc new_doc(Runner runner, Segmented words, layer):

@@ -139,7 +139,7 @@ class Recipe:
             _edited(self._read("dev")), (LAYER,), partial(self.base.annotate, layers=READS)
         )
         model = dev.calibrated(replace(stage.model, decoding=decoding))
-        record = replace(stage.record, is_calibrated=True, is_bundled=True)
+        record = replace(stage.record, is_calibrated=True)
         return self.base.with_stage(replace(stage, model=model, record=record))
 
     @cached_property

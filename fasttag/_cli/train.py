@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from fasttag._cli import options
-from fasttag._cli.outputs import STANDARD_OUTPUT, check_output
+from fasttag._files.outputs import STANDARD_OUTPUT, check_output
 from fasttag._training import recipe
 
 

@@ -191,8 +191,9 @@ def tag_passage(
         # A probability is one tagger's: the first stage's, unless none of its layers is written.
         scored = [layer for layer in names if layer in pipeline.layers] or list(names)
         passage.confidences = pipeline.confidences(passage.words, scored)
+    given = passage.columns
     passage.columns = {
-        name: passage.columns.get(name) or pipeline.column(passage.words, layer).compacted()
+        name: given[name] if name in given else pipeline.column(passage.words, layer)
         for layer, name in names.items()
     }
     return passage

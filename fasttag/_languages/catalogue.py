@@ -83,6 +83,17 @@ def is_english(name: str) -> bool:
     return isinstance(name, str) and name.lower() in ("en", "eng", "english")
 
 
+def code_of(name: str) -> str:
+    """Return the catalogue's code for a language that another library may name otherwise."""
+    return _ALIASES.get(name, name)
+
+
+def installed_languages() -> frozenset[str]:
+    """Return the codes of the languages other than English that have a model installed."""
+    names = {path.stem for path in home().glob("*.model")}
+    return frozenset(t.language for t in treebanks() if t.name in names) - {"en"}
+
+
 def installed_path(name: str) -> Path:
     candidates = matching(name)
     for treebank in candidates:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from fasttag._estimator import count_threads
 from fasttag._loading import load
 from fasttag._threads import first_use
 
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from fasttag._text.column import Layer
     from fasttag.doc import Doc
 
+AUTO = "auto"
 _ENGLISH = os.path.join(os.path.dirname(__file__), "en.model")
 
 # By language and FASTTAG_HOME.
@@ -21,7 +24,17 @@ _shared: dict[tuple[str, str | None], PerceptronTagger] = {}
 
 
 def load_bundled(language: str = "en") -> PerceptronTagger:
-    """A fresh copy of the bundled English model."""
+    """Open a fresh copy of the English model that comes with fasttag.
+
+    Parameters
+    ----------
+    language : str, default "en"
+        Only "en" is bundled.
+
+    Returns
+    -------
+    PerceptronTagger
+    """
     if language != "en":
         raise ValueError(
             f"no model for {language!r} is bundled, only for 'en': "
@@ -31,13 +44,34 @@ def load_bundled(language: str = "en") -> PerceptronTagger:
 
 
 def load_language(lang: str = "en") -> PerceptronTagger:
-    """A fresh copy of a language's model, bundled or installed. A treebank's name works too."""
-    return load(language_path(lang))
+    """Open a fresh copy of a language's model, bundled or installed.
+
+    Parameters
+    ----------
+    lang : str, default "en"
+        A language's code or name, or a treebank's name.
+
+    Returns
+    -------
+    PerceptronTagger
+    """
+    tagger = load(language_path(lang))
+    if (pipeline := tagger._current()).lang is None:
+        from fasttag._languages import catalogue
+
+        code = "en" if catalogue.is_english(lang) else catalogue.matching(lang)[0].language
+        tagger._adopt(replace(pipeline, card={**(pipeline.card or {}), "lang": code}))
+    return tagger
 
 
 def language_path(lang: str) -> str:
     if lang == "en":
         return _ENGLISH
+    if lang == AUTO:
+        raise ValueError(
+            "this needs one language, not 'auto', which is for tag_text, tag_texts, tag_table, "
+            "tag_frame and the tagging of files"
+        )
     from fasttag._languages import catalogue
 
     return _ENGLISH if catalogue.is_english(lang) else str(catalogue.installed_path(lang))
@@ -46,8 +80,34 @@ def language_path(lang: str) -> str:
 def tag_text(
     text: str, *, lang: str = "en", layer: Layer = None, line_sentences: bool = False
 ) -> Doc:
-    """Split text into sentences of tokens, and tag them: with UPOS, by default."""
-    return shared_tagger(lang).tag_text(text, layer=layer, line_sentences=line_sentences)
+    """Split a text into sentences of tokens, and tag them.
+
+    Parameters
+    ----------
+    text : str
+        The text.
+    lang : str, default "en"
+        An installed language, or "auto" to find the text's own.
+    layer : str or tuple of str, optional
+        The layer of each token's `tag`; by default, UPOS. Every layer can be read in any case.
+    line_sentences : bool, default False
+        Take each line that is not blank as exactly one sentence.
+
+    Returns
+    -------
+    Doc
+        A list of sentences, each a list of tokens.
+
+    Examples
+    --------
+    >>> import fasttag
+    >>> [(token.text, token.tag) for token in fasttag.tag_text("We swam.").tokens]
+    [('We', 'PRON'), ('swam', 'VERB'), ('.', 'PUNCT')]
+    """
+    if lang == AUTO and isinstance(text, str):
+        return next(tag_texts([text], lang=lang, layer=layer, line_sentences=line_sentences))
+    tagger = shared_tagger("en" if lang == AUTO else lang)
+    return tagger.tag_text(text, layer=layer, line_sentences=line_sentences)
 
 
 def tag_texts(
@@ -56,14 +116,44 @@ def tag_texts(
     lang: str = "en",
     layer: Layer = None,
     line_sentences: bool = False,
-    n_jobs: int = 1,
+    n_jobs: int | None = 1,
 ) -> Iterator[Doc]:
+    """Tag many texts, in order, reading only a little ahead of the results.
+
+    Parameters
+    ----------
+    texts : iterable of str
+        The texts.
+    lang : str, default "en"
+        An installed language, or "auto" to send each text to its own language's model.
+    layer : str or tuple of str, optional
+        The layer of each token's `tag`; by default, UPOS. Every layer can be read in any case.
+    line_sentences : bool, default False
+        Take each line that is not blank as exactly one sentence.
+    n_jobs : int, default 1
+        The number of threads, or -1 for one for each core.
+
+    Returns
+    -------
+    iterator of Doc
+
+    Examples
+    --------
+    >>> import fasttag
+    >>> [doc.column("lemma") for doc in fasttag.tag_texts(["We swam.", "They ate."])]
+    [['we', 'swim', '.'], ['they', 'eat', '.']]
+    """
+    if lang == AUTO:
+        with first_use:
+            from fasttag._languages.routing import tag_mixed_texts
+
+        return tag_mixed_texts(texts, layer, line_sentences, count_threads(n_jobs))
     tagger = shared_tagger(lang)
     return tagger.tag_texts(texts, layer=layer, line_sentences=line_sentences, n_jobs=n_jobs)
 
 
 def shared_tagger(lang: str = "en") -> PerceptronTagger:
-    """The one tagger behind the module-level functions. Nothing may change it."""
+    """Return the one tagger behind the module-level functions. Nothing may change it."""
     lang = "en" if lang in ("eng", "english") else lang
     key = lang, None if lang == "en" else os.environ.get("FASTTAG_HOME")
     if (tagger := _shared.get(key)) is None:

@@ -13,6 +13,7 @@ from fasttag._lemmas.context import Context
 from fasttag._lemmas.rules import FIRST_FEATURE_SET, Rules
 from fasttag._lemmas.word_table import WordTable
 from fasttag._sparse.name_index import NameIndex
+from fasttag._text.folding import fold
 from fasttag._text.spelling import normalise
 from fasttag._threads import built_once
 
@@ -74,7 +75,7 @@ class LemmaModel:
         rows, lemmas = defaultdict(list), NameIndex()
         for (word, part), lemma in sorted(self.exceptions.items(), key=lambda e: e[0][1] is None):
             number = ANY if part is None else self.part_numbers[part]
-            rows[normalise(word)].append((number, lemmas.add(lemma), ANY))
+            rows[normalise(fold(word))].append((number, lemmas.add(lemma), ANY))
         return WordTable.of(dict(rows)), lemmas
 
     def to_sections(self) -> Sections:

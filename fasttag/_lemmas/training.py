@@ -28,6 +28,7 @@ from fasttag._sparse.feature_sets import FeatureSets
 from fasttag._sparse.key_index import KeyIndex
 from fasttag._sparse.name_index import NameIndex
 from fasttag._text.batch import TokenBatch
+from fasttag._text.folding import fold
 from fasttag._text.spelling import normalise
 
 Use = tuple[str, Label, str]
@@ -95,7 +96,8 @@ def _entries(uses: Mapping[Use, float], labels: list[Label]) -> list[Entry]:
     plain = {(w.lower(), t[0]) for w, t, lemma in uses if type(lemma) is str and lemma != NO_TAG}
     entries = []
     for (word, label, lemma), count in uses.items():
-        is_shorthand, word, lemma = isinstance(lemma, Shorthand), normalise(word), str(lemma)
+        is_shorthand = isinstance(lemma, Shorthand)
+        word, lemma = normalise(fold(word)), str(lemma)
         spelled, lemma_spelled = describe(word), describe(lemma)
         if not (spelled and lemma_spelled and _may_teach(word, lemma)):
             continue

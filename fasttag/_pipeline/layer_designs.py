@@ -27,7 +27,7 @@ def completed(design: Design, earlier: Pipeline, names: TaggerStage | None) -> D
         return design
     # The bundled names would cost their stage's time, and hand on their errors.
     unread = {LEMMA, FEATURE_LAYER, NOUN_PHRASES}
-    unread.update(names.layers if names and names.record.is_bundled else ())
+    unread.update(set(names.layers if names else ()) & set(earlier.bundled_layers))
     layers = [
         layer
         for layer in earlier.layers + earlier.derived_layers

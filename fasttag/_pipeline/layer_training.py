@@ -36,9 +36,10 @@ def with_layer(pipeline: Pipeline, design: Design, lesson: Lesson) -> Pipeline:
     pipeline.require_room_for(name)
     names = pipeline.tagger_of(NAMES, "a new layer") if NAMES in pipeline.derived_layers else None
     is_read = any(name in stage.reads for stage in pipeline.later)
-    if name == NAMES and names and names.record.is_bundled and not is_read:
+    if name == NAMES and name in pipeline.bundled_layers and not is_read:
         # A user's own names come last, as any new layer does, and so may read all the others.
         pipeline = replace(pipeline, later=tuple(s for s in pipeline.later if name not in s.layers))
+    pipeline = replace(pipeline, english=pipeline.english and pipeline.english.without(name))
     earlier = pipeline.before(name)
     design = layer_designs.completed(design, earlier, names)
     features = design.word_features(earlier.layers + earlier.derived_layers)

@@ -57,9 +57,9 @@ class Pipeline:
         return self.runner.name_layer
 
     @property
-    def has_bundled_names(self) -> bool:
-        """True if `name_layer` is the one that comes with the English model."""
-        return self.english is not None and self.name_layer in self.english.layers
+    def bundled_layers(self) -> tuple[str, ...]:
+        """The layers that came with the English model, and that no user has replaced."""
+        return () if self.english is None else self.english.layers
 
     @property
     def layers(self) -> tuple[str, ...]:

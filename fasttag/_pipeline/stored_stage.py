@@ -18,8 +18,7 @@ from fasttag._formats.model_file import (
     require_known,
 )
 from fasttag._pipeline.stage import Stage
-from fasttag._text.batch import Batch
-from fasttag._text.column import Column, layer_names
+from fasttag._text.column import layer_names
 from fasttag._threads import built_once
 
 # By name, so that a stage's code too is loaded only when it is needed.
@@ -35,14 +34,6 @@ class StoredStage(Stage):
         self.reads = layer_names(section["reads"]) if section["reads"] else ()
         self.layers = layer_names(section["layers"])
         self.section = section | {"packed": get_array(section, "packed", np.uint8)}
-
-    @property
-    def is_built_in(self) -> bool:
-        """True if the stage came with fasttag, and no user has replaced or retrained it."""
-        return bool(self.section.get("built_in"))
-
-    def annotate(self, batch: Batch) -> dict[str, Column]:
-        return self._stage.annotate(batch)
 
     def tag_set(self, layer: str) -> list[Any] | None:
         return self._stage.tag_set(layer)

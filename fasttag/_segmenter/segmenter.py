@@ -66,9 +66,6 @@ class Segmenter:
         self._give_back(cutter)
         return segmented
 
-    def new_cutter(self, vocab: Any) -> Any:
-        return _Interim(Cutter(self._model))
-
     def _borrow(self) -> Cutter:
         try:
             return self._idle.pop()
@@ -78,15 +75,3 @@ class Segmenter:
     def _give_back(self, cutter: Cutter) -> None:
         if not cutter.is_oversized:
             self._idle.append(cutter)
-
-
-class _Interim:
-    is_oversized = False
-
-    def __init__(self, cutter: Cutter) -> None:
-        self.cutter = cutter
-
-    def cut(self, source: Any, by_line: bool) -> Segmented:
-        if isinstance(source, str):
-            return self.cutter.cut_text(source, by_line)
-        return self.cutter.cut_texts(source, by_line)

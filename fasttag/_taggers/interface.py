@@ -1,6 +1,6 @@
 """All that the command and the integrations may do with a tagger, beyond its public methods.
 
-They get its `Pipeline`, and put batches through that. `course.py` trains one from a corpus.
+They get its `Pipeline`, and put batches through that. `_training` trains one from a corpus.
 """
 
 from __future__ import annotations

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from fasttag._formats.conllu import COLUMNS
 from fasttag._formats.sentence import LEMMA, NOUN_PHRASES, UNIVERSAL_TAGS, UNNAMED_LAYER
 from fasttag._pipeline.pipeline import Pipeline
-from fasttag._pipeline.stored_stage import StoredStage
 from fasttag._text.spans import are_span_tags
 
 if TYPE_CHECKING:
@@ -17,8 +16,8 @@ if TYPE_CHECKING:
 
 def added_layers(pipeline: Pipeline) -> tuple[str, ...]:
     """Return the later layers that a user added, other than those that any treebank teaches."""
-    stages = (s for s in pipeline.later if not (isinstance(s, StoredStage) and s.is_built_in))
-    return tuple(x for stage in stages for x in stage.layers if x not in (*COLUMNS, NOUN_PHRASES))
+    usual = (*COLUMNS, NOUN_PHRASES, *pipeline.bundled_layers)
+    return tuple(layer for layer in pipeline.derived_layers if layer not in usual)
 
 
 def match_layers(pipeline: Pipeline, chosen: Sequence[str] | None, format: str) -> dict[str, str]:

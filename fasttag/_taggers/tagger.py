@@ -153,7 +153,8 @@ class Tagger(Estimator):
 
         n_threads = count_threads(self.n_jobs if n_jobs is None else n_jobs)
         tagged = ordered_map(tag, text_lists(texts), n_threads)
-        return (doc for pair in tagged for doc in split_docs(pipeline.runner, *pair, layer))
+        runner, lang = pipeline.runner, pipeline.lang
+        return (doc for pair in tagged for doc in split_docs(runner, *pair, layer, lang))
 
     def score(self, X: Sentences, y: Sentences, *, layer: Layer = None) -> float:
         """The share of tokens whose tags are right in every layer, or in those named."""

@@ -39,7 +39,7 @@ _UNSAVED_OPTIONS = ("templates", "lexicons", "functions", "n_jobs")
 class TrainableTagger(Tagger):
     _sections = frozenset(
         {"labels", "templates", "features", "history", "weights", "decoding"}
-        | {"options", "training", "segmenter", "stages", "card"}
+        | {"options", "training", "segmenter", "stages", "card", "english"}
     )
     _is_local: ClassVar[bool] = False
     _results: ClassVar[tuple[str, ...]]
@@ -137,7 +137,7 @@ class TrainableTagger(Tagger):
             The tagger, with a new segmenter that keeps the exceptions of the old one.
         """
         sentences, pipeline = _treebank(corpus, "fit_segmenter"), self._current()
-        segmenter = Segmenter.train(sentences).inheriting_exceptions(pipeline.segmenter)
+        segmenter = Segmenter.train(sentences, like=pipeline.segmenter)
         return self._adopt(replace(pipeline, segmenter=segmenter))
 
     def fit_lemmas(self, corpus: Corpus) -> Self:
@@ -153,9 +153,9 @@ class TrainableTagger(Tagger):
         self
             The tagger, with the layer `lemma`.
         """
-        from fasttag._pipeline.lemma_training import with_lemmatiser
+        from fasttag._pipeline.lemma_training import lemma_examples, with_lemmatiser
 
-        examples = ((s.words, s.tags(LEMMA)) for s in _treebank(corpus, "fit_lemmas"))
+        examples = lemma_examples(_treebank(corpus, "fit_lemmas"))
         return self._adopt(with_lemmatiser(self._current(), examples))
 
     def fit_layer(

@@ -21,7 +21,6 @@ from spacy.tokens.doc import pickle_doc  # type: ignore[attr-defined]
 from fasttag._formats.sentence import NOUN_PHRASES
 from fasttag._taggers.interface import Pipeline
 from fasttag._text.batch import TokenBatch
-from fasttag._text.spans import find_spans
 
 Offsets = Sequence[tuple[int, int, str]]
 """The start, end and label of each span, in characters, which no merging of tokens changes."""
@@ -86,7 +85,7 @@ def noun_chunks(doc: Doc, pipeline: Pipeline | None) -> Iterator[tuple[int, int,
 
 def set_entities(docs: list[Doc], pipeline: Pipeline) -> None:
     """Add the model's names to `doc.ents`, around any entities that are there already."""
-    layer, labels = name_layer(pipeline)[0], entity_labels(pipeline)
+    layer, labels = pipeline.name_layer, entity_labels(pipeline)
     if layer is None:
         return
     for doc, offsets in zip(docs, _find_in_docs(pipeline, docs, layer), strict=True):
@@ -100,26 +99,18 @@ def set_entities(docs: list[Doc], pipeline: Pipeline) -> None:
 
 def entity_labels(pipeline: Pipeline) -> dict[str, str]:
     """Map the model's kinds of name to spaCy's labels. A span of no kind gets its layer's name."""
-    layer, is_bundled = name_layer(pipeline)
+    layer = pipeline.name_layer
+    is_bundled = layer in pipeline.bundled_layers
     kinds = {tag[2:] for tag in (layer and pipeline.tag_set(layer)) or () if tag != "O"}
     return {kind: _SPACY_LABELS.get(kind, kind) if is_bundled else kind or layer for kind in kinds}
 
 
-def name_layer(pipeline: Pipeline) -> tuple[str | None, bool]:
-    """Stand in for `pipeline.name_layer` and `pipeline.has_bundled_names`."""
-    from fasttag._text.spans import are_span_tags
-
-    layers = (x for x in reversed(pipeline.layers + pipeline.derived_layers) if x != NOUN_PHRASES)
-    return next((x for x in layers if are_span_tags(pipeline.tag_set(x) or [""])), None), False
-
-
 def span_offsets(pipeline: Pipeline, words: Any, layer: str) -> Iterator[Offsets]:
     """Yield a layer's spans for each of the texts that were segmented into `words`."""
-    sentences = words.batch.sentence_offsets()
-    spans = find_spans(pipeline.column(words.batch, layer), sentences)
+    spans = pipeline.spans(words.batch, layer)
     starts, ends = words.starts[spans.starts].tolist(), words.ends[spans.stops - 1].tolist()
     offsets = list(zip(starts, ends, spans.kinds.to_list(), strict=True))
-    bounds = spans.starts.searchsorted(sentences[words.text_offsets]).tolist()
+    bounds = spans.sentence_offsets()[words.text_offsets].tolist()
     return (offsets[first:stop] for first, stop in pairwise(bounds))
 
 
@@ -132,7 +123,7 @@ def _find_in_docs(pipeline: Pipeline, docs: list[Doc], layer: str) -> Iterator[O
         for doc in docs
     ]
     texts = [span.text for spans in parts for span in spans]
-    words = pipeline.require_segmenter().segment_batch(TokenBatch([texts]))
+    words = pipeline.segment(TokenBatch([texts]))
     found = span_offsets(pipeline, words, layer)
     for spans in parts:
         yield [

@@ -19,7 +19,7 @@ from fasttag.integrations._spacy_tokens import spacy_tokens
 
 def make_docs(annotator: Annotator, vocab: Vocab, texts: list[str]) -> list[Doc]:
     pipeline = annotator.current(vocab).pipeline
-    words = pipeline.require_segmenter().segment_batch(TokenBatch([texts]))
+    words = pipeline.segment(TokenBatch([texts]))
     first_words = words.batch.sentence_offsets()[words.text_offsets]
     spelled, rows = spacy_tokens(texts, first_words, words.starts, words.ends)
     docs: list[Doc] = [TaggedDoc(vocab, tokens, spaces) for tokens, spaces in spelled]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,51 @@ import pyarrow as pa
 
 from fasttag._text.column import Layer
 from fasttag.integrations._models import Model
-from fasttag.integrations.arrow import tag_column
+from fasttag.integrations.arrow import tag_column, tag_table
 
-__all__ = ["tag_series"]
+__all__ = ["tag_frame", "tag_series"]
 
 _TYPES = (pa.string(), pa.list_(pa.string()))
+
+
+def tag_frame(
+    series: pd.Series,
+    model: Model = None,
+    *,
+    lang: str | None = None,
+    layers: str | Sequence[str] | None = None,
+    spans: str | None = None,
+    line_sentences: bool = False,
+    n_jobs: int | None = 1,
+) -> pd.DataFrame:
+    """Tag a column of texts into one DataFrame, with a row for each word or for each span.
+
+    Parameters
+    ----------
+    series : pandas.Series
+        Texts, or lists of tokens. A missing value gives no rows.
+    model, lang, layers, spans, line_sentences, n_jobs
+        As for `arrow.tag_table`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns of `arrow.tag_table`. `id` is the text's label in the index of `series`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from fasttag.integrations.pandas import tag_frame
+    >>> reviews = pd.Series(["The rooms were clean.", None], index=["a", "b"])
+    >>> tag_frame(reviews, spans="np")[["id", "text"]].values.tolist()
+    [['a', 'The rooms']]
+    """
+    options = {"layers": layers, "spans": spans, "line_sentences": line_sentences}
+    rows = series if isinstance(series, pd.Series | str | pd.DataFrame) else pd.Series([*series])
+    table = tag_table(_to_arrow(rows), model, lang=lang, n_jobs=n_jobs, **options)  # type: ignore[arg-type]
+    frame = table.to_pandas()
+    frame["id"] = rows.index.to_flat_index().take(frame["id"].to_numpy())
+    return frame
 
 
 def tag_series(
@@ -25,14 +66,55 @@ def tag_series(
     layer: Layer = None,
     n_jobs: int | None = 1,
 ) -> pd.Series:
-    """What `arrow.tag_column` gives, with the index of `series`. Missing values stay missing."""
-    if not isinstance(series, pd.Series):
-        raise TypeError(f"expected one column, as a Series, not a {type(series).__name__}")
+    """Tag a column of texts or of token lists into a column with a list for each row.
+
+    Parameters
+    ----------
+    series : pandas.Series
+        Texts, or lists of tokens. A missing value stays missing.
+    model, lang, layer, n_jobs
+        As for `arrow.tag_column`.
+
+    Returns
+    -------
+    pandas.Series
+        What `arrow.tag_column` gives, with the index of `series`.
+    """
     tags = tag_column(_to_arrow(series), model, lang=lang, layer=layer, n_jobs=n_jobs)
-    return pd.Series(pd.arrays.ArrowExtensionArray(tags), series.index, name=series.name)
+    return pd.Series(TagsArray(tags), series.index, name=series.name)
+
+
+class TagsDtype(pd.ArrowDtype):
+    """Parquet files record `str(dtype)`, and pandas cannot read back its own for Arrow's lists."""
+
+    def __str__(self) -> str:
+        return "object"
+
+    @classmethod
+    def construct_array_type(cls) -> type[TagsArray]:
+        return TagsArray
+
+
+class TagsArray(pd.arrays.ArrowExtensionArray):
+    """Arrow lists that can be stored. As NumPy arrays, `to_csv` would cut long ones short."""
+
+    @property
+    def dtype(self) -> pd.ArrowDtype:
+        kind = super().dtype.pyarrow_dtype
+        return TagsDtype(kind) if pa.types.is_list(kind) else super().dtype
+
+    def to_numpy(self, *arguments: Any, **options: Any) -> Any:
+        rows = super().to_numpy(*arguments, **options)
+        if isinstance(self.dtype, TagsDtype):
+            for i, row in enumerate(self):
+                rows[i] = row if isinstance(row, list) else rows[i]
+        return rows
 
 
 def _to_arrow(series: pd.Series) -> pa.Array | pa.ChunkedArray:
+    if not isinstance(series, pd.Series):
+        advice = ": use tag_text() for one text" if isinstance(series, str) else ""
+        raise TypeError(f"expected one column, as a Series, not a {type(series).__name__}{advice}")
     if series.dtype.kind == "f" and series.isna().all():  # as `read_csv` gives an empty column
         return pa.nulls(len(series))
     try:

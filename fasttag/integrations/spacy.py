@@ -70,7 +70,6 @@ def load(
     from fasttag._languages.models import load_language
     from fasttag._taggers.interface import pipeline_of
     from fasttag.integrations._models import as_tagger
-    from fasttag.integrations._spacy_spans import name_layer
 
     tagger = load_language(lang or "en") if model is None else as_tagger(model, lang)
     disable, exclude = ({x} if isinstance(x, str) else set(x) for x in (disable, exclude))
@@ -79,7 +78,7 @@ def load(
     cast(Tokenizer, nlp.tokenizer).tagger = tagger
     if "fasttag_tagger" not in exclude:
         nlp.add_pipe("fasttag_tagger")
-    if "ner" not in exclude and name_layer(pipeline_of(tagger))[0]:
+    if "ner" not in exclude and pipeline_of(tagger).name_layer:
         nlp.add_pipe("fasttag_ner", "ner")
     nlp.select_pipes(disable=disable.intersection(nlp.pipe_names))
     return nlp

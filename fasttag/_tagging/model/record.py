@@ -17,8 +17,6 @@ class Record:
     is_calibrated: bool
     results: dict[str, Any]
     """The tagger's public attributes, such as `n_iter_`."""
-    is_bundled: bool = False
-    """True if the stage came with fasttag, so that a user's own layers do not read it."""
 
     @property
     def size(self) -> dict[str, int]:
@@ -29,7 +27,6 @@ class Record:
         return replace(
             later,
             is_calibrated=later.is_calibrated or self.is_calibrated,
-            is_bundled=self.is_bundled,
             n_sentences=self.n_sentences + later.n_sentences,
             n_tokens=self.n_tokens + later.n_tokens,
             n_later_tokens=self.n_later_tokens + later.n_tokens,
@@ -37,8 +34,7 @@ class Record:
 
     def to_section(self) -> Sections:
         size = self.size | {"later_tokens": self.n_later_tokens}
-        section = {"size": size, "is_calibrated": self.is_calibrated, "results": self.results}
-        return section | ({"is_bundled": True} if self.is_bundled else {})
+        return {"size": size, "is_calibrated": self.is_calibrated, "results": self.results}
 
     @classmethod
     def from_section(cls, section: Sections) -> Record:
@@ -46,4 +42,4 @@ class Record:
         counts = size["sentences"], size["tokens"], size.get("later_tokens", 0)
         n_sentences, n_tokens, n_later = (max(int(count), 0) for count in counts)
         results, is_calibrated = dict(section["results"]), bool(section["is_calibrated"])
-        return cls(n_sentences, n_tokens, n_later, is_calibrated, results, "is_bundled" in section)
+        return cls(n_sentences, n_tokens, n_later, is_calibrated, results)
