@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libcpp.vector cimport vector
 
 from fasttag._sparse.key_index cimport KeyIndex
@@ -13,6 +13,7 @@ cdef enum Rule:
     ASK  # the weights decide
     BREAK  # always cut here
     CUT_AT_END  # before a full stop: cut if the chunk ends its sentence
+    LIKE_PREVIOUS  # after a mark inside a word: cut if there is a cut before the mark
 
 # A position in a chunk, counted in each of its forms.
 cdef struct Offsets:
@@ -39,7 +40,9 @@ cdef struct Character:
 @cython.final
 cdef class ChunkReader:
     # The units are numbered from 1. Units 0 and n_units + 1 are the spaces around the chunk.
+    cdef const char* data
     cdef Py_ssize_t n_units
+    cdef Py_ssize_t last_word_unit  # the last letter, digit or emoji, or 0
     cdef vector[Offsets] starts
     cdef vector[char] kinds
     cdef vector[char] symbols  # one ASCII character for each unit, for matching patterns
@@ -52,11 +55,12 @@ cdef class ChunkReader:
 
     cdef bint is_first_version, is_english
     cdef NameIndex endings, dictionary, classified_words, exceptions
-    cdef vector[uint8_t] word_classes
+    cdef vector[uint16_t] word_classes
     cdef vector[int32_t] exception_sizes
     cdef vector[vector[int32_t]] exception_ends
     cdef uint32_t ending_sizes[256]  # by first byte, a bit for each size: this spares most lookups
     cdef bint is_unspaced[128]
+    cdef bint has_unspaced_script
     cdef KeyIndex codes
     cdef vector[Character] characters
 
@@ -64,6 +68,7 @@ cdef class ChunkReader:
     cdef int _find_units(self, const char* data, Py_ssize_t size) except -1 nogil
     cdef void _find_shape(self) noexcept nogil
     cdef void _set_rules(self) noexcept nogil
+    cdef bint _stands_alone(self, Py_ssize_t unit) noexcept nogil
     cdef void _open_listed_words(self) noexcept nogil
     cdef int _find_covers(self) except -1 nogil
     cdef void _obey_exceptions(self, const char* data, Py_ssize_t size) noexcept nogil
@@ -76,6 +81,23 @@ cdef class ChunkReader:
     cdef bint _is_dash(self, Py_ssize_t unit, int step) noexcept nogil
     cdef bint _is_ending(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil
     cdef const Character* _character(self, uint32_t code) except NULL nogil
+
+    cdef inline bint is_wide(self, Py_ssize_t unit) noexcept nogil:
+        """Return whether a unit is outside ASCII."""
+        return 1 <= unit <= self.n_units and self.data[self.starts[unit].byte] < 0
+
+    cdef inline bint is_closing(self, Py_ssize_t unit) noexcept nogil:
+        """Return whether a unit is a closing bracket or quote."""
+        if self.kinds[unit] not in b"\"'" or not self.is_wide(unit):
+            return self.kinds[unit] == c")"
+        return <uint8_t>self.data[self.starts[unit].byte + 2] in (0x9D, 0x99)  # ” and ’
+
+    cdef inline bint is_wide_end_mark(self, Py_ssize_t unit) noexcept nogil:
+        """Return whether a unit is a mark such as 。, ？ or ।, which only ever ends a sentence."""
+        return self.kinds[unit] in b".!?" and self.symbols[unit] == c"\x7f" and (
+            self.folded[self.starts[unit].folded] != c"."  # an ellipsis
+            and not (self.kinds[unit] == c"." and self.kinds[unit + 1] in b"dXx")  # "３．５"
+        )
 
 
 cdef inline bint is_letter(char kind) noexcept nogil:

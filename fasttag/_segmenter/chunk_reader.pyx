@@ -13,7 +13,7 @@ from libc.string cimport memcpy, memset
 
 from fasttag._sparse.name_index cimport Name, name_at
 from fasttag._sparse.utf8 cimport read_character
-from fasttag._segmenter.english_cuts cimport mark_english_cuts
+from fasttag._segmenter.english.cuts cimport mark_english_cuts
 from fasttag._segmenter.patterns cimport protect_patterns
 
 cdef enum:
@@ -48,8 +48,9 @@ cdef class ChunkReader:
         self.is_first_version, self.is_english = tables.is_first_version, tables.is_english
         self.classified_words = tables.classes.words
         self.word_classes = tables.classes.bits.tolist()
-        self.exceptions, self.exception_sizes = tables.exceptions.texts, tables.exceptions.sizes
-        self.exception_ends = tables.exceptions.ends
+        ends = tables.exceptions.ends
+        self.exceptions, self.exception_ends = NameIndex(ends), list(ends.values())
+        self.exception_sizes = sorted({max(cuts) for cuts in ends.values()}, reverse=True)
         self.codes = KeyIndex()
         cdef Py_ssize_t i, size
         for i in range(endings.size()):
@@ -57,6 +58,7 @@ cdef class ChunkReader:
             self.ending_sizes[<unsigned char>endings.text[endings.starts[i]]] |= 1U << size % 32
         for code in range(128):
             self.is_unspaced[code] = chr(code) in tables.unspaced_kinds
+        self.has_unspaced_script = not set(tables.unspaced_kinds).isdisjoint(characters.UNSPACED)
 
     cdef int read(self, const char* data, Py_ssize_t size) except -1 nogil:
         if size > MAX_CHUNK_SIZE:
@@ -69,6 +71,7 @@ cdef class ChunkReader:
             self.rules.resize(size + 3)
             self.shape.resize(size + 3 + MAX_SPAN)
             self.folded.resize(3 * size + 3 + MAX_SPAN)
+        self.data = data
         self._find_units(data, size)
         self._find_shape()
         self._set_rules()
@@ -126,6 +129,9 @@ cdef class ChunkReader:
         here.folded += 1
         starts[n + 2] = here
         self.n_units = n
+        while n and not (is_letter(kinds[n]) or kinds[n] in b"de"):
+            n -= 1
+        self.last_word_unit = n
         return 0
 
     cdef void _find_shape(self) noexcept nogil:
@@ -144,7 +150,13 @@ cdef class ChunkReader:
             before, after = self.kinds[i - 1], self.kinds[i]
             if not is_letter(after):
                 word_end = i
-            if before == c"e" or after == c"e":
+            if before in b"Xx" and after in b"Xx" and (
+                self.has_unspaced_script or before == c"x" and after == c"X"
+            ):
+                self.rules[i] = KEEP  # "YouTube"
+            elif before == c"e" or after == c"e":
+                self.rules[i] = BREAK
+            elif before != after and (self._stands_alone(i - 1) or self._stands_alone(i)):
                 self.rules[i] = BREAK
             elif (before == c"-") != (after == c"-"):
                 is_dash = self._is_dash(i, 1) if after == c"-" else self._is_dash(i - 1, -1)
@@ -162,12 +174,25 @@ cdef class ChunkReader:
             else:
                 self.rules[i] = ASK if self._is_ending(i, word_end) else KEEP
 
+    cdef inline bint _stands_alone(self, Py_ssize_t unit) noexcept nogil:
+        """Return whether a unit is a mark that belongs to no word, in any language."""
+        if self.kinds[unit] not in b'.!?()"':
+            return False
+        if self.kinds[unit] in b"!?":
+            return self.kinds[unit - 1] not in b".!?" and self.kinds[unit + 1] not in b".!?"
+        if self.kinds[unit] == c".":
+            return self.is_wide_end_mark(unit)
+        # Hebrew has quotes inside its acronyms.
+        return self.is_wide(unit) and not self.kinds[unit - 1] == self.kinds[unit + 1] == c"o"
+
     cdef void _open_listed_words(self) noexcept nogil:
-        """A word that is itself among the endings may be cut anywhere."""
+        """Let a word that is itself among the endings be cut anywhere."""
         cdef Py_ssize_t i, start = 1
+        cdef bint is_latin
         for i in range(1, self.n_units + 2):
             if not is_letter(self.kinds[i]):
-                if i - start > 1 and self._is_ending(start, i):
+                is_latin = self.has_unspaced_script and self.kinds[start] in b"Xx"
+                if i - start > 1 and not is_latin and self._is_ending(start, i):
                     memset(&self.rules[start + 1], ASK, i - start - 1)
                 start = i + 1
 
@@ -197,7 +222,7 @@ cdef class ChunkReader:
         return 0
 
     cdef void _obey_exceptions(self, const char* data, Py_ssize_t size) noexcept nogil:
-        """From the left, the longest that does not start or end inside a word."""
+        """Apply, from the left, the longest exceptions that start and end outside words."""
         cdef Py_ssize_t end, start = 1
         cdef int32_t n_bytes
         self.has_exception = self.ends_in_exception = False
@@ -214,7 +239,7 @@ cdef class ChunkReader:
     cdef Py_ssize_t _obey_exception(
         self, const char* data, Py_ssize_t start, int32_t size
     ) noexcept nogil:
-        """Returns the unit after the exception of this size, or `start` if there is none."""
+        """Return the unit after the exception of this size, or `start` if there is none."""
         cdef int32_t cut, first = self.starts[start].byte
         cdef Name name = name_at(data + first, size)
         cdef int32_t index = -1 if self._is_inside_word(start) else self.exceptions.find(&name)

@@ -8,7 +8,7 @@ lies within `sure` of 0. So most chunks cost one lookup and one addition.
 import numpy as np
 
 cimport cython
-from libc.stdint cimport int16_t, int32_t, int64_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport abs
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
@@ -20,15 +20,22 @@ from fasttag._sparse.name_index cimport NAME_PADDING, Name, NameIndex, name_at, 
 from fasttag._segmenter cimport site_features as features
 from fasttag._sparse.platform cimport prefer_huge_pages, prefetch
 from fasttag._text.batch cimport TokenBatch
-from fasttag._segmenter.scanner cimport BLOCK_SIZE, MARGIN, Place, Scanner, scan_block, start_scan
+from fasttag._segmenter.scanner cimport (
+    BLOCK_SIZE, MARGIN, Place, Scanner, follows_short_line, scan_block, start_scan
+)
 from fasttag._segmenter.segmented cimport CONTINUES, IS_FUSED, Segmented
 from fasttag._segmenter.site_features cimport (
     CURRENT, MAX_NAMES, N_NEIGHBOURS, NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
 )
-from fasttag._segmenter.chunk_reader cimport BREAK, CUT_AT_END, KEEP, MAX_SPAN, ChunkReader, Offsets
-from fasttag._segmenter.english_ends cimport (
-    UNDECIDED, YES, Edges, Gap, Progress, edges_of, judge_end, judge_inner_end
+from fasttag._segmenter.chunk_reader cimport (
+    BREAK, CUT_AT_END, KEEP, LIKE_PREVIOUS, MAX_SPAN, ChunkReader, Offsets
 )
+from fasttag._segmenter.english cimport ends as english
+from fasttag._segmenter.marks cimport (
+    ENDS_FIRMLY, HAS_END_MARK, HAS_NO_WORD, NO, OPENS_QUOTE, STARTS_CAPITAL, UNDECIDED, YES, Trail,
+    Verdict, judge_inner_marks, judge_marks, judge_trailing, marks_of
+)
+from fasttag._segmenter.web_text cimport WebText
 
 cdef enum:
     MAX_CACHED_CHUNKS = 1 << 17
@@ -37,6 +44,7 @@ cdef enum:
     CERTAIN = 1 << 30  # beyond any sum of weights
     UNSURE = -1
     AT_END = -2
+    AFTER_CUT = -3
 
 # One for each question, in the order of a row of weights.
 cdef struct Scores:
@@ -45,14 +53,16 @@ cdef struct Scores:
 cdef struct Site:
     Offsets at
     int32_t cut, clitic, stop
-    int32_t boundary  # or UNSURE, or AT_END for a token's if the sentence ends
+    int32_t boundary  # or UNSURE; or a token's if AT_END of the sentence, or just AFTER_CUT
 
 cdef struct Chunk:
     int32_t stop_before, join_before  # its share of the scores of the gap on each side
     int32_t stop_after, join_after
     int32_t n_sites
-    bint may_be_fused
-    Edges edges
+    uint8_t may_be_fused
+    uint8_t marks
+    uint8_t has_rule_before, has_rule_after  # for the gap on that side
+    english.Edges edges
     int64_t first_site
     int64_t view_start  # in `views`: the folded text, then the shape
     int32_t text_size, shape_size
@@ -60,7 +70,7 @@ cdef struct Chunk:
 
 @cython.final
 cdef class HashedNames:
-    """From a 64-bit hash of each name to its number plus 1, which spares comparing the text."""
+    """Maps a 64-bit hash of each name to its number plus 1, which spares comparing the text."""
 
     cdef Arena arena
     cdef FrozenIndex numbers
@@ -94,11 +104,16 @@ cdef class Cutter:
     cdef vector[char] views
     cdef int64_t views_size
 
+    cdef WebText web_text
     cdef Segmented out
     cdef int64_t work
     cdef bint by_line
     cdef int boundary  # before the next word
-    cdef Progress sentence
+    cdef const Scanner* scanner
+    cdef Trail trail
+    cdef english.Progress sentence
+    cdef bint needs_rules  # at the next gap, whatever its chunks, as early in a sentence
+    cdef bint is_ending  # the sentence, after this chunk and any trailing marks or emoji
 
     def __init__(self, model):
         self.feature_index, self.weights, self.sure = model.index, model.rows, model.sure
@@ -106,11 +121,13 @@ cdef class Cutter:
         self.has_joins, self.has_affixes = model.has_joins, model.has_affixes
         self.reader = ChunkReader(model.tables)
         self.seen = NameIndex()
+        self.web_text = WebText(model.tables.classes.words)
 
     @property
     def is_oversized(self):
         """Whether some huge chunk has left buffers that are not worth keeping."""
-        return self.reader.starts.size() > 1 << 16 or self.views.size() > 4 * MAX_CACHED_BYTES
+        size = max(self.views.size(), 4 * self.web_text.plain.capacity())
+        return self.reader.starts.size() > 1 << 16 or size > 4 * MAX_CACHED_BYTES
 
     def cut_text(self, str text not None, bint by_line):
         cdef bytes padded = (text + "\0" * NAME_PADDING).encode("utf-8", "surrogatepass")
@@ -148,19 +165,43 @@ cdef class Cutter:
         return result
 
     cdef int cut(self, const char* text, Py_ssize_t size) except -1 nogil:
+        cdef const char* end = text + size
+        cdef int64_t position = 0
+        while self.web_text.find_paragraph(text, end, self.by_line):
+            position = self.cut_plain(text, self.web_text.start - text, position)
+            self.cut_plain_copy()
+            self.web_text.restore(self.out, position)
+            text, position = self.web_text.end, position + self.web_text.length
+        self.cut_plain(text, end - text, position)
+        self.out.text_starts.push_back(self.out.batch.count_sentences())
+        return 0
+
+    cdef int cut_plain_copy(self) except -1 nogil:
+        """Cut the plain copy of a paragraph into `web_text.plain_words`."""
+        clear_words(self.web_text.plain_words)
+        swap_words(self.out, self.web_text.plain_words)
+        self.cut_plain(self.web_text.plain.data(), self.web_text.plain.size() - NAME_PADDING, 0)
+        swap_words(self.out, self.web_text.plain_words)
+        return 0
+
+    cdef int64_t cut_plain(self, const char* text, Py_ssize_t size, int64_t start) except -1 nogil:
+        """Cut whole paragraphs that start at this offset, and return the offset of their end."""
         cdef Scanner scanner
         cdef int32_t[BLOCK_SIZE + 2 * MARGIN] ids
         cdef Py_ssize_t i
-        self.boundary, self.sentence.n_chunks = SENTENCE, 0
-        start_scan(&scanner, text, size, self.by_line)
+        self.scanner, self.boundary = &scanner, SENTENCE
+        self.start_sentence()
+        start_scan(&scanner, text, size, start, self.by_line)
         while scan_block(&scanner):
             count_work(&self.work, scanner.n_places * TOKEN_WORK)
             self.look_up(scanner.places, scanner.n_places, ids)
             for i in range(MARGIN, scanner.n_places - MARGIN):
                 if scanner.places[i].name.size:
                     self.write_chunk(&scanner.places[i], &ids[i])
-        self.out.text_starts.push_back(self.out.batch.count_sentences())
-        return 0
+        return scanner.position
+
+    cdef inline void start_sentence(self) noexcept nogil:
+        self.sentence.n_chunks, self.trail, self.needs_rules = 0, Trail(False, True), True
 
     # Filling the cache
 
@@ -206,18 +247,24 @@ cdef class Cutter:
         scores = self.score(&names)
         chunk.stop_before, chunk.join_before = scores.stop, scores.join
 
+        chunk.marks = marks_of(self.reader)
         if self.reader.is_english:
-            chunk.edges = edges_of(self.reader)
+            chunk.edges = english.edges_of(self.reader)
         elif self.reader.ends_in_exception:
-            chunk.stop_after = -CERTAIN
+            chunk.stop_after, chunk.marks = -CERTAIN, chunk.marks & ~(ENDS_FIRMLY | HAS_END_MARK)
+        chunk.has_rule_before = chunk.marks & (HAS_NO_WORD | OPENS_QUOTE) != 0
+        chunk.has_rule_after = chunk.marks & (HAS_NO_WORD | ENDS_FIRMLY) != 0
+        if self.reader.is_english:
+            chunk.has_rule_before |= english.has_rule_before(chunk.edges)
+            chunk.has_rule_after |= english.has_rule_after(chunk.edges)
 
         chunk.first_site = self.sites.size()
         for unit in range(2, self.reader.n_units + 1):
             if self.reader.rules[unit] != KEEP:
                 self.add_site(unit)
         chunk.n_sites = self.sites.size() - chunk.first_site
-        chunk.may_be_fused = self.fused_forms.size() and not self.reader.has_exception and (
-            chunk.n_sites or self.find_fused(Span(view.text.start + 1, view.text.end - 1)) >= 0
+        chunk.may_be_fused = self.fused_forms.size() > 0 and not self.reader.has_exception and (
+            chunk.n_sites > 0 or self.find_fused(Span(view.text.start + 1, view.text.end - 1)) >= 0
         )
         self.chunks.push_back(chunk)
         return 0
@@ -236,22 +283,26 @@ cdef class Cutter:
     cdef int add_site(self, Py_ssize_t unit) except -1 nogil:
         cdef Names names
         count_work(&self.work, TOKEN_WORK)
-        if self.reader.rules[unit] == CUT_AT_END:
-            self.sites.push_back(Site(self.reader.starts[unit], 0, 0, 0, AT_END))
+        cdef int rule = self.reader.rules[unit]
+        cdef int boundary = AT_END if rule == CUT_AT_END else AFTER_CUT
+        cdef Verdict verdict = judge_inner_marks(self.reader, unit)
+        if verdict == UNDECIDED and self.reader.is_english:
+            verdict = english.judge_inner_end(self.reader, unit)
+        if rule == BREAK:
+            boundary = SENTENCE if verdict == YES else TOKEN
+        if rule in (CUT_AT_END, LIKE_PREVIOUS) or rule == BREAK and verdict != UNDECIDED:
+            self.sites.push_back(Site(self.reader.starts[unit], 0, 0, 0, boundary))
             return 0
         features.clear(&names)
         features.inner_features(&names, self.reader, unit)
         cdef Scores scores = self.score(&names)
-        if self.reader.rules[unit] == BREAK:
+        if rule == BREAK:
             scores.cut, scores.clitic = CERTAIN, -CERTAIN
-        cdef int verdict = UNDECIDED
-        if self.reader.is_english:
-            verdict = judge_inner_end(self.reader, unit)
         if verdict != UNDECIDED:
             scores.stop = CERTAIN if verdict == YES else -CERTAIN
         if scores.cut <= -self.sure:
             return 0
-        cdef int boundary = inner_boundary(scores.cut, scores.clitic, scores.stop)
+        boundary = inner_boundary(scores.cut, scores.clitic, scores.stop)
         if scores.cut < self.sure or boundary != WORD and abs(scores.stop) < self.sure // 2:
             boundary = UNSURE
         self.sites.push_back(
@@ -280,19 +331,15 @@ cdef class Cutter:
 
     # Deciding in context. `ids` points to a chunk's number, among those of its neighbours.
 
-    cdef inline int gap_boundary(self, const int32_t* ids, bint starts_line) noexcept nogil:
-        cdef Gap gap
-        cdef int verdict
-        if self.reader.is_english and not self.by_line:
-            gap = Gap(
-                &self.chunks[(ids - 1)[0]].edges, &self.chunks[ids[0]].edges,
-                &self.chunks[ids[1]].edges, &self.chunks[ids[2]].edges, starts_line
-            )
-            verdict = judge_end(gap, &self.sentence)
-            if verdict != UNDECIDED:
-                return SENTENCE if verdict == YES else TOKEN
+    cdef inline int gap_boundary(self, const Place* place, const int32_t* ids) noexcept nogil:
         cdef const Chunk* left = &self.chunks[ids[0]]
         cdef const Chunk* right = &self.chunks[ids[1]]
+        cdef Verdict verdict
+        self.is_ending = False
+        if left.has_rule_after | right.has_rule_before | place[1].starts_line | self.needs_rules:
+            verdict = self.judge_gap(place, ids)
+            if verdict != UNDECIDED:
+                return SENTENCE if verdict == YES else TOKEN
         cdef int32_t stop = -CERTAIN if self.by_line else left.stop_after + right.stop_before
         cdef int32_t join = left.join_after + right.join_before if self.has_joins else -CERTAIN
         cdef Scores context
@@ -302,6 +349,33 @@ cdef class Cutter:
             join += context.join
         return NO_BOUNDARY if join > 0 else SENTENCE if stop > 0 else TOKEN
 
+    cdef Verdict judge_gap(self, const Place* place, const int32_t* ids) noexcept nogil:
+        """Apply the rules to the gap after a chunk."""
+        cdef const Chunk* left = &self.chunks[ids[0]]
+        cdef const Chunk* right = &self.chunks[ids[1]]
+        self.needs_rules = False
+        if self.by_line:
+            return UNDECIDED
+        cdef Verdict trailing = judge_trailing(
+            left.marks, right.marks, not place[2].name.size, &self.trail
+        )
+        cdef bint ends_short_line = place[1].starts_line and right.marks & STARTS_CAPITAL and (
+            not self.trail.is_whole_sentence and follows_short_line(self.scanner, &place[1])
+        )
+        self.is_ending = self.trail.has_end_mark
+        if not self.reader.is_english:
+            if ends_short_line and left.stop_after != -CERTAIN:
+                return YES
+            return judge_marks(left.marks, right.marks) if trailing == UNDECIDED else trailing
+        cdef english.Gap gap = english.Gap(
+            &self.chunks[(ids - 1)[0]].edges, &left.edges, &right.edges,
+            &self.chunks[ids[2]].edges, place[1].starts_line, ends_short_line
+        )
+        cdef Verdict verdict = english.judge_end(gap, &self.sentence)
+        self.needs_rules = english.is_starting(self.sentence)
+        self.is_ending |= self.sentence.has_ended
+        return trailing if trailing == NO or verdict == UNDECIDED else verdict
+
     cdef Scores gap_context(self, const int32_t* ids) noexcept nogil:
         cdef View[N_NEIGHBOURS] views
         cdef Names names
@@ -309,13 +383,11 @@ cdef class Cutter:
         features.gap_context_features(&names, self.neighbours(ids, views))
         return self.score(&names)
 
-    cdef int site_boundary(self, const Site* site, const int32_t* ids, int after) noexcept nogil:
+    cdef int site_boundary(self, const Site* site, const int32_t* ids, bint is_last) noexcept nogil:
         cdef View[N_NEIGHBOURS] views
         cdef Names names
         features.clear(&names)
-        features.inner_context_features(
-            &names, self.neighbours(ids, views), site.at, after == SENTENCE
-        )
+        features.inner_context_features(&names, self.neighbours(ids, views), site.at, is_last)
         cdef Scores context = self.score(&names)
         return inner_boundary(
             site.cut + context.cut, site.clitic + context.clitic, site.stop + context.stop
@@ -362,10 +434,11 @@ cdef class Cutter:
         cdef const Chunk* chunk = &self.chunks[ids[0]]
         cdef int boundary, after = SENTENCE
         if place[1].name.size:
-            after = self.gap_boundary(ids, place[1].starts_line)
+            after = self.gap_boundary(place, ids)
         if not (chunk.n_sites | chunk.may_be_fused) and self.boundary == after == TOKEN:
             self.write_word(place.name.data, place.name.size)  # as most chunks are
             return self.out.add_span(place.start, place.end, 0)
+        cdef bint is_last = after == SENTENCE or self.is_ending
         cdef Offsets start = Offsets(0, 0, 1, 1)
         cdef const Site* site
         cdef int64_t i
@@ -373,9 +446,11 @@ cdef class Cutter:
             site = &self.sites[i]
             boundary = site.boundary
             if boundary == UNSURE:
-                boundary = self.site_boundary(site, ids, after)
+                boundary = self.site_boundary(site, ids, is_last)
             elif boundary == AT_END:
-                boundary = TOKEN if after == SENTENCE else NO_BOUNDARY
+                boundary = TOKEN if is_last else NO_BOUNDARY
+            elif boundary == AFTER_CUT:
+                boundary = TOKEN if site.at.character == start.character + 1 else NO_BOUNDARY
             if boundary == SENTENCE and self.by_line:
                 boundary = TOKEN
             if boundary != NO_BOUNDARY:
@@ -407,7 +482,7 @@ cdef class Cutter:
             self.out.add_span(first, last, CONTINUES if self.boundary == WORD else 0)
         if after == SENTENCE:
             self.out.batch.end_sentence()
-            self.sentence.n_chunks = 0
+            self.start_sentence()
         self.boundary = after
         return 0
 
@@ -439,12 +514,31 @@ cdef class Cutter:
         return 0
 
 
+cdef inline int clear_words(Segmented words) except -1 nogil:
+    words.batch.token_starts.resize(1)
+    words.batch.sentence_starts.resize(1)
+    words.word_starts.clear()
+    words.word_ends.clear()
+    words.flags.clear()
+    return 0
+
+
+cdef inline void swap_words(Segmented one, Segmented other) noexcept nogil:
+    """Exchange the contents, since exchanging the objects would need the GIL."""
+    one.batch.text.swap(other.batch.text)
+    one.batch.token_starts.swap(other.batch.token_starts)
+    one.batch.sentence_starts.swap(other.batch.sentence_starts)
+    one.word_starts.swap(other.word_starts)
+    one.word_ends.swap(other.word_ends)
+    one.flags.swap(other.flags)
+
+
 cdef inline int inner_boundary(int32_t cut, int32_t clitic, int32_t stop) noexcept nogil:
     return NO_BOUNDARY if cut <= 0 else WORD if clitic > 0 else SENTENCE if stop > 0 else TOKEN
 
 
 cdef inline uint64_t hash_feature(const char* name, Py_ssize_t size) noexcept nogil:
-    """Reads at least 16 bytes, which hold most names."""
+    """Hash a name. This reads at least 16 bytes, which hold most names."""
     cdef uint64_t hash = scramble(scramble(word_at(name, size)) + size)
     cdef Py_ssize_t position = 16
     hash = scramble(scramble(hash ^ word_at(name + 8, max(size - 8, 0))))

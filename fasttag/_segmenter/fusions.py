@@ -17,6 +17,7 @@ from fasttag._segmenter import characters
 from fasttag._segmenter.segmenter_model import JOINT
 
 MIN_STEM = 2
+MIN_LONG_STEM = 4  # in any language, a form with such a stem is one of an open class
 # Where more of the fused tokens than this are the only one of their form, new forms will be met.
 MAX_LONE_SHARE, MIN_LONE_FORMS = 0.15, 200
 
@@ -35,15 +36,18 @@ def pieces_of(token: SurfaceToken, *, has_affixes: bool) -> list[Piece]:
     if len(words) == 1 or ("".join(words) == rest and all(words)):
         return [(word, (word,)) for word in (words if len(words) > 1 else [rest])]
     pieces: list[Piece] = []
-    if not (has_affixes and all(words)):
+    is_open = len(commonprefix([rest, words[0]])) >= MIN_LONG_STEM or rest.startswith(words[0] + "-")
+    if not ((has_affixes or is_open) and all(words)):
         return [(rest, words)]
-    while len(words) > 1 and rest.startswith(words[0]) and rest != words[0]:
+    while len(words) > 1 and rest.startswith(words[0]) and _can_cut(rest, len(words[0])):
         pieces.append((words[0], words[:1]))
         rest, words = rest.removeprefix(words[0]), words[1:]
     if pieces and words[-1] == rest:  # the words between are not written
         prefix, _ = pieces.pop()
         return [*pieces, (prefix, (prefix, *words[:-1])), (rest, (rest,))]
     stem = commonprefix([rest[:-1], words[0]])
+    while stem and not _can_cut(rest, len(stem)):
+        stem = stem[:-1]
     if len(stem) < MIN_STEM or len(words) == 1:
         return [*pieces, (rest, words)]
     suffix_words = (JOINT + words[0].removeprefix(stem), *words[1:])
@@ -53,7 +57,7 @@ def pieces_of(token: SurfaceToken, *, has_affixes: bool) -> list[Piece]:
 def commonest_words(
     sentences: Sequence[Sentence], *, has_affixes: bool
 ) -> dict[str, tuple[str, ...]]:
-    """For each folded form, in lower case."""
+    """Return the words, in lower case, that each folded form most often stands for."""
     counts: Counter[Piece] = Counter()
     for token in _fused_tokens(sentences):
         pieces = pieces_of(token, has_affixes=has_affixes)
@@ -67,6 +71,11 @@ def commonest_words(
     for (form, words), _ in counts.most_common():
         fusions.setdefault(form, words)
     return fusions
+
+
+def _can_cut(form: str, position: int) -> bool:
+    """Return false at the form's end, and before a mark such as a Tamil vowel sign."""
+    return position < len(form) and characters.kind(form[position]) != "m"
 
 
 def _fused_tokens(sentences: Iterable[Sentence]) -> Iterator[SurfaceToken]:

@@ -1,6 +1,9 @@
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint32_t
 
 from fasttag._sparse.name_index cimport Name
+
+cdef extern from "Python.h":
+    bint is_space "Py_UNICODE_ISSPACE"(uint32_t code) noexcept nogil  # may read `code` twice
 
 cdef enum:
     MARGIN = 2
@@ -14,6 +17,7 @@ cdef struct Place:
     bint starts_line
 
 cdef struct Scanner:
+    const char* start
     const char* cursor
     const char* end
     int64_t position  # of the cursor, in code points
@@ -23,6 +27,15 @@ cdef struct Scanner:
     Place places[BLOCK_SIZE + 2 * MARGIN]
 
 cdef void start_scan(
-    Scanner* scanner, const char* text, Py_ssize_t size, bint by_line
+    Scanner* scanner, const char* text, Py_ssize_t size, int64_t position, bint by_line
 ) noexcept nogil
 cdef bint scan_block(Scanner* scanner) noexcept nogil
+cdef Py_ssize_t skip_space(Scanner* scanner) noexcept nogil
+cdef bint follows_short_line(const Scanner* scanner, const Place* place) noexcept nogil
+
+
+cdef inline int64_t count_characters(const char* text, const char* end) noexcept nogil:
+    cdef int64_t i, count = 0
+    for i in range(end - text):
+        count += text[i] & 0xC0 != 0x80
+    return count

@@ -1,33 +1,40 @@
-"""Finds the chunks of a text, a block at a time, so that lookups can be prefetched.
+"""Find the chunks of a text, a block at a time, so that lookups can be prefetched.
 
 Two empty chunks stand at each edge of a paragraph, and blocks overlap, so every chunk from
 MARGIN to n_places - MARGIN has two neighbours on each side and none from another paragraph.
 """
 
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy, memmove
 
 from fasttag._sparse.name_index cimport name_at
 from fasttag._sparse.platform cimport count_trailing_zeros
 from fasttag._sparse.utf8 cimport read_character
 
-cdef extern from "Python.h":
-    bint is_space "Py_UNICODE_ISSPACE"(uint32_t code) noexcept nogil  # may read `code` twice
+cdef enum:
+    MAX_LINE = 400  # bytes of a line that are measured
+    MIN_WRAP = 40  # the width that is assumed where no line shows a wrap
+    SHORT_PERCENT = 60  # of the width. With the next word, a wrapped line would be over 100
+
+cdef struct Line:
+    const char* edge  # where measuring stopped
+    int length
+    bint starts_small
 
 
 cdef void start_scan(
-    Scanner* scanner, const char* text, Py_ssize_t size, bint by_line
+    Scanner* scanner, const char* text, Py_ssize_t size, int64_t position, bint by_line
 ) noexcept nogil:
-    """The text must be padded as names are."""
-    scanner.cursor, scanner.end = text, text + size
-    scanner.position = scanner.n_places = scanner.n_breaks = 0
+    """Start on a text that is padded as names are, and that has this offset in code points."""
+    scanner.start, scanner.cursor, scanner.end = text, text, text + size
+    scanner.position, scanner.n_places, scanner.n_breaks = position, 0, 0
     scanner.n_breaks_to_end = 1 if by_line else 2
     add_edge(scanner)
     skip_space(scanner)
 
 
 cdef bint scan_block(Scanner* scanner) noexcept nogil:
-    """Returns false at the end of the text."""
+    """Fill `places` with the next block. Return false at the end of the text."""
     if scanner.cursor == scanner.end:
         return False
     if scanner.n_places > 2 * MARGIN:
@@ -43,6 +50,54 @@ cdef bint scan_block(Scanner* scanner) noexcept nogil:
         if scanner.n_breaks >= scanner.n_breaks_to_end or scanner.cursor == scanner.end:
             add_edge(scanner)
     return True
+
+
+cdef bint follows_short_line(const Scanner* scanner, const Place* place) noexcept nogil:
+    """Return whether the line before this chunk, which starts a line, is too short to be a wrap.
+
+    The lines around it show the width. A line that starts with a small letter shows a wrap.
+    """
+    if (place.name.data - 1)[0] < 0:  # only lines that end in LF or CR are measured
+        return False
+    cdef Line line = measure_line(scanner, place.name.data, -1)
+    cdef Line previous = measure_line(scanner, line.edge, -1)
+    cdef Line next = measure_line(scanner, place.name.data, 1)
+    cdef Line last = measure_line(scanner, next.edge, 1)
+    cdef int width = max(previous.length, next.length, last.length)
+    if not (previous.starts_small or line.starts_small or last.starts_small):
+        width = max(width, MIN_WRAP)
+    cdef int length = line.length + 1 + text_length(place.name.data, place.name.size)
+    return 100 * length < SHORT_PERCENT * width
+
+
+cdef Line measure_line(const Scanner* scanner, const char* text, int step) noexcept nogil:
+    """Measure the next line forwards (1) or backwards (-1). Past a blank line there is none."""
+    cdef Py_ssize_t i = 0, n_returns = 0, n_feeds = 0, back = step < 0
+    cdef Py_ssize_t n_bytes = min(text - scanner.start if back else scanner.end - text, MAX_LINE)
+    while i < n_bytes and text[step * i - back] in b" \t\r\n":
+        n_returns += text[step * i - back] == c"\r"
+        n_feeds += text[step * i - back] == c"\n"
+        i += 1
+    cdef Py_ssize_t first = i
+    while i < n_bytes and text[step * i - back] not in b"\r\n":
+        i += 1
+    if i == first or (n_feeds or n_returns) > 1:
+        return Line(text, 0, False)
+    cdef const char* start = text - i if back else text + first
+    cdef Py_ssize_t indent = 0
+    while indent + 1 < i - first and start[indent] in b" \t":
+        indent += 1
+    return Line(text + step * i, text_length(start, i - first), c"a" <= start[indent] <= c"z")
+
+
+cdef inline int text_length(const char* text, Py_ssize_t size) noexcept nogil:
+    """Count characters, without combining accents and with each run of spaces as one."""
+    cdef int i, length = 0
+    for i in range(min(size, MAX_LINE)):
+        length += text[i] & 0xC0 != 0x80 and <uint8_t>text[i] != 0xCC and (
+            text[i] != c" " or i > 0 and text[i - 1] != c" "
+        )
+    return length
 
 
 cdef inline void add_edge(Scanner* scanner) noexcept nogil:
@@ -86,7 +141,7 @@ cdef inline Py_ssize_t count_printable(const char* text) noexcept nogil:
 
 
 cdef inline Py_ssize_t skip_space(Scanner* scanner) noexcept nogil:
-    """Returns the number of line breaks passed."""
+    """Move past whitespace, and return the number of line breaks in it."""
     cdef const char* following = scanner.cursor
     cdef uint32_t code
     cdef Py_ssize_t n_breaks = 0

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Segmenter:
-    """Thread-safe, and releases the GIL while it works."""
+    """Cuts text into sentences and words. It is thread-safe, and releases the GIL as it works."""
 
     def __init__(self, model: SegmenterModel) -> None:
         self._model = model
@@ -26,14 +26,27 @@ class Segmenter:
         self._idle: list[Cutter] = []
 
     @classmethod
-    def train(cls, sentences: Iterable[Sentence], *, random_state: int | None = 0) -> Segmenter:
+    def train(
+        cls,
+        sentences: Iterable[Sentence],
+        *,
+        random_state: int | None = 0,
+        like: Segmenter | None = None,
+    ) -> Segmenter:
+        """Learn from a treebank, keeping the rules for English and the exceptions of `like`."""
+        from fasttag._segmenter.english.words import english_classes
         from fasttag._segmenter.training import train_model
 
-        return cls(train_model(sentences, None if random_state is None else int(random_state)))
+        classes = None
+        if like and like._model.tables.is_english:
+            classes = english_classes(like._model.tables.classes.members("common"))
+        seed = None if random_state is None else int(random_state)
+        return cls(train_model(sentences, seed, classes=classes)).inheriting_exceptions(like)
 
     def with_exceptions(self, words: Any, abbreviations: Any) -> Segmenter:
+        """Return a segmenter that also obeys these arguments of `add_exceptions`."""
         tables = self._model.tables
-        exceptions = Exceptions(tables.exceptions.words | read_exceptions(words, abbreviations))
+        exceptions = Exceptions(read_exceptions(words, abbreviations), tables.exceptions)
         return Segmenter(replace(self._model, tables=replace(tables, exceptions=exceptions)))
 
     def inheriting_exceptions(self, earlier: Segmenter | None) -> Segmenter:

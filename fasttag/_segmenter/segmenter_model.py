@@ -17,9 +17,10 @@ from fasttag._sparse.name_index import NameIndex
 from fasttag._text.batch import TokenBatch
 from fasttag._threads import built_once
 
-# Of characters.py, chunk_reader.pyx, site_features.pyx and the rules for English. The second adds
-# those rules, a dictionary, affixes, a user's exceptions, and symbols shown as emoji.
-FEATURE_SETS = ("sites@1", "sites@2")
+# The versions of characters.py, chunk_reader.pyx and site_features.pyx. The second adds the rules
+# for English, a dictionary, affixes, a user's exceptions, and symbols shown as emoji. The third
+# has common words in every language, and says whether the rules for English apply.
+FEATURE_SETS = ("sites@1", "sites@2", "sites@3")
 JOINT = "\t"  # in a fused form, where its token goes on
 QUESTIONS = ("cut", "clitic", "stop", "join")
 N_QUESTIONS = len(QUESTIONS)
@@ -38,15 +39,13 @@ class Tables:
     classes: WordClasses = field(default_factory=WordClasses)
     exceptions: Exceptions = field(default_factory=lambda: Exceptions({}))
     is_first_version: bool = False
-
-    @property
-    def is_english(self) -> bool:
-        return bool(len(self.classes.words))
+    is_english: bool = False
+    """True if the rules in `english` apply."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SegmenterModel:
-    """Never changed once made, so threads share it."""
+    """The tables and weights of a segmenter. They never change, so threads share them."""
 
     tables: Tables
     names: NameIndex
@@ -92,7 +91,7 @@ class SegmenterModel:
     def to_section(self) -> Sections:
         tables = self.tables
         section = {
-            "feature_set": FEATURE_SETS[0 if tables.is_first_version else 1],
+            "feature_set": FEATURE_SETS[0 if tables.is_first_version else -1],
             "questions": list(QUESTIONS),
             "names": self.names.to_section(),
             "weights": self.weights,
@@ -104,6 +103,7 @@ class SegmenterModel:
         if not tables.is_first_version:
             section["dictionary"] = tables.dictionary.to_section()
             section["word_classes"] = tables.classes.to_section()
+            section["is_english"] = tables.is_english
         if tables.exceptions.words:
             section["exceptions"] = list(tables.exceptions.words.values())
         return section
@@ -132,12 +132,14 @@ class SegmenterModel:
         if not tables.is_first_version:
             dictionary = NameIndex.from_section(section["dictionary"])
             classes = WordClasses.from_section(section["word_classes"])
-            tables = replace(tables, dictionary=dictionary, classes=classes)
+            is_second = feature_set == FEATURE_SETS[1]
+            is_english = bool(len(classes.words) if is_second else section["is_english"])
+            tables = replace(tables, dictionary=dictionary, classes=classes, is_english=is_english)
         weights = get_array(section, "weights", np.int16, shape=(len(names), N_QUESTIONS))
         return cls(tables=tables, names=names, weights=weights, sure=sure, fusions=fusions)
 
 
 def _is_fusion(row: Any) -> bool:
-    """Only an affix may stand for one word."""
+    """Return whether a row is a form and its words. Only an affix may stand for one word."""
     are_texts = isinstance(row, list) and all(isinstance(text, str) and text for text in row)
     return are_texts and len(row) > 1 and len(row) + (JOINT in row[0]) > 2

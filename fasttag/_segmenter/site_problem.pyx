@@ -74,7 +74,7 @@ cdef class SiteProblem(Problem):
         cdef const char* data = padded
         cdef Scanner scanner
         cdef Py_ssize_t i
-        start_scan(&scanner, data, len(text), False)
+        start_scan(&scanner, data, len(text), 0, False)
         while scan_block(&scanner):
             heed_interrupts()
             for i in range(scanner.n_places):

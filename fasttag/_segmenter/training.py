@@ -15,6 +15,7 @@ from fasttag._formats.sentence import Sentence
 from fasttag._learning.passes import run_passes
 from fasttag._learning.perceptron import Perceptron
 from fasttag._segmenter import characters
+from fasttag._segmenter.english.words import ALSO_CONTRACTIONS, english_classes, is_english
 from fasttag._segmenter.fusions import are_productive, commonest_words
 from fasttag._segmenter.marked_text import CLITIC, TOKEN, mark, paragraphs_of, text_and_boundaries
 from fasttag._segmenter.segmenter_model import N_QUESTIONS, SegmenterModel, Tables
@@ -34,6 +35,7 @@ MAX_FEATURES = 18_000  # those with the largest weights
 MAX_LEXICAL_FEATURES = 200_000  # where spaces do not show the words, so each must be learned
 ENDING_RATE = 0.05  # of the words with an ending; if fewer lose it, only those may
 UNSPACED_RATE = 0.02  # cuts between letters of one kind, from which every such site is scored
+MAX_COMMON_WORDS = 15_000
 
 
 @dataclass(frozen=True)
@@ -44,16 +46,30 @@ class Settings:
     """In margins: a local score this far from 0 needs no context."""
 
 
+# The rules settle the easy sites, so the weights can afford to lean on context.
+ENGLISH_SETTINGS = Settings(margin=16, context_dropout=0.05, sure=2)
+
+
 def train_model(
     sentences: Iterable[Sentence],
     seed: int | None,
     *,
     lexicon: Container[str] = (),
     classes: WordClasses | None = None,
-    settings: Settings = Settings(),
 ) -> SegmenterModel:
+    """Learn from a treebank. No word of the `lexicon` is cut.
+
+    The rules for English apply if their `classes` are given, or if the treebank is English.
+    """
     rng = random.Random(seed)
-    sample = mended(list(chain(*sample_excerpts(sentences, rng))), lexicon)
+    sample = list(chain(*sample_excerpts(sentences, rng)))
+    counts = Counter(word for sentence in sample for word in sentence.words)
+    if classes is None and is_english(counts):
+        classes = english_classes(_common_words(counts))
+    if classes and not lexicon:
+        lexicon = set(classes.words) - ALSO_CONTRACTIONS
+    settings = ENGLISH_SETTINGS if classes else Settings()
+    sample = mended(sample, lexicon)
     has_affixes = are_productive(sample)
     paragraphs = [[mark(s, has_affixes=has_affixes) for s in p] for p in paragraphs_of(sample)]
     marked = training_text(paragraphs, rng)
@@ -63,7 +79,10 @@ def train_model(
     unspaced_kinds = _unspaced_kinds(kinds)
     endings = _endings(marked, kinds, unspaced_kinds, lexicon)
     tables = Tables(
-        endings=endings, unspaced_kinds=unspaced_kinds, classes=classes or WordClasses()
+        endings=endings,
+        unspaced_kinds=unspaced_kinds,
+        classes=classes or WordClasses.of({"common": _common_words(counts)}),
+        is_english=classes is not None,
     )
     fusions = commonest_words(sample, has_affixes=has_affixes)
     words = _count_words(paragraphs) if unspaced_kinds else {}
@@ -97,6 +116,12 @@ def train_model(
         tables=replace(tables, dictionary=NameIndex(sorted(words))),
         fusions=fusions,
     )
+
+
+def _common_words(counts: Counter[str]) -> list[str]:
+    """Return the commonest of the words that are often written in lower case."""
+    words = (word for word, _ in counts.most_common() if word.isalpha() and word.islower())
+    return [word for word in words if 10 * counts[word] > counts[word.title()]][:MAX_COMMON_WORDS]
 
 
 def _unspaced_kinds(kinds: str) -> str:
@@ -138,5 +163,5 @@ def _endings(marked: str, kinds: str, unspaced_kinds: str, lexicon: Container[st
 
 
 def _count_words(paragraphs: list[list[str]]) -> Counter[str]:
-    """Folded. The marks count as whitespace."""
+    """Count the folded words. The marks between them count as whitespace."""
     return Counter(characters.fold("".join(chain(*paragraphs))).split())

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 
 from fasttag._formats.sentence import Sentence
 from fasttag._segmenter import characters
-from fasttag._segmenter.abbreviations import abbreviation_examples
 from fasttag._segmenter.marked_text import CLITIC, STOP, TOKEN
 
 EXCERPT_SIZE = 2_000  # words, about
@@ -65,7 +64,7 @@ def training_text(paragraphs: list[list[str]], rng: random.Random) -> str:
                 texts.append(text.upper())
             elif draw < LOWER_SHARE + UPPER_SHARE + TYPESET_SHARE and not is_unspaced:
                 texts.append(_typeset(paragraph[start : start + 10], rng))
-    return _without_typos("\n\n".join(texts + abbreviation_examples(whole, rng)))
+    return _without_typos("\n\n".join(texts))
 
 
 def _excerpts(sentences: Iterable[Sentence]) -> Iterator[Excerpt]:

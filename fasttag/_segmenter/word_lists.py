@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import Any
 
 import numpy as np
@@ -14,18 +14,22 @@ from fasttag._formats.model_file import Sections, get_array, require
 from fasttag._segmenter.characters import fold
 from fasttag._sparse.name_index import NameIndex
 from fasttag._text.composition import normal_form
+from fasttag._threads import built_once
 
-# In the order of their bits. english_cuts.pxd says what each means.
-WORD_CLASSES = ("starter", "common", "speech", "unit", "title", "modifier", "final", "ambiguous")
+# In the order of their bits. english/cuts.pxd says what each means. "sites@2" has the first eight.
+WORD_CLASSES = (
+    *("starter", "common", "speech", "unit", "title", "modifier", "final", "ambiguous"),
+    *("citation", "interjection", "label"),
+)
 MAX_EXCEPTION_LENGTH = 200
 
 
 @dataclass(frozen=True, eq=False)
 class WordClasses:
-    """English words, folded. A segmenter that has any follows the rules for English."""
+    """Folded words, each with a bit for each class. Outside English, all are only "common"."""
 
     words: NameIndex = field(default_factory=NameIndex)
-    bits: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
+    bits: NDArray[np.uint16] = field(default_factory=lambda: np.zeros(0, np.uint16))
 
     @classmethod
     def of(cls, words_by_class: Mapping[str, Iterable[str]]) -> WordClasses:
@@ -34,36 +38,57 @@ class WordClasses:
             for word in map(fold, words):
                 bits[word] = bits.get(word, 0) | 1 << WORD_CLASSES.index(name)
         ordered = sorted(bits)
-        return cls(NameIndex(ordered), np.array([bits[word] for word in ordered], np.uint8))
+        return cls(NameIndex(ordered), np.array([bits[word] for word in ordered], np.uint16))
+
+    def members(self, name: str) -> list[str]:
+        return list(compress(self.words, self.bits & 1 << WORD_CLASSES.index(name)))
 
     def to_section(self) -> Sections:
         return {"classes": list(WORD_CLASSES), "words": self.words.to_section(), "bits": self.bits}
 
     @classmethod
     def from_section(cls, section: Mapping[str, Any]) -> WordClasses:
-        require(section["classes"] == list(WORD_CLASSES), "the classes of words are unknown")
+        known = list(WORD_CLASSES), list(WORD_CLASSES[:8])
+        require(section["classes"] in known, "the classes of words are unknown")
         words = NameIndex.from_section(section["words"])
-        return cls(words, get_array(section, "bits", np.uint8, shape=(len(words),)))
+        return cls(words, get_array(section, "bits", np.uint16, shape=(len(words),)))
 
 
 class Exceptions:
-    """A user's strings, each with the words that it is cut into."""
+    """A user's strings, each with the words that it is cut into.
 
-    def __init__(self, words: Mapping[str, Iterable[str]]) -> None:
-        self.words = {text: _checked(text, parts) for text, parts in words.items()}
-        cuts: dict[str, list[int]] = {}
-        for parts in self.words.values():
-            for form in ("NFC", "NFD"):
-                spelled = [normal_form(form, part) for part in parts]
-                cuts["".join(spelled)] = list(accumulate(map(_size, spelled)))
-        self.texts = NameIndex(cuts)
-        self.ends = list(cuts.values())
-        """For each text, where its words end, in bytes."""
-        self.sizes = sorted({ends[-1] for ends in self.ends}, reverse=True)
+    They are merged with the `earlier` ones only on first use, so adding one takes constant time.
+    """
+
+    def __init__(self, words: Mapping[str, Iterable[str]], earlier: Exceptions | None = None):
+        self._added = {text: _checked(text, parts) for text, parts in words.items()}
+        self._earlier = earlier
+
+    @built_once
+    def words(self) -> dict[str, list[str]]:
+        chain = [self]
+        while earlier := chain[-1]._earlier:
+            chain.append(earlier)
+        self._added = {text: parts for link in chain[::-1] for text, parts in link._added.items()}
+        self._earlier = None
+        return self._added
+
+    @built_once
+    def ends(self) -> dict[str, list[int]]:
+        """Where the words of each string end, in bytes, both composed and decomposed."""
+        spellings = (
+            [normal_form(form, part) for part in parts]
+            for parts in self.words.values()
+            for form in ("NFC", "NFD")
+        )
+        return {"".join(parts): list(accumulate(map(_size, parts))) for parts in spellings}
 
 
 def read_exceptions(words: Any, abbreviations: Any) -> dict[str, Iterable[str]]:
-    """From the arguments of `add_exceptions`. An abbreviation may begin a sentence too."""
+    """Return the words of each string that `add_exceptions` was given.
+
+    An abbreviation is also listed with a capital, as it may begin a sentence.
+    """
     for name, value in (("words", words), ("abbreviations", abbreviations)):
         if isinstance(value, str | bytes) or not isinstance(value, Iterable | None):
             raise TypeError(f"{name} must be a list of strings, not {value!r:.40}")

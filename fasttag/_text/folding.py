@@ -2,28 +2,60 @@
 
 from __future__ import annotations
 
-import html
 import re
+from html import unescape
+from html.entities import html5
 
-_BROKEN_AT_LINE_END = re.compile(r"[-\u2010\u00ad]\s+")
-_ENTITY = re.compile(r"&(?:#\d{1,8}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
-_PLAIN_CHARACTERS = str.maketrans(
-    {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st", "´": "'"}
-    | dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff")
+BLOCK_TAGS = """
+    address article aside blockquote body br caption center dd details div dl dt fieldset figcaption
+    figure footer form h1 h2 h3 h4 h5 h6 head header hr html li main nav ol option p pre script
+    section style summary table tbody td tfoot th thead title tr ul
+""".split()  # noqa: SIM905
+_INLINE_TAGS = """
+    a abbr acronym audio b bdi bdo big button cite code col colgroup del dfn em embed font i iframe
+    img input ins kbd label link mark meta nobr noscript q s samp select small source span strike
+    strong sub sup textarea time tt u var video wbr
+""".split()  # noqa: SIM905
+
+# The first attribute must look like one, or "a<b and c>d" would hold a tag.
+HTML_TAG = re.compile(
+    rf"</?(?P<name>{'|'.join(BLOCK_TAGS + _INLINE_TAGS)})"
+    r"(?:\s+(?:[\w:-]+\s*=|(?:async|checked|controls|defer|disabled|hidden|nowrap|selected)\b)[^<]*"
+    r"|\s*/?)>|<!--[^<]*-->|<!doctype\s[^<]*>",
+    re.IGNORECASE | re.ASCII,
 )
-_HTML_TAG = re.compile(r"</?(?:br|p|b|i|a|div|span)(?:\s[^<>]*)?/?>", re.IGNORECASE)
+# Text that was escaped twice has "&amp;quot;".
+ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,8};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};)")
+
+_LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
+_INVISIBLE = "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069"
+_PLAIN_CHARACTERS = str.maketrans(_LIGATURES | dict.fromkeys(_INVISIBLE + "\ufeff"))
+# A joiner means something only in an emoji, and in scripts from Arabic on.
+_IDLE_JOINERS = re.compile("(?<![\u0600-\u1dff\u200c\u200d\u2190-\U0010ffff])[\u200c\u200d]+")
+_LINE_END_HYPHEN = re.compile(r"(?<=\S)[-\u2010\u00ad][ \t]*[\n\r\x85\u2028]\s*")
 
 
 def fold(word: str) -> str:
-    """Return the word without entities, ligatures, invisible characters or a break at a line's end.
+    """Return a word without entities, ligatures, invisible characters or a break at a line's end.
 
-    The vocabulary calls this once for each new word that has `&`, whitespace or a character
-    outside ASCII.
+    Other whitespace becomes one space. A word of which nothing would be left is returned as it is.
     """
-    plain = _ENTITY.sub(lambda match: html.unescape(match[0]), word)
-    return _BROKEN_AT_LINE_END.sub("", plain).translate(_PLAIN_CHARACTERS) or word
+    plain = plain_characters(_LINE_END_HYPHEN.sub("", word))
+    return " ".join(plain.replace("´", "'").split()) or word
 
 
 def is_html_tag(word: str) -> bool:
-    """Return whether a word is one known HTML tag. It is asked of words that start with `<`."""
-    return _HTML_TAG.fullmatch(word) is not None
+    """Return whether a word is one known HTML tag, as written or with its brackets escaped."""
+    return HTML_TAG.fullmatch(plain_characters(word) if word[:1] == "&" else word) is not None
+
+
+def plain_characters(text: str) -> str:
+    """Return a text with entities and ligatures spelled out, and without invisible characters."""
+    return _IDLE_JOINERS.sub("", ENTITY.sub(_unescaped, text).translate(_PLAIN_CHARACTERS))
+
+
+def _unescaped(entity: re.Match[str]) -> str:
+    # `unescape` alone would find "&not" in "&notes;".
+    if entity[1][0] == "#" or entity[1] in html5:
+        return unescape("&" + entity[1])
+    return "&" + entity[1]

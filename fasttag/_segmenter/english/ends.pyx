@@ -3,10 +3,11 @@
 docs/raw-text.md lists the rules. Saved segmenters depend on them: see `FEATURE_SETS`.
 """
 
-from fasttag._segmenter.english_cuts cimport (
-    ABBREVIATION, AMBIGUOUS, COMMON, FINAL, MODIFIER, SPEECH, STARTER, TITLE, classes_before_stop,
-    footnote_start, is_markup
+from fasttag._segmenter.english.cuts cimport (
+    ABBREVIATION, AMBIGUOUS, CITATION, COMMON, FINAL, INTERJECTION, LABEL, MODIFIER, SPEECH,
+    STARTER, TITLE, classes_before_stop, footnote_start, is_markup
 )
+from fasttag._segmenter.marks cimport NO, UNDECIDED, YES
 from fasttag._segmenter.patterns cimport match_emoticon
 
 
@@ -32,6 +33,10 @@ cdef Verdict judge_end(Gap gap, Progress* sentence) noexcept nogil:
         return YES
     if left.marker and (sentence.n_chunks == 1 or sentence.n_chunks == 2 and sentence.marker):
         return NO
+    if gap.ends_short_line and not left.last_classes & TITLE and not (
+        left.start == SMALL and left.end == OPEN and left.first_classes & STARTER
+    ):
+        return YES
     cdef bint is_new, has_mark = left.end in (FULL_STOP, EXCLAMATION)
     if right.start == PICTURE or left.flags & HAS_EMOJI:
         sentence.has_ended |= has_mark
@@ -41,12 +46,16 @@ cdef Verdict judge_end(Gap gap, Progress* sentence) noexcept nogil:
             has_mark or gap.after.start == CAPITAL and not gap.after.first_classes & STARTER
         ):
             return YES
+    if left.end == FULL_STOP and left.flags == ENDS_IN_NAME and right.end == FULL_STOP and (
+        right.last_classes & CITATION
+    ):
+        return NO  # "Fed. Reg."
     if left.end == FULL_STOP and left.last_classes & ABBREVIATION:
         return judge_abbreviation(gap, sentence)
     if left.end in (OPEN, COLON):
         return UNDECIDED
     if right.start == SMALL:
-        return judge_small_letter(left, sentence)
+        return judge_small_letter(gap, sentence)
     if left.flags & IS_QUOTED and left.end != FULL_STOP and is_speech_tag(right, gap.after):
         return NO
     if left.end == ELLIPSIS:
@@ -61,7 +70,7 @@ cdef Verdict judge_end(Gap gap, Progress* sentence) noexcept nogil:
 
 
 cdef Verdict judge_inner_end(ChunkReader reader, Py_ssize_t unit) noexcept nogil:
-    """Of a cut before this unit. In "Great!We" a space was lost."""
+    """Judge a cut before this unit. In "Great!We" a space was lost."""
     cdef const char* kinds = reader.kinds.data()
     cdef Py_ssize_t start, mark = unit - 1 - (kinds[unit - 1] in b'")')
     if kinds[unit] not in b"Xx" or mark < 2 or kinds[mark] not in b".!?":
@@ -107,25 +116,34 @@ cdef inline Verdict judge_abbreviation(Gap gap, Progress* sentence) noexcept nog
         is_name = classes & FINAL and left.flags & ENDS_IN_NAME and not right.first_classes & COMMON
         return UNDECIDED if is_name else YES
     # "vitamin C. Oranges are", but not "the U.S. Army" or "John F. Baker"
-    if right.first_classes & COMMON and gap.after.start == SMALL and gap.before.start != CAPITAL:
-        if gap.before.start == DIGIT or classes & AMBIGUOUS and gap.before.first_classes == COMMON:
+    cdef const Edges* before = gap.before
+    cdef bint is_letter = classes & AMBIGUOUS and before.end == OPEN and not before.flags
+    if is_letter and before.first_classes & LABEL and not right.last_classes & ABBREVIATION:
+        return YES
+    if right.first_classes & COMMON and gap.after.start == SMALL:
+        if before.start == DIGIT and not classes & CITATION or is_letter and (
+            before.start == SMALL and not before.first_classes & (STARTER | SPEECH)
+        ):
             return YES
     return NO
 
 
-cdef inline Verdict judge_small_letter(const Edges* left, Progress* sentence) noexcept nogil:
+cdef inline Verdict judge_small_letter(Gap gap, Progress* sentence) noexcept nogil:
     """Some writers use capitals only at times, so a plain word and a plain mark stay undecided."""
+    cdef const Edges* left = gap.left
+    if left.end == EXCLAMATION and left.last_classes & INTERJECTION:
+        return NO
     if sentence.start != CAPITAL:
         return UNDECIDED
     if left.flags & IS_CLOSED or left.end == ELLIPSIS:
         return NO
-    if left.end == EXCLAMATION and left.flags & ENDS_IN_NAME:
+    if left.end == EXCLAMATION and (left.flags & ENDS_IN_NAME or gap.before.flags & ENDS_IN_COMMA):
         return NO
     return UNDECIDED
 
 
 cdef inline bint is_speech_tag(const Edges* first, const Edges* second) noexcept nogil:
-    """As "Nora asked", "I said", "Mr. Vale" and "Nora Vale" begin one."""
+    """Return whether two chunks name a speaker, as "Nora asked", "I said" and "Mr. Vale" do."""
     if first.start != CAPITAL or first.first_classes & STARTER and not first.flags & IS_PRONOUN_I:
         return False
     if second.start == SMALL:
@@ -184,6 +202,7 @@ cdef inline void describe_end(ChunkReader reader, Edges* edges) noexcept nogil:
     elif kinds[i] in b"!?:":
         edges.end = COLON if kinds[i] == c":" else EXCLAMATION
     else:
+        edges.flags |= ENDS_IN_COMMA * (kinds[i] == c",")
         return
     edges.last_classes = classes_before_stop(reader, i, &start)
     edges.flags |= ENDS_IN_NAME * (start < i and kinds[start] == c"X")

@@ -11,6 +11,9 @@ cdef enum:
     MODIFIER = 32  # one that a name may follow: "U.S.", "St."
     FINAL = 64  # one that ends its phrase: "etc.", "lbs."
     AMBIGUOUS = 128  # one that is also a word: "No.", "fig."
+    CITATION = 256  # a modifier, but only with a capital: "Stat.", "Civ."
+    INTERJECTION = 512  # its "!" may stand inside a sentence: "alas"
+    LABEL = 1024  # a letter after it is no initial: "vitamin"
     ABBREVIATION = TITLE | MODIFIER | FINAL | AMBIGUOUS
 
 

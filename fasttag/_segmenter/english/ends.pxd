@@ -1,10 +1,7 @@
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint16_t
 
 from fasttag._segmenter.chunk_reader cimport ChunkReader
-
-
-cdef enum Verdict:
-    NO, YES, UNDECIDED
+from fasttag._segmenter.marks cimport Verdict
 
 cdef enum Start:  # how a chunk starts, after any opening marks
     OTHER, CAPITAL, SMALL, DIGIT, PICTURE
@@ -22,11 +19,12 @@ cdef enum:
     HAS_FOOTNOTE = 8
     ENDS_IN_NAME = 16  # its last word has a capital
     IS_PRONOUN_I = 32
+    ENDS_IN_COMMA = 64
 
 
 cdef struct Edges:
     uint8_t start, end, marker, flags
-    uint8_t first_classes, last_classes
+    uint16_t first_classes, last_classes
 
 
 # The two chunks on each side of a space.
@@ -36,6 +34,7 @@ cdef struct Gap:
     const Edges* right
     const Edges* after
     bint has_line_break
+    bint ends_short_line  # before a capital
 
 
 # What is known of the sentence so far.
@@ -48,3 +47,17 @@ cdef struct Progress:
 cdef Edges edges_of(ChunkReader reader) noexcept nogil
 cdef Verdict judge_end(Gap gap, Progress* sentence) noexcept nogil
 cdef Verdict judge_inner_end(ChunkReader reader, Py_ssize_t unit) noexcept nogil
+
+
+# Unless one of these holds, or a line ends, `judge_end` has nothing to say and need not be called.
+
+cdef inline bint has_rule_before(Edges edges) noexcept nogil:
+    return edges.start == PICTURE or edges.marker != NO_MARKER
+
+
+cdef inline bint has_rule_after(Edges edges) noexcept nogil:
+    return edges.end != OPEN or edges.flags & HAS_EMOJI != 0
+
+
+cdef inline bint is_starting(Progress sentence) noexcept nogil:
+    return sentence.n_chunks < 2 or sentence.start == OTHER

@@ -5,7 +5,10 @@ docs/raw-text.md lists the rules. Saved segmenters depend on them: see `FEATURE_
 
 from libc.string cimport memset
 
-from fasttag._segmenter.chunk_reader cimport BREAK, CUT_AT_END, KEEP
+from fasttag._segmenter.chunk_reader cimport ASK, BREAK, CUT_AT_END, KEEP, LIKE_PREVIOUS
+
+cdef enum:
+    MAX_ABBREVIATION = 5  # letters, in one that is not listed
 
 
 cdef void mark_english_cuts(ChunkReader reader) noexcept nogil:
@@ -22,6 +25,8 @@ cdef void mark_english_cuts(ChunkReader reader) noexcept nogil:
     for i in range(1, reader.n_units + 1):
         if reader.symbols[i] == c".":
             mark_full_stop(reader, i)
+        elif not is_alphanumeric(kinds[i]) and is_alphanumeric(kinds[i - 1]):
+            mark_after_word(reader, i)
     i = footnote_start(reader)
     if i and kinds[i] == c"d":
         reader.rules[i - 1] = reader.rules[i] = BREAK
@@ -30,7 +35,7 @@ cdef void mark_english_cuts(ChunkReader reader) noexcept nogil:
 cdef void mark_letters_and_digits(
     ChunkReader reader, Py_ssize_t start, Py_ssize_t end
 ) noexcept nogil:
-    """A run of them is one word, as "HbA1c" is, unless it is a number and a unit."""
+    """Keep a run of letters and digits whole, as "HbA1c", unless it is a number and a unit."""
     cdef const char* kinds = reader.kinds.data()
     cdef Py_ssize_t i, first_letter = start
     for i in range(start + 1, end):
@@ -68,11 +73,42 @@ cdef void mark_beside_punctuation(ChunkReader reader, Py_ssize_t i) noexcept nog
             reader.rules[i] = BREAK
     elif has_word and kinds[mark] == c"&" and kinds[mark - 1] == kinds[mark + 1] == c"X":
         reader.rules[i] = KEEP
+    elif kinds[i - 1] in b".%" and kinds[i] in b"!?,;":
+        reader.rules[i] = BREAK
     elif kinds[i - 1] == c"X" and not is_alphanumeric(kinds[i - 2]):  # "C++" and "F#"
         if kinds[i] == c"#" or kinds[i] == kinds[i + 1] == c"+":
             reader.rules[i] = KEEP
     elif kinds[i - 1] == kinds[i] and kinds[i] in b"+#":
         reader.rules[i] = KEEP
+
+
+cdef void mark_after_word(ChunkReader reader, Py_ssize_t i) noexcept nogil:
+    """Keep a word with this mark in it whole, or cut it on both sides of the mark."""
+    cdef const char* kinds = reader.kinds.data()
+    cdef char* rules = reader.rules.data()
+    if kinds[i] == c"$":  # "45€", but "US$5"
+        rules[i] = BREAK if kinds[i - 1] == c"d" else rules[i]
+    elif not is_alphanumeric(kinds[i + 1]):
+        if kinds[i] == c"-" or kinds[i] == c"*" and reader.is_wide(i):
+            rules[i] = BREAK
+    elif kinds[i] == c"'":
+        if not is_clitic(reader, i + 1):
+            rules[i] = rules[i + 1] = KEEP
+    elif rules[i + 1] == ASK and not (
+        kinds[i] == c"*" and kinds[i - 1] == c"d" and kinds[i + 1] == c"X"  # "20°C"
+        or kinds[i] == c"/" and reader.symbols[i - 1] == c"w" and kinds[i - 2] == c" "  # "w/"
+    ):
+        rules[i + 1] = LIKE_PREVIOUS
+
+
+cdef inline bint is_clitic(ChunkReader reader, Py_ssize_t start) noexcept nogil:
+    """Return whether the letters after an apostrophe are s, m, d, t, re, ve or ll."""
+    cdef const char* text = &reader.symbols[start]
+    if not is_alphanumeric(reader.kinds[start + 1]):
+        return text[0] in b"smdt"
+    return not is_alphanumeric(reader.kinds[start + 2]) and (
+        text[0] in b"rv" and text[1] == c"e" or text[0] == text[1] == c"l"
+    )
 
 
 cdef void mark_full_stop(ChunkReader reader, Py_ssize_t i) noexcept nogil:
@@ -84,6 +120,8 @@ cdef void mark_full_stop(ChunkReader reader, Py_ssize_t i) noexcept nogil:
         # ".NET" and ".22"
         if is_alphanumeric(kinds[i + 1]) and (kinds[i - 1] in b" (/$-<>=" or i == 2):
             reader.rules[i + 1] = KEEP
+        elif kinds[i - 1] not in b"!?" and not is_alphanumeric(kinds[i + 1]):
+            reader.rules[i] = BREAK
         return
     cdef int classes = classes_before_stop(reader, i, &start)
     if is_alphanumeric(kinds[i + 1]):
@@ -97,17 +135,22 @@ cdef void mark_full_stop(ChunkReader reader, Py_ssize_t i) noexcept nogil:
         reader.rules[i] = KEEP
     elif kinds[i + 1] in b",;:" and kinds[i - 1] != c"d":
         reader.rules[i] = KEEP
-    elif kinds[i - 1] == c"d" or classes & COMMON and not classes & AMBIGUOUS:
+    elif kinds[i - 1] == c"d" or not classes & AMBIGUOUS and (
+        classes & (COMMON | STARTER) or i - start > MAX_ABBREVIATION
+    ):
         reader.rules[i] = BREAK
     else:
         reader.rules[i] = CUT_AT_END if kinds[i + 1] == c" " else BREAK
 
 
 cdef int classes_before_stop(ChunkReader reader, Py_ssize_t stop, Py_ssize_t* start) noexcept nogil:
-    """Of the word that ends at this unit. An initial is ambiguous, and several are a modifier."""
+    """Return the classes of the word that ends at this unit, and set `start` to its first unit.
+
+    An initial is ambiguous, and several are a modifier.
+    """
     cdef const char* kinds = reader.kinds.data()
     cdef Py_ssize_t i = stop
-    cdef bint are_initials = True
+    cdef bint is_listed, are_initials = True
     while stop - i < 24 and (
         kinds[i - 1] in b"Xx" or kinds[i - 1] == c"." and i < stop and kinds[i - 2] in b"Xx"
     ):
@@ -119,13 +162,16 @@ cdef int classes_before_stop(ChunkReader reader, Py_ssize_t stop, Py_ssize_t* st
     cdef int classes = reader.classes_of(i, stop)
     if stop - i == 1 and kinds[i] == c"X":
         return COMMON if kinds[i - 1] in b"d&*-" else MODIFIER | AMBIGUOUS
-    if kinds[i - 1] == c"d" and not classes & (FINAL | MODIFIER):
-        return COMMON
+    if kinds[i - 1] == c"d":  # "9lbs." and "5p.m." are abbreviations, but not "3rd."
+        is_listed = classes & (FINAL | MODIFIER) and (classes & UNIT or are_initials)
+        return classes if is_listed else COMMON
+    if classes & CITATION:
+        return CITATION | MODIFIER if kinds[i] != kinds[i + 1] else classes ^ CITATION
     return MODIFIER if are_initials and stop - i > 1 and not classes else classes
 
 
 cdef Py_ssize_t footnote_start(ChunkReader reader) noexcept nogil:
-    """Of the marks in "end.12" or "end.[3][4]", or 0."""
+    """Return where the footnote marks start in "end.12" or "end.[3][4]", or else 0."""
     cdef const char* kinds = reader.kinds.data()
     cdef Py_ssize_t start, i = reader.n_units + 1
     if reader.symbols[i - 1] == c"]":

@@ -1,0 +1,27 @@
+from libc.stdint cimport uint8_t
+
+from fasttag._segmenter.chunk_reader cimport ChunkReader
+
+cdef enum Verdict:
+    NO, YES, UNDECIDED
+
+cdef enum:  # what the rules see of a chunk
+    STARTS_CAPITAL = 1  # after any opening marks
+    STARTS_SMALL = 2
+    OPENS_QUOTE = 4
+    ENDS_IN_WORD = 8  # or in a comma
+    HAS_END_MARK = 16  # last, but for closing marks
+    ENDS_FIRMLY = 32  # in ? or !, or in an end mark that is closed: no abbreviation does
+    IS_TRAILING = 64  # it has only closing marks, end marks and the like
+    HAS_NO_WORD = 128
+
+# What is known of the run of trailing chunks that the sentence has reached.
+cdef struct Trail:
+    bint has_end_mark  # in it or just before it
+    bint is_whole_sentence
+
+
+cdef uint8_t marks_of(ChunkReader reader) noexcept nogil
+cdef Verdict judge_trailing(int left, int right, bint is_last, Trail* trail) noexcept nogil
+cdef Verdict judge_marks(int left, int right) noexcept nogil
+cdef Verdict judge_inner_marks(ChunkReader reader, Py_ssize_t unit) noexcept nogil

@@ -1,0 +1,79 @@
+"""What quotes, brackets and end marks say of a sentence's end, whichever of them a treebank has.
+
+docs/raw-text.md lists the rules. The weights decide what they leave open.
+"""
+
+from fasttag._sparse.utf8 cimport read_character
+from fasttag._segmenter.chunk_reader cimport is_letter
+
+
+cdef uint8_t marks_of(ChunkReader reader) noexcept nogil:
+    cdef const char* kinds = reader.kinds.data()
+    cdef Py_ssize_t i = 1, n = reader.n_units
+    cdef int marks = HAS_NO_WORD * (n > 0 and not reader.last_word_unit)
+    while i <= n and is_trailing(reader, i):
+        i += 1
+    marks |= IS_TRAILING * (i > n > 0)
+    i = 1
+    while kinds[i] in b"\"'()":
+        i += 1
+    marks |= STARTS_CAPITAL * (kinds[i] == c"X") | STARTS_SMALL * (kinds[i] == c"x")
+    marks |= OPENS_QUOTE * (kinds[1] == c'"' and not marks & HAS_NO_WORD)
+    marks |= ENDS_IN_WORD * (kinds[n] in b"x,")
+    i = n
+    while kinds[i] in b"\"'()":  # German closes with “ and «
+        i -= 1
+    if kinds[i] in b".!?":
+        marks |= HAS_END_MARK
+        marks |= ENDS_FIRMLY * (kinds[n] in b'!?"' or reader.symbols[n] == c"\x7f" and i < n)
+    return marks
+
+
+cdef Verdict judge_trailing(int left, int right, bint is_last, Trail* trail) noexcept nogil:
+    """Keep trailing marks with their sentence, whose end moves past them.
+
+    `is_last` is true if the right chunk ends its paragraph.
+    """
+    cdef bint follows_end_mark = left & IS_TRAILING and trail.has_end_mark
+    trail.has_end_mark = follows_end_mark or left & HAS_END_MARK
+    trail.is_whole_sentence &= left & IS_TRAILING != 0
+    if right & IS_TRAILING or right & HAS_NO_WORD and is_last or trail.is_whole_sentence:
+        return NO
+    trail.has_end_mark = False
+    if not follows_end_mark:
+        return UNDECIDED
+    return NO if right & STARTS_SMALL else YES if right & STARTS_CAPITAL else UNDECIDED
+
+
+cdef Verdict judge_marks(int left, int right) noexcept nogil:
+    """Judge a space, in a language that has no rules of its own."""
+    if left & ENDS_FIRMLY and right & STARTS_CAPITAL:
+        return YES
+    return NO if left & ENDS_IN_WORD and right & OPENS_QUOTE else UNDECIDED
+
+
+cdef Verdict judge_inner_marks(ChunkReader reader, Py_ssize_t unit) noexcept nogil:
+    """Judge a cut before this unit. In a script without spaces, sentences end at such cuts."""
+    cdef const char* kinds = reader.kinds.data()
+    if unit > reader.last_word_unit or is_trailing(reader, unit):
+        return NO
+    cdef Py_ssize_t mark = unit - 1
+    while mark > 1 and reader.is_closing(mark):
+        mark -= 1
+    if not (reader.is_wide_end_mark(mark) and (is_letter(kinds[unit]) or kinds[unit] in b'("')):
+        return UNDECIDED
+    if mark == unit - 1:
+        return UNDECIDED if reader.symbols[unit] == c'"' and not reader.is_wide(unit) else YES
+    if kinds[unit] == c"g" and is_particle(reader, unit):
+        return NO
+    return YES if kinds[mark] == c"." else UNDECIDED  # a title may end in ？
+
+
+cdef inline bint is_trailing(ChunkReader reader, Py_ssize_t unit) noexcept nogil:
+    return reader.kinds[unit] in b".!?,;:" or reader.is_closing(unit)
+
+
+cdef inline bint is_particle(ChunkReader reader, Py_ssize_t unit) noexcept nogil:
+    """Return whether a Japanese sentence goes on after a quotation, as in 「はい。」と言った."""
+    cdef const char* text = &reader.folded[reader.starts[unit].folded]
+    return <Py_UCS4>read_character(&text, text + 3) in "とっのを"
