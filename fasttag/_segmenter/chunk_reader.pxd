@@ -43,6 +43,7 @@ cdef class ChunkReader:
     cdef const char* data
     cdef Py_ssize_t n_units
     cdef Py_ssize_t last_word_unit  # the last letter, digit or emoji, or 0
+    cdef char word_class  # of its first letters: 2 for a starter, 1 for a common word, or else 0
     cdef vector[Offsets] starts
     cdef vector[char] kinds
     cdef vector[char] symbols  # one ASCII character for each unit, for matching patterns
@@ -67,6 +68,7 @@ cdef class ChunkReader:
     cdef int read(self, const char* data, Py_ssize_t size) except -1 nogil
     cdef int _find_units(self, const char* data, Py_ssize_t size) except -1 nogil
     cdef void _find_shape(self) noexcept nogil
+    cdef void _find_word_class(self) noexcept nogil
     cdef void _set_rules(self) noexcept nogil
     cdef bint _stands_alone(self, Py_ssize_t unit) noexcept nogil
     cdef void _open_listed_words(self) noexcept nogil

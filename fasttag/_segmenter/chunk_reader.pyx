@@ -13,7 +13,7 @@ from libc.string cimport memcpy, memset
 
 from fasttag._sparse.name_index cimport Name, name_at
 from fasttag._sparse.utf8 cimport read_character
-from fasttag._segmenter.english.cuts cimport mark_english_cuts
+from fasttag._segmenter.english.cuts cimport COMMON, STARTER, mark_english_cuts
 from fasttag._segmenter.patterns cimport protect_patterns
 
 cdef enum:
@@ -74,6 +74,7 @@ cdef class ChunkReader:
         self.data = data
         self._find_units(data, size)
         self._find_shape()
+        self._find_word_class()
         self._set_rules()
         self._open_listed_words()
         if self.is_english:
@@ -142,6 +143,14 @@ cdef class ChunkReader:
             self.shape[size] = kinds[i]
             size += i < 2 or kinds[i] != kinds[i - 1] or kinds[i] != kinds[i - 2]
         self.starts[self.n_units + 2].shape = size
+
+    cdef void _find_word_class(self) noexcept nogil:
+        cdef Py_ssize_t start = 1 + (self.kinds[1] in b"\"'(")
+        cdef Py_ssize_t end = start
+        while self.kinds[end] in b"Xx":
+            end += 1
+        cdef int classes = self.classes_of(start, end) if end > start else 0
+        self.word_class = 2 if classes & STARTER else 1 if classes & COMMON else 0
 
     cdef void _set_rules(self) noexcept nogil:
         cdef Py_ssize_t i, word_end = self.n_units + 1

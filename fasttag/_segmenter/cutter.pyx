@@ -61,6 +61,7 @@ cdef struct Chunk:
     int32_t n_sites
     uint8_t may_be_fused
     uint8_t marks
+    char word_class
     uint8_t has_rule_before, has_rule_after  # for the gap on that side
     english.Edges edges
     int64_t first_site
@@ -237,13 +238,14 @@ cdef class Cutter:
         self.reader.read(data, size)
         cdef View view = features.view_of(self.reader)
         self.store_view(&chunk, view)
+        chunk.word_class = self.reader.word_class
 
         features.clear(&names)
         features.left_features(&names, features.up_to_end(view))
         cdef Scores scores = self.score(&names)
         chunk.stop_after, chunk.join_after = scores.stop, scores.join
         features.clear(&names)
-        features.right_features(&names, features.from_start(view))
+        features.right_features(&names, features.from_start(view), chunk.word_class)
         scores = self.score(&names)
         chunk.stop_before, chunk.join_before = scores.stop, scores.join
 
@@ -252,6 +254,8 @@ cdef class Cutter:
             chunk.edges = english.edges_of(self.reader)
         elif self.reader.ends_in_exception:
             chunk.stop_after, chunk.marks = -CERTAIN, chunk.marks & ~(ENDS_FIRMLY | HAS_END_MARK)
+        elif chunk.stop_after > 0:  # the treebank has this mark, so the weights know best
+            chunk.marks &= ~ENDS_FIRMLY
         chunk.has_rule_before = chunk.marks & (HAS_NO_WORD | OPENS_QUOTE) != 0
         chunk.has_rule_after = chunk.marks & (HAS_NO_WORD | ENDS_FIRMLY) != 0
         if self.reader.is_english:
@@ -380,7 +384,10 @@ cdef class Cutter:
         cdef View[N_NEIGHBOURS] views
         cdef Names names
         features.clear(&names)
-        features.gap_context_features(&names, self.neighbours(ids, views))
+        features.gap_context_features(
+            &names, self.neighbours(ids, views),
+            self.chunks[ids[0]].word_class, self.chunks[ids[1]].word_class,
+        )
         return self.score(&names)
 
     cdef int site_boundary(self, const Site* site, const int32_t* ids, bint is_last) noexcept nogil:

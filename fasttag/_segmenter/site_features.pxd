@@ -39,8 +39,10 @@ cdef struct View:
     Span shape
 
 cdef void left_features(Names* names, View left) noexcept nogil
-cdef void right_features(Names* names, View right) noexcept nogil
-cdef void gap_context_features(Names* names, const View* chunks) noexcept nogil
+cdef void right_features(Names* names, View right, char word_class) noexcept nogil
+cdef void gap_context_features(
+    Names* names, const View* chunks, char left_class, char right_class
+) noexcept nogil
 cdef void inner_features(Names* names, ChunkReader reader, Py_ssize_t unit) noexcept nogil
 cdef void inner_context_features(
     Names* names, const View* chunks, Offsets site, bint ends_sentence

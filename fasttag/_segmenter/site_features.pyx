@@ -24,9 +24,13 @@ cdef const char RIGHT_WORD = c"h"
 cdef const char RIGHT_CHUNK = c"i"
 cdef const char RIGHT_KIND = c"j"
 cdef const char RIGHT_SHAPE = c"k"
+cdef const char RIGHT_CLASS = c"y"
 cdef const char RIGHT_UNSPACED = c"}"
 # A gap, in its context
 cdef const char BOTH_KINDS = c"l"
+cdef const char KIND_AND_CLASS = c"z"
+cdef const char BOTH_CLASSES = c"!"
+cdef const char CLASS_AND_FAR_KIND = c"#"
 cdef const char BOTH_SHAPES = c"m"
 cdef const char LEFT_CHUNK_AND_KIND = c"n"
 cdef const char KIND_AND_RIGHT_CHUNK = c"o"
@@ -103,13 +107,19 @@ cdef void left_features(Names* names, View left) noexcept nogil:
         unspaced_features(names, LEFT_UNSPACED, left.text)
 
 
-cdef void right_features(Names* names, View right) noexcept nogil:
+cdef void right_features(Names* names, View right, char word_class) noexcept nogil:
+    add2(names, RIGHT_CLASS, class_name(word_class), first(right.shape, 2))
     add(names, RIGHT_WORD, first_word(right.text))
     add2(names, RIGHT_CHUNK, first(right.text, MAX_SPAN), first(right.shape, 1))
     add(names, RIGHT_KIND, first(right.shape, 1))
     add(names, RIGHT_SHAPE, first(right.shape, 5))
     if right.shape.start[0] == c"t":
         unspaced_features(names, RIGHT_UNSPACED, right.text)
+
+
+cdef inline Span class_name(char word_class) noexcept nogil:
+    cdef const char* names = b"012                        "  # padded to MAX_SPAN
+    return Span(names + word_class, names + word_class + 1)
 
 
 cdef inline void unspaced_features(Names* names, char template, Span text) noexcept nogil:
@@ -121,12 +131,19 @@ cdef inline void unspaced_features(Names* names, char template, Span text) noexc
         add(names, template, last(text, n) if template == LEFT_UNSPACED else first(text, n))
 
 
-cdef void gap_context_features(Names* names, const View* chunks) noexcept nogil:
-    """For the gap after the current chunk."""
+cdef void gap_context_features(
+    Names* names, const View* chunks, char left_class, char right_class
+) noexcept nogil:
+    """Add the features of the gap after the current chunk."""
     cdef View left = up_to_end(chunks[CURRENT]), right = from_start(chunks[NEXT])
     cdef View far_left = up_to_end(chunks[PREVIOUS]), far_right = from_start(chunks[AFTER_NEXT])
     cdef Span left_word = last(left.text, MAX_SPAN), right_word = first(right.text, MAX_SPAN)
     cdef Span left_end = last(left.shape, 1), right_start = first(right.shape, 1)
+    cdef Span left_name = class_name(left_class), right_name = class_name(right_class)
+    add3(names, KIND_AND_CLASS, left_end, right_name, first(right.shape, 2))
+    add3(names, BOTH_CLASSES, last(left.shape, 4), left_name, right_name)
+    extend(names, c"\t", first(right.shape, 2))
+    add3(names, CLASS_AND_FAR_KIND, right_name, right_start, first(far_right.shape, 1))
     add2(names, BOTH_KINDS, left_end, right_start)
     add2(names, BOTH_SHAPES, last(left.shape, 6), first(right.shape, 5))
     add2(names, LEFT_CHUNK_AND_KIND, left_word, right_start)

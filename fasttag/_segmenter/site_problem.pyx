@@ -119,12 +119,13 @@ cdef class SiteProblem(Problem):
         return self.add_piece(reader, start, reader.n_units + 1, gold)
 
     cdef int add_gap(self, int boundary) except -1:
+        cdef ChunkReader left = self.readers[CURRENT], right = self.readers[NEXT]
         cdef Names names
         features.clear(&names)
         features.left_features(&names, features.up_to_end(self.views[CURRENT]))
-        features.right_features(&names, features.from_start(self.views[NEXT]))
+        features.right_features(&names, features.from_start(self.views[NEXT]), right.word_class)
         cdef int n_local = names.count
-        features.gap_context_features(&names, self.views)
+        features.gap_context_features(&names, self.views, left.word_class, right.word_class)
         cdef int8_t* answers = self.add_example(&names, n_local)
         if self.has_joins:
             answers[IS_JOIN] = sign(boundary == NO_BOUNDARY)

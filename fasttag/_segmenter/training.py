@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -36,18 +36,20 @@ MAX_LEXICAL_FEATURES = 200_000  # where spaces do not show the words, so each mu
 ENDING_RATE = 0.05  # of the words with an ending; if fewer lose it, only those may
 UNSPACED_RATE = 0.02  # cuts between letters of one kind, from which every such site is scored
 MAX_COMMON_WORDS = 15_000
+MIN_STARTER_COUNT = 3
 
 
 @dataclass(frozen=True)
 class Settings:
-    margin: float = 8.0
-    context_dropout: float = 0.2
-    sure: float = 1.0
+    margin: float
+    context_dropout: float
+    sure: float
     """In margins: a local score this far from 0 needs no context."""
 
 
-# The rules settle the easy sites, so the weights can afford to lean on context.
-ENGLISH_SETTINGS = Settings(margin=16, context_dropout=0.05, sure=2)
+# Where spaces show the words, few sites are in doubt, so the weights can afford to lean on context.
+SPACED = Settings(margin=16, context_dropout=0.05, sure=2)
+UNSPACED = Settings(margin=8, context_dropout=0.2, sure=1)
 
 
 def train_model(
@@ -68,7 +70,6 @@ def train_model(
         classes = english_classes(_common_words(counts))
     if classes and not lexicon:
         lexicon = set(classes.words) - ALSO_CONTRACTIONS
-    settings = ENGLISH_SETTINGS if classes else Settings()
     sample = mended(sample, lexicon)
     has_affixes = are_productive(sample)
     paragraphs = [[mark(s, has_affixes=has_affixes) for s in p] for p in paragraphs_of(sample)]
@@ -77,11 +78,12 @@ def train_model(
         raise ValueError("there are no words to learn a segmenter from")
     kinds = marked.translate({ord(c): characters.kind(c) for c in set(marked) if not c.isspace()})
     unspaced_kinds = _unspaced_kinds(kinds)
+    settings = UNSPACED if unspaced_kinds else SPACED
     endings = _endings(marked, kinds, unspaced_kinds, lexicon)
     tables = Tables(
         endings=endings,
         unspaced_kinds=unspaced_kinds,
-        classes=classes or WordClasses.of({"common": _common_words(counts)}),
+        classes=classes or _word_classes(sample, counts),
         is_english=classes is not None,
     )
     fusions = commonest_words(sample, has_affixes=has_affixes)
@@ -116,6 +118,14 @@ def train_model(
         tables=replace(tables, dictionary=NameIndex(sorted(words))),
         fusions=fusions,
     )
+
+
+def _word_classes(sentences: list[Sentence], counts: Counter[str]) -> WordClasses:
+    """Return the common words, and as starters those that hardly have a capital but to start."""
+    inner = Counter(word for s in sentences for last, word in pairwise(s.words) if last.isalnum())
+    common = _common_words(counts)
+    starters = (word for word in common if counts[word] > MIN_STARTER_COUNT + 30 * inner[word.title()])
+    return WordClasses.of({"common": common, "starter": starters})
 
 
 def _common_words(counts: Counter[str]) -> list[str]:
