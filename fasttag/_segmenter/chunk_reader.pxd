@@ -96,9 +96,11 @@ cdef class ChunkReader:
 
     cdef inline bint is_wide_end_mark(self, Py_ssize_t unit) noexcept nogil:
         """Return whether a unit is a mark such as 。, ？ or ।, which only ever ends a sentence."""
-        return self.kinds[unit] in b".!?" and self.symbols[unit] == c"\x7f" and (
-            self.folded[self.starts[unit].folded] != c"."  # an ellipsis
-            and not (self.kinds[unit] == c"." and self.kinds[unit + 1] in b"dXx")  # "３．５"
+        if self.kinds[unit] in b"!?":
+            return self.is_wide(unit) or self.kinds[unit - 1] in b"hgk"
+        return self.kinds[unit] == c"." and self.is_wide(unit) and not (
+            self.folded[self.starts[unit].folded] == c"."  # an ellipsis
+            or self.kinds[unit + 1] in b"dXx" and self.kinds[unit - 1] in b"dXx"  # "３．５"
         )
 
 

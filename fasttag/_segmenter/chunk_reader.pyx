@@ -190,7 +190,9 @@ cdef class ChunkReader:
         if self.kinds[unit] in b"!?":
             return self.kinds[unit - 1] not in b".!?" and self.kinds[unit + 1] not in b".!?"
         if self.kinds[unit] == c".":
-            return self.is_wide_end_mark(unit)
+            return self.is_wide_end_mark(unit) or not self.is_english and (
+                self.kinds[unit - 1] in b"xo" and self.kinds[unit + 1] == c'"'
+            )
         # Hebrew has quotes inside its acronyms.
         return self.is_wide(unit) and not self.kinds[unit - 1] == self.kinds[unit + 1] == c"o"
 

@@ -32,7 +32,7 @@ from fasttag._segmenter.chunk_reader cimport (
 )
 from fasttag._segmenter.english cimport ends as english
 from fasttag._segmenter.marks cimport (
-    ENDS_FIRMLY, HAS_END_MARK, HAS_NO_WORD, NO, OPENS_QUOTE, STARTS_CAPITAL, UNDECIDED, YES, Trail,
+    ENDS_FIRMLY, HAS_END_MARK, NO, RULES_AFTER, RULES_BEFORE, STARTS_CAPITAL, UNDECIDED, YES, Trail,
     Verdict, judge_inner_marks, judge_marks, judge_trailing, marks_of
 )
 from fasttag._segmenter.web_text cimport WebText
@@ -60,7 +60,7 @@ cdef struct Chunk:
     int32_t stop_after, join_after
     int32_t n_sites
     uint8_t may_be_fused
-    uint8_t marks
+    int16_t marks
     char word_class
     uint8_t has_rule_before, has_rule_after  # for the gap on that side
     english.Edges edges
@@ -254,10 +254,8 @@ cdef class Cutter:
             chunk.edges = english.edges_of(self.reader)
         elif self.reader.ends_in_exception:
             chunk.stop_after, chunk.marks = -CERTAIN, chunk.marks & ~(ENDS_FIRMLY | HAS_END_MARK)
-        elif chunk.stop_after > 0:  # the treebank has this mark, so the weights know best
-            chunk.marks &= ~ENDS_FIRMLY
-        chunk.has_rule_before = chunk.marks & (HAS_NO_WORD | OPENS_QUOTE) != 0
-        chunk.has_rule_after = chunk.marks & (HAS_NO_WORD | ENDS_FIRMLY) != 0
+        chunk.has_rule_before = chunk.marks & RULES_BEFORE != 0
+        chunk.has_rule_after = chunk.marks & RULES_AFTER != 0
         if self.reader.is_english:
             chunk.has_rule_before |= english.has_rule_before(chunk.edges)
             chunk.has_rule_after |= english.has_rule_after(chunk.edges)
@@ -370,7 +368,9 @@ cdef class Cutter:
         if not self.reader.is_english:
             if ends_short_line and left.stop_after != -CERTAIN:
                 return YES
-            return judge_marks(left.marks, right.marks) if trailing == UNDECIDED else trailing
+            if trailing != UNDECIDED:
+                return trailing
+            return judge_marks(left.marks, right.marks, left.stop_after + right.stop_before > 0)
         cdef english.Gap gap = english.Gap(
             &self.chunks[(ids - 1)[0]].edges, &left.edges, &right.edges,
             &self.chunks[ids[2]].edges, place[1].starts_line, ends_short_line

@@ -1,5 +1,3 @@
-from libc.stdint cimport uint8_t
-
 from fasttag._segmenter.chunk_reader cimport ChunkReader
 
 cdef enum Verdict:
@@ -14,6 +12,14 @@ cdef enum:  # what the rules see of a chunk
     ENDS_FIRMLY = 32  # in ? or !, or in an end mark that is closed: no abbreviation does
     IS_TRAILING = 64  # it has only closing marks, end marks and the like
     HAS_NO_WORD = 128
+    STARTS_CASELESS = 256
+    STARTS_NAME = 512  # with a capital, and it is no common word
+    ENDS_IN_INITIAL = 1024
+    ENDS_IN_ELLIPSIS = 2048
+
+    # Unless a chunk has one of these, no rule applies to the space before it, or after it.
+    RULES_BEFORE = HAS_NO_WORD | OPENS_QUOTE
+    RULES_AFTER = HAS_NO_WORD | ENDS_FIRMLY | ENDS_IN_INITIAL | ENDS_IN_ELLIPSIS
 
 # What is known of the run of trailing chunks that the sentence has reached.
 cdef struct Trail:
@@ -21,7 +27,7 @@ cdef struct Trail:
     bint is_whole_sentence
 
 
-cdef uint8_t marks_of(ChunkReader reader) noexcept nogil
+cdef int marks_of(ChunkReader reader) noexcept nogil
 cdef Verdict judge_trailing(int left, int right, bint is_last, Trail* trail) noexcept nogil
-cdef Verdict judge_marks(int left, int right) noexcept nogil
+cdef Verdict judge_marks(int left, int right, bint looks_like_end) noexcept nogil
 cdef Verdict judge_inner_marks(ChunkReader reader, Py_ssize_t unit) noexcept nogil

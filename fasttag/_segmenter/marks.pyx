@@ -7,7 +7,7 @@ from fasttag._sparse.utf8 cimport read_character
 from fasttag._segmenter.chunk_reader cimport is_letter
 
 
-cdef uint8_t marks_of(ChunkReader reader) noexcept nogil:
+cdef int marks_of(ChunkReader reader) noexcept nogil:
     cdef const char* kinds = reader.kinds.data()
     cdef Py_ssize_t i = 1, n = reader.n_units
     cdef int marks = HAS_NO_WORD * (n > 0 and not reader.last_word_unit)
@@ -18,7 +18,10 @@ cdef uint8_t marks_of(ChunkReader reader) noexcept nogil:
     while kinds[i] in b"\"'()":
         i += 1
     marks |= STARTS_CAPITAL * (kinds[i] == c"X") | STARTS_SMALL * (kinds[i] == c"x")
-    marks |= OPENS_QUOTE * (kinds[1] == c'"' and not marks & HAS_NO_WORD)
+    if kinds[i] == c"X" and reader.classified_words.size() and not reader.word_class:
+        marks |= STARTS_NAME
+    marks |= STARTS_CASELESS * (kinds[i] == c"o")
+    marks |= OPENS_QUOTE * (kinds[1] in b"\"'" and not marks & HAS_NO_WORD)
     marks |= ENDS_IN_WORD * (kinds[n] in b"x,")
     i = n
     while kinds[i] in b"\"'()":  # German closes with “ and «
@@ -26,6 +29,10 @@ cdef uint8_t marks_of(ChunkReader reader) noexcept nogil:
     if kinds[i] in b".!?":
         marks |= HAS_END_MARK
         marks |= ENDS_FIRMLY * (kinds[n] in b'!?"' or reader.symbols[n] == c"\x7f" and i < n)
+    if kinds[n] == c"." and (kinds[n - 1] == c"." or reader.symbols[n] != c"."):
+        marks |= ENDS_IN_ELLIPSIS
+    elif kinds[n] == c"." and kinds[n - 1] == c"X" and kinds[n - 2] in b" .-(":
+        marks |= ENDS_IN_INITIAL
     return marks
 
 
@@ -45,10 +52,18 @@ cdef Verdict judge_trailing(int left, int right, bint is_last, Trail* trail) noe
     return NO if right & STARTS_SMALL else YES if right & STARTS_CAPITAL else UNDECIDED
 
 
-cdef Verdict judge_marks(int left, int right) noexcept nogil:
-    """Judge a space, in a language that has no rules of its own."""
-    if left & ENDS_FIRMLY and right & STARTS_CAPITAL:
+cdef Verdict judge_marks(int left, int right, bint looks_like_end) noexcept nogil:
+    """Judge a space, in a language that has no rules of its own.
+
+    `looks_like_end` is true if the weights of the two chunks favour an end. They then know the
+    marks, and may weigh the context too.
+    """
+    if left & ENDS_FIRMLY and right & (STARTS_CAPITAL | STARTS_CASELESS) and not looks_like_end:
         return YES
+    if left & (ENDS_IN_INITIAL | ENDS_IN_ELLIPSIS) and right & STARTS_SMALL:
+        return NO
+    if left & ENDS_IN_INITIAL and right & STARTS_NAME:
+        return NO
     return NO if left & ENDS_IN_WORD and right & OPENS_QUOTE else UNDECIDED
 
 

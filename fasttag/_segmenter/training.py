@@ -28,7 +28,7 @@ from fasttag._sparse.name_index import NameIndex
 N_PASSES = 8
 MAX_PASSES = 40
 MIN_STEPS = 2_000_000  # a small treebank gets more passes
-FEATURE_DROPOUT = 0.2
+FEATURE_DROPOUT = 0.3
 SCALE = 16  # integer steps in the weight of one update
 MIN_WEIGHT = 0.6  # updates; a feature with no larger weight is dropped
 MAX_FEATURES = 18_000  # those with the largest weights
@@ -49,7 +49,7 @@ class Settings:
 
 # Where spaces show the words, few sites are in doubt, so the weights can afford to lean on context.
 SPACED = Settings(margin=16, context_dropout=0.05, sure=2)
-UNSPACED = Settings(margin=8, context_dropout=0.2, sure=1)
+UNSPACED = Settings(margin=24, context_dropout=0.2, sure=1)
 
 
 def train_model(
