@@ -6,6 +6,7 @@ python -m training.segmenter UD_English-EWT in.model -o en.model
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -24,22 +25,21 @@ BEFORE_WORDS = "his her their my our your its the such of was were is are"
 def english_segmenter(corpus: fasttag.Corpus) -> Segmenter:
     lexicon = {form for form, _, _ in inflections()} - ALSO_CONTRACTIONS
     lexicon |= set(CLASSES["starter"].split())
-    sentences = [*corpus._sentences, *_words_like_contractions()]
+    sentences = [*corpus._sentences, *_words_like_contractions(corpus._sentences)]
     classes = english_classes(common_words())
     return Segmenter(train_model(sentences, 0, lexicon=lexicon, classes=classes))
 
 
-def _words_like_contractions() -> list[Sentence]:
-    endings = [["."], [",", "he", "left", "."], ["to", "say", "."]]
-    return [
-        Sentence(
-            words := ["As", before, word, *ending],
-            {},
-            starts_paragraph=True,
-            unspaced=[i - 1 for i, mark in enumerate(words) if mark in ",."],
-        )
-        for before, word, ending in product(BEFORE_WORDS.split(), sorted(ALSO_CONTRACTIONS), endings)
-    ]
+def _words_like_contractions(treebank: list[Sentence]) -> Iterator[Sentence]:
+    """Yield "cant" and "wont" both as words and as slips, so that their context decides."""
+    for before, word in product(BEFORE_WORDS.split(), sorted(ALSO_CONTRACTIONS)):
+        for words in (["As", before, word, "."], ["It", before, word, "to", "."]):
+            yield Sentence(words, {}, starts_paragraph=True, unspaced=[len(words) - 2])
+    for sentence in treebank:
+        for i, (form, _) in sentence.fused.items():
+            if i and form in ("can't", "won't"):
+                words = [*sentence.words[i - 1 : i + 1], "nt", *sentence.words[i + 2 : i + 3]]
+                yield Sentence(words, {}, starts_paragraph=True, fused={1: (words[1] + "nt", 2)})
 
 
 def main() -> None:

@@ -254,6 +254,11 @@ cdef class Cutter:
             chunk.edges = english.edges_of(self.reader)
         elif self.reader.ends_in_exception:
             chunk.stop_after, chunk.marks = -CERTAIN, chunk.marks & ~(ENDS_FIRMLY | HAS_END_MARK)
+        elif chunk.marks & ENDS_FIRMLY:
+            features.clear(&names)
+            features.end_mark_features(&names, features.up_to_end(view))
+            if self.score(&names).stop > self.sure // 4:  # the treebank taught these marks
+                chunk.marks &= ~ENDS_FIRMLY
         chunk.has_rule_before = chunk.marks & RULES_BEFORE != 0
         chunk.has_rule_after = chunk.marks & RULES_AFTER != 0
         if self.reader.is_english:
@@ -349,7 +354,15 @@ cdef class Cutter:
             context = self.gap_context(ids)
             stop += context.stop
             join += context.join
+        if stop > 0 and self.reader.is_english and english.forbids_end(self.gap_at(ids)):
+            return TOKEN
         return NO_BOUNDARY if join > 0 else SENTENCE if stop > 0 else TOKEN
+
+    cdef inline english.Gap gap_at(self, const int32_t* ids) noexcept nogil:
+        return english.Gap(
+            &self.chunks[(ids - 1)[0]].edges, &self.chunks[ids[0]].edges,
+            &self.chunks[ids[1]].edges, &self.chunks[ids[2]].edges, False, False
+        )
 
     cdef Verdict judge_gap(self, const Place* place, const int32_t* ids) noexcept nogil:
         """Apply the rules to the gap after a chunk."""
@@ -368,13 +381,9 @@ cdef class Cutter:
         if not self.reader.is_english:
             if ends_short_line and left.stop_after != -CERTAIN:
                 return YES
-            if trailing != UNDECIDED:
-                return trailing
-            return judge_marks(left.marks, right.marks, left.stop_after + right.stop_before > 0)
-        cdef english.Gap gap = english.Gap(
-            &self.chunks[(ids - 1)[0]].edges, &left.edges, &right.edges,
-            &self.chunks[ids[2]].edges, place[1].starts_line, ends_short_line
-        )
+            return judge_marks(left.marks, right.marks) if trailing == UNDECIDED else trailing
+        cdef english.Gap gap = self.gap_at(ids)
+        gap.has_line_break, gap.ends_short_line = place[1].starts_line, ends_short_line
         cdef Verdict verdict = english.judge_end(gap, &self.sentence)
         self.needs_rules = english.is_starting(self.sentence)
         self.is_ending |= self.sentence.has_ended

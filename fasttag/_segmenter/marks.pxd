@@ -29,5 +29,5 @@ cdef struct Trail:
 
 cdef int marks_of(ChunkReader reader) noexcept nogil
 cdef Verdict judge_trailing(int left, int right, bint is_last, Trail* trail) noexcept nogil
-cdef Verdict judge_marks(int left, int right, bint looks_like_end) noexcept nogil
+cdef Verdict judge_marks(int left, int right) noexcept nogil
 cdef Verdict judge_inner_marks(ChunkReader reader, Py_ssize_t unit) noexcept nogil

@@ -52,13 +52,9 @@ cdef Verdict judge_trailing(int left, int right, bint is_last, Trail* trail) noe
     return NO if right & STARTS_SMALL else YES if right & STARTS_CAPITAL else UNDECIDED
 
 
-cdef Verdict judge_marks(int left, int right, bint looks_like_end) noexcept nogil:
-    """Judge a space, in a language that has no rules of its own.
-
-    `looks_like_end` is true if the weights of the two chunks favour an end. They then know the
-    marks, and may weigh the context too.
-    """
-    if left & ENDS_FIRMLY and right & (STARTS_CAPITAL | STARTS_CASELESS) and not looks_like_end:
+cdef Verdict judge_marks(int left, int right) noexcept nogil:
+    """Judge a space, in a language that has no rules of its own."""
+    if left & ENDS_FIRMLY and right & (STARTS_CAPITAL | STARTS_CASELESS):
         return YES
     if left & (ENDS_IN_INITIAL | ENDS_IN_ELLIPSIS) and right & STARTS_SMALL:
         return NO

@@ -77,7 +77,7 @@ cdef inline bint starts_host_and_path(const char* text, Py_ssize_t start) noexce
 
 
 cdef inline Py_ssize_t match_handle(const char* text, Py_ssize_t start) noexcept nogil:
-    """A hashtag or a user's name."""
+    """Match a hashtag or a user's name."""
     cdef Py_ssize_t i = start + 1
     if text[start] not in b"#@" or text[start - 1] not in b" (\"'" or not is_alphabetic(text[i]):
         return start
@@ -95,6 +95,8 @@ cdef inline Py_ssize_t match_address(const char* text, Py_ssize_t start) noexcep
         is_alphanumeric(text[i]) or text[i] in b"._%+-'" and text[i + 1] != text[i]
     ):
         i += 1
+    if text[i] == text[i + 1] == c"." and text[i + 2] == c".":  # as archives shorten addresses
+        i += 3
     if text[i] != c"@" or not is_alphanumeric(text[i + 1]):
         return start
     i += 1

@@ -39,6 +39,7 @@ cdef struct View:
     Span shape
 
 cdef void left_features(Names* names, View left) noexcept nogil
+cdef void end_mark_features(Names* names, View left) noexcept nogil
 cdef void right_features(Names* names, View right, char word_class) noexcept nogil
 cdef void gap_context_features(
     Names* names, const View* chunks, char left_class, char right_class

@@ -107,6 +107,12 @@ cdef void left_features(Names* names, View left) noexcept nogil:
         unspaced_features(names, LEFT_UNSPACED, left.text)
 
 
+cdef void end_mark_features(Names* names, View left) noexcept nogil:
+    """Add those of the left features that see only the last marks."""
+    add(names, LEFT_CHARACTER, last(left.text, 1))
+    add(names, LEFT_TWO_KINDS, last(left.shape, 2))
+
+
 cdef void right_features(Names* names, View right, char word_class) noexcept nogil:
     add2(names, RIGHT_CLASS, class_name(word_class), first(right.shape, 2))
     add(names, RIGHT_WORD, first_word(right.text))

@@ -28,7 +28,6 @@ from fasttag._sparse.name_index import NameIndex
 N_PASSES = 8
 MAX_PASSES = 40
 MIN_STEPS = 2_000_000  # a small treebank gets more passes
-FEATURE_DROPOUT = 0.3
 SCALE = 16  # integer steps in the weight of one update
 MIN_WEIGHT = 0.6  # updates; a feature with no larger weight is dropped
 MAX_FEATURES = 18_000  # those with the largest weights
@@ -42,14 +41,16 @@ MIN_STARTER_COUNT = 3
 @dataclass(frozen=True)
 class Settings:
     margin: float
+    feature_dropout: float
     context_dropout: float
     sure: float
     """In margins: a local score this far from 0 needs no context."""
 
 
 # Where spaces show the words, few sites are in doubt, so the weights can afford to lean on context.
-SPACED = Settings(margin=16, context_dropout=0.05, sure=2)
-UNSPACED = Settings(margin=24, context_dropout=0.2, sure=1)
+SPACED = Settings(margin=16, feature_dropout=0.3, context_dropout=0.05, sure=2)
+AFFIXED = Settings(margin=24, feature_dropout=0.3, context_dropout=0.2, sure=1)  # as Hebrew is
+UNSPACED = Settings(margin=8, feature_dropout=0.2, context_dropout=0.2, sure=1)
 
 
 def train_model(
@@ -78,7 +79,7 @@ def train_model(
         raise ValueError("there are no words to learn a segmenter from")
     kinds = marked.translate({ord(c): characters.kind(c) for c in set(marked) if not c.isspace()})
     unspaced_kinds = _unspaced_kinds(kinds)
-    settings = UNSPACED if unspaced_kinds else SPACED
+    settings = SPACED if not unspaced_kinds else AFFIXED if unspaced_kinds == "o" else UNSPACED
     endings = _endings(marked, kinds, unspaced_kinds, lexicon)
     tables = Tables(
         endings=endings,
@@ -94,7 +95,7 @@ def train_model(
         NameIndex(fusions),
         has_joins=re.search(r" [^\s]", marked) is not None,
         margin=settings.margin,
-        feature_dropout=FEATURE_DROPOUT,
+        feature_dropout=settings.feature_dropout,
         context_dropout=settings.context_dropout,
         seed=rng.getrandbits(64),
     )

@@ -73,7 +73,7 @@ cdef void mark_beside_punctuation(ChunkReader reader, Py_ssize_t i) noexcept nog
             reader.rules[i] = BREAK
     elif has_word and kinds[mark] == c"&" and kinds[mark - 1] == kinds[mark + 1] == c"X":
         reader.rules[i] = KEEP
-    elif kinds[i - 1] in b".%" and kinds[i] in b"!?,;":
+    elif kinds[i - 1] in b".%" and kinds[i] in b"!?,;" and kinds[i - 2] in b"Xd":
         reader.rules[i] = BREAK
     elif kinds[i - 1] == c"X" and not is_alphanumeric(kinds[i - 2]):  # "C++" and "F#"
         if kinds[i] == c"#" or kinds[i] == kinds[i + 1] == c"+":
@@ -88,16 +88,21 @@ cdef void mark_after_word(ChunkReader reader, Py_ssize_t i) noexcept nogil:
     cdef char* rules = reader.rules.data()
     if kinds[i] == c"$":  # "45€", but "US$5"
         rules[i] = BREAK if kinds[i - 1] == c"d" else rules[i]
+    elif kinds[i] == c"*" and reader.is_wide(i):  # "a×b", and the degree sign in "20°C"
+        rules[i] = BREAK
+        if is_alphanumeric(kinds[i + 1]):
+            rules[i + 1] = KEEP if reader.data[reader.starts[i].byte + 1] == c"\xb0" else BREAK
     elif not is_alphanumeric(kinds[i + 1]):
-        if kinds[i] == c"-" or kinds[i] == c"*" and reader.is_wide(i):
-            rules[i] = BREAK
+        rules[i] = BREAK if kinds[i] == c"-" else rules[i]
     elif kinds[i] == c"'":
         if not is_clitic(reader, i + 1):
             rules[i] = rules[i + 1] = KEEP
-    elif rules[i + 1] == ASK and not (
-        kinds[i] == c"*" and kinds[i - 1] == c"d" and kinds[i + 1] == c"X"  # "20°C"
-        or kinds[i] == c"/" and reader.symbols[i - 1] == c"w" and kinds[i - 2] == c" "  # "w/"
-    ):
+    elif kinds[i] == c"/" and not is_alphanumeric(kinds[i - 2]) and kinds[i - 1] != c"d":
+        if not is_alphanumeric(kinds[i + 2]):  # "I/O", "b/c"
+            rules[i] = rules[i + 1] = KEEP
+        elif reader.symbols[i - 1] != c"w":  # "w/" is a word
+            rules[i + 1] = LIKE_PREVIOUS
+    elif rules[i + 1] == ASK:
         rules[i + 1] = LIKE_PREVIOUS
 
 

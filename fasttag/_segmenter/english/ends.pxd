@@ -46,6 +46,7 @@ cdef struct Progress:
 
 cdef Edges edges_of(ChunkReader reader) noexcept nogil
 cdef Verdict judge_end(Gap gap, Progress* sentence) noexcept nogil
+cdef bint forbids_end(Gap gap) noexcept nogil
 cdef Verdict judge_inner_end(ChunkReader reader, Py_ssize_t unit) noexcept nogil
 
 

@@ -69,6 +69,19 @@ cdef Verdict judge_end(Gap gap, Progress* sentence) noexcept nogil:
     return YES
 
 
+cdef bint forbids_end(Gap gap) noexcept nogil:
+    """Return whether to overrule the weights, where they would end a sentence with no end mark."""
+    cdef const Edges* left = gap.left
+    if left.end != OPEN:
+        return False
+    if left.flags & IS_CLOSED and gap.right.start == SMALL:
+        return True
+    # In a headline, capitals say nothing: "Are You More Of A Cat Person"
+    return left.first_classes & (STARTER | COMMON) and not left.flags and (
+        gap.before.start == left.start == gap.right.start == CAPITAL and gap.after.start != SMALL
+    )
+
+
 cdef Verdict judge_inner_end(ChunkReader reader, Py_ssize_t unit) noexcept nogil:
     """Judge a cut before this unit. In "Great!We" a space was lost."""
     cdef const char* kinds = reader.kinds.data()
@@ -107,6 +120,7 @@ cdef inline Verdict judge_abbreviation(Gap gap, Progress* sentence) noexcept nog
         return NO
     if right.start != CAPITAL:
         is_word = classes & AMBIGUOUS and right.start == SMALL and gap.before.start != DIGIT
+        is_word = is_word and gap.after.start != DIGIT  # "id. at 4"
         return UNDECIDED if is_word and not left.flags & ENDS_IN_NAME else NO
     if right.first_classes & STARTER and not right.flags & IS_PRONOUN_I:
         return NO if sentence.n_chunks == 1 and classes & MODIFIER else YES
