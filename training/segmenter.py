@@ -18,28 +18,33 @@ from fasttag._segmenter.segmenter import Segmenter
 from fasttag._segmenter.training import train_model
 from training.lexicons import common_words, inflections
 
-# After these, "cant" and "wont" are words. The treebank has them only as slips.
+# The treebank has "cant" and "wont" only as slips. After the first of these they are words.
 BEFORE_WORDS = "his her their my our your its the such of was were is are"
+BEFORE_SLIPS = "i you he she it we they that this who which and but just still really people car"
 
 
 def english_segmenter(corpus: fasttag.Corpus) -> Segmenter:
     lexicon = {form for form, _, _ in inflections()} - ALSO_CONTRACTIONS
     lexicon |= set(CLASSES["starter"].split())
-    sentences = [*corpus._sentences, *_words_like_contractions(corpus._sentences)]
+    sentences = [*corpus._sentences, *_words_like_contractions()]
     classes = english_classes(common_words())
     return Segmenter(train_model(sentences, 0, lexicon=lexicon, classes=classes))
 
 
-def _words_like_contractions(treebank: list[Sentence]) -> Iterator[Sentence]:
-    """Yield "cant" and "wont" both as words and as slips, so that their context decides."""
-    for before, word in product(BEFORE_WORDS.split(), sorted(ALSO_CONTRACTIONS)):
-        for words in (["As", before, word, "."], ["It", before, word, "to", "."]):
-            yield Sentence(words, {}, starts_paragraph=True, unspaced=[len(words) - 2])
-    for sentence in treebank:
-        for i, (form, _) in sentence.fused.items():
-            if i and form in ("can't", "won't"):
-                words = [*sentence.words[i - 1 : i + 1], "nt", *sentence.words[i + 2 : i + 3]]
-                yield Sentence(words, {}, starts_paragraph=True, fused={1: (words[1] + "nt", 2)})
+def _words_like_contractions() -> Iterator[Sentence]:
+    """Yield "cant" and "wont" both as words and as slips, so that the word before them decides."""
+    for word, after in product(sorted(ALSO_CONTRACTIONS), [".", ",", "to", "be"] * 2):
+        for before in f"{BEFORE_WORDS} {BEFORE_SLIPS}".split():
+            is_slip = before in BEFORE_SLIPS.split()
+            yield Sentence(
+                [before, word[:2], "nt", after] if is_slip else [before, word, after],
+                {},
+                starts_paragraph=True,
+                fused={1: (word, 2)} if is_slip else {},
+                unspaced=[] if after.isalpha() else [1],
+            )
+        slip = word.title()  # with no subject, as in "Cant wait"
+        yield Sentence([slip[:2], "nt", "do"], {}, starts_paragraph=True, fused={0: (slip, 2)})
 
 
 def main() -> None:

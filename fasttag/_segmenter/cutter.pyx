@@ -257,7 +257,7 @@ cdef class Cutter:
         elif chunk.marks & ENDS_FIRMLY:
             features.clear(&names)
             features.end_mark_features(&names, features.up_to_end(view))
-            if self.score(&names).stop > self.sure // 4:  # the treebank taught these marks
+            if self.score(&names).stop > self.sure // 16:  # the treebank taught these marks
                 chunk.marks &= ~ENDS_FIRMLY
         chunk.has_rule_before = chunk.marks & RULES_BEFORE != 0
         chunk.has_rule_after = chunk.marks & RULES_AFTER != 0

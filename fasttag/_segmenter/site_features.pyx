@@ -108,8 +108,7 @@ cdef void left_features(Names* names, View left) noexcept nogil:
 
 
 cdef void end_mark_features(Names* names, View left) noexcept nogil:
-    """Add those of the left features that see only the last marks."""
-    add(names, LEFT_CHARACTER, last(left.text, 1))
+    """Add the one of the left features that sees just the last mark, before a space."""
     add(names, LEFT_TWO_KINDS, last(left.shape, 2))
 
 
