@@ -368,6 +368,7 @@ cdef class Cutter:
         """Apply the rules to the gap after a chunk."""
         cdef const Chunk* left = &self.chunks[ids[0]]
         cdef const Chunk* right = &self.chunks[ids[1]]
+        cdef bint is_joined
         self.needs_rules = False
         if self.by_line:
             return UNDECIDED
@@ -379,7 +380,8 @@ cdef class Cutter:
         )
         self.is_ending = self.trail.has_end_mark
         if not self.reader.is_english:
-            if ends_short_line and left.stop_after != -CERTAIN:
+            is_joined = left.join_after + right.join_before > 0
+            if ends_short_line and not is_joined and left.stop_after != -CERTAIN:
                 return YES
             return judge_marks(left.marks, right.marks) if trailing == UNDECIDED else trailing
         cdef english.Gap gap = self.gap_at(ids)

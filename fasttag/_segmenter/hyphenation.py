@@ -17,14 +17,11 @@ def is_broken_word(before: str, after: str, words: NameIndex) -> bool:
     """
     head = _word_at_start(plain_characters(before[:-1])[::-1])[::-1]
     tail = _word_at_start(plain_characters(after))
-    if before.endswith("\u00ad"):
-        return bool(head and tail)
-    if not before.endswith(("-", "\u2010")) or min(len(head), len(tail)) < 2:
+    head, tail, is_capital = fold(head), fold(tail), tail[:1].isupper() and not head.isupper()
+    if not (head and tail and before.endswith(("-", "\u2010", "\u00ad"))) or is_capital:
         return False
-    if tail[0].isupper() and not (head + tail).isupper():
-        return False
-    head, tail = fold(head), fold(tail)
-    if "-" in head + tail or "0" in head + tail:
+    is_compound = min(len(head), len(tail)) < 2 or "-" in head + tail or "0" in head + tail
+    if is_compound and not before.endswith("\u00ad"):
         return False
     return words.get(head + tail) >= 0 or words.get(head) < 0 or words.get(tail) < 0
 

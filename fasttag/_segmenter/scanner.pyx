@@ -57,7 +57,10 @@ cdef bint follows_short_line(const Scanner* scanner, const Place* place) noexcep
 
     The lines around it show the width. A line that starts with a small letter shows a wrap.
     """
-    if (place.name.data - 1)[0] < 0:  # only lines that end in LF or CR are measured
+    cdef const char* indent = place.name.data
+    while (indent - 1)[0] in b" \t":
+        indent -= 1
+    if (indent - 1)[0] not in b"\r\n":  # lines that end in other ways are not measured
         return False
     cdef Line line = measure_line(scanner, place.name.data, -1)
     cdef Line previous = measure_line(scanner, line.edge, -1)

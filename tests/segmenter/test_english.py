@@ -5,6 +5,8 @@ import pickle
 import pytest
 
 import fasttag
+from fasttag._segmenter.segmenter import Segmenter
+from fasttag._taggers.interface import pipeline_of
 
 
 def cut(text, tagger=fasttag, **options):
@@ -33,6 +35,19 @@ def cut(text, tagger=fasttag, **options):
         ("**Stop here.** Then _never_ go.", "**|Stop|here|.|**‖Then|_|never|_|go|."),
         ("So good! 😀 We left.", "So|good|!|😀‖We|left|."),
         ("◻️◻️", "◻️|◻️"),
+        ("I need more firewood. 🙂", "I|need|more|firewood|.|🙂"),
+        ("The rate was 28%. By 2017 it fell.", "The|rate|was|28|%|.‖By|2017|it|fell|."),
+        ("We sell nuts and figs.", "We|sell|nuts|and|figs|."),
+        ("Em'ly did I/O in the post-freeze build", "Em'ly|did|I/O|in|the|post-freeze|build"),
+        ("As was his wont, they wont go.", "As|was|his|wont|,|they|wo|nt|go|."),
+        ("It cost 45€ at 20°C.", "It|cost|45|€|at|20|°C|."),
+        ("See Sect. 4 and Cal. Civ. Code § 17.", "See|Sect.|4|and|Cal.|Civ.|Code|§|17|."),
+        ("See id. at 4 n. 2, 45 Fed. Reg. 33.", "See|id.|at|4|n.|2|,|45|Fed.|Reg.|33|."),
+        ("Moreno et al. [2015] found none.", "Moreno|et|al.|[|2015|]|found|none|."),
+        ("It binds kinase A. Cells then divide.", "It|binds|kinase|A|.‖Cells|then|divide|."),
+        ("The road went on. . . . We turned.", "The|road|went|on|.|.|.|.‖We|turned|."),
+        ("but, alas! it was empty.", "but|,|alas|!|it|was|empty|."),
+        ("Are You More Cat Or Dog", "Are|You|More|Cat|Or|Dog"),
     ],
 )
 def test_english_as_people_write_it(text, expected):
@@ -54,6 +69,21 @@ def test_emoji_are_symbols():
 )
 def test_short_sentences_and_questions_have_a_verb(text, verb):
     assert fasttag.tag_text(text)[0][verb].tag == "VERB"
+
+
+def test_training_further_keeps_the_rules_and_exceptions(treebanks):
+    earlier = pipeline_of(fasttag.load_bundled()).segmenter.with_exceptions(["a(b"], None)
+    segmented = Segmenter.train(treebanks["en"], like=earlier).segment("C++ at AT&T a(b")
+    assert segmented.batch.to_lists() == [["C++", "at", "AT&T", "a(b"]]
+
+
+def test_exceptions_added_one_by_one_are_all_kept_and_the_last_wins(segmenters):
+    first = segmenter = segmenters["en"].with_exceptions({"w0": ["w", "0"]}, None)
+    words = [f"w{i},x" for i in range(3000)] + ["w0"]
+    for word in words:
+        segmenter = segmenter.with_exceptions([word], None)
+    assert segmenter.segment(" ".join(words), line_sentences=True).batch.to_lists() == [words]
+    assert first.segment("w0").batch.to_lists() == [["w", "0"]]
 
 
 def test_a_users_words_are_saved_with_the_model(tmp_path):

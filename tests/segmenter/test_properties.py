@@ -13,16 +13,22 @@ from hypothesis import strategies as st
 from fasttag._pipeline.tokens import Document
 from fasttag._text.batch import TokenBatch
 from fasttag._text.column import Column
+from fasttag._text.folding import plain_characters
 
 FRAGMENTS = [
     *["The", "dog", "Mr.", "didn't", "du", "Au", "L'", "Hà", "Nội", "我们", "喜欢", "。", "café"],
     *[".", ". ", "! She ", ",", '"', "’", "(", ")", "-", "—", "…", "3.5", ":-)", "@", "http://a.b"],
     *[" ", " ", " ", " ", "\n", "\n\n", "\r", "\r\n", "\t", "\xa0", "\x1c", "\u2029", "\u3000"],
     *["\0", "\ud800", "\udfff", "\ufeff", "\u200d", "\u0301", "\ufe0f", "👍", "🏽", "🇫", "İ", "한"],
+    *["<b>", "</p>", "<a b=", ">", "&amp;", "&nbsp;", "ﬁ", "\xad", "ab-\n", "&#x1F44D;"],
 ]
 any_character = st.integers(0, 0x10FFFF).map(chr)
 texts = st.lists(st.sampled_from(FRAGMENTS) | any_character, max_size=60).map("".join)
 each_language = pytest.mark.parametrize("language", ["en", "fr", "zh", "vi"])
+
+
+def is_blank(text):
+    return not plain_characters(text).strip()
 
 
 def random_text(seed, n_fragments, fragments=FRAGMENTS):
@@ -45,16 +51,17 @@ def test_words_cover_all_but_whitespace(segmenters, language, text, line_sentenc
                 if token.text.lower() == "le":
                     assert token.end == end
                     continue
-            assert token.start >= end and not text[end : token.start].strip()
+            assert token.start >= end and is_blank(text[end : token.start])
             end = token.end
-    assert not text[end:].strip()
-    words = [[" ".join(token.text.split()) for token in tokens] for tokens in sentences]
-    assert words == segmented.batch.to_lists()
+    assert is_blank(text[end:])
+    words = [[token.text.split() for token in tokens] for tokens in sentences]
+    assert words == [list(map(str.split, words)) for words in segmented.batch.to_lists()]
 
 
 def test_every_code_point_of_the_first_plane_is_kept_unless_it_is_whitespace(split):
     text = "".join(map(chr, range(0x10000))).replace("|", "")
-    assert "".join(split(text)).replace("|", "") == "".join(text.split())
+    kept = "".join(split(text)).replace("|", "")
+    assert plain_characters(kept) == plain_characters("".join(text.split()))
 
 
 @each_language

@@ -10,7 +10,7 @@ import pytest
 import fasttag
 from fasttag._evaluation.raw_scores import score_raw, treebank_text
 from fasttag._segmenter import training_text
-from fasttag._segmenter.abbreviations import BEFORE_NAMES, MIN_KNOWN
+from fasttag._segmenter.english.words import CLASSES, MIN_ABBREVIATIONS
 from fasttag._segmenter.marked_text import mark, unmark
 from fasttag._segmenter.segmenter import Segmenter
 from fasttag._sparse.name_index import NameIndex
@@ -64,13 +64,13 @@ def test_a_treebank_with_no_spacing_still_teaches_typed_text(treebanks, language
     assert segmenter.segment(text).batch.to_lists() == [expected]
 
 
-def test_a_few_abbreviations_teach_the_others_only_if_the_treebank_has_many(treebank, treebanks):
-    titles = BEFORE_NAMES.split()[:MIN_KNOWN]
+def test_an_english_treebank_with_many_abbreviations_gets_the_english_rules(treebank, treebanks):
+    titles = [title.title() for title in CLASSES["title"].split()[:MIN_ABBREVIATIONS]]
     lines = [f"She saw {title}. Lee in 1990 and Ann at home|." for title in titles]
     text = "She saw Sgt. Ray in Fig. 3 and Acme Corp. at home. The dog saw the bird."
     taught, untaught = (
         Segmenter.train(treebanks["en"] + treebank(*lines[:n])).segment(text).batch.to_lists()
-        for n in (MIN_KNOWN, 2)
+        for n in (MIN_ABBREVIATIONS, 2)
     )
     assert [" ".join(words) for words in taught] == [
         "She saw Sgt. Ray in Fig. 3 and Acme Corp. at home .",
