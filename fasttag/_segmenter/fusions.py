@@ -36,7 +36,9 @@ def pieces_of(token: SurfaceToken, *, has_affixes: bool) -> list[Piece]:
     if len(words) == 1 or ("".join(words) == rest and all(words)):
         return [(word, (word,)) for word in (words if len(words) > 1 else [rest])]
     pieces: list[Piece] = []
-    is_open = len(commonprefix([rest, words[0]])) >= MIN_LONG_STEM or rest.startswith(words[0] + "-")
+    is_open = len(commonprefix([rest, words[0]])) >= MIN_LONG_STEM or rest.startswith(
+        words[0] + "-"
+    )
     if not ((has_affixes or is_open) and all(words)):
         return [(rest, words)]
     while len(words) > 1 and rest.startswith(words[0]) and _can_cut(rest, len(words[0])):

@@ -16,6 +16,7 @@ cdef enum:  # what the rules see of a chunk
     STARTS_NAME = 512  # with a capital, and it is no common word
     ENDS_IN_INITIAL = 1024
     ENDS_IN_ELLIPSIS = 2048
+    IS_OPENING = 4096  # it is one opening bracket or quote
 
     # Unless a chunk has one of these, no rule applies to the space before it, or after it.
     RULES_BEFORE = HAS_NO_WORD | OPENS_QUOTE

@@ -13,7 +13,7 @@ cdef int marks_of(ChunkReader reader) noexcept nogil:
     cdef int marks = HAS_NO_WORD * (n > 0 and not reader.last_word_unit)
     while i <= n and is_trailing(reader, i):
         i += 1
-    marks |= IS_TRAILING * (i > n > 0)
+    marks |= IS_TRAILING * (i > n > 0) | IS_OPENING * (n == 1 and kinds[1] == c"(")
     i = 1
     while kinds[i] in b"\"'()":
         i += 1
@@ -48,7 +48,7 @@ cdef Verdict judge_trailing(int left, int right, bint is_last, Trail* trail) noe
         return NO
     trail.has_end_mark = False
     if not follows_end_mark:
-        return UNDECIDED
+        return NO if left & IS_OPENING else UNDECIDED
     return NO if right & STARTS_SMALL else YES if right & STARTS_CAPITAL else UNDECIDED
 
 
@@ -67,6 +67,8 @@ cdef Verdict judge_inner_marks(ChunkReader reader, Py_ssize_t unit) noexcept nog
     """Judge a cut before this unit. In a script without spaces, sentences end at such cuts."""
     cdef const char* kinds = reader.kinds.data()
     if unit > reader.last_word_unit or is_trailing(reader, unit):
+        return NO
+    if kinds[unit] == c"-" and kinds[unit - 2] == c"X":  # "J.-P."
         return NO
     cdef Py_ssize_t mark = unit - 1
     while mark > 1 and reader.is_closing(mark):

@@ -4,7 +4,7 @@ Two empty chunks stand at each edge of a paragraph, and blocks overlap, so every
 MARGIN to n_places - MARGIN has two neighbours on each side and none from another paragraph.
 """
 
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memmove
 
 from fasttag._sparse.name_index cimport name_at
@@ -141,27 +141,3 @@ cdef inline Py_ssize_t count_printable(const char* text) noexcept nogil:
     memcpy(&word, text, 8)
     cdef uint64_t others = (word | word - 0x2121212121212121ULL) & 0x8080808080808080ULL
     return count_trailing_zeros(others) >> 3 if others else 8
-
-
-cdef inline Py_ssize_t skip_space(Scanner* scanner) noexcept nogil:
-    """Move past whitespace, and return the number of line breaks in it."""
-    cdef const char* following = scanner.cursor
-    cdef uint32_t code
-    cdef Py_ssize_t n_breaks = 0
-    while following < scanner.end:
-        code = read_character(&following, scanner.end)
-        if code != c" ":
-            if not is_space(code):
-                break
-            # Text converted twice ends its lines with CR CR LF.
-            if code == c"\r":
-                n_breaks += not ends_line_later(following, scanner.end)
-            n_breaks += (code in (0x0A, 0x85, 0x2028)) + 2 * (code == 0x2029)
-        scanner.cursor = following
-        scanner.position += 1
-    return n_breaks
-
-
-cdef inline bint ends_line_later(const char* text, const char* end) noexcept nogil:
-    text += text < end and text[0] == c"\r"
-    return text < end and text[0] == c"\n"

@@ -125,7 +125,9 @@ def _word_classes(sentences: list[Sentence], counts: Counter[str]) -> WordClasse
     """Return the common words, and as starters those that hardly have a capital but to start."""
     inner = Counter(word for s in sentences for last, word in pairwise(s.words) if last.isalnum())
     common = _common_words(counts)
-    starters = (word for word in common if counts[word] > MIN_STARTER_COUNT + 30 * inner[word.title()])
+    starters = (
+        word for word in common if counts[word] > MIN_STARTER_COUNT + 30 * inner[word.title()]
+    )
     return WordClasses.of({"common": common, "starter": starters})
 
 

@@ -93,7 +93,11 @@ cdef class WebText:
         cdef bint is_escaped = starts_with(text, end, b"&lt;")
         read_character(&after, end)
         cdef const char* cursor = after
-        while (text[0] == c"<" or is_escaped) and cursor < end and cursor[0] != c"<":
+        cdef const char* name = text + (4 if is_escaped else 1)
+        cdef bint may_be_tag = (text[0] == c"<" or is_escaped) and name < end and (
+            c"a" <= name[0] | 32 <= c"z" or name[0] in b"/!"
+        )
+        while may_be_tag and cursor < end and cursor[0] != c"<":
             if is_escaped and starts_with(cursor, end, b"&gt;"):
                 return cursor + 4
             if cursor[0] == c">" and not (quote or is_escaped):
@@ -103,6 +107,7 @@ cdef class WebText:
             if cursor[0] == quote or not quote and cursor[0] in b"\"'" and (cursor - 1)[0] == c"=":
                 quote ^= cursor[0]
             read_character(&cursor, end)
+            cursor = max(cursor, self.spaces.cursor)
         cursor = after
         while text[0] == c"&" and cursor < min(end, text + MAX_ENTITY_SIZE) and (
             c"a" <= cursor[0] | 32 <= c"z" or cursor[0] in b"#0123456789;"

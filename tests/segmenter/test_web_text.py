@@ -122,9 +122,11 @@ def test_hard_wraps_end_nothing(cut, width):
     assert cut(textwrap.fill(text, width)) == cut(text)
 
 
-@pytest.mark.parametrize("unit", ["<a ", "<a b='", "&lt;a ", "&amp;", "\xad", "ab-\n", "A\n", "<b>"])
+@pytest.mark.parametrize(
+    "unit", ["<a ", "<a b='", "&lt;a ", "&amp;", "\xad", "ab-\n", "A\n", "<b>"]
+)
 def test_a_long_run_of_markup(every, unit):
-    text = unit * 30_000 + "x"
+    text = unit * 30_000 + "<a" + " " * 300_000 + "x"
     assert every["bundled"].segment(text).ends[-1] == len(text)
 
 

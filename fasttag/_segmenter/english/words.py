@@ -53,8 +53,8 @@ CLASSES = {
         incl excl esp attn c.f a.k.a
     """,
     "modifier": """
-        dr st ste fr gen rep ft u.s u.k u.n u.s.a e.u d.c n.y l.a a.m p.m p.s ph.d m.d b.a m.a b.s
-        b.sc m.sc dept univ natl intl asst assoc govt
+        dr st ste fr gen rep ft u.s u.k u.n u.s.a e.u d.c n.y l.a a.m p.m p.s ps ph.d m.d b.a m.a
+        b.s b.sc m.sc dept univ natl intl asst assoc govt
     """,
     "final": """
         etc inc corp co ltd llc bros jr sr esq assn ave blvd rd hwy pkwy ln ste al lb lbs oz tsp
