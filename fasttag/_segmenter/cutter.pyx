@@ -471,6 +471,9 @@ cdef class Cutter:
                 boundary = TOKEN if site.at.character == start.character + 1 else NO_BOUNDARY
             if boundary == SENTENCE and self.by_line:
                 boundary = TOKEN
+            elif boundary == WORD and self.reader.is_english:
+                if english.is_whole_word(self.chunks[(ids - 1)[0]].edges, chunk.edges):
+                    boundary = NO_BOUNDARY
             if boundary != NO_BOUNDARY:
                 self.write_piece(place, ids, start, site.at, boundary)
                 start = site.at

@@ -15,7 +15,7 @@ from fasttag._formats.sentence import Sentence
 from fasttag._learning.passes import run_passes
 from fasttag._learning.perceptron import Perceptron
 from fasttag._segmenter import characters
-from fasttag._segmenter.english.words import ALSO_CONTRACTIONS, english_classes, is_english
+from fasttag._segmenter.english.words import HOMOGRAPHS, english_classes, is_english
 from fasttag._segmenter.fusions import are_productive, commonest_words
 from fasttag._segmenter.marked_text import CLITIC, TOKEN, mark, paragraphs_of, text_and_boundaries
 from fasttag._segmenter.segmenter_model import N_QUESTIONS, SegmenterModel, Tables
@@ -70,7 +70,7 @@ def train_model(
     if classes is None and is_english(counts):
         classes = english_classes(_common_words(counts))
     if classes and not lexicon:
-        lexicon = set(classes.words) - ALSO_CONTRACTIONS
+        lexicon = set(classes.words) - HOMOGRAPHS
     sample = mended(sample, lexicon)
     has_affixes = are_productive(sample)
     paragraphs = [[mark(s, has_affixes=has_affixes) for s in p] for p in paragraphs_of(sample)]

@@ -22,6 +22,11 @@ cdef enum:
     MAX_ENTITY_SIZE = 48
     MAX_HALF_SIZE = 80  # bytes of a broken word that are read on each side of the break
 
+# The last three start the UTF-8 of every ligature and invisible character, and of rare line breaks.
+cdef uint8_t[256] IS_SUSPECT
+for byte in (*map(ord, "&<\n\r"), 0xC2, 0xE2, 0xEF):
+    IS_SUSPECT[byte] = True
+
 
 @cython.final
 cdef class WebText:
@@ -263,26 +268,15 @@ cdef inline int end_sentence(Segmented out) except -1 nogil:
 
 cdef inline const char* find_suspect(const char* text, const char* end) noexcept nogil:
     """Return the next byte that may start markup, a special character or a line break."""
-    cdef uint8_t found
-    cdef int i
-    while end - text >= 32:
-        found = 0
-        for i in range(32):  # with no branch, so that the compiler makes it vector code
-            found |= is_suspect(text[i])
-        if found:
-            break
-        text += 32
-    while text < end and not is_suspect(text[0]):
-        text += 1
-    return text
-
-
-cdef inline uint8_t is_suspect(uint8_t byte) noexcept nogil:
-    return (
-        <uint8_t>(byte == 0x26) | <uint8_t>(byte == 0x3C)  # & <
-        | <uint8_t>(byte == 0x0A) | <uint8_t>(byte == 0x0D)
-        | <uint8_t>(byte == 0xC2) | <uint8_t>(byte == 0xE2) | <uint8_t>(byte == 0xEF)
-    )
+    cdef const uint8_t* at = <const uint8_t*>text
+    while <const char*>at < end:  # the padding lets it read past the end
+        if not (IS_SUSPECT[at[0]] | IS_SUSPECT[at[1]] | IS_SUSPECT[at[2]] | IS_SUSPECT[at[3]]):
+            at += 4
+        elif not IS_SUSPECT[at[0]] or at[0] == 0xE2 and at[1] == 0x80 and at[2] >> 4 == 9:
+            at += 1  # curly quotes and dashes are plain
+        else:
+            return <const char*>at
+    return end
 
 
 cdef inline bint starts_with(const char* text, const char* end, const char* entity) noexcept nogil:

@@ -19,7 +19,7 @@ from fasttag._threads import built_once
 # In the order of their bits. english/cuts.pxd says what each means. "sites@2" has the first eight.
 WORD_CLASSES = (
     *("starter", "common", "speech", "unit", "title", "modifier", "final", "ambiguous"),
-    *("citation", "interjection", "label"),
+    *("citation", "interjection", "label", "homograph", "signal"),
 )
 MAX_EXCEPTION_LENGTH = 200
 

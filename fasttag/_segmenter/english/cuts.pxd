@@ -14,6 +14,8 @@ cdef enum:
     CITATION = 256  # a modifier, but only with a capital: "Stat.", "Civ."
     INTERJECTION = 512  # its "!" may stand inside a sentence: "alas"
     LABEL = 1024  # a letter after it is no initial: "vitamin"
+    HOMOGRAPH = 2048  # a word that is more often a contraction with no apostrophe: "wont"
+    SIGNAL = 4096  # after it, a homograph is the word: "his"
     ABBREVIATION = TITLE | MODIFIER | FINAL | AMBIGUOUS
 
 

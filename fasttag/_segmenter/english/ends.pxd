@@ -1,6 +1,7 @@
 from libc.stdint cimport uint8_t, uint16_t
 
 from fasttag._segmenter.chunk_reader cimport ChunkReader
+from fasttag._segmenter.english.cuts cimport HOMOGRAPH, SIGNAL
 from fasttag._segmenter.marks cimport Verdict
 
 cdef enum Start:  # how a chunk starts, after any opening marks
@@ -48,6 +49,11 @@ cdef Edges edges_of(ChunkReader reader) noexcept nogil
 cdef Verdict judge_end(Gap gap, Progress* sentence) noexcept nogil
 cdef bint forbids_end(Gap gap) noexcept nogil
 cdef Verdict judge_inner_end(ChunkReader reader, Py_ssize_t unit) noexcept nogil
+
+
+cdef inline bint is_whole_word(Edges previous, Edges edges) noexcept nogil:
+    """Return whether a chunk only looks like a contraction, as in "his wont"."""
+    return edges.first_classes & HOMOGRAPH and previous.first_classes & SIGNAL
 
 
 # Unless one of these holds, or a line ends, `judge_end` has nothing to say and need not be called.

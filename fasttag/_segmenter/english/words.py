@@ -9,7 +9,7 @@ from fasttag._segmenter.word_lists import WordClasses
 
 MIN_ABBREVIATIONS = 15
 MIN_STARTER_SHARE = 0.2
-ALSO_CONTRACTIONS = {"cant", "wont"}
+HOMOGRAPHS = {"cant", "wont"}
 
 # cuts.pxd says what each class means.
 CLASSES = {
@@ -74,6 +74,8 @@ CLASSES = {
         rptr sess soc stat supp tit util welf acad biol chem eng jpn lett med mol
         phys psychol sci ser syst ph ind mont
     """,
+    "homograph": " ".join(HOMOGRAPHS),
+    "signal": "his her their my our your its the such of was were is are",
     "interjection": "alas alack ah aha oh o lo behold hark hush bang crash presto boom bam whoosh",
     "label": """
         vitamin hepatitis influenza kinase protein factor type class group grade phase stage plan
