@@ -49,6 +49,7 @@ class Settings:
 
 # Where spaces show the words, few sites are in doubt, so the weights can afford to lean on context.
 SPACED = Settings(margin=16, feature_dropout=0.3, context_dropout=0.05, sure=2)
+ENGLISH = replace(SPACED, feature_dropout=0.1)
 AFFIXED = Settings(margin=24, feature_dropout=0.3, context_dropout=0.2, sure=1)  # as Hebrew is
 UNSPACED = Settings(margin=8, feature_dropout=0.2, context_dropout=0.2, sure=1)
 
@@ -79,7 +80,7 @@ def train_model(
         raise ValueError("there are no words to learn a segmenter from")
     kinds = marked.translate({ord(c): characters.kind(c) for c in set(marked) if not c.isspace()})
     unspaced_kinds = _unspaced_kinds(kinds)
-    settings = SPACED if not unspaced_kinds else AFFIXED if unspaced_kinds == "o" else UNSPACED
+    settings = ENGLISH if classes else {"": SPACED, "o": AFFIXED}.get(unspaced_kinds, UNSPACED)
     endings = _endings(marked, kinds, unspaced_kinds, lexicon)
     tables = Tables(
         endings=endings,
