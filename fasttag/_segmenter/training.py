@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from fasttag._formats.sentence import Sentence
 from fasttag._learning.passes import run_passes
 from fasttag._learning.perceptron import Perceptron
 from fasttag._segmenter import characters
+from fasttag._segmenter.english.words import HOMOGRAPHS, english_classes, is_english
 from fasttag._segmenter.fusions import are_productive, commonest_words
 from fasttag._segmenter.marked_text import CLITIC, TOKEN, mark, paragraphs_of, text_and_boundaries
 from fasttag._segmenter.segmenter_model import N_QUESTIONS, SegmenterModel, Tables
@@ -27,21 +28,30 @@ from fasttag._sparse.name_index import NameIndex
 N_PASSES = 8
 MAX_PASSES = 40
 MIN_STEPS = 2_000_000  # a small treebank gets more passes
-FEATURE_DROPOUT = 0.2
 SCALE = 16  # integer steps in the weight of one update
 MIN_WEIGHT = 0.6  # updates; a feature with no larger weight is dropped
 MAX_FEATURES = 18_000  # those with the largest weights
 MAX_LEXICAL_FEATURES = 200_000  # where spaces do not show the words, so each must be learned
 ENDING_RATE = 0.05  # of the words with an ending; if fewer lose it, only those may
 UNSPACED_RATE = 0.02  # cuts between letters of one kind, from which every such site is scored
+MAX_COMMON_WORDS = 15_000
+MIN_STARTER_COUNT = 3
 
 
 @dataclass(frozen=True)
 class Settings:
-    margin: float = 8.0
-    context_dropout: float = 0.2
-    sure: float = 1.0
+    margin: float
+    feature_dropout: float
+    context_dropout: float
+    sure: float
     """In margins: a local score this far from 0 needs no context."""
+
+
+# Where spaces show the words, few sites are in doubt, so the weights can afford to lean on context.
+SPACED = Settings(margin=16, feature_dropout=0.3, context_dropout=0.05, sure=2)
+ENGLISH = replace(SPACED, feature_dropout=0.1)
+AFFIXED = Settings(margin=24, feature_dropout=0.3, context_dropout=0.2, sure=1)  # as Hebrew is
+UNSPACED = Settings(margin=8, feature_dropout=0.2, context_dropout=0.2, sure=1)
 
 
 def train_model(
@@ -50,10 +60,19 @@ def train_model(
     *,
     lexicon: Container[str] = (),
     classes: WordClasses | None = None,
-    settings: Settings = Settings(),
 ) -> SegmenterModel:
+    """Learn from a treebank. No word of the `lexicon` is cut.
+
+    The rules for English apply if their `classes` are given, or if the treebank is English.
+    """
     rng = random.Random(seed)
-    sample = mended(list(chain(*sample_excerpts(sentences, rng))), lexicon)
+    sample = list(chain(*sample_excerpts(sentences, rng)))
+    counts = Counter(word for sentence in sample for word in sentence.words)
+    if classes is None and is_english(counts):
+        classes = english_classes(_common_words(counts))
+    if classes and not lexicon:
+        lexicon = set(classes.words) - HOMOGRAPHS
+    sample = mended(sample, lexicon)
     has_affixes = are_productive(sample)
     paragraphs = [[mark(s, has_affixes=has_affixes) for s in p] for p in paragraphs_of(sample)]
     marked = training_text(paragraphs, rng)
@@ -61,9 +80,13 @@ def train_model(
         raise ValueError("there are no words to learn a segmenter from")
     kinds = marked.translate({ord(c): characters.kind(c) for c in set(marked) if not c.isspace()})
     unspaced_kinds = _unspaced_kinds(kinds)
+    settings = ENGLISH if classes else {"": SPACED, "o": AFFIXED}.get(unspaced_kinds, UNSPACED)
     endings = _endings(marked, kinds, unspaced_kinds, lexicon)
     tables = Tables(
-        endings=endings, unspaced_kinds=unspaced_kinds, classes=classes or WordClasses()
+        endings=endings,
+        unspaced_kinds=unspaced_kinds,
+        classes=classes or _word_classes(sample, counts),
+        is_english=classes is not None,
     )
     fusions = commonest_words(sample, has_affixes=has_affixes)
     words = _count_words(paragraphs) if unspaced_kinds else {}
@@ -73,7 +96,7 @@ def train_model(
         NameIndex(fusions),
         has_joins=re.search(r" [^\s]", marked) is not None,
         margin=settings.margin,
-        feature_dropout=FEATURE_DROPOUT,
+        feature_dropout=settings.feature_dropout,
         context_dropout=settings.context_dropout,
         seed=rng.getrandbits(64),
     )
@@ -97,6 +120,22 @@ def train_model(
         tables=replace(tables, dictionary=NameIndex(sorted(words))),
         fusions=fusions,
     )
+
+
+def _word_classes(sentences: list[Sentence], counts: Counter[str]) -> WordClasses:
+    """Return the common words, and as starters those that hardly have a capital but to start."""
+    inner = Counter(word for s in sentences for last, word in pairwise(s.words) if last.isalnum())
+    common = _common_words(counts)
+    starters = (
+        word for word in common if counts[word] > MIN_STARTER_COUNT + 30 * inner[word.title()]
+    )
+    return WordClasses.of({"common": common, "starter": starters})
+
+
+def _common_words(counts: Counter[str]) -> list[str]:
+    """Return the commonest of the words that are often written in lower case."""
+    words = (word for word, _ in counts.most_common() if word.isalpha() and word.islower())
+    return [word for word in words if 10 * counts[word] > counts[word.title()]][:MAX_COMMON_WORDS]
 
 
 def _unspaced_kinds(kinds: str) -> str:
@@ -138,5 +177,5 @@ def _endings(marked: str, kinds: str, unspaced_kinds: str, lexicon: Container[st
 
 
 def _count_words(paragraphs: list[list[str]]) -> Counter[str]:
-    """Folded. The marks count as whitespace."""
+    """Count the folded words. The marks between them count as whitespace."""
     return Counter(characters.fold("".join(chain(*paragraphs))).split())
