@@ -25,7 +25,7 @@ class NameSwapper:
     """Puts listed names in place of a sentence's own, which teaches both names and contexts."""
 
     def __init__(self, lists: Lists, segmenter: Segmenter, rng: random.Random) -> None:
-        self.lists, self.segmenter, self.rng = lists, segmenter, rng
+        self.lists, self.cutter, self.rng = lists, segmenter.new_cutter(), rng
 
     def swapped(self, examples: Iterable[Example], share: float) -> Iterator[Example]:
         for words, tags in examples:
@@ -46,7 +46,7 @@ class NameSwapper:
             last = self._draw("English last names", "other last names")
             choices = [first, last] if length == 1 else [f"{first} {last}", self._draw("persons")]
             text = self.rng.choice(choices)
-        name = [word for words in self.segmenter.segment(text).batch.to_lists() for word in words]
+        name = [word for words in self.cutter.cut(text).batch.to_lists() for word in words]
         has_title = label == "PER" and self.rng.random() < TITLE_SHARE
         words = [self.rng.choice(TITLES), *name] if has_title else name
         return words, tags_of([(label, int(has_title), len(words))], len(words))

@@ -83,7 +83,7 @@ def sentences_of(
             return
         words = line.decode("utf-8-sig")
         is_raw = text.path.startswith("genres/")
-        for sentence in segmenter.segment(words).batch.to_lists() if is_raw else [words.split()]:
+        for sentence in cutter.cut(words).batch.to_lists() if is_raw else [words.split()]:
             if (
                 0 < len(sentence) <= MAX_SENTENCE_LENGTH
                 and key_of("".join(sentence)) not in held_out

@@ -158,13 +158,14 @@ def _universal(features: str) -> frozenset[str]:
 
 def _analysis_of(segmented: Segmented, text: str) -> _Analysis:
     analysis = _Analysis()
-    starts, ends = segmented.starts.tolist(), segmented.ends.tolist()
+    # A form starts where the last one ends, since what lies between may be more than whitespace.
+    ends = [0, *segmented.ends.tolist()]
     continues = segmented.continues.tolist()
     first = 0
     for words in segmented.batch.to_lists():
         edges = [i for i in range(len(words)) if not continues[first + i]] + [len(words)]
         analysis.add_sentence(
-            (text[starts[first + i] : ends[first + j - 1]], words[i:j]) for i, j in pairwise(edges)
+            (text[ends[first + i] : ends[first + j]], words[i:j]) for i, j in pairwise(edges)
         )
         first += len(words)
     return analysis

@@ -58,9 +58,6 @@ cdef class Runner:
         if workspace.cutter is None:
             workspace.cutter = self.segmenter.new_cutter(workspace.vocab)
         cdef Segmented words = workspace.cutter.cut(source, line_sentences)
-        if not words.batch.has_lexemes():
-            with nogil:
-                workspace.vocab.read(words.batch)
         if workspace.cutter.is_oversized:
             workspace.cutter = None
         self.give_back(workspace)

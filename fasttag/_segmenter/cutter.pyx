@@ -1,110 +1,64 @@
 """Apply a segmenter's weights to text.
 
 The answer to a question is yes if local score + context score > 0. A chunk's local scores are
-summed when it is first met and then cached, and the context is scored only where the local score
-lies within `sure` of 0. So most chunks cost one lookup and one addition.
+summed when it is first met, in chunk_cache.pyx, and the context is scored only where the
+local score lies within `sure` of 0. So most chunks cost one lookup and one addition.
 """
 
-import numpy as np
-
 cimport cython
-from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport abs
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
-from fasttag._sparse.arena cimport Arena
-from fasttag._sparse.frozen_index cimport FrozenIndex, Search, finish_search, freeze, start_search
-from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
-from fasttag._sparse.name_index cimport NAME_PADDING, Name, NameIndex, name_at, scramble
 from fasttag._segmenter cimport site_features as features
-from fasttag._sparse.platform cimport prefer_huge_pages, prefetch
-from fasttag._text.batch cimport TokenBatch
+from fasttag._segmenter.chunk_cache cimport (
+    AFTER_CUT, AT_END, CERTAIN, UNSURE, Chunk, ChunkCache, Piece, Scores, Site, inner_boundary
+)
+from fasttag._segmenter.chunk_reader cimport MAX_SPAN, Offsets
+from fasttag._segmenter.english cimport ends as english
+from fasttag._segmenter.marks cimport (
+    NO, STARTS_CAPITAL, UNDECIDED, YES, Trail, Verdict, judge_marks, judge_trailing
+)
 from fasttag._segmenter.scanner cimport (
     BLOCK_SIZE, MARGIN, Place, Scanner, follows_short_line, scan_block, start_scan
 )
 from fasttag._segmenter.segmented cimport CONTINUES, IS_FUSED, Segmented
 from fasttag._segmenter.site_features cimport (
-    CURRENT, MAX_NAMES, N_NEIGHBOURS, NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
-)
-from fasttag._segmenter.chunk_reader cimport (
-    BREAK, CUT_AT_END, KEEP, LIKE_PREVIOUS, MAX_SPAN, ChunkReader, Offsets
-)
-from fasttag._segmenter.english cimport ends as english
-from fasttag._segmenter.marks cimport (
-    ENDS_FIRMLY, HAS_END_MARK, NO, RULES_AFTER, RULES_BEFORE, STARTS_CAPITAL, UNDECIDED, YES, Trail,
-    Verdict, judge_inner_marks, judge_marks, judge_trailing, marks_of
+    CURRENT, N_NEIGHBOURS, NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
 )
 from fasttag._segmenter.web_text cimport WebText
+from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
+from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
+from fasttag._sparse.platform cimport prefer_huge_pages
+from fasttag._sparse.utf8 cimport max_utf8_size, write_text
+from fasttag._text.batch cimport TokenBatch
+from fasttag._text.vocab cimport Vocab
 
 cdef enum:
-    MAX_CACHED_CHUNKS = 1 << 17
-    MAX_CACHED_BYTES = 1 << 22  # of folded text and shapes
-    MAX_CACHED_SITES = 1 << 18
-    CERTAIN = 1 << 30  # beyond any sum of weights
-    UNSURE = -1
-    AT_END = -2
-    AFTER_CUT = -3
+    MAX_BUFFER_BYTES = 1 << 22
+    GROUP = 64  # new words whose cache misses overlap
 
-# One for each question, in the order of a row of weights.
-cdef struct Scores:
-    int32_t cut, clitic, stop, join
-
-cdef struct Site:
-    Offsets at
-    int32_t cut, clitic, stop
-    int32_t boundary  # or UNSURE; or a token's if AT_END of the sentence, or just AFTER_CUT
-
-cdef struct Chunk:
-    int32_t stop_before, join_before  # its share of the scores of the gap on each side
-    int32_t stop_after, join_after
-    int32_t n_sites
-    uint8_t may_be_fused
-    int16_t marks
-    char word_class
-    uint8_t has_rule_before, has_rule_after  # for the gap on that side
-    english.Edges edges
-    int64_t first_site
-    int64_t view_start  # in `views`: the folded text, then the shape
-    int32_t text_size, shape_size
-
-
-@cython.final
-cdef class HashedNames:
-    """Maps a 64-bit hash of each name to its number plus 1, which spares comparing the text."""
-
-    cdef Arena arena
-    cdef FrozenIndex numbers
-
-    def __init__(self, NameIndex names not None):
-        cdef bytes padded = names.text.data()[:names.starts.back()] + bytes(16)
-        cdef const char* text = padded
-        cdef uint64_t[::1] hashes = np.empty(len(names), np.uint64)
-        cdef Py_ssize_t i
-        for i in range(names.size()):
-            hashes[i] = hash_feature(text + names.starts[i], names.starts[i + 1] - names.starts[i])
-        self.arena = Arena()
-        self.numbers = freeze(hashes, np.arange(1, len(names) + 1, dtype=np.int32), self.arena)
+# A token whose id is still to be found, and the piece of a chunk that will remember it, if any.
+cdef struct Unnumbered:
+    Py_ssize_t token
+    Piece* piece
+    int32_t start
 
 
 @cython.final
 cdef class Cutter:
-    """One thread's cache and scratch space, over weights that threads share."""
+    """One thread's scratch space."""
 
-    cdef HashedNames feature_index
-    cdef const int16_t[:, ::1] weights  # a row of zeros, and then a row for each feature
-    cdef NameIndex fused_forms
+    cdef ChunkCache cache
+    cdef Vocab vocab
     cdef TokenBatch fused_words  # for each form: in lower case, capitalised and in capitals
     cdef int32_t sure
-    cdef bint has_joins, has_affixes
+    cdef bint has_joins, has_affixes, is_english
 
-    cdef ChunkReader reader
-    cdef NameIndex seen
-    cdef vector[Chunk] chunks
-    cdef vector[Site] sites
-    cdef vector[char] views
-    cdef int64_t views_size
-
+    cdef vector[char] utf8
+    cdef Chunk* chunks  # the cache's, until it is next looked in
+    cdef vector[Unnumbered] unnumbered
     cdef WebText web_text
     cdef Segmented out
     cdef int64_t work
@@ -116,41 +70,53 @@ cdef class Cutter:
     cdef bint needs_rules  # at the next gap, whatever its chunks, as early in a sentence
     cdef bint is_ending  # the sentence, after this chunk and any trailing marks or emoji
 
-    def __init__(self, model):
-        self.feature_index, self.weights, self.sure = model.index, model.rows, model.sure
-        self.fused_forms, self.fused_words = model.fused_forms, model.fused_words
+    def __init__(self, model, Vocab vocab not None):
+        self.cache, self.vocab = ChunkCache(model, vocab), vocab
+        self.fused_words, self.sure = model.fused_words, model.sure
         self.has_joins, self.has_affixes = model.has_joins, model.has_affixes
-        self.reader = ChunkReader(model.tables)
-        self.seen = NameIndex()
+        self.is_english = model.tables.is_english
         self.web_text = WebText(model.tables.classes.words)
 
     @property
     def is_oversized(self):
-        """Whether some huge chunk has left buffers that are not worth keeping."""
-        size = max(self.views.size(), 4 * self.web_text.plain.capacity())
-        return self.reader.starts.size() > 1 << 16 or size > 4 * MAX_CACHED_BYTES
+        """True if some huge chunk or paragraph has left buffers that are not worth keeping."""
+        size = max(64 * self.cache.reader.starts.size(), self.web_text.plain.capacity())
+        return size > MAX_BUFFER_BYTES
 
-    def cut_text(self, str text not None, bint by_line):
-        cdef bytes padded = (text + "\0" * NAME_PADDING).encode("utf-8", "surrogatepass")
-        cdef const char* data = padded
-        cdef Py_ssize_t size = len(padded) - NAME_PADDING
-        self.start(text, size, by_line)
-        with nogil:
-            self.cut(data, size)
-        return self.finish()
+    def cut(self, source not None, bint by_line=False):
+        """Cut a string, or a batch in which each token is a text.
 
-    def cut_texts(self, TokenBatch texts not None, bint by_line):
-        cdef Py_ssize_t i
-        self.start(texts, texts.token_starts.back(), by_line)
-        with nogil:
-            for i in range(texts.count_tokens()):
-                self.cut(texts.token(i), texts.token_size(i))
-        return self.finish()
+        With `by_line`, each line that is not blank is exactly one sentence.
+        """
+        cdef TokenBatch texts
+        cdef Py_ssize_t i, size
+        if isinstance(source, str):
+            if <Py_ssize_t>self.utf8.size() < max_utf8_size(source) + NAME_PADDING:
+                self.utf8.resize(max_utf8_size(source) + NAME_PADDING)
+            size = write_text(self.utf8.data(), source) - self.utf8.data()
+            self.start(source, size, by_line)
+            with nogil:
+                self.cut_text(self.utf8.data(), size)
+                self.finish()
+            if self.utf8.size() > MAX_BUFFER_BYTES:
+                self.utf8.clear()
+                self.utf8.shrink_to_fit()
+        else:
+            texts = source
+            self.start(texts, texts.token_starts.back(), by_line)
+            with nogil:
+                for i in range(texts.count_tokens()):
+                    self.cut_text(texts.token(i), texts.token_size(i))
+                self.finish()
+        result, self.out = self.out, None
+        return result
 
     cdef int start(self, source, Py_ssize_t size, bint by_line) except -1:
         cdef Py_ssize_t n_words = size // 4 + 8  # enough for most text, so nothing is moved
         self.by_line = by_line
-        self.out = Segmented(source)
+        self.out = Segmented.__new__(Segmented, source)
+        self.out.batch.epoch = self.vocab.epoch
+        self.out.batch.word_ids.reserve(n_words)
         self.out.batch.text.resize(size + 2 * NAME_PADDING)
         self.out.batch.token_starts.reserve(n_words)
         self.out.word_starts.reserve(n_words)
@@ -161,17 +127,21 @@ cdef class Cutter:
         prefer_huge_pages(self.out.word_ends.data(), n_words * sizeof(int64_t))
         return 0
 
-    cdef Segmented finish(self):
-        result, self.out = self.out, None
-        return result
+    cdef int finish(self) except -1 nogil:
+        if self.out.batch.epoch != self.vocab.epoch:  # it was emptied on the way
+            return self.vocab.read(self.out.batch)
+        return self.vocab.describe(self.out.batch)
 
-    cdef int cut(self, const char* text, Py_ssize_t size) except -1 nogil:
+    cdef int cut_text(self, const char* text, Py_ssize_t size) except -1 nogil:
         cdef const char* end = text + size
         cdef int64_t position = 0
         while self.web_text.find_paragraph(text, end, self.by_line):
             position = self.cut_plain(text, self.web_text.start - text, position)
             self.cut_plain_copy()
             self.web_text.restore(self.out, position)
+            while <Py_ssize_t>self.out.batch.word_ids.size() < self.out.batch.count_tokens():
+                self.add_id(NULL, 0)
+            self.number_words()
             text, position = self.web_text.end, position + self.web_text.length
         self.cut_plain(text, end - text, position)
         self.out.text_starts.push_back(self.out.batch.count_sentences())
@@ -195,146 +165,16 @@ cdef class Cutter:
         start_scan(&scanner, text, size, start, self.by_line)
         while scan_block(&scanner):
             count_work(&self.work, scanner.n_places * TOKEN_WORK)
-            self.look_up(scanner.places, scanner.n_places, ids)
+            self.cache.look_up(scanner.places, scanner.n_places, ids)
+            self.chunks = self.cache.chunks.data()
             for i in range(MARGIN, scanner.n_places - MARGIN):
                 if scanner.places[i].name.size:
                     self.write_chunk(&scanner.places[i], &ids[i])
+            self.number_words()
         return scanner.position
 
     cdef inline void start_sentence(self) noexcept nogil:
         self.sentence.n_chunks, self.trail, self.needs_rules = 0, Trail(False, True), True
-
-    # Filling the cache
-
-    cdef int look_up(self, const Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil:
-        cdef Py_ssize_t i
-        if (
-            self.chunks.size() + n_places > MAX_CACHED_CHUNKS
-            or self.views_size > MAX_CACHED_BYTES
-            or self.sites.size() > MAX_CACHED_SITES
-        ):
-            self.seen.reset(self.chunks.size())
-            self.chunks.clear()
-            self.sites.clear()
-            self.views_size = 0
-        for i in range(n_places):
-            self.seen.expect(&places[i].name)
-        for i in range(n_places):
-            self.seen.expect_text(&places[i].name)
-        for i in range(n_places):
-            ids[i] = self.seen.find(&places[i].name)
-            if ids[i] < 0:
-                self.add_chunk(places[i].name.data, places[i].name.size)
-                ids[i] = self.seen.intern(&places[i].name)
-            prefetch(&self.chunks[ids[i]])
-        for i in range(n_places):
-            prefetch(self.sites.data() + self.chunks[ids[i]].first_site)
-        return 0
-
-    cdef int add_chunk(self, const char* data, Py_ssize_t size) except -1 nogil:
-        cdef Chunk chunk
-        cdef Names names
-        cdef Py_ssize_t unit
-        self.reader.read(data, size)
-        cdef View view = features.view_of(self.reader)
-        self.store_view(&chunk, view)
-        chunk.word_class = self.reader.word_class
-
-        features.clear(&names)
-        features.left_features(&names, features.up_to_end(view))
-        cdef Scores scores = self.score(&names)
-        chunk.stop_after, chunk.join_after = scores.stop, scores.join
-        features.clear(&names)
-        features.right_features(&names, features.from_start(view), chunk.word_class)
-        scores = self.score(&names)
-        chunk.stop_before, chunk.join_before = scores.stop, scores.join
-
-        chunk.marks = marks_of(self.reader)
-        if self.reader.is_english:
-            chunk.edges = english.edges_of(self.reader)
-        elif self.reader.ends_in_exception:
-            chunk.stop_after, chunk.marks = -CERTAIN, chunk.marks & ~(ENDS_FIRMLY | HAS_END_MARK)
-        elif chunk.marks & ENDS_FIRMLY:
-            features.clear(&names)
-            features.end_mark_features(&names, features.up_to_end(view))
-            if self.score(&names).stop > self.sure // 16:  # the treebank taught these marks
-                chunk.marks &= ~ENDS_FIRMLY
-        chunk.has_rule_before = chunk.marks & RULES_BEFORE != 0
-        chunk.has_rule_after = chunk.marks & RULES_AFTER != 0
-        if self.reader.is_english:
-            chunk.has_rule_before |= english.has_rule_before(chunk.edges)
-            chunk.has_rule_after |= english.has_rule_after(chunk.edges)
-
-        chunk.first_site = self.sites.size()
-        for unit in range(2, self.reader.n_units + 1):
-            if self.reader.rules[unit] != KEEP:
-                self.add_site(unit)
-        chunk.n_sites = self.sites.size() - chunk.first_site
-        chunk.may_be_fused = self.fused_forms.size() > 0 and not self.reader.has_exception and (
-            chunk.n_sites > 0 or self.find_fused(Span(view.text.start + 1, view.text.end - 1)) >= 0
-        )
-        self.chunks.push_back(chunk)
-        return 0
-
-    cdef int store_view(self, Chunk* chunk, View view) except -1 nogil:
-        chunk.view_start = self.views_size
-        chunk.text_size = view.text.end - view.text.start
-        chunk.shape_size = view.shape.end - view.shape.start
-        self.views_size += chunk.text_size + chunk.shape_size
-        if <int64_t>self.views.size() < self.views_size + MAX_SPAN:
-            self.views.resize(2 * self.views_size + MAX_SPAN)
-        memcpy(&self.views[chunk.view_start], view.text.start, chunk.text_size)
-        memcpy(&self.views[chunk.view_start + chunk.text_size], view.shape.start, chunk.shape_size)
-        return 0
-
-    cdef int add_site(self, Py_ssize_t unit) except -1 nogil:
-        cdef Names names
-        count_work(&self.work, TOKEN_WORK)
-        cdef int rule = self.reader.rules[unit]
-        cdef int boundary = AT_END if rule == CUT_AT_END else AFTER_CUT
-        cdef Verdict verdict = judge_inner_marks(self.reader, unit)
-        if verdict == UNDECIDED and self.reader.is_english:
-            verdict = english.judge_inner_end(self.reader, unit)
-        if rule == BREAK:
-            boundary = SENTENCE if verdict == YES else TOKEN
-        if rule in (CUT_AT_END, LIKE_PREVIOUS) or rule == BREAK and verdict != UNDECIDED:
-            self.sites.push_back(Site(self.reader.starts[unit], 0, 0, 0, boundary))
-            return 0
-        features.clear(&names)
-        features.inner_features(&names, self.reader, unit)
-        cdef Scores scores = self.score(&names)
-        if rule == BREAK:
-            scores.cut, scores.clitic = CERTAIN, -CERTAIN
-        if verdict != UNDECIDED:
-            scores.stop = CERTAIN if verdict == YES else -CERTAIN
-        if scores.cut <= -self.sure:
-            return 0
-        boundary = inner_boundary(scores.cut, scores.clitic, scores.stop)
-        if scores.cut < self.sure or boundary != WORD and abs(scores.stop) < self.sure // 2:
-            boundary = UNSURE
-        self.sites.push_back(
-            Site(self.reader.starts[unit], scores.cut, scores.clitic, scores.stop, boundary)
-        )
-        return 0
-
-    cdef Scores score(self, const Names* names) noexcept nogil:
-        cdef const FrozenIndex* index = &self.feature_index.numbers
-        cdef uint64_t[MAX_NAMES] hashes
-        cdef Search[MAX_NAMES] searches
-        cdef Scores total = Scores(0, 0, 0, 0)
-        cdef const int16_t* row
-        cdef int i
-        for i in range(names.count):
-            hashes[i] = hash_feature(&names.text[names.ends[i]], names.ends[i + 1] - names.ends[i])
-        for i in range(names.count):
-            searches[i] = start_search(index, hashes[i])
-        for i in range(names.count):
-            row = &self.weights[finish_search(index, searches[i]), 0]
-            total.cut += row[0]
-            total.clitic += row[1]
-            total.stop += row[2]
-            total.join += row[3]
-        return total
 
     # Deciding in context. `ids` points to a chunk's number, among those of its neighbours.
 
@@ -354,7 +194,7 @@ cdef class Cutter:
             context = self.gap_context(ids)
             stop += context.stop
             join += context.join
-        if stop > 0 and self.reader.is_english and english.forbids_end(self.gap_at(ids)):
+        if stop > 0 and self.is_english and english.forbids_end(self.gap_at(ids)):
             return TOKEN
         return NO_BOUNDARY if join > 0 else SENTENCE if stop > 0 else TOKEN
 
@@ -379,7 +219,7 @@ cdef class Cutter:
             not self.trail.is_whole_sentence and follows_short_line(self.scanner, &place[1])
         )
         self.is_ending = self.trail.has_end_mark
-        if not self.reader.is_english:
+        if not self.is_english:
             is_joined = left.join_after + right.join_before > 0
             if ends_short_line and not is_joined and left.stop_after != -CERTAIN:
                 return YES
@@ -399,14 +239,14 @@ cdef class Cutter:
             &names, self.neighbours(ids, views),
             self.chunks[ids[0]].word_class, self.chunks[ids[1]].word_class,
         )
-        return self.score(&names)
+        return self.cache.score(&names)
 
     cdef int site_boundary(self, const Site* site, const int32_t* ids, bint is_last) noexcept nogil:
         cdef View[N_NEIGHBOURS] views
         cdef Names names
         features.clear(&names)
         features.inner_context_features(&names, self.neighbours(ids, views), site.at, is_last)
-        cdef Scores context = self.score(&names)
+        cdef Scores context = self.cache.score(&names)
         return inner_boundary(
             site.cut + context.cut, site.clitic + context.clitic, site.stop + context.stop
         )
@@ -414,26 +254,22 @@ cdef class Cutter:
     cdef Py_ssize_t expansion(
         self, const int32_t* ids, Offsets start, Offsets end, int after
     ) noexcept nogil:
-        """The sentence of `fused_words` that this part of the chunk stands for, or -1."""
+        """Return the sentence of `fused_words` that this part of the chunk stands for, or -1."""
         cdef View[N_NEIGHBOURS] views
         cdef View chunk = self.view(ids[0])
         cdef Span piece = Span(chunk.text.start + start.folded, chunk.text.start + end.folded)
         cdef char room[2 * MAX_SPAN]
         cdef Span form = features.joined(room, piece, self.boundary, after)
-        cdef int32_t index = self.find_fused(form)
+        cdef int32_t index = self.cache.find_fused(form)
         if index < 0 or WORD in (self.boundary, after) and form.start == piece.start:
             return -1
         cdef Names names
         features.clear(&names)
         features.fusion_features(&names, self.neighbours(ids, views), form, piece)
-        if self.score(&names).cut <= 0:
+        if self.cache.score(&names).cut <= 0:
             return -1
         cdef const char* shape = chunk.shape.start + start.shape
         return 3 * index + (0 if shape[0] != c"X" else 2 if shape[1] == c"X" else 1)
-
-    cdef inline int32_t find_fused(self, Span form) noexcept nogil:
-        cdef Name name = name_at(form.start, form.end - form.start)
-        return self.fused_forms.find(&name)
 
     cdef inline const View* neighbours(self, const int32_t* ids, View* views) noexcept nogil:
         cdef int i
@@ -443,25 +279,26 @@ cdef class Cutter:
 
     cdef inline View view(self, int32_t index) noexcept nogil:
         cdef const Chunk* chunk = &self.chunks[index]
-        cdef const char* text = &self.views[chunk.view_start]
+        cdef const char* text = &self.cache.views[chunk.view_start]
         return features.view_at(text, chunk.text_size, text + chunk.text_size, chunk.shape_size)
 
     # Writing words
 
     cdef inline int write_chunk(self, const Place* place, const int32_t* ids) except -1 nogil:
-        cdef const Chunk* chunk = &self.chunks[ids[0]]
+        cdef Chunk* chunk = &self.chunks[ids[0]]
         cdef int boundary, after = SENTENCE
         if place[1].name.size:
             after = self.gap_boundary(place, ids)
         if not (chunk.n_sites | chunk.may_be_fused) and self.boundary == after == TOKEN:
             self.write_word(place.name.data, place.name.size)  # as most chunks are
+            self.add_id(&chunk.last_piece, 0)
             return self.out.add_span(place.start, place.end, 0)
         cdef bint is_last = after == SENTENCE or self.is_ending
         cdef Offsets start = Offsets(0, 0, 1, 1)
-        cdef const Site* site
+        cdef Site* site
         cdef int64_t i
         for i in range(chunk.first_site, chunk.first_site + chunk.n_sites):
-            site = &self.sites[i]
+            site = &self.cache.sites[i]
             boundary = site.boundary
             if boundary == UNSURE:
                 boundary = self.site_boundary(site, ids, is_last)
@@ -471,17 +308,18 @@ cdef class Cutter:
                 boundary = TOKEN if site.at.character == start.character + 1 else NO_BOUNDARY
             if boundary == SENTENCE and self.by_line:
                 boundary = TOKEN
-            elif boundary == WORD and self.reader.is_english:
+            elif boundary == WORD and self.is_english:
                 if english.is_whole_word(self.chunks[(ids - 1)[0]].edges, chunk.edges):
                     boundary = NO_BOUNDARY
             if boundary != NO_BOUNDARY:
-                self.write_piece(place, ids, start, site.at, boundary)
+                self.write_piece(place, ids, start, site.at, boundary, &site.piece)
                 start = site.at
         cdef Offsets end = Offsets(place.name.size, place.end - place.start, chunk.text_size - 1, 0)
-        return self.write_piece(place, ids, start, end, after)
+        return self.write_piece(place, ids, start, end, after, &chunk.last_piece)
 
     cdef inline int write_piece(
-        self, const Place* place, const int32_t* ids, Offsets start, Offsets end, int after
+        self, const Place* place, const int32_t* ids, Offsets start, Offsets end, int after,
+        Piece* piece
     ) except -1 nogil:
         cdef const char* data = place.name.data + start.byte
         cdef Py_ssize_t size = end.byte - start.byte, expansion = -1
@@ -500,6 +338,7 @@ cdef class Cutter:
             self.out.word_ends[self.out.word_ends.size() - 1] = last
         else:
             self.write_word(data, size)
+            self.add_id(piece, start.byte)
             self.out.add_span(first, last, CONTINUES if self.boundary == WORD else 0)
         if after == SENTENCE:
             self.out.batch.end_sentence()
@@ -517,7 +356,39 @@ cdef class Cutter:
     cdef int extend_word(self, const char* data, Py_ssize_t size) except -1 nogil:
         cdef char* out = <char*>memcpy(self.out.batch.room(size), data, size)
         self.out.batch.token_starts.pop_back()
+        self.out.batch.word_ids.pop_back()
+        if self.unnumbered.size() and self.unnumbered.back().token == self.out.batch.count_tokens():
+            self.unnumbered.pop_back()
+        self.add_id(NULL, 0)
         return self.out.batch.end_token(out + size)
+
+    cdef inline int add_id(self, Piece* piece, int32_t start) except -1 nogil:
+        """Give the next token its word's id, at once if the piece has been cut so before."""
+        if piece and piece.start == start:
+            self.out.batch.word_ids.push_back(piece.word)
+        else:
+            self.unnumbered.push_back(Unnumbered(self.out.batch.word_ids.size(), piece, start))
+            self.out.batch.word_ids.push_back(0)
+        return 0
+
+    cdef int number_words(self) except -1 nogil:
+        cdef Name[GROUP] names
+        cdef const Unnumbered* group = self.unnumbered.data()
+        cdef const Unnumbered* end = group + self.unnumbered.size()
+        cdef Py_ssize_t i, n, token
+        while group < end:
+            n = min(end - group, GROUP)
+            for i in range(n):
+                token = group[i].token
+                names[i] = name_at(self.out.batch.token(token), self.out.batch.token_size(token))
+                self.vocab.words.expect(&names[i])
+            for i in range(n):
+                self.out.batch.word_ids[group[i].token] = self.vocab.intern(&names[i])
+                if group[i].piece:
+                    group[i].piece[0] = Piece(group[i].start, self.out.batch.word_ids[group[i].token])
+            group += n
+        self.unnumbered.clear()
+        return 0
 
     cdef int write_fused(self, Py_ssize_t expansion, int64_t start, int64_t end) except -1 nogil:
         cdef Py_ssize_t i, first = self.fused_words.sentence_starts[expansion]
@@ -530,6 +401,7 @@ cdef class Cutter:
                 (&self.out.flags.back())[0] |= IS_FUSED
             else:
                 self.write_word(word, self.fused_words.token_size(i))
+                self.add_id(NULL, 0)
                 self.out.add_span(start, end, IS_FUSED | (CONTINUES if continues else 0))
             continues = True
         return 0
@@ -538,6 +410,7 @@ cdef class Cutter:
 cdef inline int clear_words(Segmented words) except -1 nogil:
     words.batch.token_starts.resize(1)
     words.batch.sentence_starts.resize(1)
+    words.batch.word_ids.clear()
     words.word_starts.clear()
     words.word_ends.clear()
     words.flags.clear()
@@ -549,28 +422,7 @@ cdef inline void swap_words(Segmented one, Segmented other) noexcept nogil:
     one.batch.text.swap(other.batch.text)
     one.batch.token_starts.swap(other.batch.token_starts)
     one.batch.sentence_starts.swap(other.batch.sentence_starts)
+    one.batch.word_ids.swap(other.batch.word_ids)
     one.word_starts.swap(other.word_starts)
     one.word_ends.swap(other.word_ends)
     one.flags.swap(other.flags)
-
-
-cdef inline int inner_boundary(int32_t cut, int32_t clitic, int32_t stop) noexcept nogil:
-    return NO_BOUNDARY if cut <= 0 else WORD if clitic > 0 else SENTENCE if stop > 0 else TOKEN
-
-
-cdef inline uint64_t hash_feature(const char* name, Py_ssize_t size) noexcept nogil:
-    """Hash a name. This reads at least 16 bytes, which hold most names."""
-    cdef uint64_t hash = scramble(scramble(word_at(name, size)) + size)
-    cdef Py_ssize_t position = 16
-    hash = scramble(scramble(hash ^ word_at(name + 8, max(size - 8, 0))))
-    while position < size:
-        hash = scramble(scramble(hash ^ word_at(name + position, size - position)))
-        position += 8
-    return hash
-
-
-cdef inline uint64_t word_at(const char* data, Py_ssize_t size) noexcept nogil:
-    cdef uint64_t word
-    cdef int half = 4 * min(size, 8)  # two shifts, as one by 64 bits is undefined
-    memcpy(&word, data, 8)
-    return word & ((<uint64_t>1 << half << half) - 1)

@@ -10,7 +10,7 @@ from fasttag._segmenter.cutter import Cutter
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter_model import SegmenterModel
 from fasttag._segmenter.word_lists import Exceptions, read_exceptions
-from fasttag._text.batch import TokenBatch
+from fasttag._text.vocab import Vocab
 
 if TYPE_CHECKING:
     from fasttag._formats.model_file import Sections
@@ -18,12 +18,10 @@ if TYPE_CHECKING:
 
 
 class Segmenter:
-    """Cuts text into sentences and words. It is thread-safe, and releases the GIL as it works."""
+    """Cuts text into sentences and words. It never changes, so threads share it."""
 
     def __init__(self, model: SegmenterModel) -> None:
         self._model = model
-        # A call borrows a cutter, so there are as many caches as calls have ever overlapped.
-        self._idle: list[Cutter] = []
 
     @classmethod
     def train(
@@ -63,28 +61,10 @@ class Segmenter:
     def __reduce__(self) -> tuple[Any, ...]:
         return Segmenter.from_section, (self.to_section(),)
 
+    def new_cutter(self, vocab: Vocab | None = None) -> Cutter:
+        """Make one thread's cutter, which keeps its words in this vocabulary or in a new one."""
+        return Cutter(self._model, Vocab() if vocab is None else vocab)
+
     def segment(self, text: str, *, line_sentences: bool = False) -> Segmented:
-        """With `line_sentences`, each line that is not blank is exactly one sentence."""
-        if not isinstance(text, str):
-            raise TypeError(f"expected the text as one str, not {type(text).__name__}")
-        cutter = self._borrow()
-        segmented = cutter.cut_text(str.__str__(text), line_sentences)
-        self._give_back(cutter)
-        return segmented
-
-    def segment_batch(self, texts: TokenBatch, *, line_sentences: bool = False) -> Segmented:
-        """Segment many texts, each of which is one "token" of the batch."""
-        cutter = self._borrow()
-        segmented = cutter.cut_texts(texts, line_sentences)
-        self._give_back(cutter)
-        return segmented
-
-    def _borrow(self) -> Cutter:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            return Cutter(self._model)
-
-    def _give_back(self, cutter: Cutter) -> None:
-        if not cutter.is_oversized:
-            self._idle.append(cutter)
+        """Cut one text, and keep nothing for another."""
+        return self.new_cutter().cut(text, line_sentences)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fasttag._formats.model_file import Sections, get_array, require, require_known
 from fasttag._segmenter import characters
-from fasttag._segmenter.cutter import HashedNames
+from fasttag._segmenter.chunk_cache import HashedNames
 from fasttag._segmenter.word_lists import Exceptions, WordClasses
 from fasttag._sparse.name_index import NameIndex
 from fasttag._text.batch import TokenBatch

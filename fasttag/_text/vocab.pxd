@@ -34,7 +34,8 @@ cdef class Vocab:
     cdef int make_room(self, Py_ssize_t n_bytes) except -1 nogil
     cdef int empty(self) except -1 nogil
     cdef int read(self, TokenBatch batch) except -1 nogil
-    cdef int profile(self, TokenBatch batch) except -1 nogil
+    cdef int describe(self, TokenBatch batch) except -1 nogil
+    cdef int _profile(self, TokenBatch batch) except -1 nogil
     cdef const int32_t* ids_of(
         self, TokenBatch batch, Py_ssize_t start, int n, int32_t* scratch
     ) except NULL nogil

@@ -25,7 +25,7 @@ from fasttag._text.batch cimport (
 )
 from fasttag._text.spelling cimport shape_of
 
-BUDGET = 115 << 20  # bytes
+BUDGET = 128 << 20  # bytes
 
 # Saved models depend on these: they are version 1 of the attribute `casing`.
 CASINGS = [
@@ -114,9 +114,17 @@ cdef class Vocab:
             for i in range(start, start + n):
                 batch.lexemes[i] = self.lexemes[batch.word_ids[i]]
             start += n
-        return self.profile(batch)
+        return self._profile(batch)
 
-    cdef int profile(self, TokenBatch batch) except -1 nogil:
+    cdef int describe(self, TokenBatch batch) except -1 nogil:
+        """Write the lexemes and profiles of a batch that has this vocabulary's ids."""
+        cdef Py_ssize_t i
+        batch.lexemes.resize(batch.count_tokens())
+        for i in range(batch.count_tokens()):
+            batch.lexemes[i] = self.lexemes[batch.word_ids[i]]
+        return self._profile(batch)
+
+    cdef int _profile(self, TokenBatch batch) except -1 nogil:
         """Write the batch's profiles, from its lexemes."""
         cdef const int64_t* starts = batch.sentence_starts.data()
         cdef const Lexeme* lexemes = batch.lexemes.data()
@@ -193,13 +201,12 @@ cdef class Vocab:
 
     cdef int32_t _add_variant(self, const Name* word) except -1:
         text = read_text(word.data, word.size)
-        is_markup = text.startswith("<") and is_html_tag(text)
+        is_markup = is_html_tag(text)
         folded = text if is_markup else fold(text)
         if folded == text:
             return self._add_folded(word, is_markup)
-        # An escaped tag is text, and a word may be escaped twice. Either must not take the id of
-        # the word that it now spells, which would be read otherwise.
-        if folded.startswith("<") and is_html_tag(folded) or fold(folded) != folded:
+        # It must not take the id of a word that would be read otherwise if it came first.
+        if is_html_tag(folded) or fold(folded) != folded:
             return self._add_folded(word, False)
         cdef bytes data = folded.encode("utf-8", "surrogatepass") + bytes(NAME_PADDING)
         cdef Name name = name_at(data, len(data) - NAME_PADDING)

@@ -65,7 +65,8 @@ def train_pipeline(
         kept = list(sentences)
     if plan.has_segmenter:
         progress.begin("Training the segmenter")
-        segmenter = Segmenter.train(kept, random_state=tagger.random_state)
+        earlier = tagger._current().segmenter
+        segmenter = Segmenter.train(kept, random_state=tagger.random_state, like=earlier)
         tagger._adopt(replace(tagger._current(), segmenter=segmenter))
     for layer, options in plan.later.items():
         what = DESCRIPTIONS.get(layer, f"{layer} tags")

@@ -1,0 +1,81 @@
+cimport cython
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t
+from libcpp.vector cimport vector
+
+from fasttag._segmenter.chunk_reader cimport ChunkReader, Offsets
+from fasttag._segmenter.english.ends cimport Edges
+from fasttag._segmenter.scanner cimport Place
+from fasttag._segmenter.site_features cimport NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
+from fasttag._sparse.arena cimport Arena
+from fasttag._sparse.frozen_index cimport FrozenIndex
+from fasttag._sparse.name_index cimport NameIndex
+from fasttag._text.vocab cimport Vocab
+
+cdef enum:
+    CERTAIN = 1 << 30  # beyond any sum of weights
+    UNSURE = -1
+    AT_END = -2
+    AFTER_CUT = -3
+
+# One for each question, in the order of a row of weights.
+cdef struct Scores:
+    int32_t cut, clitic, stop, join
+
+# The word that was last cut to end at some place in a chunk, and the byte at which it started.
+cdef struct Piece:
+    int32_t start  # or -1
+    int32_t word
+
+cdef struct Site:
+    Offsets at
+    int32_t cut, clitic, stop
+    int32_t boundary  # or UNSURE; or a token's if AT_END of the sentence, or just AFTER_CUT
+    Piece piece
+
+cdef struct Chunk:
+    Piece last_piece
+    int32_t stop_before, join_before  # its share of the scores of the gap on each side
+    int32_t stop_after, join_after
+    int32_t n_sites
+    uint8_t may_be_fused
+    int16_t marks
+    char word_class
+    uint8_t has_rule_before, has_rule_after  # for the gap on that side
+    Edges edges
+    int32_t first_site
+    uint32_t view_start  # in `views`: the folded text, then the shape
+    int32_t text_size, shape_size
+
+
+@cython.final
+cdef class HashedNames:
+    cdef Arena arena
+    cdef FrozenIndex numbers
+
+
+@cython.final
+cdef class ChunkCache:
+    cdef HashedNames feature_index
+    cdef const int16_t[:, ::1] weights  # a row of zeros, and then a row for each feature
+    cdef NameIndex fused_forms
+    cdef int32_t sure
+    cdef ChunkReader reader
+
+    cdef Vocab vocab
+    cdef int64_t epoch, work
+    cdef NameIndex seen
+    cdef vector[Chunk] chunks
+    cdef vector[Site] sites
+    cdef vector[char] views
+    cdef int64_t views_size
+
+    cdef int look_up(self, const Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil
+    cdef Scores score(self, const Names* names) noexcept nogil
+    cdef int32_t find_fused(self, Span form) noexcept nogil
+    cdef int add_chunk(self, const char* data, Py_ssize_t size) except -1 nogil
+    cdef int store_view(self, Chunk* chunk, View view) except -1 nogil
+    cdef int add_site(self, Py_ssize_t unit) except -1 nogil
+
+
+cdef inline int inner_boundary(int32_t cut, int32_t clitic, int32_t stop) noexcept nogil:
+    return NO_BOUNDARY if cut <= 0 else WORD if clitic > 0 else SENTENCE if stop > 0 else TOKEN

@@ -1,0 +1,204 @@
+"""All that depends on one chunk alone: its sites, its local scores, and the ids of its words."""
+
+import numpy as np
+
+cimport cython
+from libc.stdint cimport uint64_t
+from libc.stdlib cimport abs
+from libc.string cimport memcpy
+
+from fasttag._segmenter cimport site_features as features
+from fasttag._segmenter.chunk_reader cimport BREAK, CUT_AT_END, KEEP, LIKE_PREVIOUS, MAX_SPAN
+from fasttag._segmenter.english cimport ends as english
+from fasttag._segmenter.marks cimport (
+    ENDS_FIRMLY, HAS_END_MARK, RULES_AFTER, RULES_BEFORE, UNDECIDED, YES, Verdict,
+    judge_inner_marks, marks_of
+)
+from fasttag._segmenter.site_features cimport MAX_NAMES
+from fasttag._sparse.frozen_index cimport Search, finish_search, freeze, start_search
+from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
+from fasttag._sparse.name_index cimport Name, name_at, scramble
+from fasttag._sparse.platform cimport prefetch
+
+cdef enum:
+    CHUNK_BYTES = 128  # with its share of the index
+
+cdef Piece NO_PIECE = Piece(-1, -1)
+
+
+@cython.final
+cdef class HashedNames:
+    """Maps a 64-bit hash of each name to its number plus 1, which spares comparing the text."""
+
+    def __init__(self, NameIndex names not None):
+        cdef bytes padded = names.text.data()[:names.starts.back()] + bytes(16)
+        cdef const char* text = padded
+        cdef uint64_t[::1] hashes = np.empty(len(names), np.uint64)
+        cdef Py_ssize_t i
+        for i in range(names.size()):
+            hashes[i] = hash_feature(text + names.starts[i], names.starts[i + 1] - names.starts[i])
+        self.arena = Arena()
+        self.numbers = freeze(hashes, np.arange(1, len(names) + 1, dtype=np.int32), self.arena)
+
+
+@cython.final
+cdef class ChunkCache:
+    """One thread's cache, over weights that threads share. It is emptied with the vocabulary."""
+
+    def __init__(self, model, Vocab vocab not None):
+        self.feature_index, self.weights, self.sure = model.index, model.rows, model.sure
+        self.fused_forms, self.reader = model.fused_forms, ChunkReader(model.tables)
+        self.vocab, self.seen = vocab, NameIndex()
+
+    cdef int look_up(self, const Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil:
+        """Write the number of each place's chunk. The numbers last until the next call."""
+        cdef Py_ssize_t i
+        self.vocab.make_room(0)
+        if self.epoch != self.vocab.epoch:
+            self.epoch = self.vocab.epoch
+            self.seen.reset(self.chunks.size())
+            self.chunks.clear()
+            self.sites.clear()
+            self.views_size = 0
+        for i in range(n_places):
+            self.seen.expect(&places[i].name)
+        for i in range(n_places):
+            self.seen.expect_text(&places[i].name)
+        for i in range(n_places):
+            ids[i] = self.seen.find(&places[i].name)
+            if ids[i] < 0:
+                self.add_chunk(places[i].name.data, places[i].name.size)
+                ids[i] = self.seen.intern(&places[i].name)
+            prefetch(&self.chunks[ids[i]])
+        for i in range(n_places):
+            prefetch(self.sites.data() + self.chunks[ids[i]].first_site)
+        return 0
+
+    cdef int add_chunk(self, const char* data, Py_ssize_t size) except -1 nogil:
+        cdef Chunk chunk
+        cdef Names names
+        cdef Py_ssize_t unit
+        self.reader.read(data, size)
+        cdef View view = features.view_of(self.reader)
+        self.store_view(&chunk, view)
+        chunk.word_class = self.reader.word_class
+
+        features.clear(&names)
+        features.left_features(&names, features.up_to_end(view))
+        cdef Scores scores = self.score(&names)
+        chunk.stop_after, chunk.join_after = scores.stop, scores.join
+        features.clear(&names)
+        features.right_features(&names, features.from_start(view), chunk.word_class)
+        scores = self.score(&names)
+        chunk.stop_before, chunk.join_before = scores.stop, scores.join
+
+        chunk.marks = marks_of(self.reader)
+        if self.reader.is_english:
+            chunk.edges = english.edges_of(self.reader)
+        elif self.reader.ends_in_exception:
+            chunk.stop_after, chunk.marks = -CERTAIN, chunk.marks & ~(ENDS_FIRMLY | HAS_END_MARK)
+        elif chunk.marks & ENDS_FIRMLY:
+            features.clear(&names)
+            features.end_mark_features(&names, features.up_to_end(view))
+            if self.score(&names).stop > self.sure // 16:  # the treebank taught these marks
+                chunk.marks &= ~ENDS_FIRMLY
+        chunk.has_rule_before = chunk.marks & RULES_BEFORE != 0
+        chunk.has_rule_after = chunk.marks & RULES_AFTER != 0
+        if self.reader.is_english:
+            chunk.has_rule_before |= english.has_rule_before(chunk.edges)
+            chunk.has_rule_after |= english.has_rule_after(chunk.edges)
+
+        chunk.first_site = self.sites.size()
+        for unit in range(2, self.reader.n_units + 1):
+            if self.reader.rules[unit] != KEEP:
+                self.add_site(unit)
+        chunk.n_sites = self.sites.size() - chunk.first_site
+        chunk.may_be_fused = self.fused_forms.size() > 0 and not self.reader.has_exception and (
+            chunk.n_sites > 0 or self.find_fused(Span(view.text.start + 1, view.text.end - 1)) >= 0
+        )
+        chunk.last_piece = NO_PIECE
+        self.chunks.push_back(chunk)
+        self.vocab.charge(CHUNK_BYTES + 4 * size + chunk.n_sites * sizeof(Site))
+        return 0
+
+    cdef int store_view(self, Chunk* chunk, View view) except -1 nogil:
+        chunk.view_start = self.views_size
+        chunk.text_size = view.text.end - view.text.start
+        chunk.shape_size = view.shape.end - view.shape.start
+        self.views_size += chunk.text_size + chunk.shape_size
+        if <int64_t>self.views.size() < self.views_size + MAX_SPAN:
+            self.views.resize(2 * self.views_size + MAX_SPAN)
+        memcpy(&self.views[chunk.view_start], view.text.start, chunk.text_size)
+        memcpy(&self.views[chunk.view_start + chunk.text_size], view.shape.start, chunk.shape_size)
+        return 0
+
+    cdef int add_site(self, Py_ssize_t unit) except -1 nogil:
+        cdef Names names
+        count_work(&self.work, TOKEN_WORK)
+        cdef int rule = self.reader.rules[unit]
+        cdef int boundary = AT_END if rule == CUT_AT_END else AFTER_CUT
+        cdef Verdict verdict = judge_inner_marks(self.reader, unit)
+        if verdict == UNDECIDED and self.reader.is_english:
+            verdict = english.judge_inner_end(self.reader, unit)
+        if rule == BREAK:
+            boundary = SENTENCE if verdict == YES else TOKEN
+        if rule in (CUT_AT_END, LIKE_PREVIOUS) or rule == BREAK and verdict != UNDECIDED:
+            self.sites.push_back(Site(self.reader.starts[unit], 0, 0, 0, boundary, NO_PIECE))
+            return 0
+        features.clear(&names)
+        features.inner_features(&names, self.reader, unit)
+        cdef Scores scores = self.score(&names)
+        if rule == BREAK:
+            scores.cut, scores.clitic = CERTAIN, -CERTAIN
+        if verdict != UNDECIDED:
+            scores.stop = CERTAIN if verdict == YES else -CERTAIN
+        if scores.cut <= -self.sure:
+            return 0
+        boundary = inner_boundary(scores.cut, scores.clitic, scores.stop)
+        if scores.cut < self.sure or boundary != WORD and abs(scores.stop) < self.sure // 2:
+            boundary = UNSURE
+        self.sites.push_back(Site(
+            self.reader.starts[unit], scores.cut, scores.clitic, scores.stop, boundary, NO_PIECE
+        ))
+        return 0
+
+    cdef Scores score(self, const Names* names) noexcept nogil:
+        cdef const FrozenIndex* index = &self.feature_index.numbers
+        cdef uint64_t[MAX_NAMES] hashes
+        cdef Search[MAX_NAMES] searches
+        cdef Scores total = Scores(0, 0, 0, 0)
+        cdef const int16_t* row
+        cdef int i
+        for i in range(names.count):
+            hashes[i] = hash_feature(&names.text[names.ends[i]], names.ends[i + 1] - names.ends[i])
+        for i in range(names.count):
+            searches[i] = start_search(index, hashes[i])
+        for i in range(names.count):
+            row = &self.weights[finish_search(index, searches[i]), 0]
+            total.cut += row[0]
+            total.clitic += row[1]
+            total.stop += row[2]
+            total.join += row[3]
+        return total
+
+    cdef int32_t find_fused(self, Span form) noexcept nogil:
+        cdef Name name = name_at(form.start, form.end - form.start)
+        return self.fused_forms.find(&name)
+
+
+cdef inline uint64_t hash_feature(const char* name, Py_ssize_t size) noexcept nogil:
+    """Hash a name. This reads at least 16 bytes, which hold most names."""
+    cdef uint64_t hash = scramble(scramble(word_at(name, size)) + size)
+    cdef Py_ssize_t position = 16
+    hash = scramble(scramble(hash ^ word_at(name + 8, max(size - 8, 0))))
+    while position < size:
+        hash = scramble(scramble(hash ^ word_at(name + position, size - position)))
+        position += 8
+    return hash
+
+
+cdef inline uint64_t word_at(const char* data, Py_ssize_t size) noexcept nogil:
+    cdef uint64_t word
+    cdef int half = 4 * min(size, 8)  # two shifts, as one by 64 bits is undefined
+    memcpy(&word, data, 8)
+    return word & ((<uint64_t>1 << half << half) - 1)
