@@ -19,12 +19,12 @@ if TYPE_CHECKING:
     from fasttag._languages.installing import install
     from fasttag._languages.models import load_bundled, load_language, tag_text, tag_texts
     from fasttag._loading import load
-    from fasttag.doc import Doc, Sentence, Span, Token
     from fasttag._sparse.active_features import ActiveFeatures
     from fasttag._taggers.loglinear import CRFTagger, LogLinearTagger
     from fasttag._taggers.perceptron import PerceptronTagger
     from fasttag._tagging.features.templates import Template, default_templates
     from fasttag._training.recipe import train
+    from fasttag.doc import Doc, Sentence, Span, Token
     from fasttag.integrations._nltk_words import sent_tokenize, word_tokenize
     from fasttag.integrations._pos_tag import pos_tag, pos_tag_sents
     from fasttag.integrations._wordnet import WordNetLemmatizer

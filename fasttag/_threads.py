@@ -68,7 +68,9 @@ def ordered_map(
         pool.shutdown(cancel_futures=True)
 
 
-def _submitted(submit: Any, function: Callable[[Item], Any], items: Iterable[Item]) -> Iterator[Any]:
+def _submitted(
+    submit: Any, function: Callable[[Item], Any], items: Iterable[Item]
+) -> Iterator[Any]:
     """Yield a future for each item. An error in reading them waits its turn, as the last one."""
     from concurrent.futures import Future
 

@@ -76,7 +76,7 @@ def sentences_of(
     text: Text, folder: Path, segmenter: Segmenter, held_out: Container[str]
 ) -> Iterator[list[str]]:
     """A sample that depends on the lines alone, and grows with `n_tokens`."""
-    path, n_tokens = folder / text.path, 0
+    path, n_tokens, cutter = folder / text.path, 0, segmenter.new_cutter()
     data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     for line in sorted(set(data.splitlines()), key=lambda line: (zlib.crc32(line), line)):
         if n_tokens >= text.n_tokens:

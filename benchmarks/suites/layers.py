@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from fasttag._languages.recipe import sentences_of, train_pipeline
+from fasttag._taggers.course import Reporter
+
 import fasttag
 from benchmarks.bench import Bench, Task
 from benchmarks.processes import command
 from benchmarks.report import Table, Target, at_least
 from benchmarks.suites.arrow import as_column, load_arrow
 from benchmarks.systems import RUSTLING, Predict, Sentences, load_bundled
-from fasttag._languages.recipe import sentences_of, train_pipeline
 from fasttag._lemmas.word_lists import simplemma_lists
 from fasttag._pipeline.lemma_training import lemma_examples, with_lemmatiser
-from fasttag._taggers.course import Reporter
 
 EVERY_LAYER = ("upos", "xpos", "feats", "lemma", "np")
 LEMMA_GOALS = {"English": 97.7, "French": 98.5, "Turkish": 91.6, "Portuguese": 98.2}

@@ -24,7 +24,9 @@ def _gathered(texts: Iterable[str]) -> Iterator[list[str]]:
         if not isinstance(text, str):
             if gathered:
                 yield gathered
-            raise TypeError(f"text {index}: expected a str, not {type(text).__name__} ({text!r:.40})")
+            raise TypeError(
+                f"text {index}: expected a str, not {type(text).__name__} ({text!r:.40})"
+            )
         gathered.append(str.__str__(text))
         if (size := size + len(text) + _TEXT_CHARACTERS) >= _LIST_CHARACTERS:
             yield gathered

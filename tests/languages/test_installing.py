@@ -168,6 +168,7 @@ def test_the_wrong_language_is_warned_of_once():
 
 def test_english_is_never_warned_of(shared):
     from fasttag._pipeline.language_check import LanguageCheck
+
     from fasttag._text.batch import TokenBatch
 
     with warnings.catch_warnings():

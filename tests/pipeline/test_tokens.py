@@ -3,9 +3,9 @@ import gc
 import pickle
 
 import pytest
+from fasttag._pipeline.tokens import Document
 
 from fasttag import Token
-from fasttag._pipeline.tokens import Document
 from fasttag._text.column import Column
 
 

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import pytest
+from fasttag._pipeline.tokens import Document
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fasttag._pipeline.tokens import Document
 from fasttag._text.batch import TokenBatch
 from fasttag._text.column import Column
 from fasttag._text.folding import plain_characters
