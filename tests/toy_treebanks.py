@@ -6,9 +6,11 @@ du=de+le    a token that does not spell its words      Hà_Nội      a word wit
 """
 
 import random
+from dataclasses import replace
 
 import pytest
 
+from fasttag import PerceptronTagger
 from fasttag._formats.sentence import Sentence
 from fasttag._segmenter.segmenter import Segmenter
 
@@ -105,3 +107,14 @@ def analyse():
         return [[(word, *next(facts)) for word in words] for words in segmented.batch.to_lists()]
 
     return analyse
+
+
+@pytest.fixture(scope="session")
+def text_taggers(segmenters):
+    """For each toy language, a tagger that has its segmenter and gives every word X."""
+
+    def tagger_with(segmenter):
+        tagger = PerceptronTagger(max_iter=1).fit([["a"]], [["X"]])
+        return tagger._adopt(replace(tagger._current(), segmenter=segmenter))
+
+    return {language: tagger_with(segmenter) for language, segmenter in segmenters.items()}

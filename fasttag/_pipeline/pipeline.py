@@ -90,13 +90,11 @@ class Pipeline:
         first, *others = stages = [self.stage_of(name).opened() for name in names]
         for name, stage in zip(names, stages, strict=True):
             if not isinstance(stage, TaggerStage):
-                advice = (
-                    ". Correct a lemma with add_exceptions()" if wanted == "partial_fit" else ""
-                )
+                advice = ". Correct a lemma with add_exceptions()"
                 raise ValueError(
                     f"{wanted} needs a layer that a tagger scores, and {name!r} is not one: "
                     f"it follows from the word and its {' and '.join(stage.reads) or 'spelling'}"
-                    + advice
+                    + (advice if wanted == "partial_fit" else "")
                 )
         if any(stage is not first for stage in others):
             raise ValueError(

@@ -118,6 +118,10 @@ cdef class TokenBatch(Batch):
             for sentence in range(self.count_sentences())
         ]
 
+    def word_numbers(self):
+        """Return each token's id in the vocabulary that last read the batch."""
+        return to_array(self.word_ids.data(), self.word_ids.size(), np.int32)
+
     def foreign_shares(self, const int64_t[::1] text_offsets not None):
         """Return the share of each text's bytes that lie in sentences of another language."""
         shares = np.zeros(len(text_offsets) - 1)

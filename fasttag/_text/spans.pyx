@@ -91,7 +91,7 @@ def are_span_tags(tags):
 def span_f1(gold, predicted, sentence_offsets):
     """Return F1 = 2 · right / (gold + predicted). A span must match in kind and extent."""
     one, other = (find_spans(column, sentence_offsets).as_set() for column in (gold, predicted))
-    return 2 * len(one & other) / max(len(one) + len(other), 1)
+    return 2.0 * len(one & other) / max(len(one) + len(other), 1)
 
 
 def are_bio_tags(tags):

@@ -17,6 +17,10 @@ def text_lists(texts: Iterable[str]) -> Iterator[list[str]]:
     return _gathered(texts)
 
 
+def not_a_text(value: object, index: int) -> TypeError:
+    return TypeError(f"text {index}: expected a str, not {type(value).__name__} ({value!r:.40})")
+
+
 def _gathered(texts: Iterable[str]) -> Iterator[list[str]]:
     gathered: list[str] = []
     size = 0
@@ -24,9 +28,7 @@ def _gathered(texts: Iterable[str]) -> Iterator[list[str]]:
         if not isinstance(text, str):
             if gathered:
                 yield gathered
-            raise TypeError(
-                f"text {index}: expected a str, not {type(text).__name__} ({text!r:.40})"
-            )
+            raise not_a_text(text, index)
         gathered.append(str.__str__(text))
         if (size := size + len(text) + _TEXT_CHARACTERS) >= _LIST_CHARACTERS:
             yield gathered

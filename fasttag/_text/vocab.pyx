@@ -14,7 +14,6 @@ from fasttag._text.folding import fold, is_html_tag
 cimport cython
 from libc.stdint cimport uint32_t
 
-from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport NAME_PADDING, name_at
 from fasttag._sparse.platform cimport prefer_huge_pages
@@ -66,9 +65,6 @@ cdef class Vocab:
     def __len__(self):
         return self.words.size()
 
-    def __getitem__(self, index):
-        return self.words[index]
-
     @property
     def is_oversized(self):
         """True if some huge word has left a buffer that is not worth keeping."""
@@ -78,7 +74,7 @@ cdef class Vocab:
         """Read a batch, and return the id of each token and the casing of each sentence."""
         self.read(batch)
         casings = np.array([profile.casing for profile in batch.profiles], np.int32)
-        return to_array(batch.word_ids.data(), batch.word_ids.size(), np.int32), casings
+        return batch.word_numbers(), casings
 
     cdef int make_room(self, Py_ssize_t n_bytes) except -1 nogil:
         """Empty the vocabulary, unless the budget has room for so many bytes more."""

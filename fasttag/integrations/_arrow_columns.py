@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fasttag._text.batch import TokenBatch
+from fasttag._text.texts import not_a_text
 from fasttag.integrations._buffers import read_buffers
 
 # A thread takes about this many tokens, or bytes of text, at a time. It bounds the scratch memory.
@@ -51,7 +52,7 @@ def _missing(value: object, index: int) -> None:
     """Refuse what is neither a string nor None, NaN or pandas' NA."""
     is_nan = isinstance(value, float | np.floating) and np.isnan(value)
     if not (value is None or is_nan or type(value).__name__ == "NAType"):
-        raise TypeError(f"text {index}: expected a str, not {type(value).__name__} ({value!r:.40})")
+        raise not_a_text(value, index)
 
 
 def as_chunked(column: Any) -> pa.ChunkedArray:

@@ -5,7 +5,6 @@ import json
 import pytest
 
 import fasttag
-from fasttag._pipeline.stored_stage import StoredStage, to_section
 
 DRUGS = ["aspirin", "folic acid", "insulin"]
 
@@ -39,14 +38,10 @@ def test_spans_are_learned_as_ner_and_shown_by_default(run, drugs, export):
     assert (name, layer["spans"]["f1"], layer["spans"]["support"]) == ("ner", 1, 9)
 
 
-def test_a_built_in_layer_is_not_shown_by_default(run, drugs, tmp_path):
-    tagger = fasttag.load(drugs)
-    stage = StoredStage(to_section(tagger._current().stage_of("ner")) | {"built_in": True})
-    tagger._adopt(tagger._current().with_stage(stage)).save(tmp_path / "m")
-    assert run("tag", "-m", tmp_path / "m", input="Take insulin") == "Take/VERB insulin/NOUN\n"
+def test_the_bundled_names_are_not_shown_by_default(run, tmp_path):
     assert run("tag", input="Take insulin") == "Take/VERB insulin/NOUN\n"
-    (tmp_path / "gold.txt").write_text("Take O\ninsulin B-DRUG\n")
-    assert list(scores(run, "-m", tmp_path / "m", tmp_path / "gold.txt")) == ["ner"]
+    (tmp_path / "gold.txt").write_text("Visit O\nOslo B-LOC\n")
+    assert list(scores(run, tmp_path / "gold.txt")) == ["ner"]
 
 
 @pytest.mark.parametrize(

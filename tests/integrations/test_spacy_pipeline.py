@@ -11,7 +11,6 @@ spacy = pytest.importorskip("spacy")
 from spacy.matcher import Matcher  # noqa: E402
 from spacy.tokens import Doc, DocBin  # noqa: E402
 
-from fasttag.integrations import _spacy_spans  # noqa: E402
 from fasttag.integrations.spacy import load  # noqa: E402
 
 TEXT = "The grey geese weren't eating my leeks.  They\nleft."
@@ -212,9 +211,8 @@ def test_a_users_own_layer_gives_entities_with_its_own_labels(with_names, tmp_pa
     assert list(map(entities, streamed)) == [[], expected, [], expected]
 
 
-def test_the_bundled_names_have_spacys_labels(with_names, monkeypatch):
-    monkeypatch.setattr(_spacy_spans, "name_layer", lambda pipeline: ("ner", True))
-    assert entities(load(model=with_names)(NAMED))[:2] == [
+def test_the_bundled_names_have_spacys_labels():
+    assert entities(load()(NAMED))[:2] == [
         ("Ada Byron", "PERSON"),
         ("Paris", "GPE"),
     ]

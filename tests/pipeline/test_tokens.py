@@ -3,44 +3,36 @@ import gc
 import pickle
 
 import pytest
-from fasttag._pipeline.tokens import Document
 
 from fasttag import Token
-from fasttag._text.column import Column
 
 
 @pytest.fixture
-def segmented(segmenters):
-    return segmenters["fr"].segment("Elle va au lac.")
-
-
-@pytest.fixture
-def tokens(segmented):
-    (tokens,) = Document(segmented, Column.of(["A", ("B", "C")] * 3), None).sentences()
-    return tokens
+def tokens(text_taggers):
+    return text_taggers["fr"].tag_text("Elle va au lac.").tokens
 
 
 def test_fields(tokens):
     assert [(token.text, token.tag, token.start, token.end) for token in tokens[:4]] == [
-        ("Elle", "A", 0, 4),
-        ("va", ("B", "C"), 5, 7),
-        ("à", "A", 8, 10),
-        ("le", ("B", "C"), 8, 10),
+        ("Elle", "X", 0, 4),
+        ("va", "X", 5, 7),
+        ("à", "X", 8, 10),
+        ("le", "X", 8, 10),
     ]
-    assert repr(tokens[0]) == "Token(text='Elle', tag='A', start=0, end=4)"
+    assert repr(tokens[0]) == "Token(text='Elle', tag='X', start=0, end=4)"
 
 
 def test_tokens_compare_by_value(tokens):
-    assert tokens[0] == Token("Elle", "A", 0, 4)
-    assert len({tokens[0], Token("Elle", "A", 0, 4)}) == 1
+    assert tokens[0] == Token("Elle", "X", 0, 4)
+    assert len({tokens[0], Token("Elle", "X", 0, 4)}) == 1
     for fields in [
-        ("Il", "A", 0, 4),
+        ("Il", "X", 0, 4),
         ("Elle", "B", 0, 4),
-        ("Elle", "A", 1, 4),
-        ("Elle", "A", 0, 5),
+        ("Elle", "X", 1, 4),
+        ("Elle", "X", 0, 5),
     ]:
         assert tokens[0] != Token(*fields)
-    assert tokens[0] != ("Elle", "A", 0, 4)
+    assert tokens[0] != ("Elle", "X", 0, 4)
 
 
 @pytest.mark.parametrize("name", ["text", "tag", "start", "end", "other"])
@@ -59,19 +51,18 @@ def test_copies_leave_the_rest_of_the_text_behind(tokens):
     assert b"lac" not in pickle.dumps(tokens[0])
 
 
-@pytest.mark.parametrize("fields", [(b"a", "A", 0, 1), ("a", "A", 0.5, 1), ("a", "A", 0, None)])
+@pytest.mark.parametrize("fields", [(b"a", "X", 0, 1), ("a", "X", 0.5, 1), ("a", "X", 0, None)])
 def test_wrong_types(fields):
     with pytest.raises(TypeError):
         Token(*fields)
 
 
-def test_the_collector_is_left_as_it_was(segmented):
-    document = Document(segmented, Column.of("A" * 6), None)
-    document.sentences()
+def test_the_collector_is_left_as_it_was(text_taggers):
+    text_taggers["fr"].tag_text("Elle va.")
     assert gc.isenabled()
     gc.disable()
     try:
-        document.sentences()
+        text_taggers["fr"].tag_text("Elle va.")
         assert not gc.isenabled()
     finally:
         gc.enable()

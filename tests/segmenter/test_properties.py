@@ -7,13 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import pytest
-from fasttag._pipeline.tokens import Document
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fasttag._text.batch import TokenBatch
-from fasttag._text.column import Column
 from fasttag._text.folding import plain_characters
+from fasttag._text.vocab import Vocab
 
 FRAGMENTS = [
     *["The", "dog", "Mr.", "didn't", "du", "Au", "L'", "Hà", "Nội", "我们", "喜欢", "。", "café"],
@@ -37,9 +36,9 @@ def random_text(seed, n_fragments, fragments=FRAGMENTS):
 
 @each_language
 @given(text=texts, line_sentences=st.booleans())
-def test_words_cover_all_but_whitespace(segmenters, language, text, line_sentences):
+def test_words_cover_all_but_whitespace(segmenters, text_taggers, language, text, line_sentences):
     segmented = segmenters[language].segment(text, line_sentences=line_sentences)
-    sentences = Document(segmented, Column.of("X" * segmented.batch.n_tokens), None).sentences()
+    sentences = text_taggers[language].tag_text(text, line_sentences=line_sentences)
     assert all(sentences)
     end = 0
     for tokens in sentences:
@@ -120,17 +119,27 @@ def test_a_batch_of_texts_is_cut_as_each_alone(segmenters, several):
         spans = zip(segmented.starts.tolist(), segmented.ends.tolist(), strict=True)
         return [[(word, next(spans)) for word in words] for words in segmented.batch.to_lists()]
 
-    together = segmenters["fr"].segment_batch(TokenBatch([several]))
+    together = segmenters["fr"].new_cutter().cut(TokenBatch([several]))
     by_text = [words(together)[start:end] for start, end in pairwise(together.text_offsets)]
     assert by_text == [words(segmenters["fr"].segment(text)) for text in several]
 
 
-def test_threads_agree_with_serial_calls(segmenters, analyse):
+def test_threads_agree_with_serial_calls(text_taggers):
     several = [random_text(seed, 10 ** (1 + seed % 3)) for seed in range(96)]
-    expected = [analyse(segmenters["fr"], text) for text in several]
-    cold = copy.copy(segmenters["fr"])
+    expected = list(map(text_taggers["fr"].tag_text, several))
     with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(lambda text: analyse(cold, text), several)) == expected
+        assert list(pool.map(copy.copy(text_taggers["fr"]).tag_text, several)) == expected
+
+
+@each_language
+@given(text=texts)
+def test_each_word_has_the_id_of_its_folded_form(segmenters, language, text):
+    vocab = Vocab()
+    cutter = segmenters[language].new_cutter(vocab)
+    for _ in range(2):  # the second time, the chunks have the ids
+        batch = cutter.cut(text).batch
+        ids = batch.word_numbers().tolist()
+        assert ids == vocab.number(TokenBatch(batch.to_lists()))[0].tolist()
 
 
 @pytest.mark.parametrize("unit", ["a", ".", "a.", "1,", "a@", "www.", ":-", "\u0301", "我", "\r"])
