@@ -5,6 +5,8 @@ Lists, files, Arrow columns and the segmenter all fill a batch, and tagging it n
 
 import numpy as np
 
+from fasttag._formats.sentence import LEMMA
+
 cimport cython
 from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE, PyList_New, PyList_SET_ITEM
 from cpython.ref cimport Py_INCREF
@@ -185,7 +187,8 @@ cdef class TokenBatch(Batch):
         for layer, column in self.columns.items():
             is_twin = last is not None and column.memory is last.memory
             own = own.with_tags(column.tags) if is_twin else column.slice(first, stop)
-            part.columns[layer], last = own, column
+            # Any other layer's tags are the model's, and not the batch's.
+            part.columns[layer], last = own.compacted(0) if layer == LEMMA else own, column
         return part
 
     cdef int add_sentence(self, object tokens, Py_ssize_t index) except -1:
