@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from fasttag._languages.installing import install
     from fasttag._languages.models import load_bundled, load_language, tag_text, tag_texts
     from fasttag._loading import load
+    from fasttag._search.counting import count, keyness
+    from fasttag._search.pattern import Pattern
     from fasttag._sparse.active_features import ActiveFeatures
     from fasttag._taggers.loglinear import CRFTagger, LogLinearTagger
     from fasttag._taggers.perceptron import PerceptronTagger
@@ -42,6 +44,7 @@ _HOMES = {
     "LogLinearTagger": "_taggers.loglinear",
     "Mistake": "_evaluation.mistakes",
     "NotFittedError": "_estimator",
+    "Pattern": "_search.pattern",
     "PerceptronTagger": "_taggers.perceptron",
     "Sentence": "doc",
     "Span": "doc",
@@ -49,9 +52,11 @@ _HOMES = {
     "Template": "_tagging.features.templates",
     "Token": "doc",
     "WordNetLemmatizer": "integrations._wordnet",
+    "count": "_search.counting",
     "default_templates": "_tagging.features.templates",
     "evaluate": "_evaluation.public",
     "install": "_languages.installing",
+    "keyness": "_search.counting",
     "load": "_loading",
     "load_bundled": "_languages.models",
     "load_language": "_languages.models",
@@ -80,6 +85,7 @@ __all__ = [
     "LogLinearTagger",
     "Mistake",
     "NotFittedError",
+    "Pattern",
     "PerceptronTagger",
     "Sentence",
     "Span",
@@ -87,9 +93,11 @@ __all__ = [
     "Template",
     "Token",
     "WordNetLemmatizer",
+    "count",
     "default_templates",
     "evaluate",
     "install",
+    "keyness",
     "load",
     "load_bundled",
     "load_language",

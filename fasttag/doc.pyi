@@ -1,6 +1,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, final
 
+from fasttag._pipeline.analysis import Analysis
 from fasttag._pipeline.runner import Runner
 from fasttag._segmenter.segmented import Segmented
 from fasttag._text.column import Layer
@@ -83,6 +84,8 @@ class Doc(list[Sentence]):
     def column(self, layer: str) -> list[Any]: ...
     def to_dict(self) -> dict[str, Any]: ...
 
+def analysed_part(text: object) -> tuple[Analysis, Runner | None, int, int] | None: ...
+def new_spans(source: Analysis, starts: list[int], stops: list[int], label: str) -> list[Span]: ...
 def tag_one(runner: Runner, text: str, layer: Layer, line_sentences: bool) -> Doc: ...
 def split_docs(
     runner: Runner, words: Segmented, texts: list[str], layer: Layer, lang: str | None

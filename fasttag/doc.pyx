@@ -316,6 +316,11 @@ cdef class Sentence(list):
         place = dict(zip(("text", "start", "end"), self.place()))
         return place | {"tokens": [token.to_dict() for token in self], "spans": spans}
 
+    def _repr_html_(self):
+        from fasttag._view import notebook_html
+
+        return notebook_html([self], span_layers_of(self.source))
+
     def __reduce__(self):
         state = None if self.source is None else (*self.place(), self.all_spans())
         return Sentence, (list(self),), state
@@ -330,6 +335,19 @@ cdef class Sentence(list):
 
     def __deepcopy__(self, memo):
         return self.__copy__()
+
+    cdef bint is_whole(self) except -1:
+        """Return whether it still has just its own tokens, in their order."""
+        if type(self.source) is not Analysis:
+            return False
+        cdef Py_ssize_t i = (<Analysis>self.source).first_token(self.index)
+        for token in <list>self:
+            if type(token) is not Token or (<Token>token).source is not self.source:
+                return False
+            if (<Token>token).index != i:
+                return False
+            i += 1
+        return i == (<Analysis>self.source).first_token(self.index + 1)
 
     cdef dict all_spans(self):
         return {layer: self.spans(layer) for layer in span_layers_of(self.source)}
@@ -425,6 +443,11 @@ cdef class Doc(list):
         """Return `text`, `lang`, and in `sentences` each one's `to_dict()`."""
         return {"text": self.text, "lang": self.lang, "sentences": [s.to_dict() for s in self]}
 
+    def _repr_html_(self):
+        from fasttag._view import notebook_html
+
+        return notebook_html(self, span_layers_of(self.source))
+
     def __reduce__(self):
         if self.source is None:
             return Doc, (list(self),)
@@ -456,20 +479,40 @@ cdef class Doc(list):
         """Return whether it still has just its text's sentences and tokens, in their order."""
         if self.source is None or len(self) != self.source.words.batch.count_sentences():
             return False
-        cdef Py_ssize_t i = 0, n_tokens = 0
+        cdef Py_ssize_t i = 0
         for sentence in <list>self:
             if type(sentence) is not Sentence or (<Sentence>sentence).source is not self.source:
                 return False
-            for token in <list>sentence:
-                if type(token) is not Token or (<Token>token).source is not self.source:
-                    return False
-                if (<Token>token).index != n_tokens:
-                    return False
-                n_tokens += 1
-            i += 1
-            if n_tokens != self.source.first_token(i):
+            if (<Sentence>sentence).index != i or not (<Sentence>sentence).is_whole():
                 return False
+            i += 1
         return True
+
+
+def analysed_part(text):
+    """Return the Analysis behind a Doc or Sentence, its runner, and the range of its sentences.
+
+    Return None if there is no Analysis, or if the list has been changed.
+    """
+    cdef Analysis source
+    if type(text) is Doc and (<Doc>text).is_whole():
+        source = (<Doc>text).source
+        return source, source.runner, 0, len(text)
+    if type(text) is Sentence and (<Sentence>text).is_whole():
+        source = (<Sentence>text).source
+        return source, source.runner, (<Sentence>text).index, (<Sentence>text).index + 1
+    return None
+
+
+def new_spans(Analysis source not None, list starts not None, list stops not None, label):
+    """Return a Span for the tokens from each start to its stop."""
+    cdef Span span
+    cdef list found = []
+    for first, stop in zip(starts, stops):
+        span = Span.__new__(Span)
+        span.source, span.kind, span.first, span.stop = source, label, first, stop
+        found.append(span)
+    return found
 
 
 def tag_one(Runner runner not None, text, layer, bint line_sentences):

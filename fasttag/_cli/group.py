@@ -15,7 +15,7 @@ from fasttag._formats.option_error import OptionError
 from fasttag._version import __version__
 
 _COMMANDS = {
-    **{name: name for name in ("tag", "train", "evaluate", "explain", "info")},
+    **{name: name for name in ("tag", "search", "count", "train", "evaluate", "explain", "info")},
     **dict.fromkeys(("languages", "install", "uninstall"), "languages"),
 }
 """Each subcommand's module."""

@@ -11,17 +11,23 @@ from fasttag._files.passages import Passage
 from fasttag._files.reading import Input
 from fasttag._formats.text_files import STANDARD_INPUT
 
+_SECONDS_BEFORE_SHOWING = 0.5
 _SECONDS_BETWEEN_UPDATES = 0.25
 
 
-def with_progress(source: Input, output: str, passages: Iterator[Passage]) -> Iterator[Passage]:
-    """Pass the passages on, and keep a count on one line of standard error."""
+def with_progress(
+    source: Input, output: str | None, passages: Iterator[Passage]
+) -> Iterator[Passage]:
+    """Pass the passages on, and keep a count on one line of standard error if they take long.
+
+    `output` is where results are being written meanwhile, if anywhere.
+    """
     shares_terminal = output == STANDARD_OUTPUT and sys.stdout.isatty()
     if shares_terminal or not sys.stderr.isatty() or STANDARD_INPUT in source.paths:
         yield from passages
         return
     start, n_files = time.monotonic(), len(source.files)
-    n_words, next_update, width = 0, start, 0
+    n_words, next_update, width = 0, start + _SECONDS_BEFORE_SHOWING, 0
 
     def show(files: str, end: str) -> None:
         nonlocal width
@@ -39,4 +45,5 @@ def with_progress(source: Input, output: str, passages: Iterator[Passage]) -> It
                 )
             yield passage
     finally:
-        show("", "\n")
+        if width:
+            show("", "\n")

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from fasttag._files import row_targets, targets
+from fasttag._files.html_target import HtmlPage
 from fasttag._files.reading import Input
 from fasttag._formats.naming import suffix_of
 from fasttag._formats.option_error import OptionError
@@ -35,6 +36,7 @@ OUTPUT_FORMATS = {
     "jsonl": OutputFormat(targets.JsonObjects, ("jsonl", "ndjson")),
     "json": OutputFormat(targets.JsonObjects, ("json",)),
     "parquet": OutputFormat(row_targets.Parquet, ("parquet",)),
+    "html": OutputFormat(HtmlPage, ("html", "htm"), ("layers",)),
 }
 
 

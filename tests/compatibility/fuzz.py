@@ -1,4 +1,4 @@
-"""Give damaged files to the model loader, the readers and the command.
+"""Give damaged files to the model loader, the readers and the command, and wrong patterns to search.
 
 Each must work, or raise a ValueError that fasttag wrote. Any other exception, a crash, a hang or a
 huge allocation is a failure. A case depends on its number alone: `--first N --cases 1` repeats it.
@@ -9,6 +9,7 @@ import faulthandler
 import gzip
 import json
 import random
+import re
 import sys
 import tempfile
 import time
@@ -50,6 +51,10 @@ SAMPLES = {
     "text": specimens.TEXT,
     "tokens": "The ducks bark .\n\nChloé !\r\n" * 2,
 }
+PATTERNS = [
+    r'"the"%c? [upos="ADJ|NOUN" & !(lemma="d.*" | word!="[\w-]{2,9}")]{1,3} []*',
+    r"""(<np/> | <np="NP"/> '\.')+ ("(a+)+b" | [lemma="bark|duck"]){2,}""",
+]
 
 
 def attempt(function, *arguments, **options):
@@ -177,6 +182,20 @@ def fuzz_reader(rng, folder):
     return False
 
 
+def fuzz_pattern(rng, folder):
+    pieces = re.findall(r"\w+|.", rng.choice(PATTERNS))
+    for _ in range(rng.randrange(3)):
+        place, piece = rng.randrange(len(pieces)), rng.choice([*pieces, "\0", "\ud83d", "٣", "999"])
+        pieces[place : place + rng.randrange(3)] = [piece] * rng.choice([0, 1, 1, 1, 2, 3000])
+    if (pattern := attempt(fasttag.Pattern, "".join(pieces))) is None:
+        return False
+    doc = specimens.load(TAGGER).tag_text(specimens.TEXT)
+    if (spans := attempt(pattern.findall, doc)) is not None:
+        assert fasttag.count(doc, pattern).total() == len(spans)
+        assert all(span.text == doc.text[span.start : span.end] for span in spans)
+    return True
+
+
 def tag_options(rng, sources):
     target = rng.choice(["inline", "tsv", "jsonl", "conllu", "csv", "vrt"])
     confidence = ["--confidence"] * (target != "inline" and rng.random() < 0.5)
@@ -194,6 +213,7 @@ def main():
     faulthandler.enable()
     warnings.simplefilter("ignore")
     counts, deadline = Counter(), time.monotonic() + arguments.seconds
+    kinds = [("files", fuzz_reader), *[("models", fuzz_model)] * 2, ("patterns", fuzz_pattern)]
     with tempfile.TemporaryDirectory() as folder, open(f"{folder}/cases", "w") as log:
         print(f"After a crash, the last line of {log.name} is its case.", file=sys.stderr)
         for case in range(arguments.first, arguments.first + arguments.cases):
@@ -201,7 +221,7 @@ def main():
                 break
             print(case, file=log, flush=True)
             faulthandler.dump_traceback_later(MOST_SECONDS, exit=True)
-            kind, fuzz = ("files", fuzz_reader) if case % 3 == 0 else ("models", fuzz_model)
+            kind, fuzz = kinds[case % len(kinds)]
             try:
                 cap = memory_cap.at_most(MOST_BYTES) if memory_cap.IS_AVAILABLE else nullcontext()
                 with cap, CliRunner().isolation():

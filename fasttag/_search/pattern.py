@@ -1,0 +1,140 @@
+"""`Pattern`: a query in CQL, ready to be matched."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import Any
+
+from fasttag._pipeline.runner import Runner
+from fasttag._search.automaton import Automaton
+from fasttag._search.conditions import WORD, Condition, RegexError, ValueTest
+from fasttag._search.layers import Stretch, problem_with, stretches_of
+from fasttag._search.matcher import Matcher, Matches
+from fasttag._search.parser import parse, pattern_error
+from fasttag.doc import Doc, Sentence, Span, new_spans
+
+_LABEL = "MATCH"
+
+
+class Pattern:
+    """A pattern over words, tags and spans, in the corpus query language CQL.
+
+    A match is the leftmost and then the longest. It has at least one token, overlaps no other, and
+    stays in its sentence. Matching takes time linear in the text. Threads may share a pattern.
+
+    Parameters
+    ----------
+    pattern : str
+        Tokens such as `"as"`, `[upos="ADJ" & lemma!="good|bad"]` or `[]`, and whole spans such as
+        `<np/>` or `<ner="PER"/>`, with the repeats, groups and choices of a regular expression.
+        A wrong one raises `ValueError`, which points at the place.
+
+    Attributes
+    ----------
+    pattern : str
+        The pattern, as it was given.
+
+    Examples
+    --------
+    >>> import fasttag
+    >>> pattern = fasttag.Pattern('"as" [upos="ADJ"] "as" <np/>')
+    >>> [match.text for match in pattern.findall(fasttag.tag_text("It was as cold as the sea."))]
+    ['as cold as the sea']
+    """
+
+    def __init__(self, pattern: str) -> None:
+        if not isinstance(pattern, str):
+            raise TypeError(f"a pattern must be a str, not {type(pattern).__name__}")
+        self.pattern = pattern
+        self._query = Query(pattern)
+
+    def findall(self, doc: Doc | Sentence) -> list[Span]:
+        """Return the matches in a tagged text, working out only the layers that the pattern names.
+
+        Parameters
+        ----------
+        doc : Doc or Sentence
+            What `tag_text` gave, or one of its sentences.
+
+        Returns
+        -------
+        list of Span
+            The matches in order, each with the label "MATCH".
+        """
+        found = []
+        for stretch in stretches_of(doc):
+            starts, stops = self._query.find(stretch).edges()
+            if stretch.sentence is None:
+                found += new_spans(stretch.layers, starts, stops, _LABEL)
+            else:
+                edges = zip(starts, stops, strict=True)
+                found += [_copied_span(stretch.sentence, start, stop) for start, stop in edges]
+        return found
+
+    def __repr__(self) -> str:
+        return f"Pattern({self.pattern!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pattern, (self.pattern,)
+
+
+Pattern.__module__ = "fasttag"  # so that pickles hold the public name
+
+
+class Query:
+    """A compiled pattern. Each search borrows a matcher, so threads need no lock."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        tree, self.bits = parse(text)
+        self.automaton = Automaton(tree)
+        by_layer: dict[tuple[str, bool], list[tuple[int, Condition]]] = {}
+        for condition, bit in self.bits.items():
+            key = condition.layer, condition.is_on_spans
+            by_layer.setdefault(key, []).append((bit, condition))
+        try:
+            self.tests = [
+                (*key, [bit for bit, _ in x], ValueTest(x)) for key, x in by_layer.items()
+            ]
+        except RegexError as error:
+            reason, condition = error.args
+            problem = rf'wrong regular expression ({reason:.80}); write a plain ? as "\?"'
+            raise pattern_error(text, condition.position, problem) from None
+        self.layers = [layer for layer, _ in by_layer if layer != WORD]
+        self._idle: list[Matcher] = []
+        self._checked: Runner | None = None
+
+    def check(self, runner: Runner, given_layers: Container[str] = ()) -> None:
+        """Refuse a layer that the model lacks or a tag that it never gives, but for given layers."""
+        for condition in self.bits:
+            if condition.layer not in given_layers and (problem := problem_with(condition, runner)):
+                raise pattern_error(self.text, condition.position, problem)
+
+    def find(self, stretch: Stretch) -> Matches:
+        if stretch.runner is not self._checked and stretch.runner is not None:
+            self.check(stretch.runner)
+            self._checked = stretch.runner
+        try:
+            matcher = self._idle.pop()
+        except IndexError:
+            matcher = Matcher(self.automaton, self.tests)
+        matches = matcher.find(stretch.batch, stretch.layers, stretch.first, stretch.stop)
+        self._idle.append(matcher)
+        return matches
+
+
+def as_query(pattern: Pattern | str | None) -> Query:
+    """Return a pattern's query. With no pattern, each token is a match."""
+    if not isinstance(pattern, Pattern):
+        pattern = Pattern("[]" if pattern is None else pattern)
+    return pattern._query  # noqa: SLF001
+
+
+def _copied_span(sentence: Sentence, first: int, stop: int) -> Span:
+    tokens = sentence[first:stop]
+    start, end = tokens[0].start, tokens[-1].end
+    if hasattr(sentence, "text") and sentence.start <= start <= end <= sentence.end:
+        text = sentence.text[start - sentence.start : end - sentence.start]
+    else:
+        text = " ".join(token.text for token in tokens)
+    return Span(text, start, end, _LABEL, tokens)
