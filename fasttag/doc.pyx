@@ -117,7 +117,7 @@ cdef class Token:
         upos = self.layer("upos")
         if upos not in FUNCTION_TAGS:
             return False
-        if "feats" not in self.layer_names():
+        if "feats" not in self.known_layers():
             return upos != "PART"  # only features tell which particles are negations
         features = self.layer("feats").split("|")
         return "Polarity=Neg" not in features and "PronType=Neg" not in features
@@ -165,11 +165,11 @@ cdef class Token:
     def __deepcopy__(self, memo):
         return self
 
-    cdef layer_names(self):
+    cdef known_layers(self):
         return self.source.layers() if type(self.source) is Analysis else self.source[4]
 
     cdef dict all_layers(self):
-        return {name: self.layer(name) for name in self.layer_names()}
+        return {name: self.layer(name) for name in self.known_layers()}
 
     cdef tuple fields(self):
         return self.text, self.tag, self.start, self.end

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
@@ -140,7 +141,7 @@ def _read_alike(paths: tuple[str, ...], source: Input) -> Input:
     return other
 
 
-def _name_of(paths: tuple[str, ...]) -> str:
+def _name_of(paths: Sequence[str]) -> str:
     return valid_text(display_name(paths[0])) + (f" and {len(paths) - 1} more" if paths[1:] else "")
 
 

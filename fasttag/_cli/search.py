@@ -63,7 +63,7 @@ def one_language(lang: str | None) -> str | None:
     "--context",
     type=click.IntRange(0, 1000),
     metavar="N",
-    default=20,
+    default=15,
     show_default=True,
     help="The most tokens to show on each side of a match.",
 )
@@ -118,7 +118,6 @@ def _show(rows: Iterable[tuple[Any, ...]], *, has_ids: bool) -> None:
         place = " ".join(map(as_text, document)) if has_ids else str(sentence)
         match = printable(" ".join(match.split()))
         right = set_cell_size(printable(right), max(width - left_width - cell_len(match), 0))
-        click.echo(
-            f"{click.style(last_cells(place, place_width), dim=True)} {last_cells(left, left_width)}"
-            f" {click.style(match, fg='red', bold=True)} {right.rstrip()}"
-        )
+        place = click.style(last_cells(place, place_width), dim=True)
+        match = click.style(match, fg="red", bold=True)
+        click.echo(f"{place} {last_cells(left, left_width)} {match} {right}".rstrip())

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from json.encoder import encode_basestring_ascii
 from typing import Any
 
+from fasttag._files.delimited_lines import delimited_lines
 from fasttag._files.escapes import for_spreadsheets
 from fasttag._files.outputs import open_output
 from fasttag._formats.tables import ArrowValue, Number, import_pyarrow
@@ -38,7 +39,7 @@ def write_rows(
         elif format in SEPARATORS:
             header: list[Sequence[Any]] = [list(columns)]
             for batch in chain([header], batches):
-                stream.write("".join(delimited_rows(batch, SEPARATORS[format], "\n")).encode())
+                stream.write(delimited_lines(batch, ord(SEPARATORS[format]), as_text))
         else:
             members = (json_members(list(columns), batch) for batch in batches)
             lines = ("".join(f"{{{x[:-1]}}}\n" for x in batch).encode() for batch in members)

@@ -46,13 +46,18 @@ class ValueTest:
         self.plain: dict[str, int] = {}
         self.caseless: dict[str, int] = {}
         self.regexes: list[tuple[int, Any]] = []
+        self.initials: set[int] = set()
+        """The codes of the ASCII characters with which a match may begin, and perhaps others."""
         for bit, condition in conditions:
             table = self.caseless if condition.ignores_case else self.plain
             for value in (values := condition.plain_values()):
                 key = value.casefold() if condition.ignores_case else value
                 table[key] = table.get(key, 0) | 1 << bit
+                self.initials.update(map(ord, key[0] + key[0].upper()))
             if not values:
-                self.regexes.append((1 << bit, _compile(condition)))
+                regex, initials = _compile(condition)
+                self.regexes.append((1 << bit, regex))
+                self.initials.update(initials)
 
     def mask(self, value: str) -> int:
         mask = self.plain.get(value, 0)
@@ -74,7 +79,8 @@ class RegexError(ValueError):
     """A condition's regular expression is wrong. The arguments are the reason and the condition."""
 
 
-def _compile(condition: Condition) -> Any:
+def _compile(condition: Condition) -> tuple[Any, range]:
+    """Return the regular expression, and a range that holds the first byte of any match."""
     import re2
 
     options = re2.Options()
@@ -82,7 +88,7 @@ def _compile(condition: Condition) -> Any:
     options.log_errors = False
     regex = _CLASS_OR_ESCAPE.sub(_in_unicode, valid_text(condition.regex))
     try:
-        re2.compile(regex, options)  # whose errors give a reason, unlike a set's
+        alone = re2.compile(regex, options)  # whose errors give a reason, unlike a set's
         compiled = re2.Set.FullMatchSet(options)  # which costs least for each call
         compiled.Add(regex)
         compiled.Compile()
@@ -90,7 +96,11 @@ def _compile(condition: Condition) -> Any:
         reason = error.args[0]
         reason = reason.decode(errors="replace") if isinstance(reason, bytes) else reason
         raise RegexError(reason, condition) from None
-    return compiled
+    try:
+        lowest, highest = alone.possiblematchrange(8)
+    except re2.error:  # there is no bound
+        lowest = highest = b""
+    return compiled, range(lowest[0] if lowest else 0, highest[0] + 1 if highest else 256)
 
 
 def _in_unicode(found: re.Match[str]) -> str:

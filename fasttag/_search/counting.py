@@ -85,7 +85,8 @@ def keyness(
     Examples
     --------
     >>> import fasttag
-    >>> top = fasttag.keyness({"cold": 8, "room": 5, "bed": 7}, {"cold": 1, "room": 9, "bed": 10})[0]
+    >>> bad, good = {"cold": 8, "room": 5, "bed": 7}, {"cold": 1, "room": 9, "bed": 10}
+    >>> top = fasttag.keyness(bad, good)[0]
     >>> top.item, top.log_ratio, round(top.g2, 2)
     ('cold', 3.0, 7.79)
     """

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, NamedTuple
+from typing import Any
 
 from fasttag._pipeline.runner import Runner
 from fasttag._search.conditions import WORD, Condition
@@ -31,7 +31,8 @@ class BatchLayers:
         return find_spans(column, self.batch.sentence_offsets())
 
 
-class Stretch(NamedTuple):
+@dataclass(slots=True)
+class Stretch:
     """Some sentences of a batch, to be searched."""
 
     batch: TokenBatch
@@ -44,22 +45,18 @@ class Stretch(NamedTuple):
     """The sentence that the batch was copied from, if it had no batch of its own."""
 
 
-def stretches_of(text: Doc | Sentence) -> Iterator[Stretch]:
-    """Yield a Doc or Sentence whole, or by copies of its sentences if a user has changed it."""
+def stretches_of(text: object) -> list[Stretch]:
+    """Return a Doc or Sentence whole, or by copies of its sentences if a user has changed it."""
     if part := analysed_part(text):
         analysis, runner, first, stop = part
-        yield Stretch(analysis.words.batch, analysis, first, stop, runner)
-    elif isinstance(text, Sentence):
+        return [Stretch(analysis.words.batch, analysis, first, stop, runner)]
+    if isinstance(text, Sentence):
         batch = TokenBatch([[token.text for token in text]])
         layers = BatchLayers(batch, lambda name: Column.of(token.layer(name) for token in text))
-        yield Stretch(batch, layers, 0, 1, sentence=text)
-    elif isinstance(text, list) and all(isinstance(item, Sentence) for item in text):
-        for sentence in text:  # a slice of a Doc is a plain list
-            yield from stretches_of(sentence)
-    else:
-        raise TypeError(
-            f"expected a Doc or Sentence, as tag_text() gives, not {type(text).__name__}"
-        )
+        return [Stretch(batch, layers, 0, 1, sentence=text)]
+    if isinstance(text, list) and all(isinstance(item, Sentence) for item in text):
+        return [stretch for sentence in text for stretch in stretches_of(sentence)]
+    raise TypeError(f"expected a Doc or Sentence, as tag_text() gives, not {type(text).__name__}")
 
 
 def problem_with(condition: Condition, runner: Runner) -> str | None:

@@ -11,7 +11,7 @@ from fasttag._search.automaton import PASS
 from fasttag._search.conditions import WORD
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 from fasttag._sparse.arrays cimport to_array
@@ -64,6 +64,7 @@ cdef class LayerMarker:
     cdef object layer, test
     cdef bint is_on_spans, is_on_words
     cdef uint64_t end_bits
+    cdef uint8_t[128] may_begin  # most words and lemmas fail every test by their first letter
     cdef NameIndex words
     cdef dict tag_masks
     cdef Py_ssize_t n_bytes
@@ -76,6 +77,7 @@ cdef class LayerMarker:
         self.is_on_words = layer == WORD and not is_on_spans
         self.end_bits = sum([2 << bit for bit in bits]) if is_on_spans else 0
         self.words, self.tag_masks = NameIndex(), {}
+        self.may_begin = [code in test.initials for code in range(128)]
 
     cdef int mark(
         self, uint64_t* masks, TokenBatch batch, layers, Py_ssize_t first, Py_ssize_t stop
@@ -102,7 +104,11 @@ cdef class LayerMarker:
         return 0
 
     cdef inline uint64_t word_mask(self, TokenBatch batch, Py_ssize_t token) except? 3 nogil:
-        cdef Name word = name_at(batch.token(token), batch.token_size(token))
+        cdef const char* text = batch.token(token)
+        cdef Py_ssize_t size = batch.token_size(token)
+        if size and is_plain(text, size) and not self.may_begin[<uint8_t>text[0]]:
+            return 0
+        cdef Name word = name_at(text, size)
         cdef int32_t index = self.words.find(&word)
         if index >= 0:
             return self.masks[index]
@@ -120,13 +126,17 @@ cdef class LayerMarker:
 
     cdef inline uint64_t tag_mask(self, int32_t index) except? 3:
         if not self.is_known[index]:
-            tag = self.tags[index]
-            mask = self.tag_masks.get(tag)
-            if mask is None:
-                self.make_room(len(str(tag)))
-                mask = self.tag_masks[tag] = self.test.mask(str(tag))
-            self.masks[index], self.is_known[index] = mask, True
+            self.masks[index], self.is_known[index] = self.test_tag(str(self.tags[index])), True
         return self.masks[index]
+
+    cdef uint64_t test_tag(self, str tag) except? 3:
+        cdef uint32_t initial = <Py_UCS4>tag[0] if tag else 128
+        if initial < 128 and not self.may_begin[initial]:
+            return 0
+        if tag not in self.tag_masks:
+            self.make_room(len(tag))
+            self.tag_masks[tag] = self.test.mask(tag)
+        return self.tag_masks[tag]
 
     cdef int make_room(self, Py_ssize_t size) except -1 nogil:
         self.n_bytes += ENTRY_BYTES + size
@@ -272,6 +282,15 @@ def count_matches(
         if index == <Py_ssize_t>tally.counts.size():
             tally.counts.push_back(0)
         tally.counts[index] += 1
+
+
+cdef inline bint is_plain(const char* text, Py_ssize_t size) noexcept nogil:
+    """Return whether a word is ASCII with no space or entity, so that folding cannot change it."""
+    cdef Py_ssize_t i
+    for i in range(size):  # `char` is signed
+        if text[i] <= c" " or text[i] == c"&":
+            return False
+    return True
 
 
 cdef Column column_of(TokenBatch batch, layers, layer):

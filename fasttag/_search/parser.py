@@ -40,7 +40,7 @@ def pattern_error(text: str, position: int, problem: str) -> ValueError:
         "".join(c if c.isprintable() else " " for c in part) for part in (*parts, problem)
     )
     picture = f"  {before}{after}\n  {' ' * cell_len(before)}^"
-    return ValueError(f"{problem}, at character {position + 1} of the pattern:\n{picture}")
+    return ValueError(f"at character {position + 1} of the pattern: {problem}\n{picture}")
 
 
 def parse(text: str) -> tuple[Tree, dict[Condition, int]]:

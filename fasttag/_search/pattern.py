@@ -98,14 +98,14 @@ class Query:
             ]
         except RegexError as error:
             reason, condition = error.args
-            problem = rf'wrong regular expression ({reason:.80}); write a plain ? as "\?"'
+            problem = rf'wrong regular expression, {reason:.80}. Escape plain marks, as in "\?"'
             raise pattern_error(text, condition.position, problem) from None
         self.layers = [layer for layer, _ in by_layer if layer != WORD]
         self._idle: list[Matcher] = []
         self._checked: Runner | None = None
 
     def check(self, runner: Runner, given_layers: Container[str] = ()) -> None:
-        """Refuse a layer that the model lacks or a tag that it never gives, but for given layers."""
+        """Refuse a layer or tag that the model never gives, unless the input has that layer."""
         for condition in self.bits:
             if condition.layer not in given_layers and (problem := problem_with(condition, runner)):
                 raise pattern_error(self.text, condition.position, problem)
@@ -127,7 +127,7 @@ def as_query(pattern: Pattern | str | None) -> Query:
     """Return a pattern's query. With no pattern, each token is a match."""
     if not isinstance(pattern, Pattern):
         pattern = Pattern("[]" if pattern is None else pattern)
-    return pattern._query  # noqa: SLF001
+    return pattern._query
 
 
 def _copied_span(sentence: Sentence, first: int, stop: int) -> Span:

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 import fasttag
+from fasttag._cli.group import fasttag as main
 
 ROWS = [
     ("1", "The room was cold. We hated the cold room and the rude staff."),
@@ -119,3 +120,13 @@ def test_a_terminal_gets_an_aligned_concordance(tmp_path):
     lines = re.sub(r"\x1b\[\d+m", "", shown).splitlines()
     assert len(lines) == 2 and lines[0].index("dog") == lines[1].index("dog")
     assert "\x1b" not in lines[0]
+
+
+@pytest.mark.parametrize("command", [["tag"], ["search", "[]"], ["count"]])
+def test_progress_shows_on_a_terminal_once_work_is_long(command, monkeypatch, capsys, tmp_path):
+    (path := tmp_path / "a.txt").write_text("A dog ran.")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    for delay, shown in ((1000, False), (0, True)):
+        monkeypatch.setattr("fasttag._cli.progress._SECONDS_BEFORE_SHOWING", delay)
+        main([*command, str(path), "-o", str(tmp_path / "out.tsv")], standalone_mode=False)
+        assert ("Tagged 4 words" in capsys.readouterr().err) == shown

@@ -1,4 +1,4 @@
-"""Give damaged files to the model loader, the readers and the command, and wrong patterns to search.
+"""Give damaged files and patterns to the model loader, the readers, the command and `Pattern`.
 
 Each must work, or raise a ValueError that fasttag wrote. Any other exception, a crash, a hang or a
 huge allocation is a failure. A case depends on its number alone: `--first N --cases 1` repeats it.

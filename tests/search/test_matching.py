@@ -121,8 +121,9 @@ def found(pattern, text=TEXT):
         ('"a" "."', "It is a \ud83d", ["a \ud83d"]),
         ('"(a+)+b"', "a" * 5000, []),
         ("[]*", "", []),
+        ('"[r-t]E.*"%c "|x|.*d"', "We set fed Sea bed", ["set fed", "Sea bed"]),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_examples(pattern, text, expected):
     assert found(pattern, text) == expected
@@ -202,3 +203,15 @@ def test_an_error_points_at_the_place(pattern, message, place):
 def test_a_huge_pattern_is_refused(pattern):
     with pytest.raises(ValueError, match=r"may (have|nest)"):
         Pattern(pattern)
+
+
+def test_regular_expressions_agree_with_python():
+    rng = random.Random(0)
+    words = ["".join(rng.choices("abKkzé1-", k=rng.randint(1, 3))) for _ in range(150)]
+    sentence = Sentence(Token(word, "X", 0, 1, {"lemma": word}) for word in words)
+    pieces = ["a", "b?", "K", "k*", "é", ".", r"\w", r"\W", r"\d", "[^a]", "(z|1)", "|", "^", "$"]
+    for _ in range(300):
+        regex, flag = "".join(rng.choices(pieces, k=rng.randint(1, 3))), rng.choice(["", "%c"])
+        expected = [word for word in words if re.fullmatch(regex, word, re.I if flag else 0)]
+        pattern = Pattern(f'[{rng.choice(["word", "lemma"])}="{regex}"{flag}]')
+        assert [span.text for span in pattern.findall(sentence)] == expected, pattern
