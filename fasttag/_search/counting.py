@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fasttag._search.conditions import WORD
 from fasttag._search.layers import stretches_of
-from fasttag._search.matcher import Tally, count_matches
+from fasttag._search.matcher import ItemTally, count_matches
 from fasttag._search.pattern import Pattern, as_query
 from fasttag.doc import Doc, Sentence
 
@@ -51,7 +51,7 @@ def count(
     >>> fasttag.count(docs, '[upos="NOUN"]').most_common()
     [('goose', 2), ('dog', 1)]
     """
-    query, tally = as_query(pattern), Tally()
+    query, tally = as_query(pattern), ItemTally()
     for doc in [docs] if isinstance(docs, Doc | Sentence) else docs:
         for stretch in stretches_of(doc):
             column = None if by == WORD else stretch.layers.column(by)

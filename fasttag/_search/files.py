@@ -20,12 +20,12 @@ from fasttag._formats.text_files import OnError
 from fasttag._search.conditions import WORD
 from fasttag._search.counting import compare
 from fasttag._search.layers import BatchLayers, Stretch
-from fasttag._search.matcher import Matches, Tally, count_matches
+from fasttag._search.matcher import ItemTally, MatchList, count_matches
 from fasttag._search.pattern import Query
 from fasttag._taggers.interface import Pipeline
 from fasttag._threads import ordered_map
 
-Found = Iterable[tuple[Passage, Matches]]
+Found = Iterable[tuple[Passage, MatchList]]
 
 
 def search_files(
@@ -53,7 +53,7 @@ def search_files(
         check(frozenset(passage.columns))
         return tag_passage(source.find_words(passage, pipeline), pipeline, names)
 
-    def match(passage: Passage) -> tuple[Passage, Matches]:
+    def match(passage: Passage) -> tuple[Passage, MatchList]:
         layers = BatchLayers(passage.words, passage.columns.__getitem__)
         return passage, query.find(Stretch(passage.words, layers, 0, len(passage.words)))
 
@@ -64,7 +64,7 @@ def search_files(
     return map(match, watch(number_sentences(tagged)))
 
 
-def concordance(passage: Passage, matches: Matches, n_context: int) -> list[tuple[Any, ...]]:
+def concordance(passage: Passage, matches: MatchList, n_context: int) -> list[tuple[Any, ...]]:
     """Return a row for each match: id, kept values, sentence, left, match, right, start, end.
 
     The context is `n_context` tokens on each side, within the sentence, and on one line.
@@ -115,7 +115,7 @@ class Frequencies:
 
 def count_groups(found: Found, by: str, group_column: str | None = None) -> dict[str, Frequencies]:
     """Count the matches by each value of a kept column. With none, the one group is ""."""
-    tallies: defaultdict[str, Tally] = defaultdict(Tally)
+    tallies: defaultdict[str, ItemTally] = defaultdict(ItemTally)
     n_tokens: Counter[str] = Counter()
     for passage, matches in found:
         column = None if by == WORD else passage.columns[by]

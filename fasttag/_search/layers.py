@@ -12,7 +12,7 @@ from fasttag._search.conditions import WORD, Condition
 from fasttag._text.batch import TokenBatch
 from fasttag._text.column import Column
 from fasttag._text.spans import Spans, are_span_tags, find_spans
-from fasttag.doc import Doc, Sentence, analysed_part
+from fasttag.doc import Sentence, analysed_part
 
 _MOST_LISTED = 20
 

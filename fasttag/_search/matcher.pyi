@@ -9,7 +9,7 @@ from fasttag._search.conditions import ValueTest
 from fasttag._text.batch import TokenBatch
 from fasttag._text.column import Column
 
-class Matches:
+class MatchList:
     def edges(self) -> tuple[list[int], list[int]]: ...
     def to_arrays(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]: ...
 
@@ -17,11 +17,14 @@ class Matcher:
     def __init__(
         self, automaton: Automaton, tests: Iterable[tuple[str, bool, Sequence[int], ValueTest]]
     ) -> None: ...
-    def find(self, batch: TokenBatch, layers: Any, first: int, stop: int) -> Matches: ...
+    def find(self, batch: TokenBatch, layers: Any, first: int, stop: int) -> MatchList: ...
 
-class Tally:
+class ItemTally:
     def to_dict(self) -> dict[str, int]: ...
 
 def count_matches(
-    matches: Matches, batch: TokenBatch, column: Column | None, tallies: Tally | list[Tally]
+    matches: MatchList,
+    batch: TokenBatch,
+    column: Column | None,
+    tallies: ItemTally | list[ItemTally],
 ) -> None: ...

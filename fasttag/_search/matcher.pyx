@@ -38,7 +38,7 @@ cdef struct Path:
 
 
 @cython.final
-cdef class Matches:
+cdef class MatchList:
     """Match i is the tokens from starts[i] to stops[i], in the sentence sentences[i]."""
 
     cdef vector[int64_t] first_tokens, stop_tokens, sentence_numbers
@@ -180,7 +180,7 @@ cdef class Matcher:
         cdef const int64_t* starts = batch.sentence_starts.data()
         cdef Py_ssize_t sentence, origin = starts[first]
         cdef vector[uint64_t] masks = vector[uint64_t](starts[stop] - origin)
-        cdef Matches matches = Matches.__new__(Matches)
+        cdef MatchList matches = MatchList.__new__(MatchList)
         cdef LayerMarker marker
         for marker in self.markers:
             marker.mark(masks.data(), batch, layers, first, stop)
@@ -238,7 +238,7 @@ cdef class Matcher:
 
 
 @cython.final
-cdef class Tally:
+cdef class ItemTally:
     """The count of each distinct item."""
 
     cdef NameIndex items
@@ -252,18 +252,18 @@ cdef class Tally:
 
 
 def count_matches(
-    Matches matches not None, TokenBatch batch not None, Column column, tallies not None
+    MatchList matches not None, TokenBatch batch not None, Column column, tallies not None
 ):
     """Count each match's tags, or with no column its words, joined by spaces.
 
-    `tallies` is one Tally, or a list with one for each sentence of the batch.
+    `tallies` is one ItemTally, or a list with one for each sentence of the batch.
     """
     if not matches.stop_tokens.empty() and matches.stop_tokens.back() > (
         batch.count_tokens() if column is None else column.size
     ):
         raise ValueError("these are another batch's matches")
     cdef TokenBatch scratch = TokenBatch.__new__(TokenBatch)
-    cdef Tally tally
+    cdef ItemTally tally = None if type(tallies) is list else <ItemTally?>tallies
     cdef Name item
     cdef Py_ssize_t i, token, index
     for i in range(<Py_ssize_t>matches.first_tokens.size()):
@@ -277,7 +277,8 @@ def count_matches(
                 tag = str(column.at(token))
                 scratch.end_token(write_text(scratch.room(max_utf8_size(tag)), tag))
         item = name_at(scratch.text.data(), scratch.token_starts.back())
-        tally = <Tally?>(tallies[matches.sentence_numbers[i]] if type(tallies) is list else tallies)
+        if type(tallies) is list:
+            tally = <ItemTally?>tallies[matches.sentence_numbers[i]]
         index = tally.items.intern(&item)
         if index == <Py_ssize_t>tally.counts.size():
             tally.counts.push_back(0)

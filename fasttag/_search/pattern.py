@@ -9,7 +9,7 @@ from fasttag._pipeline.runner import Runner
 from fasttag._search.automaton import Automaton
 from fasttag._search.conditions import WORD, Condition, RegexError, ValueTest
 from fasttag._search.layers import Stretch, problem_with, stretches_of
-from fasttag._search.matcher import Matcher, Matches
+from fasttag._search.matcher import Matcher, MatchList
 from fasttag._search.parser import parse, pattern_error
 from fasttag.doc import Doc, Sentence, Span, new_spans
 
@@ -110,7 +110,7 @@ class Query:
             if condition.layer not in given_layers and (problem := problem_with(condition, runner)):
                 raise pattern_error(self.text, condition.position, problem)
 
-    def find(self, stretch: Stretch) -> Matches:
+    def find(self, stretch: Stretch) -> MatchList:
         if stretch.runner is not self._checked and stretch.runner is not None:
             self.check(stretch.runner)
             self._checked = stretch.runner
