@@ -35,7 +35,7 @@ _TOP_ON_A_TERMINAL = 20
 @input_options
 @click.option("--pattern", metavar="CQL", help="Count its matches. [default: every token]")
 @click.option(
-    "--by", metavar="LAYER", default="lemma", show_default=True, help="Any layer, or word."
+    "--by", metavar="LAYER", help="Any layer, or word. [default: lemma; word in columns or trees]"
 )
 @click.option(
     "--top",
@@ -63,7 +63,7 @@ def count(
     model: str | None,
     lang: str | None,
     pattern: str | None,
-    by: str,
+    by: str | None,
     top: int | None,
     group_column: str | None,
     compare: tuple[str, ...],
@@ -83,6 +83,8 @@ def count(
     if source.keep_columns:
         raise click.UsageError("counts have no columns to keep: use --group-column")
     source.keep_columns = [] if group_column is None else [group_column]
+    may_lack_lemmas = any(file.format in ("columns", "trees") for file in source.files)
+    layer = by or ("word" if may_lack_lemmas else "lemma")
     query, format = as_query(pattern), format_of_rows(to, output)
     other = _read_alike(compare, source) if compare else None
     other_paths = other.paths if other else []
@@ -99,9 +101,14 @@ def count(
     def counted(texts: Input) -> dict[str, Frequencies]:
         watch = partial(with_progress, texts, None)
         found = search_files(
-            texts, query, pipeline, by=by, n_jobs=n_jobs, on_error=on_error, watch=watch
+            texts, query, pipeline, by=layer, n_jobs=n_jobs, on_error=on_error, watch=watch
         )
-        return {name: x for name, x in count_groups(found, by, group_column).items() if x.n_tokens}
+        try:
+            groups = count_groups(found, layer, group_column)
+        except ValueError as error:  # the group's column is read as a kept one
+            error.args = (str(error).replace("`keep_columns=`", "`group_column=`"),)
+            raise
+        return {name: group for name, group in groups.items() if group.n_tokens}
 
     groups, columns = counted(source), _COLUMNS
     top = top or (_TOP_ON_A_TERMINAL if format is None else None)

@@ -27,6 +27,8 @@ from fasttag._threads import ordered_map
 
 Found = Iterable[tuple[Passage, MatchList]]
 
+_USUAL_ORDER = ("upos", "xpos", "lemma", "feats", "np", "ner")
+
 
 def search_files(
     source: Input,
@@ -39,7 +41,9 @@ def search_files(
     watch: Watcher,
 ) -> Found:
     """Return each passage with its matches, lazily. Only the query's layers and `by` are run."""
-    names = {layer: layer for layer in (*query.layers, by) if layer != WORD}
+    # A file with no header may be read by position, which must not depend on the pattern's order.
+    wanted = [*query.layers, by]
+    names = {x: x for x in (*_USUAL_ORDER, *sorted(wanted)) if x in wanted and x != WORD}
     checked: set[frozenset[str]] = set()
 
     def check(given_layers: frozenset[str]) -> None:

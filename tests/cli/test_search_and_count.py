@@ -63,6 +63,13 @@ def test_a_tagged_file_is_searched_by_its_own_layers(run, fail, tmp_path):
     assert "never gives 'NOUN'" in fail("search", '[xpos="NOUN"]', path)
 
 
+def test_columns_with_no_header_are_not_mistaken(run, tmp_path):
+    (path := tmp_path / "a.conll").write_text("Dogs\tNOUN\tdog\nran\tVERB\trun\n")
+    assert table(run("search", '[lemma="dog"] [upos="VERB"]', path))[0]["match"] == "Dogs ran"
+    path.write_text("Ada\tB-PER\n")
+    assert run("count", path) == "item\tcount\nAda\t1\n"
+
+
 def test_count_agrees_with_the_function(run, reviews):
     counts = fasttag.count(fasttag.tag_texts(text for _, text in ROWS), "<np/>")
     rows = table(run("count", *reviews, "--pattern", "<np/>"))
@@ -102,6 +109,7 @@ def test_mistakes(fail, reviews, tmp_path):
     assert "also an input" in fail("count", *reviews, "--compare", other, "-o", other)
     assert "also an input" in fail("search", "[]", other, "-o", other)
     assert "needs a table" in fail("count", other, "--group-column", "stars")
+    assert "--group-column one of 'stars'" in fail("count", *reviews, "--group-column", "star")
     assert "nothing to compare" in fail("count", other, "--compare", other)
     assert "no layer 'stem'" in fail("count", other, "--by", "stem")
     assert ".png" in fail("count", other, "--plot", tmp_path / "top.txt")
