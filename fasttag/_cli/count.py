@@ -19,7 +19,13 @@ from fasttag._files.rows import write_rows
 from fasttag._files.sources import find_files
 from fasttag._files.tagging import open_pipeline
 from fasttag._formats.tables import TABLE_FORMATS
-from fasttag._formats.text_files import STANDARD_INPUT, OnError, display_name, valid_text
+from fasttag._formats.text_files import (
+    STANDARD_INPUT,
+    FormatError,
+    OnError,
+    display_name,
+    valid_text,
+)
 from fasttag._languages.opening import model_path
 from fasttag._search.files import Frequencies, count_groups, key_items, search_files
 from fasttag._search.pattern import as_query
@@ -105,9 +111,8 @@ def count(
         )
         try:
             groups = count_groups(found, layer, group_column)
-        except ValueError as error:  # the group's column is read as a kept one
-            error.args = (str(error).replace("`keep_columns=`", "`group_column=`"),)
-            raise
+        except FormatError as error:  # the group's column is read as a kept one
+            raise ValueError(str(error).replace("`keep_columns=`", "`group_column=`")) from error
         return {name: group for name, group in groups.items() if group.n_tokens}
 
     groups, columns = counted(source), _COLUMNS
