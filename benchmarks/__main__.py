@@ -20,7 +20,7 @@ from benchmarks.bench import Bench
 DEFAULT_SUITES = [
     *("taggers", "pruning", "languages", "morphology", "english", "segmenter", "pipelines"),
     *("calls", "crf", "confidence", "adaptation", "streams", "training", "long_inputs"),
-    *("layers", "checks", "spacy", "files", "arrow", "spark"),
+    *("layers", "checks", "spacy", "files", "arrow", "search", "spark"),
 ]
 OPTIONAL_SUITES = ["turkish", "treebanks"]
 SUITES = DEFAULT_SUITES + OPTIONAL_SUITES

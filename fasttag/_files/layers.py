@@ -23,6 +23,9 @@ def layers_to_write(
     if not layers and (format == "vrt" or (format == "conllu" and kind == "text")):
         usual = {LEMMA} if format == "vrt" else set(COLUMNS) - set(names.values())
         names |= {layer: layer for layer in pipeline.derived_layers if layer in usual}
+    if not layers and format == "html":
+        later = filter(pipeline.runner.has_spans, pipeline.derived_layers)
+        names = {layer: layer for layer in (pipeline.layers[0], *names, *later)}
     if format in ("inline", "tsv", "conllu", "vrt"):
         for layer, name in names.items():
             _check_layer(pipeline, layer, format, format == "conllu" and name not in COLUMNS)

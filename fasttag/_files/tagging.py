@@ -71,8 +71,8 @@ def tag_file(
     skip_bad : bool, default=False
         Leave out each bad row, line or sentence, in place of raising `ValueError`.
     to : str, optional
-        "inline", "sentences", "tokens", "lemmas", "conllu", "vrt", "tsv", "csv", "jsonl", "json"
-        or "parquet". By default the output's name tells.
+        "inline", "sentences", "tokens", "lemmas", "conllu", "vrt", "tsv", "csv", "jsonl", "json",
+        "parquet" or "html". By default the output's name tells.
     layers : str or sequence of str, optional
         The layers to write. The default is the model's first, and in CoNLL-U all that it fills.
     spans : str, optional

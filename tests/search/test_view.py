@@ -39,7 +39,7 @@ def test_the_page_in_a_browser(tmp_path):
     texts, page, probe = (tmp_path / name for name in ("in.jsonl", "page.html", "probe.html"))
     rows = [{"id": "<b>1</b>", "text": TEXT}, {"id": 2, "text": f"{HOSTILE} {'x' * 300}"}]
     texts.write_text("\n".join(map(json.dumps, rows)))
-    fasttag.tag_file(texts, page, text_column="text", id_column="id", layers=("upos", "np", "ner"))
+    fasttag.tag_file(texts, page, text_column="text", id_column="id")
     probe.write_text(PROBE.format(page=html.escape(page.read_text("utf-8"))), "utf-8")
     flags = ["--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"]
     command = ["chromium", *flags, f"--user-data-dir={tmp_path}/profile", probe.as_uri()]
