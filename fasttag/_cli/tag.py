@@ -18,7 +18,11 @@ from fasttag._files.tagging import tag_input
 
 @click.command()
 @options.model
-@options.lang
+@click.option(
+    "--lang",
+    metavar="LANG",
+    help="An installed language, such as pt, or auto for each document's own. [default: en]",
+)
 @input_options
 @click.option(
     "--to",
@@ -32,4 +36,6 @@ from fasttag._files.tagging import tag_input
 @options.jobs
 def tag(source: Input, output: str, **keywords: Any) -> None:
     """Tag FILES or folders, or standard input."""
-    tag_input(source, output, watch=partial(with_progress, source, output), **keywords)
+    watch = partial(with_progress, source, output)
+    for message in tag_input(source, output, watch=watch, **keywords):
+        click.echo(message, err=True)

@@ -31,6 +31,7 @@ class Passage:
     # For each document:
     ids: list[Any] = field(default_factory=list)
     kept: dict[str, list[Any]] = field(default_factory=dict)  # its values in the kept columns
+    langs: list[str] = field(default_factory=list)  # only with `lang="auto"`
     document_starts: list[int] = field(default_factory=lambda: [0])  # negative if before the text
     first_row: int = 0  # the number of its first document, in a table
 
@@ -57,6 +58,10 @@ class Passage:
         if len(self.ids) > 1 and self.starts is not None:
             after = np.searchsorted(self.document_starts, self.starts[offsets[:-1]], "right")
             self.documents = (after - 1).astype(np.int32)
+
+    def document_columns(self) -> list[list[Any]]:
+        """Return the documents' ids, kept columns and, if they were found, languages."""
+        return [self.ids, *self.kept.values(), *([self.langs] if self.langs else [])]
 
     def origins(self) -> NDArray[np.int64]:
         """Return where each sentence's document starts in the text, which may be before it."""

@@ -73,7 +73,7 @@ class Parquet(TableTarget):
         pa, words = import_pyarrow(), passage.words
         lengths = np.diff(words.sentence_offsets())
         documents = passage.documents.repeat(lengths)
-        of_documents = map(arrow_array, [passage.ids, *passage.kept.values()], self.schema.types)
+        of_documents = map(arrow_array, passage.document_columns(), self.schema.types)
         buffers = map(pa.py_buffer, write_buffers(words))
         columns = [
             *(values.take(documents) for values in of_documents),

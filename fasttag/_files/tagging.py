@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from fasttag._estimator import count_threads
 from fasttag._files.formats import OUTPUT_FORMATS, choose_format, target_class
 from fasttag._files.layers import layers_to_write
+from fasttag._files.mixed import Router
 from fasttag._files.outputs import check_output, open_output
 from fasttag._files.passages import Passage, number_sentences
 from fasttag._files.reading import Input, Paths
@@ -16,7 +18,8 @@ from fasttag._files.row_targets import as_spans
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.option_error import OptionError
 from fasttag._formats.text_files import FormatError, OnError
-from fasttag._languages.models import shared_tagger
+from fasttag._languages import catalogue
+from fasttag._languages.models import AUTO, shared_tagger
 from fasttag._languages.opening import model_path, open_word_tagger
 from fasttag._taggers.interface import AnyTagger, Pipeline, pipeline_of
 from fasttag._text.column import layer_names
@@ -59,7 +62,8 @@ def tag_file(
     model : tagger or path, optional
         The default is the model of `lang`.
     lang : str, optional
-        An installed language. The default is English.
+        An installed language. The default is English. With "auto", each file or row goes to its
+        own language's model, and the output names the language.
     format : str, optional
         The input's format, as the command's `--from`. By default each file's name tells.
     text_column, id_column, separator, quoting, header, encoding
@@ -85,7 +89,8 @@ def tag_file(
     Returns
     -------
     list of str
-        A message for each part that `skip_bad` left out.
+        A message for each part that `skip_bad` left out, and with "auto", for each language that
+        was met and is not installed.
 
     Examples
     --------
@@ -110,7 +115,7 @@ def tag_file(
         encoding=encoding,
     )
     skipped: list[FormatError] = []
-    tag_input(
+    missing = tag_input(
         source,
         os.fspath(output),
         model=model,
@@ -122,7 +127,7 @@ def tag_file(
         n_jobs=n_jobs,
         on_error=skipped.append if skip_bad else None,
     )
-    return list(map(str, skipped))
+    return [*map(str, skipped), *missing]
 
 
 def tag_input(
@@ -138,8 +143,8 @@ def tag_input(
     n_jobs: int | None,
     on_error: OnError,
     watch: Watcher = iter,
-) -> None:
-    """Do the work of `tag_file`. The command calls this, to show progress and skipped parts."""
+) -> list[str]:
+    """Do the work of `tag_file`, and return a message for each language that is not installed."""
     default = "tsv" if spans or confidence else "inline"
     format = choose_format(
         to, output, "conllu" if source.kind == "conllu" and not spans else default
@@ -151,23 +156,34 @@ def tag_input(
     if spans and (layers or confidence):
         raise OptionError("`spans=` takes no `layers=` or `confidence=True`")
 
-    pipeline = open_pipeline(model, lang, source, output)
+    is_auto = lang == AUTO and model is None
+    if is_auto:
+        if source.kind != "text":
+            raise OptionError('`lang="auto"` needs raw text: for tokens, name their language')
+        check_output(output, [str(path) for path in catalogue.home().glob("*.model")])
+    pipeline = open_pipeline(model, None if is_auto else lang, source, output)
     names = layers_to_write(pipeline, layers, spans, format, source.kind)
     target = target_class(format, source, of_spans=bool(spans))(
-        source, format, list(names.values()), bool(spans), confidence
+        source, format, list(names.values()), bool(spans), confidence, is_auto
     )
+    tag_words = partial(tag_passage, names=names, confidence=confidence)
 
     def tag(passage: Passage) -> Passage:
-        return tag_passage(source.find_words(passage, pipeline), pipeline, names, confidence)
+        return tag_words(source.find_words(passage, pipeline), pipeline)
 
     def render(passage: Passage) -> Any:
         return target.render(as_spans(passage) if spans else passage)
 
     n_threads = 1 if source.is_typed else count_threads(n_jobs)
+    passages, router = source.passages(pipeline, on_error), Router(source, pipeline, tag_words)
     with open_output(output) as stream:
         # Two steps, because a sentence's number depends on all the passages before it.
-        tagged = number_sentences(ordered_map(tag, source.passages(pipeline, on_error), n_threads))
+        if is_auto:
+            tagged = router.tag_all(passages, n_threads)
+        else:
+            tagged = number_sentences(ordered_map(tag, passages, n_threads))
         target.write(ordered_map(render, watch(tagged), n_threads), stream)
+    return router.missing_languages() if is_auto else []
 
 
 def open_pipeline(
@@ -189,8 +205,9 @@ def tag_passage(
     """Add the layers that a passage lacks. `names` gives each its name in `passage.columns`."""
     if confidence:
         # A probability is one tagger's: the first stage's, unless none of its layers is written.
-        scored = [layer for layer in names if layer in pipeline.layers] or list(names)
-        passage.confidences = pipeline.confidences(passage.words, scored)
+        first = [layer for layer in names if layer in pipeline.layers]
+        scored = first or [layer for layer in names if layer in pipeline.derived_layers]
+        passage.confidences = pipeline.confidences(passage.words, scored or pipeline.layers[:1])
     given = passage.columns
     passage.columns = {
         name: given[name] if name in given else pipeline.column(passage.words, layer)

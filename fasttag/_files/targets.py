@@ -23,6 +23,7 @@ from fasttag._text.column import Column
 Spell = Callable[[list[Any]], Iterable[str]]
 
 BREAK = re.compile(r"[\t\r\n]")
+_ODD_SPACE = re.compile(r"[\t\r\n]|  ")
 _ANY_LINE_END = re.compile("[\t\r\n\v\f\x1c-\x1e\x85\u2028\u2029]")
 _NEW_DOCUMENT = re.compile(rb"\s*(?:#[^\r\n]*\s+)*?# newdoc")
 
@@ -37,6 +38,7 @@ class Target:
     """The names of the passages' columns."""
     of_spans: bool = False
     has_confidences: bool = False
+    has_langs: bool = False
 
     def render(self, passage: Passage) -> Any:
         raise NotImplementedError
@@ -51,9 +53,13 @@ class Target:
         return passage.is_cut and (self.source.kind == "tokens" or self.source.line_sentences)
 
     def kept_names(self, taken: Iterable[str]) -> list[str]:
-        """Return the kept columns' names, with `doc_` before each that the output has taken."""
-        names = {*taken, "id"}
-        return [f"doc_{name}" if name in names else name for name in self.source.keep_columns]
+        """Return the kept columns' names, with `doc_` before each that the output has taken.
+
+        `lang` follows them, if each document has its own.
+        """
+        lang = ["lang"] if self.has_langs else []
+        names = {*taken, "id", *lang}
+        return [f"doc_{x}" if x in names else x for x in self.source.keep_columns] + lang
 
 
 class SentenceLines(Target):
@@ -62,14 +68,14 @@ class SentenceLines(Target):
     def render(self, passage: Passage) -> bytes:
         openings = None
         if self.source.has_ids:
-            openings = by_document(passage, ("\t".join(x) + "\t" for x in _on_one_line(passage)))
+            rows = _on_one_line(replace(passage, langs=[]))
+            openings = by_document(passage, ("\t".join(row) + "\t" for row in rows))
         mark = "" if self.format == "lemmas" else "/"
         writer = Writer(passage, [field(mark, c) for c in passage.columns.values()], (), openings)
         if self.format == "sentences":
             output = writer.sentences()
         else:
-            inner_space = " " if self.format == "inline" else "_"
-            output = writer.inline(self.format != "lemmas", ord(inner_space))
+            output = writer.inline(self.format != "lemmas", ord("_"))
         is_joined = output and self.goes_on(passage) and not self.source.has_ids
         return output[:-1] + b" " if is_joined else output
 
@@ -118,7 +124,7 @@ class JsonObjects(Target):
         """Return how each document's objects begin."""
         file = f'"file":{as_json(passage.path)},' if len(self.source.files) > 1 else ""
         if not self.source.has_ids:
-            return ["{" + file]
+            return [f'{{"lang":"{lang}",{file}' for lang in passage.langs] or ["{" + file]
         names = ["id", *self.kept_names(["file", *later_keys])]
         return [f"{{{members}{file}" for members in json_members(names, document_values(passage))]
 
@@ -134,8 +140,9 @@ class NewConllu(Target):
             field(f"{name}=", c, "|") for name, c in passage.columns.items() if name not in COLUMNS
         ]
         openings = None
-        if self.source.has_ids:
-            keys = ["newdoc id", *(f"meta::{' '.join(name.split())}" for name in passage.kept)]
+        if self.source.has_ids or self.has_langs:
+            names = self.kept_names(()) if self.has_langs else passage.kept
+            keys = ["newdoc id", *(f"meta::{' '.join(name.split())}" for name in names)]
             comments = ("".join(map("# {} = {}\n".format, keys, x)) for x in _on_one_line(passage))
             openings = at_documents(passage, comments)
         has_paragraphs = self.source.kind == "text" and not self.source.line_sentences
@@ -170,8 +177,8 @@ class RetaggedConllu(Target):
 
 
 def document_values(passage: Passage) -> Iterable[tuple[Any, ...]]:
-    """Return each document's id and kept values."""
-    return zip(passage.ids, *passage.kept.values(), strict=True)
+    """Return each document's id, kept values and language."""
+    return zip(*passage.document_columns(), strict=True)
 
 
 def as_json_strings(tags: list[Any]) -> Iterable[str]:
@@ -181,7 +188,9 @@ def as_json_strings(tags: list[Any]) -> Iterable[str]:
 def _unbroken(tags: list[Any]) -> list[str]:
     """Return the tags as text on one line: a lemma may have a line break where its word does."""
     texts = list(map(str, tags))
-    return [BREAK.sub(" ", text) for text in texts] if BREAK.search("".join(texts)) else texts
+    if not _ODD_SPACE.search("".join(texts)):
+        return texts
+    return [" ".join(text.split()) or " " if _ODD_SPACE.search(text) else text for text in texts]
 
 
 def _as_xml(tags: list[Any]) -> Iterable[str]:

@@ -97,6 +97,7 @@ cdef class Writer:
             memchr(data, c'\t', size) != NULL
             or memchr(data, c'\n', size) != NULL
             or memchr(data, c'\r', size) != NULL
+            or memchr(data, c' ', size) != NULL
         )
 
     def __dealloc__(self):
@@ -227,7 +228,7 @@ cdef class Writer:
             while self.has_multiwords and token_end < end and self.continues[token_end]:
                 token_end += 1
             is_fused = token_end > token + 1
-            is_unspaced = self.has_text and self.is_unspaced(self.ends[token_end - 1])
+            is_unspaced = self.has_text and self.is_unspaced(token_end - 1)
             if is_fused:
                 out = put(put_integer(self.room(out, 0), token - first + 1), "-")
                 out = put(put_integer(out, token_end - first), "\t")
@@ -277,16 +278,21 @@ cdef class Writer:
         return out
 
     cdef char* put_text(self, char* out, Py_ssize_t first, Py_ssize_t end) except NULL nogil:
-        """Write the text of these words on one line."""
+        """Write the text of these words on one line. Any gap between two, as `&nbsp;`, is a space."""
         if not self.has_text:
             return self.put_words(out, first, end)
-        cdef Py_ssize_t position, start = self.starts[first], stop = self.ends[end - 1]
+        cdef Py_ssize_t i, position, start = self.starts[first], stop = self.ends[end - 1]
         cdef const void* data = self.text_data
         cdef int kind = self.text_kind
         out = self.room(out, 4 * (stop - start))
         out = write_character(out, read_code(kind, data, start))
-        for position in range(start + 1, stop):
-            out = put_unbroken(out, read_code(kind, data, position))
+        start += 1
+        for i in range(first, end):
+            if self.starts[i] > start:
+                out, start = put_unbroken(out, c" "), self.starts[i]
+            for position in range(start, self.ends[i]):
+                out = put_unbroken(out, read_code(kind, data, position))
+            start = max(start, self.ends[i])
         return out
 
     cdef inline char* put_word(self, char* out, Py_ssize_t i) noexcept nogil:
@@ -312,10 +318,10 @@ cdef class Writer:
             out = put_padded(out, self.fields[k].text + start[0], start[1] - start[0])
         return out
 
-    cdef inline bint is_unspaced(self, Py_ssize_t position) noexcept nogil:
-        if position == self.text_length:
-            return self.is_cut
-        return not is_space(read_code(self.text_kind, self.text_data, position))
+    cdef inline bint is_unspaced(self, Py_ssize_t i) noexcept nogil:
+        if i + 1 < self.words.count_tokens():
+            return self.starts[i + 1] == self.ends[i]
+        return self.is_cut and self.ends[i] == self.text_length
 
     cdef bint follows_blank_line(self, Py_ssize_t i) noexcept nogil:
         cdef Py_ssize_t position, n_breaks = 0

@@ -44,6 +44,11 @@ class Treebank:
     def model_path(self) -> Path:
         return home() / f"{self.name}.model"
 
+    @property
+    def install_command(self) -> str:
+        flag = " --non-commercial" if self.is_non_commercial else ""
+        return f"fasttag install {self.language if self.is_default else self.name}{flag}"
+
     def files(self, part: str) -> list[str]:
         return sorted(name for name in self.blobs if f"-ud-{part}" in name)
 
@@ -100,12 +105,18 @@ def installed_path(name: str) -> Path:
         if treebank.model_path.is_file():
             return treebank.model_path
     first = candidates[0]
-    argument = first.language if first.is_default else first.name
-    flag = " --non-commercial" if first.is_non_commercial else ""
     raise MissingLanguageError(
         f"{first.language_name if first.is_default else first.name} is not installed in {home()}: "
-        f"run `fasttag install {argument}{flag}`"
+        f"run `{first.install_command}`"
     )
+
+
+def describe_missing(code: str) -> str:
+    """Name a language that is not installed, and say how to get a model of it."""
+    for treebank in treebanks():
+        if treebank.language == code and treebank.is_default:
+            return f"{treebank.language_name} got X: run `{treebank.install_command}`"
+    return f"the language {code!r} got X: fasttag has no treebank for it"
 
 
 def home() -> Path:

@@ -6,29 +6,31 @@ The English model's own test finds the texts that are not English, and py3langid
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._formats.sentence import NO_TAG
 from fasttag._languages import catalogue
 from fasttag._languages.models import AUTO as AUTO
 from fasttag._languages.models import shared_tagger
 from fasttag._segmenter.segmented import Segmented
 from fasttag._taggers.interface import Pipeline, pipeline_of
 from fasttag._text.batch import TokenBatch
-from fasttag._text.column import Layer
+from fasttag._text.column import Column, Layer
 from fasttag._text.texts import text_lists
 from fasttag._threads import first_use, ordered_map
 from fasttag.doc import Doc, split_docs
 
 _CHARACTERS_READ = 2000
-# An installed language is taken over a likelier one that is not installed, unless that is more
-# than e to this power times as likely: a sentence says little of Spanish against Galician.
-_INSTALLED_PRIOR = 10.0
+# Log priors, against 0 for a language that can be installed. One sentence says little of Spanish
+# against Galician, and less against Aragonese, which few users have.
+_INSTALLED_PRIOR = 5.0
+_RARE_PRIOR = -15.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,31 +42,51 @@ class Part:
     texts: NDArray[Any]
     """Their numbers in the batch."""
     words: Segmented
-    is_installed: bool = True
-    """If False, the model is the English one, and it takes every word as foreign."""
 
 
 def by_language(texts: TokenBatch, *, line_sentences: bool) -> list[Part]:
-    """Sort and cut a batch in which each token is a text. A text is English if most of it is."""
+    """Sort and cut a batch in which each token is a text."""
     english = pipeline_of(shared_tagger())
     words = english.segment(texts, line_sentences=line_sentences)
-    is_foreign = words.batch.foreign_shares(words.text_offsets) > 0.5
-    if not is_foreign.any():
-        return [Part("en", english, np.arange(texts.n_tokens), words)]
+    if words.batch.has_foreign:
+        langs = find_languages(words.batch, words.text_offsets, texts.word)
+        if set(langs) != {"en"}:
+            return cut_by_language(texts.word, langs, line_sentences)
+    return [Part("en", english, np.arange(texts.n_tokens), words)]
 
+
+def find_languages(
+    words: TokenBatch, text_offsets: NDArray[np.int64], text_at: Callable[[int], str]
+) -> list[str]:
+    """Name each text's language, from the English model's cut. It is English if half of it is."""
+    langs = ["en"] * (len(text_offsets) - 1)
     installed = catalogue.installed_languages()
+    for i in np.flatnonzero(words.foreign_shares(text_offsets) > 0.5).tolist():
+        langs[i] = _identify(text_at(i), installed)
+    return langs
+
+
+def cut_by_language(
+    text_at: Callable[[int], str], langs: list[str], line_sentences: bool
+) -> list[Part]:
+    """Cut each language's texts together. Without its model, the English one takes them as foreign.
+
+    A layer of the English model that another lacks is blank, so that any mixture fits one table.
+    """
+    english, installed = pipeline_of(shared_tagger()), catalogue.installed_languages()
     numbers = defaultdict(list)
-    for i, flag in enumerate(is_foreign.tolist()):
-        numbers[_identify(texts.word(i), installed) if flag else "en"].append(i)
+    for i, lang in enumerate(langs):
+        numbers[lang].append(i)
     parts = []
-    for lang, own in numbers.items():
-        pipeline = pipeline_of(shared_tagger(lang)) if lang in installed else english
-        some = TokenBatch([map(texts.word, own)])
-        words = pipeline.segment(some, line_sentences=line_sentences)
-        is_installed = lang == "en" or lang in installed
-        if not is_installed:
-            words.batch.mark_foreign()
-        parts.append(Part(lang, pipeline, np.array(own), words, is_installed))
+    for lang, places in numbers.items():
+        has_model = lang == "en" or lang in installed
+        pipeline = pipeline_of(shared_tagger(lang)) if has_model else _all_foreign(english)
+        words = pipeline.segment(TokenBatch([map(text_at, places)]), line_sentences=line_sentences)
+        for layer in {*english.layers, *english.derived_layers}:
+            if layer not in (*pipeline.layers, *pipeline.derived_layers):
+                blank = "O" if english.runner.has_spans(layer) else NO_TAG
+                words.batch.columns[layer] = Column(np.zeros(words.batch.n_tokens), [blank])
+        parts.append(Part(lang, pipeline, np.array(places), words))
     return parts
 
 
@@ -95,9 +117,20 @@ def tag_mixed_texts(
 
 def _identify(text: str, installed: frozenset[str]) -> str:
     sample = text[:_CHARACTERS_READ].encode("utf-8", "replace").decode()
-    scores = {catalogue.code_of(lang): score for lang, score in _identifier().rank(sample)[::-1]}
-    del scores["en"]  # the English model has said that it is not
-    return max(scores, key=lambda lang: scores[lang] + _INSTALLED_PRIOR * (lang in installed))
+    priors = _priors(installed)
+    scored = ((catalogue.code_of(name), score) for name, score in _identifier().rank(sample))
+    return max(scored, key=lambda pair: pair[1] + priors.get(pair[0], _RARE_PRIOR))[0]
+
+
+@cache
+def _all_foreign(english: Pipeline) -> Pipeline:
+    return replace(english, english=english.english and english.english.all_foreign())
+
+
+@cache
+def _priors(installed: frozenset[str]) -> dict[str, float]:
+    known = {treebank.language: 0.0 for treebank in catalogue.treebanks()}
+    return known | dict.fromkeys(installed, _INSTALLED_PRIOR) | {"zxx": -np.inf}  # no language
 
 
 @cache

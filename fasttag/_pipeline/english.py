@@ -12,6 +12,7 @@ from fasttag._formats.model_file import Sections, get_array, require, require_kn
 from fasttag._pipeline.foreign import N_FEATURES, ForeignTest
 from fasttag._pipeline.stage import Stage
 from fasttag._pipeline.tagger_stage import TaggerStage
+from fasttag._sparse.name_index import NameIndex
 from fasttag._tagging.features.template_features import TemplateFeatures
 from fasttag._text.column import layer_names
 
@@ -42,6 +43,11 @@ class EnglishRules:
 
     def adapted(self) -> EnglishRules:
         return EnglishRules(self.layers)
+
+    def all_foreign(self) -> EnglishRules:
+        """Return rules under which every sentence is in another language."""
+        listed, weights = np.zeros((0, 2), np.int8), np.zeros(N_FEATURES, np.int16)
+        return EnglishRules(self.layers, ForeignTest(NameIndex(), listed, weights, -1))
 
     def without(self, layer: str) -> EnglishRules:
         return replace(self, layers=tuple(name for name in self.layers if name != layer))

@@ -16,8 +16,8 @@ from fasttag._text.vocab cimport LanguageTest
 cdef extern from "Python.h" nogil:
     Py_UCS4 Py_UNICODE_TOLOWER(Py_UCS4 code)
 
-cdef enum Script:
-    ASCII, LATIN, OTHER, CODE, N_SCRIPTS
+cdef enum Script:  # a word has the last that any of its characters has
+    ASCII, LATIN, CODE, OTHER, N_SCRIPTS
 
 cdef enum:
     MAX_LETTERS = 24  # that are read
@@ -66,7 +66,10 @@ cdef class ForeignTest(LanguageTest):
 
 
 def word_features(str word):
-    """Return a word in lower case, and the numbers of its features, for training."""
+    """Return a word in lower case and the numbers of its features, for training.
+
+    The first is its kind, `(2 * script + has_capital) * 16 + length`. The rest are letter pairs.
+    """
     cdef Reading reading
     cdef bytes data = word.encode("utf-8", "surrogatepass")
     read_word(&reading, data, len(data), word[:1].isupper())
@@ -84,7 +87,7 @@ cdef void read_word(
     while text < end and n < MAX_LETTERS:
         code = read_character(&text, end)
         if code < 128:
-            script = CODE if is_code(code, n > 0 and not has_capital) else script
+            script = max(script, CODE * is_code(code, n > 0 and not has_capital))
             code |= 32 * (c"A" <= code <= c"Z")
         else:
             code = c"'" if code == 0x2019 else <uint32_t>Py_UNICODE_TOLOWER(code)

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from fasttag._formats.sentence import LEMMA
 from fasttag._languages.routing import AUTO, Part, by_language
 from fasttag._segmenter.segmented import Segmented
 from fasttag._taggers.interface import Pipeline, pipeline_of
@@ -69,7 +70,8 @@ class TableMaker:
         tables, n_sentences = [], 0
         tag = self._tag_texts if are_texts else self._tag_token_lists
         for table, n_own in ordered_map(tag, numbered(), n_threads):
-            tables.append(table.set_column(1, "sentence", pc.add(table["sentence"], n_sentences)))
+            place = table.column_names.index("sentence")
+            tables.append(table.set_column(place, "sentence", pc.add(table["sentence"], n_sentences)))
             n_sentences += n_own
         return pa.concat_tables(tables)
 
@@ -93,7 +95,7 @@ class TableMaker:
             ids = (first_id + part.texts).repeat(counts)
             table = self._rows(part.pipeline, words.batch, words, ids, numbers)
             if self.is_auto:
-                table = table.append_column("lang", pa.repeat(pa.scalar(part.lang), len(table)))
+                table = table.add_column(1, "lang", pa.repeat(pa.scalar(part.lang), len(table)))
             tables.append(table)
         table = tables[0] if len(tables) == 1 else pa.concat_tables(tables).sort_by("id")
         return table, int(firsts[-1])
@@ -140,7 +142,7 @@ def word_array(batch: TokenBatch) -> pa.Array:
 
 def layer_array(pipeline: Pipeline, layer: str, batch: TokenBatch) -> pa.Array:
     column = pipeline.column(batch, layer)
-    if pipeline.tag_set(layer) is None or all(isinstance(tag, str) for tag in column.tags):
+    if layer == LEMMA or all(isinstance(tag, str) for tag in column.tags):
         return _string_array(column)
     return pa.array(column.tags).take(column.ids)
 

@@ -3,7 +3,6 @@ import shutil
 import subprocess
 import sys
 import time
-import warnings
 from email.utils import formatdate
 
 import pytest
@@ -155,25 +154,3 @@ def test_two_installs_at_once_of_a_real_treebank(home, shared, monkeypatch):
     assert [path.name for path in home.iterdir()] == ["Welsh-CCG.model"]
     scores = fasttag.load_language("cy").info()["card"]["F1 on the raw test text"]
     assert all(float(scores[name].rstrip("%")) > 93 for name in ("sentences", "upos", "lemma"))
-
-
-def test_the_wrong_language_is_warned_of_once():
-    tagger = fasttag.load_bundled()
-    german = "Der Hund ist im Garten, und die Katze schläft auf dem Dach. " * 5
-    with pytest.warns(UserWarning, match="--lang") as caught:
-        for _ in range(3):
-            tagger.tag_text(german)
-    assert len(caught) == 1
-
-
-def test_english_is_never_warned_of(shared):
-    from fasttag._pipeline.language_check import LanguageCheck
-
-    from fasttag._text.batch import TokenBatch
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        for path in shared("text").glob("*.tokens.txt"):
-            sentences = [line.split() for line in path.read_text(encoding="utf-8").splitlines()]
-            for start in range(0, len(sentences), 10):
-                LanguageCheck().inspect(TokenBatch(sentences[start : start + 10]))
