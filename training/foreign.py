@@ -14,19 +14,24 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from faker import Faker
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 import fasttag
 from fasttag._languages import catalogue
-from fasttag._pipeline.english import FEATURE_SET, EnglishRules
+from fasttag._pipeline.english import FEATURE_SET, FOREIGN_TAGS, EnglishRules
 from fasttag._pipeline.foreign import N_FEATURES, word_features
 from fasttag._pipeline.pipeline import Pipeline
+from fasttag._tagging.features.history import History
 from fasttag._tagging.features.template_features import TemplateFeatures
+from fasttag._tagging.labels.label_set import LabelSet
+from fasttag._tagging.model.weight_matrix import WeightMatrix
 from fasttag._text.folding import fold
 from training.lexicons import inflections, spacy_table
 from training.texts import TEXTS, key_of, sentences_of
@@ -43,6 +48,7 @@ TREEBANKS = {
     "Thai-TUD": "dev",
     "Vietnamese-VTB": "dev",
 }
+LOCALES = ["de_DE", "es_ES", "fr_FR", "it_IT", "nl_NL", "pl_PL", "pt_BR"]
 MAX_SENTENCES = 1000  # of each
 MIN_WORDS = 4
 RARE = -15  # the log probability of an English word
@@ -52,7 +58,6 @@ PIECE_WORDS = 7  # treebanks' sentences are long, and the short ones are the har
 # language: that its words are short, and yet rare in English.
 OWN_VALUE, PAIR_VALUE, LENGTH_VALUE = 0.5, 0.15, 0.3
 REGULARISATION = 0.3  # scikit-learn's C
-MARGIN = 0.5  # the log-odds at which a sentence is foreign
 SCALE = 16  # stored weights are integers, in this many parts of a unit of log-odds
 N_LENGTHS = 16
 FIRST_CODE, FIRST_OTHER_SCRIPT, N_KINDS = (n * N_LENGTHS for n in (4, 6, 8))  # as in foreign.pyx
@@ -66,16 +71,53 @@ def with_english_rules(pipeline: Pipeline, treebanks: Path, texts: Path, names: 
     `treebanks` holds the folders UD_English-EWT and those of `TREEBANKS`, `texts` is as for
     `training.english`, and `names` holds the training files of `training.names`.
     """
-    pipeline = replace(pipeline, english=None)
+    sentences = _read(treebanks, "English-EWT", "train").tokens
+    pipeline = with_foreign_label(replace(pipeline, english=None), sentences)
     features = pipeline.first.model.features
     assert isinstance(features, TemplateFeatures)
     english = list(_english_sentences(pipeline, treebanks, texts, names))
-    english += _pieces_with_rare_words(english)
+    english += [*_pieces_with_rare_words(english), *_with_foreign_names(pipeline, sentences)]
     foreign = list(_foreign_sentences(pipeline, treebanks))
     test = train_test(english, foreign, list(features.vocabulary.lexicon_words))
     section = {"layers": [*pipeline.layers, *pipeline.derived_layers], "language_test": test}
     card = {**(pipeline.card or {}), "lang": "en", "test of language": _credits()}
     return replace(pipeline, english=EnglishRules.from_section(section, pipeline.first), card=card)
+
+
+def with_foreign_label(pipeline: Pipeline, sentences: list[list[str]]) -> Pipeline:
+    """Give the first stage the label X FW, which is too rare in English to have been learned.
+
+    It replaces the label with X that these sentences get least, so that tagging is no slower.
+    """
+    model, foreign = pipeline.first.model, tuple(FOREIGN_TAGS[name] for name in pipeline.layers)
+    old = model.labels
+    if foreign in old.index:
+        return pipeline
+    counts = Counter(chain(*pipeline.predict(sentences, old.labels)))
+    rarest = min((label for label in old.labels if label[0] == foreign[0]), key=counts.__getitem__)
+    labels = [*(label for label in old.labels if label != rarest), foreign]
+    wholes = [labels.index(old.labels[i]) for i in old.wholes if old.labels[i] != rarest]
+    new = LabelSet(old.layers, labels, wholes, old.as_tuples)
+    assert new.groups("upos")[0] == old.groups("upos")[0]  # which number the history's pairs
+
+    # Parts are both the columns of the weights and the first of the history's rows.
+    numbers = {new.part_name(i): i for i in range(len(new.parts))}
+    parts = np.array([numbers.get(old.part_name(i), -1) for i in range(len(old.parts))])
+    history, n_features = (
+        History(new, model.history.order, model.history.pairs),
+        len(model.features),
+    )
+    n_rows = n_features + history.n_rows
+    part_rows = np.where(parts < 0, -1, n_features + parts)
+    new_rows = np.r_[:n_features, part_rows, n_features + len(new.parts) : n_rows]
+    rows, columns = new_rows[model.weights.rows], parts[model.weights.parts]
+    kept = np.lexsort((columns, rows))
+    kept = kept[(rows[kept] >= 0) & (columns[kept] >= 0)]
+    weights = WeightMatrix.from_entries(
+        rows[kept], columns[kept], model.weights.values[kept], n_rows
+    )
+    model = replace(model, history=history, weights=weights)
+    return replace(pipeline, first=replace(pipeline.first, model=model))
 
 
 def train_test(
@@ -109,7 +151,7 @@ def train_test(
             listed[i] = np.clip(pair, -127, 127) if any(pair) else (-1, 0)  # zeros mean unlisted
     return {
         "feature_set": FEATURE_SET,
-        "threshold": round(SCALE * (MARGIN - float(regression.intercept_[0]))),
+        "threshold": round(-SCALE * float(regression.intercept_[0])),
         "listed": listed,
         "weights": np.array([weigh(_spelling_features([i])) for i in range(N_FEATURES)], np.int16),
     }
@@ -194,6 +236,16 @@ def _pieces_with_rare_words(sentences: list[list[str]]) -> list[list[str]]:
     ]
 
 
+def _with_foreign_names(pipeline: Pipeline, sentences: list[list[str]]) -> Iterator[list[str]]:
+    """Yield short English sentences, each with made-up people or an address from abroad."""
+    faker = Faker(LOCALES)
+    faker.seed_instance(0)
+    for i, sentence in enumerate(s for s in sentences if 3 <= len(s) <= PIECE_WORDS):
+        local = faker[LOCALES[i % len(LOCALES)]]
+        text = f"{local.name()}, {local.name()}" if i % 2 else local.address().replace("\n", ", ")
+        yield [*chain(*pipeline.segment(text).batch.to_lists()), *sentence]
+
+
 def _foreign_sentences(pipeline: Pipeline, treebanks: Path) -> Iterator[list[str]]:
     """Yield each sentence as its treebank cuts it, as English is cut, and in short pieces."""
     for name, part in TREEBANKS.items():
@@ -224,7 +276,8 @@ def _read(treebanks: Path, name: str, part: str) -> fasttag.Corpus:
 
 def _credits() -> list[str]:
     treebanks = (catalogue.matching(name)[0] for name in TREEBANKS)
-    return [f"UD {t.name} ({'; '.join(t.contributors)}): {t.licence}" for t in treebanks]
+    credits = [f"UD {t.name} ({'; '.join(t.contributors)}): {t.licence}" for t in treebanks]
+    return [*credits, "Names and addresses: Faker (Daniele Faraglia), MIT"]
 
 
 def main() -> None:

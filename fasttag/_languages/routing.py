@@ -29,7 +29,7 @@ from fasttag.doc import Doc, split_docs
 _CHARACTERS_READ = 2000
 # Log priors, against 0 for a language that can be installed. One sentence says little of Spanish
 # against Galician, and less against Aragonese, which few users have.
-_INSTALLED_PRIOR = 5.0
+_INSTALLED_PRIOR = 3.0
 _RARE_PRIOR = -15.0
 
 

@@ -71,7 +71,9 @@ class TableMaker:
         tag = self._tag_texts if are_texts else self._tag_token_lists
         for table, n_own in ordered_map(tag, numbered(), n_threads):
             place = table.column_names.index("sentence")
-            tables.append(table.set_column(place, "sentence", pc.add(table["sentence"], n_sentences)))
+            tables.append(
+                table.set_column(place, "sentence", pc.add(table["sentence"], n_sentences))
+            )
             n_sentences += n_own
         return pa.concat_tables(tables)
 

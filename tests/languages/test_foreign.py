@@ -46,7 +46,7 @@ def test_other_languages(text):
 @pytest.mark.parametrize(
     "text",
     [
-        "Ursula von der Leyen met José Luis Rodríguez Zapatero.",
+        "Ursula von der Leyen spoke with José Luis Rodríguez Zapatero.",
         "Write to 12 Rue de la Paix, Paris.",
         "Call os.path.join(base_dir, fname) first.",
         "We had gnocchi and tiramisu.",
@@ -54,7 +54,7 @@ def test_other_languages(text):
     ],
 )
 def test_english_with_foreign_names_and_code(text):
-    assert "FW" not in fasttag.tag_text(text).column("xpos")[:2]
+    assert "FW" not in fasttag.tag_text(text).column("xpos")
 
 
 def test_token_lists(english):
