@@ -25,7 +25,7 @@ def run(bench: Bench) -> Iterator[Table | Target]:
     paths = {p.parent.name[3:]: p for p in sorted(bench.treebanks.glob("UD_*/*-ud-test.conllu"))}
     english = fasttag.read_corpus(paths.pop("English-EWT")).tokens
     texts = {name: long_sentences(path) for name, path in paths.items()}
-    langs = {name: catalogue.matching(name)[0].language for name in paths}
+    langs = {name: path.name.partition("_")[0] for name, path in paths.items()}
 
     def right_shares(home: Path) -> dict[str, float]:
         with mock.patch.dict(os.environ, FASTTAG_HOME=str(home)):
@@ -38,8 +38,8 @@ def run(bench: Bench) -> Iterator[Table | Target]:
     (home := bench.work / "mixed").mkdir(parents=True, exist_ok=True)
     small = fasttag.PerceptronTagger(layers="upos").fit([["a"]], [["X"]])
     small.fit_segmenter(fasttag.read_corpus(min(paths.values(), key=os.path.getsize)))
-    for name in paths:
-        small.save(home / f"{name}.model")
+    for lang in set(langs.values()):
+        small.save(home / catalogue.matching(lang)[0].model_path.name)
     routed, named = right_shares(home), right_shares(home / "empty")
     forget_installed_taggers()
 

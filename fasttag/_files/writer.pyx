@@ -278,7 +278,7 @@ cdef class Writer:
         return out
 
     cdef char* put_text(self, char* out, Py_ssize_t first, Py_ssize_t end) except NULL nogil:
-        """Write the text of these words on one line. Any gap between two, as `&nbsp;`, is a space."""
+        """Write the text of these words on one line. Any gap, such as `&nbsp;`, is a space."""
         if not self.has_text:
             return self.put_words(out, first, end)
         cdef Py_ssize_t i, position, start = self.starts[first], stop = self.ends[end - 1]
