@@ -21,6 +21,7 @@ DEFAULT_SUITES = [
     *("taggers", "pruning", "languages", "morphology", "english", "segmenter", "pipelines"),
     *("calls", "crf", "confidence", "adaptation", "streams", "training", "long_inputs"),
     *("layers", "checks", "spacy", "files", "arrow", "search", "spark"),
+    *("programs", "names", "mixed"),
 ]
 OPTIONAL_SUITES = ["turkish", "treebanks"]
 SUITES = DEFAULT_SUITES + OPTIONAL_SUITES
@@ -39,6 +40,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--treebanks", type=Path, metavar="DIR", help="holds UD_English-EWT and the others")
     add("--text", type=Path, metavar="FILE", help="English to time: a sentence of tokens a line")
     add("--checks", type=Path, metavar="DIR", help="holds tags.txt and segments.jsonl")
+    add("--names", type=Path, metavar="DIR", help="holds test/*.iob2, with names marked")
+    add("--baseline", type=Path, metavar="DIR", help="holds another build of fasttag, to compare")
     add("--quick", action="store_true", help="only check that it runs, on a sample of the data")
     add(
         "--work",
@@ -75,7 +78,7 @@ def main() -> None:
         # As pip does on installing. Otherwise a clone's start-up could include compiling it.
         compileall.compile_dir(Path(fasttag.__file__).parent, quiet=1)
         bench = (Bench.sampled if args.quick else Bench)(
-            args.treebanks, args.text, work, args.checks
+            args.treebanks, args.text, work, args.checks, args.names, args.baseline
         )
         for name in args.suites or DEFAULT_SUITES:
             print(f"Running {name}", file=sys.stderr)

@@ -40,11 +40,14 @@ class Bench:
     text: Path
     work: Path
     checks: Path | None = None
+    names: Path | None = None
+    baseline: Path | None = None
+    """A folder with another build of fasttag, to time beside this one."""
     is_quick: bool = False
     _trained: dict[Path, Figures] = field(default_factory=dict)
 
     @classmethod
-    def sampled(cls, treebanks: Path, text: Path, work: Path, checks: Path | None) -> "Bench":
+    def sampled(cls, treebanks: Path, text: Path, work: Path, *others: Path | None) -> "Bench":
         """A quick bench, on copies of the files with a few evenly spaced sentences each."""
 
         def copy(source: Path, target: Path, separator: bytes) -> None:
@@ -56,7 +59,7 @@ class Bench:
         for path in treebanks.glob("UD_*/*.conllu"):
             copy(path, work / path.relative_to(treebanks), b"\n\n")
         copy(text, work / "text.txt", b"\n")
-        return cls(work, work / "text.txt", work, checks, is_quick=True)
+        return cls(work, work / "text.txt", work, *others, is_quick=True)
 
     def size(self, full_size: int) -> int:
         return max(1, full_size // QUICK_DIVISOR) if self.is_quick else full_size
@@ -110,7 +113,7 @@ class Bench:
     def first_pass(
         self,
         load: Callable[[], Callable[[Any], Any]],
-        n_tokens: int = LONG,
+        n_tokens: int | None = LONG,
         prepare: Callable[[Sentences], Any] = list,
     ) -> Job:
         """A job that loads a tagger and tags the text: `load` seconds, `rate` and MB `added`.

@@ -21,11 +21,15 @@ def read_text(path: Path, n_tokens: int | None = None) -> Sentences:
     return sentences
 
 
-def as_paragraphs(sentences: Sentences) -> list[str]:
-    """With punctuation joined to its word, as people write it."""
+def as_sentences(sentences: Sentences) -> list[str]:
+    return as_paragraphs(sentences, 1)
+
+
+def as_paragraphs(sentences: Sentences, size: int = SENTENCES_IN_A_PARAGRAPH) -> list[str]:
+    """Join sentences into paragraphs, with punctuation against its word, as people write it."""
     paragraphs = []
-    for first in range(0, len(sentences), SENTENCES_IN_A_PARAGRAPH):
-        text = " ".join(map(" ".join, sentences[first : first + SENTENCES_IN_A_PARAGRAPH]))
+    for first in range(0, len(sentences), size):
+        text = " ".join(map(" ".join, sentences[first : first + size]))
         text = re.sub(r" (?=[.,;:!?)])|(?<=\() ", "", text)
         paragraphs.append(re.sub("`` | ''", '"', text))
     return paragraphs

@@ -602,6 +602,9 @@ cdef span_layers_of(source):
 cdef name_layer_of(source):
     if type(source) is Analysis and (<Analysis>source).runner is not None:
         layer = (<Analysis>source).runner.name_layer
+        # Among mixed languages, a text whose model finds no names has a blank layer of them.
+        if layer is None and "ner" in (<Analysis>source).columns:
+            layer = "ner"
     else:
         layer = ([None] + [name for name in span_layers_of(source) if name != NOUN_PHRASES]).pop()
     if layer is None:

@@ -44,6 +44,7 @@ def model_card(tagger: fasttag.PerceptronTagger, test: Path) -> dict[str, Any]:
         "lexicons": [
             "Word clusters and frequencies: spacy-lookups-data (Explosion), MIT",
             "Inflections: lemminflect (Brad Jascob), MIT, from the NIH's SPECIALIST Lexicon",
+            "Lemmas: WordNet 3.0 (Princeton University), by way of spacy-lookups-data",
         ],
         "accuracy on EWT test, gold tokens": accuracy,
     }

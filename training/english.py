@@ -2,7 +2,8 @@
 
     python -m training.english UD_English-EWT --texts TEXTS --cache CACHE
 
-Interrupted and run again, it goes on from what the cache holds. docs/model-card.md describes TEXTS.
+Interrupted and run again, it goes on from what the cache holds. docs/model-card.md describes TEXTS,
+and the two steps that follow this one: `training.names` and `training.foreign`.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ import fasttag
 from training.card import model_card
 from training.labelling import labelled
 from training.segmenter import english_segmenter
-from training.stages import with_later_stages
+from training.stages import with_parts
 from training.student import train_student
 from training.texts import TEXTS, key_of, sentences_of
 
@@ -39,7 +40,8 @@ def build(treebank: Path, texts: Path, cache: Path, held_out: set[str]) -> fastt
         train, dev, [labels[key] for key in dict.fromkeys(map(tuple, sentences))]
     )
     print("Training the later stages", file=sys.stderr)
-    pipeline = with_later_stages(replace(tagger._current(), segmenter=segmenter), treebank)
+    pipeline = replace(tagger._current(), segmenter=segmenter)
+    pipeline = with_parts(pipeline, treebank, ["feats", "lemma", "np"])
     return tagger._adopt(replace(pipeline, card=model_card(tagger._adopt(pipeline), test)))
 
 

@@ -33,6 +33,7 @@ from fasttag._tagging.features.template_features import TemplateFeatures
 from fasttag._tagging.labels.label_set import LabelSet
 from fasttag._tagging.model.weight_matrix import WeightMatrix
 from fasttag._text.folding import fold
+from training.card import model_card
 from training.lexicons import inflections, spacy_table
 from training.texts import TEXTS, key_of, sentences_of
 
@@ -291,7 +292,9 @@ def main() -> None:
     args = parser.parse_args()
     tagger = fasttag.load(args.model)
     pipeline = with_english_rules(tagger._current(), args.treebanks, args.texts, args.names)
-    tagger._adopt(pipeline).save(args.output)
+    test = args.treebanks / "UD_English-EWT" / "en_ewt-ud-test.conllu"
+    card = {**(pipeline.card or {}), **model_card(tagger._adopt(pipeline), test)}
+    tagger._adopt(replace(pipeline, card=card)).save(args.output)
 
 
 if __name__ == "__main__":

@@ -5,12 +5,10 @@ python -m training.lemmas UD_English-EWT in.model -o out.model
 
 from __future__ import annotations
 
-import argparse
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import fasttag
 from fasttag._formats.conllu import read_conllu
 from fasttag._formats.sentence import LEMMA, NO_TAG, Sentence
 from fasttag._pipeline.lemma_stage import LemmaStage
@@ -48,17 +46,3 @@ def _lemma_to_teach(word: str, xpos: str, lemma: str) -> str:
     if (is_rare or is_symbol) and any(map(str.isalpha, lemma)):
         return NO_TAG
     return LIKELIER_SINGULARS.get(word.lower(), lemma) if xpos == "NNS" else lemma
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("treebank", type=Path, help="the folder UD_English-EWT")
-    parser.add_argument("model", type=Path)
-    parser.add_argument("-o", "--output", type=Path, required=True)
-    args = parser.parse_args()
-    tagger = fasttag.load(args.model)
-    tagger._adopt(with_english_lemmas(tagger._current(), args.treebank)).save(args.output)
-
-
-if __name__ == "__main__":
-    main()

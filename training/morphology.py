@@ -27,7 +27,7 @@ from fasttag._text.batch import TokenBatch
 N_BUNDLES = 112
 
 # A word or tag is sure of its features if the stage gives it the same ones so often.
-SURE_SHARE = 0.99
+SURE_SHARE = 0.995
 MIN_USES = 5
 SURE, UNSURE = "sure", "unsure"
 
@@ -61,11 +61,13 @@ def feature_design() -> Design:
     subject, pronoun = ("nearest:subject", -8), ("nearest:pronoun", -8)
     verb, tag = ("nearest:verb", -8), ("xpos", 0)
     # With none at another offset, a word that its own record settles costs one lookup.
-    singles = [(name, 0) for name in ("lower", "xpos", "word", "upos", "shape", "suffix3")]
+    singles = [(name, 0) for name in ("lower", "xpos", "word", "upos", "shape")]
+    singles += [("suffix2", 0), ("suffix3", 0)]
     contexts = [
         [("xpos", -1)],
         [("xpos", 1)],
         [("lower", -1)],
+        [("lower", 1)],
         [verb],
         [subject, ("upos", -1)],
         [subject, verb],
@@ -118,8 +120,12 @@ def with_sure_words(pipeline: Pipeline, sentences: list[list[str]]) -> Pipeline:
         row[labels.parts_of[labels.index[bundle,]][-1]] = 127
     matrix = csr_array((old.values, old.parts, old.starts))
     matrix = vstack([matrix[: len(features)], csr_array(sure), matrix[len(features) :]], "csr")
-    weights = WeightMatrix(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
-    return pipeline.with_stage(replace(stage, model=replace(model, features=grown, weights=weights)))
+    weights = WeightMatrix(
+        matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data
+    )
+    return pipeline.with_stage(
+        replace(stage, model=replace(model, features=grown, weights=weights))
+    )
 
 
 def _sure_lexicon(pipeline: Pipeline, sentences: list[list[str]]) -> dict[str, str]:

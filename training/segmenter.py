@@ -5,10 +5,6 @@ python -m training.segmenter UD_English-EWT in.model -o en.model
 
 from __future__ import annotations
 
-import argparse
-from dataclasses import replace
-from pathlib import Path
-
 import fasttag
 from fasttag._segmenter.english.words import CLASSES, HOMOGRAPHS, english_classes
 from fasttag._segmenter.segmenter import Segmenter
@@ -21,18 +17,3 @@ def english_segmenter(corpus: fasttag.Corpus) -> Segmenter:
     lexicon |= set(CLASSES["starter"].split())
     classes = english_classes(common_words())
     return Segmenter(train_model(corpus._sentences, 0, lexicon=lexicon, classes=classes))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("treebank", type=Path, help="the folder UD_English-EWT")
-    parser.add_argument("model", type=Path)
-    parser.add_argument("-o", "--output", type=Path, required=True)
-    args = parser.parse_args()
-    tagger = fasttag.load(args.model)
-    segmenter = english_segmenter(fasttag.read_corpus(args.treebank / "en_ewt-ud-train.conllu"))
-    tagger._adopt(replace(tagger._current(), segmenter=segmenter)).save(args.output)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,56 +1,75 @@
-"""Build the English model's later stages, on any first stage that gives UPOS and XPOS.
+"""Build some of the English model's parts anew, on any first stage that gives UPOS and XPOS.
 
-python -m training.stages UD_English-EWT first.model -o en.model
+python -m training.stages UD_English-EWT in.model -o out.model [--parts np lemma]
 """
 
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 import fasttag
-from fasttag import Template
-from fasttag._pipeline.layer_designs import phrase_templates
 from fasttag._pipeline.layer_training import with_layer
-from fasttag._pipeline.lemma_training import with_lemmatiser
 from fasttag._pipeline.pipeline import Pipeline
-from fasttag._pipeline.training import Design, Lesson
+from fasttag._pipeline.training import Lesson
 from fasttag._tagging.train.perceptron_learner import PerceptronLearner
-from training.lexicons import inflections
-from training.morphology import common_bundles, feature_design
+from fasttag._text.column import Layer
+from training.lemmas import with_english_lemmas
+from training.morphology import common_bundles, feature_design, with_sure_words
+from training.phrases import phrase_design, with_comma_copies
+from training.segmenter import english_segmenter
 
-# Tags so nearly fix the features that this share of the usual beam loses nothing on the dev set.
+# Narrower searches than the usual, which cost their layers under 0.05 on the dev set.
 FEATURE_BEAM = 0.3
+PHRASE_CAUTION = 0.5
 
 
-def with_later_stages(pipeline: Pipeline, treebank: Path) -> Pipeline:
-    def read(part: str, layer: str) -> fasttag.Corpus:
-        return fasttag.read_corpus(treebank / f"en_ewt-ud-{part}.conllu", layers=layer)
-
-    def pairs(corpus: fasttag.Corpus) -> list[tuple[list[str], list[str]]]:
-        return list(zip(corpus.tokens, corpus.labels, strict=True))
-
-    features = read("train", "feats")
-    features.labels = common_bundles(features.labels)
-    learner = PerceptronLearner(margin=2, dropout=0.15)
-    lesson = Lesson(pairs(features), pairs(read("dev", "feats")), learner)
-    pipeline = _narrowed(with_layer(replace(pipeline, later=()), feature_design(), lesson))
-    pipeline = with_lemmatiser(pipeline, pairs(read("train", "lemma")), inflections())
-    learner = PerceptronLearner(margin=2)
-    lesson = Lesson(pairs(read("train", "np")), pairs(read("dev", "np")), learner)
-    return with_layer(pipeline, _phrase_design(), lesson)
+def with_segmenter(pipeline: Pipeline, treebank: Path) -> Pipeline:
+    return replace(pipeline, segmenter=english_segmenter(_read(treebank, "train", "upos")))
 
 
-def _phrase_design() -> Design:
-    """Beside XPOS, pairs and triples of UPOS would take a third of the time and add nothing."""
-    singles = [Template(("upos", offset)) for offset in range(-2, 3)]
-    return Design(layers="np", order=1, templates=phrase_templates(["xpos"]) + singles)
+def with_features(pipeline: Pipeline, treebank: Path) -> Pipeline:
+    train, dev = (_read(treebank, part, "feats") for part in ("train", "dev"))
+    train.labels = common_bundles(train.labels)
+    lesson = Lesson(_pairs(train), _pairs(dev), PerceptronLearner(margin=1.5, dropout=0.2))
+    pipeline = with_layer(pipeline, feature_design(), lesson)
+    return _hurried(with_sure_words(pipeline, train.tokens), "feats", beam=FEATURE_BEAM)
 
 
-def _narrowed(pipeline: Pipeline) -> Pipeline:
-    stage = pipeline.tagger_of("feats", "a beam")
-    decoding = replace(stage.model.decoding, beam=FEATURE_BEAM * stage.model.decoding.beam)
+def with_phrases(pipeline: Pipeline, treebank: Path) -> Pipeline:
+    examples = with_comma_copies(_read(treebank, "train", ("xpos", "np")))
+    lesson = Lesson(examples, _pairs(_read(treebank, "dev", "np")), PerceptronLearner(margin=2))
+    return _hurried(with_layer(pipeline, phrase_design(), lesson), "np", caution=PHRASE_CAUTION)
+
+
+PARTS = {
+    "segmenter": with_segmenter,
+    "feats": with_features,
+    "lemma": with_english_lemmas,
+    "np": with_phrases,
+}
+
+
+def with_parts(pipeline: Pipeline, treebank: Path, parts: Iterable[str]) -> Pipeline:
+    for part in parts:
+        pipeline = PARTS[part](pipeline, treebank)
+    return pipeline
+
+
+def _read(treebank: Path, part: str, layers: Layer) -> fasttag.Corpus:
+    return fasttag.read_corpus(treebank / f"en_ewt-ud-{part}.conllu", layers=layers)
+
+
+def _pairs(corpus: fasttag.Corpus) -> list[tuple[list[str], list[str]]]:
+    return list(zip(corpus.tokens, corpus.labels, strict=True))
+
+
+def _hurried(pipeline: Pipeline, layer: str, *, beam: float = 1, caution: float = 1) -> Pipeline:
+    """Return the pipeline with a narrower search for this layer."""
+    stage = pipeline.tagger_of(layer, "a beam")
+    decoding = replace(stage.model.decoding, beam=beam * stage.model.decoding.beam, caution=caution)
     return pipeline.with_stage(replace(stage, model=replace(stage.model, decoding=decoding)))
 
 
@@ -58,10 +77,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("treebank", type=Path, help="the folder UD_English-EWT")
     parser.add_argument("model", type=Path)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("-o", "--output", type=Path, required=True)
     args = parser.parse_args()
     tagger = fasttag.load(args.model)
-    tagger._adopt(with_later_stages(tagger._current(), args.treebank)).save(args.output)
+    tagger._adopt(with_parts(tagger._current(), args.treebank, args.parts)).save(args.output)
 
 
 if __name__ == "__main__":

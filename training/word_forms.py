@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from fasttag._lemmas.training import Use
-from training.lexicons import _spacy_table, inflections
+from training.lexicons import spacy_table, inflections
 
 # Commonness is a natural logarithm of a word's share of all words.
 UNSEEN = -21.0
@@ -32,7 +32,7 @@ CONTRACTIONS: list[Use] = [
 
 def commonness(word: str) -> float:
     """Return the log probability of a word, in whichever case is its commonest."""
-    table = _spacy_table("en_lexeme_prob")
+    table = spacy_table("en_lexeme_prob")
     return max(table.get(own, UNSEEN) for own in (word, word.lower(), word.title()))
 
 
@@ -48,10 +48,10 @@ def tagged_forms() -> Iterator[Use]:
 
 def word_list() -> dict[str, str]:
     """Return a lemma for every form that is in use, and for words that only look inflected."""
-    seen, lemmas = _spacy_table("en_lexeme_prob"), defaultdict(set)
+    seen, lemmas = spacy_table("en_lexeme_prob"), defaultdict(set)
     for (form, _), lemma in _best_lemmas().items():
         lemmas[form].add(lemma)
-    listed, index = set(lemmas), _spacy_table("en_lemma_index")
+    listed, index = set(lemmas), spacy_table("en_lemma_index")
     headwords = {word for words in index.values() for word in words}
     common = {word.lower() for word, share in seen.items() if share > MIN_NEW_WORD}
 
@@ -64,7 +64,7 @@ def word_list() -> dict[str, str]:
         for lemma in words:
             for form in _regular_forms(lemma, part):
                 suggest(form, lemma, form not in headwords and commonness(lemma) > UNSEEN)
-        for form, (lemma, *_) in _spacy_table("en_lemma_exc")[part].items():
+        for form, (lemma, *_) in spacy_table("en_lemma_exc")[part].items():
             suggest(form, lemma, form not in headwords)
     listed |= headwords | lemmas.keys()
     for lemma in (word for word in common if len(word) > 2):
@@ -83,7 +83,7 @@ def word_list() -> dict[str, str]:
 
 
 def _is_name(word: str) -> bool:
-    seen = _spacy_table("en_lexeme_prob")
+    seen = spacy_table("en_lexeme_prob")
     return seen.get(word.title(), UNSEEN) > seen.get(word, UNSEEN) + MIN_CAPITAL_LEAD
 
 

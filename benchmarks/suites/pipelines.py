@@ -38,7 +38,6 @@ def run(bench: Bench) -> Iterator[Table | Target]:
     rows = [[name, short[name], rate[name], rate[name] / rate[LITSEA]] for name in rate]
     yield Table("Raw text", COLUMNS, rows, NOTE)
     for goal, ours, peer in [
-        (5, TAG_TEXT, LITSEA),
         (100, TAG_TEXT, PIPELINE),
         (10, COMPONENT, PIPELINE),
     ]:

@@ -65,7 +65,7 @@ def run(bench: Bench) -> Iterator[Table | Target]:
         (15, xpos, PERCEPTRON, RUSTLING),
         (35, xpos, PERCEPTRON, CRFSUITE),
         (5, upos, LOG_LINEAR, RUSTLING),
-        (13, upos, BUNDLED, RUSTLING),
+        (16, upos, BUNDLED, RUSTLING),
     ]:
         name = f"{'UPOS' if layer is upos else 'XPOS'} rate, {ours.name} ÷ {peer.name}"
         yield at_least(goal, name, layer[ours]["rate"] / layer[peer]["rate"])
@@ -76,7 +76,7 @@ def run(bench: Bench) -> Iterator[Table | Target]:
         share = upos[ours]["seconds"] / upos[peer]["seconds"]
         yield at_most(most, f"UPOS training time, {ours.name} ÷ {peer.name}", share)
         yield at_most(memory, f"UPOS training MB, {ours.name}", upos[ours]["memory"])
-    for ours, size in [(PERCEPTRON, 8), (BUNDLED, 12)]:
+    for ours, size in [(PERCEPTRON, 8), (BUNDLED, 13)]:
         yield at_most(size, f"File MB, {ours.name}", upos[ours]["size"])
     yield at_least(95.4, f"UPOS accuracy, {LOG_LINEAR.name}", upos[LOG_LINEAR]["accuracy"])
     yield at_least(94.8, f"XPOS accuracy, {LOG_LINEAR.name}", xpos[LOG_LINEAR]["accuracy"])

@@ -82,7 +82,7 @@ def cut_by_language(
         has_model = lang == "en" or lang in installed
         pipeline = pipeline_of(shared_tagger(lang)) if has_model else _all_foreign(english)
         words = pipeline.segment(TokenBatch([map(text_at, places)]), line_sentences=line_sentences)
-        for layer in {*english.layers, *english.derived_layers}:
+        for layer in (*english.layers, *english.derived_layers):
             if layer not in (*pipeline.layers, *pipeline.derived_layers):
                 blank = "O" if english.runner.has_spans(layer) else NO_TAG
                 words.batch.columns[layer] = Column(np.zeros(words.batch.n_tokens), [blank])

@@ -34,11 +34,13 @@ cdef class Analysis:
         return self.words.batch.spans[layer]
 
     cpdef list layers(self):
-        return list(self.columns if self.runner is None else self.runner.stages)
+        return list(self.columns if self.runner is None else self.runner.stages | self.columns)
 
     def span_layers(self):
         if self.runner is not None:
-            return list(filter(self.runner.has_spans, self.runner.stages))
+            blank = [name for name in self.columns if name not in self.runner.stages]
+            blank = [name for name in blank if self.columns[name].tags == ["O"]]
+            return [*filter(self.runner.has_spans, self.runner.stages), *blank]
         return list(self.words.batch.spans)
 
     def to_state(self):

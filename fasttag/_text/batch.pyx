@@ -138,11 +138,6 @@ cdef class TokenBatch(Batch):
             shares[text] = <double>n_foreign / max(n_bytes, 1)
         return shares
 
-    def mark_foreign(self):
-        """Take every sentence as another language's. A vocabulary must have read the batch."""
-        for i in range(self.profiles.size()):
-            self.profiles[i].is_foreign = self.has_foreign = True
-
     def markup_mask(self):
         """Return whether each token is an HTML tag. A vocabulary must have read the batch."""
         return np.array([lexeme.flags & IS_MARKUP for lexeme in self.lexemes], bool)

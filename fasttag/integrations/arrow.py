@@ -79,8 +79,10 @@ def tag_table(
     --------
     >>> from fasttag.integrations.arrow import tag_table
     >>> table = tag_table(["Geese fly.", None, "We saw them."], layers=("upos", "lemma"))
-    >>> table.to_pylist()[0]
-    {'id': 0, 'sentence': 1, 'word': 'Geese', 'upos': 'NOUN', 'lemma': 'goose', 'start': 0, 'end': 5}
+    >>> table.column_names
+    ['id', 'sentence', 'word', 'upos', 'lemma', 'start', 'end']
+    >>> list(table.to_pylist()[0].values())
+    [0, 1, 'Geese', 'NOUN', 'goose', 0, 5]
     >>> tag_table(["We saw the geese."], spans="np")["text"].to_pylist()
     ['We', 'the geese']
     """

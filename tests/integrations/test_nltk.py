@@ -70,7 +70,7 @@ def test_copies_work_after_the_file_is_gone(tiny, tmp_path):
         ({"model": fasttag.PerceptronTagger()}, fasttag.NotFittedError, "fit"),
         ({"model": fasttag.LogLinearLanguageModel()}, TypeError, "LogLinearLanguageModel"),
         ({"model": "no-such.model"}, FileNotFoundError, "no-such.model"),
-        ({"layer": "ner"}, ValueError, "upos, xpos"),
+        ({"layer": "stem"}, ValueError, "upos, xpos"),
     ],
 )
 def test_a_bad_model_fails_at_once(arguments, error, message):

@@ -50,7 +50,7 @@ def test_a_stream_gives_what_single_calls_do(nlp, texts, batch_size):
 
 
 def test_a_stream_keeps_spacys_rules():
-    nlp = load("en")
+    nlp = load("en", exclude="ner")  # a component reads ahead, to fill its batch
     nlp.max_length, made = 20, nlp("Cats nap.")
     docs = nlp.pipe(["Dogs bark.", made, "Mice run.", "long " * 5])
     assert [next(docs).text, next(docs), next(docs).text] == ["Dogs bark.", made, "Mice run."]

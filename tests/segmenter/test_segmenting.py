@@ -137,9 +137,9 @@ def test_a_byte_order_mark_joins_the_first_token(split, text):
 
 
 @pytest.mark.parametrize("value", [b"Dogs bark.", None, ["Dogs", "bark"]])
-def test_text_must_be_a_string(split, value):
+def test_text_must_be_a_string(text_taggers, value):
     with pytest.raises(TypeError, match=f"one str, not {type(value).__name__}"):
-        split(value)
+        text_taggers["en"].tag_text(value)
 
 
 def test_a_subclass_of_str(split):

@@ -1,0 +1,155 @@
+"""The calls that users make, on raw English beside litsea, and on token lists beside rustling."""
+
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import fasttag
+from benchmarks.bench import Bench, Task
+from benchmarks.processes import Figures, Job, fresh, peak_memory, python
+from benchmarks.report import Table, Target, at_least, at_most
+from benchmarks.suites.pipelines import load_litsea, train_litsea
+from benchmarks.systems import PERCEPTRON, RUSTLING, load_bundled
+from benchmarks.text import as_paragraphs, as_sentences
+
+Program = Callable[[list[str]], Any]
+
+USUAL = ("upos", "lemma", "feats", "np")
+EVERY = ("upos", "xpos", "feats", "lemma", "np", "ner")
+N_DISTINCT_WORDS = 300_000
+NOTE = (
+    "The first pass of a freshly loaded model over all of the text, with its stages open: the "
+    "median of seven processes. A paragraph is five sentences. litsea is trained on EWT with its "
+    "fast features; it gives tags alone, and finds no sentences."
+)
+
+
+def tags(texts: list[str]) -> None:
+    for text in texts:
+        fasttag.tag_text(text)
+
+
+def readme(texts: list[str]) -> None:
+    """Run the README's example, without printing."""
+    for text in texts:
+        for sentence in fasttag.tag_text(text):
+            [(token.text, token.tag, token.lemma) for token in sentence]
+            [phrase.text for phrase in sentence.noun_phrases]
+
+
+def reading(texts: list[str]) -> None:
+    for text in texts:
+        for sentence in fasttag.tag_text(text):
+            [(token.tag, token.lemma, token.feats) for token in sentence]
+            [phrase.text for phrase in sentence.noun_phrases]
+
+
+def streamed(texts: list[str], lang: str = "en") -> None:
+    for _ in fasttag.tag_texts(texts, lang=lang):
+        pass
+
+
+def table(texts: list[str], **options: Any) -> None:
+    from fasttag.integrations.arrow import tag_table
+
+    tag_table(texts, **options)
+
+
+# Each with how the text is divided, and its target in times litsea's rate.
+PROGRAMS: dict[str, tuple[Program, Any, float | None]] = {
+    "`tag_text` for each paragraph": (tags, as_paragraphs, 3),
+    "The README's example, for each paragraph": (readme, as_paragraphs, None),
+    "Reading tags, lemmas, features and noun phrases": (reading, as_paragraphs, 1.5),
+    "That, for each sentence": (reading, as_sentences, 1.2),
+    "`tag_texts`": (streamed, as_paragraphs, None),
+    '`tag_texts` with `lang="auto"`': (partial(streamed, lang="auto"), as_paragraphs, None),
+    "`tag_table` with those four layers": (partial(table, layers=USUAL), as_paragraphs, 2.5),
+    "The same on two threads": (partial(table, layers=USUAL, n_jobs=2), as_paragraphs, None),
+    "`tag_table` with every layer": (partial(table, layers=EVERY), as_paragraphs, 2),
+}
+
+
+def run(bench: Bench) -> Iterator[Table | Target]:
+    yield from raw_text(bench)
+    yield from token_lists(bench)
+    memory = fresh(cache_memory, bench.size(N_DISTINCT_WORDS))
+    yield at_most(150, f"MB of caches, every layer of {N_DISTINCT_WORDS:,} distinct words", memory)
+
+
+def raw_text(bench: Bench) -> Iterator[Table | Target]:
+    litsea = partial(load_litsea, train_litsea(bench))
+    jobs = {
+        **{cut: bench.first_pass(litsea, None, cut) for cut in (as_paragraphs, as_sentences)},
+        **{
+            name: bench.first_pass(partial(opened, program), None, cut)
+            for name, (program, cut, _) in PROGRAMS.items()
+        },
+    }
+    rate = {key: its["rate"] for key, its in bench.race(jobs, rounds=7).items()}
+    rows = [[name, rate[name], rate[name] / rate[cut]] for name, (_, cut, _) in PROGRAMS.items()]
+    rows += [["litsea, for each paragraph", rate[as_paragraphs], 1]]
+    rows += [["litsea, for each sentence", rate[as_sentences], 1]]
+    yield Table("Raw text", {"Program": "", "Tokens/s": ",.0f", "× litsea": ".2f"}, rows, NOTE)
+    for name, (_, cut, goal) in PROGRAMS.items():
+        if goal:
+            yield at_least(goal, f"{name} ÷ litsea", rate[name] / rate[cut])
+    gain = rate["The same on two threads"] / rate["`tag_table` with those four layers"]
+    yield at_least(1.7, "`tag_table`, two threads ÷ one", gain)
+
+
+def token_lists(bench: Bench) -> Iterator[Table | Target]:
+    task = Task("English")
+    bench.train(task, [PERCEPTRON, RUSTLING])
+    start = "import sys; sys.path[:0] = sys.argv[1:]; import fasttag; fasttag.tag_text('Go on.')"
+    jobs: dict[Any, Job] = {
+        "perceptron": bench.tagging(PERCEPTRON, task),
+        "bundled": bench.first_pass(partial(load_bundled, "upos")),
+    }
+    starts = {"now": partial(python, start)}
+    if bench.baseline:
+        jobs |= {(name, "then"): partial(run_in, bench.baseline, jobs[name]) for name in jobs}
+        starts["then"] = partial(python, start, bench.baseline)
+    jobs["rustling"] = bench.tagging(RUSTLING, task)
+    rate = {key: its["rate"] for key, its in bench.race(jobs, rounds=7).items()}
+    rows = [[str(key), rate[key], rate[key] / rate["rustling"]] for key in rate]
+    yield Table("Token lists", {"Tagger": "", "Tokens/s": ",.0f", "× rustling": ".1f"}, rows)
+    for name, goal in [("perceptron", 20), ("bundled", 16)]:
+        yield at_least(goal, f"Token lists, {name} ÷ rustling", rate[name] / rate["rustling"])
+        if bench.baseline:
+            yield at_least(1.3, f"Token lists, {name} ÷ baseline", rate[name] / rate[name, "then"])
+    if bench.baseline:
+        now, then = (its["seconds"] for its in bench.race(starts, rounds=21).values())
+        yield at_most(1, "Start-up time ÷ baseline", now / then)
+
+
+def opened(program: Program) -> Program:
+    program(["Load it."])
+    return program
+
+
+def run_in(folder: Path, job: Job) -> Figures:
+    """Run a job whose new process imports fasttag from another folder."""
+    sys.path.insert(0, str(folder))
+    try:
+        return job()
+    finally:
+        del sys.path[0]
+
+
+def cache_memory(n_words: int) -> float:
+    """Return the MB by which so many distinct words raise the peak, with the stages open."""
+    letters = str.maketrans("0123456789", "aeinorstul")
+
+    def tag(numbers: range) -> None:
+        words = (f"{str(7919 * i).translate(letters)}{' ,.'[i % 3]}" for i in numbers)
+        doc = fasttag.tag_text(" the ".join(words))
+        for layer in EVERY:
+            doc.column(layer)
+
+    tag(range(1))
+    before = peak_memory()
+    for first in range(0, n_words, 100):
+        tag(range(first, first + 100))
+    return peak_memory() - before

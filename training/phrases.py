@@ -1,0 +1,61 @@
+"""The design of the English stage for noun phrases, and the copies of sentences that it learns."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator
+
+from fasttag import Corpus, Template
+from fasttag._pipeline.training import Design
+from fasttag._text.sentences import Example
+from training.lexicons import common_words, inflections
+
+N_WEIGHTS = 200_000
+COMMA_SHARE = 0.12
+N_COMMON_WORDS = 5000
+
+
+def phrase_design() -> Design:
+    """Only three conjunctions hold a word, and so need a hash."""
+    near, wide = (-1, 0, 1), (-2, -1, 0, 1, 2)
+    singles = dict.fromkeys(["lower", "upos", "xpos"], wide)
+    singles |= dict.fromkeys(["shape", "suffix3"], near)
+    templates = [
+        Template(),
+        *(Template((name, i)) for name, offsets in singles.items() for i in offsets),
+        *(Template(("xpos", i), ("xpos", i + 1)) for i in range(-2, 2)),
+        Template(*(("upos", i) for i in near)),
+        *(Template(("lower", 0), ("xpos", i)) for i in (-1, 1)),
+        Template(("lower", -1), ("lower", 0)),
+        # Of "a kind, patient teacher", where the tagger may take either modifier for a noun.
+        Template(("upos", -2), ("modifier", -1), ("modifier", 0), ("modifier", 1), ("upos", 2)),
+        Template(("modifier", -2), ("modifier", -1), ("modifier", 0), ("upos", 1)),
+        Template(("upos", -1), ("modifier", 0), ("modifier", 1), ("modifier", 2)),
+    ]
+    modifiers = dict.fromkeys(_words_of("ADJ"), "adjective") | {",": "comma"}
+    lexicons = {"modifier": modifiers}
+    return Design(
+        layers="np", order=1, templates=templates, lexicons=lexicons, max_features=N_WEIGHTS
+    )
+
+
+def with_comma_copies(corpus: Corpus) -> Iterator[Example]:
+    """Yield each sentence of (XPOS, phrase tag) labels, and copies with one more modifier.
+
+    The treebank has few modifiers before a comma, and hardly any that could be nouns.
+    """
+    rng = random.Random(0)
+    ambiguous = sorted(_words_of("ADJ") & _words_of("NOUN") & set(common_words()[:N_COMMON_WORDS]))
+    phrase = [("DT", "B-NP"), ("JJ", "I-NP"), ("NN", "I-NP")]
+    for words, labels in zip(corpus.tokens, corpus.labels, strict=True):
+        tags = [tag for _, tag in labels]
+        yield words, tags
+        for i in range(1, len(words)):
+            if labels[i - 1 : i + 2] == phrase and rng.random() < COMMA_SHARE:
+                second = rng.choice([words[i], rng.choice(ambiguous)])
+                modifiers = [rng.choice(ambiguous), ",", second]
+                yield words[:i] + modifiers + words[i + 1 :], tags[:i] + ["I-NP"] * 2 + tags[i:]
+
+
+def _words_of(upos: str) -> set[str]:
+    return {form for form, (own, _), lemma in inflections() if own == upos and form == lemma}
