@@ -6,12 +6,13 @@ weights depend on these features.
 """
 
 cimport cython
-from libc.stdint cimport int8_t, int16_t, uint32_t
+from libc.stdint cimport int8_t, int16_t, int32_t, uint32_t
 
 from fasttag._sparse.name_index cimport Name, NameIndex, name_at
+from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_character, write_character
 from fasttag._text.batch cimport HAS_LETTERS, IS_CAPITAL, IS_MARKUP, Lexeme
-from fasttag._text.vocab cimport LanguageTest
+from fasttag._text.vocab cimport MAX_WEIGHED, LanguageTest
 
 cdef extern from "Python.h" nogil:
     Py_UCS4 Py_UNICODE_TOLOWER(Py_UCS4 code)
@@ -50,16 +51,31 @@ cdef class ForeignTest(LanguageTest):
             raise ValueError("the weights of the test of language do not fit its words")
         self.words, self.listed, self.weights, self.threshold = words, listed, weights, threshold
 
-    cdef int weigh(self, Name word, Lexeme lexeme) noexcept nogil:
-        if lexeme.flags & (HAS_LETTERS | IS_MARKUP) != HAS_LETTERS:
-            return 0
-        cdef bint has_capital = lexeme.flags & IS_CAPITAL != 0
-        cdef Reading reading
-        read_word(&reading, word.data, word.size, has_capital)
-        cdef Name lower = name_at(reading.lower, reading.size)
-        cdef int i, total = 0, index = self.words.find(&lower)
+    cdef void weigh(self, const Name* words, Lexeme* lexemes, int n) noexcept nogil:
+        """It takes several sweeps, so that the cache misses of each overlap."""
+        cdef Reading[MAX_WEIGHED] readings
+        cdef Name[MAX_WEIGHED] lowers
+        cdef int32_t[MAX_WEIGHED] indexes
+        cdef int i
+        for i in range(n):
+            read_word(&readings[i], words[i].data, words[i].size, lexemes[i].flags & IS_CAPITAL != 0)
+            lowers[i] = name_at(readings[i].lower, readings[i].size)
+            self.words.expect(&lowers[i])
+        for i in range(n):
+            self.words.expect_text(&lowers[i])
+        for i in range(n):
+            indexes[i] = self.words.find(&lowers[i])
+            prefetch(&self.listed[max(indexes[i], 0), 0])
+        for i in range(n):
+            if lexemes[i].flags & (HAS_LETTERS | IS_MARKUP) == HAS_LETTERS:
+                lexemes[i].foreignness = self._weight(
+                    &readings[i], indexes[i], lexemes[i].flags & IS_CAPITAL != 0
+                )
+
+    cdef int _weight(self, const Reading* reading, int32_t index, bint has_capital) noexcept nogil:
         if index >= 0 and self.listed[index, 0] | self.listed[index, 1]:
             return self.listed[index, has_capital]
+        cdef int i, total = 0
         for i in range(reading.n_features):
             total += self.weights[reading.features[i]]
         return min(max(total, -MAX_WEIGHT), MAX_WEIGHT)

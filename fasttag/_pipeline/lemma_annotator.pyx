@@ -6,6 +6,7 @@ A column lists only its own batch's lemmas, so that a result keeps no others ali
 from fasttag._formats.sentence import LEMMA
 
 cimport cython
+from cpython.list cimport PyList_GET_ITEM
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
@@ -13,6 +14,7 @@ from fasttag._lemmas.guesser cimport Tags
 from fasttag._lemmas.lemmatiser cimport GROUP, MAX_CONTEXT, Lemma, Lemmatiser
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport Name, name_at
+from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_text
 from fasttag._text.batch cimport HAS_LETTERS, TokenBatch
 from fasttag._text.column cimport Column, new_column
@@ -20,6 +22,7 @@ from fasttag._text.vocab cimport MAX_BLOCK, Vocab
 from fasttag._text.word_cache cimport NewRecord, WordCache
 
 cdef enum:
+    AHEAD = 16  # strings that are prefetched
     STRING_BYTES = 72  # of a Python string, and its place in a list
 
 cdef struct CachedLemma:
@@ -68,15 +71,24 @@ cdef class LemmaAnnotator:
             self._write_ids(column.values)
         for i in range(self.fresh.count_tokens()):
             self.lemmas.append(read_text(self.fresh.token(i), self.fresh.token_size(i)))
-        column.tags = [
-            self.lemmas[i] if i >= 0 else self.passing.word(~i) for i in self.places
-        ]
+        column.tags = self._list_lemmas()
         if self.epoch != self.vocab.epoch:  # `lemmas` has some from before it was emptied
             self.vocab.empty()
             self.lemmas = None
         self.cache.hold(None)
         self.batch = None
         return {LEMMA: column}
+
+    cdef list _list_lemmas(self):
+        cdef list lemmas = []
+        cdef Py_ssize_t i, place, n = self.places.size()
+        for i in range(-AHEAD, n):
+            if i + AHEAD < n and self.places[i + AHEAD] >= 0:
+                prefetch(PyList_GET_ITEM(self.lemmas, self.places[i + AHEAD]))
+            if i >= 0:
+                place = self.places[i]
+                lemmas.append(self.lemmas[place] if place >= 0 else self.passing.word(~place))
+        return lemmas
 
     cdef int _write_ids(self, int32_t* ids) except -1 nogil:
         cdef CachedLemma* records[MAX_BLOCK]
@@ -94,6 +106,8 @@ cdef class LemmaAnnotator:
             while first < n_new:
                 self._add(self.cache.new_records + first, min(n_new - first, GROUP))
                 first += GROUP
+            for first in range(n):
+                prefetch(records[first])
             for token in range(start, start + n):
                 record = records[token - start]
                 if record.lemma < 0 or self.batch.has_foreign:

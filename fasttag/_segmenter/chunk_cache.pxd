@@ -1,13 +1,11 @@
 cimport cython
-from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 from fasttag._segmenter.chunk_reader cimport ChunkReader, Offsets
 from fasttag._segmenter.english.ends cimport Edges
 from fasttag._segmenter.scanner cimport Place
 from fasttag._segmenter.site_features cimport NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
-from fasttag._sparse.arena cimport Arena
-from fasttag._sparse.frozen_index cimport FrozenIndex
 from fasttag._sparse.name_index cimport NameIndex
 from fasttag._text.vocab cimport Vocab
 
@@ -46,17 +44,20 @@ cdef struct Chunk:
     uint32_t view_start  # in `views`: the folded text, then the shape
     int32_t text_size, shape_size
 
+cdef struct FeatureSlot:
+    uint64_t hash  # 0 in an empty slot
+    int16_t weights[4]
+
 
 @cython.final
-cdef class HashedNames:
-    cdef Arena arena
-    cdef FrozenIndex numbers
+cdef class FeatureTable:
+    cdef vector[FeatureSlot] slots
+    cdef int shift
 
 
 @cython.final
 cdef class ChunkCache:
-    cdef HashedNames feature_index
-    cdef const int16_t[:, ::1] weights  # a row of zeros, and then a row for each feature
+    cdef FeatureTable table
     cdef NameIndex fused_forms
     cdef int32_t sure
     cdef ChunkReader reader
@@ -71,6 +72,8 @@ cdef class ChunkCache:
 
     cdef int look_up(self, const Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil
     cdef Scores score(self, const Names* names) noexcept nogil
+    cdef void hash_names(self, const Names* names, uint64_t* hashes) noexcept nogil
+    cdef Scores add_up(self, const uint64_t* hashes, int n) noexcept nogil
     cdef int32_t find_fused(self, Span form) noexcept nogil
     cdef int add_chunk(self, const char* data, Py_ssize_t size) except -1 nogil
     cdef int store_view(self, Chunk* chunk, View view) except -1 nogil

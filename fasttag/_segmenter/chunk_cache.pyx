@@ -1,9 +1,6 @@
 """All that depends on one chunk alone: its sites, its local scores, and the ids of its words."""
 
-import numpy as np
-
 cimport cython
-from libc.stdint cimport uint64_t
 from libc.stdlib cimport abs
 from libc.string cimport memcpy
 
@@ -15,7 +12,6 @@ from fasttag._segmenter.marks cimport (
     judge_inner_marks, marks_of
 )
 from fasttag._segmenter.site_features cimport MAX_NAMES
-from fasttag._sparse.frozen_index cimport Search, finish_search, freeze, start_search
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport Name, name_at, scramble
 from fasttag._sparse.platform cimport prefetch
@@ -27,18 +23,25 @@ cdef Piece NO_PIECE = Piece(-1, -1)
 
 
 @cython.final
-cdef class HashedNames:
-    """Maps a 64-bit hash of each name to its number plus 1, which spares comparing the text."""
+cdef class FeatureTable:
+    """Each feature's weights beside a 64-bit hash of its name, so a lookup is one cache miss."""
 
-    def __init__(self, NameIndex names not None):
+    def __init__(self, NameIndex names not None, const int16_t[:, ::1] weights not None):
         cdef bytes padded = names.text.data()[:names.starts.back()] + bytes(16)
         cdef const char* text = padded
-        cdef uint64_t[::1] hashes = np.empty(len(names), np.uint64)
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, position, n_bits = (3 * len(names) + 1).bit_length()
+        cdef uint64_t hash
+        self.shift = 64 - n_bits
+        self.slots.resize((<size_t>1 << n_bits) + 1)
         for i in range(names.size()):
-            hashes[i] = hash_feature(text + names.starts[i], names.starts[i + 1] - names.starts[i])
-        self.arena = Arena()
-        self.numbers = freeze(hashes, np.arange(1, len(names) + 1, dtype=np.int32), self.arena)
+            hash = hash_feature(text + names.starts[i], names.starts[i + 1] - names.starts[i])
+            position = hash >> self.shift
+            while self.slots[position].hash:
+                position += 1
+            self.slots[position].hash = hash
+            memcpy(self.slots[position].weights, &weights[i, 0], sizeof(self.slots[0].weights))
+            if self.slots.back().hash:  # an empty slot ends every search
+                self.slots.resize(self.slots.size() + 1)
 
 
 @cython.final
@@ -46,7 +49,7 @@ cdef class ChunkCache:
     """One thread's cache, over weights that threads share. It is emptied with the vocabulary."""
 
     def __init__(self, model, Vocab vocab not None):
-        self.feature_index, self.weights, self.sure = model.index, model.rows, model.sure
+        self.table, self.sure = model.feature_table, model.sure
         self.fused_forms, self.reader = model.fused_forms, ChunkReader(model.tables)
         self.vocab, self.seen = vocab, NameIndex()
 
@@ -66,11 +69,16 @@ cdef class ChunkCache:
             self.seen.expect_text(&places[i].name)
         for i in range(n_places):
             ids[i] = self.seen.find(&places[i].name)
-            if ids[i] < 0:
-                self.add_chunk(places[i].name.data, places[i].name.size)
-                ids[i] = self.seen.intern(&places[i].name)
-            prefetch(&self.chunks[ids[i]])
+            prefetch(self.chunks.data() + max(ids[i], 0))
         for i in range(n_places):
+            if ids[i] < 0:  # most new chunks are one word in lower case
+                self.reader.classified_words.expect(&places[i].name)
+                self.vocab.words.expect(&places[i].name)
+        for i in range(n_places):
+            if ids[i] < 0:
+                ids[i] = self.seen.intern(&places[i].name)
+                if ids[i] == <Py_ssize_t>self.chunks.size():
+                    self.add_chunk(places[i].name.data, places[i].name.size)
             prefetch(self.sites.data() + self.chunks[ids[i]].first_site)
         return 0
 
@@ -83,21 +91,24 @@ cdef class ChunkCache:
         self.store_view(&chunk, view)
         chunk.word_class = self.reader.word_class
 
+        # The weights for both gaps are on their way while the rules are worked out.
+        cdef uint64_t[MAX_NAMES] hashes
         features.clear(&names)
         features.left_features(&names, features.up_to_end(view))
-        cdef Scores scores = self.score(&names)
-        chunk.stop_after, chunk.join_after = scores.stop, scores.join
-        features.clear(&names)
+        cdef int n_left = names.count
         features.right_features(&names, features.from_start(view), chunk.word_class)
-        scores = self.score(&names)
-        chunk.stop_before, chunk.join_before = scores.stop, scores.join
-
+        self.hash_names(&names, hashes)
         chunk.marks = marks_of(self.reader)
         if self.reader.is_english:
             chunk.edges = english.edges_of(self.reader)
-        elif self.reader.ends_in_exception:
+        cdef Scores scores = self.add_up(hashes, n_left)
+        chunk.stop_after, chunk.join_after = scores.stop, scores.join
+        scores = self.add_up(hashes + n_left, names.count - n_left)
+        chunk.stop_before, chunk.join_before = scores.stop, scores.join
+
+        if self.reader.ends_in_exception and not self.reader.is_english:
             chunk.stop_after, chunk.marks = -CERTAIN, chunk.marks & ~(ENDS_FIRMLY | HAS_END_MARK)
-        elif chunk.marks & ENDS_FIRMLY:
+        elif chunk.marks & ENDS_FIRMLY and not self.reader.is_english:
             features.clear(&names)
             features.end_mark_features(&names, features.up_to_end(view))
             if self.score(&names).stop > self.sure // 16:  # the treebank taught these marks
@@ -163,22 +174,28 @@ cdef class ChunkCache:
         return 0
 
     cdef Scores score(self, const Names* names) noexcept nogil:
-        cdef const FrozenIndex* index = &self.feature_index.numbers
         cdef uint64_t[MAX_NAMES] hashes
-        cdef Search[MAX_NAMES] searches
-        cdef Scores total = Scores(0, 0, 0, 0)
-        cdef const int16_t* row
+        self.hash_names(names, hashes)
+        return self.add_up(hashes, names.count)
+
+    cdef inline void hash_names(self, const Names* names, uint64_t* hashes) noexcept nogil:
         cdef int i
         for i in range(names.count):
             hashes[i] = hash_feature(&names.text[names.ends[i]], names.ends[i + 1] - names.ends[i])
-        for i in range(names.count):
-            searches[i] = start_search(index, hashes[i])
-        for i in range(names.count):
-            row = &self.weights[finish_search(index, searches[i]), 0]
-            total.cut += row[0]
-            total.clitic += row[1]
-            total.stop += row[2]
-            total.join += row[3]
+            prefetch(&self.table.slots[hashes[i] >> self.table.shift])
+
+    cdef inline Scores add_up(self, const uint64_t* hashes, int n) noexcept nogil:
+        cdef Scores total = Scores(0, 0, 0, 0)
+        cdef const FeatureSlot* slot
+        cdef int i
+        for i in range(n):
+            slot = &self.table.slots[hashes[i] >> self.table.shift]
+            while (slot.hash != hashes[i]) & (slot.hash != 0):
+                slot += 1
+            total.cut += slot.weights[0]
+            total.clitic += slot.weights[1]
+            total.stop += slot.weights[2]
+            total.join += slot.weights[3]
         return total
 
     cdef int32_t find_fused(self, Span form) noexcept nogil:

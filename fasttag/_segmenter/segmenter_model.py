@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fasttag._formats.model_file import Sections, get_array, require, require_known
 from fasttag._segmenter import characters
-from fasttag._segmenter.chunk_cache import HashedNames
+from fasttag._segmenter.chunk_cache import FeatureTable
 from fasttag._segmenter.word_lists import Exceptions, WordClasses
 from fasttag._sparse.name_index import NameIndex
 from fasttag._text.batch import TokenBatch
@@ -57,12 +57,8 @@ class SegmenterModel:
     """The words, in lower case, of each folded form that does not spell them out."""
 
     @built_once
-    def index(self) -> HashedNames:
-        return HashedNames(self.names)
-
-    @built_once
-    def rows(self) -> NDArray[np.int16]:
-        return np.pad(self.weights, ((1, 0), (0, 0)))
+    def feature_table(self) -> FeatureTable:
+        return FeatureTable(self.names, np.ascontiguousarray(self.weights))
 
     @property
     def has_joins(self) -> bool:

@@ -13,6 +13,7 @@ from cpython.ref cimport Py_INCREF
 
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
+from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport max_utf8_size, read_text, write_text
 from fasttag._text.column cimport Column
 
@@ -189,6 +190,9 @@ cdef class TokenBatch(Batch):
     cdef int add_sentence(self, object tokens, Py_ssize_t index) except -1:
         cdef list items = tokens if type(tokens) is list else as_list(tokens, index)
         cdef Py_ssize_t position
+        for position in range(PyList_GET_SIZE(items)):
+            prefetch(PyList_GET_ITEM(items, position))
+            prefetch(<char*>PyList_GET_ITEM(items, position) + 56)  # about where its text is
         for position in range(PyList_GET_SIZE(items)):
             token = items[position]
             if not isinstance(token, str):

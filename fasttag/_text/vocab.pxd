@@ -7,12 +7,13 @@ from fasttag._text.batch cimport Lexeme, TokenBatch
 
 cdef enum:
     MAX_BLOCK = 512  # tokens that are looked up together
+    MAX_WEIGHED = 32  # new words that are weighed together
 
 
 cdef class LanguageTest:
     cdef int threshold  # a sentence whose words weigh more than this is foreign
 
-    cdef int weigh(self, Name word, Lexeme lexeme) noexcept nogil
+    cdef void weigh(self, const Name* words, Lexeme* lexemes, int n) noexcept nogil
 
 
 @cython.final
@@ -22,6 +23,7 @@ cdef class Vocab:
     cdef NameIndex variants  # words that folding may change, as they were given
     cdef vector[int32_t] variant_ids
     cdef LanguageTest language_test
+    cdef Py_ssize_t n_weighed
 
     cdef readonly int64_t epoch  # changes when it is emptied, and is no other vocabulary's
     cdef readonly Py_ssize_t n_bytes
@@ -35,6 +37,7 @@ cdef class Vocab:
     cdef int empty(self) except -1 nogil
     cdef int read(self, TokenBatch batch) except -1 nogil
     cdef int describe(self, TokenBatch batch) except -1 nogil
+    cdef void _weigh_new_words(self) noexcept nogil
     cdef int _profile(self, TokenBatch batch) except -1 nogil
     cdef const int32_t* ids_of(
         self, TokenBatch batch, Py_ssize_t start, int n, int32_t* scratch

@@ -44,8 +44,8 @@ cdef object epochs = count(1)
 cdef class LanguageTest:
     """Tells a sentence in another language by the sum of one weight for each word."""
 
-    cdef int weigh(self, Name word, Lexeme lexeme) noexcept nogil:
-        return 0
+    cdef void weigh(self, const Name* words, Lexeme* lexemes, int n) noexcept nogil:
+        """Write each word's `foreignness`."""
 
 
 @cython.final
@@ -90,7 +90,7 @@ cdef class Vocab:
         self.variants.reset(0)
         self.lexemes.clear()
         self.variant_ids.clear()
-        self.n_bytes = self.records_size = 0
+        self.n_bytes = self.records_size = self.n_weighed = 0
         with gil:
             self.epoch = next(epochs)
         return 0
@@ -107,6 +107,7 @@ cdef class Vocab:
             count_work(&self.work, n * TOKEN_WORK)
             self.make_room(0)
             self._look_up(batch, start, n, &batch.word_ids[start])
+            self._weigh_new_words()
             for i in range(start, start + n):
                 batch.lexemes[i] = self.lexemes[batch.word_ids[i]]
             start += n
@@ -115,10 +116,21 @@ cdef class Vocab:
     cdef int describe(self, TokenBatch batch) except -1 nogil:
         """Write the lexemes and profiles of a batch that has this vocabulary's ids."""
         cdef Py_ssize_t i
+        self._weigh_new_words()
         batch.lexemes.resize(batch.count_tokens())
         for i in range(batch.count_tokens()):
             batch.lexemes[i] = self.lexemes[batch.word_ids[i]]
         return self._profile(batch)
+
+    cdef void _weigh_new_words(self) noexcept nogil:
+        cdef Name[MAX_WEIGHED] words
+        cdef int i, n
+        while self.language_test is not None and self.n_weighed < self.words.size():
+            n = min(self.words.size() - self.n_weighed, MAX_WEIGHED)
+            for i in range(n):
+                words[i] = self.word(self.n_weighed + i)
+            self.language_test.weigh(words, &self.lexemes[self.n_weighed], n)
+            self.n_weighed += n
 
     cdef int _profile(self, TokenBatch batch) except -1 nogil:
         """Write the batch's profiles, from its lexemes."""
@@ -189,8 +201,6 @@ cdef class Vocab:
         cdef Lexeme lexeme = lexeme_of(word, is_markup)
         cdef int32_t index = self.words.intern(word)
         if index == <Py_ssize_t>self.lexemes.size():
-            if self.language_test is not None:
-                lexeme.foreignness = self.language_test.weigh(word[0], lexeme)
             self.lexemes.push_back(lexeme)
             self.charge(WORD_BYTES + 2 * word.size)
         return index

@@ -8,6 +8,8 @@ from fasttag._text.column import zipped
 cimport cython
 from libc.stdint cimport uint64_t
 
+from fasttag._sparse.platform cimport prefetch
+
 cdef enum:
     SLOT_BYTES = 24  # a record's share of the tables
     MAX_TAG_NUMBERS = 1 << 16
@@ -82,6 +84,8 @@ cdef class WordCache:
             records[i] = memory + first.offset
             misses[n_misses] = i
             n_misses += first.tags != (numbers[ids[i]] if ids else 0)
+        for k in range(n_misses if ids else 0):
+            prefetch(self.others.home(<uint64_t>words[misses[k]] << 32 | numbers[ids[misses[k]]]))
         for k in range(n_misses):
             i = misses[k]
             records[i] = memory + self._add(words[i], numbers[ids[i]] if ids else 0, &n_new)

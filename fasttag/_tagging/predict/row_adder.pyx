@@ -55,5 +55,10 @@ cdef class RowAdder:
             kernels.add_rows(sums, step, rows, n_rows, n_sums, self.weights.width)
         while sparse != self.sparse_rows.data():
             sparse -= 1
+            if self.weights.is_in_bytes:
+                kernels.add_rows(
+                    sparse.sums, 0, <const char**>&sparse.entries, 1, 1, self.weights.width
+                )
+                continue
             for k in range(1, sparse.entries.column + 1):
                 sparse.sums[sparse.entries[k].column] += sparse.entries[k].weight

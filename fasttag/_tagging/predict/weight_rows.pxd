@@ -24,4 +24,5 @@ cdef class WeightRows:
 
     cdef _lay_out(self, weights, Py_ssize_t n_rows, const int16_t[:, ::1] masks)
     cdef bint _put_dense(self, int32_t code, const int16_t* row) noexcept
+    cdef int32_t _put_wide(self, const int16_t* row) except -1
     cdef int32_t _put_sparse(self, const int16_t* row) except -1

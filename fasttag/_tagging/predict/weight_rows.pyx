@@ -77,7 +77,7 @@ cdef class WeightRows:
             if is_dense and self._put_dense(last_dense + 1, row):
                 codes[r] = last_dense = last_dense + 1
             else:
-                codes[r] = self._put_sparse(row)
+                codes[r] = self._put_wide(row) if self.is_in_bytes else self._put_sparse(row)
 
     cdef bint _put_dense(self, int32_t code, const int16_t* row) noexcept:
         """Returns whether it fits: weights of one byte may add up to more for a label."""
@@ -91,6 +91,13 @@ cdef class WeightRows:
         else:
             memcpy(out, row, width * sizeof(int16_t))
         return spill < 256
+
+    cdef int32_t _put_wide(self, const int16_t* row) except -1:
+        """Keep a row that is too large for bytes among the entries, and return its code."""
+        cdef Py_ssize_t first = self.entries.size()
+        self.entries.resize(first + self.width * sizeof(int16_t) // sizeof(Entry))
+        memcpy(&self.entries[first], row, self.width * sizeof(int16_t))
+        return self.n_dense + first
 
     cdef int32_t _put_sparse(self, const int16_t* row) except -1:
         """Returns its code."""

@@ -251,23 +251,25 @@ cdef class WordScorer(Scorer):
         cdef const int32_t* values
         cdef Conjunction conjunction
         cdef Digit digit
-        cdef uint64_t[BLOCK] keys
+        cdef uint64_t[BLOCK] keys, are_known
         cdef int i, j
         for conjunction in self.table.conjunctions:
             for i in range(n_open):
                 keys[i] = self.casings[self.open_tokens[i]] * conjunction.casing_stride
+                are_known[i] = ~0ULL
             for j in range(conjunction.n_digits):
                 digit = self.table.digits[conjunction.first_digit + j]
                 values = &self.values[digit.atom * BLOCK]
                 for i in range(n_open):
                     keys[i] += values[i] * digit.stride
+                    are_known[i] &= -<uint64_t>(values[i] != 0)
             if conjunction.codes_by_key:
                 for i in range(n_open):
                     searches[i].key = keys[i]
                     prefetch(conjunction.codes_by_key + keys[i])
             else:
-                for i in range(n_open):
-                    searches[i] = start_search(&conjunction.codes, keys[i])
+                for i in range(n_open):  # no feature has an unknown value, so 0 is no key
+                    searches[i] = start_search(&conjunction.codes, keys[i] & are_known[i])
             searches += BLOCK
 
     cdef void _sum_records(self, int n_open) noexcept nogil:
@@ -314,5 +316,5 @@ cdef inline int32_t nearest_value(const char** records, Atom atom) noexcept nogi
     while offset + step != 0:
         offset += step
         value = value_at(records, offset, atom)
-        nearest = nearest if value == NO_CLASS else value
+        nearest ^= (nearest ^ value) & -<int32_t>(value != NO_CLASS)
     return nearest

@@ -36,6 +36,7 @@ cdef class Lattice:
     cdef int choose(self, Py_ssize_t position, double beam, int limit) except -1 nogil
     cdef int keep_at_most(self, int64_t start, int n, int limit) except -1 nogil
     cdef int viterbi(self, int32_t* path) except -1 nogil
+    cdef void _choose_one(self, Py_ssize_t start, Py_ssize_t stop, int32_t* path) noexcept nogil
     cdef double search(self, Py_ssize_t start, Py_ssize_t stop, int32_t* path) except? -1 nogil
     cdef bint is_allowed(self, const int32_t* path) noexcept nogil
     cdef void normalise_at(self, Py_ssize_t position) noexcept nogil

@@ -103,6 +103,7 @@ cdef class Lattice:
         cdef const int64_t* starts = &self.starts[LEAD]
         cdef int order = self.transitions.order
         cdef Py_ssize_t stop, position = 0
+        cdef bint is_plain = self.table.is_whole and not self.transitions.is_local
         while position < self.length:
             if starts[position + 1] - starts[position] == 1:
                 path[position] = self.labels[starts[position]]
@@ -111,9 +112,34 @@ cdef class Lattice:
             stop = position + 1
             while stop < self.length and starts[stop] - starts[stop - order] > order:
                 stop += 1
-            self.search(position, stop, path)
+            if is_plain and starts[stop] - starts[position + 1] == stop - position - 1:
+                self._choose_one(position, stop, path)
+            else:
+                self.search(position, stop, path)
             position = stop
         return 0
+
+    cdef void _choose_one(self, Py_ssize_t start, Py_ssize_t stop, int32_t* path) noexcept nogil:
+        """Do what `search` does, for the usual stretch: only its first position has a choice."""
+        cdef const int64_t* starts = &self.starts[LEAD]
+        cdef const int32_t* labels = self.labels.data()
+        cdef const double* rows = self.table.values
+        cdef Py_ssize_t t, k, width = self.transitions.width
+        cdef int32_t first, second, label, best_label = labels[starts[start]]
+        cdef double score, best = -INFINITY
+        for t in range(start + 1, stop):
+            path[t] = labels[starts[t]]
+        for k in range(starts[start], starts[start + 1]):
+            first, second = labels[starts[start - 2]], labels[starts[start - 1]]
+            score, path[start] = self.scores[k], labels[k]
+            for t in range(start, stop):
+                label = path[t]
+                score += rows[self.transitions.bigram_row(second) * width + label]
+                score += rows[self.transitions.trigram_row(first, second) * width + label]
+                first, second = second, label
+            best_label ^= (best_label ^ labels[k]) & -<int32_t>(score > best)
+            best = max(best, score)
+        path[start] = best_label
 
     cdef double search(self, Py_ssize_t start, Py_ssize_t stop, int32_t* path) except? -1 nogil:
         """Write the best path through a stretch that begins in one state, and return its score."""
