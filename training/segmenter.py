@@ -5,6 +5,8 @@ python -m training.segmenter UD_English-EWT in.model -o en.model
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import fasttag
 from fasttag._segmenter.english.words import CLASSES, HOMOGRAPHS, english_classes
 from fasttag._segmenter.segmenter import Segmenter
@@ -16,4 +18,6 @@ def english_segmenter(corpus: fasttag.Corpus) -> Segmenter:
     lexicon = {form for form, _, _ in inflections()} - HOMOGRAPHS
     lexicon |= set(CLASSES["starter"].split())
     classes = english_classes(common_words())
-    return Segmenter(train_model(corpus._sentences, 0, lexicon=lexicon, classes=classes))
+    model = train_model(corpus._sentences, 0, lexicon=lexicon, classes=classes)
+    # Looking at half as much context loses nothing on the dev set, and cuts a quarter faster.
+    return Segmenter(replace(model, sure=model.sure // 2))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from fasttag._lemmas.training import Use
-from training.lexicons import spacy_table, inflections
+from training.lexicons import inflections, spacy_table
 
 # Commonness is a natural logarithm of a word's share of all words.
 UNSEEN = -21.0

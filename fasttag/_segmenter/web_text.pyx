@@ -5,6 +5,8 @@ end is copied without them. The copy is cut, and its words are then put back in 
 original, with each tag as a token. Other paragraphs cost only a search for a few bytes.
 """
 
+import re
+
 from fasttag._segmenter.hyphenation import is_broken_word
 from fasttag._text.folding import BLOCK_TAGS, ENTITY, HTML_TAG, plain_characters
 
@@ -244,13 +246,13 @@ cdef class WebText:
 cdef Reading reading_of(str text, bint by_line) except *:
     """Return the plain form of the tag, entity or character that a string starts with."""
     cdef EditKind kind
-    tag = HTML_TAG.fullmatch(text if text[0] == "<" else plain_characters(text))
+    tag = re.fullmatch(HTML_TAG, text if text[0] == "<" else plain_characters(text))
     if tag:
         name = (tag["name"] or "").lower()
         kind = CLOSING_TAG if tag[0][1] == "/" or name in ("br", "hr") else OPENING_TAG
         plain = "\n\n" if name in BLOCK_TAGS else ""
     else:
-        entity = ENTITY.match(text)
+        entity = re.match(ENTITY, text)
         text = entity[0] if entity else text[0]
         plain = plain_characters(text)
         kind = SPELLED if plain else HIDDEN

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-from html import unescape
-from html.entities import html5
 
 BLOCK_TAGS = """
     address article aside blockquote body br caption center dd details div dl dt fieldset figcaption
@@ -17,22 +15,22 @@ _INLINE_TAGS = """
     strong sub sup textarea time tt u var video wbr
 """.split()  # noqa: SIM905
 
+# The patterns are compiled when first used, since most runs need none and start-up would wait.
 # The first attribute must look like one, or "a<b and c>d" would hold a tag.
-HTML_TAG = re.compile(
-    rf"</?(?P<name>{'|'.join(BLOCK_TAGS + _INLINE_TAGS)})"
+HTML_TAG = (
+    rf"(?ai)</?(?P<name>{'|'.join(BLOCK_TAGS + _INLINE_TAGS)})"
     r"(?:\s+(?:[\w:-]+\s*=|(?:async|checked|controls|defer|disabled|hidden|nowrap|selected)\b)[^<]*"
-    r"|\s*/?)>|<!--[^<]*-->|<!doctype\s[^<]*>",
-    re.IGNORECASE | re.ASCII,
+    r"|\s*/?)>|<!--[^<]*-->|<!doctype\s[^<]*>"
 )
 # Text that was escaped twice has "&amp;quot;".
-ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,8};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};)")
+ENTITY = r"&(?:amp;)*(#[0-9]{1,8};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};)"
 
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
 _INVISIBLE = "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069"
 _PLAIN_CHARACTERS = str.maketrans(_LIGATURES | dict.fromkeys(_INVISIBLE + "\ufeff"))
 # A joiner means something only in an emoji, and in scripts from Arabic on.
-_IDLE_JOINERS = re.compile("(?<![\u0600-\u1dff\u200c\u200d\u2190-\U0010ffff])[\u200c\u200d]+")
-_LINE_END_HYPHEN = re.compile(r"(?<=\S)[-\u2010\u00ad][ \t]*[\n\r\x85\u2028]\s*")
+_IDLE_JOINERS = "(?<![\u0600-\u1dff\u200c\u200d\u2190-\U0010ffff])[\u200c\u200d]+"
+_LINE_END_HYPHEN = r"(?<=\S)[-\u2010\u00ad][ \t]*[\n\r\x85\u2028]\s*"
 
 
 def fold(word: str) -> str:
@@ -40,21 +38,28 @@ def fold(word: str) -> str:
 
     Other whitespace becomes one space. A word of which nothing would be left is returned as it is.
     """
-    plain = plain_characters(_LINE_END_HYPHEN.sub("", word))
+    plain = plain_characters(re.sub(_LINE_END_HYPHEN, "", word))
     return " ".join(plain.replace("´", "'").split()) or word
 
 
 def is_html_tag(word: str) -> bool:
     """Return whether a word is one known HTML tag, as written or with its brackets escaped."""
-    return HTML_TAG.fullmatch(plain_characters(word) if word[:1] == "&" else word) is not None
+    word = plain_characters(word) if word[:1] == "&" else word
+    return word[:1] == "<" and re.fullmatch(HTML_TAG, word) is not None
 
 
 def plain_characters(text: str) -> str:
     """Return a text with entities and ligatures spelled out, and without invisible characters."""
-    return _IDLE_JOINERS.sub("", ENTITY.sub(_unescaped, text).translate(_PLAIN_CHARACTERS))
+    if "&" in text:
+        text = re.sub(ENTITY, _unescaped, text)
+    text = text.translate(_PLAIN_CHARACTERS)
+    return re.sub(_IDLE_JOINERS, "", text) if "\u200c" in text or "\u200d" in text else text
 
 
 def _unescaped(entity: re.Match[str]) -> str:
+    from html import unescape
+    from html.entities import html5
+
     # `unescape` alone would find "&not" in "&notes;".
     if entity[1][0] == "#" or entity[1] in html5:
         return unescape("&" + entity[1])

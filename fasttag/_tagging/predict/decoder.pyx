@@ -21,7 +21,7 @@ from fasttag._tagging.search.lattice cimport Lattice
 from fasttag._tagging.search.nbest cimport best_paths
 from fasttag._tagging.search.transition_table cimport FACTORS, SCORES, TransitionTable
 from fasttag._tagging.search.transitions cimport Transitions
-from fasttag._text.batch cimport HAS_LETTERS, IS_HANDLE, Batch, TokenBatch
+from fasttag._text.batch cimport HAS_LETTERS, IS_HANDLE, Batch, Lexeme, TokenBatch
 from fasttag._text.column cimport Column, new_column
 
 cdef enum:
@@ -188,6 +188,12 @@ cdef class Decoder:
     cdef inline void _fix_sentence(self, Stretch sentence) noexcept nogil:
         cdef Py_ssize_t token
         cdef int32_t label
+        cdef const Lexeme* lexemes = (<TokenBatch>self.batch).lexemes.data()
+        cdef int flags = 0
+        for token in range(sentence.start, sentence.stop if self.handle_label >= 0 else 0):
+            flags |= lexemes[token].flags
+        if not (flags & IS_HANDLE or (<TokenBatch>self.batch).profiles[sentence.sentence].is_foreign):
+            return
         for token in range(sentence.start, sentence.stop):
             label = self._fixed_label(sentence.sentence, token)
             if label >= 0:

@@ -49,6 +49,8 @@ cdef class RowAdder:
                     sparse += is_sparse
                     rows[k] = dense + (code & <int32_t>is_sparse - 1) * stride
                     prefetch(rows[k])
+        for k in range(n_sums * n_rows if stride > 64 else 0):
+            prefetch(rows[k] + 64)
         if self.weights.is_in_bytes:
             kernels.add_byte_rows(sums, step, rows, n_rows, n_sums, self.weights.width)
         else:

@@ -23,15 +23,14 @@ cdef struct Atom:
 
 # A conjunction's key is the sum of some atoms' values, each times its stride.
 cdef struct Digit:
-    int atom
+    int atom  # or one past the last, for the sentence's casing
     uint64_t stride
 
 # Any other template.
 cdef struct Conjunction:
     const int32_t* codes_by_key  # or NULL, where there are too many keys
     FrozenIndex codes
-    int first_digit, n_digits
-    uint64_t casing_stride
+    int first_digit, n_digits  # at least three, of which some may have a stride of 0
 
 
 @cython.final

@@ -56,6 +56,9 @@ cdef class RowTable:
         atom_numbers = {}
         for t in conjunctions:
             self._add_conjunction(t, codes[features.starts[t]:features.starts[t + 1]], atom_numbers)
+        for i in range(self.digits.size()):
+            if self.digits[i].atom < 0:
+                self.digits[i].atom = self.atoms.size()
 
     cdef _add_singles(self, templates, codes):
         """The codes of one value lie side by side, so that a word's offsets share a cache line."""
@@ -88,10 +91,10 @@ cdef class RowTable:
         else:
             conjunction.codes = freeze(features.keys(t).view(np.uint64), codes, self.arena)
         conjunction.codes_by_key = by_key
-        conjunction.first_digit, conjunction.casing_stride = self.digits.size(), 0
+        conjunction.first_digit = self.digits.size()
         for (name, offset), stride in zip(features.templates[t].atoms, features.strides(t)):
             if name == CASING:
-                conjunction.casing_stride += int(stride)
+                self.digits.push_back(Digit(-1, stride))
                 continue
             if (name, offset) not in atom_numbers:
                 atom_numbers[name, offset] = self.atoms.size()
@@ -99,5 +102,7 @@ cdef class RowTable:
                 place = self.first_kept + list(self.kept_attributes).index(column)
                 self.atoms.push_back(Atom(offset, is_nearest, place))
             self.digits.push_back(Digit(atom_numbers[name, offset], stride))
+        while self.digits.size() < conjunction.first_digit + 3U:
+            self.digits.push_back(Digit(-1, 0))
         conjunction.n_digits = self.digits.size() - conjunction.first_digit
         self.conjunctions.push_back(conjunction)

@@ -68,7 +68,7 @@ cdef class WordScorer(Scorer):
         self.window.resize((BLOCK + 2) * (1 + table.reach) + table.reach)
         self.width = table.weights.width
         self.sums.resize(BLOCK * self.width + 64)  # `keep_best` reads past a row's end
-        self.values.resize(BLOCK * table.atoms.size())
+        self.values.resize(BLOCK * (table.atoms.size() + 1))
         self.searches.resize(BLOCK * table.conjunctions.size())
         self.rows.resize(BLOCK * table.shifts.size())
         self.part_scores.resize(self.tree.n_parts)
@@ -230,47 +230,62 @@ cdef class WordScorer(Scorer):
             first += SCREENED
 
     cdef void _read_atoms(self, int n_open) noexcept nogil:
+        """Write each atom's value at each open token, and then the tokens' casings."""
         cdef const char** records[BLOCK]
+        cdef int32_t[BLOCK] nearer
         cdef int32_t* values = self.values.data()
         cdef Atom atom
-        cdef int i
+        cdef int i, offset, step
         for i in range(n_open):
             records[i] = &self.window[self.places[self.open_tokens[i]]]
         for atom in self.table.atoms:
-            if atom.is_nearest:
-                for i in range(n_open):
-                    values[i] = nearest_value(records[i], atom)
-            else:
-                for i in range(n_open):
-                    values[i] = value_at(records[i], atom.offset, atom)
-            values += BLOCK
-
-    cdef void _start_searches(self, int n_open) noexcept nogil:
-        """For each conjunction's key at each open token."""
-        cdef Search* searches = self.searches.data()
-        cdef const int32_t* values
-        cdef Conjunction conjunction
-        cdef Digit digit
-        cdef uint64_t[BLOCK] keys, are_known
-        cdef int i, j
-        for conjunction in self.table.conjunctions:
             for i in range(n_open):
-                keys[i] = self.casings[self.open_tokens[i]] * conjunction.casing_stride
-                are_known[i] = ~0ULL
-            for j in range(conjunction.n_digits):
-                digit = self.table.digits[conjunction.first_digit + j]
-                values = &self.values[digit.atom * BLOCK]
+                values[i] = (<const int32_t*>records[i][atom.offset])[atom.column]
+            # Where the nearest class lies cannot be predicted, so every place is read.
+            offset, step = atom.offset, (atom.offset < 0) - (atom.offset > 0)
+            while atom.is_nearest and offset + step != 0:
+                offset += step
                 for i in range(n_open):
-                    keys[i] += values[i] * digit.stride
-                    are_known[i] &= -<uint64_t>(values[i] != 0)
-            if conjunction.codes_by_key:
+                    nearer[i] = (<const int32_t*>records[i][offset])[atom.column]
                 for i in range(n_open):
-                    searches[i].key = keys[i]
-                    prefetch(conjunction.codes_by_key + keys[i])
-            else:
-                for i in range(n_open):  # no feature has an unknown value, so 0 is no key
-                    searches[i] = start_search(&conjunction.codes, keys[i] & are_known[i])
+                    values[i] ^= (values[i] ^ nearer[i]) & -<int32_t>(nearer[i] != NO_CLASS)
+            values += BLOCK
+        for i in range(n_open):
+            values[i] = self.casings[self.open_tokens[i]]
+
+    cdef int _start_searches(self, int n_open) except -1 nogil:
+        """Look for each conjunction's key at each open token. An array by key answers at once."""
+        cdef int n_rows = self.table.conjunctions.size()
+        cdef int32_t* codes = self.adder.make_codes(n_rows, n_open)
+        cdef Search* searches = self.searches.data()
+        cdef const Digit* digits
+        cdef const int32_t* values[3]
+        cdef uint64_t[3] strides
+        cdef uint64_t[BLOCK] keys  # of the digits beyond the first three
+        cdef uint64_t key
+        cdef Conjunction conjunction
+        cdef int i, j
+        memset(keys, 0, n_open * sizeof(uint64_t))
+        for conjunction in self.table.conjunctions:
+            digits = &self.table.digits[conjunction.first_digit]
+            for j in range(3, conjunction.n_digits):
+                values[0], strides[0] = &self.values[digits[j].atom * BLOCK], digits[j].stride
+                for i in range(n_open):
+                    keys[i] += values[0][i] * strides[0]
+            for j in range(3):
+                values[j], strides[j] = &self.values[digits[j].atom * BLOCK], digits[j].stride
+            for i in range(n_open):
+                key = keys[i] + values[0][i] * strides[0] + values[1][i] * strides[1]
+                key += values[2][i] * strides[2]
+                if conjunction.codes_by_key:
+                    codes[i * n_rows] = conjunction.codes_by_key[key]
+                else:
+                    searches[i] = start_search(&conjunction.codes, key)
+            if conjunction.n_digits > 3:
+                memset(keys, 0, n_open * sizeof(uint64_t))
+            codes += 1
             searches += BLOCK
+        return 0
 
     cdef void _sum_records(self, int n_open) noexcept nogil:
         cdef int i, k, n_rows = self.table.shifts.size()
@@ -288,33 +303,13 @@ cdef class WordScorer(Scorer):
 
     cdef int _add_conjunctions(self, int n_open) except -1 nogil:
         cdef int i, k, n_rows = self.table.conjunctions.size()
-        cdef int32_t* codes = self.adder.make_codes(n_rows, n_open)
+        cdef int32_t* codes = self.adder.codes.data()
         cdef const Search* searches = self.searches.data()
         cdef Conjunction conjunction
         for k in range(n_rows):
             conjunction = self.table.conjunctions[k]
-            if conjunction.codes_by_key:
-                for i in range(n_open):
-                    codes[i * n_rows + k] = conjunction.codes_by_key[searches[i].key]
-            else:
-                for i in range(n_open):
-                    codes[i * n_rows + k] = finish_search(&conjunction.codes, searches[i])
+            for i in range(0 if conjunction.codes_by_key else n_open):
+                codes[i * n_rows + k] = finish_search(&conjunction.codes, searches[i])
             searches += BLOCK
         self.adder.add(self.sums.data(), self.width, n_rows, n_open)
         return 0
-
-
-cdef inline int32_t value_at(const char** records, int offset, Atom atom) noexcept nogil:
-    """`records` points at a token's own, among its neighbours'."""
-    return (<const int32_t*>records[offset])[atom.column]
-
-
-cdef inline int32_t nearest_value(const char** records, Atom atom) noexcept nogil:
-    """It reads them all, from the furthest in, since where to stop cannot be predicted."""
-    cdef int offset = atom.offset, step = (offset < 0) - (offset > 0)
-    cdef int32_t value, nearest = value_at(records, offset, atom)
-    while offset + step != 0:
-        offset += step
-        value = value_at(records, offset, atom)
-        nearest ^= (nearest ^ value) & -<int32_t>(value != NO_CLASS)
-    return nearest
