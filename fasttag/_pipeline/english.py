@@ -1,4 +1,4 @@
-"""What the English model tags by rule: @names, and sentences that are in another language."""
+"""What the English model tags by rule: @names, words that look like marks, other languages."""
 
 from __future__ import annotations
 
@@ -39,6 +39,7 @@ class EnglishRules:
                 foreign=_label_with(stage, foreign),
                 handle=_label_with(stage, HANDLE_TAGS),
                 foreign_marks=marks_spans,
+                for_marks=[label[0] == "PUNCT" for label in stage.model.labels.labels],
             )
 
     def adapted(self) -> EnglishRules:

@@ -37,7 +37,8 @@ cdef enum:
     WORD_BYTES = 112  # a word's share of the tables, which have room to grow
     HUGE_PAGE = 1 << 21
 
-cdef NameIndex BRACKETS = NameIndex([*"()[]{}（）【】", "-LRB-", "-RRB-", "-LSB-", "-RSB-"])
+ESCAPED_BRACKETS = ["-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"]
+cdef NameIndex BRACKETS = NameIndex([*"()[]{}（）【】", *ESCAPED_BRACKETS])
 cdef object epochs = count(1)
 
 

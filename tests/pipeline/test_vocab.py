@@ -101,3 +101,20 @@ def test_an_html_tag_is_certain():
     confidences = pipeline.confidences(marked, ["upos"]).tolist()
     assert confidences[1::2] == [1, 1]
     assert confidences[::2] == pipeline.confidences(plain, ["upos"]).tolist()
+
+
+@pytest.mark.parametrize("word", ["é", "α", "e'er", "A.C.C.", "you’n", "whad'yer", "etc.?"])
+def test_letters_are_never_punctuation(word):
+    english = fasttag.load_bundled()
+    sentences = [[word, "Bob", "saw", "them"], ["Well", word, "no", word], ["-LRB-", "a", "-RRB-"]]
+    first, second, brackets = english.predict(sentences, layer="upos")
+    assert "PUNCT" not in first + second and brackets[0] == "PUNCT"
+    assert english.predict_marginals(sentences, layer="upos")[0][0]["PUNCT"] == 0
+    assert english.predict(sentences[:1], [{0: "PUNCT"}], layer="upos")[0][0] == "PUNCT"
+
+
+@pytest.mark.parametrize(
+    "phrase", ["a kind, patient teacher", "a light, warm coat", "a sound, practical plan"]
+)
+def test_modifiers_with_a_comma_are_in_one_phrase(phrase):
+    assert fasttag.tag_text(f"It was {phrase}.").noun_phrases[-1].text == phrase

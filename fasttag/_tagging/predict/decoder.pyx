@@ -60,6 +60,7 @@ cdef class Decoder:
     # Labels that are given by rule, whatever the scores, or -1.
     cdef int32_t foreign_label, handle_label
     cdef bint fixes_foreign_marks
+    cdef vector[uint8_t] is_for_marks  # by label, if some are barred to words with letters
 
     def __init__(self, Scorer scorer, Batch empty, Transitions transitions, *, beam, limit, floor):
         self.scorer = scorer
@@ -70,14 +71,15 @@ cdef class Decoder:
         self.stretch_size = STRETCH if floor else 1ULL << 60
         self.foreign_label = self.handle_label = -1
 
-    def fix_labels(self, *, foreign, handle, bint foreign_marks):
+    def fix_labels(self, *, foreign, handle, bint foreign_marks, for_marks):
         """Give a label to each @name, and to each word of a sentence in another language.
 
-        With `foreign_marks`, the numbers and marks of such a sentence get it too. A user's
-        constraint overrules these.
+        With `foreign_marks`, the numbers and marks of such a sentence get it too. `for_marks` says
+        of each label whether it is barred to a word with letters. Constraints overrule all this.
         """
         self.foreign_label, self.handle_label = foreign, handle
         self.fixes_foreign_marks = foreign_marks
+        self.is_for_marks = for_marks if any(for_marks) else []
 
     def hold(self, Batch batch, Py_ssize_t first_index=0):
         """Take this batch, or None, in place of the last. Errors number it from `first_index`."""
@@ -192,7 +194,8 @@ cdef class Decoder:
         cdef int flags = 0
         for token in range(sentence.start, sentence.stop if self.handle_label >= 0 else 0):
             flags |= lexemes[token].flags
-        if not (flags & IS_HANDLE or (<TokenBatch>self.batch).profiles[sentence.sentence].is_foreign):
+        cdef bint is_foreign = (<TokenBatch>self.batch).profiles[sentence.sentence].is_foreign
+        if not (flags & IS_HANDLE or is_foreign):
             return
         for token in range(sentence.start, sentence.stop):
             label = self._fixed_label(sentence.sentence, token)
@@ -216,9 +219,22 @@ cdef class Decoder:
             self.scorer.propose(stretch, self.lattice, self.beam, self.limit)
             self.lattice.viterbi(path)
             if not self.transitions.has_forbidden or self.lattice.is_allowed(path):
-                return True
+                if not self._has_barred_label(stretch):
+                    return True
         # A constraint can move its neighbours far from their best word scores.
         return self._search(stretch, 4 * self.beam, max(self.limit, 24))
+
+    cdef inline bint _has_barred_label(self, Stretch stretch) noexcept nogil:
+        cdef Py_ssize_t token
+        cdef bint found = False
+        for token in range(stretch.start, 0 if self.is_for_marks.empty() else stretch.stop):
+            found |= self.is_for_marks[self.path[token]] & self._is_word(token)
+        return found
+
+    cdef inline bint _is_word(self, Py_ssize_t token) noexcept nogil:
+        """A bracket may be spelled with letters, as -LRB- is."""
+        cdef Lexeme lexeme = (<TokenBatch>self.batch).lexemes[token]
+        return (lexeme.flags & HAS_LETTERS != 0) & (lexeme.bracket == 0)
 
     cdef bint _search(self, Stretch stretch, double beam, int limit) except -1 nogil:
         self._fill(stretch, beam, limit)
@@ -247,6 +263,10 @@ cdef class Decoder:
         if self.has_masks and self.token_masks[token]:
             for label in range(self.transitions.n_labels):
                 if not self.masks[self.token_masks[token], label]:
+                    scores[label] = -INFINITY
+        elif not self.is_for_marks.empty() and self._is_word(token):
+            for label in range(self.transitions.n_labels):
+                if self.is_for_marks[label]:
                     scores[label] = -INFINITY
 
     # Marginals
