@@ -9,12 +9,13 @@ has one weight, and a sentence is foreign if its words' weights add up to more t
 from __future__ import annotations
 
 import argparse
+import random
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,7 @@ TREEBANKS = {
     "Vietnamese-VTB": "dev",
 }
 LOCALES = ["de_DE", "es_ES", "fr_FR", "it_IT", "nl_NL", "pl_PL", "pt_BR"]
+PARTICLES = ["", "von", "von der", "van", "van den", "de", "de la", "del", "da", "dos", "di", "le"]
 MAX_SENTENCES = 1000  # of each
 MIN_WORDS = 4
 RARE = -15  # the log probability of an English word
@@ -63,6 +65,15 @@ SCALE = 16  # stored weights are integers, in this many parts of a unit of log-o
 N_LENGTHS = 16
 FIRST_CODE, FIRST_OTHER_SCRIPT, N_KINDS = (n * N_LENGTHS for n in (4, 6, 8))  # as in foreign.pyx
 
+SLANG = """
+    u ur r y k ya yu n im ive dont cant didnt thats whats gonna wanna gotta dunno lemme gimme ima
+    imma lol lmao lmfao rofl haha hehe omg omfg wtf wth smh tbh imo imho idk idc ikr ngl btw fyi irl
+    rn af fr brb ttyl nvm jk np ty thx tnx plz pls ok okay yea yeh yup nah nope cuz coz bc tho thru
+    ppl bf gf bro bruh dude sis fam bae luv wat wut wen da dat dis dem sum1 2day tmrw tmr nite gud
+    prob prolly def rly sry srsly kinda sorta lil sus meh ugh hmm ew yay aww xo xoxo msg pic pics
+    vid
+"""
+
 Features = dict[str, float]
 
 
@@ -72,17 +83,28 @@ def with_english_rules(pipeline: Pipeline, treebanks: Path, texts: Path, names: 
     `treebanks` holds the folders UD_English-EWT and those of `TREEBANKS`, `texts` is as for
     `training.english`, and `names` holds the training files of `training.names`.
     """
-    sentences = _read(treebanks, "English-EWT", "train").tokens
+    treebank = _read(treebanks, "English-EWT", "train")
+    sentences = treebank.tokens
     pipeline = with_foreign_label(replace(pipeline, english=None), sentences)
     features = pipeline.first.model.features
     assert isinstance(features, TemplateFeatures)
     english = list(_english_sentences(pipeline, treebanks, texts, names))
     english += [*_pieces_with_rare_words(english), *_with_foreign_names(pipeline, sentences)]
+    english += [*_in_slang(sentences), *_with_names_swapped(treebank)]
     foreign = list(_foreign_sentences(pipeline, treebanks))
     test = train_test(english, foreign, list(features.vocabulary.lexicon_words))
     section = {"layers": [*pipeline.layers, *pipeline.derived_layers], "language_test": test}
     card = {**(pipeline.card or {}), "lang": "en", "test of language": _credits()}
     return replace(pipeline, english=EnglishRules.from_section(section, pipeline.first), card=card)
+
+
+def _in_slang(sentences: list[list[str]]) -> Iterator[list[str]]:
+    """Yield short pieces in lower case, in which half the words are as people type them in chat."""
+    rng, slang = random.Random(0), SLANG.split()
+    for words in rng.sample(sentences, len(sentences) // 4):
+        first = rng.randrange(len(words))
+        piece = words[first : first + PIECE_WORDS]
+        yield [rng.choice(slang) if rng.random() < 0.5 else word.lower() for word in piece]
 
 
 def with_foreign_label(pipeline: Pipeline, sentences: list[list[str]]) -> Pipeline:
@@ -245,6 +267,22 @@ def _with_foreign_names(pipeline: Pipeline, sentences: list[list[str]]) -> Itera
         local = faker[LOCALES[i % len(LOCALES)]]
         text = f"{local.name()}, {local.name()}" if i % 2 else local.address().replace("\n", ", ")
         yield [*chain(*pipeline.segment(text).batch.to_lists()), *sentence]
+
+
+def _with_names_swapped(corpus: fasttag.Corpus) -> Iterator[list[str]]:
+    """Yield the words around each name or subject, with long names from abroad in its place."""
+    faker, rng = Faker(LOCALES), random.Random(0)
+    faker.seed_instance(1)
+
+    def name() -> list[str]:
+        local = faker[rng.choice(LOCALES)]
+        particles = rng.choice(PARTICLES).split()
+        return [*local.first_name().split(), *particles, *local.last_name().split()]
+
+    for words, tags in zip(corpus.tokens, corpus.labels, strict=True):
+        for i, (tag, after) in enumerate(pairwise(tags)):
+            if tag == "PROPN" and after == "VERB":
+                yield [*name(), *words[i + 1 : i + 1 + rng.randint(1, 3)], *name()]
 
 
 def _foreign_sentences(pipeline: Pipeline, treebanks: Path) -> Iterator[list[str]]:
