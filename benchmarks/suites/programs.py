@@ -21,7 +21,7 @@ EVERY = ("upos", "xpos", "feats", "lemma", "np", "ner")
 N_DISTINCT_WORDS = 300_000
 NOTE = (
     "The first pass of a freshly loaded model over all of the text, with its stages open: the "
-    "median of seven processes. A paragraph is five sentences. litsea is trained on EWT with its "
+    "median of five processes. A paragraph is five sentences. litsea is trained on EWT with its "
     "fast features; it gives tags alone, and finds no sentences."
 )
 
@@ -87,7 +87,7 @@ def raw_text(bench: Bench) -> Iterator[Table | Target]:
             for name, (program, cut, _) in PROGRAMS.items()
         },
     }
-    rate = {key: its["rate"] for key, its in bench.race(jobs, rounds=7).items()}
+    rate = {key: its["rate"] for key, its in bench.race(jobs, rounds=5).items()}
     rows = [[name, rate[name], rate[name] / rate[cut]] for name, (_, cut, _) in PROGRAMS.items()]
     rows += [["litsea, for each paragraph", rate[as_paragraphs], 1]]
     rows += [["litsea, for each sentence", rate[as_sentences], 1]]
@@ -103,29 +103,30 @@ def token_lists(bench: Bench) -> Iterator[Table | Target]:
     task = Task("English")
     bench.train(task, [PERCEPTRON, RUSTLING])
     start = "import sys; sys.path[:0] = sys.argv[1:]; import fasttag; fasttag.tag_text('Go on.')"
-    jobs: dict[Any, Job] = {
+    jobs: dict[str, Job] = {
         "perceptron": bench.tagging(PERCEPTRON, task),
         "bundled": bench.first_pass(partial(load_bundled, "upos")),
     }
     starts = {"now": partial(python, start)}
     if bench.baseline:
-        jobs |= {(name, "then"): partial(run_in, bench.baseline, jobs[name]) for name in jobs}
+        jobs |= {f"{name}, baseline": partial(run_in, bench.baseline, jobs[name]) for name in jobs}
         starts["then"] = partial(python, start, bench.baseline)
     jobs["rustling"] = bench.tagging(RUSTLING, task)
-    rate = {key: its["rate"] for key, its in bench.race(jobs, rounds=7).items()}
-    rows = [[str(key), rate[key], rate[key] / rate["rustling"]] for key in rate]
+    rate = {key: its["rate"] for key, its in bench.race(jobs, rounds=5).items()}
+    rows = [[key, rate[key], rate[key] / rate["rustling"]] for key in rate]
     yield Table("Token lists", {"Tagger": "", "Tokens/s": ",.0f", "× rustling": ".1f"}, rows)
     for name, goal in [("perceptron", 20), ("bundled", 16)]:
         yield at_least(goal, f"Token lists, {name} ÷ rustling", rate[name] / rate["rustling"])
         if bench.baseline:
-            yield at_least(1.3, f"Token lists, {name} ÷ baseline", rate[name] / rate[name, "then"])
+            gain = rate[name] / rate[f"{name}, baseline"]
+            yield at_least(1.3, f"Token lists, {name} ÷ baseline", gain)
     if bench.baseline:
         now, then = (its["seconds"] for its in bench.race(starts, rounds=21).values())
         yield at_most(1, "Start-up time ÷ baseline", now / then)
 
 
 def opened(program: Program) -> Program:
-    program(["Load it."])
+    program(["Load it.", "Und lade auch die Erkennung der Sprachen."])
     return program
 
 

@@ -82,7 +82,8 @@ def _record_documents(
     names = [name or "" for _, name in columns]
     records = read_records(path, format, encoding=encoding, on_error=on_error, columns=names)
     unit = "line" if format == "jsonl" else "row"
-    head, seen = [], {}
+    head = []
+    seen: dict[str, None] = {}
     for number, record in islice(records, _KEY_ROWS):
         head.append((number, record))
         seen |= dict.fromkeys(record)

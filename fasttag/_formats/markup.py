@@ -54,7 +54,7 @@ def _from_vtt(source: str) -> str:
     import webvtt
 
     try:
-        return _one_a_line([cue.text for cue in webvtt.from_string(source)])
+        return _one_a_line([cue.text for cue in webvtt.from_string(source).captions])
     except (webvtt.errors.MalformedFileError, webvtt.errors.MalformedCaptionError) as error:
         raise ValueError(error) from None
 

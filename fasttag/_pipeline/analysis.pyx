@@ -64,7 +64,7 @@ cdef class Analysis:
                 if words.flags[i] & IS_FUSED
             },
             "tags": plain(self.tags),
-            "layers": {name: plain(self.column(name), name in span_layers) for name in self.layers()},
+            "layers": {x: plain(self.column(x), x in span_layers) for x in self.layers()},
             "span_layers": span_layers,
         }
 

@@ -57,8 +57,10 @@ cdef class ForeignTest(LanguageTest):
         cdef Name[MAX_WEIGHED] lowers
         cdef int32_t[MAX_WEIGHED] indexes
         cdef int i
+        cdef bint is_capital
         for i in range(n):
-            read_word(&readings[i], words[i].data, words[i].size, lexemes[i].flags & IS_CAPITAL != 0)
+            is_capital = lexemes[i].flags & IS_CAPITAL != 0
+            read_word(&readings[i], words[i].data, words[i].size, is_capital)
             lowers[i] = name_at(readings[i].lower, readings[i].size)
             self.words.expect(&lowers[i])
         for i in range(n):
@@ -98,7 +100,7 @@ cdef void read_word(
 ) noexcept nogil:
     cdef const char* end = text + size
     cdef char* out = reading.lower
-    cdef int n = 0, symbol, last = EDGE, script = ASCII
+    cdef int n = 0, n_repeats = 0, symbol, last = EDGE, script = ASCII
     cdef uint32_t code
     while text < end and n < MAX_LETTERS:
         code = read_character(&text, end)
@@ -110,6 +112,8 @@ cdef void read_word(
             script = max(script, script_of(code))
         out = write_character(out, code)
         symbol = code - c"a" if c"a" <= code <= c"z" else EDGE if code < 128 else ACCENTED
+        n_repeats = n_repeats + 1 if symbol == last < EDGE else 0
+        script = max(script, CODE * (n_repeats == 2))  # "sooo" is in no language
         n += 1
         reading.features[n], last = N_KINDS + last * N_SYMBOLS + symbol, symbol
     reading.features[n + 1] = N_KINDS + last * N_SYMBOLS + EDGE

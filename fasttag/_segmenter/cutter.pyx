@@ -383,9 +383,10 @@ cdef class Cutter:
                 names[i] = name_at(self.out.batch.token(token), self.out.batch.token_size(token))
                 self.vocab.words.expect(&names[i])
             for i in range(n):
-                self.out.batch.word_ids[group[i].token] = self.vocab.intern(&names[i])
+                word_id = self.vocab.intern(&names[i])
+                self.out.batch.word_ids[group[i].token] = word_id
                 if group[i].piece:
-                    group[i].piece[0] = Piece(group[i].start, self.out.batch.word_ids[group[i].token])
+                    group[i].piece[0] = Piece(group[i].start, word_id)
             group += n
         self.unnumbered.clear()
         return 0

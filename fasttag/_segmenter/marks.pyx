@@ -43,7 +43,8 @@ cdef Verdict judge_trailing(int left, int right, bint is_last, Trail* trail) noe
     """
     cdef bint follows_end_mark = left & IS_TRAILING and trail.has_end_mark
     trail.has_end_mark = follows_end_mark or left & HAS_END_MARK
-    trail.is_whole_sentence &= left & IS_TRAILING != 0
+    cdef bint opens_two_quotes = left & HAS_NO_WORD and right & OPENS_QUOTE
+    trail.is_whole_sentence &= left & IS_TRAILING != 0 or opens_two_quotes
     if right & IS_TRAILING or right & HAS_NO_WORD and is_last or trail.is_whole_sentence:
         return NO
     trail.has_end_mark = False
@@ -67,6 +68,8 @@ cdef Verdict judge_inner_marks(ChunkReader reader, Py_ssize_t unit) noexcept nog
     """Judge a cut before this unit. In a script without spaces, sentences end at such cuts."""
     cdef const char* kinds = reader.kinds.data()
     if unit > reader.last_word_unit or is_trailing(reader, unit):
+        return NO
+    if unit <= 4 and kinds[1] == kinds[unit - 1] == c"." and kinds[unit - 2] in b" .":  # "...But"
         return NO
     if kinds[unit] == c"-" and kinds[unit - 2] == c"X":  # "J.-P."
         return NO

@@ -65,8 +65,8 @@ def match_gold_layers(
     if gold.can_be_read_twice and (len(matched) == 1 or added_layers(pipeline)):
         # The file may not name its columns, so its tags must tell which layer each one is.
         others = [[x] for x in pipeline.layers + pipeline.derived_layers if x != LEMMA]
-        for names in [dict.fromkeys([pipeline.layers[0], *matched]), *others]:
-            if found := {x: x for x in names if _fits(gold.first_tags(x), pipeline.tag_set(x))}:
+        for guess in [dict.fromkeys([pipeline.layers[0], *matched]), *others]:
+            if found := {x: x for x in guess if _fits(gold.first_tags(x), pipeline.tag_set(x))}:
                 return found
     return matched
 

@@ -48,11 +48,12 @@ def as_texts(texts: Any) -> pa.ChunkedArray:
         return as_texts([text and _SURROGATE.sub("\ufffd", text) for text in rows])
 
 
-def _missing(value: object, index: int) -> None:
-    """Refuse what is neither a string nor None, NaN or pandas' NA."""
+def _missing(value: object, index: int) -> str | None:
+    """Return None for None, NaN or pandas' NA, and refuse anything else."""
     is_nan = isinstance(value, float | np.floating) and np.isnan(value)
     if not (value is None or is_nan or type(value).__name__ == "NAType"):
         raise not_a_text(value, index)
+    return None
 
 
 def as_chunked(column: Any) -> pa.ChunkedArray:

@@ -26,7 +26,7 @@ Offsets = Sequence[tuple[int, int, str]]
 """The start, end and label of each span, in characters, which no merging of tokens changes."""
 
 # `Doc.from_docs` warns of any key that does not have the form of an extension's.
-_CHUNKS = ("._.", "fasttag_noun_chunks", 0, None)
+_CHUNKS: Any = ("._.", "fasttag_noun_chunks", 0, None)
 _UNHASHED_CHUNKS = "fasttag_noun_chunks"  # in documents that earlier releases stored
 _SPACY_LABELS = {"PER": "PERSON", "LOC": "GPE"}
 
@@ -99,9 +99,10 @@ def set_entities(docs: list[Doc], pipeline: Pipeline) -> None:
 
 def entity_labels(pipeline: Pipeline) -> dict[str, str]:
     """Map the model's kinds of name to spaCy's labels. A span of no kind gets its layer's name."""
-    layer = pipeline.name_layer
+    if (layer := pipeline.name_layer) is None:
+        return {}
     is_bundled = layer in pipeline.bundled_layers
-    kinds = {tag[2:] for tag in (layer and pipeline.tag_set(layer)) or () if tag != "O"}
+    kinds = {tag[2:] for tag in pipeline.tag_set(layer) or () if tag != "O"}
     return {kind: _SPACY_LABELS.get(kind, kind) if is_bundled else kind or layer for kind in kinds}
 
 

@@ -51,7 +51,8 @@ def tag_frame(
     [['a', 'The rooms']]
     """
     options = {"layers": layers, "spans": spans, "line_sentences": line_sentences}
-    rows = series if isinstance(series, pd.Series | str | pd.DataFrame) else pd.Series([*series])
+    is_whole = isinstance(series, pd.Series | str | pd.DataFrame)
+    rows: Any = series if is_whole else pd.Series([*series])
     table = tag_table(_to_arrow(rows), model, lang=lang, n_jobs=n_jobs, **options)  # type: ignore[arg-type]
     frame = table.to_pandas()
     frame["id"] = rows.index.to_flat_index().take(frame["id"].to_numpy())

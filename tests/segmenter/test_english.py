@@ -94,3 +94,15 @@ def test_a_users_words_are_saved_with_the_model(tmp_path):
     assert cut(text) != expected
     for copy in (tagger, fasttag.load(tmp_path / "m"), pickle.loads(pickle.dumps(tagger))):
         assert cut(text, copy) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "“\u200a‘To speak or not to speak,’ a man said.”",
+        "...But I never saw it.",
+        'Which Person From "The Night Shift" Are You',
+    ],
+)
+def test_marks_and_quoted_titles_make_no_sentence(text):
+    assert [sentence.text for sentence in fasttag.tag_text(text)] == [text]

@@ -77,6 +77,8 @@ cdef bint forbids_end(Gap gap) noexcept nogil:
     if left.flags & IS_CLOSED and gap.right.start == SMALL:
         return True
     # In a headline, capitals say nothing: "Are You More Of A Cat Person"
+    if left.flags & IS_QUOTED and gap.before.start == gap.right.start == gap.after.start == CAPITAL:
+        return True
     return left.first_classes & (STARTER | COMMON) and not left.flags and (
         gap.before.start == left.start == gap.right.start == CAPITAL and gap.after.start != SMALL
     )
