@@ -63,6 +63,7 @@ cdef class Guesser:
     cdef int _list_candidates(self, bint inflects) except -1 nogil
     cdef int _try_listed(self, int spelling) except -1 nogil
     cdef void _drop_invented(self) noexcept nogil
+    cdef bint _ends_in_known(self, Candidate candidate) noexcept nogil
     cdef int _try_edit(self, int32_t edit) except -1 nogil
     cdef int _try_stem(self, int stop) except -1 nogil
     cdef int _keep(self, Candidate candidate) except -1 nogil

@@ -6,7 +6,7 @@ w · f(word, tags, candidate). Saved weights depend on these features: see `FEAT
 
 cimport cython
 from libc.stdint cimport INT32_MIN
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memchr, memcmp, memcpy
 
 from fasttag._lemmas.letters cimport (
     ALL, FIRST, N_CAPITALS, NONE, read_letters, write_capitalised, write_changed
@@ -183,11 +183,23 @@ cdef class Guesser:
         cdef int evidence = OWN_LEMMA if is_familiar else ~0
         cdef size_t i, n_kept = 1
         for i in range(1, self.candidates.size()):
-            if self.candidates[i].listed & evidence or self._known(self.candidates[i].lemma):
+            if self.candidates[i].listed & evidence or self._ends_in_known(self.candidates[i]):
                 self.candidates[n_kept] = self.candidates[i]
                 n_kept += 1
-        if n_kept > 1 or own.listed or self._known(own.lemma):
+        if n_kept > 1 or own.listed or self._ends_in_known(own):
             self.candidates.erase(self.candidates.begin() + n_kept, self.candidates.end())
+
+    cdef bint _ends_in_known(self, Candidate candidate) noexcept nogil:
+        """Return whether the lemma is known, or its part after a hyphen is, as in `re-run`."""
+        if self._known(candidate.lemma):
+            return True
+        if not memchr(self.word.lower, c"-", self.word.lower_starts[self.word.n]):
+            return False
+        cdef char* end = self._write(self.text, candidate, LOWER)
+        cdef char* start = end
+        while start > self.text and start[-1] != c"-":
+            start -= 1
+        return self._known(self.lemmas.find(start, end - start)) != NULL
 
     cdef int _try_edit(self, int32_t edit) except -1 nogil:
         cdef Letters* word = self.word

@@ -25,6 +25,7 @@ def lemma_in(text, word):
         ("Let s be the speed.", "s"),
         ("I will loose the dogs.", "loose"),
         ("We work for GNOFHAC now.", "GNOFHAC"),
+        ("The test was re-run twice.", "re-run"),
     ],
 )
 def test_a_correct_word_is_its_own_lemma(text, word):
