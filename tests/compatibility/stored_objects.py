@@ -151,6 +151,11 @@ PICKLES = {
         lambda spans: [(span.to_dict(), ask_tokens([span.tokens])) for span in spans],
         "fasttag",
     ),
+    "doc": (
+        lambda: saved("staged_tagger").tag_text(specimens.TEXT),
+        lambda doc: doc.to_dict(),
+        "fasttag",
+    ),
     "lemmatizer": (
         lambda: fasttag.WordNetLemmatizer(saved("staged_tagger")),
         lambda lemmatizer: lemmatizer.lemmatize("ducks"),
