@@ -8,23 +8,23 @@ from fasttag._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from fasttag._estimator import ConvergenceWarning, NotFittedError
+    from fasttag._evaluation.evaluate import Evaluation, evaluate, suspect_tags
     from fasttag._evaluation.mistakes import Mistake
-    from fasttag._evaluation.public import Evaluation, evaluate, suspect_tags
     from fasttag._files.reading import read_texts
     from fasttag._files.tagging import tag_file
     from fasttag._formats.corpus import Corpus, read_corpus
-    from fasttag._general.log_linear import LogLinearModel
-    from fasttag._general.structured_perceptron import StructuredPerceptron
+    from fasttag._general_models.log_linear import LogLinearModel
+    from fasttag._general_models.structured_perceptron import StructuredPerceptron
     from fasttag._language_model.model import LogLinearLanguageModel
     from fasttag._languages.installing import install
     from fasttag._languages.models import load_bundled, load_language, tag_text, tag_texts
+    from fasttag._linear_chain.features.templates import Template, default_templates
     from fasttag._loading import load
     from fasttag._search.counting import count, keyness
     from fasttag._search.pattern import Pattern
     from fasttag._sparse.active_features import ActiveFeatures
     from fasttag._taggers.loglinear import CRFTagger, LogLinearTagger
     from fasttag._taggers.perceptron import PerceptronTagger
-    from fasttag._tagging.features.templates import Template, default_templates
     from fasttag._training.recipe import train
     from fasttag.doc import Doc, Sentence, Span, Token
     from fasttag.integrations._nltk_words import sent_tokenize, word_tokenize
@@ -38,9 +38,9 @@ _HOMES = {
     "ConvergenceWarning": "_estimator",
     "Corpus": "_formats.corpus",
     "Doc": "doc",
-    "Evaluation": "_evaluation.public",
+    "Evaluation": "_evaluation.evaluate",
     "LogLinearLanguageModel": "_language_model.model",
-    "LogLinearModel": "_general.log_linear",
+    "LogLinearModel": "_general_models.log_linear",
     "LogLinearTagger": "_taggers.loglinear",
     "Mistake": "_evaluation.mistakes",
     "NotFittedError": "_estimator",
@@ -48,13 +48,13 @@ _HOMES = {
     "PerceptronTagger": "_taggers.perceptron",
     "Sentence": "doc",
     "Span": "doc",
-    "StructuredPerceptron": "_general.structured_perceptron",
-    "Template": "_tagging.features.templates",
+    "StructuredPerceptron": "_general_models.structured_perceptron",
+    "Template": "_linear_chain.features.templates",
     "Token": "doc",
     "WordNetLemmatizer": "integrations._wordnet",
     "count": "_search.counting",
-    "default_templates": "_tagging.features.templates",
-    "evaluate": "_evaluation.public",
+    "default_templates": "_linear_chain.features.templates",
+    "evaluate": "_evaluation.evaluate",
     "install": "_languages.installing",
     "keyness": "_search.counting",
     "load": "_loading",
@@ -64,7 +64,7 @@ _HOMES = {
     "pos_tag_sents": "integrations._pos_tag",
     "read_corpus": "_formats.corpus",
     "sent_tokenize": "integrations._nltk_words",
-    "suspect_tags": "_evaluation.public",
+    "suspect_tags": "_evaluation.evaluate",
     "tag_text": "_languages.models",
     "tag_texts": "_languages.models",
     "read_texts": "_files.reading",

@@ -14,8 +14,8 @@ _CLASSES = {
     "perceptron-tagger": "_taggers.perceptron:PerceptronTagger",
     "loglinear-tagger": "_taggers.loglinear:LogLinearTagger",
     "crf-tagger": "_taggers.loglinear:CRFTagger",
-    "loglinear-model": "_general.log_linear:LogLinearModel",
-    "structured-perceptron": "_general.structured_perceptron:StructuredPerceptron",
+    "loglinear-model": "_general_models.log_linear:LogLinearModel",
+    "structured-perceptron": "_general_models.structured_perceptron:StructuredPerceptron",
     "language-model": "_language_model.model:LogLinearLanguageModel",
 }
 

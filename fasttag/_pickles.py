@@ -1,7 +1,7 @@
-"""Open pickles of the first release, which name private modules and hold private attributes.
+"""Open pickles of earlier releases, which name private modules that have since moved.
 
-A later pickle of a model names only `fasttag` and holds a model file's bytes. So this table grows
-only if a class of results, or a corpus's sentence, is moved.
+`pickle` imports a class's module by its old name, so only an import finder can answer it. A pickle
+of a model now names just `fasttag`, and holds a model file's bytes.
 """
 
 from __future__ import annotations
@@ -12,43 +12,44 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-# For each module that is gone, where its classes are now. The others are where they were: see
-# tests/compatibility/stored-1.
+# Each module that is gone, and the one that now has its classes. The pickles in
+# tests/compatibility name these, and others that are still where they were.
 _MOVED = {
-    "fasttag._language_model.predictor": {"Predictor": "._language_model.next_word:NextWord"},
-    "fasttag._tagging.inspection": {
-        "Contribution": "._tagging.predict.inspection:Contribution",
-        "Explanation": "._tagging.predict.inspection:Explanation",
-    },
-    "fasttag._tagging.loglinear_taggers": {
-        "CRFTagger": ":CRFTagger",
-        "LogLinearTagger": ":LogLinearTagger",
-    },
-    "fasttag._tagging.perceptron_tagger": {"PerceptronTagger": ":PerceptronTagger"},
-    "fasttag._tagging.tagger": {"ScoredTags": "._taggers.tagger:ScoredTags"},
-    "fasttag._tagging.templates": {
-        "Template": ":Template",
-        "default_templates": ":default_templates",
-    },
-    "fasttag._tagging.vocabulary": {"Lexicon": "._tagging.features.vocabulary:Lexicon"},
-    "fasttag._text.segmented": {"Token": ":Token"},
-    "fasttag._bundled": {"load_bundled": ":load_bundled", "tag_text": ":tag_text"},
+    "fasttag._bundled": "fasttag",
+    "fasttag._general": "fasttag._general_models",
+    "fasttag._general.feature_index": "fasttag._general_models.feature_index",
+    "fasttag._general.log_linear": "fasttag",
+    "fasttag._general.structured_perceptron": "fasttag",
+    "fasttag._general.weights": "fasttag._general_models.weights",
+    "fasttag._language_model.predictor": "fasttag._language_model.next_word",
+    "fasttag._tagging": "fasttag._linear_chain",
+    "fasttag._tagging.inspection": "fasttag._linear_chain.predict.inspection",
+    "fasttag._tagging.loglinear_taggers": "fasttag",
+    "fasttag._tagging.perceptron_tagger": "fasttag",
+    "fasttag._tagging.predict": "fasttag._linear_chain.predict",
+    "fasttag._tagging.predict.inspection": "fasttag._linear_chain.predict.inspection",
+    "fasttag._tagging.tagger": "fasttag._taggers.tagger",
+    "fasttag._tagging.templates": "fasttag",
+    "fasttag._tagging.vocabulary": "fasttag._linear_chain.features.vocabulary",
+    "fasttag._text": "fasttag._batches",
+    "fasttag._text.segmented": "fasttag",
 }
+_RENAMED = {"Predictor": "NextWord"}
 
 
 class _MovedModules:
-    """Python asks this finder last, for a module that no other has found."""
+    """An import finder that Python asks last, and that answers only for the names above."""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name in _MOVED else None  # type: ignore[arg-type]
+        loader: Any = self
+        return ModuleSpec(name, loader, is_package=True) if name in _MOVED else None
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        for name, place in _MOVED[module.__name__].items():
-            home, _, new_name = place.partition(":")
-            setattr(module, name, getattr(import_module(f"fasttag{home}"), new_name))
+        home = import_module(_MOVED[module.__name__])
+        vars(module)["__getattr__"] = lambda name: getattr(home, _RENAMED.get(name, name))
 
 
 def find_moved_modules() -> None:

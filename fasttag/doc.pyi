@@ -1,10 +1,10 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, final
 
+from fasttag._batches.column import Layer
 from fasttag._pipeline.analysis import Analysis
 from fasttag._pipeline.runner import Runner
 from fasttag._segmenter.segmented import Segmented
-from fasttag._text.column import Layer
 
 @final
 class Token(Hashable):

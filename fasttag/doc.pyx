@@ -6,7 +6,7 @@ from itertools import chain
 from fasttag._estimator import MissingLayerError
 from fasttag._formats.sentence import NOUN_PHRASES
 from fasttag._pipeline.analysis import missing_layer
-from fasttag._text.column import layer_names, zipped
+from fasttag._batches.column import layer_names, zipped
 
 cimport cython
 from cpython.list cimport PyList_Append
@@ -14,9 +14,9 @@ from cpython.list cimport PyList_Append
 from fasttag._pipeline.analysis cimport Analysis, new_analysis
 from fasttag._pipeline.runner cimport Runner
 from fasttag._segmenter.segmented cimport Segmented
-from fasttag._text.batch cimport TokenBatch
-from fasttag._text.column cimport Column
-from fasttag._text.spans cimport Spans
+from fasttag._batches.batch cimport TokenBatch
+from fasttag._batches.column cimport Column
+from fasttag._batches.spans cimport Spans
 
 cdef extern from "Python.h":
     int PyGC_Disable()

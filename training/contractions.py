@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from fasttag._batches.batch import TokenBatch
 from fasttag._formats.sentence import LEMMA, Sentence
 from fasttag._lemmas.context import Context
 from fasttag._lemmas.lemma_model import LemmaModel
 from fasttag._lemmas.word_table import WordTable
-from fasttag._text.batch import TokenBatch
 
 # Each contraction's spellings, its XPOS and its two lemmas. A `'d` that is tagged VBD is `have`.
 CHOICES = [

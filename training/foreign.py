@@ -26,14 +26,14 @@ from sklearn.linear_model import LogisticRegression
 
 import fasttag
 from fasttag._languages import catalogue
-from fasttag._pipeline.english import FEATURE_SET, FOREIGN_TAGS, EnglishRules
-from fasttag._pipeline.foreign import N_FEATURES, word_features
+from fasttag._linear_chain.features.history import History
+from fasttag._linear_chain.features.template_features import TemplateFeatures
+from fasttag._linear_chain.labels.label_set import LabelSet
+from fasttag._linear_chain.model.weight_matrix import WeightMatrix
 from fasttag._pipeline.pipeline import Pipeline
-from fasttag._tagging.features.history import History
-from fasttag._tagging.features.template_features import TemplateFeatures
-from fasttag._tagging.labels.label_set import LabelSet
-from fasttag._tagging.model.weight_matrix import WeightMatrix
-from fasttag._text.folding import fold
+from fasttag._stages.english_rules import FEATURE_SET, FOREIGN_TAGS, EnglishRules
+from fasttag._stages.language_test import N_FEATURES, word_features
+from fasttag._words.folding import fold
 from training.card import model_card
 from training.lexicons import inflections, spacy_table
 from training.texts import TEXTS, key_of, sentences_of
@@ -63,7 +63,7 @@ OWN_VALUE, PAIR_VALUE, LENGTH_VALUE = 0.5, 0.15, 0.3
 REGULARISATION = 0.3  # scikit-learn's C
 SCALE = 16  # stored weights are integers, in this many parts of a unit of log-odds
 N_LENGTHS = 16
-FIRST_CODE, FIRST_OTHER_SCRIPT, N_KINDS = (n * N_LENGTHS for n in (4, 6, 8))  # as in foreign.pyx
+FIRST_CODE, FIRST_OTHER_SCRIPT, N_KINDS = (n * N_LENGTHS for n in (4, 6, 8))  # language_test.pyx
 
 SLANG = """
     u ur r y k ya yu n im ive dont cant didnt thats whats gonna wanna gotta dunno lemme gimme ima

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from fasttag._batches.sentences import Example
 from fasttag._formats.conllu import read_conllu
 from fasttag._formats.sentence import LEMMA, NO_TAG, Sentence
-from fasttag._pipeline.lemma_stage import LemmaStage
-from fasttag._pipeline.lemma_training import lemma_examples, with_lemmatiser
 from fasttag._pipeline.pipeline import Pipeline
-from fasttag._text.sentences import Example
+from fasttag._stage_training.lemmas import lemma_examples, with_lemmatiser
+from fasttag._stages.lemma_stage import LemmaStage
 from training.contractions import learn_contractions
 from training.word_forms import LIKELIER_SINGULARS, commonness, tagged_forms, word_list
 

@@ -15,13 +15,13 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from fasttag import Template
+from fasttag._batches.batch import TokenBatch
+from fasttag._linear_chain.features.template_features import TemplateFeatures
+from fasttag._linear_chain.features.vocabulary import FIRST_VALUE
+from fasttag._linear_chain.model.weight_matrix import WeightMatrix
 from fasttag._pipeline.pipeline import Pipeline
-from fasttag._pipeline.training import Design
 from fasttag._sparse.name_index import NameIndex
-from fasttag._tagging.features.template_features import TemplateFeatures
-from fasttag._tagging.features.vocabulary import FIRST_VALUE
-from fasttag._tagging.model.weight_matrix import WeightMatrix
-from fasttag._text.batch import TokenBatch
+from fasttag._stage_training.first_stage import TaggerConfig
 
 # The others are one token in 800, and would make every row of scores longer.
 N_BUNDLES = 112
@@ -57,7 +57,7 @@ VERBS = {
 }
 
 
-def feature_design() -> Design:
+def feature_design() -> TaggerConfig:
     subject, pronoun = ("nearest:subject", -8), ("nearest:pronoun", -8)
     verb, tag = ("nearest:verb", -8), ("xpos", 0)
     # With none at another offset, a word that its own record settles costs one lookup.
@@ -74,7 +74,7 @@ def feature_design() -> Design:
         [pronoun, ("upos", -1)],
         [("upos", -1), ("nearest:subject", 3)],
     ]
-    return Design(
+    return TaggerConfig(
         layers="feats",
         order=1,
         templates=[

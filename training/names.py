@@ -23,14 +23,14 @@ from typing import TypeVar
 
 import fasttag
 from fasttag import Template
+from fasttag._batches.batch import TokenBatch
+from fasttag._linear_chain.train.dev_set import DevSet
+from fasttag._linear_chain.train.fit import fit
+from fasttag._linear_chain.train.perceptron_learner import PerceptronLearner
+from fasttag._linear_chain.train.training_data import StartingPoint, read
 from fasttag._pipeline.pipeline import Pipeline
-from fasttag._pipeline.tagger_stage import TaggerStage
-from fasttag._pipeline.training import Design
-from fasttag._tagging.train.dev_set import DevSet
-from fasttag._tagging.train.fit import Start, fit
-from fasttag._tagging.train.perceptron_learner import PerceptronLearner
-from fasttag._tagging.train.training_data import read
-from fasttag._text.batch import TokenBatch
+from fasttag._stage_training.first_stage import TaggerConfig
+from fasttag._stages.tagger_stage import TaggerStage
 from training import names_lexicons
 from training.card import NAME_CREDITS
 from training.lexicons import Lexicon
@@ -233,9 +233,11 @@ class Recipe:
         text = read(examples, TokenBatch(), n_layers=1)
         print(f"Training on {text.batch.n_tokens:,} tokens", file=sys.stderr)
         self.base.annotate(text.batch, READS)
-        features = Design(templates=templates(), lexicons=self.lexicons).word_features(READS)
+        features = TaggerConfig(templates=templates(), lexicons=self.lexicons).word_features(READS)
         learner = PerceptronLearner(max_iter=n_passes, margin=3)
-        model, record = fit(text, Start(features, [LAYER], 1), learner, max_features=n_weights)
+        model, record = fit(
+            text, StartingPoint(features, [LAYER], 1), learner, max_features=n_weights
+        )
         return TaggerStage(model, record, (LAYER,), "bio")
 
     def _read(self, part: str) -> dict[str, list[Example]]:

@@ -6,8 +6,8 @@ import random
 from collections.abc import Iterator
 
 from fasttag import Corpus, Template
-from fasttag._pipeline.training import Design
-from fasttag._text.sentences import Example
+from fasttag._batches.sentences import Example
+from fasttag._stage_training.first_stage import TaggerConfig
 from training.lexicons import common_words, inflections
 
 N_WEIGHTS = 200_000
@@ -15,7 +15,7 @@ COMMA_SHARE = 0.12
 N_COMMON_WORDS = 5000
 
 
-def phrase_design() -> Design:
+def phrase_design() -> TaggerConfig:
     """Only three conjunctions hold a word, and so need a hash."""
     near, wide = (-1, 0, 1), (-2, -1, 0, 1, 2)
     singles = dict.fromkeys(["lower", "upos", "xpos"], wide)
@@ -34,7 +34,7 @@ def phrase_design() -> Design:
     ]
     modifiers = dict.fromkeys(_words_of("ADJ"), "adjective") | {",": "comma"}
     lexicons = {"modifier": modifiers}
-    return Design(
+    return TaggerConfig(
         layers="np", order=1, templates=templates, lexicons=lexicons, max_features=N_WEIGHTS
     )
 

@@ -11,11 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import fasttag
-from fasttag._pipeline.layer_training import with_layer
+from fasttag._batches.column import Layer
+from fasttag._linear_chain.train.perceptron_learner import PerceptronLearner
 from fasttag._pipeline.pipeline import Pipeline
-from fasttag._pipeline.training import Lesson
-from fasttag._tagging.train.perceptron_learner import PerceptronLearner
-from fasttag._text.column import Layer
+from fasttag._stage_training.first_stage import TrainingRun
+from fasttag._stage_training.later_stage import with_layer
 from training.lemmas import with_english_lemmas
 from training.morphology import common_bundles, feature_design, with_sure_words
 from training.phrases import phrase_design, with_comma_copies
@@ -33,15 +33,15 @@ def with_segmenter(pipeline: Pipeline, treebank: Path) -> Pipeline:
 def with_features(pipeline: Pipeline, treebank: Path) -> Pipeline:
     train, dev = (_read(treebank, part, "feats") for part in ("train", "dev"))
     train.labels = common_bundles(train.labels)
-    lesson = Lesson(_pairs(train), _pairs(dev), PerceptronLearner(margin=1.5, dropout=0.2))
-    pipeline = with_layer(pipeline, feature_design(), lesson)
+    run = TrainingRun(_pairs(train), _pairs(dev), PerceptronLearner(margin=1.5, dropout=0.2))
+    pipeline = with_layer(pipeline, feature_design(), run)
     return _hurried(with_sure_words(pipeline, train.tokens), "feats", beam=FEATURE_BEAM)
 
 
 def with_phrases(pipeline: Pipeline, treebank: Path) -> Pipeline:
     examples = with_comma_copies(_read(treebank, "train", ("xpos", "np")))
-    lesson = Lesson(examples, _pairs(_read(treebank, "dev", "np")), PerceptronLearner(margin=2))
-    return _hurried(with_layer(pipeline, phrase_design(), lesson), "np", caution=PHRASE_CAUTION)
+    run = TrainingRun(examples, _pairs(_read(treebank, "dev", "np")), PerceptronLearner(margin=2))
+    return _hurried(with_layer(pipeline, phrase_design(), run), "np", caution=PHRASE_CAUTION)
 
 
 PARTS = {

@@ -14,7 +14,7 @@ from benchmarks.report import Table, Target, at_least
 from benchmarks.suites.arrow import as_column, load_arrow
 from benchmarks.systems import RUSTLING, Predict, Sentences, load_bundled
 from fasttag._lemmas.word_lists import simplemma_lists
-from fasttag._pipeline.lemma_training import lemma_examples, with_lemmatiser
+from fasttag._stage_training.lemmas import lemma_examples, with_lemmatiser
 
 EVERY_LAYER = ("upos", "xpos", "feats", "lemma", "np")
 LEMMA_GOALS = {"English": 97.7, "French": 98.5, "Turkish": 91.6, "Portuguese": 98.2}

@@ -15,8 +15,8 @@ import fasttag.integrations.spacy
 from benchmarks.bench import LONG, SHORT, Bench
 from benchmarks.report import Table, Target, at_least
 from benchmarks.text import spaces_after
-from fasttag._text.column import Column
-from fasttag._text.spans import find_spans
+from fasttag._batches.column import Column
+from fasttag._batches.spans import find_spans
 
 LENGTHS = {"The first 10,000": SHORT, "A million": LONG}
 PIPELINES = ("fasttag", "en_core_web_sm")

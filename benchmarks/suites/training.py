@@ -11,7 +11,7 @@ from benchmarks.processes import Figures, command, timed
 from benchmarks.report import Table, Target, at_least, at_most
 from fasttag import CRFTagger, LogLinearTagger
 from fasttag._learning.objective import Objective
-from fasttag._tagging.train import likelihood_learner
+from fasttag._linear_chain.train import likelihood_learner
 
 N_PASSES = 15
 

@@ -11,7 +11,7 @@ import click
 from fasttag._cli import options, reports
 from fasttag._cli.models import open_word_tagger
 from fasttag._cli.streams import standard_output
-from fasttag._evaluation.public import Evaluation, evaluate_systems
+from fasttag._evaluation.evaluate import Evaluation, evaluate_systems
 from fasttag._evaluation.scoring import MistakeFilter
 from fasttag._files.outputs import check_output
 from fasttag._formats.corpus import CorpusFiles

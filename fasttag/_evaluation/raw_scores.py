@@ -18,14 +18,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fasttag._batches.batch import TokenBatch
+from fasttag._batches.column import Column
+from fasttag._batches.spans import are_span_tags, find_spans
 from fasttag._evaluation.scores import Matches
 from fasttag._formats.sentence import LEMMA, NO_TAG, Sentence
 from fasttag._segmenter.marked_text import mark, paragraphs_of, unmark
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter import Segmenter
-from fasttag._text.batch import TokenBatch
-from fasttag._text.column import Column
-from fasttag._text.spans import are_span_tags, find_spans
 
 # The only ones that the shared task's UFeats counts.
 UNIVERSAL_FEATURES = frozenset(

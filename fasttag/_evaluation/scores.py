@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._batches.column import Column
+from fasttag._batches.spans import are_span_tags, find_spans
 from fasttag._formats.sentence import LEMMA, NO_TAG
-from fasttag._text.column import Column
-from fasttag._text.spans import are_span_tags, find_spans
 
 N_BINS = 10
 

@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._batches.batch import TokenBatch
+from fasttag._batches.column import Column, Layer, layer_names
+from fasttag._batches.sentences import paired
 from fasttag._evaluation.raw_scores import score_raw, score_sentences
 from fasttag._formats.corpus import Corpus, CorpusFiles
 from fasttag._formats.option_error import require_options
@@ -17,9 +20,6 @@ from fasttag._formats.span_alignment import TagText
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._taggers.interface import AnyTagger, pipeline_of
 from fasttag._taggers.layer_matching import match_gold_layers
-from fasttag._text.batch import TokenBatch
-from fasttag._text.column import Column, Layer, layer_names
-from fasttag._text.sentences import paired
 
 Gold = Corpus | CorpusFiles
 

@@ -3,7 +3,7 @@
 from fasttag._files.escapes import for_spreadsheets
 
 from fasttag._sparse.utf8 cimport PyUnicode_IS_ASCII, max_utf8_size, write_text
-from fasttag._text.batch cimport TokenBatch
+from fasttag._batches.batch cimport TokenBatch
 
 
 def delimited_lines(rows, char separator, as_text):

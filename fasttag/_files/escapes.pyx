@@ -4,7 +4,7 @@ import re
 
 from libc.string cimport memcpy, strlen
 
-from fasttag._text.batch cimport TokenBatch
+from fasttag._batches.batch cimport TokenBatch
 
 cdef object _FORMULA = re.compile(r'(?![+-][\d.,]+(e[+-]?\d+)?%?\Z)\s*[=+\-@]\W*[\w"]')
 

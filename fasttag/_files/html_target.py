@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
+from fasttag._batches.spans import are_span_tags
 from fasttag._files.passages import Passage
 from fasttag._files.rows import as_text
 from fasttag._files.targets import Target, document_values
 from fasttag._formats.sentence import LEMMA
-from fasttag._text.spans import are_span_tags
 from fasttag._view import PAGE_START, as_html, sentences_html
 
 

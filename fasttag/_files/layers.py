@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from fasttag._batches.spans import are_span_tags
 from fasttag._files.formats import OUTPUT_FORMATS
 from fasttag._files.targets import BREAK
 from fasttag._formats.conllu import COLUMNS
 from fasttag._formats.sentence import LEMMA
 from fasttag._taggers.interface import Pipeline
 from fasttag._taggers.layer_matching import match_layers
-from fasttag._text.spans import are_span_tags
 
 
 def layers_to_write(

@@ -8,13 +8,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from fasttag._batches.batch import TokenBatch
+from fasttag._batches.column import Column
 from fasttag._files.passages import Passage, number_sentences
 from fasttag._files.reading import Input
 from fasttag._languages import catalogue
 from fasttag._languages.routing import cut_by_language, find_languages
 from fasttag._taggers.interface import Pipeline
-from fasttag._text.batch import TokenBatch
-from fasttag._text.column import Column
 from fasttag._threads import ordered_map
 
 Tag = Callable[[Passage, Pipeline], Passage]

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._batches.batch import TokenBatch
+from fasttag._batches.column import Column
 from fasttag._formats.conllu_rows import ConlluRows
-from fasttag._text.batch import TokenBatch
-from fasttag._text.column import Column
 
 
 @dataclass

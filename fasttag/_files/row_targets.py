@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from fasttag._batches.batch import TokenBatch
+from fasttag._batches.spans import find_spans
 from fasttag._files.escapes import for_spreadsheets
 from fasttag._files.passages import Passage
 from fasttag._files.reading import Input
@@ -23,8 +25,6 @@ from fasttag._files.targets import (
 )
 from fasttag._files.writer import Writer
 from fasttag._formats.tables import import_pyarrow, loose_name, parquet_file
-from fasttag._text.batch import TokenBatch
-from fasttag._text.spans import find_spans
 from fasttag._threads import built_once
 from fasttag.integrations._buffers import write_buffers
 

@@ -8,6 +8,8 @@ from itertools import chain, islice
 
 import numpy as np
 
+from fasttag._batches.batch import TokenBatch
+from fasttag._batches.column import Column
 from fasttag._files.passages import Passage
 from fasttag._formats.conllu import COLUMNS, FORM, blocks_of
 from fasttag._formats.conllu_rows import ConlluRows
@@ -20,8 +22,6 @@ from fasttag._formats.text_files import (
     read_text,
     split_lines,
 )
-from fasttag._text.batch import TokenBatch
-from fasttag._text.column import Column
 from fasttag.integrations._buffers import read_buffers
 
 _N_SENTENCES = 1000

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from fasttag._batches.column import layer_names
 from fasttag._estimator import count_threads
 from fasttag._files.formats import OUTPUT_FORMATS, choose_format, target_class
 from fasttag._files.layers import layers_to_write
@@ -22,7 +23,6 @@ from fasttag._languages import catalogue
 from fasttag._languages.models import AUTO, shared_tagger
 from fasttag._languages.opening import model_path, open_word_tagger
 from fasttag._taggers.interface import AnyTagger, Pipeline, pipeline_of
-from fasttag._text.column import layer_names
 from fasttag._threads import ordered_map
 
 Watcher = Callable[[Iterator[Passage]], Iterator[Passage]]

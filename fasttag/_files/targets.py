@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from fasttag._batches.batch import TokenBatch
+from fasttag._batches.column import Column
 from fasttag._files.escapes import for_xml
 from fasttag._files.passages import Passage
 from fasttag._files.reading import Input
 from fasttag._files.rows import as_json, as_json_array, as_text, json_members
 from fasttag._files.writer import Field, Writer
 from fasttag._formats.conllu import COLUMNS, MISC, with_attribute
-from fasttag._text.batch import TokenBatch
-from fasttag._text.column import Column
 
 Spell = Callable[[list[Any]], Iterable[str]]
 

@@ -6,7 +6,7 @@ from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIN
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
 
 from fasttag._sparse.utf8 cimport max_utf8_size, write_character
-from fasttag._text.batch cimport TokenBatch
+from fasttag._batches.batch cimport TokenBatch
 
 ctypedef fused character:
     uint8_t

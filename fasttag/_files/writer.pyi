@@ -3,8 +3,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._batches.batch import TokenBatch
 from fasttag._files.passages import Passage
-from fasttag._text.batch import TokenBatch
 
 class Field:
     def __init__(self, ids: NDArray[np.int32], texts: TokenBatch) -> None: ...

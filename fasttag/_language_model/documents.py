@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
-from fasttag._text.composition import normal_form
+from fasttag._words.composition import normal_form
 
 Sentence = list[str]
 Document = list[Sentence]

@@ -12,8 +12,8 @@ from fasttag._loading import load
 from fasttag._threads import first_use
 
 if TYPE_CHECKING:
+    from fasttag._batches.column import Layer
     from fasttag._taggers.perceptron import PerceptronTagger
-    from fasttag._text.column import Layer
     from fasttag.doc import Doc
 
 AUTO = "auto"

@@ -14,15 +14,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._batches.batch import TokenBatch
+from fasttag._batches.column import Column, Layer
+from fasttag._batches.texts import text_lists
 from fasttag._formats.sentence import NO_TAG
 from fasttag._languages import catalogue
 from fasttag._languages.models import AUTO as AUTO
 from fasttag._languages.models import shared_tagger
 from fasttag._segmenter.segmented import Segmented
 from fasttag._taggers.interface import Pipeline, pipeline_of
-from fasttag._text.batch import TokenBatch
-from fasttag._text.column import Column, Layer
-from fasttag._text.texts import text_lists
 from fasttag._threads import first_use, ordered_map
 from fasttag.doc import Doc, split_docs
 

@@ -6,7 +6,7 @@ from fasttag._lemmas.letters cimport MAX_LETTERS, MAX_TEXT, Letters
 from fasttag._lemmas.word_graph cimport N_SPELLINGS, Listing, WordGraph
 from fasttag._lemmas.word_table cimport Row, WordTable
 from fasttag._sparse.key_index cimport KeyIndex
-from fasttag._text.batch cimport TokenBatch
+from fasttag._batches.batch cimport TokenBatch
 
 
 cdef enum:

@@ -197,7 +197,7 @@ cdef class Guesser:
             return False
         cdef char* end = self._write(self.text, candidate, LOWER)
         cdef char* start = end
-        while start > self.text and start[-1] != c"-":
+        while start > self.text and (start - 1)[0] != c"-":
             start -= 1
         return self._known(self.lemmas.find(start, end - start)) != NULL
 

@@ -13,9 +13,9 @@ from fasttag._lemmas.context import Context
 from fasttag._lemmas.rules import FIRST_FEATURE_SET, Rules
 from fasttag._lemmas.word_table import WordTable
 from fasttag._sparse.name_index import NameIndex
-from fasttag._text.folding import fold
-from fasttag._text.spelling import normalise
 from fasttag._threads import built_once
+from fasttag._words.folding import fold
+from fasttag._words.spelling import normalise
 
 Label = tuple[Any, ...]
 """A token's tags in the layers that are read. The first is its part of speech."""

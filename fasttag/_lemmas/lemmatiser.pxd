@@ -5,8 +5,8 @@ from libcpp.vector cimport vector
 from fasttag._lemmas.guesser cimport MAX_LEMMA, Guesser, Tags
 from fasttag._lemmas.word_table cimport WordTable
 from fasttag._sparse.name_index cimport Name, NameIndex
-from fasttag._text.batch cimport TokenBatch
-from fasttag._text.spelling cimport Spelling
+from fasttag._batches.batch cimport TokenBatch
+from fasttag._words.spelling cimport Spelling
 
 
 cdef enum:

@@ -14,7 +14,7 @@ from fasttag._lemmas.letters cimport MAX_TEXT, NONE, Letters, read_letters, writ
 from fasttag._lemmas.word_table cimport Rows
 from fasttag._sparse.name_index cimport name_at
 from fasttag._sparse.platform cimport prefetch
-from fasttag._text.spelling cimport WORD
+from fasttag._words.spelling cimport WORD
 
 cdef int32_t ANY = lemma_model.ANY
 
@@ -43,9 +43,9 @@ cdef class Lemmatiser:
         cdef int32_t[GROUP] entries
         cdef int i
         for i in range(n):
-            self.dictionary.words.expect(&words[i])
+            self.dictionary.words.prefetch_slot(&words[i])
         for i in range(n):
-            self.dictionary.words.expect_text(&words[i])
+            self.dictionary.words.prefetch_text(&words[i])
         for i in range(n):
             entries[i] = self.dictionary.words.find(&words[i])
             prefetch(&self.dictionary.starts[max(entries[i], 0)])

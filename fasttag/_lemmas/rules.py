@@ -8,13 +8,13 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._batches.batch import TokenBatch
 from fasttag._formats.model_file import Sections, get_array, require, require_known
 from fasttag._lemmas.guesser import ANY_CASE, KEY_BITS
 from fasttag._lemmas.letters import Capitals, describe
 from fasttag._lemmas.word_graph import WordGraph
 from fasttag._lemmas.word_table import WordTable
 from fasttag._sparse.key_index import KeyIndex
-from fasttag._text.batch import TokenBatch
 
 FEATURE_SET = "edits@2"  # letters.pyx and guesser.pyx
 FIRST_FEATURE_SET = "edits@1"

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._batches.batch import TokenBatch
 from fasttag._formats.sentence import NO_TAG
 from fasttag._learning.passes import run_passes
 from fasttag._learning.perceptron import Perceptron
@@ -27,9 +28,8 @@ from fasttag._lemmas.word_table import WordTable
 from fasttag._sparse.feature_sets import FeatureSets
 from fasttag._sparse.key_index import KeyIndex
 from fasttag._sparse.name_index import NameIndex
-from fasttag._text.batch import TokenBatch
-from fasttag._text.folding import fold
-from fasttag._text.spelling import normalise
+from fasttag._words.folding import fold
+from fasttag._words.spelling import normalise
 
 Use = tuple[str, Label, str]
 """A word, its tags and its lemma."""

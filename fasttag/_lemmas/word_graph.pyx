@@ -10,7 +10,7 @@ import numpy as np
 from fasttag._formats.model_file import get_array, require
 from fasttag._lemmas.changes import change_between, read_changes
 from fasttag._lemmas.letters import describe
-from fasttag._text.spelling import normalise
+from fasttag._words.spelling import normalise
 
 cimport cython
 from libc.stdint cimport int64_t

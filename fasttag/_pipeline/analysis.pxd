@@ -2,8 +2,8 @@ cimport cython
 
 from fasttag._pipeline.runner cimport Runner
 from fasttag._segmenter.segmented cimport Segmented
-from fasttag._text.column cimport Column
-from fasttag._text.spans cimport Spans
+from fasttag._batches.column cimport Column
+from fasttag._batches.spans cimport Spans
 
 
 @cython.final

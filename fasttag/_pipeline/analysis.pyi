@@ -1,8 +1,8 @@
 from typing import final
 
+from fasttag._batches.column import Column
+from fasttag._batches.spans import Spans
 from fasttag._segmenter.segmented import Segmented
-from fasttag._text.column import Column
-from fasttag._text.spans import Spans
 
 @final
 class Analysis:

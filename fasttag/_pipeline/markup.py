@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._batches.batch import TokenBatch
+from fasttag._batches.column import Column
+from fasttag._batches.spans import are_span_tags, find_spans
 from fasttag._formats.sentence import LEMMA, NO_TAG, NOUN_PHRASES
-from fasttag._pipeline.stage import Annotator, Stage
-from fasttag._text.batch import TokenBatch
-from fasttag._text.column import Column
-from fasttag._text.spans import are_span_tags, find_spans
+from fasttag._stages.stage import Annotator, Stage
 
 # What an HTML tag gets, the best first.
 _TAGS_FOR_MARKUP = {"SYM": 8, "O": 4, NO_TAG: 2, "X": 2, "PUNCT": 1}

@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._batches.batch import Batch, TokenBatch
+from fasttag._batches.column import Column, Layer, layer_names, zipped
+from fasttag._batches.sentences import as_sentences
+from fasttag._batches.spans import Spans
 from fasttag._formats.model_file import Sections, require
-from fasttag._pipeline import stored_stage
-from fasttag._pipeline.english import EnglishRules
 from fasttag._pipeline.runner import Runner
-from fasttag._pipeline.stage import Stage
-from fasttag._pipeline.tagger_annotator import TaggerAnnotator
-from fasttag._pipeline.tagger_stage import TaggerStage
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter import Segmenter
-from fasttag._text.batch import Batch, TokenBatch
-from fasttag._text.column import Column, Layer, layer_names, zipped
-from fasttag._text.sentences import as_sentences
-from fasttag._text.spans import Spans
+from fasttag._stages import stored_stage
+from fasttag._stages.english_rules import EnglishRules
+from fasttag._stages.stage import Stage
+from fasttag._stages.tagger_annotator import TaggerAnnotator
+from fasttag._stages.tagger_stage import TaggerStage
 from fasttag._threads import built_once
 
 if TYPE_CHECKING:
@@ -228,10 +228,10 @@ class Pipeline:
         places = (i for i, stage in enumerate(self.later) if layer in stage.layers)
         return replace(self, later=self.later[: next(places, None)])
 
-    def adapted(self) -> Self:
+    def mark_fine_tuned(self) -> Self:
         """Return a pipeline whose card says that a user has trained it further."""
         note = {"adapted": "trained further since this card"}
-        english = self.english and self.english.adapted()
+        english = self.english and self.english.mark_fine_tuned()
         return replace(self, card=self.card and {**self.card, **note}, english=english)
 
     def to_sections(self) -> Sections:

@@ -1,10 +1,10 @@
 cimport cython
 
 from fasttag._segmenter.segmented cimport Segmented
-from fasttag._text.batch cimport Batch, TokenBatch
-from fasttag._text.column cimport Column
-from fasttag._text.spans cimport SpanFinder, Spans
-from fasttag._text.vocab cimport Vocab
+from fasttag._batches.batch cimport Batch, TokenBatch
+from fasttag._batches.column cimport Column
+from fasttag._batches.spans cimport SpanFinder, Spans
+from fasttag._words.vocab cimport Vocab
 
 
 @cython.final

@@ -1,14 +1,14 @@
 from collections.abc import Sequence
 from typing import Any, final
 
-from fasttag._pipeline.english import EnglishRules
-from fasttag._pipeline.stage import Stage
+from fasttag._batches.batch import Batch, TokenBatch
+from fasttag._batches.column import Column
+from fasttag._batches.spans import Spans
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter import Segmenter
-from fasttag._text.batch import Batch, TokenBatch
-from fasttag._text.column import Column
-from fasttag._text.spans import Spans
-from fasttag._text.vocab import Vocab
+from fasttag._stages.english_rules import EnglishRules
+from fasttag._stages.stage import Stage
+from fasttag._words.vocab import Vocab
 
 @final
 class Workspace:

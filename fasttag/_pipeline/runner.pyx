@@ -6,7 +6,7 @@ ever overlapped. A call that fails does not give its workspace back, as it may b
 
 from fasttag._estimator import MissingLayerError
 from fasttag._formats.sentence import NOUN_PHRASES
-from fasttag._text.spans import are_span_tags
+from fasttag._batches.spans import are_span_tags
 
 cimport cython
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fasttag._formats.text_files import valid_text
-from fasttag._text.folding import fold
+from fasttag._words.folding import fold
 
 WORD = "word"
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
+from fasttag._batches.batch import TokenBatch
+from fasttag._batches.column import Column
+from fasttag._batches.spans import Spans, are_span_tags, find_spans
 from fasttag._pipeline.runner import Runner
 from fasttag._search.conditions import WORD, Condition
-from fasttag._text.batch import TokenBatch
-from fasttag._text.column import Column
-from fasttag._text.spans import Spans, are_span_tags, find_spans
 from fasttag.doc import Sentence, analysed_part
 
 _MOST_LISTED = 20

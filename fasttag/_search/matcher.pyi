@@ -4,10 +4,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._batches.batch import TokenBatch
+from fasttag._batches.column import Column
 from fasttag._search.automaton import Automaton
 from fasttag._search.conditions import ValueTest
-from fasttag._text.batch import TokenBatch
-from fasttag._text.column import Column
 
 class MatchList:
     def edges(self) -> tuple[list[int], list[int]]: ...

@@ -18,9 +18,9 @@ from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.interrupts cimport count_work
 from fasttag._sparse.name_index cimport Name, NameIndex, name_at
 from fasttag._sparse.utf8 cimport max_utf8_size, write_text
-from fasttag._text.batch cimport TokenBatch
-from fasttag._text.column cimport Column
-from fasttag._text.spans cimport Spans
+from fasttag._batches.batch cimport TokenBatch
+from fasttag._batches.column cimport Column
+from fasttag._batches.spans cimport Spans
 
 cdef enum:
     CACHE_BYTES = 16 << 20  # for each layer's remembered answers

@@ -16,7 +16,7 @@ from __future__ import annotations
 import unicodedata
 from functools import lru_cache
 
-from fasttag._text.composition import normal_form
+from fasttag._words.composition import normal_form
 
 LETTERS = "Xxohgkt"
 UNSPACED = "hgkt"

@@ -7,7 +7,7 @@ from fasttag._segmenter.english.ends cimport Edges
 from fasttag._segmenter.scanner cimport Place
 from fasttag._segmenter.site_features cimport NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
 from fasttag._sparse.name_index cimport NameIndex
-from fasttag._text.vocab cimport Vocab
+from fasttag._words.vocab cimport Vocab
 
 cdef enum:
     CERTAIN = 1 << 30  # beyond any sum of weights

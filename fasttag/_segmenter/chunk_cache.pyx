@@ -13,7 +13,7 @@ from fasttag._segmenter.marks cimport (
 )
 from fasttag._segmenter.site_features cimport MAX_NAMES
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
-from fasttag._sparse.name_index cimport Name, name_at, scramble
+from fasttag._sparse.name_index cimport Name, name_at, mix64
 from fasttag._sparse.platform cimport prefetch
 
 cdef enum:
@@ -64,16 +64,16 @@ cdef class ChunkCache:
             self.sites.clear()
             self.views_size = 0
         for i in range(n_places):
-            self.seen.expect(&places[i].name)
+            self.seen.prefetch_slot(&places[i].name)
         for i in range(n_places):
-            self.seen.expect_text(&places[i].name)
+            self.seen.prefetch_text(&places[i].name)
         for i in range(n_places):
             ids[i] = self.seen.find(&places[i].name)
             prefetch(self.chunks.data() + max(ids[i], 0))
         for i in range(n_places):
             if ids[i] < 0:  # most new chunks are one word in lower case
-                self.reader.classified_words.expect(&places[i].name)
-                self.vocab.words.expect(&places[i].name)
+                self.reader.classified_words.prefetch_slot(&places[i].name)
+                self.vocab.words.prefetch_slot(&places[i].name)
         for i in range(n_places):
             if ids[i] < 0:
                 ids[i] = self.seen.intern(&places[i].name)
@@ -205,11 +205,11 @@ cdef class ChunkCache:
 
 cdef inline uint64_t hash_feature(const char* name, Py_ssize_t size) noexcept nogil:
     """Hash a name. This reads at least 16 bytes, which hold most names."""
-    cdef uint64_t hash = scramble(scramble(word_at(name, size)) + size)
+    cdef uint64_t hash = mix64(mix64(word_at(name, size)) + size)
     cdef Py_ssize_t position = 16
-    hash = scramble(scramble(hash ^ word_at(name + 8, max(size - 8, 0))))
+    hash = mix64(mix64(hash ^ word_at(name + 8, max(size - 8, 0))))
     while position < size:
-        hash = scramble(scramble(hash ^ word_at(name + position, size - position)))
+        hash = mix64(mix64(hash ^ word_at(name + position, size - position)))
         position += 8
     return hash
 

@@ -1,8 +1,8 @@
 from typing import Any
 
+from fasttag._batches.batch import TokenBatch
 from fasttag._segmenter.segmented import Segmented
-from fasttag._text.batch import TokenBatch
-from fasttag._text.vocab import Vocab
+from fasttag._words.vocab import Vocab
 
 class Cutter:
     def __init__(self, model: Any, vocab: Vocab) -> None: ...

@@ -32,8 +32,8 @@ from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
 from fasttag._sparse.platform cimport prefer_huge_pages
 from fasttag._sparse.utf8 cimport max_utf8_size, write_text
-from fasttag._text.batch cimport TokenBatch
-from fasttag._text.vocab cimport Vocab
+from fasttag._batches.batch cimport TokenBatch
+from fasttag._words.vocab cimport Vocab
 
 cdef enum:
     MAX_BUFFER_BYTES = 1 << 22
@@ -381,7 +381,7 @@ cdef class Cutter:
             for i in range(n):
                 token = group[i].token
                 names[i] = name_at(self.out.batch.token(token), self.out.batch.token_size(token))
-                self.vocab.words.expect(&names[i])
+                self.vocab.words.prefetch_slot(&names[i])
             for i in range(n):
                 word_id = self.vocab.intern(&names[i])
                 self.out.batch.word_ids[group[i].token] = word_id

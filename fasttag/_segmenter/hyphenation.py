@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from fasttag._segmenter.characters import fold, kind
 from fasttag._sparse.name_index import NameIndex
-from fasttag._text.folding import plain_characters
+from fasttag._words.folding import plain_characters
 
 
 def is_broken_word(before: str, after: str, words: NameIndex) -> bool:

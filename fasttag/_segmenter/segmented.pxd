@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int64_t, uint8_t
 from libcpp.vector cimport vector
 
-from fasttag._text.batch cimport TokenBatch
+from fasttag._batches.batch cimport TokenBatch
 
 cdef enum WordFlag:
     CONTINUES = 1  # a later word of a multiword token

@@ -3,8 +3,8 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._text.batch import TokenBatch
-from fasttag._text.spans import Spans
+from fasttag._batches.batch import TokenBatch
+from fasttag._batches.spans import Spans
 
 @final
 class Segmented:

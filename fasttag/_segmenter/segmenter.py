@@ -10,7 +10,7 @@ from fasttag._segmenter.cutter import Cutter
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter_model import SegmenterModel
 from fasttag._segmenter.word_lists import Exceptions, read_exceptions
-from fasttag._text.vocab import Vocab
+from fasttag._words.vocab import Vocab
 
 if TYPE_CHECKING:
     from fasttag._formats.model_file import Sections

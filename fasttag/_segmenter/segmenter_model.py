@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._batches.batch import TokenBatch
 from fasttag._formats.model_file import Sections, get_array, require, require_known
 from fasttag._segmenter import characters
 from fasttag._segmenter.chunk_cache import FeatureTable
 from fasttag._segmenter.word_lists import Exceptions, WordClasses
 from fasttag._sparse.name_index import NameIndex
-from fasttag._text.batch import TokenBatch
 from fasttag._threads import built_once
 
 # The versions of characters.py, chunk_reader.pyx and site_features.pyx. The second adds the rules

@@ -13,7 +13,7 @@ from libcpp.vector cimport vector
 from fasttag._learning.perceptron cimport Perceptron, Problem, Update
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.interrupts cimport heed_interrupts
-from fasttag._sparse.name_index cimport NAME_PADDING, Name, NameIndex, name_at, scramble
+from fasttag._sparse.name_index cimport NAME_PADDING, Name, NameIndex, name_at, mix64
 from fasttag._segmenter cimport site_features as features
 from fasttag._segmenter.scanner cimport MARGIN, Place, Scanner, scan_block, start_scan
 from fasttag._segmenter.site_features cimport (
@@ -178,7 +178,7 @@ cdef class SiteProblem(Problem):
         example.start, example.n_local, example.n_features = self.ids.size(), n_local, names.count
         for i in range(names.count):
             hashed[i] = name_at(&names.text[names.ends[i]], names.ends[i + 1] - names.ends[i])
-            self.names.expect(&hashed[i])
+            self.names.prefetch_slot(&hashed[i])
         for i in range(names.count):
             self.ids.push_back(self.names.intern(&hashed[i]))
         return example.answers
@@ -211,7 +211,7 @@ cdef class SiteProblem(Problem):
 
     cdef inline bint happens(self, uint64_t chance) noexcept nogil:
         self.random_state += 0x9E3779B97F4A7C15ULL
-        return scramble(self.random_state) >> 56 < chance
+        return mix64(self.random_state) >> 56 < chance
 
 
 cdef inline int8_t sign(bint answer) noexcept nogil:

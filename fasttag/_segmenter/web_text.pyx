@@ -8,7 +8,7 @@ original, with each tag as a token. Other paragraphs cost only a search for a fe
 import re
 
 from fasttag._segmenter.hyphenation import is_broken_word
-from fasttag._text.folding import BLOCK_TAGS, ENTITY, HTML_TAG, plain_characters
+from fasttag._words.folding import BLOCK_TAGS, ENTITY, HTML_TAG, plain_characters
 
 cimport cython
 from libc.stdint cimport INT64_MAX, int32_t, uint8_t, uint32_t

@@ -1,7 +1,7 @@
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 from fasttag._sparse.arena cimport Arena
-from fasttag._sparse.name_index cimport scramble
+from fasttag._sparse.name_index cimport mix64
 from fasttag._sparse.platform cimport prefetch
 
 cdef struct FrozenSlot:
@@ -26,7 +26,7 @@ cdef FrozenIndex freeze(
 
 cdef inline Search start_search(const FrozenIndex* index, uint64_t key) noexcept nogil:
     """Prefetches what `finish_search` will read."""
-    cdef uint64_t bit = scramble(key) >> (index.shift - 3)
+    cdef uint64_t bit = mix64(key) >> (index.shift - 3)
     cdef uint64_t may_have = index.filter[bit >> 3] >> (bit & 7) & 1
     # Any slot will say that a key is absent, and the first is in the cache.
     cdef Search search = Search(key, bit >> 3 & -may_have)

@@ -18,7 +18,7 @@ cdef FrozenIndex freeze(
     index.filter, index.shift = <uint8_t*>arena.allocate(n_slots), 64 - n_bits
     cdef uint64_t bit
     for i in range(<size_t>keys.shape[0]):
-        bit = scramble(keys[i]) >> (index.shift - 3)
+        bit = mix64(keys[i]) >> (index.shift - 3)
         position = bit >> 3
         index.filter[position] |= 1 << (bit & 7)
         while index.slots[position].value:

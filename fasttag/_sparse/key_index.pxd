@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t, uint64_t
 from libcpp.vector cimport vector
 
-from fasttag._sparse.name_index cimport scramble
+from fasttag._sparse.name_index cimport mix64
 
 cdef struct KeySlot:
     uint64_t key
@@ -23,7 +23,7 @@ cdef class KeyIndex:
 
     cdef inline const KeySlot* home(self, uint64_t key) noexcept nogil:
         """Where the search for a key starts: prefetch it, then call `find`."""
-        return &self.slots[scramble(key) >> self.shift]
+        return &self.slots[mix64(key) >> self.shift]
 
     cdef inline int32_t find(self, uint64_t key) noexcept nogil:
         """The key's index, or -1. Hits and misses take the same branches, which is cheap."""

@@ -59,7 +59,7 @@ cdef class KeyIndex:
         """Give a key that is not there yet an index of the caller's choice."""
         if 2 * (self.n_keys + 1) > <Py_ssize_t>1 << (64 - self.shift):
             self.reserve(2 * self.n_keys)
-        cdef size_t position = scramble(key) >> self.shift
+        cdef size_t position = mix64(key) >> self.shift
         while self.slots[position].index >= 0:
             # The table grows a tail in place of wrapping round, so a search needs no mask.
             if position + 1 == self.slots.size():

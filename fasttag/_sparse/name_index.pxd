@@ -21,7 +21,7 @@ cdef struct NameSlot:
     int32_t index
 
 
-cdef inline uint64_t scramble(uint64_t bits) noexcept nogil:
+cdef inline uint64_t mix64(uint64_t bits) noexcept nogil:
     return (bits ^ bits >> 32) * 0x9E3779B97F4A7C15ULL
 
 
@@ -35,10 +35,10 @@ cdef inline Name name_at(const char* data, Py_ssize_t size) noexcept nogil:
     name.size = size
     memcpy(&word, data, 8)
     name.head = word & ((<uint64_t>1 << half << half) - 1)
-    name.hash = scramble(name.head + size)
+    name.hash = mix64(name.head + size)
     while position < size:
         memcpy(&word, data + min(position, size - 8), 8)
-        name.hash = scramble(scramble(name.hash) ^ word)
+        name.hash = mix64(mix64(name.hash) ^ word)
         position += 8
     return name
 
@@ -57,11 +57,11 @@ cdef class NameIndex:
     cdef inline Py_ssize_t size(self) noexcept nogil:
         return self.starts.size() - 1
 
-    cdef inline void expect(self, const Name* name) noexcept nogil:
+    cdef inline void prefetch_slot(self, const Name* name) noexcept nogil:
         prefetch(&self.slots[name.hash >> self.shift])
 
-    cdef inline void expect_text(self, const Name* name) noexcept nogil:
-        """Some time after `expect`: a long name will be compared with the text of its slot's."""
+    cdef inline void prefetch_text(self, const Name* name) noexcept nogil:
+        """Some time after `prefetch_slot`: a long name will be compared with the text of its slot's."""
         cdef int32_t index = max(self.slots[name.hash >> self.shift].index, 0)
         prefetch(&self.text[self.starts[index & -<int32_t>(name.size > 8)]])
 

@@ -93,7 +93,7 @@ cdef class NameIndex:
         while first < n_names:
             for i in range(min(n_names - first, GROUP)):
                 names[i] = name_at(cursor, size_view[first + i])
-                index.expect(&names[i])
+                index.prefetch_slot(&names[i])
                 is_sound &= cursor[0] & 0xC0 != 0x80
                 cursor += names[i].size
             for i in range(min(n_names - first, GROUP)):

@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from fasttag._batches.sentences import Example
 from fasttag._pipeline.pipeline import Pipeline as Pipeline
 from fasttag._taggers.trainable import TrainableTagger
-from fasttag._text.sentences import Example
 
 if TYPE_CHECKING:
-    from fasttag._tagging.train.fit import Progress
+    from fasttag._linear_chain.train.fit import Progress
 
 AnyTagger = TrainableTagger
 

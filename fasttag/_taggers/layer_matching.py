@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from fasttag._batches.spans import are_span_tags
 from fasttag._formats.conllu import COLUMNS
 from fasttag._formats.sentence import LEMMA, NOUN_PHRASES, UNIVERSAL_TAGS, UNNAMED_LAYER
 from fasttag._pipeline.pipeline import Pipeline
-from fasttag._text.spans import are_span_tags
 
 if TYPE_CHECKING:
     from fasttag._formats.corpus import CorpusFiles

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fasttag._batches.column import Layer
 from fasttag._estimator import check_integer, check_number, count_threads
+from fasttag._linear_chain.features.templates import Template
+from fasttag._linear_chain.features.vocabulary import Lexicons, WordFunctions
 from fasttag._taggers.tagger import path_of
 from fasttag._taggers.trainable import TrainableTagger
-from fasttag._tagging.features.templates import Template
-from fasttag._tagging.features.vocabulary import Lexicons, WordFunctions
-from fasttag._text.column import Layer
 
 if TYPE_CHECKING:
-    from fasttag._tagging.train.fit import Learner
+    from fasttag._linear_chain.train.fit import Learner
 
 
 class _LikelihoodTagger(TrainableTagger):
@@ -70,7 +70,7 @@ class _LikelihoodTagger(TrainableTagger):
             check_number(name, getattr(self, name), 0)
 
     def _learner(self) -> Learner:
-        from fasttag._tagging.train.likelihood_learner import LikelihoodLearner
+        from fasttag._linear_chain.train.likelihood_learner import LikelihoodLearner
 
         return LikelihoodLearner(
             is_local=self._is_local,

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from fasttag._batches.column import Layer
 from fasttag._estimator import check_integer, check_number
+from fasttag._linear_chain.features.templates import Template
+from fasttag._linear_chain.features.vocabulary import Lexicons, WordFunctions
 from fasttag._taggers.trainable import TrainableTagger
-from fasttag._tagging.features.templates import Template
-from fasttag._tagging.features.vocabulary import Lexicons, WordFunctions
-from fasttag._text.column import Layer
 
 if TYPE_CHECKING:
-    from fasttag._tagging.train.fit import Learner
+    from fasttag._linear_chain.train.fit import Learner
 
 
 class PerceptronTagger(TrainableTagger):
@@ -131,7 +131,7 @@ class PerceptronTagger(TrainableTagger):
             check_integer("random_state", self.random_state, 0)
 
     def _learner(self) -> Learner:
-        from fasttag._tagging.train.perceptron_learner import PerceptronLearner
+        from fasttag._linear_chain.train.perceptron_learner import PerceptronLearner
 
         return PerceptronLearner(
             max_iter=self.max_iter,

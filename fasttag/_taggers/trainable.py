@@ -7,22 +7,22 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from fasttag._batches.column import Layer
+from fasttag._batches.sentences import Example, Sentences, paired
 from fasttag._estimator import Functions, check_flag, check_integer, count_threads
 from fasttag._formats.model_file import Sections, require
 from fasttag._formats.sentence import LEMMA
+from fasttag._linear_chain.features.template_features import TemplateFeatures
+from fasttag._linear_chain.features.templates import AMBIGUITY, Template
+from fasttag._linear_chain.features.vocabulary import Lexicon, Lexicons, WordFunctions
+from fasttag._linear_chain.labels.constraints import forbidden_mask
+from fasttag._linear_chain.model.chain_model import ChainModel
+from fasttag._linear_chain.model.training_log import TrainingLog
 from fasttag._pipeline.pipeline import Pipeline
-from fasttag._pipeline.tagger_stage import TaggerStage
 from fasttag._segmenter.segmenter import Segmenter
 from fasttag._sparse.vector import active_path
+from fasttag._stages.tagger_stage import TaggerStage
 from fasttag._taggers.tagger import Tagger
-from fasttag._tagging.features.template_features import TemplateFeatures
-from fasttag._tagging.features.templates import AMBIGUITY, Template
-from fasttag._tagging.features.vocabulary import Lexicon, Lexicons, WordFunctions
-from fasttag._tagging.labels.constraints import forbidden_mask
-from fasttag._tagging.model.chain_model import ChainModel
-from fasttag._tagging.model.record import Record
-from fasttag._text.column import Layer
-from fasttag._text.sentences import Example, Sentences, paired
 from fasttag._threads import first_use
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
     from fasttag._formats.corpus import Corpus
     from fasttag._formats.sentence import Sentence
-    from fasttag._tagging.train.fit import Learner, Progress
+    from fasttag._linear_chain.train.fit import Learner, Progress
 
 # Options that the file holds as part of the model, or that belong to the machine.
 _UNSAVED_OPTIONS = ("templates", "lexicons", "functions", "n_jobs")
@@ -153,7 +153,7 @@ class TrainableTagger(Tagger):
         self
             The tagger, with the layer `lemma`.
         """
-        from fasttag._pipeline.lemma_training import lemma_examples, with_lemmatiser
+        from fasttag._stage_training.lemmas import lemma_examples, with_lemmatiser
 
         examples = lemma_examples(_treebank(corpus, "fit_lemmas"))
         return self._adopt(with_lemmatiser(self._current(), examples))
@@ -247,7 +247,7 @@ class TrainableTagger(Tagger):
                 segmenter = pipeline.require_segmenter().with_exceptions(words, abbreviations)
                 pipeline = replace(pipeline, segmenter=segmenter)
             if lemmas is not None:
-                from fasttag._pipeline.lemma_training import with_lemma_exceptions
+                from fasttag._stage_training.lemmas import with_lemma_exceptions
 
                 pipeline = with_lemma_exceptions(pipeline, lemmas)
             return self._adopt(pipeline)
@@ -285,7 +285,7 @@ class TrainableTagger(Tagger):
 
     def _stage_learner(self) -> Learner:
         """Return the learner of a later stage, which is always a pruned perceptron."""
-        from fasttag._tagging.train.perceptron_learner import PerceptronLearner
+        from fasttag._linear_chain.train.perceptron_learner import PerceptronLearner
 
         return PerceptronLearner(random_state=self.random_state)
 
@@ -307,19 +307,19 @@ class TrainableTagger(Tagger):
         layer: Layer = None,
         on_progress: Progress | None = None,
     ) -> Self:
-        from fasttag._pipeline import training
+        from fasttag._stage_training import first_stage
 
         options = self._snapshot()
         options._check_options()
-        lesson = training.Lesson(examples, dev, options._learner(), on_progress)
+        run = first_stage.TrainingRun(examples, dev, options._learner(), on_progress)
         if resume and not set(options._current().require_layers(layer)) <= set(options.layers_):
-            from fasttag._pipeline.layer_training import with_layer_continued
+            from fasttag._stage_training.later_stage import with_layer_continued
 
-            lesson = replace(lesson, learner=options._stage_learner())
-            return self._adopt(with_layer_continued(options._current(), layer, lesson))
+            run = replace(run, learner=options._stage_learner())
+            return self._adopt(with_layer_continued(options._current(), layer, run))
         if resume:
-            return self._adopt(training.continued(options._current(), layer, lesson))
-        design = training.Design(
+            return self._adopt(first_stage.continued(options._current(), layer, run))
+        config = first_stage.TaggerConfig(
             layers=layer or options.layers,
             order=options.order,
             templates=options.templates,
@@ -329,7 +329,7 @@ class TrainableTagger(Tagger):
             max_features=options.max_features,
             forbidden_transitions=options.forbidden_transitions,
         )
-        return self._adopt(Pipeline(training.first_stage(design, lesson)))
+        return self._adopt(Pipeline(first_stage.first_stage(config, run)))
 
     def _train_layer(
         self,
@@ -344,9 +344,9 @@ class TrainableTagger(Tagger):
         max_iter: int | None = None,
         on_progress: Progress | None = None,
     ) -> Self:
-        from fasttag._pipeline.layer_training import with_layer
-        from fasttag._pipeline.lemma_training import with_lemmatiser
-        from fasttag._pipeline.training import Design, Lesson
+        from fasttag._stage_training.first_stage import TaggerConfig, TrainingRun
+        from fasttag._stage_training.later_stage import with_layer
+        from fasttag._stage_training.lemmas import with_lemmatiser
 
         options = self._snapshot()
         options._check_options()
@@ -358,10 +358,10 @@ class TrainableTagger(Tagger):
             return self._adopt(with_lemmatiser(options._current(), examples))
         if max_iter is not None:
             options.set_params(max_iter=max_iter)
-        lesson = Lesson(examples, dev, options._stage_learner(), on_progress)
-        design = Design(layers=name, templates=templates, lexicons=lexicons)
-        design = replace(design, order=order, max_features=max_features)
-        return self._adopt(with_layer(options._current(), design, lesson))
+        run = TrainingRun(examples, dev, options._stage_learner(), on_progress)
+        config = TaggerConfig(layers=name, templates=templates, lexicons=lexicons)
+        config = replace(config, order=order, max_features=max_features)
+        return self._adopt(with_layer(options._current(), config, run))
 
     def _adopt(self, pipeline: Pipeline) -> Self:
         """Switch to a pipeline in one step, so that no thread sees part of each model."""
@@ -390,7 +390,9 @@ class TrainableTagger(Tagger):
         if isinstance(self.layers, list):
             self.layers = tuple(self.layers)
         model = ChainModel.from_sections(sections, functions, is_local=self._is_local)
-        first = TaggerStage(model, Record.from_section(sections["training"]), model.labels.layers)
+        first = TaggerStage(
+            model, TrainingLog.from_section(sections["training"]), model.labels.layers
+        )
         self._adopt(Pipeline.from_sections(first, sections))
         if isinstance(model.features, TemplateFeatures):
             vocabulary = model.features.vocabulary

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from fasttag._batches.sentences import Example
 from fasttag._formats.sentence import LEMMA, NO_TAG, NOUN_PHRASES, Sentence
 from fasttag._lemmas.word_lists import CREDIT, simplemma_lists
-from fasttag._pipeline.lemma_training import lemma_examples, with_lemmatiser
 from fasttag._segmenter.segmenter import Segmenter
+from fasttag._stage_training.lemmas import lemma_examples, with_lemmatiser
 from fasttag._taggers.trainable import TrainableTagger
-from fasttag._text.sentences import Example
 from fasttag._training.progress import TrainingProgress
 from fasttag._training.sample import Sample
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from fasttag._batches.column import layer_names
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.corpus import CorpusFiles, Paths, SkipBad
 from fasttag._formats.lexicon import read_lexicons
@@ -18,7 +19,6 @@ from fasttag._taggers.layer_matching import match_gold_layers
 from fasttag._taggers.loglinear import CRFTagger, LogLinearTagger
 from fasttag._taggers.perceptron import PerceptronTagger
 from fasttag._taggers.trainable import TrainableTagger
-from fasttag._text.column import layer_names
 from fasttag._training.plan import TrainingPlan, one_or_several, train_pipeline
 from fasttag._training.progress import TrainingProgress
 

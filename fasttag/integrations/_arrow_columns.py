@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fasttag._text.batch import TokenBatch
-from fasttag._text.texts import not_a_text
+from fasttag._batches.batch import TokenBatch
+from fasttag._batches.texts import not_a_text
 from fasttag.integrations._buffers import read_buffers
 
 # A thread takes about this many tokens, or bytes of text, at a time. It bounds the scratch memory.

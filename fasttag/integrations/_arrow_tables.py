@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from fasttag._batches.batch import TokenBatch
+from fasttag._batches.column import Column, layer_names
 from fasttag._formats.sentence import LEMMA
 from fasttag._languages.routing import AUTO, Part, by_language
 from fasttag._segmenter.segmented import Segmented
 from fasttag._taggers.interface import Pipeline, pipeline_of
-from fasttag._text.batch import TokenBatch
-from fasttag._text.column import Column, layer_names
 from fasttag._threads import ordered_map
 from fasttag.integrations._arrow_columns import (
     holds_texts,

@@ -6,8 +6,8 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
 
 from fasttag._sparse.arrays cimport to_array
-from fasttag._text.batch cimport TokenBatch
-from fasttag._text.column cimport Column
+from fasttag._batches.batch cimport TokenBatch
+from fasttag._batches.column cimport Column
 
 cdef enum:
     STEP = 8  # bytes that are copied at once. A batch's text is padded by as many

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cache
 
+from fasttag._batches.sentences import as_lists
 from fasttag._languages.models import shared_tagger
 from fasttag._taggers.interface import pipeline_of
 from fasttag._taggers.pairs import pair_up
-from fasttag._text.sentences import as_lists
 from fasttag.integrations._nltk_tags import (
     BY_WORD,
     ESCAPES,

@@ -15,9 +15,9 @@ from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, MorphAnalysis
 from spacy.vocab import Vocab
 
+from fasttag._batches.batch import TokenBatch
+from fasttag._batches.column import PerTag
 from fasttag._taggers.interface import AnyTagger, pipeline_of
-from fasttag._text.batch import TokenBatch
-from fasttag._text.column import PerTag
 from fasttag.integrations._spacy_sentences import COLUMNS, split_sentences
 
 COLUMN_IDS = [IDS[name] for name in COLUMNS]

@@ -10,8 +10,8 @@ from spacy.tokens import Doc
 from spacy.util import get_lang_class
 from spacy.vocab import Vocab
 
+from fasttag._batches.batch import TokenBatch
 from fasttag._formats.sentence import NOUN_PHRASES
-from fasttag._text.batch import TokenBatch
 from fasttag.integrations._spacy_docs import Annotator, sentence_starts
 from fasttag.integrations._spacy_spans import TaggedDoc, keep_chunks, span_offsets
 from fasttag.integrations._spacy_tokens import spacy_tokens

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from fasttag._batches.batch import TokenBatch
 from fasttag._formats.sentence import LEMMA
 from fasttag._taggers.interface import Pipeline, pipeline_of
-from fasttag._text.batch import TokenBatch
 from fasttag.integrations._models import Model, as_tagger
 
 _UPOS = {"n": "NOUN", "v": "VERB", "a": "ADJ", "s": "ADJ", "r": "ADV"}

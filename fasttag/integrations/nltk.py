@@ -7,9 +7,9 @@ from typing import Any
 
 from nltk.tag.api import TaggerI
 
+from fasttag._batches.column import Layer
 from fasttag._languages.catalogue import is_english
 from fasttag._taggers.interface import pipeline_of
-from fasttag._text.column import Layer
 from fasttag.integrations._models import Model, as_tagger
 from fasttag.integrations._pos_tag import pos_tag, pos_tag_sents
 

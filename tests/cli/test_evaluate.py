@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import fasttag
+from fasttag._batches.column import Column
+from fasttag._batches.spans import find_spans
 from fasttag._evaluation.scores import Calibration
-from fasttag._text.column import Column
-from fasttag._text.spans import find_spans
 
 # The model gives DET NOUN VERB DET NOUN PUNCT to both, so two of the gold tags differ.
 GOLD = (

@@ -9,7 +9,7 @@ import fasttag
 from fasttag._formats.conllu import read_conllu
 from fasttag._lemmas.word_graph import WordGraph
 from fasttag._lemmas.word_lists import simplemma_lists
-from fasttag._pipeline.lemma_training import lemma_examples, with_lemmatiser
+from fasttag._stage_training.lemmas import lemma_examples, with_lemmatiser
 
 VERBS = ["walk", "jump", "paint", "cook", "plant", "call", "pull", "lift", "melt", "drift"]
 

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fasttag._text.batch import TokenBatch
-from fasttag._text.folding import plain_characters
-from fasttag._text.vocab import Vocab
+from fasttag._batches.batch import TokenBatch
+from fasttag._words.folding import plain_characters
+from fasttag._words.vocab import Vocab
 
 FRAGMENTS = [
     *["The", "dog", "Mr.", "didn't", "du", "Au", "L'", "Hà", "Nội", "我们", "喜欢", "。", "café"],

@@ -9,7 +9,7 @@ import pytest
 
 import fasttag
 from fasttag._taggers.interface import pipeline_of
-from fasttag._text.folding import fold, is_html_tag
+from fasttag._words.folding import fold, is_html_tag
 
 PROSE = """
     The first office didn't find "five" flags at AT&T. Dr. Lee's staff said 3 < 4, isn't it? Yes!

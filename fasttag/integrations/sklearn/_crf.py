@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from fasttag._batches.sentences import Sentences, paired
 from fasttag._estimator import warns_of_convergence
 from fasttag._taggers.interface import AnyTagger, model_bytes, named_weights, pipeline_of, train
-from fasttag._text.sentences import Sentences, paired
 from fasttag.integrations.sklearn._options import make_tagger
 from fasttag.integrations.sklearn._tagger import with_crfsuite_calls
 

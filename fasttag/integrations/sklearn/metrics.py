@@ -7,7 +7,7 @@ from typing import Any
 
 from sklearn import metrics
 
-from fasttag._text.sentences import paired
+from fasttag._batches.sentences import paired
 from fasttag.integrations.sklearn.utils import flatten
 
 __all__ = [

@@ -1,0 +1,25 @@
+cimport cython
+from libc.stdint cimport int32_t, int64_t
+from libcpp.vector cimport vector
+
+from fasttag._batches.column cimport Column
+
+cdef struct Role:
+    int32_t kind
+    bint is_inside
+    bint may_follow, may_lead  # another token of its span
+
+
+@cython.final
+cdef class Spans:
+    cdef vector[int64_t] first_tokens, stop_tokens
+    cdef vector[int64_t] sentence_starts  # into spans, with one more for the end
+    cdef readonly Column kinds
+
+
+@cython.final
+cdef class SpanFinder:
+    cdef list tags, kinds
+    cdef vector[Role] roles
+
+    cdef Spans find(self, Column column, const int64_t* sentence_starts, Py_ssize_t n_sentences)

@@ -1,0 +1,185 @@
+"""`fasttag.evaluate` and `suspect_tags`, which `fasttag evaluate` calls too."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
+from typing import Any
+
+from fasttag._batches.column import Layer
+from fasttag._estimator import check_integer
+from fasttag._evaluation.mistakes import Mistake
+from fasttag._evaluation.scoring import MistakeFilter, Scoring, compare, score_all
+from fasttag._evaluation.systems import Gold, is_treebank, open_systems
+from fasttag._formats.atomic import StrPath
+from fasttag._formats.corpus import Corpus, CorpusFiles, Paths, SkipBad
+from fasttag._formats.option_error import require_options
+from fasttag._formats.sentence import Sentence
+from fasttag._formats.span_alignment import TagText
+from fasttag._taggers.interface import AnyTagger
+
+
+class Evaluation:
+    """The scores of one system, as `evaluate` returns them.
+
+    Attributes
+    ----------
+    accuracy : float or None
+        The share of tokens that are right in every layer. None from raw text.
+    layers : dict
+        Each layer's scores, as in the JSON of `fasttag evaluate`.
+    baseline : Evaluation or None
+        The baseline's scores, if one was given.
+    comparison : dict or None
+        For each layer, the difference from the baseline and its 95% interval. None from raw text.
+    """
+
+    __module__ = "fasttag"
+    baseline: Evaluation | None = None
+    comparison: dict[str, Any] | None = None
+
+    def __init__(self, report: dict[str, Any], mistakes: list[Mistake] | None = None) -> None:
+        self._report, self._mistakes = report, mistakes
+        self.accuracy: float | None = report.get("accuracy")
+        self.layers: dict[str, dict[str, Any]] = report["layers"]
+
+    def errors(self, *, gold: str | None = None, predicted: str | None = None) -> list[Mistake]:
+        """Return the errors in the order of the text: all, or those with these tags."""
+        require_options(self._mistakes is not None, "errors need gold tokens: leave out `raw=True`")
+        wanted = MistakeFilter(math.inf, gold, predicted)
+        found = (own for own in self._mistakes or () if wanted.passes(own.gold, own.predicted))
+        return sorted(found, key=lambda mistake: (mistake.sentence, mistake.position))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the scores as JSON values."""
+        return self._report | ({"comparison": self.comparison} if self.comparison else {})
+
+    def __repr__(self) -> str:
+        if self.accuracy is None:
+            return f"<Evaluation of {self._report['words']['support']:,} words, from raw text>"
+        return f"<Evaluation of {self._report['tokens']:,} tokens, {self.accuracy:.2%} right>"
+
+
+def evaluate(
+    gold: Corpus | Paths,
+    system: Any,
+    *,
+    baseline: Any = None,
+    layer: Layer = None,
+    raw: bool = False,
+    plot: StrPath | None = None,
+    format: str | None = None,
+    encoding: str = "utf-8",
+    skip_bad: SkipBad = False,
+) -> Evaluation:
+    """Score a tagger, or any tool's predictions, against gold tags.
+
+    Parameters
+    ----------
+    gold : Corpus, path or iterable of paths
+        The gold sentences. Files are read as a stream, and may hold spans by character offsets.
+    system : tagger, Corpus or list of list
+        A tagger, a corpus of predictions, or the predicted tags of each sentence.
+    baseline : tagger, Corpus or list of list, optional
+        Another system, to compare with.
+    layer : str or sequence of str, optional
+        The layers to score. The default is a corpus's own. For files it is those of the model's
+        first stage, and those that its user added, as far as the files have them.
+    raw : bool, default False
+        Start from the raw text of CoNLL-U, and give the F1 of tokens, sentences, words and each
+        layer, as the CoNLL 2018 shared task does.
+    plot : path, optional
+        Draw a tagger's confusion matrix and calibration curve in this .png, .svg or .pdf file.
+    format, encoding : str, optional
+        As for `read_corpus`.
+    skip_bad : bool or callable, default False
+        Leave out each bad sentence, with a warning. A function is given each error instead.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> import fasttag, pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "gold.txt")
+    ...     _ = path.write_text("The/DET dog/NOUN barked/VERB ./PUNCT")
+    ...     fasttag.evaluate(path, fasttag.load_language("en"))
+    <Evaluation of 4 tokens, 100.00% right>
+    """
+    source = gold if isinstance(gold, Corpus) else CorpusFiles.of(gold, format, encoding, skip_bad)
+    systems = [system] if baseline is None else [baseline, system]
+    return evaluate_systems(source, systems, layer, MistakeFilter(math.inf), raw=raw, plot=plot)
+
+
+def evaluate_systems(
+    gold: Gold,
+    given: Sequence[Any],
+    layer: Layer,
+    wanted: MistakeFilter,
+    *,
+    raw: bool,
+    plot: StrPath | None,
+    tag_text: TagText | None = None,
+) -> Evaluation:
+    """Score a system, or a baseline and then a system. The first tagger cuts any texts of spans."""
+    require_options(not raw or is_treebank(gold), "`raw=True` needs CoNLL-U, which has the text")
+    if plot:
+        require_options(not raw, "`plot=` needs gold tokens: leave out `raw=True`")
+        is_one_model = len(given) == 1 and isinstance(given[0], AnyTagger)
+        require_options(is_one_model, "`plot=` draws one model")
+        require_options(find_spec("matplotlib"), "`plot=` needs matplotlib: pip install matplotlib")
+        from fasttag._evaluation import plots
+
+        plots.picture_format(plot)
+    tag_text = next((x.tag_text for x in given if isinstance(x, AnyTagger)), tag_text)
+    systems, layers = open_systems(given, gold, layer, tag_text)
+    sentences = _sentences(gold, layers, tag_text)
+    if raw:
+        whole = list(sentences)
+        results = [Evaluation(system.raw_report(whole)) for system in systems]
+    else:
+        scorings = [Scoring(x, layers, wanted=wanted, calibrates=bool(plot)) for x in systems]
+        score_all(scorings, sentences)
+        for scores in (scores for scoring in scorings for scores in scoring.layers.values()):
+            if scores.foreign_share() > 0.5:
+                problem = f"most gold tags are not among the model's {scores.name} tags"
+                warnings.warn(f"{problem}: choose another layer", stacklevel=3)
+        results = [Evaluation(scoring.report(), scoring.mistakes) for scoring in scorings]
+        results[-1].comparison = compare(*scorings) if len(scorings) > 1 else None
+        if plot:
+            plots.draw(plot, scorings[0].layers, scorings[0].calibrations)
+    results[-1].baseline = results[0] if len(results) > 1 else None
+    return results[-1]
+
+
+def suspect_tags(corpus: Corpus, n: int = 50, *, layer: str | None = None) -> list[Mistake]:
+    """Find the tags of a corpus that cross-validation most surely contradicts.
+
+    Parameters
+    ----------
+    corpus : Corpus
+        What `read_corpus` returned.
+    n : int, default 50
+        The most to return.
+    layer : str, optional
+        The layer to check. The default is the corpus's first.
+
+    Returns
+    -------
+    list of Mistake
+        The surest first.
+    """
+    from fasttag._evaluation.suspects import find_suspects
+
+    if not isinstance(corpus, Corpus):
+        raise TypeError(f"expected what fasttag.read_corpus() gives, not a {type(corpus).__name__}")
+    _, layers = open_systems([], corpus, layer, None)
+    return find_suspects(corpus._sentences, layers[0], check_integer("n", n, 1))
+
+
+def _sentences(gold: Gold, layers: Sequence[str], tag_text: TagText | None) -> Iterable[Sentence]:
+    return gold._sentences if isinstance(gold, Corpus) else gold.sentences(layers, tag_text)

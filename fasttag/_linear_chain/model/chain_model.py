@@ -1,0 +1,100 @@
+"""A trained tagger as data: what the model file holds, and what the predictor is compiled from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._formats.model_file import Sections, get_array, require
+from fasttag._linear_chain.features.history import MAX_PAIRS, History
+from fasttag._linear_chain.features.own_features import OwnFeatures
+from fasttag._linear_chain.features.template_features import TemplateFeatures
+from fasttag._linear_chain.features.vocabulary import WordFunctions
+from fasttag._linear_chain.labels.label_set import LabelSet
+from fasttag._linear_chain.model.weight_matrix import WeightMatrix
+from fasttag._threads import built_once
+
+Features = TemplateFeatures | OwnFeatures
+
+# One weight from each template adds up to at most this, so a token's sums fit in 16 bits.
+MAX_WORD_SCORE = 2**15 - 1
+_DECODING_KEYS = ("beam", "temperature", "widening", "caution")
+
+
+@dataclass(frozen=True)
+class Decoding:
+    is_local: bool
+    """Whether each position's scores are normalised by themselves."""
+    beam: float
+    """Pruning drops a label whose word score is this far below the best."""
+    temperature: float
+    """A path's probability follows exp(score / temperature)."""
+    widening: float = 1.0
+    """The beam and the number of labels kept are multiplied by this, where word scores are weak."""
+    caution: float = 1.0
+    """The lead by which words' records settle a token is multiplied by this."""
+
+
+@dataclass(frozen=True, eq=False)
+class ChainModel:
+    """The rows of `weights` are the features' and then the history's."""
+
+    features: Features
+    history: History
+    weights: WeightMatrix
+    scale: float
+    """The weights are integers, in units of this."""
+    decoding: Decoding
+
+    @property
+    def labels(self) -> LabelSet:
+        return self.history.labels
+
+    @built_once
+    def real_weights(self) -> NDArray[np.float64]:
+        return self.weights.values * self.scale
+
+    def row_name(self, row: int) -> str:
+        n_features = len(self.features)
+        return self.features.name(row) if row < n_features else self.history.name(row - n_features)
+
+    def to_sections(self) -> Sections:
+        kind = "templates" if isinstance(self.features, TemplateFeatures) else "features"
+        return {
+            "labels": self.labels.to_section(),
+            kind: self.features.to_section(),
+            "history": {"order": self.history.order, "pairs": self.history.pairs},
+            "weights": self.weights.to_section() | {"scale": self.scale},
+            "decoding": {key: float(getattr(self.decoding, key)) for key in _DECODING_KEYS},
+        }
+
+    @classmethod
+    def from_sections(
+        cls, sections: Sections, functions: WordFunctions, *, is_local: bool
+    ) -> ChainModel:
+        labels = LabelSet.from_section(sections["labels"])
+        features: Features
+        if "templates" in sections:
+            features = TemplateFeatures.from_section(sections["templates"], functions)
+        else:
+            features = OwnFeatures.from_section(sections["features"])
+
+        order, n_classes = sections["history"]["order"], int(labels.classes.max()) + 1
+        pairs = get_array(sections["history"], "pairs", np.int32, shape=(None, 2), below=n_classes)
+        require(order in (1, 2) and len(pairs) <= MAX_PAIRS * (order - 1), "the history is unknown")
+        require(len(set(map(tuple, pairs.tolist()))) == len(pairs), "a pair of tags is repeated")
+        history = History(labels, int(order), pairs)
+
+        n_rows = len(features) + history.n_rows
+        weights = WeightMatrix.from_section(sections["weights"], n_rows, len(labels.parts))
+        if isinstance(features, TemplateFeatures):
+            require(weights.largest_sum(features.starts) <= MAX_WORD_SCORE, "weights are too large")
+        scale = float(sections["weights"]["scale"])
+        stored = {"widening": 1, "caution": 1} | sections["decoding"]
+        numbers = [float(stored[key]) for key in _DECODING_KEYS]
+        decoding = Decoding(is_local, *numbers)
+        in_range = all(1e-100 < number < 1e100 for number in (scale, *numbers))
+        require(in_range and decoding.widening >= 1, "a scale is out of range")
+        return cls(features, history, weights, scale, decoding)

@@ -1,0 +1,108 @@
+"""A model's templates, laid out for tagging. Never changed, so threads share it.
+
+Templates of one atom are summed once for each word, into its record; conjunctions are looked up
+token by token. Either leads to the code of a row of weights.
+"""
+
+import numpy as np
+
+from fasttag._linear_chain.features.templates import CASING, attributes_of, spans_words
+
+cimport cython
+from libc.stdint cimport INT16_MAX, int16_t
+
+from fasttag._sparse.frozen_index cimport freeze
+from fasttag._sparse.vector cimport round_up
+
+# The lead that settles a token is the beam, widened by this much of the conjunctions' share.
+CONJUNCTION_SLACK = 2.5
+# A conjunction is an array by key, and needs no hash, if it has few keys and enough are in use.
+MAX_DIRECT_KEYS = 1 << 18
+MAX_KEYS_FOR_A_FEATURE = 64
+
+
+@cython.final
+cdef class RowTable:
+    def __init__(self, model, double beam):
+        self.model = model
+        self.arena = Arena()
+        self.weights = WeightRows(model, self.arena)
+        codes, self.weights.codes = self.weights.codes, None
+
+        features, templates = model.features, model.features.templates
+        by_offset, conjunctions = {0: []}, []
+        for t, template in enumerate(templates):
+            if spans_words(template):
+                conjunctions.append(t)
+            else:
+                by_offset.setdefault(sum([offset for _, offset in template.atoms]), []).append(t)
+        self.reach = max([abs(offset) for t in templates for _, offset in t.atoms], default=0)
+        self.offset_starts = np.cumsum([0, *map(len, by_offset.values())]).tolist()
+        self._add_singles(sum(by_offset.values(), []), codes)
+        kept = [n for n in attributes_of([templates[t] for t in conjunctions]) if n != CASING]
+        self.kept_attributes = [features.vocabulary.column_of(name)[0] for name in kept]
+
+        cdef int size = 0
+        for offset in by_offset:
+            self.shifts.push_back(Shift(offset, size))
+            size += self.weights.n_columns * sizeof(int16_t)
+        self.first_kept = round_up(size, sizeof(int32_t)) // sizeof(int32_t)
+        share = len(conjunctions) / (self.singles.size() + 1.0)
+        lead = beam * (1 + CONJUNCTION_SLACK * share) * model.decoding.caution
+        self.lead = int(lead) if self.weights.by_label and lead < INT16_MAX else OPEN
+        is_alone = self.lead != OPEN and len(by_offset) == 1
+        self.settled_column = self.first_kept + len(kept) if is_alone else -1
+        self.record_size = round_up((self.first_kept + len(kept) + is_alone) * sizeof(int32_t), 64)
+        atom_numbers = {}
+        for t in conjunctions:
+            self._add_conjunction(t, codes[features.starts[t]:features.starts[t + 1]], atom_numbers)
+        for i in range(self.digits.size()):
+            if self.digits[i].atom < 0:
+                self.digits[i].atom = self.atoms.size()
+
+    cdef _add_singles(self, templates, codes):
+        """The codes of one value lie side by side, so that a word's offsets share a cache line."""
+        features = self.model.features
+        uses = {}
+        for place, t in enumerate(templates):
+            name = features.templates[t].atoms[0][0] if features.templates[t].atoms else None
+            uses.setdefault(name, []).append((place, t))
+        self.singles.resize(len(templates))
+        cdef int32_t* table
+        cdef int i
+        for name, pairs in uses.items():
+            is_bias = name is None
+            size = len(pairs) * (1 if is_bias else features.vocabulary.n_values(name))
+            column = 0 if is_bias else list(features.vocabulary.tables).index(name)
+            table = <int32_t*>self.arena.allocate(size * sizeof(int32_t))
+            by_value = np.asarray(<int32_t[:size]>table).reshape(-1, len(pairs))
+            for i, (place, t) in enumerate(pairs):
+                by_value[features.keys(t), i] = codes[features.starts[t]:features.starts[t + 1]]
+                self.singles[place] = Single(table + i, column, 0 if is_bias else len(pairs))
+
+    cdef _add_conjunction(self, t, codes, dict atom_numbers):
+        features = self.model.features
+        cdef Conjunction conjunction
+        cdef int32_t* by_key = NULL
+        n_keys = int(features.radices(t).prod())
+        if n_keys <= min(MAX_DIRECT_KEYS, MAX_KEYS_FOR_A_FEATURE * len(codes)):
+            by_key = <int32_t*>self.arena.allocate(n_keys * sizeof(int32_t))
+            np.asarray(<int32_t[:n_keys]>by_key)[features.keys(t)] = codes
+        else:
+            conjunction.codes = freeze(features.keys(t).view(np.uint64), codes, self.arena)
+        conjunction.codes_by_key = by_key
+        conjunction.first_digit = self.digits.size()
+        for (name, offset), stride in zip(features.templates[t].atoms, features.strides(t)):
+            if name == CASING:
+                self.digits.push_back(Digit(-1, stride))
+                continue
+            if (name, offset) not in atom_numbers:
+                atom_numbers[name, offset] = self.atoms.size()
+                column, is_nearest = features.vocabulary.column_of(name)
+                place = self.first_kept + list(self.kept_attributes).index(column)
+                self.atoms.push_back(Atom(offset, is_nearest, place))
+            self.digits.push_back(Digit(atom_numbers[name, offset], stride))
+        while self.digits.size() < conjunction.first_digit + 3U:
+            self.digits.push_back(Digit(-1, 0))
+        conjunction.n_digits = self.digits.size() - conjunction.first_digit
+        self.conjunctions.push_back(conjunction)

@@ -1,0 +1,93 @@
+"""A word's record: all that depends on that word alone, with its rows summed for each offset."""
+
+cimport cython
+from libc.stdint cimport int16_t
+from libc.string cimport memcpy, memset
+
+from fasttag._sparse.name_index cimport Name
+from fasttag._sparse.vector cimport kernels
+from fasttag._linear_chain.features.describer cimport BOUNDARY, TaggedWord
+from fasttag._linear_chain.predict.row_table cimport Single
+from fasttag._words.vocab cimport Vocab
+
+cdef enum:
+    GROUP = 32  # new words whose cache misses overlap
+    PADDING = 128  # kernels reach past a row's end
+
+
+@cython.final
+cdef class WordRecords:
+    """Scratch space: one for each thread."""
+
+    def __init__(self, RowTable table, Vocab vocab):
+        features = table.model.features
+        self.table = table
+        self.cache = WordCache(
+            vocab, table.record_size, features.layers, features.layer_values, len(features.layers)
+        )
+        self.describer = Describer(features.vocabulary)
+        self.adder = RowAdder(table.weights)
+        self.values.resize(GROUP * self.describer.n_attributes, BOUNDARY)
+        self.drafts.resize(GROUP * table.record_size + PADDING)
+        self._draft(1)
+        self.boundary.assign(self.drafts.data(), &self.drafts[table.record_size] + PADDING)
+
+    cdef int find(self, Py_ssize_t start, int n, char** records) except -1 nogil:
+        """Point at the records of n tokens of the cache's batch. They last until the next call."""
+        cdef int first = 0, n_new = self.cache.find(start, n, records)
+        while first < n_new:
+            self._add(self.cache.new_records + first, min(n_new - first, GROUP))
+            first += GROUP
+        return 0
+
+    cdef int _add(self, const NewRecord* words, int n) except -1 nogil:
+        cdef TaggedWord[GROUP] tagged
+        cdef Name text
+        cdef Py_ssize_t i, size = self.table.record_size
+        for i in range(n):
+            text = self.cache.vocab.word(words[i].word)
+            tagged[i] = TaggedWord(text.data, text.size, words[i].values)
+        self.describer.describe(tagged, n, self.values.data())
+        self._draft(n)
+        for i in range(n):
+            memcpy(words[i].record, &self.drafts[i * size], size)
+        return 0
+
+    cdef int _draft(self, int n) except -1 nogil:
+        """Write the records of the n words in `values`."""
+        cdef Py_ssize_t size = self.table.record_size, n_values = self.describer.n_attributes
+        cdef const int32_t* values = self.values.data()
+        cdef char* records = self.drafts.data()
+        cdef const Single* singles
+        cdef Single single
+        cdef int32_t* codes
+        cdef int word, offset, k, n_singles
+        memset(records, 0, n * size)
+        for k in range(<int>self.table.kept_attributes.size()):
+            for word in range(n):
+                (<int32_t*>(records + word * size))[self.table.first_kept + k] = (
+                    values[word * n_values + self.table.kept_attributes[k]]
+                )
+        for offset in range(<int>self.table.shifts.size()):
+            singles = self.table.singles.data() + self.table.offset_starts[offset]
+            n_singles = self.table.offset_starts[offset + 1] - self.table.offset_starts[offset]
+            codes = self.adder.make_codes(n_singles, n)
+            for k in range(n_singles):
+                single = singles[k]
+                for word in range(n):
+                    codes[word * n_singles + k] = single.codes[
+                        <Py_ssize_t>values[word * n_values + single.column] * single.stride
+                    ]
+            self.adder.add(
+                <int16_t*>(records + self.table.shifts[offset].bytes), size // sizeof(int16_t),
+                n_singles, n
+            )
+        cdef const char* record
+        cdef int32_t place = 0
+        for word in range(n if self.table.settled_column >= 0 else 0):
+            record = records + word * size
+            kernels.screen(
+                <int32_t*>record + self.table.settled_column, &record, &place, 1,
+                self.table.shifts.data(), 1, self.table.weights.n_columns, self.table.lead
+            )
+        return 0

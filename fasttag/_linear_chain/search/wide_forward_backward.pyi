@@ -1,0 +1,3 @@
+from fasttag._linear_chain.search.forward_backward import PathSums
+
+class WideForwardBackward(PathSums): ...

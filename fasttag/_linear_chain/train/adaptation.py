@@ -1,0 +1,54 @@
+"""Learn from data that has only some of a model's layers, by letting the model supply the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from fasttag._batches.column import Layer, layer_names
+from fasttag._batches.sentences import Example
+from fasttag._linear_chain.labels.constraints import token_masks
+from fasttag._linear_chain.labels.label_reader import as_label
+from fasttag._linear_chain.labels.label_set import LabelSet
+from fasttag._linear_chain.predict.predictor import Predictor
+
+
+def with_all_layers(
+    examples: Iterable[Example], predictor: Predictor, layers: Sequence[str]
+) -> Iterator[Example]:
+    """Each label becomes the best one that agrees with the given tags. Where the given tags are
+    new, they replace those layers of the best label."""
+    labels = predictor.model.labels
+    columns = [labels.column(layer) for layer in layers]
+    known, decoder = set(labels.tags(layers)), predictor.new_decoder()
+    for index, (tokens, tags) in enumerate(examples):
+        try:
+            given = [as_label(tag, len(layers)) for tag in tags]
+        except TypeError as error:
+            raise TypeError(f"sentence {index}: {error}") from None
+        allowed = [(position, [tag]) for position, tag in enumerate(given) if tag in known]
+        batch = predictor.model.features.new_batch().read([tokens], index)
+        masks = token_masks(labels, layers, [allowed], batch.sentence_offsets(), index)
+        decoder.hold(batch, index).constrain(*masks)
+        best = decoder.best_labels(labels.labels).to_list()
+        merged = (
+            dict(enumerate(label)) | dict(zip(columns, own, strict=True))
+            for label, own in zip(best, given, strict=True)
+        )
+        yield tokens, [tuple(label.values()) for label in merged]
+
+
+def given_layers(labels: LabelSet, layer: Layer, sample: list[Any]) -> tuple[str, ...]:
+    """The layers of new data. Unnamed, tuples are all of them and bare tags are the first."""
+    if layer is not None:
+        return layer_names(layer)
+    if not sample or isinstance(sample[0], tuple | list | np.ndarray):
+        return labels.layers
+    likeliest = max(labels.layers, key=lambda name: sum(t in labels.tags(name) for t in sample))
+    if likeliest != labels.layers[0]:
+        raise ValueError(
+            f"these look like {likeliest} tags: name their layer with layer= (or with --layers)"
+        )
+    return labels.layers[:1]

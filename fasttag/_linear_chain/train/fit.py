@@ -1,0 +1,77 @@
+"""From tagged sentences to a model: read, index, learn, round, compile."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from fasttag._linear_chain.labels.constraints import forbidden_mask
+from fasttag._linear_chain.model.chain_model import ChainModel, Decoding
+from fasttag._linear_chain.model.training_log import TrainingLog
+from fasttag._linear_chain.model.weight_matrix import WeightMatrix
+from fasttag._linear_chain.predict.predictor import Predictor
+from fasttag._linear_chain.train.dev_set import DevSet
+from fasttag._linear_chain.train.rounding import round_weights
+from fasttag._linear_chain.train.training_data import StartingPoint, TaggedText, TrainingData, index
+
+Progress = Callable[[int, int, float | None], None]
+"""Is told the passes made, the most there will be, and the dev set's score."""
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """Weights as real numbers, and how to search with them."""
+
+    weights: WeightMatrix
+    decoding: Decoding
+
+
+Judge = Callable[[Learned], float]
+
+
+class Learner(Protocol):
+    @property
+    def gives_probabilities(self) -> bool:
+        """Whether its scores are calibrated as they are."""
+
+    def learn(
+        self, data: TrainingData, judge: Judge | None, on_progress: Progress
+    ) -> tuple[Learned, dict[str, Any]]:
+        """Returns what a tagger reports of its training too."""
+
+
+def fit(
+    text: TaggedText,
+    start: StartingPoint,
+    learner: Learner,
+    *,
+    dev: DevSet | None = None,
+    max_features: int | None = None,
+    forbidden_transitions: Any = None,
+    on_progress: Progress | None = None,
+) -> tuple[ChainModel, TrainingLog]:
+    """`text` is what `training_data.read` gave."""
+    data = index(text, start)
+    forbidden = forbidden_mask(data.history.labels, forbidden_transitions)  # fails before the work
+
+    def rounded(learned: Learned) -> ChainModel:
+        features, weights, scale = round_weights(
+            data.features, data.history.labels, learned.weights, max_features
+        )
+        return ChainModel(features, data.history, weights, scale, learned.decoding)
+
+    def judge(learned: Learned) -> float:
+        assert dev is not None
+        return dev.score(Predictor(rounded(learned), forbidden=forbidden))
+
+    learned, results = learner.learn(data, judge if dev else None, on_progress or (lambda *_: None))
+    model = rounded(learned)
+    if max_features is not None:
+        model = replace(model, features=model.features.without_unused_values())
+    if dev is not None and not learner.gives_probabilities:
+        model = dev.calibrated(model)
+
+    is_calibrated = learner.gives_probabilities or dev is not None
+    record = TrainingLog(len(text.batch), text.batch.n_tokens, 0, is_calibrated, results)
+    return model, record if start.record is None else start.record.followed_by(record)

@@ -1,0 +1,165 @@
+"""Train a pipeline's first stage, from nothing or further."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from fasttag._batches.column import Column, Layer, layer_names
+from fasttag._batches.sentences import Example
+from fasttag._batches.spans import are_bio_tags, as_bio
+from fasttag._linear_chain.features.feature_batch import FEATURE_TYPES
+from fasttag._linear_chain.features.own_features import OwnFeatures
+from fasttag._linear_chain.features.template_features import TemplateFeatures
+from fasttag._linear_chain.features.templates import (
+    NEAREST,
+    Template,
+    attributes_of,
+    resolve_templates,
+)
+from fasttag._linear_chain.features.vocabulary import Lexicons, Vocabulary, WordFunctions
+from fasttag._linear_chain.train.adaptation import given_layers, with_all_layers
+from fasttag._linear_chain.train.dev_set import DevSet
+from fasttag._linear_chain.train.fit import Learner, Progress, fit
+from fasttag._linear_chain.train.training_data import StartingPoint, TaggedText, read
+from fasttag._pipeline.pipeline import Pipeline
+from fasttag._sparse.name_index import NameIndex
+from fasttag._stages.tagger_stage import TaggerStage
+
+DEFAULT_ORDER = 2
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingRun:
+    """The data and the learner of one training run."""
+
+    examples: Iterable[Example]
+    dev: Iterable[Example] | None
+    learner: Learner
+    on_progress: Progress | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TaggerConfig:
+    """The options that fix a new tagger's layers, features and size."""
+
+    layers: Layer = None
+    order: int | None = None
+    templates: Iterable[Template] | None = None
+    lexicons: Lexicons | None = None
+    functions: WordFunctions | None = None
+    ambiguity_classes: bool = True
+    max_features: int | None = None
+    forbidden_transitions: Any = None
+    inherited: Mapping[str, Vocabulary] = field(default_factory=dict)
+    """Lexicons of other stages, each by its name in the vocabulary that holds it."""
+
+    def word_features(self, earlier_layers: Sequence[str] = ()) -> TemplateFeatures:
+        """Return the features of these templates, before they have seen any text."""
+        lexicons = _named("lexicons", self.lexicons, "mappings of words to classes")
+        inherited = {name: held for name, held in self.inherited.items() if name not in lexicons}
+        lexicons = {name: lexicons.get(name, {}) for name in (*inherited, *lexicons)}
+        functions = _named("functions", self.functions, "functions of a word")
+        templates = resolve_templates(
+            self.templates, [*lexicons, *functions], self.ambiguity_classes, earlier_layers
+        )
+        for name, offset in (atom for template in templates for atom in template.atoms):
+            if name.startswith(NEAREST) and not (name.removeprefix(NEAREST) in lexicons and offset):
+                raise ValueError(f"{(name, offset)} needs a lexicon's name, and an offset but 0")
+        vocabulary = Vocabulary.start(attributes_of(templates), lexicons, functions, earlier_layers)
+        _copy_lexicons(inherited, vocabulary)
+        return TemplateFeatures(templates, vocabulary)
+
+
+def first_stage(config: TaggerConfig, run: TrainingRun) -> TaggerStage:
+    (tokens, _), examples = peek(run.examples)
+    layers = ("tag",) if config.layers is None else layer_names(config.layers)
+    if len(set(layers)) < len(layers):
+        raise ValueError(f"layers must be distinct names, not {config.layers!r}")
+    order = config.order or DEFAULT_ORDER
+    if not tokens or not isinstance(tokens[0], FEATURE_TYPES):
+        start = StartingPoint(config.word_features(), layers, order)
+    elif config.templates is not None or config.lexicons or config.functions:
+        raise ValueError("templates, lexicons and functions apply to words, not to features")
+    else:
+        start = StartingPoint(OwnFeatures(NameIndex()), layers, order)
+    text = read(examples, start.features.new_batch(to_learn=True), len(layers))
+    model, record = fit(
+        iob1_to_bio(text, config.forbidden_transitions),
+        start,
+        run.learner,
+        dev=None if run.dev is None else DevSet(run.dev, layers),
+        max_features=config.max_features,
+        forbidden_transitions=config.forbidden_transitions,
+        on_progress=run.on_progress,
+    )
+    return TaggerStage(model, record, layers, config.forbidden_transitions)
+
+
+def continued(pipeline: Pipeline, layer: Layer, run: TrainingRun) -> Pipeline:
+    """Return the pipeline with its first stage trained further, on some or all of its layers.
+
+    No weight is dropped: what a little new data teaches is small beside the old, and would be the
+    first to go.
+    """
+    stage = pipeline.first
+    (_, sample), examples = peek(run.examples)
+    layers = given_layers(stage.model.labels, layer, sample)
+    if layers != stage.layers:
+        examples = with_all_layers(examples, stage.predictor, layers)
+    text = read(examples, stage.model.features.new_batch(to_learn=True), len(stage.layers))
+    model, record = fit(
+        iob1_to_bio(text, stage.forbidden_transitions),
+        StartingPoint.continuing(stage.model, stage.record),
+        run.learner,
+        dev=None if run.dev is None else DevSet(run.dev, layers),
+        forbidden_transitions=stage.forbidden_transitions,
+        on_progress=run.on_progress,
+    )
+    return replace(pipeline.mark_fine_tuned(), first=replace(stage, model=model, record=record))
+
+
+def peek(examples: Iterable[Example]) -> tuple[Example, Iterable[Example]]:
+    """Return the first example that has tokens, and all the examples."""
+    iterator = iter(examples)
+    seen: list[Example] = [([], [])]
+    for example in iterator:
+        seen.append(example)
+        if example[0]:
+            break
+    return seen[-1], chain(seen[1:], iterator)
+
+
+def iob1_to_bio(text: TaggedText, rule: Any) -> TaggedText:
+    """Turn IOB1 tags into BIO if the rule is "bio", which forbids how IOB1 begins a span."""
+    layers = list(zip(*text.labels.tags, strict=True))
+    if not (isinstance(rule, str) and rule == "bio" and any(map(are_bio_tags, layers))):
+        return text
+    columns = []
+    for tags in layers:
+        sentences = text.batch.tag_lists(text.labels.ids, list(tags))
+        columns.append(
+            chain.from_iterable(map(as_bio, sentences) if are_bio_tags(tags) else sentences)
+        )
+    return replace(text, labels=Column.of(zip(*columns, strict=True)))
+
+
+def _copy_lexicons(sources: Mapping[str, Vocabulary], target: Vocabulary) -> None:
+    """Copy whole arrays of classes, since a word at a time would take seconds."""
+    words, distinct = target.lexicon_words, dict.fromkeys(sources.values())
+    rows = {v: np.array([*map(words.add, v.lexicon_words)], int) for v in distinct}
+    for name, classes in target.classes.items():
+        target.classes[name] = np.pad(classes, (0, len(words) - len(classes)))
+    for name, source in sources.items():
+        numbers = np.array([*map(target.tables[name].add, source.tables[name])])
+        target.classes[name][rows[source]] = numbers[source.classes[name]]
+
+
+def _named(option: str, value: Any, what: str) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping | None):
+        raise TypeError(f"{option} must be a dict of names to {what}, not {value!r:.60}")
+    return value or {}

@@ -1,0 +1,77 @@
+"""Earlier layers for a stage to train on, with the errors that it will meet in use.
+
+A tagger is nearly perfect on the text that it learned from, so a later stage would trust it too
+much. On such a text, each third is tagged by a quick stand-in that learned from the other two.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
+
+import numpy as np
+
+from fasttag._batches.batch import TokenBatch
+from fasttag._batches.column import Column
+from fasttag._linear_chain.predict.predictor import Predictor
+from fasttag._linear_chain.train.fit import fit
+from fasttag._linear_chain.train.perceptron_learner import PerceptronLearner
+from fasttag._linear_chain.train.training_data import StartingPoint, TaggedText
+from fasttag._pipeline.pipeline import Pipeline
+from fasttag._stage_training.default_features import layer_templates
+from fasttag._stage_training.first_stage import TaggerConfig
+from fasttag._stages.tagger_stage import TaggerStage
+
+N_FOLDS = 3
+N_PASSES = 3
+# On less, stand-ins would make far more errors than the tagger.
+MIN_TOKENS = 10_000
+# A tagger that lacks more of a text's distinct words has not learned from it.
+MAX_NEW_WORDS = 0.01
+
+
+def annotate_held_out(pipeline: Pipeline, batch: TokenBatch, layers: Iterable[str]) -> None:
+    layers = list(layers)
+    pipeline.annotate(batch, layers)
+    if batch.n_tokens < MIN_TOKENS:
+        return
+    sentences = batch.to_lists()
+    words = set(chain(*sentences))
+    for stage in (pipeline.first, *pipeline.later):
+        wanted = [layer for layer in stage.layers if layer in layers]
+        if wanted and isinstance(tagger := stage.opened(), TaggerStage):
+            n_new = sum(not tagger.model.features.knows(word) for word in words)
+            if n_new <= MAX_NEW_WORDS * len(words):
+                _retag_by_folds(batch, sentences, wanted, stage.reads)
+
+
+def _retag_by_folds(
+    batch: TokenBatch, sentences: list[list[str]], layers: list[str], reads: Sequence[str]
+) -> None:
+    offsets = batch.sentence_offsets()
+    labels = Column.of(zip(*(batch.columns[layer].to_list() for layer in layers), strict=True))
+    config = TaggerConfig(templates=layer_templates(reads))
+
+    def part(chosen: list[list[str]], tokens: np.ndarray) -> TokenBatch:
+        words = TokenBatch(chosen)
+        for layer in reads:
+            column = batch.columns[layer]
+            words.columns[layer] = Column(column.ids[tokens], column.tags)
+        return words
+
+    found: list[tuple[object, ...]] = []
+    for start, stop in pairwise(len(sentences) * i // N_FOLDS for i in range(N_FOLDS + 1)):
+        is_held = np.zeros(batch.n_tokens, bool)
+        is_held[offsets[start] : offsets[stop]] = True
+        if is_held.all():
+            return
+        others = part(sentences[:start] + sentences[stop:], ~is_held)
+        model, _ = fit(
+            TaggedText(others, Column(labels.ids[~is_held], labels.tags), as_tuples=True),
+            StartingPoint(config.word_features(reads), layers, order=1),
+            PerceptronLearner(max_iter=N_PASSES),
+        )
+        ids = Predictor(model).label_ids(part(sentences[start:stop], is_held))
+        found += Column(ids, model.labels.labels).to_list()
+    for i, layer in enumerate(layers):
+        batch.columns[layer] = Column.of(label[i] for label in found)

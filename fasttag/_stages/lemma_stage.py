@@ -1,0 +1,38 @@
+"""The lemmatiser as a stage."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from fasttag._formats.model_file import Sections, require
+from fasttag._formats.sentence import LEMMA
+from fasttag._lemmas.lemma_model import Exceptions, LemmaModel
+from fasttag._stages.lemma_annotator import LemmaAnnotator
+from fasttag._stages.stage import Stage
+from fasttag._words.vocab import Vocab
+
+
+class LemmaStage(Stage):
+    """Adds the layer `lemma`. The first layer that it reads is the part of speech."""
+
+    kind = "lemmatiser"
+    layers = (LEMMA,)
+
+    def __init__(self, model: LemmaModel, reads: tuple[str, ...]) -> None:
+        self.model, self.reads = model, reads
+
+    def new_annotator(self, vocab: Vocab) -> LemmaAnnotator:
+        return LemmaAnnotator(self.model, self.reads, vocab)
+
+    def with_exceptions(self, exceptions: Exceptions) -> LemmaStage:
+        return LemmaStage(replace(self.model, added=(exceptions, self.model.added)), self.reads)
+
+    def to_sections(self) -> Sections:
+        return self.model.to_sections()
+
+    @classmethod
+    def from_sections(
+        cls, sections: Sections, reads: tuple[str, ...], layers: tuple[str, ...]
+    ) -> LemmaStage:
+        require(reads, "it reads no tags")
+        return cls(LemmaModel.from_sections(sections), reads)

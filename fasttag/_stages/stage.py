@@ -1,0 +1,54 @@
+"""What a pipeline asks of each of its stages."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, Protocol
+
+from fasttag._batches.batch import Batch
+from fasttag._batches.column import Column
+from fasttag._formats.model_file import Sections
+from fasttag._words.vocab import Vocab
+
+
+class Annotator(Protocol):
+    """One thread's scratch space and caches for a stage."""
+
+    def annotate(self, batch: Batch) -> dict[str, Column]: ...
+
+
+class Stage:
+    """A stage never changes once it is made, and many threads may use it at once."""
+
+    kind: ClassVar[str]
+    """Its name in a model file, and in `stored_stage.KINDS`."""
+    reads: tuple[str, ...]
+    """The earlier layers that it needs."""
+    layers: tuple[str, ...]
+    """The layers that it adds."""
+
+    def annotate(self, batch: Batch) -> dict[str, Column]:
+        """Return a column for each of `layers`. Those of `reads` are in `batch.columns`."""
+        raise NotImplementedError
+
+    def new_annotator(self, vocab: Vocab) -> Annotator:
+        """Return what does one thread's work. A stage that keeps nothing by word does its own."""
+        return self
+
+    def tag_set(self, layer: str) -> list[Any] | None:
+        """Return every tag that a layer can have, or None where there is no end to them."""
+        return None
+
+    def opened(self) -> Stage:
+        """Return the stage that does the work, where this one only stands for it."""
+        return self
+
+    def to_sections(self) -> Sections:
+        """Return nested dicts of JSON values and NumPy arrays."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_sections(
+        cls, sections: Sections, reads: tuple[str, ...], layers: tuple[str, ...]
+    ) -> Stage:
+        """The file may have been made by anyone: check all that `annotate` will trust."""
+        raise NotImplementedError

@@ -1,0 +1,77 @@
+"""A later stage as a model file holds it: packed, until its layer is first asked for."""
+
+from __future__ import annotations
+
+import zlib
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from fasttag._batches.column import layer_names
+from fasttag._formats.model_file import (
+    ModelFile,
+    Sections,
+    as_model_error,
+    get_array,
+    model_bytes,
+    require,
+    require_known,
+)
+from fasttag._stages.stage import Stage
+from fasttag._threads import built_once
+
+# By name, so that a stage's code too is loaded only when it is needed.
+KINDS = {
+    "tagger": "fasttag._stages.tagger_stage:TaggerStage",
+    "phrase-tagger": "fasttag._stages.phrase_stage:PhraseStage",
+    "lemmatiser": "fasttag._stages.lemma_stage:LemmaStage",
+}
+
+
+class StoredStage(Stage):
+    def __init__(self, section: Sections) -> None:
+        self.reads = layer_names(section["reads"]) if section["reads"] else ()
+        self.layers = layer_names(section["layers"])
+        self.section = section | {"packed": get_array(section, "packed", np.uint8)}
+
+    def tag_set(self, layer: str) -> list[Any] | None:
+        return self._stage.tag_set(layer)
+
+    def opened(self) -> Stage:
+        return self._stage
+
+    @built_once
+    def _stage(self) -> Stage:
+        name = f"the model's stage for {', '.join(self.layers)}"
+        with as_model_error(name):
+            packed, unpacker = self.section["packed"].tobytes(), zlib.decompressobj()
+            limit = _most_unpacked_bytes(len(packed))
+            data = unpacker.decompress(packed, limit)
+            require(len(data) < limit, f"it unpacks to more than its limit of {limit >> 20} MB")
+        file = ModelFile(data, name)
+        with as_model_error(name):
+            require_known(file.kind in KINDS, f"a stage of the kind {file.kind!r}")
+            module, _, class_name = KINDS[file.kind].partition(":")
+            stage_class = getattr(import_module(module), class_name)
+            stage = stage_class.from_sections(file.sections, self.reads, self.layers)
+            require((stage.reads, stage.layers) == (self.reads, self.layers), "its layers differ")
+        return stage
+
+
+def to_section(stage: Stage) -> Sections:
+    """Pack a stage as a compressed model file, which costs next to nothing until it is opened."""
+    if isinstance(stage, StoredStage):
+        return stage.section
+    require(stage.kind in KINDS, f"add {stage.kind!r} to stored_stage.KINDS, or it will not open")
+    data = model_bytes(stage.kind, stage.to_sections())
+    packed = zlib.compress(data)
+    if len(data) >= _most_unpacked_bytes(len(packed)):  # so that whatever is saved will open
+        packed = zlib.compress(data, level=0)
+    array = np.frombuffer(packed, np.uint8)
+    return {"reads": list(stage.reads), "layers": list(stage.layers), "packed": array}
+
+
+def _most_unpacked_bytes(n_packed: int) -> int:
+    """Return the limit on a stage's size. Real stages unpack to two or three times theirs."""
+    return max(64 << 20, 50 * n_packed)

@@ -1,3 +1,0 @@
-from fasttag._tagging.search.forward_backward import PathSums
-
-class WideForwardBackward(PathSums): ...

@@ -1,0 +1,260 @@
+"""A thread's vocabulary, which gives each distinct word an id.
+
+A word is hashed and folded here, once. The segmenter and every stage keep what they know of it by
+its id, and all of that counts against one budget. When the budget is spent the vocabulary is
+emptied, and its new epoch tells each cache to start again.
+"""
+
+from itertools import count
+
+import numpy as np
+
+from fasttag._words.folding import fold, is_html_tag
+
+cimport cython
+from libc.stdint cimport uint32_t
+
+from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
+from fasttag._sparse.name_index cimport NAME_PADDING, name_at
+from fasttag._sparse.platform cimport prefer_huge_pages
+from fasttag._sparse.utf8 cimport read_character, read_text
+from fasttag._sparse.vector cimport round_up
+from fasttag._batches.batch cimport (
+    HAS_LETTERS, IS_CAPITAL, IS_HANDLE, IS_MARKUP, IS_SMALL, Profile
+)
+from fasttag._words.spelling cimport shape_of
+
+BUDGET = 128 << 20  # bytes
+
+# Saved models depend on these: they are version 1 of the attribute `casing`.
+CASINGS = [
+    f"{first}, then {rest}"
+    for first in ("small", "capital")
+    for rest in ("no words", "no capitals", "some capitals", "mostly capitals")
+]
+
+cdef enum:
+    WORD_BYTES = 112  # a word's share of the tables, which have room to grow
+    HUGE_PAGE = 1 << 21
+
+ESCAPED_BRACKETS = ["-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"]
+cdef NameIndex BRACKETS = NameIndex([*"()[]{}（）【】", *ESCAPED_BRACKETS])
+cdef object epochs = count(1)
+
+
+cdef class LanguageTest:
+    """Tells a sentence in another language by the sum of one weight for each word."""
+
+    cdef void weigh(self, const Name* words, Lexeme* lexemes, int n) noexcept nogil:
+        """Write each word's `foreignness`."""
+
+
+@cython.final
+cdef class Vocab:
+    """With a budget of None it is never emptied, and has no room for records."""
+
+    def __init__(self, budget=BUDGET, LanguageTest language_test=None):
+        self.words, self.variants = NameIndex(), NameIndex()
+        self.language_test = language_test
+        self.epoch = next(epochs)
+        self.budget = 1ULL << 62 if budget is None else budget
+        if budget is not None:
+            self.memory = np.empty(budget + 2 * HUGE_PAGE, np.int8)  # only what is used is resident
+            self.records = <char*>round_up(self.memory.ctypes.data, HUGE_PAGE)
+            prefer_huge_pages(self.records, budget)
+
+    def __len__(self):
+        return self.words.size()
+
+    @property
+    def is_oversized(self):
+        """True if some huge word has left a buffer that is not worth keeping."""
+        return max(self.words.text.capacity(), self.variants.text.capacity()) > 1 << 25
+
+    def number(self, TokenBatch batch not None):
+        """Read a batch, and return the id of each token and the casing of each sentence."""
+        self.read(batch)
+        casings = np.array([profile.casing for profile in batch.profiles], np.int32)
+        return batch.word_numbers(), casings
+
+    cdef int make_room(self, Py_ssize_t n_bytes) except -1 nogil:
+        """Empty the vocabulary, unless the budget has room for so many bytes more."""
+        if self.n_bytes + n_bytes > self.budget:
+            self.empty()
+            if n_bytes > self.budget:
+                with gil:
+                    raise MemoryError("the model's records are too large for the vocabulary")
+        return 0
+
+    cdef int empty(self) except -1 nogil:
+        self.words.reset(self.words.size())
+        self.variants.reset(0)
+        self.lexemes.clear()
+        self.variant_ids.clear()
+        self.n_bytes = self.records_size = self.n_weighed = 0
+        with gil:
+            self.epoch = next(epochs)
+        return 0
+
+    cdef int read(self, TokenBatch batch) except -1 nogil:
+        """Write the batch's ids, lexemes and profiles."""
+        cdef Py_ssize_t i, n, start = 0, n_tokens = batch.count_tokens()
+        batch.profiles.clear()
+        batch.word_ids.resize(n_tokens)
+        batch.lexemes.resize(n_tokens)
+        batch.epoch = self.epoch
+        while start < n_tokens:
+            n = min(n_tokens - start, MAX_BLOCK)
+            count_work(&self.work, n * TOKEN_WORK)
+            self.make_room(0)
+            self._look_up(batch, start, n, &batch.word_ids[start])
+            self._weigh_new_words()
+            for i in range(start, start + n):
+                batch.lexemes[i] = self.lexemes[batch.word_ids[i]]
+            start += n
+        return self._profile(batch)
+
+    cdef int describe(self, TokenBatch batch) except -1 nogil:
+        """Write the lexemes and profiles of a batch that has this vocabulary's ids."""
+        cdef Py_ssize_t i
+        self._weigh_new_words()
+        batch.lexemes.resize(batch.count_tokens())
+        for i in range(batch.count_tokens()):
+            batch.lexemes[i] = self.lexemes[batch.word_ids[i]]
+        return self._profile(batch)
+
+    cdef void _weigh_new_words(self) noexcept nogil:
+        cdef Name[MAX_WEIGHED] words
+        cdef int i, n
+        while self.language_test is not None and self.n_weighed < self.words.size():
+            n = min(self.words.size() - self.n_weighed, MAX_WEIGHED)
+            for i in range(n):
+                words[i] = self.word(self.n_weighed + i)
+            self.language_test.weigh(words, &self.lexemes[self.n_weighed], n)
+            self.n_weighed += n
+
+    cdef int _profile(self, TokenBatch batch) except -1 nogil:
+        """Write the batch's profiles, from its lexemes."""
+        cdef const int64_t* starts = batch.sentence_starts.data()
+        cdef const Lexeme* lexemes = batch.lexemes.data()
+        cdef Py_ssize_t sentence, i, n_cased, n_capitals, foreignness
+        cdef int flags, all_flags = 0
+        cdef Profile* profile
+        batch.profiles.resize(batch.count_sentences())
+        batch.has_foreign = False
+        for sentence in range(batch.count_sentences()):
+            n_cased = n_capitals = foreignness = 0
+            for i in range(starts[sentence], starts[sentence + 1]):
+                flags = lexemes[i].flags
+                all_flags |= flags
+                n_cased += flags & (IS_SMALL | IS_CAPITAL) != 0
+                n_capitals += flags & IS_CAPITAL != 0
+                foreignness += lexemes[i].foreignness
+            i = starts[sentence]
+            while n_cased and not lexemes[i].flags & (IS_SMALL | IS_CAPITAL):
+                i += 1
+            profile = &batch.profiles[sentence]
+            profile.casing = casing_of(
+                n_cased and lexemes[i].flags & IS_CAPITAL != 0, n_cased, n_capitals
+            )
+            profile.is_foreign = (
+                self.language_test is not None and foreignness > self.language_test.threshold
+            )
+            batch.has_foreign |= profile.is_foreign
+        batch.has_markup = all_flags & IS_MARKUP != 0
+        return 0
+
+    cdef const int32_t* ids_of(
+        self, TokenBatch batch, Py_ssize_t start, int n, int32_t* scratch
+    ) except NULL nogil:
+        """Return the ids of some tokens, which are looked up again if the batch's are stale."""
+        if batch.epoch == self.epoch:
+            return &batch.word_ids[start]
+        self._look_up(batch, start, n, scratch)
+        return scratch
+
+    cdef int32_t add(self, const Name* word) except -1 nogil:
+        """Return the id of a word that is not among the folded ones."""
+        if not may_fold(word):
+            return self._add_folded(word, False)
+        cdef int32_t index = self.variants.find(word)
+        if index >= 0:
+            return self.variant_ids[index]
+        with gil:
+            return self._add_variant(word)
+
+    cdef int _look_up(
+        self, TokenBatch batch, Py_ssize_t start, int n, int32_t* ids
+    ) except -1 nogil:
+        """It takes three sweeps, so that the cache misses of each overlap."""
+        cdef Name[MAX_BLOCK] names
+        cdef int i
+        for i in range(n):
+            names[i] = name_at(batch.token(start + i), batch.token_size(start + i))
+            self.words.prefetch_slot(&names[i])
+        for i in range(n):
+            self.words.prefetch_text(&names[i])
+        for i in range(n):
+            ids[i] = self.intern(&names[i])
+        return 0
+
+    cdef int32_t _add_folded(self, const Name* word, bint is_markup) except -1 nogil:
+        cdef Lexeme lexeme = lexeme_of(word, is_markup)
+        cdef int32_t index = self.words.intern(word)
+        if index == <Py_ssize_t>self.lexemes.size():
+            self.lexemes.push_back(lexeme)
+            self.charge(WORD_BYTES + 2 * word.size)
+        return index
+
+    cdef int32_t _add_variant(self, const Name* word) except -1:
+        text = read_text(word.data, word.size)
+        is_markup = is_html_tag(text)
+        folded = text if is_markup else fold(text)
+        if folded == text:
+            return self._add_folded(word, is_markup)
+        # It must not take the id of a word that would be read otherwise if it came first.
+        if is_html_tag(folded) or fold(folded) != folded:
+            return self._add_folded(word, False)
+        cdef bytes data = folded.encode("utf-8", "surrogatepass") + bytes(NAME_PADDING)
+        cdef Name name = name_at(data, len(data) - NAME_PADDING)
+        self.variant_ids.push_back(self._add_folded(&name, False))
+        self.variants.intern(word)
+        self.charge(WORD_BYTES + 2 * word.size)
+        return self.variant_ids.back()
+
+
+cdef inline bint may_fold(const Name* word) noexcept nogil:
+    """Return whether a word has a byte that `fold` or `is_html_tag` might care about."""
+    cdef Py_ssize_t i
+    cdef bint found = False
+    for i in range(word.size):  # `char` is signed, so the first test takes all but ASCII too
+        found |= (word.data[i] <= c" ") | (word.data[i] == c"&") | (word.data[i] == c"<")
+    return found
+
+
+cdef Lexeme lexeme_of(const Name* word, bint is_markup) noexcept nogil:
+    cdef Lexeme lexeme = Lexeme(IS_MARKUP * is_markup, 0, 0)
+    cdef const char* cursor = word.data
+    cdef const char* end = word.data + word.size
+    cdef uint32_t first = read_character(&cursor, end) if word.size else 0
+    cdef char symbol = shape_of(first)
+    if symbol in b"xX":
+        lexeme.flags |= HAS_LETTERS | (IS_SMALL if symbol == c"x" else IS_CAPITAL)
+        return lexeme
+    lexeme.bracket = BRACKETS.find(word) + 1
+    while symbol not in b"xXc" and cursor < end:
+        symbol = shape_of(read_character(&cursor, end))
+    if symbol in b"xXc":
+        lexeme.flags |= HAS_LETTERS | IS_HANDLE * (first == c"@")
+    return lexeme
+
+
+cdef inline int casing_of(
+    bint starts_with_capital, Py_ssize_t n_cased, Py_ssize_t n_capitals
+) noexcept nogil:
+    """Return an index into CASINGS, from the first letters of the words that have a case."""
+    n_capitals -= starts_with_capital
+    n_cased -= 1
+    return 4 * starts_with_capital + (n_cased > 0) * (
+        1 + (n_capitals > 0) + (3 * n_capitals > 2 * n_cased)
+    )

@@ -1,0 +1,46 @@
+cimport cython
+from libc.stdint cimport int32_t, int64_t
+from libcpp.vector cimport vector
+
+from fasttag._sparse.key_index cimport KeyIndex
+from fasttag._batches.batch cimport TokenBatch
+from fasttag._batches.column cimport Column
+from fasttag._words.vocab cimport MAX_BLOCK, Vocab
+
+# The first tags that a word was met with, and where their record is among the vocabulary's.
+cdef struct FirstRecord:
+    int32_t tags  # or -1
+    int32_t offset
+
+# A record that its owner has yet to write.
+cdef struct NewRecord:
+    char* record
+    int32_t word
+    const int32_t* values  # of its tags
+
+
+@cython.final
+cdef class WordCache:
+    cdef Vocab vocab
+    cdef int64_t epoch
+    cdef Py_ssize_t record_size, alignment, extra_bytes
+    cdef vector[FirstRecord] firsts  # by word
+    cdef KeyIndex others  # by word and tags
+
+    cdef tuple layers
+    cdef object values_of
+    cdef int n_values
+    cdef dict tag_numbers  # by tuple of values
+    cdef vector[int32_t] values  # n_values for each number
+
+    cdef TokenBatch batch
+    cdef Column column
+    cdef list tag_lists  # those that `numbers` was made from
+    cdef vector[int32_t] numbers  # by id in the column
+
+    cdef NewRecord new_records[MAX_BLOCK]
+
+    cdef int hold(self, TokenBatch batch) except -1
+    cdef int find(self, Py_ssize_t start, int n, char** records) except -1 nogil
+    cdef int _number_tags(self, tag_tuples) except -1
+    cdef int32_t _add(self, int32_t word, int32_t tags, int* n_new) except -1 nogil

@@ -1,0 +1,129 @@
+"""Where a stage keeps its record of each word, or of each word with the tags that the stage reads.
+
+So a template that reads an earlier layer costs what one that reads a suffix does.
+"""
+
+from fasttag._batches.column import zipped
+
+cimport cython
+from libc.stdint cimport uint64_t
+
+from fasttag._sparse.platform cimport prefetch
+
+cdef enum:
+    SLOT_BYTES = 24  # a record's share of the tables
+    MAX_TAG_NUMBERS = 1 << 16
+
+
+@cython.final
+cdef class WordCache:
+    """`values_of` turns a tuple of tags, one for each of `layers`, into `n_values` integers.
+
+    Each record also counts `extra_bytes` against the budget, for what its owner keeps elsewhere.
+    """
+
+    def __init__(
+        self,
+        Vocab vocab not None,
+        Py_ssize_t record_size,
+        tuple layers,
+        values_of,
+        int n_values,
+        Py_ssize_t extra_bytes=0,
+    ):
+        self.vocab, self.record_size, self.extra_bytes = vocab, record_size, extra_bytes
+        self.alignment = min(record_size & -record_size, 64)
+        self.layers, self.values_of, self.n_values = layers, values_of, n_values
+        self.others, self.tag_numbers, self.tag_lists = KeyIndex(), {}, [None] * len(layers)
+
+    cdef int hold(self, TokenBatch batch) except -1:
+        """Take this batch, or None, in place of the last."""
+        self.batch, self.column = batch, None
+        if batch is None or not self.layers:
+            return 0
+        cdef Column column, first = batch.columns[self.layers[0]]
+        cdef bint are_twins = True, is_known = True
+        cdef Py_ssize_t i
+        for i in range(len(self.layers)):
+            column = batch.columns[self.layers[i]]
+            if column.size != batch.count_tokens():
+                raise ValueError("a column must have one of its tags for each token")
+            are_twins &= column.memory is first.memory
+            is_known &= column.tags is self.tag_lists[i]
+        self.column = first
+        if are_twins and is_known and len(first.tags) == <Py_ssize_t>self.numbers.size():
+            return 0
+        columns = [batch.columns[layer] for layer in self.layers]
+        if are_twins:
+            self.tag_lists = [column.tags for column in columns]
+            return self._number_tags(zip(*self.tag_lists))
+        self.column, self.tag_lists = zipped(columns), [None] * len(columns)
+        return self._number_tags(self.column.tags)
+
+    cdef int find(self, Py_ssize_t start, int n, char** records) except -1 nogil:
+        """Point at the records of n tokens, and return how many are in `new_records`."""
+        self.vocab.make_room(n * (self.record_size + self.alignment))
+        if self.epoch != self.vocab.epoch:
+            self.epoch = self.vocab.epoch
+            self.firsts.clear()
+            self.others.clear()
+        cdef int32_t[MAX_BLOCK] scratch
+        cdef const int32_t* words = self.vocab.ids_of(self.batch, start, n, scratch)
+        self.firsts.resize(self.vocab.words.size(), FirstRecord(-1, 0))
+        cdef const FirstRecord* firsts = self.firsts.data()
+        cdef const int32_t* ids = NULL
+        if self.column is not None:
+            ids = self.column.values + start
+        cdef const int32_t* numbers = self.numbers.data()
+        cdef char* memory = self.vocab.records
+        cdef int[MAX_BLOCK + 1] misses
+        cdef int i, k, n_misses = 0, n_new = 0
+        cdef FirstRecord first
+        for i in range(n):
+            first = firsts[words[i]]
+            records[i] = memory + first.offset
+            misses[n_misses] = i
+            n_misses += first.tags != (numbers[ids[i]] if ids else 0)
+        for k in range(n_misses if ids else 0):
+            prefetch(self.others.home(<uint64_t>words[misses[k]] << 32 | numbers[ids[misses[k]]]))
+        for k in range(n_misses):
+            i = misses[k]
+            records[i] = memory + self._add(words[i], numbers[ids[i]] if ids else 0, &n_new)
+        return n_new
+
+    cdef int _number_tags(self, tag_tuples) except -1:
+        if len(self.tag_numbers) > MAX_TAG_NUMBERS:
+            self.tag_numbers.clear()
+            self.values.clear()
+            self.vocab.empty()
+        self.numbers.clear()
+        for tags in tag_tuples:
+            values = tuple(self.values_of(tags))
+            if values not in self.tag_numbers:
+                self.tag_numbers[values] = len(self.tag_numbers)
+                for value in values:
+                    self.values.push_back(value)
+            self.numbers.push_back(self.tag_numbers[values])
+        return 0
+
+    cdef inline int32_t _add(self, int32_t word, int32_t tags, int* n_new) except -1 nogil:
+        """Return the offset of a record that was not its word's first, or is new."""
+        cdef FirstRecord* first = &self.firsts[word]
+        cdef uint64_t key = <uint64_t>word << 32 | tags
+        cdef int32_t offset = (
+            first.offset if first.tags == tags else -1 if first.tags < 0 else self.others.find(key)
+        )
+        if offset >= 0:
+            return offset
+        cdef char* record = self.vocab.allocate(self.record_size, self.alignment)
+        self.vocab.charge(SLOT_BYTES * (1 if first.tags < 0 else 3) + self.extra_bytes)
+        offset = record - self.vocab.records
+        if first.tags < 0:
+            first[0] = FirstRecord(tags, offset)
+        else:
+            self.others.put(key, offset)
+        self.new_records[n_new[0]] = NewRecord(
+            record, word, self.values.data() + tags * self.n_values
+        )
+        n_new[0] += 1
+        return offset
