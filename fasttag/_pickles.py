@@ -49,7 +49,7 @@ class _MovedModules:
 
     def exec_module(self, module: ModuleType) -> None:
         home = import_module(_MOVED[module.__name__])
-        vars(module)["__getattr__"] = lambda name: getattr(home, _RENAMED.get(name, name))
+        vars(module)["__getattr__"] = lambda name: getattr(home, _RENAMED.get(name) or name)
 
 
 def find_moved_modules() -> None:

@@ -61,7 +61,7 @@ cdef class NameIndex:
         prefetch(&self.slots[name.hash >> self.shift])
 
     cdef inline void prefetch_text(self, const Name* name) noexcept nogil:
-        """Some time after `prefetch_slot`: a long name will be compared with the text of its slot's."""
+        """Prefetch the text that a long name will be compared with, once its slot has come."""
         cdef int32_t index = max(self.slots[name.hash >> self.shift].index, 0)
         prefetch(&self.text[self.starts[index & -<int32_t>(name.size > 8)]])
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,6 @@ from fasttag._batches.batch import TokenBatch
 from fasttag._batches.column import Column, layer_names
 from fasttag._formats.sentence import LEMMA
 from fasttag._languages.routing import AUTO, Part, by_language
-from fasttag._segmenter.segmented import Segmented
 from fasttag._taggers.interface import Pipeline, pipeline_of
 from fasttag._threads import ordered_map
 from fasttag.integrations._arrow_columns import (
@@ -27,6 +26,9 @@ from fasttag.integrations._arrow_columns import (
 )
 from fasttag.integrations._buffers import take_buffers
 from fasttag.integrations._models import Model, as_tagger
+
+if TYPE_CHECKING:
+    from fasttag._segmenter.segmented import Segmented
 
 
 @dataclass(frozen=True)

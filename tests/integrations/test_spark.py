@@ -125,8 +125,8 @@ class TestLocal:
             with_tags(frame, "id")
         with pytest.raises(ValueError, match="cannot split raw text"):
             with_tags(frame, "text", tiny)
-        with pytest.raises(ValueError, match="no layer 'ner'"):
-            with_tags(frame, "text", layer="ner")
+        with pytest.raises(ValueError, match="no layer 'mood'"):
+            with_tags(frame, "text", layer="mood")
         with pytest.raises(ValueError, match="already has a column"):
             with_tags(frame, "text", output="Tokens")
 
