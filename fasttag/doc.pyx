@@ -89,7 +89,11 @@ cdef class Token:
     @property
     def lemma(self):
         """The word's form in a dictionary."""
-        return self.layer("lemma")
+        if type(self.source) is not Analysis:
+            return self.layer("lemma")
+        if (<Analysis>self.source).lemmas is None:
+            (<Analysis>self.source).lemmas = (<Analysis>self.source).column("lemma")
+        return (<Analysis>self.source).lemmas.at(self.index)
 
     @property
     def upos(self):
@@ -104,7 +108,11 @@ cdef class Token:
     @property
     def feats(self):
         """The features, as in CoNLL-U: `Number=Plur|Person=3`, or `_` for none."""
-        return self.layer("feats")
+        if type(self.source) is not Analysis:
+            return self.layer("feats")
+        if (<Analysis>self.source).features is None:
+            (<Analysis>self.source).features = (<Analysis>self.source).column("feats")
+        return (<Analysis>self.source).features.at(self.index)
 
     @property
     def is_punct(self):

@@ -30,7 +30,7 @@ cdef class Batch:
 
     cdef int add_sentence(self, object tokens, Py_ssize_t index) except -1
     cdef void clear(self) noexcept nogil
-    cdef int append_lists(self, list result, const int32_t* ids, list tags) except -1
+    cdef list to_tag_lists(self, const int32_t* ids, list tags)
 
     cdef inline Py_ssize_t count_sentences(self) noexcept nogil:
         return self.sentence_starts.size() - 1

@@ -65,9 +65,7 @@ cdef class Batch:
             is_sound &= <size_t>ids[i] < <size_t>PyList_GET_SIZE(tags)
         if not is_sound:
             raise ValueError("a column must have one of its tags for each token")
-        cdef list result = []
-        self.append_lists(result, &ids[0], tags)
-        return result
+        return self.to_tag_lists(&ids[0], tags)
 
     cdef int add_sentence(self, object tokens, Py_ssize_t index) except -1:
         """Add any iterable of tokens. Errors call it sentence number `index`."""
@@ -76,7 +74,8 @@ cdef class Batch:
     cdef void clear(self) noexcept nogil:
         self.sentence_starts.erase(self.sentence_starts.begin() + 1, self.sentence_starts.end())
 
-    cdef int append_lists(self, list result, const int32_t* ids, list tags) except -1:
+    cdef list to_tag_lists(self, const int32_t* ids, list tags):
+        cdef list result = []
         cdef Py_ssize_t s, t, length
         # Each few hundred new lists would have the collector walk the caller's objects for nothing.
         cdef bint was_collecting = PyGC_Disable()
@@ -92,7 +91,7 @@ cdef class Batch:
         finally:
             if was_collecting:
                 PyGC_Enable()
-        return 0
+        return result
 
 
 @cython.final

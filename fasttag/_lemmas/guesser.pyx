@@ -118,7 +118,7 @@ cdef class Guesser:
 
     cdef bint _look_up(self) noexcept nogil:
         """Find the word in the list, and return whether it is there as a form of others only."""
-        cdef Name lower = Name(&self.word.lower[0], self.word.lower_starts[self.word.n], 0, 0)
+        cdef Name lower = Name(&self.word.lower[0], self.word.lower_starts[self.word.n], 0, 0, 0)
         cdef int i
         self.listing = self.word_list.find(lower.data, lower.size * (not self.held_out.hides_list))
         for i in range(N_SPELLINGS):

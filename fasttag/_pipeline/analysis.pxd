@@ -14,6 +14,7 @@ cdef class Analysis:
     cdef Column tags
     cdef Runner runner  # None once it has been pickled
     cdef dict columns  # the batch's
+    cdef Column lemmas, features  # or None until they are read. These two spare a lookup a token
 
     cpdef Column column(self, layer)
     cpdef Spans spans(self, layer)

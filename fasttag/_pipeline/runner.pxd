@@ -8,10 +8,16 @@ from fasttag._words.vocab cimport Vocab
 
 
 @cython.final
+cdef class Step:
+    cdef object stage, annotator, annotate
+    cdef tuple reads, layers
+
+
+@cython.final
 cdef class Workspace:
     cdef readonly Vocab vocab
     cdef object cutter
-    cdef dict annotators  # by stage
+    cdef dict steps  # by layer
 
 
 @cython.final
@@ -29,7 +35,7 @@ cdef class Runner:
     cpdef Spans spans(self, TokenBatch batch, layer)
     cpdef Workspace borrow(self)
     cpdef give_back(self, Workspace workspace)
-    cpdef annotator(self, Workspace workspace, stage)
+    cdef Step _step(self, Workspace workspace, layer)
     cdef int _run(self, Workspace workspace, Batch batch, layer, Py_ssize_t first_index) except -1
 
 

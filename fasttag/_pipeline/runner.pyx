@@ -9,14 +9,24 @@ from fasttag._formats.sentence import NOUN_PHRASES
 from fasttag._batches.spans import are_span_tags
 
 cimport cython
+from cpython.dict cimport PyDict_Update
+
+
+@cython.final
+cdef class Step:
+    """A stage with one thread's annotator, and what a call would otherwise ask the stage again."""
+
+    def __init__(self, stage, annotator):
+        self.stage, self.annotator, self.annotate = stage, annotator, annotator.annotate
+        self.reads, self.layers = tuple(stage.reads), tuple(stage.layers)
 
 
 @cython.final
 cdef class Workspace:
-    """One thread's vocabulary, with a cutter and the stages' annotators, made on first use."""
+    """One thread's vocabulary, with a cutter and a step for each layer, made on first use."""
 
     def __init__(self, Vocab vocab not None):
-        self.vocab, self.annotators = vocab, {}
+        self.vocab, self.steps = vocab, {}
 
 
 @cython.final
@@ -99,37 +109,42 @@ cdef class Runner:
         if not workspace.vocab.is_oversized:
             self.idle.append(workspace)
 
-    cpdef annotator(self, Workspace workspace, stage):
-        key = stage.layers[0]
-        if key not in workspace.annotators:
-            workspace.annotators[key] = stage.opened().new_annotator(workspace.vocab)
+    def annotator(self, Workspace workspace not None, stage):
+        return self._step(workspace, stage.layers[0]).annotator
+
+    cdef Step _step(self, Workspace workspace, layer):
+        step = workspace.steps.get(layer)
+        if step is None:
+            stage = self.stage_of(layer).opened()
+            annotator = stage.new_annotator(workspace.vocab)
             if self.english is not None:
-                self.english.apply(stage.opened(), workspace.annotators[key])
-        return workspace.annotators[key]
+                self.english.apply(stage, annotator)
+            step = Step(stage, annotator)
+            workspace.steps.update(dict.fromkeys(stage.layers, step))
+        return step
 
     cdef int _run(self, Workspace workspace, Batch batch, layer, Py_ssize_t first_index) except -1:
-        stage = self.stages[layer]
-        for earlier in stage.reads:
+        cdef Step step = self._step(workspace, layer)
+        for earlier in step.reads:
             if earlier not in batch.columns:
                 self._run(workspace, batch, earlier, first_index)
-        annotator = self.annotator(workspace, stage)
         cdef dict columns
         if has_markup(batch, workspace.vocab):
             from fasttag._pipeline.markup import annotate_around_markup
 
-            columns = annotate_around_markup(stage, annotator, batch)
-        elif stage is self.first:  # whose constraints can fail, at a sentence to be named
-            columns = annotator.annotate(batch, first_index)
+            columns = annotate_around_markup(step.stage, step.annotator, batch)
+        elif step.stage is self.first:  # whose constraints can fail, at a sentence to be named
+            columns = step.annotate(batch, first_index)
         else:
-            columns = annotator.annotate(batch)
-        for name in stage.layers:
+            columns = step.annotate(batch)
+        for name in step.layers:
             column = columns.get(name)
             if type(column) is not Column or (<Column>column).size != batch.sentence_starts.back():
                 raise ValueError(
-                    f"the stage {stage.kind!r} must give a Column for the layer {name!r}, "
+                    f"the stage {step.stage.kind!r} must give a Column for the layer {name!r}, "
                     "with one of its tags for each token"
                 )
-        batch.columns.update(columns)
+        PyDict_Update(batch.columns, columns)
         return 0
 
 

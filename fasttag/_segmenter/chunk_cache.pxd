@@ -5,8 +5,10 @@ from libcpp.vector cimport vector
 from fasttag._segmenter.chunk_reader cimport ChunkReader, Offsets
 from fasttag._segmenter.english.ends cimport Edges
 from fasttag._segmenter.scanner cimport Place
-from fasttag._segmenter.site_features cimport NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
-from fasttag._sparse.name_index cimport NameIndex
+from fasttag._segmenter.site_features cimport (
+    MAX_NAMES, NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
+)
+from fasttag._sparse.name_index cimport Name, NameIndex
 from fasttag._words.vocab cimport Vocab
 
 cdef enum:
@@ -44,6 +46,12 @@ cdef struct Chunk:
     uint32_t view_start  # in `views`: the folded text, then the shape
     int32_t text_size, shape_size
 
+# The features of the gap after a new chunk, and then of the gap before it.
+cdef struct GapFeatures:
+    int n_after, n_features
+    bint is_abbreviation  # a user's, after which no sentence ends
+    uint64_t hashes[MAX_NAMES]
+
 cdef struct FeatureSlot:
     uint64_t hash  # 0 in an empty slot
     int16_t weights[4]
@@ -69,8 +77,11 @@ cdef class ChunkCache:
     cdef vector[Site] sites
     cdef vector[char] views
     cdef int64_t views_size
+    cdef vector[GapFeatures] unscored  # of the last chunks
 
     cdef int look_up(self, const Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil
+    cdef void prefetch_word(self, const Name* chunk) noexcept nogil
+    cdef void score_gaps(self) noexcept nogil
     cdef Scores score(self, const Names* names) noexcept nogil
     cdef void hash_names(self, const Names* names, uint64_t* hashes) noexcept nogil
     cdef Scores add_up(self, const uint64_t* hashes, int n) noexcept nogil

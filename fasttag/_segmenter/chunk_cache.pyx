@@ -11,9 +11,9 @@ from fasttag._segmenter.marks cimport (
     ENDS_FIRMLY, HAS_END_MARK, RULES_AFTER, RULES_BEFORE, UNDECIDED, YES, Verdict,
     judge_inner_marks, marks_of
 )
-from fasttag._segmenter.site_features cimport MAX_NAMES
+from fasttag._segmenter.scanner cimport BLOCK_SIZE, MARGIN
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
-from fasttag._sparse.name_index cimport Name, name_at, mix64
+from fasttag._sparse.name_index cimport NAME_PADDING, mix64, name_at
 from fasttag._sparse.platform cimport prefetch
 
 cdef enum:
@@ -55,7 +55,8 @@ cdef class ChunkCache:
 
     cdef int look_up(self, const Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil:
         """Write the number of each place's chunk. The numbers last until the next call."""
-        cdef Py_ssize_t i
+        cdef int[BLOCK_SIZE + 2 * MARGIN + 1] misses
+        cdef int i, n_misses = 0
         self.vocab.make_room(0)
         if self.epoch != self.vocab.epoch:
             self.epoch = self.vocab.epoch
@@ -66,21 +67,49 @@ cdef class ChunkCache:
         for i in range(n_places):
             self.seen.prefetch_slot(&places[i].name)
         for i in range(n_places):
-            self.seen.prefetch_text(&places[i].name)
-        for i in range(n_places):
             ids[i] = self.seen.find(&places[i].name)
             prefetch(self.chunks.data() + max(ids[i], 0))
+            prefetch(&self.chunks.data()[max(ids[i], 0)].first_site)
+            misses[n_misses] = i
+            n_misses += ids[i] < 0
+        for i in misses[:n_misses]:
+            self.prefetch_word(&places[i].name)
+        self.unscored.clear()
+        for i in misses[:n_misses]:
+            ids[i] = self.seen.intern(&places[i].name)
+            if ids[i] == <Py_ssize_t>self.chunks.size():
+                self.add_chunk(places[i].name.data, places[i].name.size)
         for i in range(n_places):
-            if ids[i] < 0:  # most new chunks are one word in lower case
-                self.reader.classified_words.prefetch_slot(&places[i].name)
-                self.vocab.words.prefetch_slot(&places[i].name)
-        for i in range(n_places):
-            if ids[i] < 0:
-                ids[i] = self.seen.intern(&places[i].name)
-                if ids[i] == <Py_ssize_t>self.chunks.size():
-                    self.add_chunk(places[i].name.data, places[i].name.size)
             prefetch(self.sites.data() + self.chunks[ids[i]].first_site)
+        self.score_gaps()
         return 0
+
+    cdef inline void prefetch_word(self, const Name* chunk) noexcept nogil:
+        """Prefetch the entries of a new chunk's first letters, which are usually its word."""
+        cdef char[MAX_SPAN + NAME_PADDING] lower
+        cdef const char* text = chunk.data + (chunk.data[0] in b'"(')
+        cdef Py_ssize_t size = 0, limit = min(chunk.data + chunk.size - text, MAX_SPAN)
+        while size < limit and c"a" <= text[size] | 32 <= c"z":
+            lower[size] = text[size] | 32
+            size += 1
+        cdef Name word = name_at(lower, size)
+        self.reader.classified_words.prefetch_slot(&word)
+        word = name_at(text, size)
+        self.vocab.words.prefetch_slot(&word)
+
+    cdef void score_gaps(self) noexcept nogil:
+        """Give the new chunks their shares of the gaps' scores, now that the weights have come."""
+        cdef Chunk* chunk = self.chunks.data() + self.chunks.size() - self.unscored.size()
+        cdef const GapFeatures* gaps
+        cdef Scores scores
+        cdef size_t i
+        for i in range(self.unscored.size()):
+            gaps = &self.unscored[i]
+            scores = self.add_up(gaps.hashes, gaps.n_after)
+            chunk[i].join_after = scores.join
+            chunk[i].stop_after = -CERTAIN if gaps.is_abbreviation else scores.stop
+            scores = self.add_up(gaps.hashes + gaps.n_after, gaps.n_features - gaps.n_after)
+            chunk[i].stop_before, chunk[i].join_before = scores.stop, scores.join
 
     cdef int add_chunk(self, const char* data, Py_ssize_t size) except -1 nogil:
         cdef Chunk chunk
@@ -91,23 +120,21 @@ cdef class ChunkCache:
         self.store_view(&chunk, view)
         chunk.word_class = self.reader.word_class
 
-        # The weights for both gaps are on their way while the rules are worked out.
-        cdef uint64_t[MAX_NAMES] hashes
+        self.unscored.resize(self.unscored.size() + 1)
+        cdef GapFeatures* gaps = &self.unscored.back()
         features.clear(&names)
         features.left_features(&names, features.up_to_end(view))
-        cdef int n_left = names.count
+        gaps.n_after = names.count
         features.right_features(&names, features.from_start(view), chunk.word_class)
-        self.hash_names(&names, hashes)
+        gaps.n_features = names.count
+        self.hash_names(&names, gaps.hashes)
+
         chunk.marks = marks_of(self.reader)
         if self.reader.is_english:
             chunk.edges = english.edges_of(self.reader)
-        cdef Scores scores = self.add_up(hashes, n_left)
-        chunk.stop_after, chunk.join_after = scores.stop, scores.join
-        scores = self.add_up(hashes + n_left, names.count - n_left)
-        chunk.stop_before, chunk.join_before = scores.stop, scores.join
-
-        if self.reader.ends_in_exception and not self.reader.is_english:
-            chunk.stop_after, chunk.marks = -CERTAIN, chunk.marks & ~(ENDS_FIRMLY | HAS_END_MARK)
+        gaps.is_abbreviation = self.reader.ends_in_exception and not self.reader.is_english
+        if gaps.is_abbreviation:
+            chunk.marks &= ~(ENDS_FIRMLY | HAS_END_MARK)
         elif chunk.marks & ENDS_FIRMLY and not self.reader.is_english:
             features.clear(&names)
             features.end_mark_features(&names, features.up_to_end(view))

@@ -8,16 +8,19 @@ from fasttag._sparse.platform cimport prefetch
 cdef enum:
     # Every buffer that names are read from has this many readable bytes after its last name.
     NAME_PADDING = 8
+    # A slot holds this much of its name. So few words are longer that most lookups read no text.
+    SLOT_TEXT = 11
 
 cdef struct Name:
     const char* data
     Py_ssize_t size
-    uint64_t head  # the first eight bytes, which are the whole of most names
-    uint64_t hash
+    uint64_t head  # the first eight bytes
+    uint32_t tail  # the next three, above the size or 255
+    uint32_t hash
 
 cdef struct NameSlot:
     uint64_t head
-    uint32_t size
+    uint32_t tail
     int32_t index
 
 
@@ -27,20 +30,19 @@ cdef inline uint64_t mix64(uint64_t bits) noexcept nogil:
 
 cdef inline Name name_at(const char* data, Py_ssize_t size) noexcept nogil:
     """Hash a name that lies in a padded buffer."""
-    cdef Name name
-    cdef uint64_t word
-    cdef Py_ssize_t position = 8
-    cdef int half = 4 * min(size, 8)  # two shifts, as one by 64 bits is undefined
-    name.data = data
-    name.size = size
-    memcpy(&word, data, 8)
-    name.head = word & ((<uint64_t>1 << half << half) - 1)
-    name.hash = mix64(name.head + size)
+    cdef uint64_t head, word
+    cdef uint32_t tail
+    cdef Py_ssize_t n_head = min(size, 8), position = SLOT_TEXT
+    memcpy(&head, data, 8)
+    memcpy(&tail, data + n_head, 4)
+    head &= (<uint64_t>1 << 4 * n_head << 4 * n_head) - 1  # one shift by 64 bits is undefined
+    tail = (tail & (1U << 8 * min(size - n_head, 3)) - 1) << 8 | min(size, 255)
+    cdef uint64_t hash = mix64(head + tail * 0xD6E8FEB86659FD93ULL)
     while position < size:
         memcpy(&word, data + min(position, size - 8), 8)
-        name.hash = mix64(mix64(name.hash) ^ word)
+        hash = mix64(mix64(hash) ^ word)
         position += 8
-    return name
+    return Name(data, size, head, tail, hash >> 32)
 
 
 @cython.final
@@ -62,11 +64,16 @@ cdef class NameIndex:
 
     cdef inline void prefetch_text(self, const Name* name) noexcept nogil:
         """Prefetch the text that a long name will be compared with, once its slot has come."""
-        cdef int32_t index = max(self.slots[name.hash >> self.shift].index, 0)
-        prefetch(&self.text[self.starts[index & -<int32_t>(name.size > 8)]])
+        if name.size > SLOT_TEXT:
+            prefetch(&self.text[self.starts[max(self.slots[name.hash >> self.shift].index, 0)]])
+
+    cdef inline Name text_of(self, int32_t index) noexcept nogil:
+        """Return a name with no hash. Its text moves when another name is added."""
+        cdef int64_t start = self.starts[index]
+        return Name(&self.text[start], self.starts[index + 1] - start, 0, 0, 0)
 
     cdef inline int32_t find(self, const Name* name) noexcept nogil:
-        """The name's index, or -1."""
+        """Return the name's index, or -1."""
         return self._slot(name).index
 
     cdef inline NameSlot* _slot(self, const Name* name) noexcept nogil:
@@ -74,9 +81,12 @@ cdef class NameIndex:
         cdef NameSlot* slot
         while True:
             slot = &self.slots[position]
-            if slot.index < 0 or slot.head == name.head and slot.size == name.size and (
-                name.size <= 8
-                or memcmp(&self.text[self.starts[slot.index]], name.data, name.size) == 0
+            if slot.index < 0 or slot.head == name.head and slot.tail == name.tail and (
+                name.size <= SLOT_TEXT or self._has_text(slot.index, name)
             ):
                 return slot
             position = (position + 1) & (self.slots.size() - 1)
+
+    cdef inline bint _has_text(self, int32_t index, const Name* name) noexcept nogil:
+        cdef Name stored = self.text_of(index)
+        return stored.size == name.size and memcmp(stored.data, name.data, name.size) == 0

@@ -42,19 +42,19 @@ cdef class NameIndex:
         return NameIndex.from_section, (self.to_section(),)
 
     def add(self, text):
-        """The name's index, a new one if it has none."""
+        """Return the name's index, adding the name if it is new."""
         cdef bytes data = padded(text)
         cdef Name name = name_at(data, len(data) - NAME_PADDING)
         return self.intern(&name)
 
     def get(self, text):
-        """The name's index, or -1."""
+        """Return the name's index, or -1."""
         cdef bytes data = padded(text)
         cdef Name name = name_at(data, len(data) - NAME_PADDING)
         return self.find(&name)
 
     def select(self, const int64_t[::1] indices):
-        """A new index of these names alone, in this order."""
+        """Return a new index of these names alone, in this order."""
         cdef NameIndex selection = NameIndex()
         cdef Name name
         cdef int64_t index
@@ -62,9 +62,8 @@ cdef class NameIndex:
         for index in indices:
             if not 0 <= index < self.size():
                 raise IndexError(index)
-            name = name_at(
-                &self.text[self.starts[index]], self.starts[index + 1] - self.starts[index]
-            )
+            name = self.text_of(index)
+            name = name_at(name.data, name.size)
             selection.intern(&name)
         return selection
 
@@ -103,7 +102,7 @@ cdef class NameIndex:
         return index
 
     cdef int32_t intern(self, const Name* name) except -1 nogil:
-        """The name's index, a new one if it has none."""
+        """Return the name's index, adding the name if it is new."""
         cdef NameSlot* slot = self._slot(name)
         if slot.index >= 0:
             return slot.index
@@ -116,7 +115,7 @@ cdef class NameIndex:
             self.text.resize(2 * start + name.size + NAME_PADDING)
         memcpy(&self.text[start], name.data, name.size)
         self.starts.push_back(start + name.size)
-        slot.head, slot.size, slot.index = name.head, name.size, index
+        slot[0] = NameSlot(name.head, name.tail, index)
         if 2 * self.size() > <Py_ssize_t>self.slots.size():
             self._rehash(2 * self.size())
         return index
@@ -131,20 +130,15 @@ cdef class NameIndex:
         cdef int n_bits = 3
         while (<Py_ssize_t>1 << n_bits) < 2 * capacity:
             n_bits += 1
-        cdef NameSlot empty
-        empty.head, empty.size, empty.index = 0, 0, -1
         self.slots.clear()
         self.slots.reserve(<size_t>1 << n_bits)
         prefer_huge_pages(self.slots.data(), sizeof(NameSlot) << n_bits)
-        self.slots.assign(<size_t>1 << n_bits, empty)
-        self.shift = 64 - n_bits
+        self.slots.assign(<size_t>1 << n_bits, NameSlot(0, 0, -1))
+        self.shift = 32 - n_bits
         cdef Name name
-        cdef NameSlot* slot
         cdef int32_t index
         for index in range(self.size()):
-            name = name_at(
-                &self.text[self.starts[index]], self.starts[index + 1] - self.starts[index]
-            )
-            slot = self._slot(&name)
-            slot.head, slot.size, slot.index = name.head, name.size, index
+            name = self.text_of(index)
+            name = name_at(name.data, name.size)
+            self._slot(&name)[0] = NameSlot(name.head, name.tail, index)
         return 0

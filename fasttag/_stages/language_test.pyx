@@ -64,8 +64,6 @@ cdef class ForeignTest(LanguageTest):
             lowers[i] = name_at(readings[i].lower, readings[i].size)
             self.words.prefetch_slot(&lowers[i])
         for i in range(n):
-            self.words.prefetch_text(&lowers[i])
-        for i in range(n):
             indexes[i] = self.words.find(&lowers[i])
             prefetch(&self.listed[max(indexes[i], 0), 0])
         for i in range(n):

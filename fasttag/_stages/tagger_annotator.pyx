@@ -23,9 +23,7 @@ cdef class TaggerAnnotator:
 
     def annotate(self, Batch batch, Py_ssize_t first_index=0):
         """Errors number the batch's sentences from `first_index`."""
-        cdef Column labels = self.decoder.hold(batch, first_index).best_labels(self.labels)
-        self.decoder.hold(None)
-        return self.columns(batch, labels)
+        return self.columns(batch, self.decoder.tag_batch(batch, first_index, self.labels))
 
     cpdef dict columns(self, Batch batch, Column labels):
         """Return the column of each layer, from one of labels."""

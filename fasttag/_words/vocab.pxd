@@ -54,8 +54,7 @@ cdef class Vocab:
 
     cdef inline Name word(self, int32_t index) noexcept nogil:
         """Return a word's text, with no hash. It moves when another word is added."""
-        cdef int64_t start = self.words.starts[index]
-        return Name(&self.words.text[start], self.words.starts[index + 1] - start, 0, 0)
+        return self.words.text_of(index)
 
     cdef inline void charge(self, Py_ssize_t n_bytes) noexcept nogil:
         """Count memory that a cache holds elsewhere against the budget."""

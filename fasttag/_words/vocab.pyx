@@ -186,14 +186,12 @@ cdef class Vocab:
     cdef int _look_up(
         self, TokenBatch batch, Py_ssize_t start, int n, int32_t* ids
     ) except -1 nogil:
-        """It takes three sweeps, so that the cache misses of each overlap."""
+        """Write the ids of n tokens, in two sweeps so that the cache misses overlap."""
         cdef Name[MAX_BLOCK] names
         cdef int i
         for i in range(n):
             names[i] = name_at(batch.token(start + i), batch.token_size(start + i))
             self.words.prefetch_slot(&names[i])
-        for i in range(n):
-            self.words.prefetch_text(&names[i])
         for i in range(n):
             ids[i] = self.intern(&names[i])
         return 0

@@ -75,14 +75,11 @@ cdef class Describer:
     ) except -1 nogil:
         """Each step takes a group of words, and prefetches what the next reads."""
         cdef Listing[GROUP] listings
-        cdef int i, size, n_values = self.n_attributes, n_names = 2 + self.spelled.size()
+        cdef int i, size, n_values = self.n_attributes
         while n > 0:
             size = min(n, GROUP)
             for i in range(size):
                 self._spell(i, words[i], values + i * n_values)
-            for i in range(size):
-                self.lexicon_words.prefetch_text(&self.names[i * n_names])
-                self.lexicon_words.prefetch_text(&self.names[i * n_names + 1])
             for i in range(size):
                 self._look_up_spelled(i, values + i * n_values)
                 listings[i] = self._find_listing(i)

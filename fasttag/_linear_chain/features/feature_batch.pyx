@@ -114,7 +114,7 @@ cdef class FeatureBatch(Batch):
             self.pending_text.resize(2 * needed)
         memcpy(&self.pending_text[self.pending_size], self.name.data(), size)
         self.pending_size += size
-        self.pending.push_back(Pending(Name(NULL, size, 0, 0), value))
+        self.pending.push_back(Pending(Name(NULL, size, 0, 0, 0), value))
         return 0
 
     cdef int _look_up(self) except -1:

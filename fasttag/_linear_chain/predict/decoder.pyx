@@ -91,7 +91,7 @@ cdef class Decoder:
             raise ValueError("there must be one mask for each token")
         self.token_masks, self.masks, self.has_masks = token_masks, masks, True
 
-    def best_labels(self, list tags not None):
+    cpdef Column best_labels(self, list tags):
         """Return each token's label on the best path, as a column of `tags[label]`."""
         if len(tags) < self.transitions.n_labels:
             raise ValueError("there must be a tag for each label")
@@ -100,20 +100,28 @@ cdef class Decoder:
         memcpy(column.values, self.path.data(), column.size * sizeof(int32_t))
         return column
 
+    def tag_batch(self, Batch batch not None, Py_ssize_t first_index, list tags):
+        """Hold a batch, return its `best_labels`, and let go of it, all in one call."""
+        self._hold(batch, first_index)
+        column = self.best_labels(tags)
+        self._hold(None, 0)
+        return column
+
     def label_ids(self):
         return self.best_labels([None] * self.transitions.n_labels).ids
 
     def predict(self, sentences, list tags):
         """Return the best path of each sentence as `tags[label]`, reading a chunk at a time."""
-        cdef list result = []
-        cdef Batch batch = self.own_batch
+        cdef Batch batch = self.own_batch, done = Batch()
+        cdef vector[int32_t] labels
         batch.clear()
         for tokens in sentences:
-            batch.add_sentence(tokens, len(result) + batch.count_sentences())
+            batch.add_sentence(tokens, done.count_sentences() + batch.count_sentences())
             if batch.sentence_starts.back() >= CHUNK_TOKENS:
-                self._move_to(result, tags)
-        self._move_to(result, tags)
-        return result
+                self._move_to(done, labels)
+        self._move_to(done, labels)
+        # Lists that were made along the way would be walked by the collector again and again.
+        return done.to_tag_lists(labels.data(), tags)
 
     def marginals(self, const int32_t[::1] groups, int n_groups):
         """Return each token's probability of each group; `groups` has one for each label."""
@@ -142,10 +150,16 @@ cdef class Decoder:
         self.batch, self.first_index, self.has_masks = batch, first_index, False
         return 0
 
-    cdef int _move_to(self, list result, list tags) except -1:
-        self._hold(self.own_batch, len(result))
+    cdef int _move_to(self, Batch done, vector[int32_t]& labels) except -1:
+        """Decode the decoder's own batch, append its sentences and labels, and empty it."""
+        cdef Py_ssize_t s, n_done = labels.size()
+        self._hold(self.own_batch, done.count_sentences())
         self._decode()
-        self.batch.append_lists(result, self.path.data(), tags)
+        for s in range(self.batch.count_sentences()):
+            done.sentence_starts.push_back(n_done + self.batch.sentence_starts[s + 1])
+        labels.insert(
+            labels.end(), self.path.begin(), self.path.begin() + self.batch.sentence_starts.back()
+        )
         self.batch.clear()
         return 0
 

@@ -11,7 +11,7 @@ from libc.stdint cimport int16_t, int32_t, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 from libcpp.vector cimport vector
 
-from fasttag._sparse.frozen_index cimport Search, finish_search, start_search
+from fasttag._sparse.frozen_index cimport Search, filter_search, finish_search, start_search
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport LANES, Shift, kernels
 from fasttag._linear_chain.features.describer cimport FIRST_VALUE, NO_CLASS
@@ -173,6 +173,7 @@ cdef class WordScorer(Scorer):
             n_open += self.settled[i] == OPEN
         self._read_atoms(n_open)
         self._start_searches(n_open)
+        self._filter_searches(n_open)
         self._sum_records(n_open)
         self._add_conjunctions(n_open)
         self.start, self.stop, self.lead = start, start + n, lead
@@ -253,10 +254,8 @@ cdef class WordScorer(Scorer):
         for i in range(n_open):
             values[i] = self.casings[self.open_tokens[i]]
 
-    cdef int _start_searches(self, int n_open) except -1 nogil:
-        """Look for each conjunction's key at each open token. An array by key answers at once."""
-        cdef int n_rows = self.table.conjunctions.size()
-        cdef int32_t* codes = self.adder.make_codes(n_rows, n_open)
+    cdef void _start_searches(self, int n_open) noexcept nogil:
+        """Work out each conjunction's key at each open token, and prefetch where it leads."""
         cdef Search* searches = self.searches.data()
         cdef const Digit* digits
         cdef const int32_t* values[3]
@@ -278,14 +277,22 @@ cdef class WordScorer(Scorer):
                 key = keys[i] + values[0][i] * strides[0] + values[1][i] * strides[1]
                 key += values[2][i] * strides[2]
                 if conjunction.codes_by_key:
-                    codes[i * n_rows] = conjunction.codes_by_key[key]
+                    searches[i].key = key
+                    prefetch(conjunction.codes_by_key + key)
                 else:
                     searches[i] = start_search(&conjunction.codes, key)
             if conjunction.n_digits > 3:
                 memset(keys, 0, n_open * sizeof(uint64_t))
-            codes += 1
             searches += BLOCK
-        return 0
+
+    cdef void _filter_searches(self, int n_open) noexcept nogil:
+        cdef Search* searches = self.searches.data()
+        cdef Conjunction conjunction
+        cdef int i
+        for conjunction in self.table.conjunctions:
+            for i in range(0 if conjunction.codes_by_key else n_open):
+                filter_search(&conjunction.codes, &searches[i])
+            searches += BLOCK
 
     cdef void _sum_records(self, int n_open) noexcept nogil:
         cdef int i, k, n_rows = self.table.shifts.size()
@@ -303,13 +310,17 @@ cdef class WordScorer(Scorer):
 
     cdef int _add_conjunctions(self, int n_open) except -1 nogil:
         cdef int i, k, n_rows = self.table.conjunctions.size()
-        cdef int32_t* codes = self.adder.codes.data()
+        cdef int32_t* codes = self.adder.make_codes(n_rows, n_open)
         cdef const Search* searches = self.searches.data()
         cdef Conjunction conjunction
         for k in range(n_rows):
             conjunction = self.table.conjunctions[k]
-            for i in range(0 if conjunction.codes_by_key else n_open):
-                codes[i * n_rows + k] = finish_search(&conjunction.codes, searches[i])
+            if conjunction.codes_by_key:
+                for i in range(n_open):
+                    codes[i * n_rows + k] = conjunction.codes_by_key[searches[i].key]
+            else:
+                for i in range(n_open):
+                    codes[i * n_rows + k] = finish_search(&conjunction.codes, searches[i])
             searches += BLOCK
         self.adder.add(self.sums.data(), self.width, n_rows, n_open)
         return 0
