@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import pkgutil
+import re
 from functools import cached_property
 from importlib import import_module
 
@@ -74,6 +75,11 @@ def fault_of(value):
     if blank := [entry.name for entry in entries if not entry.desc]:
         return f"it does not describe {blank}"
     return None
+
+
+def test_type_checkers_see_every_public_name():
+    imports = re.findall(r"(\w+) as \1\b", inspect.getsource(fasttag))
+    assert sorted(set(imports) - {"__version__"}) == fasttag.__all__
 
 
 every_name = pytest.mark.parametrize("path", list(public_names()))
