@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 import numbers
+import reprlib
 import sys
 import warnings
 from collections.abc import Callable, Container, Iterator, Mapping
@@ -27,7 +28,7 @@ Functions = Mapping[str, Callable[..., Any]]
 
 
 warns_of_convergence = ContextVar("warns_of_convergence", default=True)
-"""False while a drop-in trains whose original stops early in silence. Each thread has its own."""
+"""False in a thread while it trains a drop-in for a library that gives no such warning."""
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -48,21 +49,24 @@ class ConvergenceWarning(UserWarning):
     """
 
 
-def _sklearn_compatible(ours: type, *arguments: Any) -> Any:
+def _sklearn_compatible(our_class: type, *arguments: Any) -> Any:
     """Make an exception that is also scikit-learn's of the same name, if the program uses that.
 
-    A program that handles scikit-learn's has imported it. For us to do so would take a second.
+    A program that handles scikit-learn's class has imported it already. The import is slow, so it
+    is never done here.
     """
-    theirs = getattr(sys.modules.get("sklearn.exceptions"), ours.__name__, None)
-    return (ours if theirs is None else _subclass_of_both(ours, theirs))(*arguments)
+    sklearn_class = getattr(sys.modules.get("sklearn.exceptions"), our_class.__name__, None)
+    kind = our_class if sklearn_class is None else _subclass_of_both(our_class, sklearn_class)
+    return kind(*arguments)
 
 
 @cache
-def _subclass_of_both(ours: type, theirs: type) -> type:
+def _subclass_of_both(our_class: type, sklearn_class: type) -> type:
     def reduce(error: Exception) -> tuple[Any, ...]:
-        return _sklearn_compatible, (ours, *error.args)
+        return _sklearn_compatible, (our_class, *error.args)
 
-    return type(ours.__name__, (ours, theirs), {"__module__": "fasttag", "__reduce__": reduce})
+    namespace = {"__module__": "fasttag", "__reduce__": reduce}
+    return type(our_class.__name__, (our_class, sklearn_class), namespace)
 
 
 class Estimator:
@@ -153,8 +157,6 @@ class Estimator:
         vars(self).update(state["options"])
 
     def __repr__(self) -> str:
-        import reprlib
-
         changed = (
             f"{name}={reprlib.repr(getattr(self, name))}"
             for name, default in self._defaults().items()
@@ -189,7 +191,6 @@ class Estimator:
 
     def _options_changed(self, names: Container[str]) -> None:
         """React to a change of these attributes. By default a change waits for the next `fit`."""
-        pass
 
     def _snapshot(self) -> Self:
         """Return a shallow copy, whose attributes no other thread will replace."""
@@ -304,7 +305,7 @@ def check_number(name: str, value: Any, low: float, high: float = math.inf) -> f
 
 
 def count_threads(n_jobs: int | None) -> int:
-    """Return the threads for `n_jobs`: None is one, -1 one for each core, -2 all but one."""
+    """Return how many threads `n_jobs` means: None is one, -1 every core, -2 all but one."""
     if n_jobs is None or n_jobs == 1:
         return 1
     if check_integer("n_jobs", n_jobs, -1024, 1024) == 0:

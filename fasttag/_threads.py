@@ -38,14 +38,14 @@ class built_once(Generic[Result]):
 
 
 def usable_cores() -> int:
-    """Those that this process may run on, which a scheduler or a container may limit."""
+    """Count the cores that this process may use, which a scheduler or container may limit."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], n_threads: int
 ) -> Iterator[Result]:
-    """Like `map`, reading only a few items ahead, so that a stream takes flat memory."""
+    """Map in threads and yield in order, reading only a few items ahead to bound memory."""
     if n_threads == 1:
         yield from map(function, items)
         return
@@ -71,7 +71,7 @@ def ordered_map(
 def _submitted(
     submit: Any, function: Callable[[Item], Any], items: Iterable[Item]
 ) -> Iterator[Any]:
-    """Yield a future for each item. An error in reading them waits its turn, as the last one."""
+    """Yield a future for each item. If reading them fails, the last future holds the error."""
     from concurrent.futures import Future
 
     try:
@@ -84,6 +84,6 @@ def _submitted(
 
 
 def stop_if_abandoned() -> None:
-    """Only the main thread hears Ctrl-C. A worker learns here that nobody waits for its result."""
+    """Raise KeyboardInterrupt in a worker whose caller has left: workers never get Ctrl-C."""
     if hasattr(_worker, "stop") and _worker.stop.is_set():
         raise KeyboardInterrupt

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 MAX_OFFSET = 8
@@ -15,18 +16,60 @@ CASING = "casing"
 AMBIGUITY = "ambiguity"
 BUILT_IN = (*SPELLINGS, CASING, AMBIGUITY)
 NEAREST = "nearest:"
-"""Before a lexicon's name: the class of the nearest word that has one, as far as the offset."""
+"""The prefix that turns a lexicon's name into the class of the nearest word that has one."""
 
 
+@dataclass(frozen=True, init=False, repr=False)
 class Template:
-    """A conjunction of (attribute, offset) pairs; each combination of values is a feature.
+    """A feature template: a conjunction of attributes of words, at offsets from the token.
 
-    `Template(("lower", -1), ("suffix3", 0))` pairs the word before with this word's last three
-    letters. `Template()` fires at every token, as a bias.
+    Each combination of values seen in training is a feature, with a weight for each tag.
+
+    Parameters
+    ----------
+    *atoms : tuple of (str, int)
+        Pairs of an attribute and an offset from -8 to 8, where -1 is the word before. With no
+        pair, the template fires at every token, as a bias.
+
+    Attributes
+    ----------
+    atoms : tuple of (str, int)
+        The pairs.
+
+    Notes
+    -----
+    An attribute is the name of a lexicon, a function or an earlier layer, or one of these:
+
+    word
+        The word in Unicode's composed form, with curly apostrophes made straight.
+    lower
+        `word` in lower case, with every digit as 0 and curly double quotes made straight.
+    prefix1 to prefix10, suffix1 to suffix10
+        So many characters of `lower`; empty if it is shorter.
+    first_part, last_part
+        `lower` before its first, or after its last, hyphen or space; empty if it has none.
+    shape
+        The kinds of its characters, with runs merged, such as `Xx` or `d.d`.
+    length
+        The number of characters, up to 10.
+    casing
+        Whether the sentence starts with a capital, and whether none, some or most other words do.
+    ambiguity
+        The tags that each make up a tenth or more of the word's uses in training.
+    nearest:NAME
+        The class, in the lexicon NAME, of the nearest word that has one, as far as the offset.
+
+    Examples
+    --------
+    Pair the word before with this word's last three letters:
+
+    >>> import fasttag
+    >>> print(fasttag.Template(("lower", -1), ("suffix3", 0)))
+    lower[-1] & suffix3[0]
     """
 
     __module__ = "fasttag"
-    __slots__ = ("_atoms",)
+    atoms: tuple[tuple[str, int], ...]
 
     def __init__(self, *atoms: tuple[str, int]) -> None:
         for atom in atoms:
@@ -35,17 +78,7 @@ class Template:
                 raise TypeError(f"a template is made of pairs such as ('lower', -1), not {atom!r}")
             if abs(atom[1]) > MAX_OFFSET:
                 raise ValueError(f"{atom!r} looks further than {MAX_OFFSET} words away")
-        self._atoms = tuple((name, int(offset)) for name, offset in atoms)
-
-    @property
-    def atoms(self) -> tuple[tuple[str, int], ...]:
-        return self._atoms
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Template) and self.atoms == other.atoms
-
-    def __hash__(self) -> int:
-        return hash(self.atoms)
+        object.__setattr__(self, "atoms", tuple((name, int(offset)) for name, offset in atoms))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Template, self.atoms
@@ -58,7 +91,19 @@ class Template:
 
 
 def default_templates() -> list[Template]:
-    """The templates that a tagger uses unless it is given others: a new list, to extend."""
+    """Return the templates that a tagger uses unless it is given others.
+
+    Returns
+    -------
+    list of Template
+        A new list, which you may change.
+
+    Examples
+    --------
+    >>> import fasttag
+    >>> templates = fasttag.default_templates() + [fasttag.Template(("suffix4", 1))]
+    >>> tagger = fasttag.PerceptronTagger(templates=templates)
+    """
     singles = {
         "word": [0],
         "lower": [-2, -1, 0, 1, 2],
@@ -88,26 +133,23 @@ def default_templates() -> list[Template]:
 
 def resolve_templates(
     templates: Iterable[Template] | None,
-    own_attributes: Sequence[str],
+    user_attributes: Sequence[str],
     ambiguity_classes: bool,
     layers: Sequence[str] = (),
 ) -> list[Template]:
-    """The templates to train with. A lexicon or function that none names gets its own."""
+    """Check the templates to train with, and add some for each unused lexicon or function."""
     if isinstance(templates, str) or not isinstance(templates, Iterable | None):
         raise TypeError(f"templates must be a list of Template objects, not {templates!r:.60}")
     chosen = default_templates() if templates is None else list(templates)
     for template in chosen:
         if not isinstance(template, Template):
             raise TypeError(f"templates must be Template objects, not {template!r}")
-    for name in own_attributes:
-        if (
-            not isinstance(name, str)
-            or name in (*BUILT_IN, *layers)
-            or own_attributes.count(name) > 1
-        ):
+    known = [*BUILT_IN, *user_attributes, *layers]
+    for name in user_attributes:
+        if not isinstance(name, str) or known.count(name) > 1:
             raise ValueError(f"{name!r} cannot name a lexicon or function: choose another name")
     for name in attributes_of(chosen):
-        if name not in (*BUILT_IN, *own_attributes, *layers):
+        if name not in known:
             raise ValueError(
                 f"a template names {name!r}, which is not a lexicon, a function or one of: "
                 "word, lower, shape, length, first_part, last_part, prefix1 to prefix10, "
@@ -115,7 +157,7 @@ def resolve_templates(
             )
     if not ambiguity_classes:
         chosen = [t for t in chosen if AMBIGUITY not in attributes_of([t])]
-    unnamed = [name for name in own_attributes if name not in attributes_of(chosen)]
+    unnamed = [name for name in user_attributes if name not in attributes_of(chosen)]
     chosen += [Template((name, offset)) for name in unnamed for offset in range(-2, 3)]
     chosen = list(dict.fromkeys(chosen))
     if not 0 < len(chosen) <= MAX_TEMPLATES:
@@ -129,6 +171,6 @@ def attributes_of(templates: Iterable[Template]) -> list[str]:
 
 
 def spans_words(template: Template) -> bool:
-    """Whether its feature takes more than one word to tell, so no word's record can hold it."""
+    """Return True if the feature needs more than one attribute of one word, and is not cached."""
     names = [name for name, _ in template.atoms]
     return len(names) > 1 or any(name == CASING or name.startswith(NEAREST) for name in names)
