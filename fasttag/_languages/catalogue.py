@@ -19,6 +19,8 @@ class MissingLanguageError(ValueError, NotImplementedError):
 
 @dataclass(frozen=True)
 class Treebank:
+    """One line of the catalogue, `treebanks.jsonl`."""
+
     name: str
     language: str
     is_default: bool
@@ -30,7 +32,7 @@ class Treebank:
     commit: str
     contributors: list[str]
     blobs: dict[str, str]
-    """By the name of each file, its git blob id."""
+    """The git blob id of each file, by the file's name."""
 
     @property
     def language_name(self) -> str:
@@ -69,8 +71,8 @@ def matching(name: str) -> list[Treebank]:
         return named
     for treebank in treebanks():
         if key in (treebank.language, treebank.language_name.lower()):
-            own = (t for t in treebanks() if t.language == treebank.language)
-            return sorted(own, key=lambda t: not t.is_default)
+            of_language = (t for t in treebanks() if t.language == treebank.language)
+            return sorted(of_language, key=lambda t: not t.is_default)
     raise MissingLanguageError(
         f"{name!r} is no language or treebank that fasttag knows: `fasttag languages` lists them, "
         "and `fasttag train` learns any other"
@@ -120,6 +122,7 @@ def describe_missing(code: str) -> str:
 
 
 def home() -> Path:
+    """Return the folder of installed models."""
     if folder := os.environ.get("FASTTAG_HOME"):
         return Path(folder).expanduser()
     import platformdirs

@@ -64,7 +64,7 @@ def _download(address: str, treebank: Treebank, name: str, progress: TrainingPro
     import requests
 
     shown = re.sub(r"//[^/]*@", "//", address)  # without a password
-    # `Retry` sees a request only up to its headers, so a body that breaks off is asked for here.
+    # `Retry` sees a request only up to its headers, so this loop retries a body that breaks off.
     for _ in range(1 + N_RETRIES):
         response = None
         try:
@@ -115,14 +115,14 @@ def _read_body(response: Any, progress: TrainingProgress) -> bytes:
     with response:
         for block in response.iter_content(_BLOCK) if response.ok else ():
             body.write(block)
-            progress.advanced(response.raw.tell(), int(size) if size.isdecimal() else None)
+            progress.move_bar(response.raw.tell(), int(size) if size.isdecimal() else None)
             if body.tell() > MOST_BYTES:
                 break
     return body.getvalue()
 
 
 def _mismatch(data: bytes, treebank: Treebank, name: str) -> str:
-    """Return how a file differs from the catalogue's, if it does. Git may have added the CRs."""
+    """Say how a file differs from the catalogue's, or return "". Git's CRLF line ends pass."""
     expected, found = treebank.blobs[name], _blob_id(data)
     if found == expected or _blob_id(data.replace(b"\r\n", b"\n")) == expected:
         return ""

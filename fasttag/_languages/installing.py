@@ -27,7 +27,10 @@ SCORES = "F1 on the raw test text"
 def install(
     lang: str, *, non_commercial: bool = False, force: bool = False, quiet: bool = False
 ) -> PerceptronTagger:
-    """Fetch a language's treebank, train its model and keep it, unless a sound one is there.
+    """Fetch a language's treebank, train its model and keep it, unless it is installed already.
+
+    Models are kept in the folder that FASTTAG_HOME names, or else in the user's data folder.
+    Treebanks come from GitHub, or from the folder or address that FASTTAG_TREEBANKS names.
 
     Parameters
     ----------
@@ -44,6 +47,13 @@ def install(
     -------
     PerceptronTagger
         The language's model.
+
+    Raises
+    ------
+    ValueError
+        If the language is unknown, or its licence needs `non_commercial`.
+    OSError
+        If the treebank cannot be fetched, or the model cannot be written.
     """
     with TrainingProgress(quiet=quiet) as progress:
         if catalogue.is_english(lang):
@@ -85,6 +95,7 @@ def require_licence(treebank: Treebank, *, non_commercial: bool) -> None:
 
 
 def uninstall(lang: str) -> Path:
+    """Delete a language's model, and return where it was."""
     if catalogue.is_english(lang):
         raise ValueError("English comes with fasttag, and cannot be removed")
     (path := catalogue.installed_path(lang)).unlink()
@@ -131,6 +142,7 @@ def _build(treebank: Treebank, progress: TrainingProgress) -> PerceptronTagger:
 
 
 def raw_scores(pipeline: Pipeline, test: Iterable[Sentence]) -> dict[str, Any]:
+    """Return the F1 of words, sentences and each layer on raw text, as a card shows them."""
     layers = pipeline.layers + pipeline.derived_layers
     scores = score_raw(
         test,
@@ -138,4 +150,4 @@ def raw_scores(pipeline: Pipeline, test: Iterable[Sentence]) -> dict[str, Any]:
         lambda words: {layer: pipeline.column(words, layer).to_list() for layer in layers},
     )
     matches = {"words": scores.words, "sentences": scores.sentences, **scores.layers}
-    return {name: f"{own.f1:.2%}" for name, own in matches.items()}
+    return {name: f"{score.f1:.2%}" for name, score in matches.items()}

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 AUTO = "auto"
 _ENGLISH = os.path.join(os.path.dirname(__file__), "en.model")
 
-# By language and FASTTAG_HOME.
+# The taggers that `shared_tagger` has opened, by language and FASTTAG_HOME.
 _shared: dict[tuple[str, str | None], PerceptronTagger] = {}
 
 
@@ -34,6 +34,7 @@ def load_bundled(language: str = "en") -> PerceptronTagger:
     Returns
     -------
     PerceptronTagger
+        A tagger of your own, which you may change or train further.
     """
     if language != "en":
         raise ValueError(
@@ -54,6 +55,18 @@ def load_language(lang: str = "en") -> PerceptronTagger:
     Returns
     -------
     PerceptronTagger
+        A tagger of your own, which you may change or train further.
+
+    Raises
+    ------
+    ValueError
+        If the language is unknown or not installed.
+
+    Examples
+    --------
+    >>> import fasttag
+    >>> fasttag.load_language("en").tag(["We", "swam"])
+    [('We', 'PRON'), ('swam', 'VERB')]
     """
     tagger = load(language_path(lang))
     if (pipeline := tagger._current()).lang is None:
@@ -136,6 +149,7 @@ def tag_texts(
     Returns
     -------
     iterator of Doc
+        A document for each text.
 
     Examples
     --------

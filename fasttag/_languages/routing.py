@@ -40,12 +40,12 @@ class Part:
     lang: str | None
     pipeline: Pipeline
     texts: NDArray[Any]
-    """Their numbers in the batch."""
+    """The texts' indices in the batch."""
     words: Segmented
 
 
 def by_language(texts: TokenBatch, *, line_sentences: bool) -> list[Part]:
-    """Sort and cut a batch in which each token is a text."""
+    """Group texts by language and segment each group. Each token of `texts` is a whole text."""
     english = pipeline_of(shared_tagger())
     words = english.segment(texts, line_sentences=line_sentences)
     if words.batch.has_foreign:
@@ -58,7 +58,7 @@ def by_language(texts: TokenBatch, *, line_sentences: bool) -> list[Part]:
 def find_languages(
     words: TokenBatch, text_offsets: NDArray[np.int64], text_at: Callable[[int], str]
 ) -> list[str]:
-    """Name each text's language, from the English model's cut. It is English if half of it is."""
+    """Return each text's language. A text is English if the English model finds half of it so."""
     langs = ["en"] * (len(text_offsets) - 1)
     installed = catalogue.installed_languages()
     for i in np.flatnonzero(words.foreign_shares(text_offsets) > 0.5).tolist():
@@ -69,8 +69,9 @@ def find_languages(
 def cut_by_language(
     text_at: Callable[[int], str], langs: list[str], line_sentences: bool
 ) -> list[Part]:
-    """Cut each language's texts together. Without its model, the English one takes them as foreign.
+    """Segment each language's texts together, with that language's model.
 
+    If that is not installed, the English model takes the texts and marks them as foreign.
     A layer of the English model that another lacks is blank, so that any mixture fits one table.
     """
     english, installed = pipeline_of(shared_tagger()), catalogue.installed_languages()
@@ -94,19 +95,20 @@ def tag_mixed_texts(
     texts: Iterable[str], layer: Layer, line_sentences: bool, n_threads: int
 ) -> Iterator[Doc]:
     """Do what `tag_texts` does, with each text's own model."""
+    shown = layer or "upos"
     names = (layer,) if isinstance(layer, str) else layer or ("upos",)
 
-    def tag(some: list[str]) -> tuple[list[Part], list[str]]:
-        parts = by_language(TokenBatch([some]), line_sentences=line_sentences)
+    def tag(chunk: list[str]) -> tuple[list[Part], list[str]]:
+        parts = by_language(TokenBatch([chunk]), line_sentences=line_sentences)
         for part in parts:
             part.pipeline.annotate(part.words.batch, names)
-        return parts, some
+        return parts, chunk
 
-    def in_order(parts: list[Part], some: list[str]) -> Iterator[Doc]:
-        sources: list[Any] = [None] * len(some)
+    def in_order(parts: list[Part], chunk: list[str]) -> Iterator[Doc]:
+        sources: list[Any] = [None] * len(chunk)
         for part in parts:
-            own = [some[i] for i in part.texts.tolist()]
-            docs = split_docs(part.pipeline.runner, part.words, own, layer or "upos", part.lang)
+            part_texts = [chunk[i] for i in part.texts.tolist()]
+            docs = split_docs(part.pipeline.runner, part.words, part_texts, shown, part.lang)
             for i in part.texts.tolist():
                 sources[i] = docs
         return map(next, sources)

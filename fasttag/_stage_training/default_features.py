@@ -18,16 +18,18 @@ from fasttag._stages.tagger_stage import TaggerStage
 MAX_TAGS_READ = 128
 
 
-def completed(config: TaggerConfig, earlier: Pipeline, names: TaggerStage | None) -> TaggerConfig:
+def with_default_templates(
+    config: TaggerConfig, earlier: Pipeline, ner: TaggerStage | None
+) -> TaggerConfig:
     """Return the config of a stage that follows `earlier`, with default templates if it has none.
 
-    `names` is the model's stage for names, which lends its lexicons even if it is being replaced.
+    `ner` is the model's stage for names, which lends its lexicons even if it is being replaced.
     """
     if config.templates is not None:
         return config
-    # The bundled names would cost their stage's time, and hand on their errors.
+    # Reading the bundled layer of names would cost its stage's time, and pass on its errors.
     unread = {LEMMA, FEATURE_LAYER, NOUN_PHRASES}
-    unread.update(set(names.layers if names else ()) & set(earlier.bundled_layers))
+    unread.update(set(ner.layers if ner else ()) & set(earlier.bundled_layers))
     layers = [
         layer
         for layer in earlier.layers + earlier.derived_layers
@@ -39,7 +41,7 @@ def completed(config: TaggerConfig, earlier: Pipeline, names: TaggerStage | None
     if config.layers == "xpos":
         templates = fine_tag_templates(earlier.layers)
         return replace(config, templates=templates, order=config.order or 1)
-    inherited = _lexicons_of(earlier.first) | (_lexicons_of(names, "name_") if names else {})
+    inherited = _lexicons_of(earlier.first) | (_lexicons_of(ner, "name_") if ner else {})
     templates = layer_templates(layers)
     templates += [Template((name, offset)) for name in inherited for offset in (-1, 0, 1)]
     return replace(config, templates=templates, inherited=inherited)
@@ -63,8 +65,8 @@ def phrase_templates(layers: Sequence[str]) -> list[Template]:
 
 def fine_tag_templates(layers: Sequence[str]) -> list[Template]:
     """Return templates for thousands of fine tags, which coarser tags and affixes mostly fix."""
-    own = ["lower", "prefix1", "prefix2", *(f"suffix{n}" for n in range(1, 5)), "length", *layers]
-    templates = [Template((name, 0)) for name in own]
+    affixes = ["prefix1", "prefix2", *(f"suffix{n}" for n in range(1, 5))]
+    templates = [Template((name, 0)) for name in ("lower", *affixes, "length", *layers)]
     templates += [
         Template((layers[0], 0), (name, 0)) for name in ("suffix1", "suffix2", layers[-1])
     ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
@@ -22,6 +22,8 @@ from fasttag._linear_chain.features.templates import (
     resolve_templates,
 )
 from fasttag._linear_chain.features.vocabulary import Lexicons, Vocabulary, WordFunctions
+from fasttag._linear_chain.model.chain_model import ChainModel
+from fasttag._linear_chain.model.training_log import TrainingLog
 from fasttag._linear_chain.train.adaptation import given_layers, with_all_layers
 from fasttag._linear_chain.train.dev_set import DevSet
 from fasttag._linear_chain.train.fit import Learner, Progress, fit
@@ -42,6 +44,26 @@ class TrainingRun:
     learner: Learner
     on_progress: Progress | None = None
 
+    def fit(
+        self,
+        text: TaggedText,
+        start: StartingPoint,
+        layers: tuple[str, ...],
+        rule: Any,
+        max_features: int | None = None,
+        annotate_dev: Callable[[Any], object] = lambda batch: None,
+    ) -> tuple[ChainModel, TrainingLog]:
+        """Train a model. `layers` are the dev set's, and `rule` is `forbidden_transitions`."""
+        return fit(
+            text,
+            start,
+            self.learner,
+            dev=None if self.dev is None else DevSet(self.dev, layers, annotate_dev),
+            max_features=max_features,
+            forbidden_transitions=rule,
+            on_progress=self.on_progress,
+        )
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TaggerConfig:
@@ -60,10 +82,10 @@ class TaggerConfig:
 
     def word_features(self, earlier_layers: Sequence[str] = ()) -> TemplateFeatures:
         """Return the features of these templates, before they have seen any text."""
-        lexicons = _named("lexicons", self.lexicons, "mappings of words to classes")
-        inherited = {name: held for name, held in self.inherited.items() if name not in lexicons}
+        lexicons = _require_dict("lexicons", self.lexicons, "mappings of words to classes")
+        inherited = {name: self.inherited[name] for name in self.inherited if name not in lexicons}
         lexicons = {name: lexicons.get(name, {}) for name in (*inherited, *lexicons)}
-        functions = _named("functions", self.functions, "functions of a word")
+        functions = _require_dict("functions", self.functions, "functions of a word")
         templates = resolve_templates(
             self.templates, [*lexicons, *functions], self.ambiguity_classes, earlier_layers
         )
@@ -75,7 +97,7 @@ class TaggerConfig:
         return TemplateFeatures(templates, vocabulary)
 
 
-def first_stage(config: TaggerConfig, run: TrainingRun) -> TaggerStage:
+def train_first_stage(config: TaggerConfig, run: TrainingRun) -> TaggerStage:
     (tokens, _), examples = peek(run.examples)
     layers = ("tag",) if config.layers is None else layer_names(config.layers)
     if len(set(layers)) < len(layers):
@@ -88,23 +110,16 @@ def first_stage(config: TaggerConfig, run: TrainingRun) -> TaggerStage:
     else:
         start = StartingPoint(OwnFeatures(NameIndex()), layers, order)
     text = read(examples, start.features.new_batch(to_learn=True), len(layers))
-    model, record = fit(
-        iob1_to_bio(text, config.forbidden_transitions),
-        start,
-        run.learner,
-        dev=None if run.dev is None else DevSet(run.dev, layers),
-        max_features=config.max_features,
-        forbidden_transitions=config.forbidden_transitions,
-        on_progress=run.on_progress,
-    )
-    return TaggerStage(model, record, layers, config.forbidden_transitions)
+    rule = config.forbidden_transitions
+    model, record = run.fit(iob1_to_bio(text, rule), start, layers, rule, config.max_features)
+    return TaggerStage(model, record, layers, rule)
 
 
-def continued(pipeline: Pipeline, layer: Layer, run: TrainingRun) -> Pipeline:
+def with_first_stage_continued(pipeline: Pipeline, layer: Layer, run: TrainingRun) -> Pipeline:
     """Return the pipeline with its first stage trained further, on some or all of its layers.
 
-    No weight is dropped: what a little new data teaches is small beside the old, and would be the
-    first to go.
+    `max_features` is not applied: the weights that a little new data adds are small, and would be
+    the first to be dropped.
     """
     stage = pipeline.first
     (_, sample), examples = peek(run.examples)
@@ -112,14 +127,8 @@ def continued(pipeline: Pipeline, layer: Layer, run: TrainingRun) -> Pipeline:
     if layers != stage.layers:
         examples = with_all_layers(examples, stage.predictor, layers)
     text = read(examples, stage.model.features.new_batch(to_learn=True), len(stage.layers))
-    model, record = fit(
-        iob1_to_bio(text, stage.forbidden_transitions),
-        StartingPoint.continuing(stage.model, stage.record),
-        run.learner,
-        dev=None if run.dev is None else DevSet(run.dev, layers),
-        forbidden_transitions=stage.forbidden_transitions,
-        on_progress=run.on_progress,
-    )
+    start, rule = StartingPoint.continuing(stage.model, stage.record), stage.forbidden_transitions
+    model, record = run.fit(iob1_to_bio(text, rule), start, layers, rule)
     return replace(pipeline.mark_fine_tuned(), first=replace(stage, model=model, record=record))
 
 
@@ -142,14 +151,13 @@ def iob1_to_bio(text: TaggedText, rule: Any) -> TaggedText:
     columns = []
     for tags in layers:
         sentences = text.batch.tag_lists(text.labels.ids, list(tags))
-        columns.append(
-            chain.from_iterable(map(as_bio, sentences) if are_bio_tags(tags) else sentences)
-        )
+        converted = map(as_bio, sentences) if are_bio_tags(tags) else sentences
+        columns.append(chain.from_iterable(converted))
     return replace(text, labels=Column.of(zip(*columns, strict=True)))
 
 
 def _copy_lexicons(sources: Mapping[str, Vocabulary], target: Vocabulary) -> None:
-    """Copy whole arrays of classes, since a word at a time would take seconds."""
+    """Copy lexicons between vocabularies as whole arrays; a word at a time would take seconds."""
     words, distinct = target.lexicon_words, dict.fromkeys(sources.values())
     rows = {v: np.array([*map(words.add, v.lexicon_words)], int) for v in distinct}
     for name, classes in target.classes.items():
@@ -159,7 +167,7 @@ def _copy_lexicons(sources: Mapping[str, Vocabulary], target: Vocabulary) -> Non
         target.classes[name][rows[source]] = numbers[source.classes[name]]
 
 
-def _named(option: str, value: Any, what: str) -> Mapping[str, Any]:
+def _require_dict(option: str, value: Any, what: str) -> Mapping[str, Any]:
     if not isinstance(value, Mapping | None):
         raise TypeError(f"{option} must be a dict of names to {what}, not {value!r:.60}")
     return value or {}

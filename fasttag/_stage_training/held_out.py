@@ -24,13 +24,14 @@ from fasttag._stages.tagger_stage import TaggerStage
 
 N_FOLDS = 3
 N_PASSES = 3
-# On less, stand-ins would make far more errors than the tagger.
+# On fewer tokens, the stand-ins would make far more errors than the tagger.
 MIN_TOKENS = 10_000
-# A tagger that lacks more of a text's distinct words has not learned from it.
+# A tagger that lacks a larger share of a text's distinct words was not trained on that text.
 MAX_NEW_WORDS = 0.01
 
 
 def annotate_held_out(pipeline: Pipeline, batch: TokenBatch, layers: Iterable[str]) -> None:
+    """Give the batch these layers, by cross-validation where their tagger was trained on it."""
     layers = list(layers)
     pipeline.annotate(batch, layers)
     if batch.n_tokens < MIN_TOKENS:
@@ -52,26 +53,26 @@ def _retag_by_folds(
     labels = Column.of(zip(*(batch.columns[layer].to_list() for layer in layers), strict=True))
     config = TaggerConfig(templates=layer_templates(reads))
 
-    def part(chosen: list[list[str]], tokens: np.ndarray) -> TokenBatch:
+    def subset(chosen: list[list[str]], tokens: np.ndarray) -> TokenBatch:
         words = TokenBatch(chosen)
         for layer in reads:
             column = batch.columns[layer]
             words.columns[layer] = Column(column.ids[tokens], column.tags)
         return words
 
-    found: list[tuple[object, ...]] = []
+    predicted: list[tuple[object, ...]] = []
     for start, stop in pairwise(len(sentences) * i // N_FOLDS for i in range(N_FOLDS + 1)):
         is_held = np.zeros(batch.n_tokens, bool)
         is_held[offsets[start] : offsets[stop]] = True
         if is_held.all():
             return
-        others = part(sentences[:start] + sentences[stop:], ~is_held)
+        training = subset(sentences[:start] + sentences[stop:], ~is_held)
         model, _ = fit(
-            TaggedText(others, Column(labels.ids[~is_held], labels.tags), as_tuples=True),
+            TaggedText(training, Column(labels.ids[~is_held], labels.tags), as_tuples=True),
             StartingPoint(config.word_features(reads), layers, order=1),
             PerceptronLearner(max_iter=N_PASSES),
         )
-        ids = Predictor(model).label_ids(part(sentences[start:stop], is_held))
-        found += Column(ids, model.labels.labels).to_list()
+        ids = Predictor(model).label_ids(subset(sentences[start:stop], is_held))
+        predicted += Column(ids, model.labels.labels).to_list()
     for i, layer in enumerate(layers):
-        batch.columns[layer] = Column.of(label[i] for label in found)
+        batch.columns[layer] = Column.of(label[i] for label in predicted)

@@ -19,8 +19,8 @@ _BATCH_SENTENCES = 2000
 def lemma_examples(sentences: Iterable[Sentence]) -> Iterator[Example]:
     """Yield each sentence's words and lemmas, with `_` where a row must teach nothing.
 
-    A row that mends a slip has the lemma of another word: `Daniel`, as the first piece of a broken
-    address, has the whole address. It is known by the columns FEATS, MISC, HEAD and DEPREL.
+    A row that corrects a typo has the lemma of another word: `Daniel`, as the first piece of a
+    broken address, has the whole address. The columns FEATS, MISC, HEAD and DEPREL mark such rows.
     """
     for sentence in sentences:
         lemmas, corrections = sentence.tags(LEMMA), sentence.tags("CorrectForm")
@@ -28,7 +28,7 @@ def lemma_examples(sentences: Iterable[Sentence]) -> Iterator[Example]:
         links = zip(sentence.tags("HEAD"), sentence.tags("DEPREL"), strict=True)
         broken = {head for head, relation in links if relation == "goeswith"}
         for i, (word, feats) in enumerate(zip(sentence.words, sentence.tags("feats"), strict=True)):
-            # The `nt` of `dont` is no other word.
+            # The `nt` of `dont` lacks only an apostrophe, so its lemma is sound.
             is_bare_clitic = i in clitics and corrections[i].replace("'", "") == word
             if str(i + 1) in broken or ("Typo=Yes" in feats and not is_bare_clitic):
                 lemmas[i] = NO_TAG
@@ -54,11 +54,11 @@ def with_lemmatiser(
     reads = tuple(sorted(pipeline.layers, key=lambda layer: layer != "upos"))
     counts: Counter[Use] = Counter()
     remaining, first_index = iter(examples), 0
-    while some := list(islice(remaining, _BATCH_SENTENCES)):
-        words, lemmas = zip(*some, strict=True)
+    while chunk := list(islice(remaining, _BATCH_SENTENCES)):
+        words, lemmas = zip(*chunk, strict=True)
         labels = pipeline.column(pipeline.new_batch().read(words, first_index), reads).to_list()
         counts.update(zip(chain(*words), labels, chain(*lemmas), strict=True))
-        first_index += len(some)
+        first_index += len(chunk)
     for _, _, lemma in counts:
         if not isinstance(lemma, str):
             raise TypeError(f"a lemma must be a string, not {lemma!r:.40}")

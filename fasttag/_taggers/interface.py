@@ -1,6 +1,6 @@
 """All that the command and the integrations may do with a tagger, beyond its public methods.
 
-They get its `Pipeline`, and put batches through that. `_training` trains one from a corpus.
+They get its `Pipeline`, and put batches through that.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ AnyTagger = TrainableTagger
 
 
 def pipeline_of(tagger: AnyTagger) -> Pipeline:
-    """The same object, until the tagger is trained or its search is changed."""
+    """Return the tagger's pipeline: one object until it is trained or its search options change."""
     return tagger._current()
 
 
@@ -30,17 +30,20 @@ def train(
     *,
     on_progress: Progress | None = None,
 ) -> None:
-    """`fit`, from pairs of tokens and tags."""
+    """Train as `fit` does, from pairs of a sentence's tokens and its tags."""
     tagger._train(examples, dev, on_progress=on_progress)
 
 
 def model_bytes(model: Any) -> bytes:
-    """What `save` writes."""
+    """Return the bytes that the model's `save` would write."""
     return model._to_bytes()
 
 
 def named_weights(pipeline: Pipeline) -> tuple[dict[Any, float], dict[Any, float]]:
-    """Of a first-order tagger of one layer: by (feature, tag), and by (tag, next tag)."""
+    """Return the weights by (feature, tag) and by (tag, next tag).
+
+    The tagger must be of order 1, with one layer.
+    """
     states: dict[Any, float] = {}
     transitions: dict[Any, float] = {}
     model = pipeline.first.model

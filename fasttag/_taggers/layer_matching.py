@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def added_layers(pipeline: Pipeline) -> tuple[str, ...]:
-    """Return the later layers that a user added, other than those that any treebank teaches."""
+    """Return the later layers that are neither bundled nor among a treebank's usual ones."""
     usual = (*COLUMNS, NOUN_PHRASES, *pipeline.bundled_layers)
     return tuple(layer for layer in pipeline.derived_layers if layer not in usual)
 
@@ -55,9 +55,10 @@ def match_gold_layers(
         return matched
     if gold.has_offsets:
         names = [x for x in pipeline.layers + pipeline.derived_layers if x != NOUN_PHRASES]
-        if not (of_spans := [x for x in names if are_span_tags(pipeline.tag_set(x) or [None])]):
+        span_layers = [x for x in names if are_span_tags(pipeline.tag_set(x) or [None])]
+        if not span_layers:
             raise ValueError(f"{gold} has spans, and the model has only {', '.join(names)}")
-        return {of_spans[-1]: of_spans[-1]}
+        return {span_layers[-1]: span_layers[-1]}
     if gold.is_treebank:
         if not gold.can_be_read_twice:
             return {x: name for x, name in matched.items() if x in pipeline.layers}

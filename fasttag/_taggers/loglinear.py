@@ -3,65 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import partialmethod
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fasttag._batches.column import Layer
 from fasttag._estimator import check_integer, check_number, count_threads
-from fasttag._linear_chain.features.templates import Template
-from fasttag._linear_chain.features.vocabulary import Lexicons, WordFunctions
-from fasttag._taggers.tagger import path_of
+from fasttag._taggers.tagger import label_ids_of
 from fasttag._taggers.trainable import TrainableTagger
 
 if TYPE_CHECKING:
     from fasttag._linear_chain.train.fit import Learner
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _LikelihoodTagger(TrainableTagger):
+    """A tagger that is trained by maximising the penalised likelihood of the tags."""
+
     _results = ("history_", "dev_scores_", "converged_", "n_iter_")
 
-    def __init__(
-        self,
-        *,
-        order: int = 2,
-        templates: Iterable[Template] | None = None,
-        lexicons: Lexicons | None = None,
-        functions: WordFunctions | None = None,
-        layers: Layer = None,
-        ambiguity_classes: bool = True,
-        max_features: int | None = None,
-        pruning: bool = True,
-        forbidden_transitions: Any = None,
-        max_iter: int = 200,
-        l2: float = 1.0,
-        l1: float = 0.0,
-        tol: float = 2e-3,
-        min_count: float = 1,
-        all_possible_features: bool = False,
-        all_possible_transitions: bool = True,
-        random_state: int | None = 0,
-        n_jobs: int | None = 1,
-    ) -> None:
-        self.order = order
-        self.templates = templates
-        self.lexicons = lexicons
-        self.functions = functions
-        self.layers = layers
-        self.ambiguity_classes = ambiguity_classes
-        self.max_features = max_features
-        self.pruning = pruning
-        self.forbidden_transitions = forbidden_transitions
-        self.max_iter = max_iter
-        self.l2 = l2
-        self.l1 = l1
-        self.tol = tol
-        self.min_count = min_count
-        self.all_possible_features = all_possible_features
-        self.all_possible_transitions = all_possible_transitions
-        self.random_state = random_state  # for one interface: this training draws nothing
-        self.n_jobs = n_jobs
+    max_iter: int = 200
+    l2: float = 1.0
+    l1: float = 0.0
+    tol: float = 2e-3
+    min_count: float = 1
+    all_possible_features: bool = False
+    all_possible_transitions: bool = True
+    random_state: int | None = 0
+    n_jobs: int | None = 1
 
     def _check_options(self) -> None:
         super()._check_options()
@@ -88,26 +58,33 @@ class _LikelihoodTagger(TrainableTagger):
 class LogLinearTagger(_LikelihoodTagger):
     """A tagger that models p(tag | sentence, position, the tags before), as in Ratnaparkhi (1996).
 
+    Options are keywords. They are stored unchanged, and checked in `fit`.
+
     Parameters
     ----------
     order : {1, 2}, default=2
-        How many earlier tags a tag depends on.
+        How many earlier tags a tag depends on. Of the tag two back, only the first layer counts.
     templates : iterable of Template, optional
         The feature templates. The default is `default_templates()`.
     lexicons : dict of str to mapping, optional
-        Your own attributes of words, by name. Each maps words to classes.
+        Your own attributes of words, by name. Each maps words to classes, and is saved in the
+        model. One that no template names is used at offsets -2 to 2.
     functions : dict of str to callable, optional
-        Your own attributes of words, by name. Each is a function of a word.
+        Like `lexicons`, but each is a function from a word to a class or None. A model file holds
+        only their names, so give them to `load` again.
     layers : str or tuple of str, optional
-        The names of a label's layers. The default is one layer, "tag".
+        The names of a label's layers. With several, a label is a tuple of a tag for each. The
+        default is one layer, "tag".
     ambiguity_classes : bool, default=True
-        False drops the templates that use `ambiguity`.
+        False drops the templates that use `ambiguity`, the tags that a word often has in training.
     max_features : int, optional
-        Keep only so many weights, the largest.
+        Keep only so many weights, the largest, in one byte each. `partial_fit` ignores it.
     pruning : bool, default=True
-        Search only the labels whose word scores are near the best.
+        Search only the labels whose word scores are near the best, which is faster but not exact.
+        It can be changed on a trained tagger.
     forbidden_transitions : "bio" or pairs of tags, optional
-        Tags that may not be adjacent. The first of a pair may be None, for a sentence's start.
+        Pairs (tag before, tag) that may not occur, where None is the start of a sentence. "bio"
+        lets I-X follow only B-X or I-X. It can be changed on a trained tagger.
     max_iter : int, default=200
         The most iterations of L-BFGS.
     l2, l1 : float, default=1.0 and 0.0
@@ -117,18 +94,18 @@ class LogLinearTagger(_LikelihoodTagger):
     min_count : float, default=1
         A feature and a tag need to be seen together so often to get a weight.
     all_possible_features : bool, default=False
-        Give every feature a weight for every tag.
+        Give every feature that is seen `min_count` times a weight for every tag.
     all_possible_transitions : bool, default=True
         Give every pair of adjacent tags a weight.
     random_state : int or None, default=0
-        The seed for the later layers, which are perceptrons. `fit` draws nothing.
+        The seed for the segmenter and the later layers, which are perceptrons. `fit` ignores it.
     n_jobs : int, default=1
         Threads for tagging and for the gradient. -1 is one for each core that may be used.
 
     Attributes
     ----------
     classes_ : list
-        The labels.
+        The labels: tags, or with several layers tuples of tags.
     layers_, derived_layers_ : tuple of str
         The layers of the first stage, and those of the later stages.
     weights_ : ndarray
@@ -136,11 +113,17 @@ class LogLinearTagger(_LikelihoodTagger):
     n_iter_ : int
         The number of iterations made.
     converged_ : bool
-        True if training stopped by `tol`.
+        True if training met `tol`. If not, it gave a `ConvergenceWarning`.
     dev_scores_ : list of float
-        The scores on the dev set, if there was one.
+        The dev set's one score, after training: the F1 of spans if the tags mark spans, or else
+        the accuracy. It is empty if there was no dev set.
     history_ : list of float
-        The objective at each iteration.
+        The penalised log-likelihood after each iteration.
+
+    Notes
+    -----
+    A trained tagger can be pickled and copied. Many threads can tag with it at once: each call sees
+    one whole model, even while another thread trains it or changes its options.
 
     Examples
     --------
@@ -166,7 +149,7 @@ class LogLinearTagger(_LikelihoodTagger):
         previous_tags : iterable of labels
             The labels of its first tokens, fewer than it has.
         layer : str or tuple of str, optional
-            The layers whose tags to sum over the labels. The default is whole labels.
+            The first-stage layers whose tags are wanted. The default is whole labels.
 
         Returns
         -------
@@ -177,7 +160,7 @@ class LogLinearTagger(_LikelihoodTagger):
         batch = pipeline.new_batch().read([tokens])
         if isinstance(previous_tags, str):
             raise TypeError("previous_tags must be a list of tags, not a string")
-        path = path_of(pipeline.first, previous_tags)
+        path = label_ids_of(pipeline.first, previous_tags)
         if len(path) >= batch.n_tokens:
             raise ValueError(f"{len(path)} tags leave none of {batch.n_tokens} tokens to tag")
         scores = pipeline.first.inspect(batch).label_scores(len(path), path)
@@ -186,29 +169,37 @@ class LogLinearTagger(_LikelihoodTagger):
         return dict(zip(tags, probabilities.tolist(), strict=True))
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class CRFTagger(_LikelihoodTagger):
     """A linear-chain conditional random field, which models p(all the tags | sentence).
+
+    Options are keywords. They are stored unchanged, and checked in `fit`.
 
     Parameters
     ----------
     order : {1, 2}, default=1
-        How many earlier tags a tag depends on.
+        How many earlier tags a tag depends on. Of the tag two back, only the first layer counts.
     templates : iterable of Template, optional
         The feature templates. The default is `default_templates()`.
     lexicons : dict of str to mapping, optional
-        Your own attributes of words, by name. Each maps words to classes.
+        Your own attributes of words, by name. Each maps words to classes, and is saved in the
+        model. One that no template names is used at offsets -2 to 2.
     functions : dict of str to callable, optional
-        Your own attributes of words, by name. Each is a function of a word.
+        Like `lexicons`, but each is a function from a word to a class or None. A model file holds
+        only their names, so give them to `load` again.
     layers : str or tuple of str, optional
-        The names of a label's layers. The default is one layer, "tag".
+        The names of a label's layers. With several, a label is a tuple of a tag for each. The
+        default is one layer, "tag".
     ambiguity_classes : bool, default=True
-        False drops the templates that use `ambiguity`.
+        False drops the templates that use `ambiguity`, the tags that a word often has in training.
     max_features : int, optional
-        Keep only so many weights, the largest.
+        Keep only so many weights, the largest, in one byte each. `partial_fit` ignores it.
     pruning : bool, default=True
-        Search only the labels whose word scores are near the best.
+        Search only the labels whose word scores are near the best, which is faster but not exact.
+        It can be changed on a trained tagger.
     forbidden_transitions : "bio" or pairs of tags, optional
-        Tags that may not be adjacent. The first of a pair may be None, for a sentence's start.
+        Pairs (tag before, tag) that may not occur, where None is the start of a sentence. "bio"
+        lets I-X follow only B-X or I-X. It can be changed on a trained tagger.
     max_iter : int, default=200
         The most iterations of L-BFGS.
     l2, l1 : float, default=1.0 and 0.0
@@ -218,18 +209,18 @@ class CRFTagger(_LikelihoodTagger):
     min_count : float, default=1
         A feature and a tag need to be seen together so often to get a weight.
     all_possible_features : bool, default=False
-        Give every feature a weight for every tag.
+        Give every feature that is seen `min_count` times a weight for every tag.
     all_possible_transitions : bool, default=True
         Give every pair of adjacent tags a weight.
     random_state : int or None, default=0
-        The seed for the later layers, which are perceptrons. `fit` draws nothing.
+        The seed for the segmenter and the later layers, which are perceptrons. `fit` ignores it.
     n_jobs : int, default=1
         Threads for tagging and for the gradient. -1 is one for each core that may be used.
 
     Attributes
     ----------
     classes_ : list
-        The labels.
+        The labels: tags, or with several layers tuples of tags.
     layers_, derived_layers_ : tuple of str
         The layers of the first stage, and those of the later stages.
     weights_ : ndarray
@@ -237,11 +228,17 @@ class CRFTagger(_LikelihoodTagger):
     n_iter_ : int
         The number of iterations made.
     converged_ : bool
-        True if training stopped by `tol`.
+        True if training met `tol`. If not, it gave a `ConvergenceWarning`.
     dev_scores_ : list of float
-        The scores on the dev set, if there was one.
+        The dev set's one score, after training: the F1 of spans if the tags mark spans, or else
+        the accuracy. It is empty if there was no dev set.
     history_ : list of float
-        The objective at each iteration.
+        The penalised log-likelihood after each iteration.
+
+    Notes
+    -----
+    A trained tagger can be pickled and copied. Many threads can tag with it at once: each call sees
+    one whole model, even while another thread trains it or changes its options.
 
     Examples
     --------
@@ -254,4 +251,4 @@ class CRFTagger(_LikelihoodTagger):
     __module__ = "fasttag"
     _kind = "crf-tagger"
     # Training sums over every path, which at order 2 costs the cube of the number of tags.
-    __init__ = partialmethod(_LikelihoodTagger.__init__, order=1)
+    order: int = 1

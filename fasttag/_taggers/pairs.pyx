@@ -1,7 +1,7 @@
 # cython: boundscheck=True
-"""(token, tag) pairs, which cost more than tagging if each is a new tuple.
+"""Make (token, tag) pairs, which cost more than tagging if each is a new tuple.
 
-A tuple takes fresh memory, and each few hundred of them have the collector walk the caller's
+A new tuple takes fresh memory, and every few hundred start the garbage collector on the caller's
 objects. Most of a text is a few thousand pairs over and over, so recent ones are shared. On a
 million tokens, that makes `tag_sents` half again as fast.
 """
@@ -22,7 +22,7 @@ cdef enum:
 
 cdef struct Slot:
     PyObject* pair
-    PyObject* word  # the pair's, so that both can be fetched at once
+    PyObject* word  # the pair's word, kept here so that both can be prefetched at once
 
 cdef Slot recent[N_SLOTS]  # guarded by the GIL
 
@@ -42,7 +42,7 @@ def pair_up(list sentences not None, list tag_lists not None):
 
 
 cdef int pair_block(list words, list tags, Py_ssize_t start) except -1:
-    """In three sweeps, so that the cache misses of each overlap."""
+    """Pair one block of tokens, in three loops, so that the cache misses within each overlap."""
     cdef Slot* slots[BLOCK]
     cdef Py_ssize_t i, n = min(len(tags) - start, BLOCK)
     for i in range(n):

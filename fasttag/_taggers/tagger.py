@@ -35,34 +35,60 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 Allowed = Iterable[Any] | None
 
-# What a thread takes at a time, where the work for a token is large or its result is.
+# The size of a batch for constraints and probabilities, which take much memory for each token.
 _CHUNK_TOKENS = 8192
 
 
 @dataclass(frozen=True)
 class ScoredTags:
-    """One of a sentence's n best taggings."""
+    """One of a sentence's best taggings: a label for each token, and their score."""
 
     tags: list[Any]
     score: float
 
 
 class Tagger(Estimator):
+    """The methods that use a trained tagger."""
+
     pruning: bool
     forbidden_transitions: Any
+    random_state: int | None
     n_jobs: int | None
 
     _pipeline: Pipeline
-    # The last three things that `_current` read, and the pipeline that it made of them.
-    _searching: tuple[Pipeline, Any, Any, Pipeline] | None = None
+    # The cache of `_current`: `_pipeline`, `pruning`, `forbidden_transitions`, and its result.
+    _current_cache: tuple[Pipeline, Any, Any, Pipeline] | None = None
 
     def predict(
         self, X: Sentences, allowed: Allowed = None, *, layer: Layer = None
     ) -> list[list[Any]]:
-        """The tags of each sentence.
+        """Return the best tags for each sentence.
 
-        `allowed` has an entry for each sentence: None, a list with an item for each token, or a
-        dict from position to item. An item is None, a tag, or a set of tags.
+        Parameters
+        ----------
+        X : iterable of sentences
+            Each is an iterable of tokens: words, or features if the tagger was trained on features.
+        allowed : iterable, optional
+            Constraints, with an entry for each sentence: None, a list with an item for each
+            token, or a dict from position to item. An item is None, a tag or a set of tags.
+            Constraints that leave no tagging are a `ValueError`.
+        layer : str or tuple of str, optional
+            The layer to give, or several as tuples. The default is whole labels, as `fit` took
+            them. With `allowed`, the layers must be those of one tagging stage.
+
+        Returns
+        -------
+        list of list
+            For each sentence, a tag for each token.
+
+        Examples
+        --------
+        >>> import fasttag
+        >>> tagger = fasttag.load_language("en")
+        >>> tagger.predict([["We", "swam"]], layer="upos")
+        [['PRON', 'VERB']]
+        >>> tagger.predict([["We", "swam"]], allowed=[{1: "NOUN"}], layer="upos")
+        [['PRON', 'NOUN']]
         """
         pipeline = self._current()
         first = pipeline.first
@@ -87,13 +113,45 @@ class Tagger(Estimator):
         return all_tag_lists(self._in_threads(column_of, pipeline.batches(X)))
 
     def tag(self, tokens: Iterable[Any], *, layer: Layer = None) -> list[tuple[Any, Any]]:
-        """One sentence as (token, tag) pairs, in the first layer unless another is named."""
+        """Tag one sentence.
+
+        Parameters
+        ----------
+        tokens : iterable
+            The words of one sentence, or their features if the tagger was trained on features.
+        layer : str or tuple of str, optional
+            The layer to give, or several as tuples. The default is the model's first layer.
+
+        Returns
+        -------
+        list of tuple
+            A pair (token, tag) for each token.
+
+        Examples
+        --------
+        >>> import fasttag
+        >>> fasttag.load_language("en").tag(["We", "swam"], layer="lemma")
+        [('We', 'we'), ('swam', 'swim')]
+        """
         return self.tag_sents([tokens], layer=layer)[0]
 
     def tag_sents(
         self, sentences: Sentences, *, layer: Layer = None
     ) -> list[list[tuple[Any, Any]]]:
-        """`tag` for each sentence."""
+        """Tag many sentences.
+
+        Parameters
+        ----------
+        sentences : iterable of sentences
+            Each is an iterable of tokens: words, or features if the tagger was trained on features.
+        layer : str or tuple of str, optional
+            The layer to give, or several as tuples. The default is the model's first layer.
+
+        Returns
+        -------
+        list of list of tuple
+            For each sentence, a pair (token, tag) for each token.
+        """
         lists = as_lists(sentences)
         return pair_up(lists, self.predict(lists, layer=layer or self._current().first.layers[0]))
 
@@ -112,6 +170,18 @@ class Tagger(Estimator):
         Returns
         -------
         Doc
+            A list of sentences, each a list of tokens.
+
+        Raises
+        ------
+        ValueError
+            If the model has no segmenter. `fit_segmenter` trains one.
+
+        Examples
+        --------
+        >>> import fasttag
+        >>> fasttag.load_language("en").tag_text("We swam.").column("upos")
+        ['PRON', 'VERB', 'PUNCT']
         """
         pipeline = self._current()
         return tag_one(pipeline.runner, text, layer or pipeline.first.layers[0], line_sentences)
@@ -140,16 +210,17 @@ class Tagger(Estimator):
         Returns
         -------
         iterator of Doc
+            A document for each text.
         """
         pipeline = self._current()
         pipeline.require_segmenter()
         layer = layer or pipeline.layers[0]
         names = pipeline.require_layers(layer)
 
-        def tag(some: list[str]) -> tuple[Segmented, list[str]]:
-            words = pipeline.segment(TokenBatch([some]), line_sentences=line_sentences)
+        def tag(chunk: list[str]) -> tuple[Segmented, list[str]]:
+            words = pipeline.segment(TokenBatch([chunk]), line_sentences=line_sentences)
             pipeline.annotate(words.batch, names)
-            return words, some
+            return words, chunk
 
         n_threads = count_threads(self.n_jobs if n_jobs is None else n_jobs)
         tagged = ordered_map(tag, text_lists(texts), n_threads)
@@ -157,7 +228,29 @@ class Tagger(Estimator):
         return (doc for pair in tagged for doc in split_docs(runner, *pair, layer, lang))
 
     def score(self, X: Sentences, y: Sentences, *, layer: Layer = None) -> float:
-        """The share of tokens whose tags are right in every layer, or in those named."""
+        """Return the accuracy on tagged sentences.
+
+        Parameters
+        ----------
+        X : iterable of sentences
+            Each is an iterable of tokens: words, or features if the tagger was trained on features.
+        y : iterable of lists of tags
+            The right tags. A lemma of `_` accepts any answer.
+        layer : str or tuple of str, optional
+            The layers that `y` has. The default is whole labels, as `fit` took them.
+
+        Returns
+        -------
+        float
+            The share of tokens whose tags are right in all of those layers.
+
+        Examples
+        --------
+        >>> import fasttag
+        >>> tagger = fasttag.load_language("en")
+        >>> tagger.score([["We", "swam"]], [["PRON", "NOUN"]], layer="upos")
+        0.5
+        """
         pipeline = self._current()
         names = pipeline.require_layers(layer)
         labels, batch = LabelReader(len(names)), pipeline.new_batch()
@@ -168,15 +261,44 @@ class Tagger(Estimator):
             raise ValueError("the sentences to score have no tokens")
         gold, is_right = labels.column(), np.ones(batch.n_tokens, bool)
         for i, name in enumerate(names):
-            own = Column(gold.ids, [label[i] for label in gold.tags])
-            is_open = np.array([name == LEMMA and tag == NO_TAG for tag in own.tags])[own.ids]
-            is_right &= own.equals(pipeline.column(batch, name).compacted()) | is_open
+            tags = [label[i] for label in gold.tags]
+            accepts_any = np.array([name == LEMMA and tag == NO_TAG for tag in tags])[gold.ids]
+            predicted = pipeline.column(batch, name).compacted()
+            is_right &= Column(gold.ids, tags).equals(predicted) | accepts_any
         return float(is_right.mean())
 
     def predict_marginals(
         self, X: Sentences, allowed: Allowed = None, *, layer: Layer = None
     ) -> list[list[dict[Any, float]]]:
-        """For each token, the probability of each tag."""
+        """Return the probability of every tag at every token.
+
+        Parameters
+        ----------
+        X : iterable of sentences
+            Each is an iterable of tokens: words, or features if the tagger was trained on features.
+        allowed : iterable, optional
+            Constraints, as for `predict`.
+        layer : str or tuple of str, optional
+            One or more layers of one stage. The default is whole labels, as `fit` took them.
+
+        Returns
+        -------
+        list of list of dict
+            For each token of each sentence, a dict from tag to probability.
+
+        Warns
+        -----
+        UserWarning
+            If the probabilities are not calibrated: a perceptron needs a dev set for that.
+
+        Examples
+        --------
+        >>> import fasttag
+        >>> tagger = fasttag.load_language("en")
+        >>> we, swam = tagger.predict_marginals([["We", "swam"]], layer="upos")[0]
+        >>> max(swam, key=swam.get)
+        'VERB'
+        """
         pipeline = self._current()
         stage = pipeline.tagger_of(layer, "a probability")
         tags, groups = stage.groups_with_probabilities(layer)
@@ -190,7 +312,27 @@ class Tagger(Estimator):
     def predict_confidence(
         self, X: Sentences, allowed: Allowed = None, *, layer: Layer = None
     ) -> list[NDArray[np.float64]]:
-        """For each sentence, the probability of each tag that `predict` gives."""
+        """Return the probability of each tag that `predict` gives.
+
+        Parameters
+        ----------
+        X : iterable of sentences
+            Each is an iterable of tokens: words, or features if the tagger was trained on features.
+        allowed : iterable, optional
+            Constraints, as for `predict`.
+        layer : str or tuple of str, optional
+            One or more layers of one stage. The default is whole labels, as `fit` took them.
+
+        Returns
+        -------
+        list of ndarray
+            For each sentence, a probability for each token.
+
+        Warns
+        -----
+        UserWarning
+            If the probabilities are not calibrated: a perceptron needs a dev set for that.
+        """
         pipeline = self._current()
         stage = pipeline.tagger_of(layer, "confidence")
         _, groups = stage.groups_with_probabilities(layer)
@@ -201,7 +343,35 @@ class Tagger(Estimator):
         return self._decode_batches(pipeline, stage, X, allowed, layer, confidences)
 
     def nbest(self, tokens: Iterable[Any], n: int = 5, *, allowed: Any = None) -> list[ScoredTags]:
-        """The n best taggings of a sentence, the best first. `allowed` is this sentence's entry."""
+        """Return the best taggings of one sentence, the best first.
+
+        The search is exact up to 128 labels at order 2, and 2,048 at order 1. With more, it takes
+        that many labels of each token, the best by word score.
+
+        Parameters
+        ----------
+        tokens : iterable
+            The words of one sentence, or their features if the tagger was trained on features.
+        n : int, default=5
+            The most taggings to return.
+        allowed : list or dict, optional
+            This sentence's constraints: an item for each token, or a dict from position to item.
+            An item is None, a tag or a set of tags.
+
+        Returns
+        -------
+        list of ScoredTags
+            Each has `tags`, a list of whole labels, and `score`. The score is the dot product of
+            weights and features, or for `LogLinearTagger` the log-probability.
+
+        Examples
+        --------
+        >>> import fasttag
+        >>> tagger = fasttag.CRFTagger().fit([["dogs", "bark"]], [["NOUN", "VERB"]])
+        >>> best, second = tagger.nbest(["dogs", "bark"], n=2)
+        >>> best.tags, best.score > second.score
+        (['NOUN', 'VERB'], True)
+        """
         n = check_integer("n", n, 1, 2**31)
         pipeline = self._current()
         model = pipeline.first.model
@@ -214,7 +384,33 @@ class Tagger(Estimator):
         return self._decode_batches(pipeline, pipeline.first, [tokens], [allowed], None, best)
 
     def explain(self, tokens: Iterable[Any], position: int, *, layer: Layer = None) -> Explanation:
-        """The features behind one token's tag and its runner-up. Print it for a table."""
+        """Return the features behind one token's tag and its runner-up.
+
+        These are all the terms of the sentence's score that depend on that token's tag, with the
+        other tags held fixed.
+
+        Parameters
+        ----------
+        tokens : iterable
+            The words of one sentence, or their features if the tagger was trained on features.
+        position : int
+            The token's index. A negative one counts from the end.
+        layer : str or tuple of str, optional
+            One or more layers of one stage. The default is the model's first layer.
+
+        Returns
+        -------
+        Explanation
+            It prints as a table. It has `token`, `tag`, `runner_up`, `score`, `runner_up_score`
+            and `contributions`, each of which has `feature`, `weight` and `runner_up_weight`.
+
+        Examples
+        --------
+        >>> import fasttag
+        >>> explanation = fasttag.load_language("en").explain(["We", "swam"], 1)
+        >>> explanation.token, explanation.tag
+        ('swam', 'VERB')
+        """
         pipeline, tokens = self._current(), as_list(tokens, 0)
         stage = pipeline.tagger_of(layer, "explain")
         if not tokens:
@@ -227,37 +423,65 @@ class Tagger(Estimator):
         return stage.inspect(batch).explain(path, position, tokens[position], tags)
 
     def active_features(self, x: Iterable[Any], y: Iterable[Any]) -> ActiveFeatures:
-        """Z(x, y) of a sentence and its labels. A name is a pair: (feature, part of a label)."""
+        """Return Z(x, y), the features that fire for a sentence and its labels.
+
+        Parameters
+        ----------
+        x : iterable
+            The tokens of one sentence.
+        y : iterable
+            A whole label for each token, as `fit` took them.
+
+        Returns
+        -------
+        ActiveFeatures
+            Its `indices` point into `weights_`, its `values` are summed over the sentence, and
+            each of its `names` is a pair of a feature and a part of a label.
+        """
         pipeline, ((tokens, labels),) = self._current(), paired([x], [y])
         inspector = pipeline.first.inspect(pipeline.new_batch().read([tokens]))
-        path = path_of(pipeline.first, labels)
+        path = label_ids_of(pipeline.first, labels)
         return inspector.active_features(path, pipeline.first.predictor.transitions)
 
     def decision_score(self, x: Iterable[Any], y: Iterable[Any]) -> float:
-        """The dot product of the weights with the features of a sentence and its labels."""
+        """Return the score of a sentence with these labels.
+
+        Parameters
+        ----------
+        x : iterable
+            The tokens of one sentence.
+        y : iterable
+            A whole label for each token, as `fit` took them.
+
+        Returns
+        -------
+        float
+            The dot product of `weights_` with `active_features(x, y)`.
+        """
         pipeline, ((tokens, labels),) = self._current(), paired([x], [y])
         inspector = pipeline.first.inspect(pipeline.new_batch().read([tokens]))
-        path = path_of(pipeline.first, labels)
+        path = label_ids_of(pipeline.first, labels)
         return inspector.decision_score(path, pipeline.first.predictor.transitions)
 
     @property
     def weights_(self) -> NDArray[np.float64]:
-        """The weights, by the indices that `active_features` gives."""
+        """The first stage's weights, at the indices that `active_features` gives."""
         model = self._current().first.model
         return model.weights.values * model.scale
 
     @property
     def classes_(self) -> list[Any]:
+        """The first stage's labels: tags, or with several layers tuples of tags."""
         return list(self._current().first.model.labels.tags(None))
 
     @property
     def layers_(self) -> tuple[str, ...]:
-        """The layers of a label."""
+        """The names of the first stage's layers, which together make a label."""
         return self._current().layers
 
     @property
     def derived_layers_(self) -> tuple[str, ...]:
-        """The layers of later stages, each of which is worked out only when it is asked for."""
+        """The names of the later stages' layers. Each is computed only when it is asked for."""
         return self._current().derived_layers
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -265,25 +489,28 @@ class Tagger(Estimator):
 
     def _options_changed(self, names: Container[str]) -> None:
         if "forbidden_transitions" in names:  # which may be the same list, with other items
-            self._searching = None
+            self._current_cache = None
 
     def _current(self) -> Pipeline:
-        """The pipeline, searching as the options say. A call asks for it once."""
-        last = self._searching
+        """Return the pipeline with the present `pruning` and `forbidden_transitions`.
+
+        A method calls this once, so that it sees one model even while another thread trains.
+        """
+        cached = self._current_cache
         if (
-            last is not None
-            and last[0] is self._pipeline
-            and last[1] is self.pruning
-            and last[2] is self.forbidden_transitions
+            cached is not None
+            and cached[0] is self._pipeline
+            and cached[1] is self.pruning
+            and cached[2] is self.forbidden_transitions
         ):
-            return last[3]
+            return cached[3]
         self._require_fitted()
         with first_use:
-            now = vars(self).copy()
-            pipeline, pruning, rule = now["_pipeline"], now["pruning"], now["forbidden_transitions"]
+            state = self._snapshot()
+            pipeline, pruning, rule = state._pipeline, state.pruning, state.forbidden_transitions
             first = replace(pipeline.first, pruning=bool(pruning), forbidden_transitions=rule)
-            self._searching = last = pipeline, pruning, rule, replace(pipeline, first=first)
-        return last[3]
+            self._current_cache = cached = pipeline, pruning, rule, replace(pipeline, first=first)
+        return cached[3]
 
     def _decode_batches(
         self,
@@ -292,17 +519,17 @@ class Tagger(Estimator):
         X: Sentences,
         allowed: Allowed,
         layer: Layer,
-        question: Callable[[Decoder, Batch], list[Result]],
+        decode: Callable[[Decoder, Batch], list[Result]],
     ) -> list[Result]:
-        """Put a question to one of the stage's decoders, for each batch of the sentences."""
-        waiting: deque[Constraints] = deque()
+        """Call `decode` on each batch of sentences, with a constrained decoder; join the lists."""
+        pending: deque[Constraints] = deque()
 
         def sentences() -> Iterator[list[Any]]:
             for index, tokens, items in in_step(X, allowed, "allowed"):
-                waiting.append(read_constraints(items, len(tokens), index))
+                pending.append(read_constraints(items, len(tokens), index))
                 yield tokens
 
-        def answer(work: tuple[int, Batch, list[Constraints]]) -> list[Result]:
+        def decode_batch(work: tuple[int, Batch, list[Constraints]]) -> list[Result]:
             first_index, batch, constraints = work
             with pipeline.decoding(stage, batch, first_index) as annotator:
                 decoder = annotator.decoder
@@ -311,11 +538,11 @@ class Tagger(Estimator):
                     decoder.constrain(
                         *token_masks(labels, layer, constraints, offsets, first_index)
                     )
-                return question(decoder, batch)
+                return decode(decoder, batch)
 
         batches = pipeline.batches(X if allowed is None else sentences(), _CHUNK_TOKENS)
-        work = ((*b, [waiting.popleft() for _ in range(len(waiting))]) for b in batches)
-        return self._in_threads(answer, work)
+        work = ((*b, [pending.popleft() for _ in range(len(pending))]) for b in batches)
+        return self._in_threads(decode_batch, work)
 
     def _in_threads(
         self, function: Callable[[Any], list[Result]], items: Iterable[Any]
@@ -323,8 +550,8 @@ class Tagger(Estimator):
         return list(chain.from_iterable(ordered_map(function, items, count_threads(self.n_jobs))))
 
 
-def path_of(stage: TaggerStage, labels: Iterable[Any]) -> list[int]:
-    """The numbers of a user's labels."""
+def label_ids_of(stage: TaggerStage, labels: Iterable[Any]) -> list[int]:
+    """Return the ids of a user's labels. A label that the model lacks is an error."""
     known = stage.model.labels
     path = []
     for position, given in enumerate(labels):

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from fasttag._batches.column import Layer
@@ -36,23 +35,28 @@ if TYPE_CHECKING:
 _UNSAVED_OPTIONS = ("templates", "lexicons", "functions", "n_jobs")
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class TrainableTagger(Tagger):
+    """The options, training and saving that the three taggers share."""
+
     _sections = frozenset(
         {"labels", "templates", "features", "history", "weights", "decoding"}
         | {"options", "training", "segmenter", "stages", "card", "english"}
     )
     _is_local: ClassVar[bool] = False
+    """True if the model normalises each tag's probability, and not the whole sentence's."""
     _results: ClassVar[tuple[str, ...]]
-    """The attributes, ending in an underscore, that its learner reports."""
+    """The names of the fitted attributes that the learner reports."""
 
-    order: int
-    templates: Iterable[Template] | None
-    lexicons: Lexicons | None
-    functions: WordFunctions | None
-    layers: Layer
-    ambiguity_classes: bool
-    max_features: int | None
-    random_state: int | None
+    order: int = 2
+    templates: Iterable[Template] | None = None
+    lexicons: Lexicons | None = None
+    functions: WordFunctions | None = None
+    layers: Layer = None
+    ambiguity_classes: bool = True
+    max_features: int | None = None
+    pruning: bool = True
+    forbidden_transitions: Any = None
 
     def fit(
         self,
@@ -66,7 +70,8 @@ class TrainableTagger(Tagger):
         Parameters
         ----------
         X : iterable of sentences
-            Each is an iterable of words, or of dicts of features. It is read once.
+            Each is an iterable of tokens. A token is a word, or its features as a dict, a list of
+            names or a NumPy vector. X is read once.
         y : iterable of lists of tags
             A tag is a string or an integer, or a tuple of them with one for each of `layers`.
         X_dev, y_dev : as X and y, optional
@@ -100,7 +105,8 @@ class TrainableTagger(Tagger):
         Parameters
         ----------
         X, y : as for `fit`
-            The new sentences and their tags.
+            The new sentences and their tags. If they have only some of the first stage's layers,
+            the model supplies its best tags for the others.
         X_dev, y_dev : as X and y, optional
             Held-out sentences, on which the perceptron stops early and is calibrated again.
             Without them it keeps the calibration that it has.
@@ -136,9 +142,7 @@ class TrainableTagger(Tagger):
         self
             The tagger, with a new segmenter that keeps the exceptions of the old one.
         """
-        sentences, pipeline = _treebank(corpus, "fit_segmenter"), self._current()
-        segmenter = Segmenter.train(sentences, like=pipeline.segmenter)
-        return self._adopt(replace(pipeline, segmenter=segmenter))
+        return self._train_segmenter(_sentences_of(corpus, "fit_segmenter"))
 
     def fit_lemmas(self, corpus: Corpus) -> Self:
         """Learn the layer `lemma`, from a corpus's lemmas and this tagger's own tags.
@@ -155,7 +159,7 @@ class TrainableTagger(Tagger):
         """
         from fasttag._stage_training.lemmas import lemma_examples, with_lemmatiser
 
-        examples = lemma_examples(_treebank(corpus, "fit_lemmas"))
+        examples = lemma_examples(_sentences_of(corpus, "fit_lemmas"))
         return self._adopt(with_lemmatiser(self._current(), examples))
 
     def fit_layer(
@@ -208,8 +212,8 @@ class TrainableTagger(Tagger):
         ['sea salt']
         """
         dev = _dev_examples(X_dev, y_dev)
-        train = partial(self._train_layer, order=order, max_features=max_features)
-        return train(name, paired(X, y), dev, templates=templates, lexicons=lexicons)
+        features: dict[str, Any] = {"templates": templates, "lexicons": lexicons, "order": order}
+        return self._train_layer(name, paired(X, y), dev, max_features=max_features, **features)
 
     def add_exceptions(
         self,
@@ -218,7 +222,7 @@ class TrainableTagger(Tagger):
         abbreviations: Iterable[str] | None = None,
         lemmas: Mapping[Any, str] | None = None,
     ) -> Self:
-        """Overrule the model's cuts and lemmas. The exceptions are saved with it.
+        """Overrule the model's tokenisation and lemmas. The exceptions are saved with it.
 
         Parameters
         ----------
@@ -283,11 +287,11 @@ class TrainableTagger(Tagger):
     def _learner(self) -> Learner:
         raise NotImplementedError
 
-    def _stage_learner(self) -> Learner:
+    def _stage_learner(self, max_iter: int | None) -> Learner:
         """Return the learner of a later stage, which is always a pruned perceptron."""
         from fasttag._linear_chain.train.perceptron_learner import PerceptronLearner
 
-        return PerceptronLearner(random_state=self.random_state)
+        return PerceptronLearner(max_iter=max_iter, random_state=self.random_state)
 
     def _check_options(self) -> None:
         check_integer("order", self.order, 1, 2)
@@ -305,6 +309,7 @@ class TrainableTagger(Tagger):
         *,
         resume: bool = False,
         layer: Layer = None,
+        stage_max_iter: int | None = None,
         on_progress: Progress | None = None,
     ) -> Self:
         from fasttag._stage_training import first_stage
@@ -315,10 +320,12 @@ class TrainableTagger(Tagger):
         if resume and not set(options._current().require_layers(layer)) <= set(options.layers_):
             from fasttag._stage_training.later_stage import with_layer_continued
 
-            run = replace(run, learner=options._stage_learner())
+            run = replace(run, learner=options._stage_learner(stage_max_iter))
             return self._adopt(with_layer_continued(options._current(), layer, run))
         if resume:
-            return self._adopt(first_stage.continued(options._current(), layer, run))
+            return self._adopt(
+                first_stage.with_first_stage_continued(options._current(), layer, run)
+            )
         config = first_stage.TaggerConfig(
             layers=layer or options.layers,
             order=options.order,
@@ -329,7 +336,12 @@ class TrainableTagger(Tagger):
             max_features=options.max_features,
             forbidden_transitions=options.forbidden_transitions,
         )
-        return self._adopt(Pipeline(first_stage.first_stage(config, run)))
+        return self._adopt(Pipeline(first_stage.train_first_stage(config, run)))
+
+    def _train_segmenter(self, sentences: Iterable[Sentence]) -> Self:
+        pipeline, seed = self._current(), self.random_state
+        segmenter = Segmenter.train(sentences, random_state=seed, like=pipeline.segmenter)
+        return self._adopt(replace(pipeline, segmenter=segmenter))
 
     def _train_layer(
         self,
@@ -337,44 +349,38 @@ class TrainableTagger(Tagger):
         examples: Iterable[Example],
         dev: Iterable[Example] | None,
         *,
-        templates: Iterable[Template] | None = None,
-        lexicons: Lexicons | None = None,
-        order: int | None = None,
-        max_features: int | None = None,
         max_iter: int | None = None,
         on_progress: Progress | None = None,
+        **config_options: Any,
     ) -> Self:
+        """Train a later stage. `config_options` are those of `TaggerConfig`."""
         from fasttag._stage_training.first_stage import TaggerConfig, TrainingRun
         from fasttag._stage_training.later_stage import with_layer
         from fasttag._stage_training.lemmas import with_lemmatiser
 
         options = self._snapshot()
         options._check_options()
-        if order is not None:
-            check_integer("order", order, 1, 2)
-        if max_features is not None:
-            check_integer("max_features", max_features, 1)
+        config = TaggerConfig(layers=name, **config_options)
+        if config.order is not None:
+            check_integer("order", config.order, 1, 2)
+        if config.max_features is not None:
+            check_integer("max_features", config.max_features, 1)
         if name == LEMMA:
             return self._adopt(with_lemmatiser(options._current(), examples))
-        if max_iter is not None:
-            options.set_params(max_iter=max_iter)
-        run = TrainingRun(examples, dev, options._stage_learner(), on_progress)
-        config = TaggerConfig(layers=name, templates=templates, lexicons=lexicons)
-        config = replace(config, order=order, max_features=max_features)
+        run = TrainingRun(examples, dev, options._stage_learner(max_iter), on_progress)
         return self._adopt(with_layer(options._current(), config, run))
 
     def _adopt(self, pipeline: Pipeline) -> Self:
         """Switch to a pipeline in one step, so that no thread sees part of each model."""
         results = {name: pipeline.first.record.results[name] for name in self._results}
-        vars(self).update(results, _pipeline=pipeline, _searching=None)
+        vars(self).update(results, _pipeline=pipeline, _current_cache=None)
         return self
 
     def _saved_options(self) -> dict[str, Any]:
         options = {k: v for k, v in self.get_params().items() if k not in _UNSAVED_OPTIONS}
         if not isinstance(self.forbidden_transitions, str | None):
-            options["forbidden_transitions"] = sorted(
-                map(list, self.forbidden_transitions), key=str
-            )
+            pairs = map(list, self.forbidden_transitions)
+            options["forbidden_transitions"] = sorted(pairs, key=str)
         return options
 
     def _to_sections(self) -> Sections:
@@ -390,10 +396,8 @@ class TrainableTagger(Tagger):
         if isinstance(self.layers, list):
             self.layers = tuple(self.layers)
         model = ChainModel.from_sections(sections, functions, is_local=self._is_local)
-        first = TaggerStage(
-            model, TrainingLog.from_section(sections["training"]), model.labels.layers
-        )
-        self._adopt(Pipeline.from_sections(first, sections))
+        log = TrainingLog.from_section(sections["training"])
+        self._adopt(Pipeline.from_sections(TaggerStage(model, log, model.labels.layers), sections))
         if isinstance(model.features, TemplateFeatures):
             vocabulary = model.features.vocabulary
             names = [name for name in vocabulary.classes if name != AMBIGUITY]
@@ -408,15 +412,11 @@ class TrainableTagger(Tagger):
 
     def _pickled_options(self) -> dict[str, Any]:
         options = super()._pickled_options()
-        if self.__sklearn_is_fitted__() and isinstance(self.lexicons, Mapping):
+        if self.__sklearn_is_fitted__() and isinstance(self.lexicons, Mapping) and self.lexicons:
             features = self._pipeline.first.model.features
-            if (
-                isinstance(features, TemplateFeatures)
-                and self.lexicons
-                and all(
-                    isinstance(lexicon, Lexicon) and lexicon.is_view_of(features.vocabulary, name)
-                    for name, lexicon in self.lexicons.items()
-                )
+            if isinstance(features, TemplateFeatures) and all(
+                isinstance(lexicon, Lexicon) and lexicon.is_view_of(features.vocabulary, name)
+                for name, lexicon in self.lexicons.items()
             ):
                 del options["lexicons"]  # the model's bytes have them
         return options
@@ -428,7 +428,7 @@ def _dev_examples(X_dev: Sentences | None, y_dev: Sentences | None) -> Iterable[
     return None if X_dev is None else paired(X_dev, y_dev, "y_dev")
 
 
-def _treebank(corpus: object, method: str) -> list[Sentence]:
+def _sentences_of(corpus: object, method: str) -> list[Sentence]:
     from fasttag._formats.corpus import Corpus
 
     if not isinstance(corpus, Corpus):

@@ -9,7 +9,6 @@ from typing import Any
 from fasttag._batches.sentences import Example
 from fasttag._formats.sentence import LEMMA, NO_TAG, NOUN_PHRASES, Sentence
 from fasttag._lemmas.word_lists import CREDIT, simplemma_lists
-from fasttag._segmenter.segmenter import Segmenter
 from fasttag._stage_training.lemmas import lemma_examples, with_lemmatiser
 from fasttag._taggers.trainable import TrainableTagger
 from fasttag._training.progress import TrainingProgress
@@ -32,7 +31,9 @@ class TrainingPlan:
     resumes: bool = False
     """True to train those layers further, and not from nothing."""
     resumed_layers: tuple[str, ...] | None = None
-    """The model's own names for them. Without these, the tags tell."""
+    """The model's names for those layers. If None, they are inferred from the tags."""
+    resumed_max_iter: int | None = None
+    """The most passes, if those layers are a later stage's."""
     has_segmenter: bool = False
     later: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """The later layers in order, each with its stage's options. The corpus may lack some."""
@@ -58,16 +59,15 @@ def train_pipeline(
             _examples(dev, layers) if dev else None,
             resume=plan.resumes,
             layer=plan.resumed_layers,
-            on_progress=progress.passed,
+            stage_max_iter=plan.resumed_max_iter,
+            on_progress=progress.report_pass,
         )
         kept = sample.sentences()
     else:
         kept = list(sentences)
     if plan.has_segmenter:
         progress.begin("Training the segmenter")
-        earlier = tagger._current().segmenter
-        segmenter = Segmenter.train(kept, random_state=tagger.random_state, like=earlier)
-        tagger._adopt(replace(tagger._current(), segmenter=segmenter))
+        tagger._train_segmenter(kept)
     for layer, options in plan.later.items():
         what = DESCRIPTIONS.get(layer, f"{layer} tags")
         if not (annotated := sentences_annotated_with(layer, kept)):
@@ -82,13 +82,16 @@ def train_pipeline(
             layer,
             _examples(annotated, layer),
             _examples(held_out, layer) if held_out else None,
-            on_progress=progress.passed,
+            on_progress=progress.report_pass,
             **options,
         )
 
 
 def sentences_annotated_with(layer: str, sentences: Sequence[Sentence]) -> Sequence[Sentence]:
-    """Return the sentences that can teach a layer. One with no tree says nothing of its phrases."""
+    """Return the sentences to train a layer on, or none if the corpus lacks it.
+
+    For lemmas and noun phrases, a sentence with only `_` is unannotated, and is left out.
+    """
     tagged = [sentence for sentence in sentences if set(sentence.tags(layer)) - {NO_TAG}]
     return tagged if layer in (LEMMA, NOUN_PHRASES) or not tagged else sentences
 

@@ -9,11 +9,11 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from fasttag._formats.sentence import Sentence
 
-_MOST_LINES = 30
+_MAX_LINES = 30
 
 
 class TrainingProgress:
-    """Shows how training goes, unless it is quiet."""
+    """The messages and the progress bar of one training run. With `quiet` it shows nothing."""
 
     def __init__(self, *, quiet: bool) -> None:
         self._console = Console(
@@ -48,6 +48,7 @@ class TrainingProgress:
         self._task = self._bar.add_task(step, total=None)
 
     def reading(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+        """Yield the sentences, and report how many there were."""
         n_sentences = n_tokens = 0
         for sentence in sentences:
             n_sentences += 1
@@ -56,12 +57,12 @@ class TrainingProgress:
         self.say(f"Read {n_sentences:,} sentences, {n_tokens:,} tokens")
         self._bar.update(self._task, description="Training")
 
-    def advanced(self, n_done: int, n_in_all: int | None) -> None:
-        self._bar.update(self._task, completed=n_done, total=n_in_all)
+    def move_bar(self, n_done: int, total: int | None) -> None:
+        self._bar.update(self._task, completed=n_done, total=total)
 
-    def passed(self, n_done: int, n_at_most: int, dev_score: float | None) -> None:
-        self.advanced(n_done, n_at_most)
+    def report_pass(self, n_done: int, n_at_most: int, dev_score: float | None) -> None:
+        self.move_bar(n_done, n_at_most)
         if dev_score is not None:
             self.say(f"Pass {n_done} of at most {n_at_most}: dev score {dev_score:.2%}")
-        elif n_at_most <= _MOST_LINES or n_done % 10 == 0:
+        elif n_at_most <= _MAX_LINES or n_done % 10 == 0:
             self.say(f"Pass {n_done} of at most {n_at_most}")

@@ -113,8 +113,8 @@ def train(
     """
     files = CorpusFiles.of(paths, format, encoding, skip_bad)
     chosen = None if layers is None else layer_names(layers)
-    classes = read_lexicons(lexicons or (), encoding) or None
-    shape = {"order": order, "max_features": max_features, "lexicons": classes}
+    word_classes = read_lexicons(lexicons or (), encoding) or None
+    model_options = {"order": order, "max_features": max_features, "lexicons": word_classes}
     settings: dict[str, Any] = {"max_iter": max_iter, "l1": l1, "l2": l2, "n_jobs": n_jobs}
 
     if after is not None:
@@ -122,19 +122,19 @@ def train(
         tagger, names = _copy_of(after), chosen or (files.default_layer,)
         for name in names:
             tagger._current().require_room_for(name)
-        plan = TrainingPlan(later=dict.fromkeys(names, _given(shape)))
+        plan = TrainingPlan(later=dict.fromkeys(names, model_options | {"max_iter": max_iter}))
     elif init is not None:
-        _refuse_with("init", algorithm=algorithm, **shape)
+        _refuse_with("init", algorithm=algorithm, **model_options)
         tagger = _copy_of(init)
-        plan = _plan_to_resume(tagger, chosen, files)
+        plan = replace(_plan_to_resume(tagger, chosen, files), resumed_max_iter=max_iter)
         names = plan.first
     else:
         algorithm = algorithm or "perceptron"
         require_options(algorithm in ALGORITHMS, f"`algorithm=` is one of {', '.join(ALGORITHMS)}")
         tagger = ALGORITHMS[algorithm]()
-        plan = _plan_anew(chosen or (), files, {LEMMA: lemmas, NOUN_PHRASES: noun_phrases})
+        plan = _plan_from_scratch(chosen or (), files, {LEMMA: lemmas, NOUN_PHRASES: noun_phrases})
         names = tuple(dict.fromkeys(plan.first + (chosen or ())))
-        settings |= shape | {"layers": one_or_several(plan.first)}
+        settings |= model_options | {"layers": one_or_several(plan.first)}
         bio = bio or files.has_offsets
     rule = "bio" if bio and after is None else None
     _configure(tagger, settings | {"random_state": seed, "forbidden_transitions": rule})
@@ -168,10 +168,10 @@ def _borrow_segmenter(tagger: TrainableTagger, lender: TrainableTagger) -> None:
     tagger._adopt(replace(pipeline, segmenter=source.segmenter, card=card))
 
 
-def _plan_anew(
+def _plan_from_scratch(
     chosen: tuple[str, ...], files: CorpusFiles, wanted: Mapping[str, bool]
 ) -> TrainingPlan:
-    """Plan a new pipeline. `wanted` says which later layers a treebank teaches unasked."""
+    """Plan a new pipeline. `wanted` says which later layers to learn from a treebank."""
     later = [
         x for x, is_wanted in wanted.items() if x in chosen or (is_wanted and files.is_treebank)
     ]
@@ -204,17 +204,14 @@ def _copy_of(model: StrPath | TrainableTagger) -> TrainableTagger:
     return open_word_tagger(model)
 
 
-def _given(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
 def _refuse_with(option: str, **others: Any) -> None:
-    for name in _given(others):
-        require_options(False, f"`{name}=` does not apply with `{option}=`, which decides it")
+    for name, value in others.items():
+        problem = f"`{name}=` does not apply with `{option}=`, which decides it"
+        require_options(value is None, problem)
 
 
 def _configure(tagger: TrainableTagger, settings: Mapping[str, Any]) -> None:
-    given = _given(settings)
+    given = {name: value for name, value in settings.items() if value is not None}
     algorithm = next(name for name, kind in ALGORITHMS.items() if isinstance(tagger, kind))
     for name in given:
         problem = f"`{name}=` does not apply to the {algorithm} algorithm"

@@ -14,7 +14,7 @@ MAX_EXCERPTS = 250
 
 
 class Sample:
-    """A reservoir of excerpts, in the corpus's order: the segmenter learns from running text."""
+    """A reservoir sample of whole excerpts, in order, since the segmenter needs running text."""
 
     def __init__(self, seed: int | None) -> None:
         self._random = random.Random(None if seed is None else int(seed))
