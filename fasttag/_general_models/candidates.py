@@ -44,10 +44,14 @@ def gather_candidates(
     examples: Sequence[Example],
     answers_of: AnswersOf,
     features: FeatureFunction,
-    builder: SetsBuilder,
+    index: FeatureIndex,
+    grow: bool,
 ) -> Candidates:
-    """List each example's possible answers, and compute the features of every one."""
-    lists = []
+    """List each example's possible answers, and compute the features of every one.
+
+    With `grow`, new feature names are added to the index.
+    """
+    lists, builder = [], SetsBuilder(index, grow=grow)
     for example in examples:
         with example:
             lists.append(answers_of(example.x))
@@ -78,7 +82,7 @@ def score_candidates(
     """Yield each example's candidates and scores, working in batches to bound memory."""
     for first in range(0, len(examples), _EXAMPLES_IN_A_BATCH):
         batch = examples[first : first + _EXAMPLES_IN_A_BATCH]
-        candidates = gather_candidates(batch, answers_of, features, SetsBuilder(index, grow=False))
+        candidates = gather_candidates(batch, answers_of, features, index, grow=False)
         scores = candidates.sets.dot(weights)
         if not np.isfinite(scores).all():
             row = np.isfinite(scores).argmin()

@@ -1,4 +1,4 @@
-"""A user's inputs and answers, each with the place that an error should name."""
+"""Check a user's inputs and answers, and wrap them so that errors name the example."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ def check_answer(y: Any, source: str) -> None:
 
 
 def is_same(one: Any, other: Any) -> bool:
-    """Compare two answers. A list, a tuple and an array of the same items count as equal."""
+    """True if two answers are equal. A list, a tuple and an array of the same items are."""
     if not isinstance(one, _SEQUENCES):
         return not isinstance(other, _SEQUENCES) and one == other
     return (

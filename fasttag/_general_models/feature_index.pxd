@@ -7,5 +7,5 @@ cdef class FeatureIndex:
     cdef dict numbers
 
     cdef inline Py_ssize_t find(self, name) except -2:
-        """The name's index, or -1."""
+        """Return the name's index, or -1 if it is unknown."""
         return self.numbers.get(name, -1)

@@ -42,7 +42,7 @@ cdef class FeatureIndex:
 
 @cython.final
 cdef class SetsBuilder:
-    """Collects feature sets. New names join the index at `finish` if `grow`, or are ignored."""
+    """Collects feature sets. With `grow`, `finish` indexes new names; else they are ignored."""
 
     cdef FeatureIndex index
     cdef bint grow

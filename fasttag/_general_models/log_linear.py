@@ -22,14 +22,7 @@ from fasttag._estimator import (
     trains_model,
     warn_unconverged,
 )
-from fasttag._formats.model_file import (
-    Sections,
-    get_array,
-    get_functions,
-    label_from_json,
-    label_to_json,
-    require,
-)
+from fasttag._formats.model_file import Sections, get_array, get_functions, require
 from fasttag._general_models.candidates import (
     AnswersOf,
     ScoredCandidates,
@@ -68,8 +61,8 @@ class LogLinearModel(GeneralModel):
         The possible labels, or a function that lists those of an input. The default is the labels
         in the training data.
     l2 : float or collection of float, default=1.0
-        λ. Of several, `fit` keeps the one with the best held-out log-likelihood: on the dev set if
-        there is one, and otherwise by cross-validation.
+        The strength λ of the penalty. Given several, `fit` keeps the one with the best held-out
+        log-likelihood: on the dev set if there is one, and otherwise by cross-validation.
     all_possible_features : bool, default=False
         Whether to give weights also to features that fire only on wrong labels.
     solver : {"lbfgs", "gradient_ascent"}, default="lbfgs"
@@ -198,7 +191,10 @@ class LogLinearModel(GeneralModel):
 
     @property
     def classes_(self) -> NDArray[Any]:
-        """The sorted labels, as in `predict_proba`. Absent if `labels` is a function."""
+        """The sorted labels, which are the columns of `predict_proba`.
+
+        Reading it raises `AttributeError` if `labels` is a function.
+        """
         self._require_fitted()
         if self._classes is None:
             raise AttributeError("there is no classes_ when the labels are a function of x")
@@ -223,7 +219,9 @@ class LogLinearModel(GeneralModel):
 
     @reads_model
     def predict_distribution(self, X: Iterable[Any]) -> list[dict[Any, float]]:
-        """Compute the probability of each label of each input, also if `labels` is a function.
+        """Compute the probability of each label of each input.
+
+        Unlike `predict_proba`, this also works if `labels` is a function.
 
         Parameters
         ----------
@@ -292,11 +290,9 @@ class LogLinearModel(GeneralModel):
             Σᵢ log p(yᵢ | xᵢ), without the penalty.
         """
         examples = read_examples(X, y)
+        scored = zip(examples, self._log_probabilities(examples), strict=True)
         return math.fsum(
-            logs[position_of_answer(example, labels)]
-            for example, (labels, logs) in zip(
-                examples, self._log_probabilities(examples), strict=True
-            )
+            logs[position_of_answer(example, labels)] for example, (labels, logs) in scored
         )
 
     @reads_model
@@ -341,11 +337,10 @@ class LogLinearModel(GeneralModel):
                 raise ValueError("l2 has no value to choose from")
         else:
             l2 = check_number("l2", self.l2, 0)
+        all_features = check_flag("all_possible_features", self.all_possible_features)
         return {
             "l2": l2,
-            "all_possible_features": check_flag(
-                "all_possible_features", self.all_possible_features
-            ),
+            "all_possible_features": all_features,
             "solver": self.solver,
             "max_iter": check_integer("max_iter", self.max_iter, 1),
             "tol": check_number("tol", self.tol, 0),
@@ -353,7 +348,7 @@ class LogLinearModel(GeneralModel):
         }
 
     def _fixed_labels(self, examples: Sequence[Example]) -> list[Hashable] | None:
-        """Return the sorted labels, or None if each input has its own."""
+        """Return the sorted labels, or None if they depend on the input."""
         if callable(self.labels):
             return None
         if self.labels is not None:
@@ -389,7 +384,7 @@ class LogLinearModel(GeneralModel):
         self.l2_, self.l2_scores_ = l2, l2_scores
         self.history_, self.n_iter_, self.converged_ = history, len(history), converged
 
-    def _to_sections(self, to_json: ConvertName = label_to_json) -> Sections:
+    def _write(self, to_json: ConvertName) -> Sections:
         classes = None if self._classes is None else list(map(to_json, self._classes))
         return {
             "options": self._checked_options(),
@@ -403,9 +398,7 @@ class LogLinearModel(GeneralModel):
             },
         }
 
-    def _restore(
-        self, sections: Sections, functions: Functions, from_json: ConvertName = label_from_json
-    ) -> None:
+    def _read(self, sections: Sections, functions: Functions, from_json: ConvertName) -> None:
         classes, training = sections["labels"]["classes"], sections["training"]
         arguments = dict(sections["options"])
         if classes is None:

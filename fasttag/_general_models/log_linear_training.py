@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from fasttag._general_models.candidates import (
     gather_candidates,
 )
 from fasttag._general_models.examples import Example
-from fasttag._general_models.feature_index import FeatureIndex, SetsBuilder
+from fasttag._general_models.feature_index import FeatureIndex
 from fasttag._general_models.features import FeatureFunction
 from fasttag._learning.gradient_ascent import gradient_ascent
 from fasttag._learning.lbfgs import lbfgs
@@ -56,9 +57,10 @@ class Trainer:
         index = FeatureIndex()
         if not self.all_possible_features:
             gather_answers(examples, self.features, index)
-        training = self._gather(examples, index, grow=self.all_possible_features)
+        gather = partial(gather_candidates, answers_of=self.labels, features=self.features)
+        training = gather(examples, index=index, grow=self.all_possible_features)
         likelihood = _likelihood(training)
-        held_out_objective = Objective(_likelihood(self._gather(held_out, index, grow=False)), 0)
+        held_out_objective = Objective(_likelihood(gather(held_out, index=index, grow=False)), 0)
         curvatures = _curvatures(training)
         if not np.isfinite(curvatures).all():
             name = index.names[np.isfinite(curvatures).argmin()]
@@ -79,10 +81,6 @@ class Trainer:
         for fold in range(n_folds):
             rest = [example for i, example in enumerate(examples) if i % n_folds != fold]
             yield from self.fit_path(rest, examples[fold::n_folds], l2s)
-
-    def _gather(self, examples: Sequence[Example], index: FeatureIndex, grow: bool) -> Candidates:
-        builder = SetsBuilder(index, grow=grow)
-        return gather_candidates(examples, self.labels, self.features, builder)
 
     def _maximise(
         self, objective: Objective, start: NDArray[np.float64], curvatures: NDArray[np.float64]

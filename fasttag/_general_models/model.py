@@ -35,7 +35,7 @@ class GeneralModel(Estimator):
     def weights_(self) -> Weights:
         """The weights, as a read-only mapping from feature name that gives 0 for an unseen name.
 
-        Its `dot` method scores anything that a feature function returns.
+        The mapping's `dot` method scores anything that a feature function returns.
         """
         self._require_fitted()
         return Weights(self._index, self._vector)
@@ -87,13 +87,19 @@ class GeneralModel(Estimator):
             raise ValueError("the weights overflowed: scale the features")
         self._index, self._vector = index, vector
 
-    def _to_sections(self, to_json: ConvertName = label_to_json) -> Sections:
+    def _write(self, to_json: ConvertName) -> Sections:
+        """Return the model's sections, with each name and label converted by `to_json`."""
         raise NotImplementedError
 
-    def _restore(
-        self, sections: Sections, functions: Functions, from_json: ConvertName = label_from_json
-    ) -> None:
+    def _read(self, sections: Sections, functions: Functions, from_json: ConvertName) -> None:
+        """Set the model from sections, with each name and label converted by `from_json`."""
         raise NotImplementedError
+
+    def _to_sections(self) -> Sections:
+        return self._write(label_to_json)
+
+    def _restore(self, sections: Sections, functions: Functions) -> None:
+        self._read(sections, functions, label_from_json)
 
     def _functions(self) -> Functions:
         return {name: value for name, value in self.get_params().items() if callable(value)}
@@ -106,10 +112,10 @@ class GeneralModel(Estimator):
             objects.append(name)
             return len(objects) - 1
 
-        return self._to_sections(number), objects
+        return self._write(number), objects
 
     def _restore_pickled(self, sections: Sections, functions: Functions, objects: Any) -> None:
-        self._restore(sections, functions, objects.__getitem__)
+        self._read(sections, functions, objects.__getitem__)
 
     def _weights_to_section(self, to_json: ConvertName) -> Sections:
         return {"names": list(map(to_json, self._index.names)), "values": self._vector}

@@ -22,14 +22,7 @@ from fasttag._estimator import (
     trains_model,
     warn_unconverged,
 )
-from fasttag._formats.model_file import (
-    Sections,
-    get_array,
-    get_functions,
-    label_from_json,
-    label_to_json,
-    require,
-)
+from fasttag._formats.model_file import Sections, get_array, get_functions, require
 from fasttag._general_models.candidates import (
     gather_answers,
     gather_candidates,
@@ -80,13 +73,13 @@ class StructuredPerceptron(GeneralModel):
         loss of 0 counts as right.
     loss_augmented_argmax : callable, optional
         ``loss_augmented_argmax(x, y_true, weights)`` returns the structure with the highest score
-        plus loss. Training uses it in place of `argmax`, which needs it if there is a `loss`.
+        plus loss. Training uses it in place of `argmax`. With `argmax`, a `loss` requires it.
     average : bool, default=False
         Whether to predict with the mean of the weights over all steps, which suits noisy data.
     max_iter : int, default=100
         The most passes. Reaching it without converging gives a `ConvergenceWarning`.
     patience : int or None, default=5
-        With a dev set, stop after so many passes that are no better on it. None never stops early.
+        With a dev set, stop after this many passes without a better score. None never stops early.
     shuffle : bool, default=False
         Whether to take the examples in a new order in each pass.
     random_state : int or None, default=0
@@ -278,11 +271,13 @@ class StructuredPerceptron(GeneralModel):
             return float(np.mean(losses == 0) if self.loss is None else -losses.mean())
 
         seed = None if self.random_state is None else [self.random_state, learner.n_steps]
+        if self.candidates is None:
+            problem = self._search_problem(examples, index, learner)
+        else:
+            problem = self._candidate_problem(examples, index)
         passes = run_passes(
             learner,
-            self._search_problem(examples, index, learner)
-            if self.candidates is None
-            else self._candidate_problem(examples, index),
+            problem,
             lambda: copy.copy(learner),
             max_iter=max_iter,
             rng=np.random.default_rng(seed) if self.shuffle else None,
@@ -296,8 +291,8 @@ class StructuredPerceptron(GeneralModel):
         return passes
 
     def _candidate_problem(self, examples: Sequence[Example], index: FeatureIndex) -> Problem:
-        builder = SetsBuilder(index, grow=True)
-        candidates = gather_candidates(examples, self._list_candidates, self.features, builder)
+        answers_of = self._list_candidates
+        candidates = gather_candidates(examples, answers_of, self.features, index, grow=True)
         gold_rows = candidates.gold_rows()
         all_losses = []
         for example, answers in zip(examples, candidates.lists, strict=True):
@@ -380,7 +375,7 @@ class StructuredPerceptron(GeneralModel):
         self.mistakes_, self.n_iter_, self.converged_ = mistakes, len(mistakes), mistakes[-1] == 0
         self.dev_scores_ = dev_scores
 
-    def _to_sections(self, to_json: ConvertName = label_to_json) -> Sections:
+    def _write(self, to_json: ConvertName) -> Sections:
         return {
             "options": self._checked_options(),
             "functions": {"names": self._function_names()},
@@ -395,9 +390,7 @@ class StructuredPerceptron(GeneralModel):
             },
         }
 
-    def _restore(
-        self, sections: Sections, functions: Functions, from_json: ConvertName = label_from_json
-    ) -> None:
+    def _read(self, sections: Sections, functions: Functions, from_json: ConvertName) -> None:
         names, training = sections["functions"]["names"], sections["training"]
         require({"features"} <= set(names) <= set(_FUNCTIONS), "it names an unknown function")
         self._restore_options({**sections["options"], **get_functions(names, functions)})

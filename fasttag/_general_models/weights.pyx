@@ -1,4 +1,4 @@
-"""Weights by name: what `weights_` is, and what a user's search is given."""
+"""A mapping of feature name to weight, for `weights_` and for a user's `argmax`."""
 
 import math
 import reprlib
@@ -45,7 +45,20 @@ cdef class Weights:
         return Weights, (FeatureIndex(self), np.array([self.at(i) for i in range(self.size())]))
 
     def get(self, name, default=0.0):
-        """Return the weight of `name`, or `default` if the model has none."""
+        """Return a feature's weight, or a default if the model has none.
+
+        Parameters
+        ----------
+        name : hashable
+            The feature's name.
+        default : float, default=0.0
+            The result for an unseen name.
+
+        Returns
+        -------
+        float
+            The weight, or `default`.
+        """
         return self[name] if name in self else default
 
     def keys(self):

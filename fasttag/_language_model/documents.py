@@ -9,7 +9,7 @@ from fasttag._words.composition import normal_form
 
 Sentence = list[str]
 Document = list[Sentence]
-"""The stretch of text that the model remembers: one sentence, when that is the context."""
+"""The sentences that share a context. With `context="sentence"`, there is only one."""
 
 
 def read_documents(X: Any, context: str) -> Iterator[Document]:

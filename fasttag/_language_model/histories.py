@@ -37,7 +37,7 @@ class Histories:
     seen_stops: NDArray[np.int64]
     """The words before target i are seen[seen_starts[i]:seen_stops[i]]."""
     is_new: NDArray[np.bool_]
-    """The target is a word that its document has not had yet."""
+    """True where the target is a word that has not yet occurred in its document."""
 
     def without_first(self, n_targets: int) -> Histories:
         kept = {name: items[n_targets:] for name, items in vars(self).items() if name != "seen"}
@@ -71,7 +71,7 @@ class Encoder:
             return np.insert(ids, ends, at_boundary)
 
         targets = number(self._word_id, BOUNDARY_ID)
-        previous = np.roll(targets, 1)  # the last end comes round as the first start
+        previous = np.roll(targets, 1)  # the final boundary wraps round to start the first sentence
         is_new, seen_starts, seen_stops = _first_occurrences(targets, sizes, len(self.words))
         return Histories(
             targets=targets,
@@ -86,7 +86,7 @@ class Encoder:
         )
 
     def encode_next(self, words: Sentence, earlier: Iterable[str]) -> Histories:
-        """Encode the single history that `words` form, in a document that has had `earlier`."""
+        """Encode the one history that ends with `words`, after the document's `earlier` words."""
         *_, second_previous, previous = BOUNDARY_ID, BOUNDARY_ID, *map(self._word_id, words[-2:])
         seen = list(dict.fromkeys(map(self._word_id, dict.fromkeys([*earlier, *words]))))
         tag = tag_before(self.tagger, words, len(words))

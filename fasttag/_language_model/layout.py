@@ -35,7 +35,7 @@ class Layout:
         self._n_words = n_words
         self._n_rows = FIRST_SEEN_ROW + n_words
         self._indexes: dict[str, tuple[KeyIndex, int]] = {}
-        self._remembers = not tables.keys().isdisjoint({"present", "absent", "trigger"})
+        self._uses_seen_words = not tables.keys().isdisjoint({"present", "absent", "trigger"})
         cells, features, signs = [], [], []
         n_features = 0
         for name, table in tables.items():
@@ -66,7 +66,7 @@ class Layout:
         lengths = self._starts[shared + 1] - self._starts[shared]
         shared = np.take_along_axis(shared, np.argsort(-lengths, axis=1, kind="stable"), axis=1)
         order = np.lexsort(shared.T[::-1])
-        stops = histories.seen_stops if self._remembers else histories.seen_starts
+        stops = histories.seen_stops if self._uses_seen_words else histories.seen_starts
         return Contexts(
             shared[order],
             FIRST_SEEN_ROW + histories.seen,

@@ -44,8 +44,10 @@ class LogLinearLanguageModel(Estimator):
     Parameters
     ----------
     templates : collection of str, optional
-        Some of "unigram", "bigram", "trigram", "skip_bigram", "tag", "suffix", "repeat" and
-        "trigger". The default is all of them, but "tag" only with a tagger.
+        The facts to pair with the next word: "unigram" (none), "bigram" (the previous word),
+        "trigram" (the last two), "skip_bigram" (the word before last), "tag" and "suffix" (of the
+        previous word), "repeat" (whether the next word has occurred) and "trigger" (another word
+        that has occurred). The default is all of them, but "tag" only if there is a tagger.
     context : {"sentence", "document"}, default="sentence"
         How far back "repeat" and "trigger" look. It also decides what `X` is a list of.
     tagger : mapping, tagger or callable, optional
@@ -93,7 +95,7 @@ class LogLinearLanguageModel(Estimator):
     END = histories.END
     """The word that ends a sentence."""
     UNKNOWN = histories.UNKNOWN
-    """Stands for every word outside the vocabulary."""
+    """The word that stands for every word outside the vocabulary."""
 
     __module__ = "fasttag"
     _kind = "language-model"

@@ -31,7 +31,7 @@ class NextWord:
         self._rows = self._layout.rows(self._layout.design @ weights)
 
     def distribution(self, words: Sentence, earlier: Iterable[str]) -> NDArray[np.float64]:
-        """Return every word's probability after `words`, in a document that has had `earlier`."""
+        """Return each word's probability after `words` and the document's `earlier` words."""
         history = self.encoder.encode_next(words, earlier)
         return self._rows.distribution(self._layout.contexts(history), 0)
 

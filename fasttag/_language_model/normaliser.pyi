@@ -21,12 +21,11 @@ class Contexts:
     def __init__(
         self,
         shared: NDArray[np.int32],
-        own: NDArray[np.int32],
-        own_starts: NDArray[np.int64],
-        own_stops: NDArray[np.int64],
+        unshared: NDArray[np.int32],
+        starts: NDArray[np.int64],
+        stops: NDArray[np.int64],
         targets: NDArray[np.int32],
     ) -> None: ...
-    def __len__(self) -> int: ...
 
 class WordLikelihood(Likelihood):
     def __init__(

@@ -5,11 +5,11 @@ starts with mass 1. Applying a row multiplies its words' masses by exp(weight), 
 
     Z ← Z + Σ_{y in row} (new mass − old mass),
 
-so the untouched words stay in a remainder that nobody visits. Contexts are sorted by their rows,
+so the words that no row touches are never visited. Contexts are sorted by their rows,
 longest first, and walked as a tree: those that start with the same rows apply them once.
 
 Expected counts are gathered as each row is undone. Over the contexts below it, a word's
-Σ p(y | x) is mass · Σ 1/Z(x), but for a correction left by the later rows that touched the word.
+Σ p(y | x) is mass · Σ 1/Z(x), plus a correction left by the later rows that touched the word.
 
 The subtraction can cancel, and a mass can leave the range of a double. The walk watches for both,
 and gives such a context to the plain softmax over the vocabulary.
@@ -31,7 +31,7 @@ cdef struct Word:
     double mass
     double correction  # to its empirical − expected count
 
-cdef struct Change:
+cdef struct UndoEntry:
     int64_t entry
     Word before
 
@@ -45,8 +45,8 @@ cdef struct Level:
 cdef struct Path:
     const int32_t* shared  # the rows that neighbours may share, in the order of the tree
     Py_ssize_t n_shared
-    const int32_t* own
-    Py_ssize_t n_own
+    const int32_t* unshared
+    Py_ssize_t n_unshared
     int32_t target
 
 
@@ -65,7 +65,7 @@ cdef class Rows:
             self.factors = np.exp(weights)
 
     def distribution(self, Contexts contexts not None, Py_ssize_t index):
-        """p(y | x) for every word y, in one of the contexts."""
+        """Return p(y | x) for every word y, in one of the contexts."""
         cdef Path path = contexts.path(index)
         probabilities = np.empty(self.n_words)
         cdef double[::1] out = probabilities
@@ -73,7 +73,7 @@ cdef class Rows:
         return probabilities
 
     def log_likelihood(self, Contexts contexts not None):
-        """Σ log p(target | x) over the contexts."""
+        """Return Σ log p(target | x) over the contexts."""
         cdef Walk walk = Walk(self)
         cdef Py_ssize_t n_contexts = len(contexts)
         cdef double value
@@ -87,7 +87,7 @@ cdef class Rows:
         cdef int32_t row
         for i in range(self.n_words):
             out[i] = 0
-        for i in range(path.n_shared + path.n_own):
+        for i in range(path.n_shared + path.n_unshared):
             row = row_of(path, i)
             for entry in range(self.starts[row], self.starts[row + 1]):
                 out[self.words[entry]] += self.weights[entry]
@@ -97,15 +97,15 @@ cdef class Rows:
 
 @cython.final
 cdef class Contexts:
-    """Context i has the rows shared[i] and own[own_starts[i]:own_stops[i]]."""
+    """The rows that apply to each context: shared[i], then unshared[starts[i]:stops[i]]."""
 
     cdef const int32_t[:, ::1] shared
-    cdef const int32_t[::1] own, targets
-    cdef const int64_t[::1] own_starts, own_stops
+    cdef const int32_t[::1] unshared, targets
+    cdef const int64_t[::1] starts, stops
 
-    def __init__(self, shared, own, own_starts, own_stops, targets):
+    def __init__(self, shared, unshared, starts, stops, targets):
         self.shared, self.targets = shared, targets
-        self.own, self.own_starts, self.own_stops = own, own_starts, own_stops
+        self.unshared, self.starts, self.stops = unshared, starts, stops
 
     def __len__(self):
         return self.targets.shape[0]
@@ -113,14 +113,14 @@ cdef class Contexts:
     cdef inline Path path(self, Py_ssize_t index) noexcept nogil:
         cdef Path path
         path.shared, path.n_shared = &self.shared[index, 0], self.shared.shape[1]
-        path.own = &self.own[self.own_starts[index]]
-        path.n_own = self.own_stops[index] - self.own_starts[index]
+        path.unshared = &self.unshared[self.starts[index]]
+        path.n_unshared = self.stops[index] - self.starts[index]
         path.target = self.targets[index]
         return path
 
 
 cdef inline int32_t row_of(const Path* path, Py_ssize_t i) noexcept nogil:
-    return path.shared[i] if i < path.n_shared else path.own[i - path.n_shared]
+    return path.shared[i] if i < path.n_shared else path.unshared[i - path.n_shared]
 
 
 @cython.final
@@ -131,7 +131,7 @@ cdef class Walk:
     cdef double* counts  # for each entry, or NULL where only probabilities are wanted
     cdef vector[Word] words
     cdef vector[Level] levels
-    cdef vector[Change] changes
+    cdef vector[UndoEntry] changes
     cdef vector[double] probabilities
 
     def __cinit__(self, Rows rows not None):
@@ -140,6 +140,7 @@ cdef class Walk:
         self.levels.push_back(Level(rows.n_words, rows.n_words, 1, 0, 0, 0))
 
     cdef double visit(self, Contexts contexts, Py_ssize_t start, Py_ssize_t stop) except? -1 nogil:
+        """Walk these contexts, and return the sum of their log-probabilities."""
         cdef Path path
         cdef const int32_t* applied = NULL
         cdef Py_ssize_t index, i, n_kept
@@ -153,7 +154,7 @@ cdef class Walk:
             for i in range(n_kept, path.n_shared):
                 self.apply(&path.shared[i], 1)
             applied = path.shared
-            self.apply(path.own, path.n_own)
+            self.apply(path.unshared, path.n_unshared)
             value += self.observe(&path)
         self.undo_to(0)
         return value
@@ -165,7 +166,7 @@ cdef class Walk:
         cdef const double* factors = &self.rows.factors[0]
         cdef Word* words = self.words.data()
         cdef Word* word
-        cdef Change* change
+        cdef UndoEntry* change
         cdef double gained = 0, lost = 0, lowest = level.lowest
         cdef Py_ssize_t i, entry, start, stop
         level.first_change = level.last_change
@@ -194,7 +195,7 @@ cdef class Walk:
         cdef const int32_t* entry_words = &self.rows.words[0]
         cdef Word* words = self.words.data()
         cdef Word* word
-        cdef Change change
+        cdef UndoEntry change
         cdef Level level
         cdef Level* parent
         cdef Py_ssize_t i
@@ -229,6 +230,7 @@ cdef class Walk:
         return log(self.words[path.target].mass / level.total)
 
     cdef double observe_naively(self, const Path* path) except? -1 nogil:
+        """Do the same as `observe`, by a softmax over the whole vocabulary."""
         self.probabilities.resize(self.rows.n_words)
         cdef double* probabilities = self.probabilities.data()
         cdef double value = self.rows.fill_distribution(path, probabilities)
@@ -236,7 +238,7 @@ cdef class Walk:
         cdef int32_t row
         if self.counts:
             probabilities[path.target] -= 1
-            for i in range(path.n_shared + path.n_own):
+            for i in range(path.n_shared + path.n_unshared):
                 row = row_of(path, i)
                 for entry in range(self.rows.starts[row], self.rows.starts[row + 1]):
                     self.counts[entry] -= probabilities[self.rows.words[entry]]
@@ -244,9 +246,9 @@ cdef class Walk:
 
 
 cdef class WordLikelihood(Likelihood):
-    """Σ log p(target | x), where the entries of the rows are `design @ weights`.
+    """The likelihood Σ log p(target | x), where the rows' entries are `design @ weights`.
 
-    `naive` sums over the vocabulary in every context: the reference for tests and benchmarks.
+    With `naive`, every context gets the plain softmax, as a reference for tests and benchmarks.
     """
 
     cdef object make_rows, design

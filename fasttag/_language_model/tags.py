@@ -1,4 +1,4 @@
-"""The part of speech of the previous word, found without a look at the words after it."""
+"""Tag the previous word, without looking at the words after it."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from fasttag._language_model.documents import Sentence, read_sentence
 from fasttag._sparse.name_index import NameIndex
 
 WINDOW = 32
-"""A tagger sees at most so many words, which keeps time linear in a sentence's length."""
+"""A tagger sees at most this many words, which keeps time linear in a sentence's length."""
 
 
 def check_tagger(tagger: Any) -> Any:

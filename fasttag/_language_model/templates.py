@@ -25,7 +25,7 @@ LOCAL_FIELDS = {
     "tag": ("tags",),
     "suffix": ("suffixes",),
 }
-"""What each template that looks only at the last words reads from `Histories`."""
+"""The fields of `Histories` that each template of the last two words reads."""
 
 
 @dataclass(frozen=True, eq=False)

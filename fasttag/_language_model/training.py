@@ -1,8 +1,8 @@
 """Maximise Σ log p(word | history) − (λ/2)‖v‖² over the features found in a text.
 
-A feature's weight is its template's scale times its own element of v, so a template with a small
-scale is held closer to 0. Words of similar frequency also share one "present" weight, which each
-adds to its own: that is how a rare word learns that rare words come back.
+A feature's weight is its element of v times its template's scale, so a template with a small scale
+is held closer to 0. Words of similar frequency also share one more element of v, which is added to
+their "present" weights. That is how a rare word learns that rare words tend to recur.
 """
 
 from __future__ import annotations

@@ -2,7 +2,7 @@
 
 Count the contexts where b first occurs after a, and beyond the trigram's reach. With n such
 contexts where independence predicts e < n, a pair is worth n log(n / e) − (n − e): the gain in
-log-likelihood from giving it a rate of its own.
+log-likelihood from giving it a separate rate.
 """
 
 from __future__ import annotations

@@ -28,6 +28,7 @@ cdef class Curvature:
         return len(self.pairs)
 
     def remember(self, step, change):
+        """Store a step and the change of gradient over it, unless they show no curvature."""
         s, y = step.astype(np.float32), change.astype(np.float32)
         curvature = add_then_dot(y, 0, s, s)
         if curvature > 0:
@@ -56,7 +57,7 @@ cdef class Curvature:
 
 
 cdef double add_then_dot(float[::1] q, float scale, const float[::1] term, const float[::1] other):
-    """q += scale · term; return q · other."""
+    """Add scale · term to q, and return q · other."""
     cdef float lanes[16]
     cdef double total = 0
     cdef Py_ssize_t i, lane, stop, start = 0, n = q.shape[0]

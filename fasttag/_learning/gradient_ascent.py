@@ -18,7 +18,7 @@ def gradient_ascent(
 ) -> Optimum:
     """Maximise until ‖g‖² is at most the share `tol` of the objective.
 
-    The objective is then within ‖g‖²/2λ of its maximum. A small gain would be no test of that, as
+    The objective is then within ‖g‖²/2λ of its maximum. A small gain would not show that, since
     this method can be slow far from the maximum.
     """
     weights, step = start, 0.5

@@ -21,7 +21,7 @@ MEMORY = 6
 # One iteration may gain little by chance, so convergence is judged over this many.
 PERIOD = 5
 MAX_BACKTRACKS = 40
-ROUNDING = 1e-13  # of the objective, as a share of it
+ROUNDING = 1e-13  # the objective's relative rounding error
 
 
 def lbfgs(
@@ -34,7 +34,7 @@ def lbfgs(
     l1: float = 0,
     on_iteration: Callable[[int], None] | None = None,
 ) -> Optimum:
-    """Maximise until `PERIOD` iterations gain on average under the share `tol` of the objective.
+    """Maximise until the mean relative gain of the last `PERIOD` iterations is at most `tol`.
 
     `curvatures` estimates the Hessian's diagonal, which saves iterations.
     """
@@ -58,11 +58,11 @@ def lbfgs(
         if l1:
             # A weight at 0 may only leave it uphill.
             direction *= (point != 0) | (direction * slope > 0)
-        rise = _dot(direction, slope)
-        if not rise > 0:
+        derivative = _dot(direction, slope)
+        if not derivative > 0:
             return stop_without_gain(slope)
         # The objective is at most 0, which bounds the first step.
-        step = 1.0 if len(memory) else min(1.0, abs(value) / rise)
+        step = 1.0 if len(memory) else min(1.0, abs(value) / derivative)
         for _ in range(MAX_BACKTRACKS):
             trial = point + step * direction
             if l1:

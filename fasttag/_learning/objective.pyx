@@ -16,14 +16,14 @@ cdef enum:
 
 
 cdef class Likelihood:
-    """Σᵢ log p(yᵢ | xᵢ) for one kind of model and its training examples.
+    """The log-likelihood Σᵢ log p(yᵢ | xᵢ) of one kind of model on its training examples.
 
-    `n_counts` is `n_weights`, unless counts are quicker to gather in another layout, which
-    `to_gradient` then undoes.
+    `n_counts` equals `n_weights`, unless counts are quicker to gather in another layout. In that
+    case `to_gradient` converts them.
     """
 
     def set_weights(self, weights):
-        """Called once before each evaluation: the place for work that all examples share."""
+        """Prepare to evaluate at these weights, doing any work that all examples share."""
         raise NotImplementedError
 
     cdef double add_counts(
@@ -31,7 +31,7 @@ cdef class Likelihood:
     ) except? -1 nogil:
         """Add these examples' empirical − expected counts, and return their log-likelihood.
 
-        Several threads call this at once, each with counts of its own.
+        Several threads call this at once, each with a separate array of counts.
         """
         with gil:
             raise NotImplementedError
@@ -42,7 +42,7 @@ cdef class Likelihood:
 
 cdef class Objective:
     cdef readonly Likelihood likelihood
-    cdef readonly double l2
+    cdef double l2
     cdef object centre, blocks, spare_counts
     cdef int n_threads
 
@@ -58,7 +58,7 @@ cdef class Objective:
         self.blocks = list(zip(bounds, bounds[1:]))
 
     def __call__(self, weights):
-        """L(v) and its gradient."""
+        """Return L(v) and its gradient."""
         weights = np.ascontiguousarray(weights, np.float64)
         if weights.shape != (self.likelihood.n_weights,):
             raise ValueError(f"the model has {self.likelihood.n_weights} weights")
@@ -91,6 +91,7 @@ cdef class Objective:
         return value, counts
 
     cdef double _penalise(self, const double[::1] offsets, double[::1] gradient):
+        """Subtract the L2 penalty's gradient in place, and return the penalty."""
         cdef double squares = 0
         cdef Py_ssize_t i
         for i in range(offsets.shape[0]):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -18,12 +18,8 @@ class Passes(Generic[Model]):
     """The model that training kept, with each pass's number of mistakes and dev score."""
 
     model: Model
-    mistakes: list[int] = field(default_factory=list)
-    dev_scores: list[float] = field(default_factory=list)
-
-    @property
-    def converged(self) -> bool:
-        return self.mistakes[-1] == 0
+    mistakes: list[int]
+    dev_scores: list[float]
 
 
 def run_passes(
@@ -59,7 +55,7 @@ def run_passes(
                 best = model
         if on_pass is not None:
             on_pass(n_passes, scores[-1] if scores else None)
-        is_stale = scores and patience and n_passes - 1 - np.argmax(scores) >= patience
-        if is_stale or (stop_when_clean and mistakes[-1] == 0):
+        is_out_of_patience = scores and patience and n_passes - 1 - np.argmax(scores) >= patience
+        if is_out_of_patience or (stop_when_clean and mistakes[-1] == 0):
             break
     return Passes(snapshot() if best is None else best, mistakes, scores)

@@ -9,6 +9,7 @@ import numpy as np
 cimport cython
 from libc.string cimport memcpy
 
+from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.feature_sets cimport FeatureSet, add_scaled
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.platform cimport prefer_huge_pages
@@ -16,7 +17,7 @@ from fasttag._sparse.platform cimport prefer_huge_pages
 
 @cython.final
 cdef class Update:
-    """φ(x, right y) − φ(x, best y), as a list in which repeated indices add up."""
+    """The difference φ(x, right y) − φ(x, best y), as a list in which repeated indices add up."""
 
 
 cdef class Problem:
@@ -77,17 +78,17 @@ cdef class Perceptron:
         return n_mistakes
 
     def current_weights(self):
-        return to_array(self.weights)
+        return to_array(self.weights.data(), self.weights.size(), np.float64)
 
     def current_lags(self):
-        return to_array(self.lags)
+        return to_array(self.lags.data(), self.lags.size(), np.float64)
 
     def averaged_weights(self):
-        """The mean of the weights after each step so far."""
+        """Return the mean of the weights over all steps so far."""
         return self.current_weights() - self.current_lags() / max(self.n_steps, 1)
 
     cdef Py_ssize_t grow(self, Py_ssize_t n_new) except -1 nogil:
-        """Add so many weights, all 0; return the first one's index. Pointers to weights move."""
+        """Append `n_new` zero weights, and return the first index. The storage may move."""
         cdef Py_ssize_t first = self.weights.size()
         if first + n_new >= <Py_ssize_t>1 << 31:
             with gil:
@@ -98,19 +99,11 @@ cdef class Perceptron:
 
 
 cdef int extend(vector[double]& values, size_t size) except -1 nogil:
-    cdef vector[double] roomier
+    cdef vector[double] larger
     if size > values.capacity():
-        roomier.reserve(2 * size)
-        prefer_huge_pages(roomier.data(), roomier.capacity() * sizeof(double))
-        roomier.assign(values.begin(), values.end())
-        values.swap(roomier)
+        larger.reserve(2 * size)
+        prefer_huge_pages(larger.data(), larger.capacity() * sizeof(double))
+        larger.assign(values.begin(), values.end())
+        values.swap(larger)
     values.resize(size)
     return 0
-
-
-cdef to_array(const vector[double]& values):
-    array = np.empty(values.size())
-    cdef double[::1] out = array
-    if values.size():
-        memcpy(&out[0], values.data(), values.size() * sizeof(double))
-    return array

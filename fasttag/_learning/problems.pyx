@@ -17,7 +17,7 @@ from libcpp.vector cimport vector
 
 @cython.final
 cdef class CandidateLikelihood(Likelihood):
-    """log p(y | x) = v·f(x, y) − log Σ_y′ exp(v·f(x, y′)), in O(|Z|) for each candidate y′."""
+    """The likelihood of listed candidates: log p(y | x) = v·f(x, y) − log Σ_y′ exp(v·f(x, y′))."""
 
     cdef FeatureSets sets
     cdef const int64_t[::1] starts, right
@@ -54,9 +54,10 @@ cdef class CandidateLikelihood(Likelihood):
 
 @cython.final
 cdef class CandidateProblem(Problem):
-    """A mistake is a wrong candidate whose score plus margin reaches the right answer's score.
+    """A problem whose candidates are listed.
 
-    There is a margin for each set; it is −∞ for a candidate that is not wrong.
+    A mistake is a wrong candidate whose score plus margin reaches the right answer's score. Each
+    set has a margin, which is −∞ for a candidate that counts as right.
     """
 
     cdef FeatureSets sets
