@@ -1,4 +1,4 @@
-"""One sequence tagger. Each folder stands on those before it:
+"""One sequence tagger. Each folder imports only from those listed before it:
 
 labels     tags as numbers, and constraints on them
 features   a batch of tokens as the sets Z of its features

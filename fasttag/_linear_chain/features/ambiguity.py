@@ -2,7 +2,7 @@
 
 A training token gets its word's class from the other nine tenths of the corpus. A class counted
 from the token itself would never be wrong or missing, and the tagger would trust classes too much.
-The tenths are contiguous, so that a document's own names are as new as they will be in use.
+The folds are contiguous, so that a name found in one document is unseen, as it will be in use.
 """
 
 from __future__ import annotations
@@ -21,7 +21,10 @@ MIN_SHARE = 0.1
 def learn_ambiguity_classes(
     vocabulary: Vocabulary, words: NDArray[np.int32], labels: LabelSet, gold: NDArray[np.int32]
 ) -> NDArray[np.int32]:
-    """Give the vocabulary its lexicon, and return each token's value. `words` index `lower`."""
+    """Add the lexicon of classes to the vocabulary, and return each token's held-out class.
+
+    `words` has each token's index in the vocabulary's table of lower-case words.
+    """
     layers = [layer for layer in labels.layers if layer != FEATURE_LAYER] or labels.layers
     tags, groups = labels.groups(layers)
     tag_names = ["/".join(map(str, tag)) for tag in tags]
@@ -29,7 +32,7 @@ def learn_ambiguity_classes(
     pair_words, pair_tags = np.divmod(pairs, len(tags))
     table = vocabulary.tables[AMBIGUITY]
     n_words = len(vocabulary.tables["lower"])
-    # A set of tags is told by the sum of their random codes, and named only once.
+    # The sum of its tags' random codes identifies a set, so that each set is named only once.
     codes = np.random.default_rng(0).integers(1, 2**62, len(tags))
 
     def classes(counts: NDArray[np.intp]) -> NDArray[np.int32]:
@@ -47,8 +50,8 @@ def learn_ambiguity_classes(
     values = np.empty(len(words), np.int32)
     for fold in range(N_FOLDS):
         tokens = slice(fold * len(words) // N_FOLDS, (fold + 1) * len(words) // N_FOLDS)
-        own_counts = np.bincount(token_pairs[tokens], minlength=len(pairs))
-        values[tokens] = FIRST_VALUE + classes(all_counts - own_counts)[words[tokens]]
+        fold_counts = np.bincount(token_pairs[tokens], minlength=len(pairs))
+        values[tokens] = FIRST_VALUE + classes(all_counts - fold_counts)[words[tokens]]
     word_classes = classes(all_counts).tolist()
     names = list(table)
     lexicon = zip(vocabulary.tables["lower"], word_classes, strict=True)

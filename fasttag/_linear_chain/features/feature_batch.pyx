@@ -1,4 +1,4 @@
-"""Read users' own features for each token, and keep only integers."""
+"""Read the features that a user gives for each token, and store them as indices and values."""
 
 from collections.abc import Mapping
 
@@ -22,7 +22,7 @@ FEATURE_TYPES = (Mapping, list, set, frozenset, np.ndarray)
 
 @cython.final
 cdef class FeatureBatch(Batch):
-    """Each token as a set Z. Nested names are joined by colons, as for CRFsuite."""
+    """A batch whose tokens are sets of features. Colons join nested names, as in CRFsuite."""
 
     def __cinit__(self, NameIndex names not None, *, bint grows=False):
         self.names = names
@@ -40,8 +40,8 @@ cdef class FeatureBatch(Batch):
                 self._read(token, 0, 0)
                 self._look_up()
             except (TypeError, ValueError) as error:
-                kind = TypeError if isinstance(error, TypeError) else ValueError
-                raise kind(f"sentence {index}, token {n_tokens}: {error}") from None
+                error_type = TypeError if isinstance(error, TypeError) else ValueError
+                raise error_type(f"sentence {index}, token {n_tokens}: {error}") from None
             self.token_starts.push_back(self.indices.size())
             n_tokens += 1
         self.sentence_starts.push_back(self.token_starts.size() - 1)
@@ -107,6 +107,7 @@ cdef class FeatureBatch(Batch):
         return end + 1 - self.name.data()
 
     cdef int _emit(self, Py_ssize_t size, double value) except -1:
+        """Queue the feature whose name is the first `size` bytes of `self.name`."""
         if not fabs(value) <= MAX_VALUE:
             raise ValueError(f"the feature {read_text(self.name.data(), size)!r} is {value}")
         cdef size_t needed = self.pending_size + size + NAME_PADDING
@@ -118,6 +119,7 @@ cdef class FeatureBatch(Batch):
         return 0
 
     cdef int _look_up(self) except -1:
+        """Find the index of each queued feature, prefetching so that cache misses overlap."""
         cdef Pending* pending = self.pending.data()
         cdef const char* text = self.pending_text.data()
         cdef Py_ssize_t i, n = self.pending.size()

@@ -1,6 +1,7 @@
-"""Which of a template's features fires at each token, for training and for inspection.
+"""Find which feature of each template fires at each token, for training and for inspection.
 
-A feature's key is its values as the digits of one number, so no two keys are equal.
+A feature's key has its attribute values as the digits of one mixed-radix number, so no two features
+share a key.
 """
 
 import numpy as np
@@ -28,7 +29,7 @@ cdef class FeatureFinder:
     cdef readonly list indexes
 
     def __init__(self, features):
-        """Starts with the features that these templates have."""
+        """Index the features that a `TemplateFeatures` already has."""
         self.indexes = []
         self.atoms.resize(len(features.templates))
         for t, template in enumerate(features.templates):
@@ -36,7 +37,7 @@ cdef class FeatureFinder:
             self.indexes[t].add(features.keys(t))
             for (name, offset), stride in zip(template.atoms, features.strides(t)):
                 column, is_nearest = features.vocabulary.column_of(name)
-                offset *= name != CASING  # which is the whole sentence's
+                offset = 0 if name == CASING else offset  # a sentence has only one casing
                 self.atoms[t].push_back(Atom(column, offset, is_nearest, stride))
 
     def find(self, text, bint grows):
@@ -49,8 +50,8 @@ cdef class FeatureFinder:
         result = np.empty((n_tokens, self.atoms.size()), np.int32)
         cdef int32_t[:, ::1] found = result
         cdef vector[uint64_t] keys
-        cdef vector[int32_t] spread = vector[int32_t](n_tokens)
-        cdef const int32_t[::1] given
+        cdef vector[int32_t] token_values = vector[int32_t](n_tokens)
+        cdef const int32_t[::1] known_values
         cdef KeyIndex index
         cdef Atom atom
         cdef int64_t work = 0
@@ -58,12 +59,12 @@ cdef class FeatureFinder:
             keys.assign(n_tokens + 16, 0)
             for atom in self.atoms[t]:
                 if by_token and atom.column in by_token:
-                    given = by_token[atom.column]
-                    add_digits(keys.data(), offsets, &given[0], atom)
+                    known_values = by_token[atom.column]
+                    add_digits(keys.data(), offsets, &known_values[0], atom)
                 else:
                     for i in range(n_tokens):
-                        spread[i] = values[atom.column, words[i]]
-                    add_digits(keys.data(), offsets, spread.data(), atom)
+                        token_values[i] = values[atom.column, words[i]]
+                    add_digits(keys.data(), offsets, token_values.data(), atom)
             for i in range(n_tokens):
                 prefetch(index.home(keys[i + 16]))
                 found[i, t] = index.intern(keys[i]) if grows else index.find(keys[i])
@@ -74,6 +75,7 @@ cdef class FeatureFinder:
 cdef void add_digits(
     uint64_t* keys, const int64_t[::1] sentence_offsets, const int32_t* values, Atom atom
 ) noexcept:
+    """Add one atom's value, times its stride, to the key of every token."""
     cdef int64_t i, place, start, stop = 0
     cdef int step = (atom.offset > 0) - (atom.offset < 0)
     cdef int32_t value

@@ -16,7 +16,7 @@ from fasttag._sparse.name_index import NameIndex
 
 
 class OwnFeatures:
-    """Has the methods of `TemplateFeatures`, which says what they do."""
+    """The named features that a user gives. `TemplateFeatures` documents the same methods."""
 
     layers = ()
 

@@ -44,16 +44,19 @@ class DescribedText:
 
     sentence_offsets: NDArray[np.int64]
     words: NDArray[np.int32]
-    """For each token, the number of its word with the tags that the templates read."""
+    """For each token, the number of its combination of word and tags in earlier layers."""
     word_values: NDArray[np.int32]
-    """A row for each attribute, with a column for each of those numbers."""
+    """The values, with a row for each attribute and a column for each such combination."""
     token_values: dict[int, NDArray[np.int32]]
-    """By attribute, the values that depend on more than the word."""
+    """Each token's value, for the attributes that depend on more than the word."""
 
 
 class TemplateFeatures:
-    """Features are numbered template by template. `values[t]` has a row for each of template t's,
-    and a column for each atom."""
+    """The features that a list of templates has found, numbered template by template.
+
+    `values[t]` has a row for each feature of template t, and a column for each of its atoms. An
+    atom is an attribute at an offset.
+    """
 
     def __init__(
         self,
@@ -75,9 +78,11 @@ class TemplateFeatures:
         return self.vocabulary.layers
 
     def new_batch(self, *, to_learn: bool = False) -> Batch:
+        """Return an empty batch for this kind of token. Set `to_learn` if it is for `learn`."""
         return TokenBatch()
 
     def knows(self, word: str) -> bool:
+        """True if the word is in the vocabulary that training left."""
         return self.vocabulary.tables["word"].get(normalise(fold(word))) >= 0
 
     def layer_values(self, tags: Sequence[object]) -> list[int]:
@@ -89,8 +94,12 @@ class TemplateFeatures:
     def learn(
         self, batch: Batch, labels: LabelSet, gold: NDArray[np.int32]
     ) -> tuple[TemplateFeatures, FeatureSets, NDArray[np.int64]]:
-        """These features and the text's; each token's set of them; and the new numbers of these."""
-        vocabulary = self.vocabulary.growable()
+        """Add the features of a training text.
+
+        Return the extended features, each token's feature set, and the new number of each feature
+        that was known before. This object does not change.
+        """
+        vocabulary = self.vocabulary.with_copied_tables()
         for name in self.layers:
             for tag in batch.columns[name].compacted().tags:
                 vocabulary.tables[name].add(value_name(tag))
@@ -113,26 +122,24 @@ class TemplateFeatures:
         found += grown.starts[:-1].astype(np.int32)
         starts = np.arange(len(gold) + 1) * len(self.templates)
         moves = (grown.starts - self.starts)[:-1].repeat(np.diff(self.starts))
-        return (
-            grown,
-            FeatureSets(starts, found.ravel(), None, len(grown)),
-            np.arange(len(self)) + moves,
-        )
+        sets = FeatureSets(starts, found.ravel(), None, len(grown))
+        return grown, sets, np.arange(len(self)) + moves
 
     def extract(self, batch: Batch) -> FeatureSets:
-        """The known features of each token."""
+        """Return each token's set of known features."""
         found = self._finder.find(self._describe(batch, grows=False), False)
         starts = np.append(0, (found >= 0).sum(axis=1).cumsum())
         return FeatureSets(starts, (found + self.starts[:-1])[found >= 0], None, len(self))
 
     def radices(self, t: int) -> NDArray[np.int64]:
+        """Return the number of possible values of each atom of template t."""
         radices = [self.vocabulary.n_values(name) for name, _ in self.templates[t].atoms]
         if math.prod(radices) >= 2**63:
             raise ValueError(f"{self.templates[t]!r} has over 2**63 combinations: drop an atom")
         return np.array(radices, np.int64)
 
     def strides(self, t: int) -> NDArray[np.int64]:
-        """A feature's key is its values as the digits of one number, so no two keys are equal."""
+        """Return each atom's place value in a key, whose digits are the feature's values."""
         return np.cumprod(np.append(1, self.radices(t)))[:-1]
 
     def keys(self, t: int) -> NDArray[np.int64]:
@@ -149,14 +156,16 @@ class TemplateFeatures:
         return " & ".join(names) or "bias"
 
     def select(self, kept: NDArray[np.bool_]) -> TemplateFeatures:
+        """Return only the features for which `kept` is true."""
         masks = np.split(kept, self.starts[1:-1])
         values = [v.compress(mask, axis=0) for v, mask in zip(self.values, masks, strict=True)]
         return TemplateFeatures(self.templates, self.vocabulary, values)
 
     def without_unused_values(self) -> TemplateFeatures:
+        """Return the same features with a vocabulary of only the values that they use."""
         values = [array.copy() for array in self.values]
         tables = {}
-        for name in filter(self.vocabulary.is_open, self.vocabulary.tables):
+        for name in filter(self.vocabulary.can_renumber, self.vocabulary.tables):
             uses = [
                 array[:, i]
                 for template, array in zip(self.templates, values, strict=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,38 +25,36 @@ Lexicons = Mapping[str, Mapping[str, Any]]
 # A file gives each attribute's definition. To improve one, add a version here and keep the old.
 LEXICON, FUNCTION, LAYER = "lexicon@1", "function@1", "layer@1"
 DEFINITIONS = {f"{name}@1": name for name in (*SPELLINGS, CASING)}
-"""Those that fasttag computes, and the name that a template knows each by."""
+"""The definitions of the built-in attributes, each with its name in templates."""
 
 
+@dataclass(eq=False)
 class Vocabulary:
-    """`classes[name][i]` is the class of `lexicon_words[i]` there; 0, named "", is none."""
+    """The table of known values for each attribute, and the lexicons.
 
-    def __init__(
-        self,
-        tables: dict[str, NameIndex],
-        lexicon_words: NameIndex,
-        classes: dict[str, NDArray[np.int32]],
-        functions: WordFunctions,
-        layers: Sequence[str],
-    ) -> None:
-        self.tables = tables
-        self.lexicon_words = lexicon_words
-        self.classes = classes
-        self.functions = dict(functions)
-        self.layers = tuple(layers)
+    `classes[name][i]` is the class of `lexicon_words[i]` in the lexicon `name`. Class 0, named "",
+    means that the lexicon lacks the word.
+    """
+
+    tables: dict[str, NameIndex]
+    lexicon_words: NameIndex
+    classes: dict[str, NDArray[np.int32]]
+    functions: dict[str, Callable[[str], Any]]
+    layers: tuple[str, ...]
 
     @classmethod
     def start(
         cls, names: list[str], lexicons: Lexicons, functions: WordFunctions, layers: Sequence[str]
     ) -> Vocabulary:
-        """A vocabulary that has seen no text. Training itself needs `word` and `lower`."""
+        """Return a vocabulary that has seen no text. It always has `word` and `lower`."""
         tables = {name: NameIndex() for name in ("word", "lower", *names)}
         if CASING in tables:
             tables[CASING] = NameIndex(CASINGS)
         for name, function in functions.items():
             if not callable(function):
                 raise TypeError(f"functions[{name!r}] must be a function of a word")
-        vocabulary = cls(tables, NameIndex(), {}, functions, [n for n in names if n in layers])
+        layers_read = tuple(name for name in names if name in layers)
+        vocabulary = cls(tables, NameIndex(), {}, dict(functions), layers_read)
         for name, lexicon in lexicons.items():
             vocabulary.set_lexicon(name, lexicon)
         if AMBIGUITY in tables:
@@ -81,11 +80,11 @@ class Vocabulary:
         self.classes[name][rows] = [table.add(entries[word]) for word in words]
 
     def column_of(self, name: str) -> tuple[int, bool]:
-        """Of an atom: its attribute's place among the tables, and whether it reads the nearest."""
+        """Return the index of an atom's table, and whether the atom reads the nearest value."""
         return list(self.tables).index(name.removeprefix(NEAREST)), name.startswith(NEAREST)
 
     def lexicon_rows_of(self, layer: str) -> NDArray[np.int32]:
-        """For each value of a layer, where `layer=tag` is among the lexicons' words, or -1."""
+        """Return, for each value of a layer, the index of `layer=tag` in the lexicons, or -1."""
         rows = [self.lexicon_words.get(f"{layer}={tag}") for tag in self.tables[layer]]
         return np.array([-1] * FIRST_VALUE + rows, np.int32)
 
@@ -97,19 +96,13 @@ class Vocabulary:
         return "<boundary>" if value == BOUNDARY else table[value - FIRST_VALUE]
 
     def with_tables(self, tables: Mapping[str, NameIndex]) -> Vocabulary:
-        return Vocabulary(
-            self.tables | dict(tables),
-            self.lexicon_words,
-            self.classes,
-            self.functions,
-            self.layers,
-        )
+        return replace(self, tables=self.tables | dict(tables))
 
-    def growable(self) -> Vocabulary:
+    def with_copied_tables(self) -> Vocabulary:
         return self.with_tables({name: copy.copy(table) for name, table in self.tables.items()})
 
-    def is_open(self, name: str) -> bool:
-        """Whether nothing but features refers to this attribute's values."""
+    def can_renumber(self, name: str) -> bool:
+        """True if only features refer to this attribute's values, so unused ones can go."""
         return name in SPELLINGS or name in self.functions
 
     def to_section(self) -> Sections:
@@ -125,7 +118,7 @@ class Vocabulary:
         attributes = {str(a["name"]): a for a in section["attributes"].values()}
         words = NameIndex.from_section(section["lexicon_words"])
         tables = {name: NameIndex.from_section(a["values"]) for name, a in attributes.items()}
-        own: list[str] = []
+        function_names: list[str] = []
         layers: list[str] = []
         classes = {}
         for name, attribute in attributes.items():
@@ -136,11 +129,12 @@ class Vocabulary:
                     attribute, "classes", np.int32, shape=shape, below=n_classes
                 )
             elif definition in (FUNCTION, LAYER) and name not in BUILT_IN:
-                (own if definition == FUNCTION else layers).append(name)
+                (function_names if definition == FUNCTION else layers).append(name)
             else:
                 require_known(definition in DEFINITIONS, f"the attribute {definition}")
                 require(DEFINITIONS[definition] == name, f"{name} has another's definition")
-        vocabulary = cls(tables, words, classes, get_functions(own, functions), layers)
+        functions = get_functions(function_names, functions)
+        vocabulary = cls(tables, words, classes, dict(functions), tuple(layers))
         require("word" in tables and "lower" in tables, "the words are missing")
         require(CASING not in tables or list(tables[CASING]) == CASINGS, "casings are unknown")
         require(all(tables[name].get("") == 0 for name in classes), "a lexicon has no empty class")
@@ -180,7 +174,7 @@ class Lexicon(Mapping[str, str]):
 
 
 def value_name(value: object) -> str:
-    """What a lexicon or a function gave for a word, as text that is the same in every process."""
+    """Return a lexicon's or a function's value as text that is the same in every process."""
     if isinstance(value, set | frozenset):
         return "|".join(sorted(map(str, value)))
     return "" if value is None else str(value)

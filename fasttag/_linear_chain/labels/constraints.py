@@ -1,4 +1,4 @@
-"""Users' constraints, as masks over labels."""
+"""Turn a user's constraints on tags and transitions into masks over labels."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from fasttag._batches.column import Layer
 from fasttag._linear_chain.labels.label_set import LabelSet
 
 Constraints = list[tuple[int, Any]]
-"""Of one sentence: positions, each with a tag or a collection of tags."""
+"""A sentence's constrained positions, each with a tag or a collection of tags."""
 
 
 def token_masks(
@@ -22,7 +22,7 @@ def token_masks(
     sentence_offsets: NDArray[np.int64],
     first_index: int,
 ) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
-    """Each token's number in a table of masks, whose row 0 allows every label."""
+    """Return each token's row in a table of masks, and the table. Row 0 allows every label."""
     tags = labels.tags(layer)
     # Where whole labels are tuples, a bare tag means the first layer's.
     bare_tags = labels.tags(labels.layers[0]) if layer is None else tags
@@ -32,9 +32,9 @@ def token_masks(
     result = np.zeros(sentence_offsets[-1], np.int32)
     for index, constraints in enumerate(sentences):
         for position, item in constraints:
-            is_one = not isinstance(item, Iterable) or isinstance(item, str)
+            is_single_tag = not isinstance(item, Iterable) or isinstance(item, str)
             choices = frozenset(
-                [item] if is_one or (type(item) is tuple and item in known) else item
+                [item] if is_single_tag or (type(item) is tuple and item in known) else item
             )
             if choices not in numbers:
                 place = f"sentence {first_index + index}, token {position}"
@@ -50,15 +50,18 @@ def token_masks(
 
 
 def read_constraints(items: Any, length: int, index: int) -> Constraints:
-    """`items` is None, a list with an item for each token, or a mapping from position to item."""
+    """Check one sentence's `allowed`, and return its constraints.
+
+    `items` is None, a list with an item for each token, or a mapping from position to item.
+    """
     if items is None:
         return []
     if isinstance(items, str | set) or not isinstance(items, Iterable):
         raise TypeError(f"sentence {index}: allowed needs a list or a dict for each sentence")
     if isinstance(items, Mapping):
-        items = {position: _kept(item) for position, item in items.items()}
+        items = {position: _copy_choices(item) for position, item in items.items()}
     else:
-        items = dict(enumerate(map(_kept, items)))
+        items = dict(enumerate(map(_copy_choices, items)))
         if len(items) != length:
             raise ValueError(f"sentence {index} has {length} tokens but {len(items)} constraints")
     for position in items:
@@ -67,20 +70,22 @@ def read_constraints(items: Any, length: int, index: int) -> Constraints:
     return [(int(position), item) for position, item in items.items() if item is not None]
 
 
-def _kept(item: Any) -> Any:
-    """A copy of a collection of tags, which may be lazy or be refilled."""
+def _copy_choices(item: Any) -> Any:
+    """Copy a collection of tags, since it may be lazy or the caller may reuse it."""
     return list(item) if isinstance(item, Iterable) and not isinstance(item, str | tuple) else item
 
 
 def forbidden_mask(labels: LabelSet, rule: Any) -> NDArray[np.bool_] | None:
-    """[b, y] is whether label y may not follow label b; the last b is the start of a sentence.
+    """Return a mask whose [b, y] is true if label y may not follow label b, or None if no rule.
 
-    `rule` is "bio", or pairs of tags, the first of which may be None for the start.
+    The last row is for the start of a sentence. `rule` is "bio", or pairs of tags in which None as
+    the first stands for the start.
     """
     if rule is None:
         return None
     mask = np.zeros((len(labels) + 1, len(labels)), bool)
-    pairs = set() if isinstance(rule, str) and rule == "bio" else _read_pairs(rule)
+    is_bio = isinstance(rule, str) and rule == "bio"
+    pairs = set() if is_bio else _read_pairs(rule)
     unknown = set(pairs)
     for layer in labels.layers:
         tags, groups = labels.groups(layer)
@@ -90,9 +95,10 @@ def forbidden_mask(labels: LabelSet, rule: Any) -> NDArray[np.bool_] | None:
             if before in numbers and tag in numbers and tag is not None:
                 mask[np.ix_(befores == numbers[before], groups == numbers[tag])] = True
                 unknown.discard((before, tag))
-        for tag in filter(_is_inside, tags if isinstance(rule, str) else ()):
-            may_lead = [numbers[tag], numbers.get("B" + tag[1:], -1)]
-            mask[np.ix_(~np.isin(befores, may_lead), groups == numbers[tag])] = True
+        if is_bio:
+            for tag in filter(_is_inside, tags):
+                may_precede = [numbers[tag], numbers.get("B" + tag[1:], -1)]
+                mask[np.ix_(~np.isin(befores, may_precede), groups == numbers[tag])] = True
     if unknown:
         raise ValueError(f"the transition {min(unknown, key=str)!r} names a tag that is unknown")
     return mask
@@ -109,5 +115,5 @@ def _read_pairs(rule: Any) -> set[tuple[Any, ...]]:
 
 
 def _is_inside(tag: Any) -> bool:
-    """I-X may only follow B-X or I-X."""
+    """True if the tag continues a span, as I and I-X do."""
     return isinstance(tag, str) and (tag == "I" or tag[:2] == "I-")

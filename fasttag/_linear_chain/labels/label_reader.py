@@ -12,7 +12,7 @@ from fasttag._linear_chain.labels.label_set import Label
 
 
 class LabelReader:
-    """Checks each distinct label once."""
+    """Collects sentences' labels as a column, checking each distinct label once."""
 
     def __init__(self, n_layers: int) -> None:
         self.as_tuples = False
@@ -43,7 +43,7 @@ class LabelReader:
 
 
 def as_label(given: Any, n_layers: int) -> Label:
-    """One tag for each layer, of types that a model file can hold."""
+    """Return a tuple with a tag for each layer, of types that a model file can hold."""
     is_tuple = isinstance(given, tuple | list | np.ndarray)
     tags = tuple(given) if is_tuple else (given,)
     if len(tags) != n_layers:

@@ -15,17 +15,18 @@ from fasttag._linear_chain.labels.label_tree import LabelTree
 MAX_LABELS = 5000
 MAX_PARTS_IN_LABEL = 64
 FEATURE_LAYER = "feats"
-WHOLE = None  # in place of a layer
+WHOLE = None  # the layer of a part that stands for a whole label
 
 Label = tuple[Any, ...]
 Part = tuple[str | None, Any]
 
 
 class LabelSet:
-    """A label's parts are its tags, with morphological features split into each `Feature=Value`.
+    """A numbered set of labels and their parts.
 
-    The labels listed in `wholes` are each one more part of themselves, which lets features that
-    go together weigh more than their sum. Those parts come last, as few words have weights there.
+    A label's parts are its tags, with morphological features split into each `Feature=Value`. Each
+    label listed in `wholes` also has a part for the label as a whole, which lets features that go
+    together weigh more than their sum. Those parts come last, as few words have weights for them.
     """
 
     def __init__(
@@ -57,13 +58,13 @@ class LabelSet:
         self.tree = LabelTree(self.parts_of, len(self.parts))
         self._tags: dict[Any, list[Any]] = {}
         self.classes = self.groups(self.layers[0])[1]
-        """What a tag trigram sees of the two labels before: their first layer."""
+        """Each label's class, which is its tag in the first layer. Tag trigrams see only that."""
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def tags(self, layer: Layer) -> list[Any]:
-        """Each label's tag in a layer, its tuple of tags in several, or with None, the label."""
+        """Return each label's tag in one layer, its tuple in several, or with None, itself."""
         key = layer if layer is None or isinstance(layer, str) else tuple(layer)
         if key not in self._tags:
             if key is None:
@@ -76,7 +77,7 @@ class LabelSet:
         return self._tags[key]
 
     def groups(self, layer: Layer) -> tuple[list[Any], NDArray[np.int32]]:
-        """A layer's distinct tags, and for each label the number of its tag among them."""
+        """Return a layer's distinct tags, and the index among them of each label's tag."""
         distinct = Column.of(self.tags(layer))
         return distinct.tags, distinct.ids
 
@@ -92,7 +93,7 @@ class LabelSet:
         return f"{layer}{place}={tag}"
 
     def parts_in(self, later: LabelSet) -> NDArray[np.int32]:
-        """The numbers of these parts in a set that has these labels first, and then more."""
+        """Return the numbers of these parts in a label set that was extended from this one."""
         numbers = {part: i for i, part in enumerate(later.parts)}
         return np.array([numbers[part] for part in self.parts], np.int32)
 

@@ -13,7 +13,7 @@ ctypedef fused Score:
 @cython.final
 cdef class LabelTree:
     cdef readonly int n_labels, n_parts
-    cdef readonly bint is_flat  # each label is its own only part
+    cdef readonly bint is_flat  # true if label i consists of part i alone
     cdef vector[Branch] inner, leaves
     cdef vector[int32_t] part_starts, parts
 
@@ -28,7 +28,7 @@ cdef class LabelTree:
 cdef inline void score_labels(
     LabelTree tree, Score* parts, Score* nodes, Score* labels
 ) noexcept nogil:
-    """A label's score is the sum of its parts'. `nodes` is scratch space, one for each node."""
+    """Score each label as the sum of its parts. `nodes` is scratch, one for each inner node."""
     cdef const Branch* inner = tree.inner.data()
     cdef const Branch* leaves = tree.leaves.data()
     cdef int i
@@ -42,7 +42,7 @@ cdef inline void score_labels(
 cdef inline void count_parts(
     LabelTree tree, const double* labels, double* nodes, double* parts
 ) noexcept nogil:
-    """The transpose of `score_labels`: a part's count is the sum of its labels'."""
+    """Count each part as the sum of its labels' counts: the transpose of `score_labels`."""
     cdef int i
     memset(nodes, 0, tree.inner.size() * sizeof(double))
     memset(parts, 0, tree.n_parts * sizeof(double))

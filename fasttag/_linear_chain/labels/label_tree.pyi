@@ -4,9 +4,5 @@ import numpy as np
 from numpy.typing import NDArray
 
 class LabelTree:
-    n_labels: int
-    n_parts: int
-    is_flat: bool
     def __init__(self, parts_of: list[list[int]], n_parts: int) -> None: ...
     def to_labels(self, scores: NDArray[Any]) -> NDArray[np.float64]: ...
-    def to_parts(self, counts: NDArray[Any]) -> NDArray[np.float64]: ...

@@ -1,4 +1,4 @@
-"""Labels as paths of parts in a trie, so that labels which begin alike share their additions."""
+"""A trie of the labels' parts, so that labels which begin alike share partial sums."""
 
 import numpy as np
 

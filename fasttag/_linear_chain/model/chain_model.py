@@ -25,27 +25,29 @@ _DECODING_KEYS = ("beam", "temperature", "widening", "caution")
 
 @dataclass(frozen=True)
 class Decoding:
+    """The settings for searching with a model, which training chooses."""
+
     is_local: bool
-    """Whether each position's scores are normalised by themselves."""
+    """True if scores are normalised at each position, and not over the whole sentence."""
     beam: float
     """Pruning drops a label whose word score is this far below the best."""
     temperature: float
     """A path's probability follows exp(score / temperature)."""
     widening: float = 1.0
-    """The beam and the number of labels kept are multiplied by this, where word scores are weak."""
+    """A factor on the beam and on the number of labels kept, above 1 if word scores are weak."""
     caution: float = 1.0
-    """The lead by which words' records settle a token is multiplied by this."""
+    """A factor on the lead that a label needs to settle a token from words' records alone."""
 
 
 @dataclass(frozen=True, eq=False)
 class ChainModel:
-    """The rows of `weights` are the features' and then the history's."""
+    """A trained tagger. `weights` has a row for each feature, and then the history's rows."""
 
     features: Features
     history: History
     weights: WeightMatrix
     scale: float
-    """The weights are integers, in units of this."""
+    """The real value of one unit of the integer weights."""
     decoding: Decoding
 
     @property

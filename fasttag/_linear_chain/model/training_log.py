@@ -10,6 +10,8 @@ from fasttag._formats.model_file import Sections
 
 @dataclass(frozen=True)
 class TrainingLog:
+    """The size of the data that a tagger has learned from, and how training went."""
+
     n_sentences: int
     n_tokens: int
     n_later_tokens: int
@@ -23,7 +25,7 @@ class TrainingLog:
         return {"sentences": self.n_sentences, "tokens": self.n_tokens}
 
     def followed_by(self, later: TrainingLog) -> TrainingLog:
-        """Return the record after more training, which keeps the temperature that it finds."""
+        """Return the log after further training. A model that was calibrated stays so."""
         return replace(
             later,
             is_calibrated=later.is_calibrated or self.is_calibrated,

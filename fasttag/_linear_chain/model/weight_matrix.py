@@ -13,7 +13,7 @@ from fasttag._formats.model_file import Sections, get_array, require
 
 @dataclass(frozen=True, eq=False)
 class WeightMatrix:
-    """Row r is the entries from starts[r] to starts[r + 1]. An entry's place is its index in Z."""
+    """Compressed sparse rows: row r has the entries from starts[r] to starts[r + 1]."""
 
     starts: NDArray[np.int64]
     parts: NDArray[np.int32]
@@ -23,7 +23,7 @@ class WeightMatrix:
     def from_entries(
         cls, rows: NDArray[Any], parts: NDArray[Any], values: NDArray[Any], n_rows: int
     ) -> WeightMatrix:
-        """From entries in order of row."""
+        """Build a matrix from entries that are sorted by row."""
         return cls(_starts(np.bincount(rows, minlength=n_rows)), parts.astype(np.int32), values)
 
     def __len__(self) -> int:
@@ -48,7 +48,7 @@ class WeightMatrix:
         return WeightMatrix(self.starts[row:] - first, self.parts[first:], self.values[first:])
 
     def largest_sum(self, row_bounds: NDArray[np.int64]) -> float:
-        """The most that one row from each of these runs of rows can add up to."""
+        """Return a bound on the absolute sum of one weight from each of these runs of rows."""
         runs = np.split(self.values, self.starts[row_bounds])[1:-1]
         return sum(max(float(run.max(initial=0)), -float(run.min(initial=0))) for run in runs)
 

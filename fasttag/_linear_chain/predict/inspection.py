@@ -1,4 +1,4 @@
-"""Z(x, y) of a tagger, by name: the plain computation that the compiled predictor must equal."""
+"""Score a sentence plainly, from named features. The compiled predictor must agree."""
 
 from __future__ import annotations
 
@@ -17,7 +17,17 @@ from fasttag._sparse.feature_sets import FeatureSets
 
 @dataclass(frozen=True)
 class Contribution:
-    """What one feature adds to the score of the tag, and to that of the runner-up."""
+    """What one feature adds to the score of a token's tag, and to that of the runner-up.
+
+    Attributes
+    ----------
+    feature : str
+        The feature's name.
+    weight : float
+        What it adds to the score of the tag.
+    runner_up_weight : float
+        What it adds to the score of the runner-up.
+    """
 
     feature: str
     weight: float
@@ -28,7 +38,20 @@ class Contribution:
 class Explanation:
     """Why a token got its tag, with its neighbours' tags held fixed.
 
-    The contributions add up to the two scores. Those that favour the tag most come first.
+    Printing it gives a table of the contributions.
+
+    Attributes
+    ----------
+    token : object
+        The token, as it was given.
+    tag : object
+        The tag that it got.
+    runner_up : object
+        The best other tag.
+    score, runner_up_score : float
+        The scores of the two tags.
+    contributions : list of Contribution
+        The terms that add up to the two scores. Those that favour `tag` most come first.
     """
 
     token: Any
@@ -53,25 +76,23 @@ class Explanation:
 
 
 class Inspector:
-    """One sentence under one model."""
+    """Computes the features and scores of one sentence under one model."""
 
     def __init__(self, model: ChainModel, sentence: Batch) -> None:
         self.model = model
         self.sets = self.model.features.extract(sentence)
 
     def rows(self, position: int, path: list[int]) -> list[tuple[int, float]]:
-        """The rows that fire at a position, given the labels before it, with their values."""
-        own = slice(*self.sets.starts[position : position + 2])
-        indices = self.sets.indices[own].tolist()
-        values = (
-            [1.0] * len(indices) if self.sets.values is None else self.sets.values[own].tolist()
-        )
+        """Return each row that fires at a position after these labels, with its value."""
+        entries = slice(*self.sets.starts[position : position + 2])
+        indices = self.sets.indices[entries].tolist()
+        values = np.ones(len(indices)) if self.sets.values is None else self.sets.values[entries]
         history = self.model.history.rows_after(path[max(0, position - 2) : position])
         first = len(self.model.features)
         return [*zip(indices, values, strict=True), *((first + row, 1.0) for row in history)]
 
     def label_scores(self, position: int, path: list[int]) -> np.ndarray:
-        """The score of each label at a position."""
+        """Return the score of each label at a position."""
         return self._row_scores(self.rows(position, path)).sum(axis=0)
 
     def decision_score(self, path: list[int], transitions: Transitions) -> float:
@@ -87,7 +108,7 @@ class Inspector:
         return ActiveFeatures(entries.astype(np.int64), values, list(names))
 
     def explain(self, path: list[int], position: int, token: Any, tags: list[Any]) -> Explanation:
-        """The runner-up is the best label whose entry in `tags` differs."""
+        """Explain a position's label against the best label with another entry in `tags`."""
         names, terms = self._terms(path, position)
         totals = terms.sum(axis=0)
         label = path[position]
@@ -104,7 +125,7 @@ class Inspector:
         return path_features(self.model.weights, transitions, self.sets, labels)
 
     def _terms(self, path: list[int], position: int) -> tuple[list[str], np.ndarray]:
-        """Every term of the sentence's score that depends on one position's label, by label."""
+        """Return the name, and the value for each label, of every term that a position affects."""
         rows = self.rows(position, path)
         names = [self.model.row_name(row) for row, _ in rows]
         terms = list(self._row_scores(rows))
@@ -120,18 +141,22 @@ class Inspector:
         return names, np.array(terms).reshape(len(names), n_labels)
 
     def _next_terms(self, path: list[int], position: int, later: int) -> np.ndarray:
-        """For each label at `position`: its pull on the label at `later`, and −log Z there."""
+        """Return two terms of the score at `later`, for each possible label at `position`.
+
+        The first is what that label adds to the score of the label at `later`. The second is −log Z
+        at `later`, which counts only in a locally normalised model.
+        """
         first, n_parts = len(self.model.features), len(self.model.labels.parts)
 
-        def pull(label: int) -> np.ndarray:
+        def history_scores(label: int) -> np.ndarray:
             changed = [*path[max(0, position - 1) : position], label, *path[position + 1 : later]]
             rows = self.model.history.rows_after(changed)
             rows = [row for row in rows if later == position + 1 or row >= n_parts]
             return self._row_scores([(first + row, 1.0) for row in rows]).sum(axis=0)
 
-        rest = self.label_scores(later, path) - pull(path[position])
-        pulls = map(pull, range(len(self.model.labels)))
-        return np.array([(p[path[later]], -_log_sum_exp(rest + p)) for p in pulls]).T
+        other_scores = self.label_scores(later, path) - history_scores(path[position])
+        by_label = map(history_scores, range(len(self.model.labels)))
+        return np.array([(p[path[later]], -_log_sum_exp(other_scores + p)) for p in by_label]).T
 
     def _row_scores(self, rows: list[tuple[int, float]]) -> np.ndarray:
         weights = self.model.weights

@@ -1,4 +1,4 @@
-"""Z(x, y) of a whole sentence and its labels, as places among a model's weights."""
+"""Compute Z(x, y) for a whole sentence and its labels, as indices into a model's weights."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from fasttag._linear_chain.search.transitions cimport Transitions
 
 
 def path_features(weights, Transitions transitions, FeatureSets tokens, const int32_t[::1] path):
-    """One set, in which a weight is listed each time that it fires."""
+    """Return a single feature set, which lists a weight once for each time that it fires."""
     if len(tokens) != path.shape[0]:
         raise ValueError("there must be one label for each token")
     cdef LabelTree tree = transitions.tree
@@ -52,7 +52,7 @@ cdef class Collector:
         self.tree, self.starts, self.parts = tree, weights.starts, weights.parts
 
     cdef int add(self, Py_ssize_t row, int32_t label, double value) except -1:
-        """The row's weights for the label's parts."""
+        """Collect the row's weight for each part of the label, where it has one."""
         cdef int32_t* parts = <int32_t*>&self.parts[0]
         cdef int32_t* end = parts + self.starts[row + 1]
         cdef int32_t* entry

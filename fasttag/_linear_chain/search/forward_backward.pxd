@@ -22,7 +22,7 @@ cdef struct State:
 
 cdef class PathSums:
     cdef Transitions transitions
-    cdef TransitionTable factors, free
+    cdef TransitionTable factors, free_factors
     cdef int64_t work
 
     cdef double run(

@@ -18,18 +18,24 @@ MAX_DROPPED = 1e-3
 
 
 cdef class PathSums:
-    """Scratch space: one for each thread. Only a locally normalised model has `free_factors`."""
+    """The base of the two forward-backward algorithms. Each thread needs an instance.
+
+    `factors` holds exp(transition score). A locally normalised model also needs `free_factors`, the
+    same table with no transition forbidden, to compute its normalisers.
+    """
 
     def __init__(self, TransitionTable factors not None, TransitionTable free_factors):
-        self.transitions, self.factors, self.free = factors.transitions, factors, free_factors
+        self.transitions = factors.transitions
+        self.factors, self.free_factors = factors, free_factors
 
     cdef double run(
         self, double* scores, Py_ssize_t length, double floor, double* counts
     ) except? -1 nogil:
         """Replace word scores with marginals, and return log Σ over paths, or −∞ if there is none.
 
-        A locally normalised model's scores are followed by as many again, before any constraint.
-        `counts`, if given, has the transition table's layout and gains the expected counts.
+        For a locally normalised model, `scores` has a second half: the same scores before any
+        constraint was applied. If `counts` is not NULL, the expected counts of the transitions are
+        added to it, in the layout of the transition table.
         """
         with gil:
             raise NotImplementedError
@@ -37,7 +43,7 @@ cdef class PathSums:
 
 @cython.final
 cdef class ForwardBackward(PathSums):
-    """Needs whole tables."""
+    """The faster algorithm, which needs every row of the transition table in memory."""
 
     def __init__(self, factors, free_factors):
         PathSums.__init__(self, factors, free_factors)
@@ -59,9 +65,9 @@ cdef class ForwardBackward(PathSums):
         return log_total
 
     cdef double _forward(self, double* scores, Py_ssize_t length, double floor) except? -1 nogil:
-        """Leaves exp(word score) in place of each score."""
+        """Compute every α, and return log Σ over paths. Each word score becomes its exp."""
         cdef int y, k, width = self.transitions.width, start = self.transitions.n_labels
-        cdef double unit = self.transitions.unit, log_total = 0, pending = 1, total, lowered
+        cdef double unit = self.transitions.unit, log_total = 0, product = 1, total, lowered
         cdef double* factors
         cdef double* row
         cdef double* label_totals = self.label_totals.data()
@@ -90,7 +96,7 @@ cdef class ForwardBackward(PathSums):
                 products = &self.products[group.first_state]
                 if self.transitions.is_local:
                     kernels.project(
-                        self.sums.data(), self.word_factors.data(), self.free.values,
+                        self.sums.data(), self.word_factors.data(), self.free_factors.values,
                         NULL, products, group.n_states, width
                     )
                     for k in range(group.n_states):
@@ -108,20 +114,19 @@ cdef class ForwardBackward(PathSums):
             if not 0 < total < INFINITY:
                 return -INFINITY
             self.totals[t] = total
-            # One logarithm serves many positions.
-            if 1e-20 < pending < 1e20:
-                pending *= total
+            # Multiplying the totals together saves a logarithm at most positions.
+            if 1e-20 < product < 1e20:
+                product *= total
             else:
-                log_total += log(pending)
-                pending = total
+                log_total += log(product)
+                product = total
             lowered = floor
             while self._keep_states(t, 1 / total, lowered) < 1 - MAX_DROPPED:
                 lowered /= 16
-        return log_total + log(pending)
+        return log_total + log(product)
 
     cdef double _keep_states(self, Py_ssize_t position, double scale, double floor) except -1 nogil:
-        """List the states in `rows` whose α is above the floor, grouped by their label's class.
-        Returns the sum of those α."""
+        """Store the states in `rows` whose α is above the floor, and return the sum of those α."""
         self.groups.resize(self.group_starts[position + 1])
         cdef Py_ssize_t first_group = self.group_starts[position]
         cdef int g, n_groups = self.group_starts[position + 1] - first_group
@@ -129,7 +134,7 @@ cdef class ForwardBackward(PathSums):
         cdef int64_t start = self.groups.back().first_state + self.groups.back().n_states
         cdef int64_t i, first, n = start
         cdef int32_t label
-        cdef double kept = 0, least = max(floor, 1e-300) / scale
+        cdef double kept = 0, threshold = max(floor, 1e-300) / scale
         cdef size_t needed = n + n_groups * width + 1
         if self.products.size() < needed:
             self.states.resize(2 * needed)
@@ -140,10 +145,10 @@ cdef class ForwardBackward(PathSums):
         for label_class in range(self.transitions.n_classes):
             first = n
             for label in self.labels_of_class[label_class]:
-                if self.label_totals[label] > least:
+                if self.label_totals[label] > threshold:
                     for g in range(n_groups):
                         states[n].group, states[n].label = g, label
-                        n += rows[g * width + label] > least
+                        n += rows[g * width + label] > threshold
             if n > first:
                 self.groups.push_back(Group(label_class, n - first, first))
 
@@ -159,7 +164,7 @@ cdef class ForwardBackward(PathSums):
         return kept
 
     cdef int _backward(self, double* factors, Py_ssize_t length, double* counts) except -1 nogil:
-        """`sums` holds β for the states of one position at a time."""
+        """Replace the factors with marginals. `sums` holds β for one position at a time."""
         cdef int width = self.transitions.width
         cdef Py_ssize_t t, g, k, first, n_states, n_groups
         cdef double* marginals

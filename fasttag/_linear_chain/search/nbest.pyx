@@ -1,8 +1,8 @@
-"""The n best paths, from Viterbi's δ.
+"""Find the n best paths, from the scores δ that Viterbi leaves in the lattice.
 
-δ of a state plus the score from there to the end is exactly the best score of a path with that
-ending. Each path found offers, at each step back, the sources that it did not take; the best offer
-so far is the next path.
+A state's δ plus the score from there to the end is the best score of any path with that ending.
+When a path is found, each predecessor that it did not take becomes a candidate in a heap. The best
+candidate is the next path.
 """
 
 from heapq import heappop, heappush, nsmallest
@@ -17,7 +17,7 @@ from fasttag._linear_chain.search.transitions cimport Transitions
 
 
 cdef list best_paths(Lattice lattice, Py_ssize_t n):
-    """(score, labels) of at most n paths, the best first."""
+    """Return at most n paths as (score, labels), the best first."""
     cdef Py_ssize_t t, last = lattice.length - 1
     if last < 0:
         return [(0.0, [])]
@@ -27,29 +27,29 @@ cdef list best_paths(Lattice lattice, Py_ssize_t n):
     cdef const int64_t* starts = &lattice.starts[LEAD]
     cdef int state
     cdef double score, lowest = -INFINITY
-    # An offer: (−score, tie-break, position, state there, a path whose later labels it shares).
-    offers, no_labels = [], [0] * lattice.length
+    # A candidate: (−score, tie-break, position, state there, a path whose later labels it shares).
+    heap, no_labels = [], [0] * lattice.length
     for state in range(count_states(lattice, last)):
         score = lattice.deltas[lattice.state_starts[last] + state]
         if score > lowest:
-            heappush(offers, (-score, state, last, state, no_labels))
+            heappush(heap, (-score, state, last, state, no_labels))
         count_work(&lattice.work, TOKEN_WORK)
-    cdef Py_ssize_t n_offered = count_states(lattice, last)
+    cdef Py_ssize_t n_pushed = count_states(lattice, last)
     paths = []
-    while offers and len(paths) < n:
-        cost, _, position, state, ending = heappop(offers)
+    while heap and len(paths) < n:
+        cost, _, position, state, ending = heappop(heap)
         path = ending.copy()
         paths.append((-cost, path))
         for t in range(position, -1, -1):
             path[t] = lattice.labels[starts[t] + state % (starts[t + 1] - starts[t])]
             for source, loss in other_sources(lattice, t, state):
                 if -cost - loss > lowest:
-                    n_offered += 1
-                    heappush(offers, (cost + loss, n_offered, t - 1, source, path))
+                    n_pushed += 1
+                    heappush(heap, (cost + loss, n_pushed, t - 1, source, path))
             count_work(&lattice.work, 256 * TOKEN_WORK)
-            if len(offers) > 4 * n:
-                offers = nsmallest(n, offers)
-                lowest = -offers[n - 1][0]
+            if len(heap) > 4 * n:
+                heap = nsmallest(n, heap)
+                lowest = -heap[n - 1][0]
             state = lattice.sources[lattice.state_starts[t] + state]
     return paths
 
@@ -61,7 +61,7 @@ cdef int count_states(Lattice lattice, Py_ssize_t t):
 
 
 cdef list other_sources(Lattice lattice, Py_ssize_t t, int state):
-    """The states before that lead here, but for the best, each with what taking it loses."""
+    """Return each predecessor of a state except the best, with the score that it would lose."""
     if t == 0:
         return []
     cdef Transitions transitions = lattice.transitions

@@ -1,9 +1,10 @@
-"""Forward-backward for the largest tag sets, in memory that follows the weights.
+"""Forward-backward for the largest tag sets, in memory proportional to the number of weights.
 
-`forward_backward.pyx` has the formulas. It keeps a row for each class of the label before, and
-reads a whole table of transitions: with thousands of labels each takes hundreds of megabytes. Here
-the states (a, b) whose pair has no weights, which have the same future, are merged into one for
-each b, and states go through the table one at a time. That is about half as fast.
+`forward_backward.pyx` has the formulas. That version keeps a row for each class of the previous
+label, and reads a whole table of transitions: with thousands of labels, each takes hundreds of
+megabytes. Here the states (a, b) whose pair has no weights are merged into one for each b, since
+they have the same future, and states go through the table one at a time. That is about half as
+fast.
 """
 
 import numpy as np
@@ -20,25 +21,25 @@ from fasttag._linear_chain.search.forward_backward cimport MAX_DROPPED, PathSums
 from fasttag._linear_chain.search.transition_table cimport TransitionTable
 
 # States are numbered: first the merged ones, by label, and then those of each pair.
-cdef struct Kind:
+cdef struct StateKey:
     int32_t label, label_class, trigram_row
 
 cdef struct State:
     int32_t number
     double alpha, beta
-    double share  # 1 / Z
+    double inverse_z  # 1 unless the model is locally normalised
 
 
 @cython.final
 cdef class WideForwardBackward(PathSums):
-    """Scratch space: one for each thread."""
+    """The algorithm that needs only a few rows of the transition table at a time."""
 
-    cdef vector[Kind] kinds
+    cdef vector[StateKey] keys
     cdef vector[int32_t] by_class  # the numbers, with those of one class together
     cdef vector[int32_t] pair_starts  # the first number of the pairs that start with each class
     cdef vector[State] states
     cdef vector[int64_t] state_starts
-    cdef vector[double] totals, by_number, row, term, free_factors
+    cdef vector[double] totals, by_number, row, term, free_word_factors
 
     def __init__(self, factors, free_factors):
         PathSums.__init__(self, factors, free_factors)
@@ -47,21 +48,21 @@ cdef class WideForwardBackward(PathSums):
         labels_of = [[] for _ in range(transitions.n_classes)]
         for label in range(transitions.n_labels):
             labels_of[classes[label]].append(label)
-            self.kinds.push_back(Kind(label, classes[label], 0))
+            self.keys.push_back(StateKey(label, classes[label], 0))
         pairs = np.asarray(transitions.pairs)
         sizes = np.zeros(transitions.n_classes + 1, np.int64)
         for pair in np.argsort(pairs[:, 0], kind="stable").tolist():
             first, second = pairs[pair].tolist()
             sizes[first + 1] += len(labels_of[second])
             for label in labels_of[second]:
-                self.kinds.push_back(Kind(label, second, transitions.n_labels + 2 + pair))
+                self.keys.push_back(StateKey(label, second, transitions.n_labels + 2 + pair))
         self.pair_starts = (transitions.n_labels + sizes.cumsum()).tolist()
-        self.by_class = np.argsort([kind.label_class for kind in self.kinds], kind="stable")
-        self.kinds.push_back(Kind(transitions.n_labels, classes[transitions.n_labels], 0))
-        self.by_number.resize(self.kinds.size())
+        self.by_class = np.argsort([key.label_class for key in self.keys], kind="stable")
+        self.keys.push_back(StateKey(transitions.n_labels, classes[transitions.n_labels], 0))
+        self.by_number.resize(self.keys.size())
         self.row.resize(transitions.width)
         self.term.resize(transitions.width)
-        self.free_factors.resize(transitions.width)
+        self.free_word_factors.resize(transitions.width)
 
     cdef double run(
         self, double* scores, Py_ssize_t length, double floor, double* counts
@@ -70,7 +71,7 @@ cdef class WideForwardBackward(PathSums):
         cdef double log_total = 0, unit = self.transitions.unit
         cdef double* factors
         cdef Py_ssize_t t
-        self.states.assign(1, State(self.kinds.size() - 1, 1, 0, 1))
+        self.states.assign(1, State(self.keys.size() - 1, 1, 0, 1))
         self.state_starts.assign(length + 2, 1)
         self.state_starts[0] = 0
         self.totals.resize(length)
@@ -79,7 +80,7 @@ cdef class WideForwardBackward(PathSums):
             log_total += kernels.exponentiate(factors, factors, unit, width) + self.factors.shift
             if self.transitions.is_local:
                 kernels.exponentiate(
-                    self.free_factors.data(), factors + length * width, unit, width
+                    self.free_word_factors.data(), factors + length * width, unit, width
                 )
             self._step_forward(t, factors)
             if not self._keep_states(t, floor):
@@ -90,7 +91,7 @@ cdef class WideForwardBackward(PathSums):
         return log_total
 
     cdef int _step_forward(self, Py_ssize_t t, const double* factors) except -1 nogil:
-        """Leaves the α of every state of position t in `by_number`, not yet scaled."""
+        """Write the unscaled α of every state of position t to `by_number`."""
         cdef int y, number, label_class, width = self.transitions.width
         cdef int64_t i = self.state_starts[t], end = self.state_starts[t + 1]
         cdef double* row = self.row.data()
@@ -105,7 +106,9 @@ cdef class WideForwardBackward(PathSums):
             while i < end and self._class_of(i) == label_class:
                 state = &self.states[i]
                 if self.transitions.is_local:
-                    state.share = 1 / self._sum(self.free, state, self.free_factors.data())
+                    state.inverse_z = 1 / self._sum(
+                        self.free_factors, state, self.free_word_factors.data()
+                    )
                 count_work(&self.work, 16 * width)
                 product = self._product(self.factors, state)
                 kernels.mix(term, self.factors.values, &product, 1, width)
@@ -113,14 +116,14 @@ cdef class WideForwardBackward(PathSums):
                     row[y] += term[y] * factors[y]
                 i += 1
             for number in range(self.pair_starts[label_class], self.pair_starts[label_class + 1]):
-                y = self.kinds[number].label
+                y = self.keys[number].label
                 alphas[number], row[y] = row[y], 0
             for y in range(self.transitions.n_labels):
                 alphas[y] += row[y]
         return 0
 
     cdef bint _keep_states(self, Py_ssize_t t, double floor) except -1 nogil:
-        """Returns whether any state has a probability."""
+        """Store the states whose α is above the floor. Return False if no path reaches t."""
         cdef double alpha, total = 0, kept = 0
         cdef int32_t number
         for alpha in self.by_number:
@@ -140,7 +143,7 @@ cdef class WideForwardBackward(PathSums):
         return True
 
     cdef int _step_back(self, Py_ssize_t t, double* factors, bint is_last) except -1 nogil:
-        """Replaces position t's factors with its marginals, and gives the states before their β."""
+        """Replace position t's factors with its marginals, and set β for the position before."""
         cdef int64_t i, first = self.state_starts[t + 1], end = self.state_starts[t + 2]
         cdef int number, label, label_class = -1
         cdef double* onward = self.by_number.data()
@@ -156,7 +159,7 @@ cdef class WideForwardBackward(PathSums):
             state = &self.states[i]
             if is_last:  # the states that were kept share all the probability
                 state.beta = 1 / kept
-            label = self.kinds[state.number].label
+            label = self.keys[state.number].label
             factors[label] += state.alpha * state.beta
             onward[state.number] = state.beta * self.term[label] / self.totals[t]
         for i in range(self.state_starts[t], first):
@@ -166,26 +169,26 @@ cdef class WideForwardBackward(PathSums):
                 for number in range(
                     self.pair_starts[label_class], self.pair_starts[label_class + 1]
                 ):
-                    row[self.kinds[number].label] = onward[number]
+                    row[self.keys[number].label] = onward[number]
             state = &self.states[i]
-            state.beta = state.share * self._sum(self.factors, state, row)
+            state.beta = state.inverse_z * self._sum(self.factors, state, row)
         return 0
 
     cdef inline int _class_of(self, int64_t state) noexcept nogil:
-        return self.kinds[self.states[state].number].label_class
+        return self.keys[self.states[state].number].label_class
 
     cdef Product _product(self, TransitionTable table, const State* state) noexcept nogil:
-        cdef Kind kind = self.kinds[state.number]
+        cdef StateKey key = self.keys[state.number]
         return Product(
-            table.slot(self.transitions.bigram_row(kind.label)),
-            table.slot(kind.trigram_row),
-            state.alpha * state.share,
+            table.slot(self.transitions.bigram_row(key.label)),
+            table.slot(key.trigram_row),
+            state.alpha * state.inverse_z,
         )
 
     cdef double _sum(
         self, TransitionTable table, const State* state, const double* row
     ) except? -1 nogil:
-        """Σ_y row[y] · the factor of y after this state."""
+        """Return Σ_y row[y] · (the factor of the transition from this state to y)."""
         cdef Product product = self._product(table, state)
         cdef double total
         count_work(&self.work, 16 * self.transitions.width)

@@ -18,8 +18,11 @@ from fasttag._linear_chain.predict.predictor import Predictor
 def with_all_layers(
     examples: Iterable[Example], predictor: Predictor, layers: Sequence[str]
 ) -> Iterator[Example]:
-    """Each label becomes the best one that agrees with the given tags. Where the given tags are
-    new, they replace those layers of the best label."""
+    """Yield the examples with the missing layers filled in by the model.
+
+    Each token gets the best label that agrees with its given tags. If the model does not know those
+    tags, they replace the same layers of the best label.
+    """
     labels = predictor.model.labels
     columns = [labels.column(layer) for layer in layers]
     known, decoder = set(labels.tags(layers)), predictor.new_decoder()
@@ -34,14 +37,17 @@ def with_all_layers(
         decoder.hold(batch, index).constrain(*masks)
         best = decoder.best_labels(labels.labels).to_list()
         merged = (
-            dict(enumerate(label)) | dict(zip(columns, own, strict=True))
-            for label, own in zip(best, given, strict=True)
+            dict(enumerate(label)) | dict(zip(columns, given_tags, strict=True))
+            for label, given_tags in zip(best, given, strict=True)
         )
         yield tokens, [tuple(label.values()) for label in merged]
 
 
 def given_layers(labels: LabelSet, layer: Layer, sample: list[Any]) -> tuple[str, ...]:
-    """The layers of new data. Unnamed, tuples are all of them and bare tags are the first."""
+    """Return the layers that new data has.
+
+    Unless `layer` names them, tuples mean every layer, and bare tags mean the first.
+    """
     if layer is not None:
         return layer_names(layer)
     if not sample or isinstance(sample[0], tuple | list | np.ndarray):

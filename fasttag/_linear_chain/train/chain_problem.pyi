@@ -13,7 +13,7 @@ class ChainProblem(Problem):
         dropout: float,
         beam: float,
         limit: int,
-        most_rescued: float,
+        max_rescue_rate: float,
         history_rate: float,
         seed: int,
         known_rate: float,

@@ -1,9 +1,10 @@
-"""Tagging as a problem for the perceptron: the argmax is Viterbi.
+"""Tagging as a problem for the perceptron, with Viterbi as the argmax.
 
-The search sees the labels whose word scores are near the best, and the right one. Where the word
-scores are weak, that would teach the history to choose any rare label that it is shown, since it is
-shown one only when it is right: weights that the exact search turns into nonsense. So whenever the
-history often wins with a label from outside the beam, the beam widens.
+The search sees only the gold label and the labels within a beam of the best word score. A label
+from outside the beam is therefore always gold. If word scores are weak, the tag history would learn
+to choose any rare label that it sees, and those weights would mislead a search without pruning. So
+training counts the rescued tokens, where a label from outside the beam wins, and widens the beam
+when they are common.
 """
 
 import numpy as np
@@ -30,7 +31,7 @@ cdef enum:
 
 @cython.final
 cdef class LiveTable(TransitionTable):
-    """Transitions from weights that keep changing: only what the search will read is written."""
+    """A transition table over weights that keep changing. It computes each row on demand."""
 
     cdef PagedWeights weights
     cdef int32_t first_row
@@ -53,10 +54,10 @@ cdef class LiveTable(TransitionTable):
                 row = self.first_row + self.weights.tree.parts[k]
                 self.weights.add_scores(row, labels, n_labels, scores)
         else:
-            self.weights.add_scores(self.pair_weights(row), labels, n_labels, scores)
+            self.weights.add_scores(self.pair_weight_row(row), labels, n_labels, scores)
         return slot
 
-    cdef inline int32_t pair_weights(self, int32_t trigram_row) noexcept nogil:
+    cdef inline int32_t pair_weight_row(self, int32_t trigram_row) noexcept nogil:
         return self.first_row + self.weights.tree.n_parts + self.transitions.pair_of(trigram_row)
 
 
@@ -70,15 +71,15 @@ cdef class ChainProblem(Problem):
     cdef Transitions transitions
     cdef LiveTable table
     cdef Lattice lattice
-    cdef double margin, beam, boost
+    cdef double margin, beam, dropout_scale
     cdef int limit
     cdef uint64_t random_state, drop_below
-    # The beam and the limit are multiplied by `widening`, which follows the last tokens' counts.
+    # The beam and the limit are multiplied by `widening`, which `_adjust_beam` sets.
     cdef readonly double widening
-    cdef double most_rescued, history_rate
+    cdef double max_rescue_rate, history_rate
     cdef int64_t n_searched, n_rescued
     cdef vector[uint8_t] is_outside
-    # A weight moves at this rate if the model that training starts from knows its row and its part.
+    # Updates are scaled by this where the starting model has weights for both the row and the part.
     cdef double known_rate
     cdef const uint8_t[::1] is_known_row, is_known_part
     # The sentence's features that dropout has left.
@@ -87,7 +88,7 @@ cdef class ChainProblem(Problem):
     cdef vector[double] kept_values, part_scores, nodes
 
     def __init__(
-        self, data, *, margin, dropout, beam, limit, most_rescued, history_rate, seed, known_rate
+        self, data, *, margin, dropout, beam, limit, max_rescue_rate, history_rate, seed, known_rate
     ):
         self.n_examples = len(data.sentence_starts) - 1
         self.features = data.feature_sets
@@ -99,9 +100,9 @@ cdef class ChainProblem(Problem):
         self.table = LiveTable(self.transitions, self.weights, len(data.features))
         self.lattice = Lattice(self.table)
         self.margin, self.beam, self.limit, self.widening = margin, beam, limit, 1
-        self.most_rescued, self.history_rate = most_rescued, history_rate
+        self.max_rescue_rate, self.history_rate = max_rescue_rate, history_rate
         self.drop_below = round(dropout * 256)
-        self.boost = 256.0 / (256 - self.drop_below)
+        self.dropout_scale = 256.0 / (256 - self.drop_below)
         self.random_state = seed
         self.part_scores.resize(self.weights.n_pages * self.weights.page_size)
         self.nodes.resize(self.tree.inner.size())
@@ -127,10 +128,10 @@ cdef class ChainProblem(Problem):
         cdef int limit = <int>(self.limit * self.widening)
         self.is_outside.resize(length)
         for t in range(min(length, 2)):
-            self._expect_token(t)
+            self._prefetch_token(t)
         for t in range(length):
             if t + 2 < length:
-                self._expect_token(t + 2)
+                self._prefetch_token(t + 2)
             self._score_token(t, gold[t], scores + t * self.transitions.width)
             if uses_history:
                 self.lattice.choose(t, beam, limit)
@@ -156,6 +157,7 @@ cdef class ChainProblem(Problem):
         return last_wrong >= 0
 
     cdef int _drop_features(self, Py_ssize_t first, Py_ssize_t length) except -1 nogil:
+        """Apply dropout to a sentence's features, and store those that remain."""
         cdef const int64_t* starts = &self.features._starts[first]
         cdef Py_ssize_t size = starts[length] - starts[0] + 1
         if <Py_ssize_t>self.kept_rows.size() < size:
@@ -189,7 +191,7 @@ cdef class ChainProblem(Problem):
             lists[k] = page_lists[rows[k]]
         return 0
 
-    cdef inline void _expect_token(self, Py_ssize_t t) noexcept nogil:
+    cdef inline void _prefetch_token(self, Py_ssize_t t) noexcept nogil:
         cdef const double* weights = self.weights.learner.weights.data()
         cdef const int32_t* lists = self.kept_lists.data()
         cdef Py_ssize_t k, size = self.weights.page_size
@@ -203,7 +205,7 @@ cdef class ChainProblem(Problem):
             prefetch(weights + lists[k] * size + size - 1)
 
     cdef void _score_token(self, Py_ssize_t t, int32_t gold, double* scores) noexcept nogil:
-        """The gold label's parts each lose the margin, so gold must win by that much."""
+        """Score every label at token t. Each part of the gold label is lowered by the margin."""
         cdef Py_ssize_t start = self.kept_starts[t]
         cdef int k, page, n = self.kept_starts[t + 1] - start
         cdef const int32_t* lists = &self.kept_lists[start]
@@ -219,13 +221,13 @@ cdef class ChainProblem(Problem):
                     self.kept_pages[k] = self.weights.pages[lists[k] + page]
             dot_rows(pages, self.weights.learner.weights.data(), size, parts + page * size)
         for k in range(self.tree.n_parts):
-            parts[k] *= self.boost
+            parts[k] *= self.dropout_scale
         for k in range(self.tree.part_starts[gold], self.tree.part_starts[gold + 1]):
             parts[self.tree.parts[k]] -= self.margin
         score_labels(self.tree, parts, self.nodes.data(), scores)
 
     cdef bint _keep_gold(self, Py_ssize_t t, int32_t gold) noexcept nogil:
-        """Returns whether it had to be added."""
+        """Add the gold label to the lattice if it was pruned, and return True if so."""
         cdef int64_t i, end = self.lattice.starts[LEAD + t + 1]
         for i in range(self.lattice.starts[LEAD + t], end):
             if self.lattice.labels[i] == gold:
@@ -238,12 +240,13 @@ cdef class ChainProblem(Problem):
     cdef void _adjust_beam(
         self, const int32_t* path, const int32_t* gold, Py_ssize_t length
     ) noexcept nogil:
+        """Widen the beam if many recent tokens were rescued, or else let it narrow slowly."""
         cdef Py_ssize_t t
         for t in range(length):
             self.n_rescued += self.is_outside[t] & (path[t] == gold[t])
         self.n_searched += length
         if self.n_searched >= TOKENS_BETWEEN_ADJUSTMENTS:
-            if self.n_rescued > self.most_rescued * self.n_searched:
+            if self.n_rescued > self.max_rescue_rate * self.n_searched:
                 self.widening = min(self.widening * 1.2, MAX_WIDENING)
             else:
                 self.widening = max(1, self.widening / 1.01)
@@ -257,7 +260,7 @@ cdef class ChainProblem(Problem):
     cdef int _add_word_features(
         self, Py_ssize_t t, int32_t label, int32_t other, double sign, Update update
     ) except -1 nogil:
-        """The parts that the other label also has would cancel, so they are left out."""
+        """Update the parts of `label` that `other` lacks. Shared parts would only cancel."""
         cdef int64_t i
         cdef int k, part
         cdef double value
@@ -282,7 +285,7 @@ cdef class ChainProblem(Problem):
             for j in range(starts[path[t - 1]], starts[path[t - 1] + 1]):
                 self._add(self.table.first_row + self.tree.parts[j], part, sign, update)
             if row:
-                self._add(self.table.pair_weights(row), part, sign, update)
+                self._add(self.table.pair_weight_row(row), part, sign, update)
         return 0
 
 

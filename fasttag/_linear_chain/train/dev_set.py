@@ -24,7 +24,7 @@ CALIBRATION_MARGINALS = 4_000_000
 
 
 class DevSet:
-    """`annotate` adds the earlier layers that the model reads."""
+    """Held-out examples. `annotate` adds to a batch the earlier layers that the model reads."""
 
     def __init__(
         self,
@@ -39,10 +39,10 @@ class DevSet:
         self.gold = labels.column()
         if not len(self.gold.ids):
             raise ValueError("the sentences to score have no tokens")
-        self._words: Batch | None = None
+        self._batch: Batch | None = None
 
     def score(self, predictor: Predictor) -> float:
-        """The F1 of spans in the first layer that has span tags, or failing that, accuracy."""
+        """Return span F1 in the first layer that has span tags, or accuracy if none has."""
         batch, labels = self._batch_for(predictor.model), predictor.model.labels
         ids = predictor.label_ids(batch)
         for i, layer in enumerate(self.layers):
@@ -52,9 +52,9 @@ class DevSet:
         return float(self.gold.equals(Column(ids, labels.tags(self.layers))).mean())
 
     def calibrated(self, model: ChainModel) -> ChainModel:
-        """The model at the temperature where its mean confidence is its accuracy.
+        """Return the model at the temperature where its mean confidence equals its accuracy.
 
-        The logarithms of the temperature and of the expected errors lie near a line, so a few
+        The logarithm of the expected errors is nearly linear in that of the temperature, so a few
         steps of the secant method find it.
         """
         n_tokens = min(CALIBRATION_TOKENS, CALIBRATION_MARGINALS / len(model.labels))
@@ -63,30 +63,30 @@ class DevSet:
         sample = DevSet(examples, self.layers, self.annotate)
         tags, groups = model.labels.groups(self.layers)
 
-        def at(log_factor: float) -> ChainModel:
+        def rescaled(log_factor: float) -> ChainModel:
             temperature = model.decoding.temperature * math.exp(log_factor)
             return replace(model, decoding=replace(model.decoding, temperature=temperature))
 
-        def excess(log_factor: float) -> float:
-            decoder = Predictor(at(log_factor)).new_decoder().hold(sample._batch_for(model))
+        def log_error_ratio(log_factor: float) -> float:
+            decoder = Predictor(rescaled(log_factor)).new_decoder().hold(sample._batch_for(model))
             ids, confidence = decoder.confidences(groups)
             n_errors = np.count_nonzero(~sample.gold.equals(Column(groups[ids], tags)))
             # Half an error each keeps the logarithm finite on a small, easy set.
             return math.log(((1 - confidence).sum() + 0.5) / (n_errors + 0.5))
 
-        log_factor, slope, error = 0.0, 1.5, excess(0.0)
+        log_factor, slope, error = 0.0, 1.5, log_error_ratio(0.0)
         for _ in range(8):
             step = min(max(-error / slope, -1), 1)
             log_factor += step
             if abs(error) < 0.05:
                 break
-            last_error, error = error, excess(log_factor)
+            last_error, error = error, log_error_ratio(log_factor)
             slope = max((error - last_error) / step, 0.25)
-        return at(log_factor)
+        return rescaled(log_factor)
 
     def _batch_for(self, model: ChainModel) -> Batch:
-        """Own features are read again for each model, as their numbers are the model's."""
-        if self._words is None or isinstance(model.features, OwnFeatures):
-            self._words = model.features.new_batch().read(tokens for tokens, _ in self.examples)
-            self.annotate(self._words)
-        return self._words
+        """Return the tokens as a batch. Features are read anew, as each model numbers them."""
+        if self._batch is None or isinstance(model.features, OwnFeatures):
+            self._batch = model.features.new_batch().read(tokens for tokens, _ in self.examples)
+            self.annotate(self._batch)
+        return self._batch

@@ -16,7 +16,7 @@ from fasttag._linear_chain.train.rounding import round_weights
 from fasttag._linear_chain.train.training_data import StartingPoint, TaggedText, TrainingData, index
 
 Progress = Callable[[int, int, float | None], None]
-"""Is told the passes made, the most there will be, and the dev set's score."""
+"""A callback that takes the passes made, the most passes, and the dev set's score or None."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,18 +27,18 @@ class Learned:
     decoding: Decoding
 
 
-Judge = Callable[[Learned], float]
+DevScore = Callable[[Learned], float]
 
 
 class Learner(Protocol):
     @property
     def gives_probabilities(self) -> bool:
-        """Whether its scores are calibrated as they are."""
+        """True if the learner's scores need no calibration to give probabilities."""
 
     def learn(
-        self, data: TrainingData, judge: Judge | None, on_progress: Progress
+        self, data: TrainingData, dev_score: DevScore | None, on_progress: Progress
     ) -> tuple[Learned, dict[str, Any]]:
-        """Returns what a tagger reports of its training too."""
+        """Return the weights, and the tagger's public attributes, such as `n_iter_`."""
 
 
 def fit(
@@ -51,7 +51,7 @@ def fit(
     forbidden_transitions: Any = None,
     on_progress: Progress | None = None,
 ) -> tuple[ChainModel, TrainingLog]:
-    """`text` is what `training_data.read` gave."""
+    """Train a model on a text from `training_data.read`, and return it with its log."""
     data = index(text, start)
     forbidden = forbidden_mask(data.history.labels, forbidden_transitions)  # fails before the work
 
@@ -61,11 +61,12 @@ def fit(
         )
         return ChainModel(features, data.history, weights, scale, learned.decoding)
 
-    def judge(learned: Learned) -> float:
+    def dev_score(learned: Learned) -> float:
         assert dev is not None
         return dev.score(Predictor(rounded(learned), forbidden=forbidden))
 
-    learned, results = learner.learn(data, judge if dev else None, on_progress or (lambda *_: None))
+    on_progress = on_progress or (lambda *_: None)
+    learned, results = learner.learn(data, dev_score if dev else None, on_progress)
     model = rounded(learned)
     if max_features is not None:
         model = replace(model, features=model.features.without_unused_values())
@@ -73,5 +74,5 @@ def fit(
         model = dev.calibrated(model)
 
     is_calibrated = learner.gives_probabilities or dev is not None
-    record = TrainingLog(len(text.batch), text.batch.n_tokens, 0, is_calibrated, results)
-    return model, record if start.record is None else start.record.followed_by(record)
+    log = TrainingLog(len(text.batch), text.batch.n_tokens, 0, is_calibrated, results)
+    return model, log if start.training_log is None else start.training_log.followed_by(log)

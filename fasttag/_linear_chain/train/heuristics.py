@@ -1,6 +1,7 @@
 """The perceptron's rules of thumb. Each was set on the dev sets of several treebanks.
 
-Scores are measured in steps: one update moves a token's score by about one.
+A step is how far one update moves a token's score. A gap is how far training typically puts the
+right label ahead of the next.
 """
 
 from __future__ import annotations
@@ -16,39 +17,39 @@ from fasttag._linear_chain.train.training_data import TrainingData
 TAGS_TO_SEE = 3_000_000
 MIN_PASSES, MAX_PASSES = 15, 40
 
-# In gaps. Few labels pass the narrow beam, which is safe only where the word scores stand alone.
+# Beams, in gaps. The narrow beam is safe only where word scores work without the history.
 TRAINING_BEAM, NARROW_BEAM, WIDE_BEAM = 1.5, 1.45, 5.0
 TRAINING_CANDIDATES = 6
 UNCALIBRATED_TEMPERATURE = 1 / 3
 
-# With so many features for a token, as the default templates give, they outweigh the history.
+# With this many features for a token, as the default templates give, words outweigh the history.
 STRONG_STEP = 30
 
 
 def step_size(data: TrainingData) -> float:
-    """‖f‖² of the average token."""
+    """Return the mean of ‖f‖² over the tokens."""
     sets = data.feature_sets
     squares = len(sets.indices) if sets.values is None else np.square(sets.values).sum()
     return float(squares) / len(sets) or 1.0
 
 
 def typical_gap(data: TrainingData, step: float, margin: float) -> float:
-    """How far training pushes the right label ahead of the next."""
+    """Estimate how far training puts the right label ahead of the next."""
     return step * math.sqrt(_count_parts(data) / len(data.gold)) * max(1, margin)
 
 
 def words_stand_alone(data: TrainingData, dropout: float) -> bool:
-    """Whether dropout hides the history often enough for word scores to learn to do without."""
+    """True if dropout hides the history so often that word scores learn to work without it."""
     return dropout >= 0.1 and isinstance(data.features, TemplateFeatures)
 
 
 def history_rate(step: float) -> float:
-    """The history has a few features whatever the templates, so beside few it learns slowly."""
+    """Return the history's learning rate, which is lower where tokens have few features."""
     return math.sqrt(min(1, step / STRONG_STEP))
 
 
-def most_rescued(step: float) -> float:
-    """The share of tokens that the history may win from outside the beam before the beam widens."""
+def max_rescue_rate(step: float) -> float:
+    """Return the share of tokens that may be won from outside the beam before it widens."""
     return 0.002 * max(1, step / 8) ** 2 if step < STRONG_STEP else math.inf
 
 
@@ -57,22 +58,26 @@ def default_passes(data: TrainingData) -> int:
 
 
 def smallest_useful_weight(data: TrainingData, step: float) -> float:
-    """On a large corpus, weights of at most one update are half of the model and change next to
-    nothing. On a small one, or with few templates, they are all that it knows."""
+    """Return the size at or below which weights are dropped.
+
+    On a large corpus, weights of at most one update are half of the model and change next to
+    nothing. On a small one, or with few templates, they are all that the model knows.
+    """
     return min(1, len(data.gold) / 100_000) * min(1, step / 40)
 
 
 def known_rate(data: TrainingData) -> float:
-    """The size of a step for weights that earlier tokens have set, which whole steps would undo.
+    """Return the learning rate for weights that earlier training has set.
 
-    It is the new tokens' share. The noise of n steps grows as √n, so a few tokens can afford more,
-    and need it to be learned at all. That n counts every token since `fit`, in however many calls.
+    Full updates would undo that training, so the rate is the new tokens' share of all tokens. It is
+    at least 2/√n, where n counts every token since `fit`: a few tokens need a higher rate to be
+    learned at all, and the noise of n updates grows only as √n.
     """
-    n_new, earlier = len(data.gold), data.earlier
-    if earlier is None:
+    n_new, log = len(data.gold), data.training_log
+    if log is None:
         return 1
-    share = n_new / (n_new + earlier.n_tokens)
-    return min(1, max(share, 2 / math.sqrt(n_new + earlier.n_later_tokens)))
+    share = n_new / (n_new + log.n_tokens)
+    return min(1, max(share, 2 / math.sqrt(n_new + log.n_later_tokens)))
 
 
 def _count_parts(data: TrainingData) -> int:

@@ -1,4 +1,4 @@
-"""A tagger's weights by maximising the penalised likelihood of the tags."""
+"""Learn a tagger's weights by maximising the penalised likelihood of the tags."""
 
 from __future__ import annotations
 
@@ -10,19 +10,21 @@ from fasttag._learning.lbfgs import lbfgs
 from fasttag._learning.objective import Objective
 from fasttag._linear_chain.features.own_features import OwnFeatures
 from fasttag._linear_chain.model.chain_model import Decoding
-from fasttag._linear_chain.train.fit import Judge, Learned, Progress
+from fasttag._linear_chain.train.fit import DevScore, Learned, Progress
 from fasttag._linear_chain.train.heuristics import step_size
 from fasttag._linear_chain.train.likelihoods import LocalLikelihood, SequenceLikelihood
 from fasttag._linear_chain.train.support import choose_weights
 from fasttag._linear_chain.train.training_data import TrainingData
 
-# In nats. Users' own features cost more to read than any search, so their beam is far wider.
+# Beams, in nats. Users' own features cost more to read than any search, so their beam is far wider.
 LOCAL_BEAM, SEQUENCE_BEAM, OWN_FEATURES_BEAM = 5.0, 9.0, 30.0
 FEW_FEATURES, MAX_WIDENING = 16, 6
 
 
 @dataclass(frozen=True, kw_only=True)
 class LikelihoodLearner:
+    """Trains the log-linear tagger if `is_local`, and otherwise the CRF."""
+
     is_local: bool
     max_iter: int
     l2: float
@@ -36,7 +38,7 @@ class LikelihoodLearner:
     gives_probabilities = True
 
     def learn(
-        self, data: TrainingData, judge: Judge | None, on_progress: Progress
+        self, data: TrainingData, dev_score: DevScore | None, on_progress: Progress
     ) -> tuple[Learned, dict[str, Any]]:
         start, squares = choose_weights(
             data,
@@ -46,7 +48,7 @@ class LikelihoodLearner:
         )
         likelihood = (LocalLikelihood if self.is_local else SequenceLikelihood)(data, start)
         centre = start.values if len(data.start) else None
-        l2 = self.l2 * _stiffness(data)
+        l2 = self.l2 * _l2_factor(data)
         optimum = lbfgs(
             Objective(likelihood, l2, centre=centre, n_threads=self.n_threads),
             start.values,
@@ -65,7 +67,7 @@ class LikelihoodLearner:
         learned = Learned(start.with_values(optimum.weights), decoding)
 
         n_iter = len(optimum.history)
-        dev_scores = [] if judge is None else [judge(learned)]
+        dev_scores = [] if dev_score is None else [dev_score(learned)]
         if dev_scores:
             on_progress(n_iter, self.max_iter, dev_scores[0])
         if n_iter == self.max_iter and not optimum.converged:
@@ -85,8 +87,11 @@ class LikelihoodLearner:
         }
 
 
-def _stiffness(data: TrainingData) -> float:
-    """The penalty pulls towards the weights that training starts from. Of many small lessons in a
-    row, each would undo the last: so the k-th is held √k times as hard, as a step size falls."""
-    n_later = 0 if data.earlier is None else data.earlier.n_later_tokens
+def _l2_factor(data: TrainingData) -> float:
+    """Return the factor on the penalty, which pulls towards the starting weights.
+
+    In a series of small calls to `partial_fit`, each would undo the last. So the k-th has √k times
+    the penalty, which acts like a falling learning rate.
+    """
+    n_later = 0 if data.training_log is None else data.training_log.n_later_tokens
     return (1 + n_later / len(data.gold)) ** 0.5

@@ -24,7 +24,10 @@ from fasttag._linear_chain.search.transitions cimport Transitions
 
 
 cdef class ChainLikelihood(Likelihood):
-    """`support` lists the weights that exist. Counts are expected − empirical, until the end."""
+    """The base of the taggers' likelihoods. `support` lists the weights that exist.
+
+    Counts are gathered as expected − empirical, and `to_gradient` negates them.
+    """
 
     cdef const int64_t[::1] sentence_starts
     cdef const int32_t[::1] gold
@@ -96,7 +99,7 @@ cdef class ChainLikelihood(Likelihood):
     cdef inline void count_token(
         self, int64_t token, double* residuals, double* counts, double* scratch
     ) noexcept nogil:
-        """`residuals` is p(label) − [label is gold]."""
+        """Add a token's counts, given `residuals`, which is p(label) − [label is gold]."""
         cdef FeatureSet z = self.dense.at(token)
         cdef const int32_t* parts = &self.sparse_parts[0]
         cdef Py_ssize_t k, entry
@@ -111,7 +114,7 @@ cdef class ChainLikelihood(Likelihood):
             counts[entry] += residuals[parts[entry]] * (z.values[k] if z.values else 1)
 
     cdef inline void gold_history(self, int64_t token, int64_t first, int32_t* rows) noexcept nogil:
-        """The two rows of the transition table that the gold labels before a token select."""
+        """Write the two rows of the transition table that the previous gold labels select."""
         cdef int32_t start = self.tree.n_labels
         cdef int32_t previous = self.gold[token - 1] if token > first else start
         rows[0] = self.transitions.bigram_row(previous)
@@ -122,7 +125,7 @@ cdef class ChainLikelihood(Likelihood):
 
 @cython.final
 cdef class LocalLikelihood(ChainLikelihood):
-    """Σₜ log p(tag t | sentence, t, the gold tags before)."""
+    """The log-linear tagger's likelihood: Σₜ log p(tag t | sentence, t, earlier gold tags)."""
 
     cdef double add_counts(
         self, Py_ssize_t start, Py_ssize_t stop, double* counts
@@ -164,7 +167,7 @@ cdef class LocalLikelihood(ChainLikelihood):
 
 @cython.final
 cdef class SequenceLikelihood(ChainLikelihood):
-    """log p(all the tags | sentence): the gold path's score − log Σ over paths."""
+    """The CRF's likelihood: log p(tags | sentence) = gold path's score − log Σ over paths."""
 
     cdef TransitionTable factors
 
@@ -202,7 +205,7 @@ cdef class SequenceLikelihood(ChainLikelihood):
                         value += self.table.values[<int64_t>rows[k] * width + gold]
                         table_counts[<int64_t>rows[k] * width + gold] -= 1
                 log_total = forward_backward.run(scores.data(), length, 0, table_counts)
-                if log_total == -INFINITY:  # the weights are out of range, and no optimum
+                if log_total == -INFINITY:  # these weights overflow, so reject the step
                     return -INFINITY
                 value -= log_total
                 for t in range(length):
@@ -212,7 +215,7 @@ cdef class SequenceLikelihood(ChainLikelihood):
 
 
 cdef FeatureSets expanded(FeatureSets sets, sizes):
-    """Replace each feature with `sizes[feature]` consecutive indices of its own."""
+    """Replace each feature with a run of `sizes[feature]` consecutive indices."""
     cdef const int64_t[::1] bounds = np.append(0, np.cumsum(sizes, dtype=np.int64))
     cdef vector[int32_t] indices
     cdef vector[double] values

@@ -14,7 +14,7 @@ cdef class PagedWeights:
     cdef readonly Perceptron learner
     cdef LabelTree tree
     cdef int page_size, n_pages
-    # Row r's pages are listed in `pages` from page_lists[r] on. List 0 is of page 0 alone.
+    # Row r's pages are listed in `pages` from page_lists[r] on. List 0 holds only page 0.
     cdef int32_t[::1] page_lists
     cdef vector[int32_t] pages
 

@@ -1,8 +1,8 @@
-"""A tagger's weights while the perceptron learns them, in memory that follows its mistakes.
+"""A tagger's weights while the perceptron learns them, allocated only where it updates.
 
-A row of weights is cut into pages of parts, and a page gets its place among the learner's weights
-when it is first updated. Until then it is page 0, all zeros. Most features are never updated, and
-with a large tag set most pages are not.
+A row of weights is cut into pages of parts, and a page is allocated among the learner's weights
+when it is first updated. Until then it points to page 0, which is all zeros. Most features are
+never updated, and with a large tag set most pages are not.
 """
 
 import numpy as np
@@ -41,7 +41,7 @@ cdef class PagedWeights:
                 self.learner.weights[index] = values[entry]
 
     def averaged(self, double floor=0):
-        """The averaged weights whose size is above the floor."""
+        """Return the averaged weights whose absolute value is above the floor."""
         cdef vector[Py_ssize_t] page_starts = vector[Py_ssize_t](1)
         cdef vector[Kept] kept
         cdef Py_ssize_t index, page, n = 0
@@ -70,7 +70,7 @@ cdef class PagedWeights:
         return WeightMatrix(np.asarray(starts), np.asarray(parts[:n]), np.asarray(values[:n]))
 
     cdef int32_t place(self, int32_t row, int part) except -1 nogil:
-        """The index of a weight, making room for it if it has none."""
+        """Return a weight's index in the learner, allocating its page if necessary."""
         if self.page_lists[row] == 0:
             self.page_lists[row] = self.pages.size()
             self.pages.resize(self.pages.size() + self.n_pages)
@@ -83,7 +83,7 @@ cdef class PagedWeights:
     cdef void add_scores(
         self, int32_t row, const int32_t* labels, int n_labels, double* scores
     ) noexcept nogil:
-        """To `scores[label]` of each of these labels, add the row's weights for its parts."""
+        """For each of these labels, add the row's weights for its parts to `scores[label]`."""
         cdef const int32_t* pages = &self.pages[self.page_lists[row]]
         cdef const double* weights = self.learner.weights.data()
         cdef int i, k, part, page

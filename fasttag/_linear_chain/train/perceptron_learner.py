@@ -1,4 +1,4 @@
-"""A tagger's weights by the averaged structured perceptron (Collins 2002)."""
+"""Learn a tagger's weights by the averaged structured perceptron (Collins 2002)."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from fasttag._learning.passes import run_passes
 from fasttag._linear_chain.model.chain_model import Decoding
 from fasttag._linear_chain.train import heuristics
 from fasttag._linear_chain.train.chain_problem import ChainProblem
-from fasttag._linear_chain.train.fit import Judge, Learned, Progress
+from fasttag._linear_chain.train.fit import DevScore, Learned, Progress
 from fasttag._linear_chain.train.training_data import TrainingData
 
 
@@ -29,15 +29,17 @@ class PerceptronLearner:
     gives_probabilities = False
 
     def learn(
-        self, data: TrainingData, judge: Judge | None, on_progress: Progress
+        self, data: TrainingData, dev_score: DevScore | None, on_progress: Progress
     ) -> tuple[Learned, dict[str, Any]]:
         step = heuristics.step_size(data)
         gap = heuristics.typical_gap(data, step, self.margin)
         stands_alone = heuristics.words_stand_alone(data, self.dropout)
         beam = gap * (heuristics.NARROW_BEAM if stands_alone else heuristics.WIDE_BEAM)
-        floor = heuristics.smallest_useful_weight(data, step) * (self.pruning and stands_alone)
+        floor = (
+            heuristics.smallest_useful_weight(data, step) if self.pruning and stands_alone else 0
+        )
         max_iter = self.max_iter or heuristics.default_passes(data)
-        before = data.decoding or Decoding(False, beam, gap * heuristics.UNCALIBRATED_TEMPERATURE)
+        start = data.decoding or Decoding(False, beam, gap * heuristics.UNCALIBRATED_TEMPERATURE)
 
         rng = np.random.default_rng(self.random_state)
         problem = ChainProblem(
@@ -46,15 +48,15 @@ class PerceptronLearner:
             dropout=self.dropout,
             beam=max(beam, gap * heuristics.TRAINING_BEAM) if self.pruning else math.inf,
             limit=heuristics.TRAINING_CANDIDATES if self.pruning else len(data.history.labels),
-            most_rescued=heuristics.most_rescued(step),
+            max_rescue_rate=heuristics.max_rescue_rate(step),
             history_rate=heuristics.history_rate(step) if self.pruning else 1,
             seed=int(rng.integers(2**63)),
             known_rate=heuristics.known_rate(data),
         )
 
         def snapshot() -> Learned:
-            widening = max(problem.widening, before.widening)
-            decoding = Decoding(False, beam, before.temperature, widening)
+            widening = max(problem.widening, start.widening)
+            decoding = Decoding(False, beam, start.temperature, widening)
             return Learned(problem.weights.averaged(floor), decoding)
 
         passes = run_passes(
@@ -63,7 +65,7 @@ class PerceptronLearner:
             snapshot,
             max_iter=max_iter,
             rng=rng if self.shuffle else None,
-            dev_score=judge,
+            dev_score=dev_score,
             patience=self.patience,
             stop_when_clean=not self.dropout,
             on_pass=lambda n_passes, score: on_progress(n_passes, max_iter, score),
@@ -71,6 +73,6 @@ class PerceptronLearner:
         return passes.model, {
             "mistakes_": passes.mistakes,
             "dev_scores_": passes.dev_scores,
-            "converged_": passes.converged,
+            "converged_": passes.mistakes[-1] == 0,
             "n_iter_": len(passes.mistakes),
         }

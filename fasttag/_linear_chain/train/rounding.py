@@ -16,11 +16,10 @@ MAX_OWN_WEIGHT = 2**30
 def round_weights(
     features: Features, labels: LabelSet, weights: WeightMatrix, max_features: int | None
 ) -> tuple[Features, WeightMatrix, float]:
-    """Integer weights and their unit. Features with no weight left are dropped.
+    """Return the features that keep a weight, the integer weights, and the value of their unit.
 
     With `max_features` the model is meant to be small, so templates' weights take one byte each.
     """
-    one_byte = max_features is not None
     if max_features is not None:
         weights = strongest(weights, max_features)
     largest = float(np.abs(weights.values).max(initial=0))
@@ -28,12 +27,13 @@ def round_weights(
         raise ValueError("the weights overflowed: scale the feature values down")
     scale = largest / MAX_OWN_WEIGHT
     if isinstance(features, TemplateFeatures):
-        # Tagging is quickest where a whole label's score fits, which is worth a few bits.
+        # Tagging is quickest where a whole label's score fits in 16 bits, so give up precision.
         n_summed = labels.depth if labels.depth <= (12 if len(labels) <= 128 else 3) else 1
         # Rounding may add a half for each template.
         room = MAX_WORD_SCORE // n_summed - len(features.templates)
         scale = max(weights.largest_sum(features.starts) / room, largest / MAX_WORD_SCORE)
-        scale = max(scale, largest / 127) if one_byte else scale
+        if max_features is not None:
+            scale = max(scale, largest / 127)
     scale = max(scale, 1e-30)
     values = np.rint(weights.values * (1 / scale)).astype(np.int32)
     weights = weights.with_values(values).select(values != 0)
@@ -46,7 +46,7 @@ def round_weights(
 
 
 def strongest(weights: WeightMatrix, n: int) -> WeightMatrix:
-    """The n largest weights. Favouring those of common features measured worse."""
+    """Return the n largest weights. Favouring those of common features measured worse."""
     if len(weights) <= n:
         return weights
     is_kept = np.zeros(len(weights), bool)

@@ -1,4 +1,4 @@
-"""Which weights a log-linear tagger has: by default, the pairs seen in training."""
+"""Choose which weights a log-linear tagger has: by default, the pairs seen in training."""
 
 from __future__ import annotations
 
@@ -15,8 +15,11 @@ from fasttag._linear_chain.train.training_data import TrainingData
 def choose_weights(
     data: TrainingData, *, all_features: bool, all_transitions: bool, min_count: float
 ) -> tuple[WeightMatrix, NDArray[np.float64]]:
-    """The weights at their starting values, and for each the sum of its squared feature values
-    over the gold labels."""
+    """Return the chosen weights at their starting values, and a curvature estimate for each.
+
+    The estimate is the sum of the feature's squared values, over the tokens whose gold label has
+    the weight's part.
+    """
     n_features, n_parts = len(data.features), len(data.history.labels.parts)
     sets = data.feature_sets
     gold_parts = _indicators(data.history.labels.parts_of, n_parts)[data.gold]
@@ -45,9 +48,8 @@ def choose_weights(
     def at_chosen(matrix: sparse.csr_array) -> NDArray[np.float64]:
         entries = matrix.multiply(chosen).tocoo()
         values = np.zeros(len(keys))
-        values[keys.searchsorted(entries.row.astype(np.int64) * n_parts + entries.col)] = (
-            entries.data
-        )
+        places = keys.searchsorted(entries.row.astype(np.int64) * n_parts + entries.col)
+        values[places] = entries.data
         return values
 
     return WeightMatrix.from_entries(rows, parts, at_chosen(start), data.n_rows), at_chosen(squares)
@@ -62,7 +64,7 @@ def _indicators(lists: list[list[int]], n_columns: int) -> sparse.csr_array:
 
 
 def _gold_history(data: TrainingData, gold_parts: sparse.csr_array) -> sparse.csr_array:
-    """For each token, the history's rows that the gold labels before it select."""
+    """Return a matrix that marks, for each token, the history rows that gold labels select."""
     n_tokens, history = len(data.gold), data.history
     lengths = np.diff(data.sentence_starts)
     positions = np.arange(n_tokens) - data.sentence_starts[:-1].repeat(lengths)
@@ -71,12 +73,12 @@ def _gold_history(data: TrainingData, gold_parts: sparse.csr_array) -> sparse.cs
         ones = np.ones(len(tokens), np.float32)
         return sparse.csr_array((ones, (tokens, columns)), (n_tokens, n_columns))
 
-    seconds = np.flatnonzero(positions > 0)
-    previous_parts = selector(seconds, seconds - 1, n_tokens) @ gold_parts
+    after_one = np.flatnonzero(positions > 0)
+    previous_parts = selector(after_one, after_one - 1, n_tokens) @ gold_parts
     classes = history.labels.classes[data.gold]
     pair_numbers = np.full((history.labels.classes.max() + 1,) * 2, -1, np.int32)
     pair_numbers[tuple(history.pairs.T)] = np.arange(len(history.pairs))
-    thirds = np.flatnonzero(positions > 1)
-    pairs = pair_numbers[classes[thirds - 2], classes[thirds - 1]]
-    previous_pairs = selector(thirds[pairs >= 0], pairs[pairs >= 0], len(history.pairs))
+    after_two = np.flatnonzero(positions > 1)
+    pairs = pair_numbers[classes[after_two - 2], classes[after_two - 1]]
+    previous_pairs = selector(after_two[pairs >= 0], pairs[pairs >= 0], len(history.pairs))
     return sparse.hstack([previous_parts, previous_pairs], format="csr")

@@ -26,39 +26,42 @@ MAX_WHOLES = 128
 
 @dataclass(frozen=True, eq=False)
 class TaggedText:
+    """A corpus as it was read: a batch of tokens, and a label for each."""
+
     batch: Batch
     labels: Column
     as_tuples: bool
-    """Whether the user gave tuples, and so expects them back."""
+    """True if the user gave tuples, and so expects them back."""
 
 
 @dataclass(frozen=True, eq=False)
 class StartingPoint:
-    """Where training starts: features that have seen nothing, or a trained model's."""
+    """Where training starts: from empty features, or from a trained model and its log."""
 
     features: Features
     layers: Sequence[str]
     order: int
     model: ChainModel | None = None
-    record: TrainingLog | None = None
+    training_log: TrainingLog | None = None
 
     @classmethod
-    def continuing(cls, model: ChainModel, record: TrainingLog) -> StartingPoint:
-        return cls(model.features, model.labels.layers, model.history.order, model, record)
+    def continuing(cls, model: ChainModel, training_log: TrainingLog) -> StartingPoint:
+        return cls(model.features, model.labels.layers, model.history.order, model, training_log)
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingData:
+    """A corpus with its features and labels numbered, which is all that a learner needs."""
+
     features: Features
     history: History
     feature_sets: FeatureSets
     sentence_starts: NDArray[np.int64]
     gold: NDArray[np.int32]
-    # Of the model that training continues from:
+    # The rest describe the model that training continues from, and are empty or None without one.
     start: WeightMatrix
-    """Its weights, in these rows."""
     decoding: Decoding | None
-    earlier: TrainingLog | None
+    training_log: TrainingLog | None
 
     @property
     def n_rows(self) -> int:
@@ -66,7 +69,7 @@ class TrainingData:
 
 
 def read(examples: Iterable[Example], batch: Batch, n_layers: int) -> TaggedText:
-    """Into an empty batch."""
+    """Read the examples' tokens into an empty batch, and check and collect their labels."""
     labels = LabelReader(n_layers)
 
     def sentences() -> Iterator[list[Any]]:
@@ -96,14 +99,14 @@ def index(text: TaggedText, start: StartingPoint) -> TrainingData:
     weights = WeightMatrix.from_entries(rows, parts, values, len(features) + history.n_rows)
     offsets, decoding = text.batch.sentence_offsets(), base.decoding if base else None
     return TrainingData(
-        features, history, feature_sets, offsets, gold, weights, decoding, start.record
+        features, history, feature_sets, offsets, gold, weights, decoding, start.training_log
     )
 
 
 def _number_labels(
     text: TaggedText, layers: Sequence[str], base: LabelSet | None
 ) -> tuple[LabelSet, NDArray[np.int32]]:
-    """The known labels and then the new ones, sorted; and each token's number among them."""
+    """Return the label set, with new labels sorted after the known, and each token's label."""
     known = [] if base is None else base.labels
     labels = known + sorted(set(text.labels.tags) - set(known), key=_sort_key)
     numbers = {label: i for i, label in enumerate(labels)}
