@@ -61,9 +61,8 @@ def sentences_html(
     offsets = words.sentence_offsets()
     rows = [[f"<span><bdi>{as_html(word)}</bdi>" for x in words.to_lists() for word in x]]
     for column in tags:
-        rows.append(
-            column.with_tags([f"<small>{as_html(x)}</small>" for x in column.tags]).to_list()
-        )
+        labels = [f"<small>{as_html(tag)}</small>" for tag in column.tags]
+        rows.append(column.with_tags(labels).to_list())
     bars = [_bars(layer, column, offsets) for layer, column in span_tags.items()]
     for start, stop in pairwise(offsets.tolist()):
         shown = [row[start:stop] for row in rows]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
@@ -147,7 +148,7 @@ def _read_alike(paths: tuple[str, ...], source: Input) -> Input:
     if formats & set(TABLE_FORMATS):
         keywords["text_column"] = source.text_column
     if formats & {"csv", "tsv"}:
-        keywords |= {x: getattr(source.dialect, x) for x in ("separator", "quoting", "header")}
+        keywords |= asdict(source.dialect)
     other = Input(paths, format=format, encoding=source.encoding, **keywords)
     other.line_sentences = source.line_sentences
     return other

@@ -9,13 +9,12 @@ from typing import Any
 import click
 
 from fasttag._cli import options, reports
-from fasttag._cli.models import open_word_tagger
-from fasttag._cli.streams import standard_output
 from fasttag._evaluation.evaluate import Evaluation, evaluate_systems
 from fasttag._evaluation.scoring import MistakeFilter
-from fasttag._files.outputs import check_output
+from fasttag._files.outputs import check_output, standard_output
 from fasttag._formats.corpus import CorpusFiles
 from fasttag._formats.naming import named_format
+from fasttag._languages.opening import open_word_tagger
 
 _ERRORS_SHOWN = 50
 
@@ -113,9 +112,9 @@ def _report(result: Evaluation, names: list[str], *, lists_errors: bool) -> dict
     systems = []
     for scores in filter(None, (result.baseline, result)):
         report = {key: value for key, value in scores.to_dict().items() if key != "comparison"}
-        systems.append(
-            report | ({"errors": list(map(asdict, scores.errors()))} if lists_errors else {})
-        )
+        if lists_errors:
+            report["errors"] = list(map(asdict, scores.errors()))
+        systems.append(report)
     if len(systems) == 1:
         return systems[0]
     named = [{"name": name, **report} for name, report in zip(names, systems, strict=True)]
@@ -128,4 +127,4 @@ def _suspects_report(
     from fasttag._evaluation.suspects import find_suspects
 
     sentences = list(files.sentences(layers, tag_text))
-    return {"suspects": [asdict(own) for x in layers for own in find_suspects(sentences, x, n)]}
+    return {"suspects": [asdict(x) for layer in layers for x in find_suspects(sentences, layer, n)]}

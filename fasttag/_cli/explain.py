@@ -5,10 +5,12 @@ from __future__ import annotations
 import click
 
 from fasttag._cli import options
-from fasttag._cli.models import match_layers, open_word_tagger, require_segmenter
-from fasttag._cli.streams import standard_output
 from fasttag._cli.tables import printable
+from fasttag._files.outputs import standard_output
+from fasttag._files.reading import require_segmenter
+from fasttag._languages.opening import open_word_tagger
 from fasttag._taggers.interface import pipeline_of
+from fasttag._taggers.layer_matching import match_layers
 
 
 @click.command()
@@ -17,7 +19,7 @@ from fasttag._taggers.interface import pipeline_of
 @options.lang
 @click.option(
     "--from",
-    "source",
+    "format",
     type=click.Choice(["text", "tokens"]),
     default="text",
     show_default=True,
@@ -29,7 +31,7 @@ def explain(
     text: str,
     model: str | None,
     lang: str | None,
-    source: str,
+    format: str,
     word: str | None,
     layers: tuple[str, ...] | None,
 ) -> None:
@@ -39,8 +41,8 @@ def explain(
     pipeline = pipeline_of(tagger)
     chosen = tuple(match_layers(pipeline, layers, "inline"))
     chosen = chosen if layers else chosen[-1:]  # each added layer has a stage of its own
-    if source == "text":
-        require_segmenter(pipeline, "use --from tokens")
+    if format == "text":
+        require_segmenter(pipeline)
         sentences = pipeline.segment(text).batch.to_lists()
     else:
         sentences = [text.split()]

@@ -9,9 +9,9 @@ from typing import Any
 import click
 
 from fasttag._cli import options
-from fasttag._cli.models import open_tagger
-from fasttag._cli.streams import standard_output
 from fasttag._cli.tables import print_table
+from fasttag._files.outputs import standard_output
+from fasttag._languages.opening import open_tagger
 from fasttag._version import __version__
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from fasttag._cli import options
-from fasttag._cli.streams import standard_output
 from fasttag._cli.tables import print_table
+from fasttag._files.outputs import standard_output
 from fasttag._languages import catalogue
 
 
@@ -22,22 +22,9 @@ def languages(as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(rows, indent=2))
         return
-    print_table(
-        f"English comes with fasttag. Installed models are in {catalogue.home()}",
-        ["Code", "Treebank", "Licence", "Teaches", "Installed", "Words"],
-        (
-            [
-                row["language"] if row["default"] else "",
-                row["treebank"],
-                row["licence"],
-                ", ".join(row["teaches"]),
-                "yes" if row["installed"] else "",
-                f"{row['words']:,}",
-            ]
-            for row in rows
-        ),
-        n_names=5,
-    )
+    title = f"English comes with fasttag. Installed models are in {catalogue.home()}"
+    headings = ["Code", "Treebank", "Licence", "Teaches", "Installed", "Words"]
+    print_table(title, headings, map(_table_cells, rows), n_names=5)
 
 
 @click.command()
@@ -46,7 +33,7 @@ def languages(as_json: bool) -> None:
     "--non-commercial", is_flag=True, help="Accept a licence that forbids commercial use."
 )
 @click.option("--force", is_flag=True, help="Train again, though it is installed.")
-@click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+@options.quiet
 def install(names: tuple[str, ...], non_commercial: bool, force: bool, quiet: bool) -> None:
     """Fetch each language's treebank, and train and keep its model."""
     from fasttag._languages import installing
@@ -86,3 +73,9 @@ def _describe(treebank: catalogue.Treebank) -> dict[str, Any]:
         "teaches": ["tags", *filter(optional.get, optional), "phrases"],
         "installed": treebank.model_path.is_file(),
     }
+
+
+def _table_cells(row: dict[str, Any]) -> list[str]:
+    code = row["language"] if row["default"] else ""
+    teaches, installed = ", ".join(row["teaches"]), "yes" if row["installed"] else ""
+    return [code, row["treebank"], row["licence"], teaches, installed, f"{row['words']:,}"]

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from fasttag._formats.naming import CORPUS_FORMATS
 from fasttag._formats.text_files import FormatError, OnError
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
@@ -17,9 +18,7 @@ _MOST_SKIPS_SHOWN = 5
 _KEYWORD = re.compile(r'`(\w+)=(?:"(\w+)"|(True|False))?`')
 
 
-def _split_layers(
-    ctx: click.Context, param: click.Parameter, value: str | None
-) -> tuple[str, ...] | None:
+def _split_layers(ctx: click.Context, param: Any, value: str | None) -> tuple[str, ...] | None:
     if value is None:
         return None
     names = tuple(name.strip() for name in value.split(","))
@@ -46,20 +45,7 @@ lang = click.option(
 )
 corpus_format = click.option(
     "--format",
-    type=click.Choice(
-        [
-            "conllu",
-            "columns",
-            "wordtag",
-            "conllx",
-            "vertical",
-            "trees",
-            "csv",
-            "jsonl",
-            "json",
-            "parquet",
-        ]
-    ),
+    type=click.Choice(CORPUS_FORMATS),
     help="The format of the tagged files. [default: as each is named]",
 )
 encoding = click.option(
@@ -77,6 +63,7 @@ jobs = click.option(
     show_default=True,
     help="Threads to use; -1 for all cores.",
 )
+quiet = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
 
 
@@ -91,7 +78,7 @@ def with_flags(message: str, command: click.Command | None = None) -> str:
         if name not in parameters:
             return keyword[0]
         flags = parameters[name].secondary_opts if truth == "False" else parameters[name].opts
-        return " ".join([*flags[-1:], *filter(None, [value])])
+        return " ".join([*flags[-1:], value] if value else flags[-1:])
 
     return _KEYWORD.sub(flag, message)
 
@@ -109,4 +96,4 @@ def skipping(enabled: bool, unit: str = "sentence") -> Iterator[OnError]:
 
     yield skip if enabled else None
     if n_skipped:
-        click.echo(f"Skipped {n_skipped:,} bad {unit}{'s' * (n_skipped > 1)}.", err=True)
+        click.echo(f"Skipped {n_skipped:,} bad {unit}{'s' if n_skipped > 1 else ''}.", err=True)

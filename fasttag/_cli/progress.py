@@ -40,9 +40,8 @@ def with_progress(
             n_words += passage.words.n_tokens
             if time.monotonic() >= next_update:
                 next_update = time.monotonic() + _SECONDS_BETWEEN_UPDATES
-                show(
-                    f" of {passage.file_number + 1:,}/{n_files:,} files" if n_files > 1 else "", ""
-                )
+                file_number = passage.file_number + 1
+                show(f" of {file_number:,}/{n_files:,} files" if n_files > 1 else "", "")
             yield passage
     finally:
         if width:

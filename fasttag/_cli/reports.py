@@ -18,8 +18,8 @@ def print_report(report: Mapping[str, Any]) -> None:
     elif "comparison" in report:
         _print_comparison(report)
     elif "systems" in report:
-        for own in report["systems"]:
-            _print_raw_scores(own)
+        for system in report["systems"]:
+            _print_raw_scores(system)
     elif "words" in report:
         _print_raw_scores(report)
     elif "errors" in report:
@@ -29,57 +29,39 @@ def print_report(report: Mapping[str, Any]) -> None:
 
 
 def _print_comparison(report: Mapping[str, Any]) -> None:
-    print_table(
-        "Scores (%), with the difference's 95% interval by the paired bootstrap",
-        [
-            "Layer",
-            "Measure",
-            *(own["name"] for own in report["systems"]),
-            "Difference",
-            "From",
-            "To",
-        ],
-        (
-            [
-                name,
-                own["measure"],
-                *map(_percent, [*own["scores"], own["difference"], *own["interval"]]),
-            ]
-            for name, own in report["comparison"].items()
-        ),
-        n_names=2,
-    )
-    for own in report["systems"]:
-        if "errors" in own:
-            _print_mistakes(f"Errors of {own['name']}", own["errors"])
+    rows = []
+    for layer, result in report["comparison"].items():
+        shares = [*result["scores"], result["difference"], *result["interval"]]
+        rows.append([layer, result["measure"], *map(_percent, shares)])
+    title = "Scores (%), with the difference's 95% interval by the paired bootstrap"
+    names = [system["name"] for system in report["systems"]]
+    print_table(title, ["Layer", "Measure", *names, "Difference", "From", "To"], rows, n_names=2)
+    for system in report["systems"]:
+        if "errors" in system:
+            _print_mistakes(f"Errors of {system['name']}", system["errors"])
 
 
 def _print_mistakes(title: str, mistakes: Sequence[Mapping[str, Any]]) -> None:
-    is_rated = any(own["confidence"] is not None for own in mistakes)
-    print_table(
-        title,
-        ["Sentence", "Layer", "Gold", "Predicted", *(["Sure"] if is_rated else []), "Context"],
-        (
-            [
-                str(own["sentence"] + 1),
-                *(own[key] for key in ("layer", "gold", "predicted")),
-                *([_percent(own["confidence"])] if is_rated else []),
-                f"{own['before']} [{own['word']}] {own['after']}".strip(),
-            ]
-            for own in mistakes
-        ),
-        n_names=6,
-    )
+    has_confidences = any(mistake["confidence"] is not None for mistake in mistakes)
+    rows = []
+    for mistake in mistakes:
+        cells = [mistake[key] for key in ("layer", "gold", "predicted")]
+        if has_confidences:
+            cells.append(_percent(mistake["confidence"]))
+        context = "{before} [{word}] {after}".format_map(mistake).strip()
+        rows.append([str(mistake["sentence"] + 1), *cells, context])
+    headings = ["Sentence", "Layer", "Gold", "Predicted", *(["Sure"] if has_confidences else [])]
+    print_table(title, [*headings, "Context"], rows, n_names=6)
 
 
 def _print_scores(report: Mapping[str, Any]) -> None:
     layers = report["layers"]
-    rows = {**layers, "all layers": report} if len(layers) > 1 else layers
+    shown = {**layers, "all layers": report} if len(layers) > 1 else layers
     print_table(
         f"Accuracy (%) on {report['sentences']:,} sentences, {report['tokens']:,} tokens, "
         f"{report['unknown_tokens']:,} of them unknown",
         ["Layer", "Tokens", "Unknown words", "Sentences"],
-        ([name, *(_percent(scores[key]) for key in _ACCURACIES)] for name, scores in rows.items()),
+        ([name, *(_percent(scores[key]) for key in _ACCURACIES)] for name, scores in shown.items()),
     )
     for name, scores in layers.items():
         if spans := scores.get("spans"):
@@ -91,12 +73,9 @@ def _print_scores(report: Mapping[str, Any]) -> None:
             by_tag = dict(list(scores["by_tag"].items())[:_MOST_TAGS])
             _print_matches(f"{name}: by tag{part}", "Tag", by_tag)
         if scores["confusions"]:
-            print_table(
-                f"{name}: the commonest confusions",
-                ["Gold", "Predicted", "Count"],
-                ([c["gold"], c["predicted"], f"{c['count']:,}"] for c in scores["confusions"]),
-                n_names=2,
-            )
+            rows = [[c["gold"], c["predicted"], f"{c['count']:,}"] for c in scores["confusions"]]
+            title = f"{name}: the commonest confusions"
+            print_table(title, ["Gold", "Predicted", "Count"], rows, n_names=2)
 
 
 def _print_raw_scores(report: Mapping[str, Any]) -> None:
@@ -108,14 +87,11 @@ def _print_raw_scores(report: Mapping[str, Any]) -> None:
 def _print_matches(
     title: str, heading: str, matches: Mapping[str, Any], keys: Sequence[str] = _MATCHES
 ) -> None:
-    print_table(
-        title,
-        [heading, *map(str.capitalize, keys), "Gold"],
-        (
-            [name, *(_percent(scores[key]) for key in keys), f"{scores['support']:,}"]
-            for name, scores in matches.items()
-        ),
+    rows = (
+        [name, *(_percent(scores[key]) for key in keys), f"{scores['support']:,}"]
+        for name, scores in matches.items()
     )
+    print_table(title, [heading, *map(str.capitalize, keys), "Gold"], rows)
 
 
 def _percent(share: float | None) -> str:

@@ -7,8 +7,6 @@ import os
 import sys
 from typing import Any
 
-from fasttag._files.outputs import standard_output as standard_output
-
 
 class _Messages(io.FileIO):
     """A stream that ignores failed writes: unread progress is no reason to lose the work."""

@@ -24,11 +24,8 @@ def print_table(
     """The first `n_names` columns hold names, and the rest numbers."""
     table = Table(box=box.SIMPLE_HEAD, show_header=any(headings), show_edge=False, pad_edge=False)
     for index, heading in enumerate(headings):
-        table.add_column(
-            Text(printable(heading)),
-            justify="left" if index < n_names else "right",
-            overflow="fold",
-        )
+        justify: Any = "left" if index < n_names else "right"
+        table.add_column(Text(printable(heading)), justify=justify, overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)

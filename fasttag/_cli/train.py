@@ -52,29 +52,16 @@ from fasttag._training import recipe
 @options.jobs
 @options.encoding
 @options.skip_bad
-@click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
-def train(
-    files: tuple[str, ...],
-    output: str,
-    no_segmenter: bool,
-    no_lemmas: bool,
-    no_noun_phrases: bool,
-    skip_bad: bool,
-    **settings: Any,
-) -> None:
+@options.quiet
+def train(files: tuple[str, ...], output: str, skip_bad: bool, **settings: Any) -> None:
     """Train a tagger on FILES of tagged sentences, or of texts with spans."""
     if output == STANDARD_OUTPUT:
         raise click.UsageError("-o needs the name of a file")
     check_output(output, [*files, *settings["dev"], *settings["lexicons"]])
+    for stage in ("segmenter", "lemmas", "noun_phrases"):
+        settings[stage] = not settings.pop(f"no_{stage}")
     with options.skipping(skip_bad) as on_error:
-        tagger = recipe.train(
-            files,
-            segmenter=not no_segmenter,
-            lemmas=not no_lemmas,
-            noun_phrases=not no_noun_phrases,
-            skip_bad=on_error or False,
-            **settings,
-        )
+        tagger = recipe.train(files, skip_bad=on_error or False, **settings)
         tagger.save(output)
         if not settings["quiet"]:
             click.echo(f"Wrote {output}", err=True)

@@ -72,7 +72,7 @@ class Router:
         """Return a message for each language that was met and is not installed."""
         installed = catalogue.installed_languages() | {"en"}
         return [
-            f"{n:,} text{'s' * (n > 1)} in {catalogue.describe_missing(lang)}"
+            f"{n:,} text{'s' if n > 1 else ''} in {catalogue.describe_missing(lang)}"
             for lang, n in self.counts.most_common()
             if lang not in installed
         ]

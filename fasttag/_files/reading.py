@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,16 +16,13 @@ from fasttag._files import tagged_passages, text_passages
 from fasttag._files.passages import Passage
 from fasttag._files.sources import KINDS, File, find_files
 from fasttag._files.token_lines import split_token_lines
-from fasttag._formats.atomic import StrPath
 from fasttag._formats.delimited import QUOTINGS, Dialect
 from fasttag._formats.documents import read_documents
 from fasttag._formats.markup import MARKUP_FORMATS, read_prose
 from fasttag._formats.option_error import OptionError
 from fasttag._formats.tables import TABLE_FORMATS
-from fasttag._formats.text_files import STANDARD_INPUT, OnError, display_name
+from fasttag._formats.text_files import STANDARD_INPUT, OnError, Paths, display_name, list_paths
 from fasttag._taggers.interface import Pipeline
-
-Paths = StrPath | Iterable[StrPath]
 
 _JSON = re.compile(r'\s*\[?\s*\{\s*"[^"\n]*"\s*:')
 
@@ -115,7 +112,7 @@ class Input:
         line_sentences: bool = False,
         encoding: str = "utf-8",
     ) -> None:
-        given = [os.fspath(x) for x in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+        given = [os.fspath(path) for path in list_paths(paths)]
         self.files = find_files(given, format, encoding)
         self.paths = [file.path for file in self.files]
         self.kind = KINDS[self.files[0].format]
@@ -149,11 +146,8 @@ class Input:
         Those of a tagged file come with its own `given_layers` in `columns`. CoNLL-U gives the
         ones that are filled in; other tagged files must have them all.
         """
-        if self.kind == "text" and pipeline.segmenter is None:
-            raise ValueError(
-                "this model has no segmenter, so it needs tokens, not raw text: "
-                'use `format="tokens"`'
-            )
+        if self.kind == "text":
+            require_segmenter(pipeline)
         for number, file in enumerate(self.files):
             for passage in self._passages(file, pipeline, on_error, given_layers):
                 passage.path, passage.file_number = file.path, number
@@ -234,3 +228,9 @@ class Input:
                 f"`text_column=` needs a table, and the name of {display_name(other.path)} "
                 f"does not say that it is one: give `format=` {', '.join(TABLE_FORMATS)}"
             )
+
+
+def require_segmenter(pipeline: Pipeline) -> None:
+    if pipeline.segmenter is None:
+        problem = "this model has no segmenter, so it needs tokens, not raw text"
+        raise ValueError(f'{problem}: use `format="tokens"`')

@@ -113,18 +113,17 @@ def document_types(source: Input) -> list[Any]:
     """Return the Arrow types of the id and the kept columns: a Parquet input's own, or strings."""
     pa, names = import_pyarrow(), [source.id_column, *source.keep_columns]
     found: list[set[Any]] = [set() for _ in names]
+    without_views = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}
     for file in source.files:
         types = {}
         if file.format == "parquet":
             with parquet_file(file.path) as parquet:
                 types = {loose_name(x.name): x.type for x in parquet.schema_arrow}
                 types |= {x.name: x.type for x in parquet.schema_arrow}
-        for name, its_types in zip(map(str, names), found, strict=True):
+        for name, column_types in zip(map(str, names), found, strict=True):
             type = types.get(name, types.get(loose_name(name), pa.string()))
             type = type.value_type if pa.types.is_dictionary(type) else type
-            its_types.add(
-                {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}.get(type, type)
-            )
+            column_types.add(without_views.get(type, type))
     if source.id_column is None:
         found[0] = {pa.int64() if source.is_table and len(source.files) == 1 else pa.string()}
     return [types.pop() if len(types) == 1 else pa.string() for types in found]

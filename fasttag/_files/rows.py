@@ -10,8 +10,7 @@ from json.encoder import encode_basestring_ascii
 from typing import Any
 
 from fasttag._batches.batch import TokenBatch
-from fasttag._files.delimited_lines import delimited_lines
-from fasttag._files.escapes import for_spreadsheets
+from fasttag._files.escapes import delimited_lines, for_spreadsheets
 from fasttag._files.outputs import open_output
 from fasttag._formats.tables import ArrowValue, Number, import_pyarrow
 from fasttag._formats.text_files import valid_text

@@ -52,9 +52,8 @@ def find_files(paths: Sequence[str], format: str | None, encoding: str) -> list[
             raise ValueError(f"the folder {path} has no files")
         for name in names:
             id = PurePath(os.path.relpath(name, path) if is_folder and len(paths) == 1 else name)
-            files.append(
-                File(name, valid_text(id.as_posix()), format or _format_of(name, encoding))
-            )
+            file_format = format or _format_of(name, encoding)
+            files.append(File(name, valid_text(id.as_posix()), file_format))
     if odd := [file for file in files if KINDS[file.format] != KINDS[files[0].format]]:
         raise OptionError(
             f"only some of the files are named as {odd[0].format} ({odd[0].path}): give `format=`"

@@ -9,16 +9,15 @@ from typing import Any
 
 from fasttag._batches.column import layer_names
 from fasttag._estimator import count_threads
-from fasttag._files.formats import OUTPUT_FORMATS, choose_format, target_class
-from fasttag._files.layers import layers_to_write
+from fasttag._files.formats import OUTPUT_FORMATS, choose_format, layers_to_write, target_class
 from fasttag._files.mixed import Router
 from fasttag._files.outputs import check_output, open_output
 from fasttag._files.passages import Passage, number_sentences
-from fasttag._files.reading import Input, Paths
+from fasttag._files.reading import Input
 from fasttag._files.row_targets import as_spans
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.option_error import OptionError
-from fasttag._formats.text_files import FormatError, OnError
+from fasttag._formats.text_files import FormatError, OnError, Paths
 from fasttag._languages import catalogue
 from fasttag._languages.models import AUTO, shared_tagger
 from fasttag._languages.opening import model_path, open_word_tagger
@@ -146,12 +145,12 @@ def tag_input(
 ) -> list[str]:
     """Do the work of `tag_file`, and return a message for each language that is not installed."""
     default = "tsv" if spans or confidence else "inline"
-    format = choose_format(
-        to, output, "conllu" if source.kind == "conllu" and not spans else default
-    )
+    if source.kind == "conllu" and not spans:
+        default = "conllu"
+    format = choose_format(to, output, default)
     given = {"layers=": layers, "spans=": spans, "confidence=True": confidence}
-    for option in (option for option, value in given.items() if value):
-        if option.partition("=")[0] not in OUTPUT_FORMATS[format].options:
+    for option, value in given.items():
+        if value and option.partition("=")[0] not in OUTPUT_FORMATS[format].options:
             raise OptionError(f'`{option}` needs another format than {format}, such as `to="tsv"`')
     if spans and (layers or confidence):
         raise OptionError("`spans=` takes no `layers=` or `confidence=True`")

@@ -6,6 +6,7 @@ import codecs
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 from json.encoder import encode_basestring_ascii
 from typing import Any
 
@@ -13,12 +14,15 @@ import numpy as np
 
 from fasttag._batches.batch import TokenBatch
 from fasttag._batches.column import Column
+from fasttag._batches.spans import are_span_tags
 from fasttag._files.escapes import for_xml
 from fasttag._files.passages import Passage
 from fasttag._files.reading import Input
 from fasttag._files.rows import as_json, as_json_array, as_text, json_members
 from fasttag._files.writer import Field, Writer
 from fasttag._formats.conllu import COLUMNS, MISC, with_attribute
+from fasttag._formats.sentence import LEMMA
+from fasttag._view import PAGE_START, as_html, sentences_html
 
 Spell = Callable[[list[Any]], Iterable[str]]
 
@@ -75,7 +79,7 @@ class SentenceLines(Target):
         if self.format == "sentences":
             output = writer.sentences()
         else:
-            output = writer.inline(self.format != "lemmas", ord("_"))
+            output = writer.inline(with_words=self.format != "lemmas")
         is_joined = output and self.goes_on(passage) and not self.source.has_ids
         return output[:-1] + b" " if is_joined else output
 
@@ -96,9 +100,8 @@ class Vertical(Target):
         attributes = ("".join(map(' {}="{}"'.format, names, row)) for row in values)
         starts = (f"</text>\n<text{text}>\n<s>\n" for text in attributes)
         escaped = replace(passage, words=for_xml(passage.words))
-        output = Writer(escaped, fields, (), at_documents(passage, starts, "<s>\n")).lines(
-            b"</s>\n"
-        )
+        openings = at_documents(passage, starts, "<s>\n")
+        output = Writer(escaped, fields, (), openings).lines(b"</s>\n")
         return output if passage.n_sentences_before else output.removeprefix(b"</text>\n")
 
     def write(self, rendered: Iterable[bytes], stream: Any) -> None:
@@ -111,9 +114,10 @@ class JsonObjects(Target):
 
     def render(self, passage: Passage) -> bytes:
         first, *others = passage.columns.values()
-        fields = [field(',"tag":' + "[" * bool(others), first, spell=as_json_strings)]
+        fields = [field(',"tag":[' if others else ',"tag":', first, spell=as_json_strings)]
         for i, column in enumerate(others, 1):
-            fields.append(field(",", column, "]" * (i == len(others)), spell=as_json_strings))
+            closing = "]" if i == len(others) else ""
+            fields.append(field(",", column, closing, spell=as_json_strings))
         openings = by_document(passage, self.openings(passage, ["text", "tokens"]))
         return Writer(passage, fields, (), openings).jsonl()
 
@@ -157,9 +161,7 @@ class RetaggedConllu(Target):
     def render(self, passage: Passage) -> bytes:
         assert passage.rows is not None
         columns = {name: Column(c.ids, _unbroken(c.tags)) for name, c in passage.columns.items()}
-        in_misc = {
-            name: columns.pop(name).to_list() for name in list(columns) if name not in COLUMNS
-        }
+        in_misc = {x: columns.pop(x).to_list() for x in passage.columns if x not in COLUMNS}
         if passage.confidences is not None:
             in_misc["Confidence"] = [f"{p:.4f}" for p in passage.confidences.tolist()]
         changes = [(COLUMNS[name], column.ids, column.tags) for name, column in columns.items()]
@@ -174,6 +176,26 @@ class RetaggedConllu(Target):
         if self.source.has_ids and passage.begins_document and not _NEW_DOCUMENT.match(output):
             return f"# newdoc id = {_on_one_line(passage)[0][0]}\n".encode() + output
         return output
+
+
+class HtmlPage(Target):
+    """Sentences with their tags and spans, under a heading for each document."""
+
+    def render(self, passage: Passage) -> bytes:
+        columns = passage.columns
+        spans = {name: x for name, x in columns.items() if name != LEMMA and are_span_tags(x.tags)}
+        tags = [column for name, column in columns.items() if name not in spans]
+        paragraphs = list(sentences_html(passage.words, tags, spans))
+        if self.source.has_ids or len(self.source.files) > 1:
+            titles = [as_html(" · ".join(map(as_text, x))) for x in document_values(passage)]
+            last = None if passage.begins_document else 0
+            for i, document in enumerate(passage.documents.tolist()):
+                if paragraphs[i] and document != last:
+                    paragraphs[i], last = f"<h2>{titles[document]}</h2>\n{paragraphs[i]}", document
+        return "".join(paragraphs).encode()
+
+    def write(self, rendered: Iterable[bytes], stream: Any) -> None:
+        super().write(chain([PAGE_START.encode()], rendered), stream)
 
 
 def document_values(passage: Passage) -> Iterable[tuple[Any, ...]]:

@@ -115,7 +115,7 @@ cdef class Writer:
                 out = put(out, "\n")
         return self.written(out)
 
-    def inline(self, bint with_words=True, char inner_space=c" "):
+    def inline(self, bint with_words):
         """Write a line for each sentence, even an empty one, with spaces between its words."""
         cdef char* out = self.buffer
         cdef char* start
@@ -126,8 +126,7 @@ cdef class Writer:
                 for i in range(self.first(sentence), self.first(sentence + 1)):
                     out = start = self.word_room(out, i)
                     out = self.put_label(self.put_word(out, i) if with_words else out, i)
-                    if inner_space != c" ":
-                        replace(start, out, <char>c" ", inner_space)
+                    replace(start, out, <char>c" ", <char>c"_")
                     out = put(out, " ")
                 out = put(out - (self.first(sentence) < self.first(sentence + 1)), "\n")
         return self.written(out)

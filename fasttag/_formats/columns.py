@@ -7,10 +7,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice, pairwise
 
 from fasttag._formats.atomic import StrPath
-from fasttag._formats.positions import LAST, find_positions
+from fasttag._formats.positions import LAST, are_surely_tags, find_positions, look_swapped
 from fasttag._formats.sentence import Sentence
-from fasttag._formats.swapped_columns import are_surely_tags, look_swapped
-from fasttag._formats.text_files import FormatError, OnError, read_lines, report
+from fasttag._formats.text_files import (
+    FormatError,
+    Line,
+    OnError,
+    Row,
+    errors_at,
+    read_lines,
+    report,
+)
 from fasttag._formats.token_tables import WORD_HEADINGS, find_header, is_header, sentences_of_rows
 
 _POSITIONS = {"tag": LAST, "ner": LAST, "pos": 0, "upos": 0, "xpos": 0, "chunk": 1}
@@ -21,8 +28,6 @@ _ROW_NUMBER = re.compile(r"([0-9]{1,11})(?:\.0+)?")  # pandas writes 1.0 beside 
 _METADATA = re.compile(r"#\s*[\w.-]+\s*=|#\s*new(doc|par)\b")
 # A spreadsheet puts a cell in quotes if it holds a quote, which is doubled, or a comma.
 _QUOTED = re.compile(r'"((?:[^",]*(?:""|,))+[^",]*)"')
-
-Line = tuple[int, str]
 
 
 def read_columns(
@@ -53,10 +58,8 @@ def read_columns(
 
     width, word = len(first_row), int(len(first_row) > 2 and is_numbered)
     word_column = _find_words(path, head, width, word)
-    try:
+    with errors_at(path, first_line):
         positions = find_positions(layers, width - word - 1, _POSITIONS, first_number=word + 2)
-    except LookupError as error:
-        raise FormatError(path, first_line, error.args[0]) from None
     n_fitting = 0
     for lines in chain(head, blocks):
         rows = [(number, split_row(line)) for number, line in lines]
@@ -142,7 +145,7 @@ def _are_numbered(blocks: list[list[Line]]) -> bool:
     return len(numbers) == len(firsts) and sum(follow) > len(follow) / 2
 
 
-def _rows_with_breaks(blocks: Iterable[list[Line]]) -> Iterator[tuple[int, list[str]]]:
+def _rows_with_breaks(blocks: Iterable[list[Line]]) -> Iterator[Row]:
     for lines in blocks:
         for number, line in lines:
             cells = line.rstrip("\r\n").split("\t")

@@ -6,15 +6,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.conllu_rows import ConlluRows
-from fasttag._formats.sentence import Sentence
+from fasttag._formats.sentence import NO_TAG, Sentence
 from fasttag._formats.text_files import (
     BYTE_ORDER_MARK,
     FormatError,
+    Line,
     OnError,
     lines_with_marks,
     report,
@@ -25,7 +27,10 @@ COLUMNS = {"lemma": 2, "upos": 3, "xpos": 4, "feats": 5}
 FORM, MISC = 1, 9
 
 NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
-_KEPT = ("lemma", "upos", "xpos", "feats", "HEAD", "DEPREL", "DEPS", "MISC")
+_STORED_COLUMNS = ("lemma", "upos", "xpos", "feats", "HEAD", "DEPREL", "DEPS", "MISC")
+_CONLLX = (*NAMES[:3], "CPOSTAG", "POSTAG", *NAMES[5:8], "PHEAD", "PDEPREL")
+_CONLLU_NAME_OF = {"CPOSTAG": "UPOS", "POSTAG": "XPOS"}
+_DECLARATION = re.compile(r"\ufeff?#\s*global\.columns\s*=(.*)")
 _INDENT = f" {BYTE_ORDER_MARK}"
 _LINE_END = " \t\v\f\r\n"
 _RANGE = re.compile(r"([0-9]+)-([0-9]+)")
@@ -43,19 +48,34 @@ class Block:
 
 
 def read_conllu(
-    path: StrPath, *, encoding: str = "utf-8", on_error: OnError = None
+    path: StrPath, *, encoding: str = "utf-8", on_error: OnError = None, is_conllx: bool = False
 ) -> Iterator[Sentence]:
-    blocks = read_blocks(path, encoding=encoding, on_error=on_error)
-    return (block.sentence for block in blocks if block.word_lines)
+    lines = lines_with_marks(path, encoding)
+    if (first := next(lines, None)) is None:
+        return
+    declared = _DECLARATION.match(first[1])
+    names = declared[1].split() if declared else _CONLLX if is_conllx else NAMES
+    lines = chain([first], lines)
+    if list(names) == list(NAMES):
+        yield from (b.sentence for b in blocks_of(path, lines, on_error) if b.word_lines)
+        return
+    if "FORM" not in names:
+        raise FormatError(path, 1, "the columns include no FORM")
+    rows: list[dict[str, str]] = []
+    for block in blocks_of(path, _as_conllu(path, lines, names, rows, is_conllx), on_error):
+        if sentence := block.word_lines and block.sentence:
+            word_rows = rows[-len(sentence.words) :]
+            extra = {name: [row.get(name, NO_TAG) for row in word_rows] for name in names}
+            sentence.columns = {**{x.lower(): extra[x] for x in names}, **extra, **sentence.columns}
+            yield sentence
+        rows.clear()
 
 
 def read_blocks(path: StrPath, *, encoding: str, on_error: OnError) -> Iterator[Block]:
     return blocks_of(path, lines_with_marks(path, encoding), on_error)
 
 
-def blocks_of(
-    path: StrPath, lines: Iterable[tuple[int, str]], on_error: OnError
-) -> Iterator[Block]:
+def blocks_of(path: StrPath, lines: Iterable[Line], on_error: OnError) -> Iterator[Block]:
     """Yield all the lines, so a spare blank line or a stray comment is a block with no words."""
     for numbers, texts in _paragraphs(lines):
         rows = ConlluRows("".join(texts))
@@ -72,7 +92,7 @@ def with_attribute(misc: str, name: str, value: str) -> str:
     return "|".join([*others, f"{name}={value}"])
 
 
-def _paragraphs(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[list[int], list[str]]]:
+def _paragraphs(lines: Iterable[Line]) -> Iterator[tuple[list[int], list[str]]]:
     numbers, texts = [], []
     for number, line in lines:
         numbers.append(number)
@@ -85,7 +105,7 @@ def _paragraphs(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[list[int], l
 
 
 def _sentence_of(rows: ConlluRows, lines: list[str]) -> Sentence:
-    columns = {name: rows.column(i) for i, name in enumerate(_KEPT, FORM + 1)}
+    columns = {name: rows.column(i) for i, name in enumerate(_STORED_COLUMNS, FORM + 1)}
     unspaced = {i for i, misc in enumerate(columns["MISC"]) if "SpaceAfter=No" in misc}
     text, starts_paragraph, fused = None, False, {}
     for index in sorted(set(range(len(lines))).difference(rows.word_lines)):
@@ -120,3 +140,24 @@ def _diagnose(row: list[str], expected_id: int) -> str:
     if row[0] == "1":
         return f"{problem}: sentences need a blank line between them"
     return f"{problem}: a header row needs a # before it" if row[0].isalpha() else problem
+
+
+def _as_conllu(
+    path: StrPath,
+    lines: Iterator[Line],
+    names: Sequence[str],
+    word_rows: list[dict[str, str]],
+    may_be_short: bool,
+) -> Iterator[Line]:
+    for number, line in lines:
+        cells = line.lstrip("\ufeff").rstrip(" \t\r\n").split("\t")
+        if line.isspace() or (len(cells) == 1 and cells[0].startswith("#")):
+            yield number, line
+            continue
+        if len(cells) != len(names) and not (may_be_short and 5 <= len(cells) < len(names)):
+            raise FormatError(path, number, f"expected {len(names)} columns, not {len(cells)}")
+        row = {"ID": str(len(word_rows) + 1), **dict(zip(names, cells, strict=False))}
+        if row["ID"].isdecimal():
+            word_rows.append(row)
+        standard = {_CONLLU_NAME_OF.get(name, name): cell for name, cell in row.items()}
+        yield number, "\t".join(standard.get(name, NO_TAG) for name in NAMES) + "\n"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
@@ -12,24 +12,18 @@ from typing import Any
 
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.columns import read_columns
-from fasttag._formats.conllu import COLUMNS
-from fasttag._formats.conllu_plus import read_any_conllu
-from fasttag._formats.naming import corpus_format
+from fasttag._formats.conllu import COLUMNS, read_conllu
+from fasttag._formats.naming import CORPUS_FORMATS, RECORD_FORMATS, TREEBANK_FORMATS, corpus_format
 from fasttag._formats.sentence import NAMES_LAYER, NO_TAG, NOUN_PHRASES, UNNAMED_LAYER, Sentence
 from fasttag._formats.span_alignment import TagText
-from fasttag._formats.text_files import FormatError, OnError, display_name
+from fasttag._formats.text_files import FormatError, OnError, Paths, display_name, list_paths
 from fasttag._formats.token_tables import has_span_records, read_table
 from fasttag._formats.trees import read_trees
 from fasttag._formats.vertical import read_vertical
 from fasttag._formats.wordtag import read_wordtag
 
-TREEBANK_FORMATS = ("conllu", "conllx")
-_RECORD_FORMATS = ("jsonl", "json", "parquet")
-FORMATS = (*TREEBANK_FORMATS, "columns", "wordtag", "vertical", "trees", "csv", *_RECORD_FORMATS)
-
 _SENTENCES_TO_SAMPLE = 1000
 
-Paths = StrPath | Iterable[StrPath]
 SkipBad = bool | Callable[[Any], None]
 
 
@@ -116,9 +110,9 @@ class CorpusFiles:
     @classmethod
     def of(cls, paths: Paths, format: str | None, encoding: str, skip_bad: SkipBad) -> CorpusFiles:
         """Check a user's arguments. With `skip_bad=True`, each bad sentence is a warning."""
-        if format not in (*FORMATS, None):
-            raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
-        paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        if format not in (*CORPUS_FORMATS, None):
+            raise ValueError(f"format must be one of {', '.join(CORPUS_FORMATS)}, not {format!r}")
+        paths = list_paths(paths)
         for path in paths:
             if not isinstance(path, str | os.PathLike):
                 raise TypeError(f"expected the paths of files, not {path!r:.40}")
@@ -143,7 +137,7 @@ class CorpusFiles:
     @cached_property
     def has_offsets(self) -> bool:
         """True if the files hold raw texts, with spans by character offsets."""
-        is_records = self.first_format in _RECORD_FORMATS and self.can_be_read_twice
+        is_records = self.first_format in RECORD_FORMATS and self.can_be_read_twice
         return is_records and has_span_records(self.first_format, self.paths[0], self.encoding)
 
     @property
@@ -198,9 +192,7 @@ def _read_treebank(
     path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError, is_conllx: bool
 ) -> Iterator[Sentence]:
     blank, is_empty = list(layers), True
-    for sentence in read_any_conllu(
-        path, encoding=encoding, on_error=on_error, is_conllx=is_conllx
-    ):
+    for sentence in read_conllu(path, encoding=encoding, on_error=on_error, is_conllx=is_conllx):
         blank = [layer for layer in blank if set(sentence.tags(layer)) == {NO_TAG}]
         is_empty = False
         yield sentence

@@ -14,7 +14,9 @@ from fasttag._formats.atomic import StrPath
 from fasttag._formats.text_files import (
     BYTE_ORDER_MARK,
     FormatError,
+    Line,
     OnError,
+    Row,
     encoding_error,
     has_bad_bytes,
     read_text,
@@ -43,9 +45,6 @@ _INNER_RETURN = "\udc0d"  # hides a CR from `csv`; no file decodes to it
 _NO_ROW = re.compile(r'[\s,;]*|"?sep=."?\s*')  # a blank one, or Excel's note of the separator
 _GUARDED = re.compile(r"'+[=+\-@\t\r]")
 
-Line = tuple[int, str]
-Row = tuple[int, list[str]]
-"""A row's cells, with the number of its first line."""
 _Parsed = tuple[list[Line], list[str], Exception | None]
 """A row's lines, and its cells or its fault."""
 
@@ -206,9 +205,8 @@ def _find_header(
         widths = [len(cells) for _, cells in rows]
         if rows:
             index = next((i for i, (_, cells) in enumerate(rows) if is_header(cells)), None)
-            line, names = rows[
-                widths.index(max(widths, key=widths.count)) if index is None else index
-            ]
+            first_of_usual_width = widths.index(max(widths, key=widths.count))
+            line, names = rows[first_of_usual_width if index is None else index]
             n_fitting = widths[index:].count(len(names)) if len(names) > 1 else 0
             rank = -math.inf if index is None else -line[0], n_fitting
             found.append((rank, (separator, line, names)))
@@ -247,4 +245,5 @@ def _with_inner_returns(lines: Iterator[Line]) -> Iterator[Line]:
             body = text.rstrip("\r\n")
             text = body.replace("\r", _INNER_RETURN) + text[len(body) :]
         yield number, text
-    yield from enumerate(held, number + 1 - len(held)) if held else ()
+    if held:
+        yield from enumerate(held, number + 1 - len(held))

@@ -9,7 +9,7 @@ from typing import Any
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.delimited import Dialect, read_delimited, unguarded
 from fasttag._formats.tables import find_column, listed, loose_name, read_records
-from fasttag._formats.text_files import FormatError, OnError, report, valid_text
+from fasttag._formats.text_files import FormatError, OnError, errors_at, report, valid_text
 
 _KEY_ROWS = 1000
 """Each named key must be in one of this many first objects."""
@@ -60,16 +60,14 @@ def read_documents(
     if not has_header:
         header, rows = [str(i + 1) for i in range(width)], chain([first], rows)
     places = _find_places(path, line, header, columns, "; without a header, a column's number")
-    n_needed = max(
-        place for place, (key, _) in zip(places, columns, strict=True) if _is_needed(key)
-    )
+    last_needed = max(places[: _count_required(columns)])
 
     for line, row in rows:
         if any(row[width:]):
             problem = f"{len(row)} cells under {width} headings: a text needs quotes around it"
             skip(FormatError(path, line, problem))
-        elif len(row) <= n_needed and "".join(row).strip():
-            skip(FormatError(path, line, f"the row ends before its column {header[n_needed]!r}"))
+        elif len(row) <= last_needed and "".join(row).strip():
+            skip(FormatError(path, line, f"the row ends before its column {header[last_needed]!r}"))
         else:
             count += 1
             row += [""] * (width - len(row))
@@ -92,7 +90,7 @@ def _record_documents(
     if not head:
         return
     keys = [list(seen)[place] for place in _find_places(path, head[0][0], list(seen), columns)]
-    needed = {key for key, (keyword, _) in zip(keys, columns, strict=True) if _is_needed(keyword)}
+    needed = set(keys[: _count_required(columns)])
 
     for number, record in chain(head, records):
         text, *others = map(record.get, keys)
@@ -106,9 +104,9 @@ def _record_documents(
         report(FormatError(path, number, problem, unit), on_error)
 
 
-def _is_needed(keyword: str) -> bool:
-    """Return whether a row without this column is an error. A kept value may be missing."""
-    return keyword != "keep_columns"
+def _count_required(columns: NamedColumns) -> int:
+    """Return how many columns every row must have. The kept ones follow, and may be missing."""
+    return sum(keyword != "keep_columns" for keyword, _ in columns)
 
 
 def _find_places(
@@ -116,10 +114,8 @@ def _find_places(
 ) -> list[int]:
     places = []
     for keyword, name in columns:
-        try:
+        with errors_at(path, line):
             place = None if name is None else find_column(header, name)
-        except LookupError as error:
-            raise FormatError(path, line, error.args[0]) from None
         if place is None:
             advice = f"give `{keyword}=` one of {listed(header)}{more_advice}"
             problem = f"no column {name!r}: {advice}"

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.columns import check_first_row, split_row
-from fasttag._formats.swapped_columns import look_swapped
-from fasttag._formats.text_files import FormatError, display_name, read_lines
+from fasttag._formats.positions import look_swapped
+from fasttag._formats.text_files import FormatError, Paths, display_name, list_paths, read_lines
 
 
-def read_lexicons(
-    paths: StrPath | Iterable[StrPath] | Mapping[str, Any], encoding: str
-) -> dict[str, Any]:
+def read_lexicons(paths: Paths | Mapping[str, Any], encoding: str) -> dict[str, Any]:
     """Return lexicons, each named after its file. A dict of lexicons is taken as it is."""
     if isinstance(paths, Mapping):
         return dict(paths)
     lexicons = {}
-    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+    for path in list_paths(paths):
         name = PurePath(os.fspath(path).removesuffix(".gz")).stem
         if name in lexicons:
             raise ValueError(f"two lexicon files are named {name}: rename one")

@@ -11,6 +11,11 @@ from fasttag._formats.atomic import StrPath
 from fasttag._formats.text_files import read_lines
 from fasttag._formats.vertical import MARKUP
 
+TREEBANK_FORMATS = ("conllu", "conllx")
+RECORD_FORMATS = ("jsonl", "json", "parquet")
+_PLAIN_FORMATS = ("columns", "wordtag", "vertical", "trees", "csv")
+CORPUS_FORMATS = (*TREEBANK_FORMATS, *_PLAIN_FORMATS, *RECORD_FORMATS)
+
 _SUFFIXES = {
     **dict.fromkeys(("conllu", "conllup", "cupt"), "conllu"),
     **dict.fromkeys(("vrt", "vert"), "vertical"),
@@ -38,9 +43,8 @@ def corpus_format(path: StrPath, encoding: str) -> str:
         return name
     if not os.path.isfile(path):  # a pipe cannot be read twice
         return "conllu"
-    lines = [
-        line for _, line in islice(read_lines(path, encoding), _LINES_TO_JUDGE) if line.strip()
-    ]
+    head = islice(read_lines(path, encoding), _LINES_TO_JUDGE)
+    lines = [line for _, line in head if line.strip()]
     rows = [line for line in lines if not line.startswith("#")]
     if rows and rows[0].startswith("id\t") and "\tsentence\t" in rows[0]:  # our own table
         return "columns"

@@ -9,11 +9,11 @@ from itertools import chain
 from typing import Any
 
 from fasttag._formats.atomic import StrPath
-from fasttag._formats.delimited import MAX_ROW, Dialect, read_delimited
-from fasttag._formats.delimited import Row as Row
+from fasttag._formats.delimited import MAX_ROW
 from fasttag._formats.text_files import (
     BYTE_ORDER_MARK,
     FormatError,
+    Line,
     OnError,
     display_name,
     encoding_error,
@@ -43,11 +43,6 @@ class ArrowValue(str):
 
 
 _DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=lambda _: None)
-
-
-def read_rows(path: StrPath, format: str, *, encoding: str, on_error: OnError) -> Iterator[Row]:
-    """Yield the rows of CSV or TSV, from the first that is not blank."""
-    return read_delimited(path, format, Dialect(), any, encoding=encoding, on_error=on_error)
 
 
 def read_records(
@@ -144,7 +139,7 @@ def _is_json_object(line: str) -> bool:
 
 
 def _json_array(
-    path: StrPath, first_line: int, lines: Iterable[tuple[int, str]], encoding: str
+    path: StrPath, first_line: int, lines: Iterable[Line], encoding: str
 ) -> Iterator[tuple[int, Any]]:
     texts = []
     for number, line in lines:
@@ -162,7 +157,7 @@ def _json_array(
 
 
 def _json_lines(
-    path: StrPath, lines: Iterable[tuple[int, str]], encoding: str, on_error: OnError
+    path: StrPath, lines: Iterable[Line], encoding: str, on_error: OnError
 ) -> Iterator[tuple[int, Any]]:
     for number, line in lines:
         if on_error and has_bad_bytes(line):

@@ -9,7 +9,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 from fasttag._formats.atomic import StrPath
@@ -38,6 +38,12 @@ class FormatError(ValueError):
 OnError = Callable[[FormatError], None] | None
 """Is told of each bad part, which is then left out. With None, the first fault is raised."""
 
+Paths = StrPath | Iterable[StrPath]
+Line = tuple[int, str]
+"""A line's number and text."""
+Row = tuple[int, list[str]]
+"""The number of a row's first line, and its cells."""
+
 Cuts = Sequence[re.Pattern[str]]
 """Places to cut text, best first."""
 
@@ -52,6 +58,19 @@ def report(error: FormatError, on_error: OnError) -> None:
     if on_error is None:
         raise error
     on_error(error)
+
+
+@contextmanager
+def errors_at(path: StrPath, line: int) -> Iterator[None]:
+    """Turn a `LookupError`, such as that of a missing column, into a `FormatError` at this line."""
+    try:
+        yield
+    except LookupError as error:
+        raise FormatError(path, line, error.args[0]) from None
+
+
+def list_paths(paths: Paths) -> list[StrPath]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def display_name(path: StrPath) -> str:
@@ -144,7 +163,7 @@ def cut_pieces(
         yield Piece(pending, start, False)
 
 
-def read_lines(path: StrPath, encoding: str) -> Iterator[tuple[int, str]]:
+def read_lines(path: StrPath, encoding: str) -> Iterator[Line]:
     """Yield numbered lines. A byte order mark where two files were joined gives a blank line."""
     for number, line in split_lines(path, read_text(path, encoding)):
         if BYTE_ORDER_MARK in line:
@@ -154,13 +173,13 @@ def read_lines(path: StrPath, encoding: str) -> Iterator[tuple[int, str]]:
         yield number, line or "\n"
 
 
-def lines_with_marks(path: StrPath, encoding: str) -> Iterator[tuple[int, str]]:
+def lines_with_marks(path: StrPath, encoding: str) -> Iterator[Line]:
     return split_lines(path, read_text(path, encoding, keep_mark=True))
 
 
 def split_lines(
     path: StrPath, texts: Iterable[str], n_before: int = 0, longest: int = MAX_UNBROKEN
-) -> Iterator[tuple[int, str]]:
+) -> Iterator[Line]:
     """Yield numbered lines with their ends: LF, CRLF or CR, but not U+2028, which may be text."""
     unfinished: list[str] = []
     for text in texts:

@@ -9,12 +9,13 @@ from itertools import chain, islice
 from typing import Any
 
 from fasttag._formats.atomic import StrPath
+from fasttag._formats.delimited import Dialect, read_delimited, unguarded
 from fasttag._formats.positions import LAST, find_positions
 from fasttag._formats.sentence import Sentence
 from fasttag._formats.span_alignment import TagText, read_span_records
 from fasttag._formats.span_exports import are_span_records, as_label
-from fasttag._formats.tables import Row, find_column, listed, parquet_file, read_records, read_rows
-from fasttag._formats.text_files import FormatError, OnError, display_name, report
+from fasttag._formats.tables import find_column, listed, parquet_file, read_records
+from fasttag._formats.text_files import FormatError, OnError, Row, display_name, errors_at, report
 
 WORD_HEADINGS = ("word", "token", "form", "words", "tokens", "text")
 _TAG_HEADING = re.compile(
@@ -22,7 +23,6 @@ _TAG_HEADING = re.compile(
 )
 _GROUP_HEADING = re.compile(r"(sent(ence)?|doc(ument)?|file)[ _]?(#|id|idx|no|num(ber)?)?", re.I)
 _OTHER_HEADINGS = ("id", "start", "end", "confidence", "")
-_GUARDED = re.compile(r"'+[=+\-@\t\r]")
 _JSON_POSITIONS = {"tag": LAST, "upos": 0, "pos": 0}
 _TAG_ALIASES = dict.fromkeys(("upos", "xpos"), ("pos", "pos_tags"))
 _RECORDS_TO_JUDGE = 200
@@ -53,7 +53,7 @@ def read_table(
 ) -> Iterator[Sentence]:
     """Yield a table's sentences. Its first rows tell which of the three shapes it has."""
     if format == "csv":
-        rows = read_rows(path, format, encoding=encoding, on_error=None)
+        rows = read_delimited(path, format, Dialect(), any, encoding=encoding, on_error=None)
         yield from sentences_of_rows(path, rows, layers, on_error)
         return
     records = read_records(path, format, encoding=encoding, on_error=on_error)
@@ -74,10 +74,9 @@ def read_table(
                 report(problem, on_error if number > first_number else None)
     else:
         header = list(first)
-        cells = ((n, [_text(record.get(name)) for name in header]) for n, record in records)
-        yield from sentences_of_rows(
-            path, chain([(1, header)], cells), layers, on_error, is_exact=True
-        )
+        cells = ((n, [_as_text(record.get(name)) for name in header]) for n, record in records)
+        rows = chain([(1, header)], cells)
+        yield from sentences_of_rows(path, rows, layers, on_error, is_exact=True)
 
 
 def has_span_records(format: str, path: StrPath, encoding: str) -> bool:
@@ -102,30 +101,32 @@ def sentences_of_rows(
     header_line, header = next(((n, row) for n, row in remaining if any(row)), (0, []))
     if not header:
         return
-    try:
-        places = _places(header, layers)
-    except LookupError as error:
-        raise FormatError(path, header_line, error.args[0]) from None
+    with errors_at(path, header_line):
+        indices = _find_columns(header, layers)
     keys = [i for i, name in enumerate(header) if _GROUP_HEADING.fullmatch(name.strip())]
-    for block in _blocks(remaining, header, keys):
-        bad = (n for n, row in block if any(row[len(header) :]) or not _has_cells(row, places))
+    for block in _group_by_sentence(remaining, header, keys):
+        bad = (n for n, row in block if any(row[len(header) :]) or not _has_cells(row, indices))
         if number := next(bad, 0):
             problem = f"expected a word and its tags, in the columns {listed(header)}"
             report(FormatError(path, number, problem), on_error)
             continue
         for number, row in block:
-            if cell := next(filter(_LIST_OR_OBJECT.fullmatch, (row[i] for i in places[1:])), None):
+            if cell := next(filter(_LIST_OR_OBJECT.fullmatch, (row[i] for i in indices[1:])), None):
                 problem = f"expected one tag, not {cell!r:.40}: save lists and spans as JSON"
                 raise FormatError(path, number, problem)
-        columns = [[row[i] if is_exact else _unguarded(row[i]) for _, row in block] for i in places]
+        columns = [
+            [row[i] if is_exact else _clean_cell(row[i]) for _, row in block] for i in indices
+        ]
         yield Sentence(columns[0], dict(zip(layers, columns[1:], strict=True)))
 
 
-def _has_cells(row: list[str], places: list[int]) -> bool:
-    return all(i < len(row) and row[i] for i in places)
+def _has_cells(row: list[str], indices: list[int]) -> bool:
+    return all(i < len(row) and row[i] for i in indices)
 
 
-def _blocks(rows: Iterator[Row], header: list[str], keys: list[int]) -> Iterator[list[Row]]:
+def _group_by_sentence(
+    rows: Iterator[Row], header: list[str], keys: list[int]
+) -> Iterator[list[Row]]:
     """Group the rows by sentence. A key that is left blank is that of the row before."""
     block: list[Row] = []
     last: dict[int, str] = {}
@@ -145,7 +146,7 @@ def _blocks(rows: Iterator[Row], header: list[str], keys: list[int]) -> Iterator
         yield block
 
 
-def _places(names: Sequence[str], layers: Sequence[str]) -> list[int]:
+def _find_columns(names: Sequence[str], layers: Sequence[str]) -> list[int]:
     """Return the column of the words, then of each layer. By default `tag` is the last."""
     word = next((i for x in WORD_HEADINGS if (i := find_column(names, x)) is not None), None)
     if word is None:
@@ -158,36 +159,34 @@ def _places(names: Sequence[str], layers: Sequence[str]) -> list[int]:
         for i, name in enumerate(names)
         if i != word and name.lower() not in _OTHER_HEADINGS and not _GROUP_HEADING.fullmatch(name)
     ]
-    places = [word]
+    indices = [word]
     for layer in layers:
         aliases = [layer, f"{layer}_tags", *_TAG_ALIASES.get(layer, ())]
         found = (i for name in aliases if (i := find_column(names, name)) is not None)
-        default = (
-            others[-1] if others and (layer == "tag" or len(others) == len(layers) == 1) else None
-        )
-        if (place := next(found, default)) is None:
+        takes_last = others and (layer == "tag" or len(others) == len(layers) == 1)
+        if (index := next(found, others[-1] if takes_last else None)) is None:
             raise LookupError(f"no column {layer!r} among {listed(names)}: choose with `layers=`")
-        places.append(place)
-    return places
+        indices.append(index)
+    return indices
 
 
 def _sentence_of_lists(record: dict[str, Any], layers: Sequence[str]) -> Sentence:
     lists = {name: value for name, value in record.items() if isinstance(value, list)}
     tokens = lists.get("tokens")
     if tokens and all(isinstance(token, dict) and "text" in token for token in tokens):
-        return _sentence_as_written(tokens, layers)
+        return _sentence_of_token_objects(tokens, layers)
     names = list(lists)
-    words, *columns = (lists[names[i]] for i in _places(names, layers))
+    words, *columns = (lists[names[i]] for i in _find_columns(names, layers))
     tags = {x: list(map(as_label, column)) for x, column in zip(layers, columns, strict=True)}
     for layer, column in tags.items():
         if len(column) != len(words):
             raise LookupError(f"{len(words)} tokens have {len(column)} {layer} tags")
-    return Sentence(list(map(_text, words)), tags)
+    return Sentence(list(map(_as_text, words)), tags)
 
 
-def _sentence_as_written(tokens: list[dict[str, Any]], layers: Sequence[str]) -> Sentence:
+def _sentence_of_token_objects(tokens: list[dict[str, Any]], layers: Sequence[str]) -> Sentence:
     """Read a sentence as `fasttag tag` or `to_dict` wrote it."""
-    words = [_text(token["text"]) for token in tokens]
+    words = [_as_text(token["text"]) for token in tokens]
     if all(layer in token and layer != "tag" for token in tokens for layer in layers):
         return Sentence(words, {x: [as_label(token[x]) for token in tokens] for x in layers})
     rows = [tag if isinstance(tag := token.get("tag"), list) else [tag] for token in tokens]
@@ -218,11 +217,10 @@ def _with_class_names(record: dict[str, Any], names: dict[str, dict[int, str]]) 
     return record
 
 
-def _text(value: Any) -> str:
+def _as_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def _unguarded(cell: str) -> str:
+def _clean_cell(cell: str) -> str:
     """Strip padding, and the apostrophe that keeps a spreadsheet from running the cell."""
-    cell = cell.strip(" ") or cell
-    return cell[1:] if _GUARDED.match(cell) else cell
+    return unguarded(cell.strip(" ") or cell)

@@ -25,11 +25,12 @@ def read_trees(
     texts: list[str] = []  # since the last bracket
     depth = first_line = 0
     for number, line in read_lines(path, encoding):
-        for item in () if not depth and line.startswith(("*x*", "#")) else _ITEM.findall(line):
+        if not depth and line.startswith(("*x*", "#")):
+            continue
+        for item in _ITEM.findall(line):
             if not depth and item != "(":
-                raise FormatError(
-                    path, number, f"expected a tree's first bracket, not {item!r:.40}"
-                )
+                problem = f"expected a tree's first bracket, not {item!r:.40}"
+                raise FormatError(path, number, problem)
             if item not in "()":
                 texts.append(item)
                 continue
@@ -37,9 +38,8 @@ def read_trees(
                 raise FormatError(path, number, f"expected (TAG word), not {' '.join(texts)!r:.40}")
             if len(texts) == 2 and texts[0] != _TRACE:
                 tags.append(texts[0])
-                words.append(
-                    _BRACKETS.get(texts[1], texts[1].replace("\\/", "/").replace("\\*", "*"))
-                )
+                word = texts[1].replace("\\/", "/").replace("\\*", "*")
+                words.append(_BRACKETS.get(word, word))
             first_line = first_line if depth else number
             depth, texts = depth + (1 if item == "(" else -1), []
             if not depth and words:

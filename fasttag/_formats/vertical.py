@@ -10,8 +10,15 @@ from itertools import chain, islice
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.positions import find_positions
 from fasttag._formats.sentence import Sentence
-from fasttag._formats.tables import Row
-from fasttag._formats.text_files import FormatError, OnError, read_lines, report
+from fasttag._formats.text_files import (
+    FormatError,
+    Line,
+    OnError,
+    Row,
+    errors_at,
+    read_lines,
+    report,
+)
 
 MARKUP = re.compile(r"\s*<[/?!]?[\w-][^\t]*>\s*")
 
@@ -33,11 +40,9 @@ def read_vertical(
     for rows in _blocks(chain(head, lines)):
         if not width:
             first_line, width = rows[0][0], len(rows[0][1])
-            try:
+            with errors_at(path, first_line):
                 is_declared = all(names.get(layer, width) < width - 1 for layer in layers)
                 positions = names if is_declared else find_positions(layers, width - 1, _POSITIONS)
-            except LookupError as error:
-                raise FormatError(path, first_line, error.args[0]) from None
         if number := next((n for n, row in rows if len(row) != width or not all(row)), 0):
             problem = f"expected {width} columns with tabs between them, as on line {first_line}"
             report(FormatError(path, number, problem), on_error)
@@ -46,7 +51,7 @@ def read_vertical(
         yield Sentence(list(words), {layer: tags[positions[layer]] for layer in layers})
 
 
-def _blocks(lines: Iterator[tuple[int, str]]) -> Iterator[list[Row]]:
+def _blocks(lines: Iterator[Line]) -> Iterator[list[Row]]:
     rows: list[Row] = []
     has_sentence_tags = False
     for number, line in lines:

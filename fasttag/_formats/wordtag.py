@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from fasttag._formats.atomic import StrPath
-from fasttag._formats.positions import LAST, find_positions
+from fasttag._formats.positions import LAST, find_positions, look_swapped
 from fasttag._formats.sentence import LEMMA, Sentence
-from fasttag._formats.swapped_columns import look_swapped
-from fasttag._formats.text_files import FormatError, OnError, read_lines, report
+from fasttag._formats.text_files import FormatError, OnError, errors_at, read_lines, report
 
 SEPARATORS = "/_|"
 
@@ -38,10 +37,8 @@ def read_wordtag(
     sample = [item for _, line in head for item in items_of(line)]
     separator = max(SEPARATORS, key=lambda mark: sum(mark in item[1:] for item in sample))
     n_tags = max(len(layers), _count_tags(sample, separator))
-    try:
+    with errors_at(path, head[0][0]):
         positions = find_positions(layers, n_tags, _POSITIONS)
-    except LookupError as error:
-        raise FormatError(path, head[0][0], error.args[0]) from None
     halves = [item.partition(separator) for item in sample]
     if n_tags == 1 and look_swapped([x[0] for x in halves], [x[2] for x in halves]):
         problem = f"the tags seem to come first: write word{separator}TAG"
@@ -49,9 +46,7 @@ def read_wordtag(
     for number, line in chain(head, lines):
         items = items_of(line)
         rows = [_split(item, separator, n_tags, positions.get(LEMMA)) for item in items]
-        if bad := [
-            x for x, row in zip(items, rows, strict=True) if len(row) <= n_tags or not all(row)
-        ]:
+        if bad := [items[i] for i, row in enumerate(rows) if len(row) <= n_tags or not all(row)]:
             expected = "word" + f"{separator}TAG" * n_tags
             report(FormatError(path, number, f"expected {expected}, not {bad[0]!r:.40}"), on_error)
         elif rows:
@@ -62,9 +57,7 @@ def read_wordtag(
 def _count_tags(items: list[str], separator: str) -> int:
     """Return the tags to a word: several only if all words have them, the first in capitals."""
     n_tags = min((item[1:].count(separator) for item in items), default=1)
-    firsts = [
-        item[1:].split(separator)[1] for item in items if item[1:].count(separator) == n_tags > 1
-    ]
+    firsts = [x[1:].split(separator)[1] for x in items if x[1:].count(separator) == n_tags > 1]
     are_tags = all(tag and tag == tag.upper() and not tag.isdecimal() for tag in firsts)
     return n_tags if firsts and are_tags else 1
 
@@ -76,5 +69,5 @@ def _split(item: str, separator: str, n_tags: int, lemma: int | None) -> list[st
         return item.rsplit(separator, n_tags)
     parts, size = item.split(separator), n_extra // 2 + 1
     start = size + lemma
-    word, own = separator.join(parts[:size]), separator.join(parts[start : start + size])
-    return [word, *parts[size:start], own, *parts[start + size :]]
+    word, lemma_text = separator.join(parts[:size]), separator.join(parts[start : start + size])
+    return [word, *parts[size:start], lemma_text, *parts[start + size :]]
