@@ -8,7 +8,7 @@ def main() -> None:
     # BLAS would start a thread for each core, which slows start-up and which -j does not govern.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-    # Importing and loading make many objects and no garbage, and nor does exiting need a search.
+    # Start-up makes many objects and no garbage, so collecting often would only waste time.
     gc.set_threshold(200_000)
 
     from fasttag._cli.group import fasttag
@@ -18,7 +18,7 @@ def main() -> None:
     try:
         fasttag(prog_name="fasttag")
     finally:
-        gc.freeze()
+        gc.freeze()  # skips the collection at exit
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ _NOT_TEXT = re.compile("[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def as_html(value: Any) -> str:
-    """Return a value as text that a page shows and never obeys."""
+    """Return a value as escaped HTML, with U+FFFD for control characters and surrogates."""
     return escape(_NOT_TEXT.sub("\ufffd", str(value)))
 
 
@@ -72,7 +72,7 @@ def sentences_html(
 
 
 def notebook_html(sentences: Iterable[Any], span_layers: Iterable[str]) -> str:
-    """Return the first tokens of some `Sentence`s, with a note of how many are left out."""
+    """Return HTML for the first tokens of the sentences, with a count of those left out."""
     shown, room = [], NOTEBOOK_TOKENS
     for sentence in sentences:
         if room > 0:

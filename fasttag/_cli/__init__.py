@@ -1,4 +1,4 @@
 """The `fasttag` command, with a module for each subcommand.
 
-In: arguments, files and standard input. Out: tagged text, models and reports.
+It takes arguments, files and standard input, and writes tagged text, models and reports.
 """

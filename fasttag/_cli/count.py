@@ -13,7 +13,7 @@ import click
 from fasttag._cli import options
 from fasttag._cli.inputs import input_options
 from fasttag._cli.progress import with_progress
-from fasttag._cli.search import format_of_rows, one_language, table_format, table_output
+from fasttag._cli.search import choose_table_format, refuse_auto, table_format, table_output
 from fasttag._files.outputs import check_output
 from fasttag._files.reading import Input
 from fasttag._files.rows import write_rows
@@ -92,11 +92,11 @@ def count(
     source.keep_columns = [] if group_column is None else [group_column]
     may_lack_lemmas = any(file.format in ("columns", "trees") for file in source.files)
     layer = by or ("word" if may_lack_lemmas else "lemma")
-    query, format = as_query(pattern), format_of_rows(to, output)
-    other = _read_alike(compare, source) if compare else None
+    query, format = as_query(pattern), choose_table_format(to, output)
+    other = _input_to_compare(compare, source) if compare else None
     other_paths = other.paths if other else []
     check_output(output, other_paths)
-    pipeline = open_pipeline(model, one_language(lang), source, output)
+    pipeline = open_pipeline(model, refuse_auto(lang), source, output)
     if plot:
         if not find_spec("matplotlib"):
             raise click.UsageError("--plot needs matplotlib: pip install matplotlib")
@@ -105,7 +105,7 @@ def count(
         plots.picture_format(plot)
         check_output(plot, [*source.paths, *other_paths, model_path(model, lang)])
 
-    def counted(texts: Input) -> dict[str, Frequencies]:
+    def count_input(texts: Input) -> dict[str, Frequencies]:
         watch = partial(with_progress, texts, None)
         found = search_files(
             texts, query, pipeline, by=layer, n_jobs=n_jobs, on_error=on_error, watch=watch
@@ -116,7 +116,7 @@ def count(
             raise ValueError(str(error).replace("`keep_columns=`", "`group_column=`")) from error
         return {name: group for name, group in groups.items() if group.n_tokens}
 
-    groups, columns = counted(source), _COLUMNS
+    groups, columns = count_input(source), _COLUMNS
     top = top or (_TOP_ON_A_TERMINAL if format is None else None)
     rows: list[tuple[Any, ...]]
     if other is None and group_column is None:
@@ -126,7 +126,7 @@ def count(
             groups = {name: groups[name] for name in sorted(groups, key=lambda x: (len(x), x))}
         else:
             files = click.get_current_context().params["files"] or [STANDARD_INPUT]
-            sides = [(files, groups), (compare, counted(other))]
+            sides = [(files, groups), (compare, count_input(other))]
             groups = {_name_of(paths): side[""] for paths, side in sides if side}
         if len(groups) < 2:
             raise ValueError("there is nothing to compare: it takes two different groups with text")
@@ -140,8 +140,8 @@ def count(
         plots.draw_top_items(plot, rows, group_column)
 
 
-def _read_alike(paths: tuple[str, ...], source: Input) -> Input:
-    """Return the files to compare with, read with those of the input's options that suit them."""
+def _input_to_compare(paths: tuple[str, ...], source: Input) -> Input:
+    """Return the files of --compare, with those of the reading options that apply to them."""
     format = click.get_current_context().params["format"]
     formats = {file.format for file in find_files(paths, format, source.encoding)}
     keywords: dict[str, Any] = {}
@@ -159,6 +159,7 @@ def _name_of(paths: Sequence[str]) -> str:
 
 
 def _show(rows: list[tuple[Any, ...]], columns: list[str]) -> None:
+    """Print a table for each group, for someone at a terminal."""
     from fasttag._cli.tables import print_table
 
     tables: dict[str, list[list[str]]] = {}

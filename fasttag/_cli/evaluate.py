@@ -108,7 +108,7 @@ def evaluate(
 
 
 def _report(result: Evaluation, names: list[str], *, lists_errors: bool) -> dict[str, Any]:
-    """Return one system's scores and errors, or two systems' under their names."""
+    """Return the scores and errors of one system, or those of two systems with their names."""
     systems = []
     for scores in filter(None, (result.baseline, result)):
         report = {key: value for key, value in scores.to_dict().items() if key != "comparison"}

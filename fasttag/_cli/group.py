@@ -1,4 +1,4 @@
-"""The command itself: finds a subcommand, and turns what goes wrong into a message."""
+"""The top-level command, which finds a subcommand and turns exceptions into messages."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _INTERRUPTED = 130
 
 
 class _Group(click.Group):
-    """Imports only the subcommand that is asked for, so that it starts quickly."""
+    """A group that imports only the requested subcommand, so that it starts quickly."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -62,6 +62,7 @@ def _show_warning(message: Warning | str, *where: Any, **options: Any) -> None:
 
 
 def _drop_unwritten_output() -> None:
+    """Point standard output at the null device, so that the flush at exit cannot fail."""
     if (stream := sys.stdout) is sys.__stdout__ and stream is not None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 

@@ -17,7 +17,9 @@ from fasttag._formats.delimited import QUOTINGS
 from fasttag._formats.text_files import STANDARD_INPUT
 
 
-class _FileNotText(click.Path):
+class _InputPath(click.Path):
+    """A path that must exist, with a hint for those who give their text as an argument."""
+
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if " " in value and not os.path.exists(value):
             advice = "To tag text, pipe it: echo TEXT | fasttag tag"
@@ -26,7 +28,7 @@ class _FileNotText(click.Path):
 
 
 _OPTIONS = [
-    click.argument("files", nargs=-1, type=_FileNotText(exists=True, allow_dash=True)),
+    click.argument("files", nargs=-1, type=_InputPath(exists=True, allow_dash=True)),
     click.option(
         "--from",
         "format",
@@ -35,7 +37,7 @@ _OPTIONS = [
         "sentences. [default: as each file is named; otherwise text]",
     ),
     click.option("--text-column", metavar="NAME", help="A table's column of texts, or its number."),
-    click.option("--id-column", metavar="NAME", help="That of ids. [default: the row's number]"),
+    click.option("--id-column", metavar="NAME", help="The column of ids. [default: row numbers]"),
     click.option(
         "--keep-column",
         "keep_columns",
@@ -57,7 +59,7 @@ _OPTIONS = [
 
 
 def input_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add FILES and the options of reading. The command gets `source` and `on_error` for them."""
+    """Add FILES and the reading options to a command, which gets `source` and `on_error`."""
 
     @wraps(command)
     def run(files: tuple[str, ...], skip_bad: bool, **given: Any) -> None:

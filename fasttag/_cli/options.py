@@ -14,7 +14,7 @@ from fasttag._formats.text_files import FormatError, OnError
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
-_MOST_SKIPS_SHOWN = 5
+_MAX_SKIPS_SHOWN = 5
 _KEYWORD = re.compile(r'`(\w+)=(?:"(\w+)"|(True|False))?`')
 
 
@@ -85,13 +85,16 @@ def with_flags(message: str, command: click.Command | None = None) -> str:
 
 @contextmanager
 def skipping(enabled: bool, unit: str = "sentence") -> Iterator[OnError]:
-    """Carry out --skip-bad: name each bad part, or the first few sentences, and count them."""
+    """Yield the `on_error` callback for --skip-bad, and print the number skipped at the end.
+
+    Every bad row or part is named in a warning, but only the first few bad sentences are.
+    """
     n_skipped = 0
 
     def skip(error: FormatError) -> None:
         nonlocal n_skipped
         n_skipped += 1
-        if n_skipped <= _MOST_SKIPS_SHOWN or unit != "sentence":
+        if n_skipped <= _MAX_SKIPS_SHOWN or unit != "sentence":
             click.echo(f"Warning: {with_flags(str(error))}", err=True)
 
     yield skip if enabled else None

@@ -11,23 +11,23 @@ from fasttag._cli.tables import printable
 from fasttag._evaluation.plots import picture_format
 from fasttag._formats.atomic import atomic_output
 
-_MOST_ITEMS = 20
-_MOST_GROUPS = 12
+_MAX_ITEMS = 20
+_MAX_GROUPS = 12
 _PANELS_IN_A_ROW = 3
 _LONGEST_LABEL = 32
 
 
 def draw_top_items(path: str, rows: list[tuple[Any, ...]], group_column: str | None) -> None:
-    """Draw counts, or if the rows have groups, the G² of each group's overused items."""
+    """Draw the counts or, if the rows have groups, the G² of each group's overused items."""
     has_groups = bool(rows) and len(rows[0]) > 2
     panels: dict[str, list[tuple[Any, ...]]] = {} if has_groups else {"": rows}
     if has_groups:
         for item, _, group, _, log_ratio, g2 in rows:
             title = group if group_column is None else f"{group_column}: {group}"
             panels.setdefault(title, []).extend([(item, g2)] if log_ratio > 0 else [])
-    titles = list(panels)[:_MOST_GROUPS]
+    titles = list(panels)[:_MAX_GROUPS]
     n_columns = min(len(titles), _PANELS_IN_A_ROW)
-    n_rows, n_bars = -(-len(titles) // n_columns), min(max(map(len, panels.values())), _MOST_ITEMS)
+    n_rows, n_bars = -(-len(titles) // n_columns), min(max(map(len, panels.values())), _MAX_ITEMS)
 
     with matplotlib.rc_context({"text.parse_math": False}):  # a user's $ starts no formula
         size = 5 * n_columns, (1.2 + 0.25 * n_bars) * n_rows

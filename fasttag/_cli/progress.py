@@ -18,7 +18,7 @@ _SECONDS_BETWEEN_UPDATES = 0.25
 def with_progress(
     source: Input, output: str | None, passages: Iterator[Passage]
 ) -> Iterator[Passage]:
-    """Pass the passages on, and keep a count on one line of standard error if they take long.
+    """Yield the passages unchanged, and show a running count on standard error if that is slow.
 
     `output` is where results are being written meanwhile, if anywhere.
     """

@@ -7,7 +7,7 @@ from typing import Any
 
 from fasttag._cli.tables import print_table
 
-_MOST_TAGS = 60
+_MAX_TAGS = 60
 _ACCURACIES = ("accuracy", "unknown_accuracy", "sentence_accuracy")
 _MATCHES = ("precision", "recall", "f1")
 
@@ -69,8 +69,8 @@ def _print_scores(report: Mapping[str, Any]) -> None:
         if features := scores.get("by_feature"):
             _print_matches(f"{name}: by feature", "Feature", features, ("accuracy", *_MATCHES))
         if n_tags := len(scores.get("by_tag", ())):
-            part = f" (the commonest {_MOST_TAGS} of {n_tags})" if n_tags > _MOST_TAGS else ""
-            by_tag = dict(list(scores["by_tag"].items())[:_MOST_TAGS])
+            part = f" (the commonest {_MAX_TAGS} of {n_tags})" if n_tags > _MAX_TAGS else ""
+            by_tag = dict(list(scores["by_tag"].items())[:_MAX_TAGS])
             _print_matches(f"{name}: by tag{part}", "Tag", by_tag)
         if scores["confusions"]:
             rows = [[c["gold"], c["predicted"], f"{c['count']:,}"] for c in scores["confusions"]]

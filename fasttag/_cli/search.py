@@ -41,14 +41,14 @@ table_output = click.option(
 )
 
 
-def format_of_rows(to: str | None, output: str) -> str | None:
+def choose_table_format(to: str | None, output: str) -> str | None:
     """Return the table's format, or None if the rows are for someone at a terminal."""
     if to is None and output == STANDARD_OUTPUT and standard_output().isatty():
         return None
     return choose_format(to, output, "tsv", TABLE_FORMATS)
 
 
-def one_language(lang: str | None) -> str | None:
+def refuse_auto(lang: str | None) -> str | None:
     if lang == "auto":
         raise click.UsageError("--lang auto cannot be used here: name one language")
     return lang
@@ -89,8 +89,8 @@ def search(
       '[lemma="be|get"] [upos="ADV"]* [xpos="VBN"]'
       '<ner="PER"/> [lemma="say"]'
     """
-    query, format = Query(pattern), format_of_rows(to, output)
-    pipeline = open_pipeline(model, one_language(lang), source, output)
+    query, format = Query(pattern), choose_table_format(to, output)
+    pipeline = open_pipeline(model, refuse_auto(lang), source, output)
     watch = partial(with_progress, source, output)
     found = search_files(source, query, pipeline, n_jobs=n_jobs, on_error=on_error, watch=watch)
     rows = chain.from_iterable(concordance(*pair, context) for pair in found)

@@ -1,4 +1,4 @@
-"""Standard output and error, which whoever started the command may have closed."""
+"""Keep the command working when its standard output or error is closed."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ import sys
 from typing import Any
 
 
-class _Messages(io.FileIO):
-    """A stream that ignores failed writes: unread progress is no reason to lose the work."""
+class _BestEffortFile(io.FileIO):
+    """A file that ignores failed writes, so that a lost message does not stop the work."""
 
     def write(self, data: Any) -> int:
         try:
@@ -24,7 +24,7 @@ def guard_standard_streams() -> None:
         pass
     os.close(descriptor)
     encoding = getattr(sys.stderr, "encoding", "utf-8")
-    messages = _Messages(2, "w", closefd=False)
+    messages = _BestEffortFile(2, "w", closefd=False)
     sys.stderr = io.TextIOWrapper(messages, encoding, "backslashreplace", write_through=True)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for words that the locale lacks

@@ -14,18 +14,18 @@ _UNLIMITED_WIDTH = 10_000
 
 
 def printable(text: str) -> str:
-    """Spell out control characters, so that they cannot command the terminal."""
+    """Return the text with control characters escaped, so that a terminal does not run them."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def print_table(
     title: str, headings: Sequence[str], rows: Iterable[Sequence[str]], *, n_names: int = 1
 ) -> None:
-    """The first `n_names` columns hold names, and the rest numbers."""
+    """Print a table whose first `n_names` columns are aligned left, and the others right."""
     table = Table(box=box.SIMPLE_HEAD, show_header=any(headings), show_edge=False, pad_edge=False)
     for index, heading in enumerate(headings):
-        justify: Any = "left" if index < n_names else "right"
-        table.add_column(Text(printable(heading)), justify=justify, overflow="fold")
+        label = Text(printable(heading))
+        table.add_column(label, justify="left" if index < n_names else "right", overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)

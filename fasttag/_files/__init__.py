@@ -1,5 +1,5 @@
 """Tagging files as a stream, for `read_texts`, `tag_file` and the command.
 
-In: paths, which `reading.Input` turns into passages. Out: the files that `formats.py` lists, and
-any other table through `rows.write_rows`.
+`reading.Input` turns paths into passages, which are tagged and then written in one of the formats
+that `formats.py` lists. `rows.write_rows` writes any other table.
 """

@@ -1,4 +1,4 @@
-"""Keep users' text as text in the formats that would otherwise read something into it."""
+"""Escape users' text for CSV, TSV and XML, so that none of it is read as a formula or markup."""
 
 import re
 
@@ -37,7 +37,10 @@ def for_spreadsheets(TokenBatch texts not None, char separator):
 
 
 def delimited_lines(rows, char separator, as_text):
-    """Return the rows in UTF-8, quoted and guarded. `as_text` spells all but integers and ASCII."""
+    """Return the rows as lines of CSV or TSV in UTF-8, with cells as `for_spreadsheets` gives.
+
+    `as_text` converts each value that is neither an integer nor an ASCII string.
+    """
     cdef TokenBatch cells = TokenBatch(), lines = TokenBatch()
     for row in rows:
         for value in row:
@@ -96,9 +99,10 @@ def for_xml(TokenBatch texts not None, bint is_attribute=False):
 
 
 cdef inline bint needs_guard(const char* text, const char* end) noexcept nogil:
-    """Return whether a cell is a formula, or would be read back as a guarded one.
+    """Return True if a cell needs a leading apostrophe to stop a spreadsheet from running it.
 
-    A formula is a sign and then an operand. Marks alone, or a signed number, are not run.
+    A formula is a sign and then an operand, so punctuation alone or a signed number needs none. A
+    cell that already looks guarded gets another, since readers take one off.
     """
     cdef const char* sign = text
     while sign < end and sign[0] == c"'":

@@ -1,4 +1,7 @@
-"""The output formats. A new one is a subclass of `Target`, and a line in `OUTPUT_FORMATS`."""
+"""The output formats, and the choice of a format and of the layers that it holds.
+
+A new format is a subclass of `Target` and a line in `OUTPUT_FORMATS`.
+"""
 
 from __future__ import annotations
 
@@ -57,13 +60,13 @@ def choose_format(
     return to
 
 
-def target_class(format: str, source: Input, *, of_spans: bool) -> type[targets.Target]:
+def target_class(format: str, source: Input, *, writes_spans: bool) -> type[targets.Target]:
     """Return the format's class, or the variant of it that this input or these spans need."""
     if format == "conllu" and source.kind == "conllu":
         return targets.RetaggedConllu
-    if format == "tsv" and not (source.has_ids or of_spans):
+    if format == "tsv" and not (source.has_ids or writes_spans):
         return targets.Columns
-    if format in ("jsonl", "json") and of_spans:
+    if format in ("jsonl", "json") and writes_spans:
         return row_targets.JsonSpans
     return OUTPUT_FORMATS[format].target
 
@@ -90,11 +93,12 @@ def layers_to_write(
 
 
 def _check_layer(pipeline: Pipeline, layer: str, format: str, is_in_misc: bool) -> None:
+    """Raise an error if the format has no place for the layer, or cannot hold one of its tags."""
     if is_in_misc and layer not in pipeline.derived_layers:
         raise ValueError(
             f"CoNLL-U has no column for the layer {layer!r}: "
             'choose others with `layers=`, or use `to="tsv"`'
         )
     for tag in map(str, pipeline.tag_set(layer) or ()):
-        if not tag or targets.BREAK.search(tag) or (is_in_misc and "|" in tag):
+        if not tag or targets.TAB_OR_NEWLINE.search(tag) or (is_in_misc and "|" in tag):
             raise ValueError(f'the tag {tag!r} cannot be written as {format}: use `to="jsonl"`')

@@ -21,7 +21,10 @@ Tag = Callable[[Passage, Pipeline], Passage]
 
 
 class Router:
-    """`tag` adds the layers to a passage that has its words."""
+    """Tags each document with the model of its language.
+
+    `tag` adds the layers to a passage that already has its words.
+    """
 
     def __init__(self, source: Input, english: Pipeline, tag: Tag) -> None:
         self.source, self.english, self.tag_words = source, english, tag

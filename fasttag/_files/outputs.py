@@ -1,4 +1,4 @@
-"""Where results are written: checked before the work starts, and never over an input."""
+"""Check and open the output file, which must never replace an input."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def standard_output() -> TextIO:
 
 
 def check_output(path: str, inputs: Iterable[str | None]) -> None:
-    """Raise now what would otherwise spoil an input, or fail after the work is done."""
+    """Raise an error before the work starts if the output is an input, or cannot be written."""
     output = _identity(standard_output() if path == STANDARD_OUTPUT else path)
     for name in filter(None, inputs):
         if output and output == _identity(sys.stdin if name == STANDARD_INPUT else name):
@@ -61,7 +61,7 @@ def open_output(path: str) -> Iterator[Any]:
 
 
 def _identity(place: Any) -> tuple[int, int] | None:
-    """Return what a regular file, given by name or as a stream, has in common with its links."""
+    """Return the device and inode of a regular file, given by name or as a stream, or None."""
     try:
         status = os.stat(place if isinstance(place, str) else place.fileno())
     except (OSError, AttributeError):  # a closed stream is None

@@ -1,4 +1,4 @@
-"""A passage: whole sentences of one file, which a thread can work on by itself."""
+"""Passages: the pieces in which input is read, tagged and written, each on any thread."""
 
 from __future__ import annotations
 
@@ -16,21 +16,23 @@ from fasttag._formats.conllu_rows import ConlluRows
 
 @dataclass
 class Passage:
-    """Readers give it text or words and its documents; then it is segmented, tagged and numbered.
+    """Whole sentences of one file, with all that is known about them so far.
 
-    A document is a file or a table's row. A passage holds several short ones, or part of one.
+    A reader fills in the text or the words, and the documents. Later steps segment, tag and number
+    it. A document is a file or a table's row, and a passage holds either several short documents or
+    a part of a long one.
     """
 
     text: str | None = None
     rows: ConlluRows | None = None  # in place of text, from CoNLL-U
     is_cut: bool = False  # its last line or paragraph goes on in the next passage
-    follows_cut: bool = False
+    follows_cut: bool = False  # the passage before it is cut
     path: str = ""
     file_number: int = 0
 
     # For each document:
     ids: list[Any] = field(default_factory=list)
-    kept: dict[str, list[Any]] = field(default_factory=dict)  # its values in the kept columns
+    kept: dict[str, list[Any]] = field(default_factory=dict)  # the kept columns, by name
     langs: list[str] = field(default_factory=list)  # only with `lang="auto"`
     document_starts: list[int] = field(default_factory=lambda: [0])  # negative if before the text
     first_row: int = 0  # the number of its first document, in a table
@@ -39,7 +41,7 @@ class Passage:
     words: TokenBatch = field(default_factory=TokenBatch)
     starts: NDArray[np.int64] | None = None  # in the text
     ends: NDArray[np.int64] | None = None
-    continues: NDArray[np.uint8] | None = None  # the multiword token of the word before
+    continues: NDArray[np.uint8] | None = None  # 1 if it continues a multiword token
     columns: dict[str, Column] = field(default_factory=dict)  # by their names in the output
     confidences: NDArray[np.float64] | None = None
 
@@ -60,7 +62,7 @@ class Passage:
             self.documents = (after - 1).astype(np.int32)
 
     def document_columns(self) -> list[list[Any]]:
-        """Return the documents' ids, kept columns and, if they were found, languages."""
+        """Return the documents' ids, their kept columns and, if known, their languages."""
         return [self.ids, *self.kept.values(), *([self.langs] if self.langs else [])]
 
     def origins(self) -> NDArray[np.int64]:
@@ -73,7 +75,7 @@ class Passage:
 
 
 def number_sentences(passages: Iterable[Passage]) -> Iterator[Passage]:
-    """Tell each passage what came before it."""
+    """Yield the passages, with `n_sentences_before` and `begins_document` filled in."""
     n_sentences, last_document = 0, None
     for passage in passages:
         document = passage.file_number, passage.first_row

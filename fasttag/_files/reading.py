@@ -1,4 +1,4 @@
-"""From paths and options to texts, or to a stream of passages with their words."""
+"""Turn paths and reading options into texts, or into a stream of passages."""
 
 from __future__ import annotations
 
@@ -50,13 +50,13 @@ def read_texts(
     id_column : str, optional
         The column that holds their ids. The default is the row's number, from 1.
     format : str, optional
-        "text", "html", "srt", "vtt", "csv", "tsv", "jsonl", "json" or "parquet". By default each
-        file's name tells.
+        "text", "html", "srt", "vtt", "csv", "tsv", "jsonl", "json" or "parquet". By default it
+        follows each file's name.
     separator : str, optional
-        The character between the cells of CSV or TSV. By default the header tells.
+        The character between the cells of CSV or TSV. By default it is found from the header.
     quoting : {"double", "backslash", "none"}, optional
         How a quote is written inside a quoted cell; with "none", quotes are plain text. CSV is
-        "double" by default. For TSV the file tells, and it is an error if it fits two readings.
+        "double" by default. For TSV it is found from the file, and ambiguity is an error.
     header : bool, optional
         Whether CSV or TSV has a header. By default it has, unless the columns are given by number.
     encoding : str, default="utf-8"
@@ -141,10 +141,10 @@ class Input:
     def passages(
         self, pipeline: Pipeline, on_error: OnError, given_layers: Sequence[str] = ()
     ) -> Iterator[Passage]:
-        """Yield passages in order. `find_words` completes each, on any thread.
+        """Yield the passages in order. `find_words` then completes each, on any thread.
 
-        Those of a tagged file come with its own `given_layers` in `columns`. CoNLL-U gives the
-        ones that are filled in; other tagged files must have them all.
+        Passages of a tagged file hold the file's tags for `given_layers` in `columns`. CoNLL-U
+        gives only the layers that it has filled in, and any other tagged file must have them all.
         """
         if self.kind == "text":
             require_segmenter(pipeline)
@@ -184,9 +184,11 @@ class Input:
 
     def _text(self, file: File, on_error: OnError) -> Iterator[str]:
         if file.format in MARKUP_FORMATS:
-            yield from text_passages.in_parts(read_prose(file.path, file.format, self.encoding))
+            yield from text_passages.split_into_parts(
+                read_prose(file.path, file.format, self.encoding)
+            )
             return
-        for i, text in enumerate(text_passages.read_sound_text(file.path, self.encoding, on_error)):
+        for i, text in enumerate(text_passages.read_valid_text(file.path, self.encoding, on_error)):
             if i == 0 and self._is_guessed and _JSON.match(text):
                 raise ValueError(
                     f'{display_name(file.path)} is JSON: give `format="jsonl"` (or json) and '
@@ -209,6 +211,7 @@ class Input:
                 yield number, values[0], text, values[1:]
 
     def _check(self) -> None:
+        """Raise an error if the options do not fit each other or the files."""
         dialect, tables = self.dialect, [x for x in self.files if x.format in TABLE_FORMATS]
         if self.line_sentences and self.kind != "text":
             raise OptionError("`line_sentences=True` applies only to raw text")

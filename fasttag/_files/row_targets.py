@@ -21,10 +21,10 @@ from fasttag._files.targets import (
     as_json_strings,
     by_document,
     document_values,
-    field,
+    tag_field,
 )
 from fasttag._files.writer import Writer
-from fasttag._formats.tables import import_pyarrow, loose_name, parquet_file
+from fasttag._formats.tables import fold_name, import_pyarrow, parquet_file
 from fasttag._threads import built_once
 from fasttag.integrations._buffers import write_buffers
 
@@ -32,8 +32,10 @@ _NUMBERS = {"sentence": "int64", "start": "int64", "end": "int64", "confidence":
 
 
 class TableTarget(Target):
+    """The base of the formats that have a header of column names."""
+
     def headings(self) -> list[str]:
-        names = ["sentence", *(["text", "label"] if self.of_spans else ["word", *self.layers])]
+        names = ["sentence", *(["text", "label"] if self.writes_spans else ["word", *self.layers])]
         if self.source.kind in ("text", "tokens"):
             names += ["start", "end"]
         if self.has_confidences:
@@ -45,13 +47,15 @@ class TableTarget(Target):
 
 
 class Delimited(TableTarget):
+    """CSV or TSV, with a header and a row for each word or span."""
+
     def render(self, passage: Passage) -> bytes:
         mark = SEPARATORS[self.format]
 
         def as_cells(tags: list[Any]) -> list[str]:
             return for_spreadsheets(TokenBatch([map(str, tags)]), ord(mark)).to_lists()[0]
 
-        fields = [field(mark, column, spell=as_cells) for column in passage.columns.values()]
+        fields = [tag_field(mark, column, escape=as_cells) for column in passage.columns.values()]
         openings = by_document(passage, delimited_rows(document_values(passage), mark, mark))
         guarded = replace(passage, words=for_spreadsheets(passage.words, ord(mark)))
         return Writer(guarded, fields, (), openings).rows(ord(mark))
@@ -91,6 +95,8 @@ class Parquet(TableTarget):
 
 
 class JsonSpans(JsonObjects):
+    """JSON with an object for each span."""
+
     def render(self, passage: Passage) -> bytes:
         openings = self.openings(passage, ["sentence", "text", "label", "start", "end"])
         lengths = np.diff(passage.words.sentence_offsets())
@@ -110,7 +116,10 @@ class JsonSpans(JsonObjects):
 
 
 def document_types(source: Input) -> list[Any]:
-    """Return the Arrow types of the id and the kept columns: a Parquet input's own, or strings."""
+    """Return the Arrow types of the id and the kept columns.
+
+    A column keeps its type if all the inputs are Parquet and agree on it. Otherwise it is a string.
+    """
     pa, names = import_pyarrow(), [source.id_column, *source.keep_columns]
     found: list[set[Any]] = [set() for _ in names]
     without_views = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}
@@ -118,10 +127,10 @@ def document_types(source: Input) -> list[Any]:
         types = {}
         if file.format == "parquet":
             with parquet_file(file.path) as parquet:
-                types = {loose_name(x.name): x.type for x in parquet.schema_arrow}
+                types = {fold_name(x.name): x.type for x in parquet.schema_arrow}
                 types |= {x.name: x.type for x in parquet.schema_arrow}
         for name, column_types in zip(map(str, names), found, strict=True):
-            type = types.get(name, types.get(loose_name(name), pa.string()))
+            type = types.get(name, types.get(fold_name(name), pa.string()))
             type = type.value_type if pa.types.is_dictionary(type) else type
             column_types.add(without_views.get(type, type))
     if source.id_column is None:

@@ -1,4 +1,4 @@
-"""Write any values as the cells of a table, so that a user's text stays text."""
+"""Write rows of arbitrary values as CSV, TSV, JSON or Parquet."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import Any
 from fasttag._batches.batch import TokenBatch
 from fasttag._files.escapes import delimited_lines, for_spreadsheets
 from fasttag._files.outputs import open_output
-from fasttag._formats.tables import ArrowValue, Number, import_pyarrow
+from fasttag._formats.tables import ArrowValue, JsonNumber, import_pyarrow
 from fasttag._formats.text_files import valid_text
 
 SEPARATORS = {"csv": ",", "tsv": "\t"}
@@ -56,7 +56,7 @@ def as_text(value: Any) -> str:
 
 def as_json(value: Any) -> str:
     """Return a value as valid JSON. A number keeps its spelling, and NaN is null."""
-    if type(value) in (int, Number):
+    if type(value) in (int, JsonNumber):
         return str(value)
     if isinstance(value, str):
         return encode_basestring_ascii(valid_text(value))
@@ -69,7 +69,7 @@ def as_json(value: Any) -> str:
 
 
 def delimited_rows(rows: Iterable[Iterable[Any]], separator: str, end: str) -> list[str]:
-    """Return each row as quoted and guarded cells."""
+    """Return each row as a string of escaped cells, followed by `end`."""
     cells = for_spreadsheets(TokenBatch(map(as_text, row) for row in rows), ord(separator))
     return [separator.join(row) + end for row in cells.to_lists()]
 
@@ -81,6 +81,7 @@ def json_members(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[st
 
 
 def as_json_array(json_lines: Iterable[bytes]) -> Iterator[bytes]:
+    """Turn chunks of JSON Lines into chunks of one JSON array."""
     yield b"["
     for i, lines in enumerate(filter(None, json_lines)):
         yield (b",\n" if i else b"\n") + lines[:-1].replace(b"\n", b",\n")

@@ -1,4 +1,4 @@
-"""The files that paths stand for, and the format of each."""
+"""Expand paths into files, and find the format of each."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Read files of tagged sentences as passages, with the layers that are wanted of them."""
+"""Read files of tagged sentences as passages, with the tags of the requested layers."""
 
 from __future__ import annotations
 
@@ -30,8 +30,9 @@ _N_SENTENCES = 1000
 def read_treebank(
     path: str, layers: Sequence[str], encoding: str, on_error: OnError
 ) -> Iterator[Passage]:
+    """Yield passages of a CoNLL-U file, which keep their rows so that they can be rewritten."""
     n_lines = 0
-    pieces = cut_pieces(read_text(path, encoding, keep_mark=True), PARAGRAPH_ENDS)
+    pieces = cut_pieces(read_text(path, encoding, keep_bom=True), PARAGRAPH_ENDS)
     for piece in pieces:
         if not piece.is_cut and not (rows := ConlluRows(piece.text)).has_fault:
             yield _treebank_passage(path, rows, layers)
@@ -51,9 +52,9 @@ def read_corpus_file(
     from fasttag._formats.corpus import reader_of
 
     sentences = reader_of(format)(path, layers, encoding=encoding, on_error=on_error)
-    while some := list(islice(sentences, _N_SENTENCES)):
-        columns = {layer: _column_of(some, layer) for layer in layers}
-        yield Passage(words=TokenBatch(sentence.words for sentence in some), columns=columns)
+    while batch := list(islice(sentences, _N_SENTENCES)):
+        columns = {layer: _column_of(batch, layer) for layer in layers}
+        yield Passage(words=TokenBatch(sentence.words for sentence in batch), columns=columns)
 
 
 def _treebank_passage(path: str, rows: ConlluRows, layers: Sequence[str]) -> Passage:

@@ -1,4 +1,4 @@
-"""Read, tag and write as a stream, in order."""
+"""`tag_file`: read, tag and write files as a stream, keeping their order."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from fasttag._taggers.interface import AnyTagger, Pipeline, pipeline_of
 from fasttag._threads import ordered_map
 
 Watcher = Callable[[Iterator[Passage]], Iterator[Passage]]
-"""Passes the passages on, and may show how far the work has got."""
+"""A function that yields the passages unchanged, and may show progress."""
 
 
 def tag_file(
@@ -59,25 +59,39 @@ def tag_file(
     output : path
         The file to write, which appears only when it is complete. "-" is standard output.
     model : tagger or path, optional
-        The default is the model of `lang`.
+        The tagger, or its model file. The default is the model of `lang`.
     lang : str, optional
         An installed language. The default is English. With "auto", each file or row goes to its
         own language's model, and the output names the language.
     format : str, optional
-        The input's format, as the command's `--from`. By default each file's name tells.
-    text_column, id_column, separator, quoting, header, encoding
-        As in `read_texts`.
+        The input's format: "text", "tokens", "conllu"; markup: "html", "srt", "vtt"; a table:
+        "csv", "tsv", "jsonl", "json", "parquet"; or a corpus whose words are tagged anew:
+        "columns", "vertical", "trees", "conllx". By default it follows each file's name.
+    text_column : str, optional
+        The column of a table that holds the texts. In a table with no header, its number from 1.
+    id_column : str, optional
+        The column that holds their ids. The default is the row's number, from 1.
     keep_columns : str or sequence of str, optional
         Other columns of a table, to be written beside each document's id.
+    separator : str, optional
+        The character between the cells of CSV or TSV. By default it is found from the header.
+    quoting : {"double", "backslash", "none"}, optional
+        How a quote is written inside a quoted cell; with "none", quotes are plain text. CSV is
+        "double" by default. For TSV it is found from the file, and ambiguity is an error.
+    header : bool, optional
+        Whether CSV or TSV has a header. By default it has, unless the columns are given by number.
     line_sentences : bool, default=False
         Take each line of raw text as one sentence.
+    encoding : str, default="utf-8"
+        The input's encoding. The output is always UTF-8.
     skip_bad : bool, default=False
         Leave out each bad row, line or sentence, in place of raising `ValueError`.
     to : str, optional
         "inline", "sentences", "tokens", "lemmas", "conllu", "vrt", "tsv", "csv", "jsonl", "json",
-        "parquet" or "html". By default the output's name tells.
+        "parquet" or "html". By default it follows the output's name.
     layers : str or sequence of str, optional
-        The layers to write. The default is the model's first, and in CoNLL-U all that it fills.
+        The layers to write. The default is those that were added to the model, or else its first.
+        In CoNLL-U it is every column that the model can fill.
     spans : str, optional
         Write the spans of this layer, such as "np", one a row.
     confidence : bool, default=False
@@ -162,7 +176,7 @@ def tag_input(
         check_output(output, [str(path) for path in catalogue.home().glob("*.model")])
     pipeline = open_pipeline(model, None if is_auto else lang, source, output)
     names = layers_to_write(pipeline, layers, spans, format, source.kind)
-    target = target_class(format, source, of_spans=bool(spans))(
+    target = target_class(format, source, writes_spans=bool(spans))(
         source, format, list(names.values()), bool(spans), confidence, is_auto
     )
     tag_words = partial(tag_passage, names=names, confidence=confidence)

@@ -1,4 +1,4 @@
-"""The output formats that write a sentence's words together."""
+"""The base of all output formats, and those formats that write sentence by sentence."""
 
 from __future__ import annotations
 
@@ -24,9 +24,9 @@ from fasttag._formats.conllu import COLUMNS, MISC, with_attribute
 from fasttag._formats.sentence import LEMMA
 from fasttag._view import PAGE_START, as_html, sentences_html
 
-Spell = Callable[[list[Any]], Iterable[str]]
+Escape = Callable[[list[Any]], Iterable[str]]
 
-BREAK = re.compile(r"[\t\r\n]")
+TAB_OR_NEWLINE = re.compile(r"[\t\r\n]")
 _ODD_SPACE = re.compile(r"[\t\r\n]|  ")
 _ANY_LINE_END = re.compile("[\t\r\n\v\f\x1c-\x1e\x85\u2028\u2029]")
 _NEW_DOCUMENT = re.compile(rb"\s*(?:#[^\r\n]*\s+)*?# newdoc")
@@ -34,13 +34,17 @@ _NEW_DOCUMENT = re.compile(rb"\s*(?:#[^\r\n]*\s+)*?# newdoc")
 
 @dataclass(frozen=True)
 class Target:
-    """An output format for one job. `render` runs on many threads, and `write` on one."""
+    """An output format, set up for one job.
+
+    `render` formats one passage, and runs on many threads. `write` takes the results in order, on
+    one thread.
+    """
 
     source: Input
     format: str
     layers: list[str]
     """The names of the passages' columns."""
-    of_spans: bool = False
+    writes_spans: bool = False
     has_confidences: bool = False
     has_langs: bool = False
 
@@ -52,14 +56,14 @@ class Target:
             stream.write(data)
             stream.flush()
 
-    def goes_on(self, passage: Passage) -> bool:
-        """Return whether its last sentence is a line that was too long for one passage."""
+    def ends_mid_line(self, passage: Passage) -> bool:
+        """Return True if the last sentence is a long line that continues in the next passage."""
         return passage.is_cut and (self.source.kind == "tokens" or self.source.line_sentences)
 
     def kept_names(self, taken: Iterable[str]) -> list[str]:
-        """Return the kept columns' names, with `doc_` before each that the output has taken.
+        """Return the kept columns' names, with `doc_` before any that is in `taken`.
 
-        `lang` follows them, if each document has its own.
+        If documents have languages, `lang` comes last.
         """
         lang = ["lang"] if self.has_langs else []
         names = {*taken, "id", *lang}
@@ -72,35 +76,39 @@ class SentenceLines(Target):
     def render(self, passage: Passage) -> bytes:
         openings = None
         if self.source.has_ids:
-            rows = _on_one_line(replace(passage, langs=[]))
+            rows = _document_cells(replace(passage, langs=[]))
             openings = by_document(passage, ("\t".join(row) + "\t" for row in rows))
         mark = "" if self.format == "lemmas" else "/"
-        writer = Writer(passage, [field(mark, c) for c in passage.columns.values()], (), openings)
+        writer = Writer(
+            passage, [tag_field(mark, c) for c in passage.columns.values()], (), openings
+        )
         if self.format == "sentences":
             output = writer.sentences()
         else:
             output = writer.inline(with_words=self.format != "lemmas")
-        is_joined = output and self.goes_on(passage) and not self.source.has_ids
+        is_joined = output and self.ends_mid_line(passage) and not self.source.has_ids
         return output[:-1] + b" " if is_joined else output
 
 
 class Columns(Target):
+    """A column file: a word and its tags on each line, with no header and no quoting."""
+
     def render(self, passage: Passage) -> bytes:
-        output = Writer(passage, [field("\t", c) for c in passage.columns.values()]).lines()
-        return output[:-1] if self.goes_on(passage) else output
+        output = Writer(passage, [tag_field("\t", c) for c in passage.columns.values()]).lines()
+        return output[:-1] if self.ends_mid_line(passage) else output
 
 
 class Vertical(Target):
-    """Each document closes the one before it, and `write` closes the last."""
+    """Vertical text. Each document writes the `</text>` of the one before, and `write` the last."""
 
     def render(self, passage: Passage) -> bytes:
-        fields = [field("\t", column, spell=_as_xml) for column in passage.columns.values()]
+        fields = [tag_field("\t", column, escape=_as_xml) for column in passage.columns.values()]
         names = ["id", *(re.sub(r"\W|^(?=\d)", "_", name) for name in self.kept_names(()))]
-        values = for_xml(TokenBatch(_on_one_line(passage)), True).to_lists()
+        values = for_xml(TokenBatch(_document_cells(passage)), True).to_lists()
         attributes = ("".join(map(' {}="{}"'.format, names, row)) for row in values)
         starts = (f"</text>\n<text{text}>\n<s>\n" for text in attributes)
         escaped = replace(passage, words=for_xml(passage.words))
-        openings = at_documents(passage, starts, "<s>\n")
+        openings = at_document_starts(passage, starts, "<s>\n")
         output = Writer(escaped, fields, (), openings).lines(b"</s>\n")
         return output if passage.n_sentences_before else output.removeprefix(b"</text>\n")
 
@@ -114,10 +122,10 @@ class JsonObjects(Target):
 
     def render(self, passage: Passage) -> bytes:
         first, *others = passage.columns.values()
-        fields = [field(',"tag":[' if others else ',"tag":', first, spell=as_json_strings)]
+        fields = [tag_field(',"tag":[' if others else ',"tag":', first, escape=as_json_strings)]
         for i, column in enumerate(others, 1):
             closing = "]" if i == len(others) else ""
-            fields.append(field(",", column, closing, spell=as_json_strings))
+            fields.append(tag_field(",", column, closing, escape=as_json_strings))
         openings = by_document(passage, self.openings(passage, ["text", "tokens"]))
         return Writer(passage, fields, (), openings).jsonl()
 
@@ -125,7 +133,7 @@ class JsonObjects(Target):
         super().write(as_json_array(rendered) if self.format == "json" else rendered, stream)
 
     def openings(self, passage: Passage, later_keys: list[str]) -> list[str]:
-        """Return how each document's objects begin."""
+        """Return, for each document, the text with which each of its JSON objects begins."""
         file = f'"file":{as_json(passage.path)},' if len(self.source.files) > 1 else ""
         if not self.source.has_ids:
             return [f'{{"lang":"{lang}",{file}' for lang in passage.langs] or ["{" + file]
@@ -134,21 +142,27 @@ class JsonObjects(Target):
 
 
 class NewConllu(Target):
+    """CoNLL-U that is built from raw text or tokens."""
+
     def render(self, passage: Passage) -> bytes:
         fields, blanks = [], ""
         for layer in COLUMNS:
             if layer in passage.columns:
-                fields.append(field(blanks + "\t", passage.columns[layer]))
+                fields.append(tag_field(blanks + "\t", passage.columns[layer]))
             blanks = "" if layer in passage.columns else blanks + "\t_"
         misc = [
-            field(f"{name}=", c, "|") for name, c in passage.columns.items() if name not in COLUMNS
+            tag_field(f"{name}=", c, "|")
+            for name, c in passage.columns.items()
+            if name not in COLUMNS
         ]
         openings = None
         if self.source.has_ids or self.has_langs:
             names = self.kept_names(()) if self.has_langs else passage.kept
             keys = ["newdoc id", *(f"meta::{' '.join(name.split())}" for name in names)]
-            comments = ("".join(map("# {} = {}\n".format, keys, x)) for x in _on_one_line(passage))
-            openings = at_documents(passage, comments)
+            comments = (
+                "".join(map("# {} = {}\n".format, keys, x)) for x in _document_cells(passage)
+            )
+            openings = at_document_starts(passage, comments)
         has_paragraphs = self.source.kind == "text" and not self.source.line_sentences
         return Writer(passage, fields, misc, openings).conllu(
             f"{blanks}\t_\t_\t_\t".encode(), has_paragraphs, not passage.follows_cut
@@ -156,11 +170,13 @@ class NewConllu(Target):
 
 
 class RetaggedConllu(Target):
-    """The input, with only the passage's layers changed."""
+    """CoNLL-U that copies its input, and changes only the passage's layers."""
 
     def render(self, passage: Passage) -> bytes:
         assert passage.rows is not None
-        columns = {name: Column(c.ids, _unbroken(c.tags)) for name, c in passage.columns.items()}
+        columns = {
+            name: Column(c.ids, _without_breaks(c.tags)) for name, c in passage.columns.items()
+        }
         in_misc = {x: columns.pop(x).to_list() for x in passage.columns if x not in COLUMNS}
         if passage.confidences is not None:
             in_misc["Confidence"] = [f"{p:.4f}" for p in passage.confidences.tolist()]
@@ -172,9 +188,9 @@ class RetaggedConllu(Target):
             changes.append((MISC, np.arange(len(cells), dtype=np.int32), cells))
         output = passage.rows.replaced(changes)
         if self.source.has_ids or len(self.source.files) > 1:
-            output = _joinable(output)
+            output = _with_final_blank_line(output)
         if self.source.has_ids and passage.begins_document and not _NEW_DOCUMENT.match(output):
-            return f"# newdoc id = {_on_one_line(passage)[0][0]}\n".encode() + output
+            return f"# newdoc id = {_document_cells(passage)[0][0]}\n".encode() + output
         return output
 
 
@@ -207,7 +223,7 @@ def as_json_strings(tags: list[Any]) -> Iterable[str]:
     return map(encode_basestring_ascii, map(str, tags))
 
 
-def _unbroken(tags: list[Any]) -> list[str]:
+def _without_breaks(tags: list[Any]) -> list[str]:
     """Return the tags as text on one line: a lemma may have a line break where its word does."""
     texts = list(map(str, tags))
     if not _ODD_SPACE.search("".join(texts)):
@@ -219,21 +235,25 @@ def _as_xml(tags: list[Any]) -> Iterable[str]:
     return for_xml(TokenBatch([map(str, tags)])).to_lists()[0]
 
 
-def _on_one_line(passage: Passage) -> list[list[str]]:
+def _document_cells(passage: Passage) -> list[list[str]]:
+    """Return each document's id, kept values and language as texts without tabs or line ends."""
     return [[_ANY_LINE_END.sub(" ", as_text(x)) for x in row] for row in document_values(passage)]
 
 
-def field(before: str, column: Column, after: str = "", *, spell: Spell = _unbroken) -> Field:
-    return Field(column.ids, TokenBatch([[f"{before}{tag}{after}" for tag in spell(column.tags)]]))
+def tag_field(
+    before: str, column: Column, after: str = "", *, escape: Escape = _without_breaks
+) -> Field:
+    """Return a field that writes each word's escaped tag between `before` and `after`."""
+    return Field(column.ids, TokenBatch([[f"{before}{tag}{after}" for tag in escape(column.tags)]]))
 
 
 def by_document(passage: Passage, texts: Iterable[str]) -> Field:
-    """Give each sentence the text of its document."""
+    """Return a field that writes a document's text for each of its sentences."""
     return Field(passage.documents, TokenBatch([texts]))
 
 
-def at_documents(passage: Passage, texts: Iterable[str], otherwise: str = "") -> Field:
-    """Give each document's text to its first sentence, and `otherwise` to the others."""
+def at_document_starts(passage: Passage, texts: Iterable[str], otherwise: str = "") -> Field:
+    """Return a field with a document's text for its first sentence, and `otherwise` for others."""
     with_words = np.flatnonzero(passage.has_words)
     changes = np.diff(passage.documents[with_words], prepend=-1 if passage.begins_document else 0)
     firsts, ids = with_words[changes > 0], np.zeros_like(passage.documents)
@@ -241,7 +261,7 @@ def at_documents(passage: Passage, texts: Iterable[str], otherwise: str = "") ->
     return Field(ids, TokenBatch([[otherwise, *texts]]))
 
 
-def _joinable(conllu: bytes) -> bytes:
+def _with_final_blank_line(conllu: bytes) -> bytes:
     """End the text with a blank line, so that its last sentence does not run into the next file."""
     conllu = conllu.removeprefix(codecs.BOM_UTF8)
     *_, last_line = conllu[-100:].splitlines() or [b""]

@@ -27,11 +27,11 @@ from fasttag._formats.text_files import (
 from fasttag._taggers.interface import Pipeline
 
 Cutter = Callable[[Iterable[str]], Iterator[Passage]]
-"""Cuts one document, which arrives in parts, into passages."""
+"""A function that cuts one document, given as a stream of strings, into passages."""
 
-_WINDOW = 1 << 12  # characters at the end of a long paragraph's part, where a cut is sought first
-_MOST_TRIES = 8
-_MARK_BEFORE_LINE = re.compile(f"(?<![^\r\n]){BYTE_ORDER_MARK}")
+_WINDOW = 1 << 12  # a cut is first sought in this many characters at the end of the text
+_MAX_TRIES = 8
+_BOM_BEFORE_LINE = re.compile(f"(?<![^\r\n]){BYTE_ORDER_MARK}")
 
 
 def cut_lines(texts: Iterable[str]) -> Iterator[Passage]:
@@ -39,7 +39,7 @@ def cut_lines(texts: Iterable[str]) -> Iterator[Passage]:
 
 
 def cut_paragraphs(pipeline: Pipeline, texts: Iterable[str]) -> Iterator[Passage]:
-    """Cut between paragraphs, and inside a long one only where that changes no word or end."""
+    """Cut between paragraphs. A long one is cut only where that keeps its segmentation."""
     return _passages_of(cut_pieces(texts, PARAGRAPH_ENDS, lambda x: _find_safe_cut(pipeline, x)))
 
 
@@ -52,7 +52,7 @@ def cut_token_lines(path: str, texts: Iterable[str]) -> Iterator[Passage]:
                 f"characters, at offset {-passage.document_starts[0]:,}"
             )
         if BYTE_ORDER_MARK in passage.text:  # where files were joined
-            passage.text = _MARK_BEFORE_LINE.sub(" ", passage.text)
+            passage.text = _BOM_BEFORE_LINE.sub(" ", passage.text)
         yield passage
 
 
@@ -82,7 +82,7 @@ def gather_rows(
             yield joined(waiting)
             waiting, size = [], 0
         if len(text) > limit:
-            yield from (with_documents(passage, [row]) for passage in cut(in_parts(text)))
+            yield from (with_documents(passage, [row]) for passage in cut(split_into_parts(text)))
         else:
             waiting.append(row)
             size += len(text) + 16 + (sum(len(str(value)) for value in row[3]) if row[3] else 0)
@@ -90,13 +90,13 @@ def gather_rows(
         yield joined(waiting)
 
 
-def in_parts(text: str) -> Iterator[str]:
+def split_into_parts(text: str) -> Iterator[str]:
     size = text_files.PIECE_SIZE
     return (text[start : start + size] for start in range(0, len(text), size))
 
 
-def read_sound_text(path: str, encoding: str, on_error: OnError) -> Iterator[str]:
-    """Yield a file's text. A skipped line turns to spaces, so that offsets stay right."""
+def read_valid_text(path: str, encoding: str, on_error: OnError) -> Iterator[str]:
+    """Yield a file's text. With `on_error`, an undecodable line becomes spaces, to keep offsets."""
     if on_error is None:
         yield from map(valid_text, read_text(path, encoding))
         return
@@ -120,7 +120,7 @@ def _passages_of(pieces: Iterable[text_files.Piece]) -> Iterator[Passage]:
 
 
 def _find_safe_cut(pipeline: Pipeline, text: str) -> int:
-    """Return a sentence's start whose two sides are segmented alike alone and together, or 0."""
+    """Return the start of a sentence at which cutting does not change the segmentation, or 0."""
 
     def segmented(start: int, stop: int) -> list[tuple[int, list[str]]]:
         found = pipeline.segment(text[start:stop])
@@ -132,7 +132,7 @@ def _find_safe_cut(pipeline: Pipeline, text: str) -> int:
     for start in dict.fromkeys((max(end - _WINDOW, 0), 0)):
         together = segmented(start, end)
         cuts = [first for first, _ in together[1:] if start + margin <= first <= end - margin]
-        for cut in reversed(cuts[-_MOST_TRIES:]):
+        for cut in reversed(cuts[-_MAX_TRIES:]):
             if segmented(start, cut) + segmented(cut, end) == together:
                 return cut
     return 0

@@ -37,7 +37,7 @@ def split_token_lines(str text not None):
 cdef int _split(
     const character* text, Py_ssize_t length, TokenBatch batch, int64_t* edges, int64_t* byte_ends
 ) except -1 nogil:
-    """Edges are starts and ends in turn.
+    """Fill the batch with the tokens, and `edges` with each token's start and end in turn.
 
     A word's end cannot be predicted, so there is no branch on it: each character is stored as if
     it were wanted, and the cursors advance only if it was.

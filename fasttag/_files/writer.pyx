@@ -34,7 +34,7 @@ cdef struct Texts:
 
 @cython.final
 cdef class Field:
-    """What is written for one layer: word i, or sentence i, gets token `ids[i]` of `texts`."""
+    """The texts to write for one layer: word or sentence i gets token `ids[i]` of `texts`."""
 
     cdef const int32_t[::1] ids
     cdef TokenBatch texts
@@ -45,13 +45,14 @@ cdef class Field:
 
 @cython.final
 cdef class Writer:
-    """Writes one `Passage`, once. `fields` follow each word, and `misc` ends its CoNLL-U row.
+    """Formats one `Passage` as bytes, with one call of one method.
 
-    `openings` begin each sentence, or each of its rows.
+    `fields` follow each word, `misc` fills the last column of CoNLL-U, and `openings` begin each
+    sentence, or in a table each of its rows.
     """
 
     cdef TokenBatch words
-    cdef list owners
+    cdef list field_objects
     cdef vector[Texts] fields  # and then those of `misc`
     cdef size_t n_fields
     cdef Field openings
@@ -62,7 +63,7 @@ cdef class Writer:
     cdef const double[::1] confidences
     cdef const int64_t[:] starts, ends
     cdef const uint8_t[::1] continues
-    cdef bint has_confidences, has_text, has_multiwords, has_breaks, is_cut
+    cdef bint has_confidences, has_text, has_multiwords, has_whitespace, is_cut
 
     cdef str text
     cdef const void* text_data
@@ -75,9 +76,9 @@ cdef class Writer:
     def __init__(self, passage, fields, misc=(), Field openings=None):
         self.openings, self.origins = openings, passage.origins()
         self.has_words, self.n_sentences = passage.has_words.view("u1"), passage.n_sentences_before
-        self.words, self.owners, self.n_fields = passage.words, [*fields, *misc], len(fields)
+        self.words, self.field_objects, self.n_fields = passage.words, [*fields, *misc], len(fields)
         cdef Field field
-        for field in self.owners:
+        for field in self.field_objects:
             self.fields.push_back(
                 Texts(&field.ids[0], field.texts.text.data(), field.texts.token_starts.data())
             )
@@ -93,7 +94,7 @@ cdef class Writer:
             self.text_length = PyUnicode_GET_LENGTH(self.text)
         cdef const char* data = self.words.text.data()
         cdef size_t size = self.words.token_starts.back()
-        self.has_breaks = (
+        self.has_whitespace = (
             memchr(data, c'\t', size) != NULL
             or memchr(data, c'\n', size) != NULL
             or memchr(data, c'\r', size) != NULL
@@ -116,7 +117,7 @@ cdef class Writer:
         return self.written(out)
 
     def inline(self, bint with_words):
-        """Write a line for each sentence, even an empty one, with spaces between its words."""
+        """Write a line for each sentence, even an empty one. A space inside a word becomes `_`."""
         cdef char* out = self.buffer
         cdef char* start
         cdef Py_ssize_t sentence, i
@@ -124,7 +125,7 @@ cdef class Writer:
             for sentence in range(self.words.count_sentences()):
                 out = self.put_opening(out, sentence)
                 for i in range(self.first(sentence), self.first(sentence + 1)):
-                    out = start = self.word_room(out, i)
+                    out = start = self.reserve_word(out, i)
                     out = self.put_label(self.put_word(out, i) if with_words else out, i)
                     replace(start, out, <char>c" ", <char>c"_")
                     out = put(out, " ")
@@ -136,13 +137,13 @@ cdef class Writer:
         cdef char* out = self.buffer
         cdef char[2] mark = [separator, 0]
         cdef Py_ssize_t sentence, i
-        self.has_breaks = False  # a cell that has one is in quotes
+        self.has_whitespace = False  # a cell that has one is in quotes
         with nogil:
             for sentence in range(self.words.count_sentences()):
                 self.n_sentences += self.has_words[sentence]
                 for i in range(self.first(sentence), self.first(sentence + 1)):
                     out = put(put_integer(self.put_opening(out, sentence), self.n_sentences), mark)
-                    out = self.put_label(self.put_word(self.word_room(out, i), i), i)
+                    out = self.put_label(self.put_word(self.reserve_word(out, i), i), i)
                     if self.has_text:
                         out = put_integer(put(out, mark), self.starts[i] - self.origins[sentence])
                         out = put_integer(put(out, mark), self.ends[i] - self.origins[sentence])
@@ -161,7 +162,7 @@ cdef class Writer:
                     continue
                 out = self.put_opening(out, sentence)
                 for i in range(self.first(sentence), self.first(sentence + 1)):
-                    out = self.put_label(self.put_word(self.word_room(out, i), i), i)
+                    out = self.put_label(self.put_word(self.reserve_word(out, i), i), i)
                     if self.has_confidences:
                         out = put_probability(put(out, "\t"), self.confidences[i])
                     out = put(out, "\n")
@@ -208,15 +209,15 @@ cdef class Writer:
 
     cdef inline char* put_opening(self, char* out, Py_ssize_t sentence) except NULL nogil:
         if self.openings is None:
-            return self.room(out, 0)
+            return self.reserve(out, 0)
         cdef int32_t index = self.openings.ids[sentence]
         cdef Py_ssize_t size = self.openings.texts.token_size(index)
-        return put_padded(self.room(out, size), self.openings.texts.token(index), size)
+        return put_padded(self.reserve(out, size), self.openings.texts.token(index), size)
 
     cdef char* put_words(self, char* out, Py_ssize_t first, Py_ssize_t end) except NULL nogil:
         cdef Py_ssize_t i
         for i in range(first, end):
-            out = put(self.put_word(self.word_room(out, i), i), " ")
+            out = put(self.put_word(self.reserve_word(out, i), i), " ")
         return out - 1
 
     cdef char* put_rows(self, char* out, Py_ssize_t first, Py_ssize_t end) except NULL nogil:
@@ -229,12 +230,12 @@ cdef class Writer:
             is_fused = token_end > token + 1
             is_unspaced = self.has_text and self.is_unspaced(token_end - 1)
             if is_fused:
-                out = put(put_integer(self.room(out, 0), token - first + 1), "-")
+                out = put(put_integer(self.reserve(out, 0), token - first + 1), "-")
                 out = put(put_integer(out, token_end - first), "\t")
                 out = put(self.put_text(out, token, token_end), "\t_\t_\t_\t_\t_\t_\t_\t")
                 out = put(out, "SpaceAfter=No\n") if is_unspaced else put(out, "_\n")
             for i in range(token, token_end):
-                out = put(put_integer(self.word_room(out, i), i - first + 1), "\t")
+                out = put(put_integer(self.reserve_word(out, i), i - first + 1), "\t")
                 out = self.put_label(self.put_word(out, i), i)
                 out = self.put_misc(out, i, is_unspaced and not is_fused)
             token = token_end
@@ -255,7 +256,7 @@ cdef class Writer:
     ) except NULL nogil:
         cdef const char* cursor = self.words.token(i)
         cdef const char* end = cursor + self.words.token_size(i)
-        out = put(self.word_room(out, i), '{"text":"')
+        out = put(self.reserve_word(out, i), '{"text":"')
         while cursor < end:
             out = put_json_character(out, read_character(&cursor, end))
         out = self.put_label(put(out, '"'), i)
@@ -271,7 +272,7 @@ cdef class Writer:
         cdef Py_ssize_t position, start = self.starts[first], stop = self.ends[end - 1]
         cdef const void* data = self.text_data
         cdef int kind = self.text_kind
-        out = self.room(out, LONGEST_ESCAPE * (stop - start))
+        out = self.reserve(out, LONGEST_ESCAPE * (stop - start))
         for position in range(start, stop):
             out = put_json_character(out, read_code(kind, data, position))
         return out
@@ -283,25 +284,25 @@ cdef class Writer:
         cdef Py_ssize_t i, position, start = self.starts[first], stop = self.ends[end - 1]
         cdef const void* data = self.text_data
         cdef int kind = self.text_kind
-        out = self.room(out, 4 * (stop - start))
+        out = self.reserve(out, 4 * (stop - start))
         out = write_character(out, read_code(kind, data, start))
         start += 1
         for i in range(first, end):
             if self.starts[i] > start:
-                out, start = put_unbroken(out, c" "), self.starts[i]
+                out, start = put_collapsed(out, c" "), self.starts[i]
             for position in range(start, self.ends[i]):
-                out = put_unbroken(out, read_code(kind, data, position))
+                out = put_collapsed(out, read_code(kind, data, position))
             start = max(start, self.ends[i])
         return out
 
     cdef inline char* put_word(self, char* out, Py_ssize_t i) noexcept nogil:
         cdef const char* cursor = self.words.token(i)
         cdef const char* end = cursor + self.words.token_size(i)
-        if not self.has_breaks:
+        if not self.has_whitespace:
             return put_padded(out, cursor, end - cursor)
         out = write_character(out, read_character(&cursor, end))
         while cursor < end:
-            out = put_unbroken(out, read_character(&cursor, end))
+            out = put_collapsed(out, read_character(&cursor, end))
         return out
 
     cdef inline char* put_label(self, char* out, Py_ssize_t i) noexcept nogil:
@@ -334,15 +335,15 @@ cdef class Writer:
     cdef inline Py_ssize_t first(self, Py_ssize_t sentence) noexcept nogil:
         return self.words.sentence_starts[sentence]
 
-    cdef inline char* word_room(self, char* out, Py_ssize_t i) except NULL nogil:
+    cdef inline char* reserve_word(self, char* out, Py_ssize_t i) except NULL nogil:
         cdef Py_ssize_t size = LONGEST_ESCAPE * self.words.token_size(i)
         cdef Texts field
         for field in self.fields:
             size += field.starts[field.ids[i] + 1] - field.starts[field.ids[i]]
-        return self.room(out, size)
+        return self.reserve(out, size)
 
-    cdef inline char* room(self, char* out, Py_ssize_t size) except NULL nogil:
-        """Return `out`, moved if need be, with `size` bytes and some slack free after it."""
+    cdef inline char* reserve(self, char* out, Py_ssize_t size) except NULL nogil:
+        """Make room for `size` bytes and SLACK more, and return `out`, which may have moved."""
         cdef Py_ssize_t used = out - self.buffer, needed = used + size + SLACK
         if needed > self.capacity:
             self.grow(2 * needed)
@@ -366,7 +367,7 @@ cdef inline char* put(char* out, const char* literal) noexcept nogil:
 
 
 cdef inline char* put_padded(char* out, const char* data, Py_ssize_t size) noexcept nogil:
-    """Copy a batch's token. Most take one eight-byte move, which its padding makes safe."""
+    """Copy a batch's token. Batches are padded, so one eight-byte move is safe for short ones."""
     memcpy(out, data, 8)
     if size > 8:
         memcpy(out, data, size)
@@ -385,8 +386,8 @@ cdef inline char* put_probability(char* out, double probability) noexcept nogil:
     return end
 
 
-cdef inline char* put_unbroken(char* out, uint32_t code) noexcept nogil:
-    """A run of whitespace becomes one space. Needs a byte before `out`."""
+cdef inline char* put_collapsed(char* out, uint32_t code) noexcept nogil:
+    """Write a character, collapsing a run of whitespace to one space. Reads `out[-1]`."""
     if c' ' < code < 0x80 or not is_space(code):
         return write_character(out, code)
     return out if (out - 1)[0] == c' ' else put(out, " ")

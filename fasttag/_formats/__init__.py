@@ -1,5 +1,4 @@
-"""Files.
+"""Readers of corpora, tables and text files, and the reader and writer of model files.
 
-In: paths. Out: tagged sentences, text in pieces, or a model's sections; and the other way round
-for models.
+They take paths, and give tagged sentences, rows, text in pieces, or the sections of a model.
 """

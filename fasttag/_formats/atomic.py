@@ -1,4 +1,4 @@
-"""Write a file so that a failure leaves the old one whole, and nothing else behind."""
+"""Write a file so that a failure leaves the old file intact, and no temporary file behind."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from typing import BinaryIO
 StrPath = str | os.PathLike[str]
 
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/\d+(?:/task/\d+)?)/fd/(\d+)")
-_MOST_LINKS = 40
-_ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_MAX_LINKS = 40
+_FATAL_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 @contextmanager
@@ -31,18 +31,18 @@ def atomic_output(path: StrPath) -> Iterator[BinaryIO]:
 
     refuse_read_only(path)
     target = os.path.realpath(path)
-    draft = os.path.join(os.path.dirname(target), f".fasttag-{os.urandom(6).hex()}.tmp")
+    temporary = os.path.join(os.path.dirname(target), f".fasttag-{os.urandom(6).hex()}.tmp")
     try:
-        with _removed_at_exit(draft):
-            with open(draft, "xb") as file:
+        with _removed_at_exit(temporary):
+            with open(temporary, "xb") as file:
                 with suppress(FileNotFoundError):
-                    os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
+                    os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            os.replace(draft, target)
+            os.replace(temporary, target)
     except OSError as error:
-        if error.errno and error.filename in (draft, None):  # a failed write names no file
+        if error.errno and error.filename in (temporary, None):  # a failed write names no file
             error.filename = os.fspath(path)
         raise
 
@@ -53,14 +53,15 @@ def is_written_in_place(path: StrPath) -> bool:
 
 
 def refuse_read_only(path: StrPath) -> None:
-    """Replacing a file needs no right to write to it, and root has every right, so ask first."""
+    """Raise `PermissionError` for a read-only file, which `os.replace` would overwrite."""
     if os.path.exists(path) and not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
         raise PermissionError(errno.EACCES, "is read-only", os.fspath(path))
 
 
 def _descriptor(path: StrPath) -> int | None:
+    """Return the file descriptor that a path such as /dev/stdout links to, or None."""
     place = os.path.abspath(path)
-    for _ in range(_MOST_LINKS):
+    for _ in range(_MAX_LINKS):
         folder = os.path.realpath(os.path.dirname(place))
         if match := _DESCRIPTOR.fullmatch(os.path.join(folder, os.path.basename(place))):
             return int(match[1])
@@ -72,24 +73,24 @@ def _descriptor(path: StrPath) -> int | None:
 
 @contextmanager
 def _removed_at_exit(path: str) -> Iterator[None]:
-    """Remove the file after the block, or on a fatal signal, which only the main thread hears."""
+    """Remove the file after the block or, in the main thread, on SIGTERM or SIGHUP."""
 
     def remove() -> None:
         with suppress(OSError):
             os.unlink(path)
 
-    def end(number: int, frame: object) -> None:
+    def on_signal(number: int, frame: object) -> None:
         remove()
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
 
     is_main = threading.current_thread() is threading.main_thread()
-    heeded = [s for s in _ENDING_SIGNALS if is_main and signal.getsignal(s) == signal.SIG_DFL]
+    handled = [s for s in _FATAL_SIGNALS if is_main and signal.getsignal(s) == signal.SIG_DFL]
     try:
-        for number in heeded:
-            signal.signal(number, end)
+        for number in handled:
+            signal.signal(number, on_signal)
         yield
     finally:
         remove()
-        for number in heeded:
+        for number in handled:
             signal.signal(number, signal.SIG_DFL)

@@ -21,7 +21,7 @@ from fasttag._formats.text_files import (
 from fasttag._formats.token_tables import WORD_HEADINGS, find_header, is_header, sentences_of_rows
 
 _POSITIONS = {"tag": LAST, "ner": LAST, "pos": 0, "upos": 0, "xpos": 0, "chunk": 1}
-_SENTENCES_TO_JUDGE = 20
+_SAMPLE_SENTENCES = 20
 
 _FIELD = re.compile(r"[^ \t\r\n]+")
 _ROW_NUMBER = re.compile(r"([0-9]{1,11})(?:\.0+)?")  # pandas writes 1.0 beside a blank row
@@ -33,12 +33,13 @@ _QUOTED = re.compile(r'"((?:[^",]*(?:""|,))+[^",]*)"')
 def read_columns(
     path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError
 ) -> Iterator[Sentence]:
+    """Yield the sentences of a column file. With a header row, it is read as a table."""
     groups = groupby(read_lines(path, encoding), _separates_sentences)
-    commented = (list(lines) for is_break, lines in groups if not is_break)
-    sample = list(islice(commented, _SENTENCES_TO_JUDGE))
+    raw_blocks = (list(lines) for is_break, lines in groups if not is_break)
+    sample = list(islice(raw_blocks, _SAMPLE_SENTENCES))
     is_numbered = _are_numbered(sample)
-    blocks = filter(None, (_without_comments(b, is_numbered) for b in chain(sample, commented)))
-    if not (head := list(islice(blocks, _SENTENCES_TO_JUDGE))):
+    blocks = filter(None, (_without_comments(b, is_numbered) for b in chain(sample, raw_blocks)))
+    if not (head := list(islice(blocks, _SAMPLE_SENTENCES))):
         return
     first_line, first_text = head[0][0]
     first_row = split_row(first_text)
@@ -57,7 +58,7 @@ def read_columns(
         raise FormatError(path, first_line, f"{problem}; if this line is a title, remove it")
 
     width, word = len(first_row), int(len(first_row) > 2 and is_numbered)
-    word_column = _find_words(path, head, width, word)
+    word_column = _find_word_column(path, head, width, word)
     with errors_at(path, first_line):
         positions = find_positions(layers, width - word - 1, _POSITIONS, first_number=word + 2)
     n_fitting = 0
@@ -87,7 +88,7 @@ def split_row(line: str) -> list[str]:
 
 
 def check_first_row(path: StrPath, number: int, row: list[str]) -> None:
-    """Refuse what a spreadsheet may have added, which would otherwise pass for words and tags."""
+    """Refuse a header row, or quotes around every cell, which would be read as words and tags."""
     if is_header(row) and row[0].lower() in WORD_HEADINGS:
         raise FormatError(path, number, f"{' '.join(row)!r} is a header row: remove it")
     if all(len(cell) > 2 and cell[0] == cell[-1] == '"' for cell in row):
@@ -95,8 +96,8 @@ def check_first_row(path: StrPath, number: int, row: list[str]) -> None:
         raise FormatError(path, number, problem)
 
 
-def _find_words(path: StrPath, blocks: list[list[Line]], width: int, expected: int) -> int:
-    """Return the column of the words: the expected one, unless that surely holds tags."""
+def _find_word_column(path: StrPath, blocks: list[list[Line]], width: int, expected: int) -> int:
+    """Return the column of the words: the expected one, unless that clearly holds tags."""
     rows = [row for _, line in chain(*blocks) if len(row := split_row(line)) == width]
     first, *others = list(zip(*rows, strict=True))[expected:]
     if len(others) == 1 and are_surely_tags(first, others[0]):
@@ -116,7 +117,7 @@ def _unquoted(cell: str) -> str:
 
 
 def _without_comments(lines: list[Line], is_numbered: bool) -> list[Line]:
-    """Drop a sentence's comments. `#` is also a word, but then its row is shaped as the others."""
+    """Drop a sentence's comments. A `#` in a row that is shaped like the others is a word."""
     if is_numbered:
         return [(number, line) for number, line in lines if not line.startswith("#")]
     if not lines[0][1].startswith("#"):
@@ -146,6 +147,7 @@ def _are_numbered(blocks: list[list[Line]]) -> bool:
 
 
 def _rows_with_breaks(blocks: Iterable[list[Line]]) -> Iterator[Row]:
+    """Yield each line's number and cells, and an empty row after each sentence."""
     for lines in blocks:
         for number, line in lines:
             cells = line.rstrip("\r\n").split("\t")

@@ -1,6 +1,6 @@
-"""CoNLL-U, the format of Universal Dependencies: universaldependencies.org/format.html.
+"""CoNLL-U (universaldependencies.org/format.html), CoNLL-U Plus and CoNLL-X.
 
-`conllu_rows.pyx` parses it. This module makes sentences of the rows, and explains their faults.
+`conllu_rows.pyx` parses the rows. This module makes sentences of them, and explains errors.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from fasttag._formats.text_files import (
     FormatError,
     Line,
     OnError,
-    lines_with_marks,
+    read_raw_lines,
     report,
 )
 
@@ -50,7 +50,8 @@ class Block:
 def read_conllu(
     path: StrPath, *, encoding: str = "utf-8", on_error: OnError = None, is_conllx: bool = False
 ) -> Iterator[Sentence]:
-    lines = lines_with_marks(path, encoding)
+    """Yield the sentences. Other columns than those of CoNLL-U are converted to them first."""
+    lines = read_raw_lines(path, encoding)
     if (first := next(lines, None)) is None:
         return
     declared = _DECLARATION.match(first[1])
@@ -72,11 +73,11 @@ def read_conllu(
 
 
 def read_blocks(path: StrPath, *, encoding: str, on_error: OnError) -> Iterator[Block]:
-    return blocks_of(path, lines_with_marks(path, encoding), on_error)
+    return blocks_of(path, read_raw_lines(path, encoding), on_error)
 
 
 def blocks_of(path: StrPath, lines: Iterable[Line], on_error: OnError) -> Iterator[Block]:
-    """Yield all the lines, so a spare blank line or a stray comment is a block with no words."""
+    """Yield blocks that cover every line. A spare blank line or comment is one with no words."""
     for numbers, texts in _paragraphs(lines):
         rows = ConlluRows("".join(texts))
         if rows.has_fault:
@@ -87,7 +88,7 @@ def blocks_of(path: StrPath, lines: Iterable[Line], on_error: OnError) -> Iterat
 
 
 def with_attribute(misc: str, name: str, value: str) -> str:
-    """Return a cell of MISC in which this attribute has this value."""
+    """Return a MISC cell with the attribute `name` set to `value`."""
     others = [item for item in misc.split("|") if item != "_" and not item.startswith(f"{name}=")]
     return "|".join([*others, f"{name}={value}"])
 
@@ -127,6 +128,7 @@ def _cells(line: str) -> list[str]:
 
 
 def _diagnose(row: list[str], expected_id: int) -> str:
+    """Return a message that says why the parser refused a row."""
     if len(row) != 10:
         start = "\t".join(row)[:40]
         problem = f"a CoNLL-U row has 10 columns separated by tabs, and this has {len(row)}"
@@ -149,6 +151,7 @@ def _as_conllu(
     word_rows: list[dict[str, str]],
     may_be_short: bool,
 ) -> Iterator[Line]:
+    """Yield the lines in CoNLL-U's ten columns, and append each word's cells to `word_rows`."""
     for number, line in lines:
         cells = line.lstrip("\ufeff").rstrip(" \t\r\n").split("\t")
         if line.isspace() or (len(cells) == 1 and cells[0].startswith("#")):

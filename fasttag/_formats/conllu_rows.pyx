@@ -20,7 +20,7 @@ cdef struct WordRow:
 
 @cython.final
 cdef class ConlluRows:
-    """The word rows of whole sentences. Parsing stops at a fault, after `n_lines` sound lines."""
+    """The word rows of whole sentences. If `has_fault`, parsing stopped after `n_lines` lines."""
 
     cdef readonly bytes data
     cdef readonly Py_ssize_t n_lines
@@ -68,7 +68,7 @@ cdef class ConlluRows:
         cdef vector[const int32_t*] all_ids
         cdef vector[vector[string]] all_tags
         cdef const int32_t[::1] ids
-        changes = sorted(changes)  # whose items own what `all_ids` points to
+        changes = sorted(changes)  # keeps alive the arrays that `all_ids` points into
         for index, ids, tags in changes:
             indices.push_back(index)
             all_ids.push_back(&ids[0])

@@ -73,13 +73,13 @@ def read_corpus(
         The files, read in order. A name that ends in .gz is gzip.
     format : str, optional
         "conllu", "conllx", "columns", "wordtag", "vertical", "trees", "csv", "jsonl", "json" or
-        "parquet". By default each file's name tells.
+        "parquet". By default it follows each file's name, or else its first lines.
     layers : str or sequence of str, optional
         One name gives string labels, and several give tuples. The default is "upos" in CoNLL-U,
         "ner" for spans by character offsets, and otherwise "tag".
-    encoding : str, default "utf-8"
+    encoding : str, default="utf-8"
         The files' encoding.
-    skip_bad : bool, default False
+    skip_bad : bool, default=False
         Leave out each sentence that has a bad row. Otherwise the first is a `ValueError` that
         names its file and line.
     tagger : tagger, optional
@@ -88,6 +88,17 @@ def read_corpus(
     Returns
     -------
     Corpus
+        The sentences' `tokens` and `labels`, ready for a tagger's `fit` or `score`.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, fasttag
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "tagged.txt")
+    ...     _ = path.write_text("Dogs/NOUN bark/VERB")
+    ...     corpus = fasttag.read_corpus(path)
+    >>> corpus.tokens, corpus.labels
+    ([['Dogs', 'bark']], [['NOUN', 'VERB']])
     """
     errors: list[ValueError] = []
     files = CorpusFiles.of(paths, format, encoding, skip_bad and errors.append)
@@ -109,7 +120,7 @@ class CorpusFiles:
 
     @classmethod
     def of(cls, paths: Paths, format: str | None, encoding: str, skip_bad: SkipBad) -> CorpusFiles:
-        """Check a user's arguments. With `skip_bad=True`, each bad sentence is a warning."""
+        """Check a user's arguments and return the files. `skip_bad=True` warns of each skip."""
         if format not in (*CORPUS_FORMATS, None):
             raise ValueError(f"format must be one of {', '.join(CORPUS_FORMATS)}, not {format!r}")
         paths = list_paths(paths)
@@ -155,7 +166,7 @@ class CorpusFiles:
     def sentences(
         self, layers: Sequence[str], tag_text: TagText | None = None
     ) -> Iterator[Sentence]:
-        """Yield the sentences, of which there must be one at least."""
+        """Yield the sentences as `stream` does, but raise an error if there are none."""
         sentences = self.stream(layers, tag_text)
         if (first := next(sentences, None)) is None:
             raise ValueError(f"{self} has no sentences")
@@ -191,6 +202,7 @@ def _warn(error: FormatError) -> None:
 def _read_treebank(
     path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError, is_conllx: bool
 ) -> Iterator[Sentence]:
+    """Yield the sentences, and then raise an error if a layer was `_` throughout."""
     blank, is_empty = list(layers), True
     for sentence in read_conllu(path, encoding=encoding, on_error=on_error, is_conllx=is_conllx):
         blank = [layer for layer in blank if set(sentence.tags(layer)) == {NO_TAG}]

@@ -30,7 +30,7 @@ HEAD_LINES = 50
 _SAMPLE_SIZE = 1 << 22
 """The characters that are looked at to choose a dialect."""
 
-# The limit on a cell's size belongs to the module, so we use an instance of our own.
+# `csv.field_size_limit` would change the whole process, so this loads a private copy of `_csv`.
 _spec: Any = find_spec("_csv")
 _csv: Any = module_from_spec(_spec)
 _spec.loader.exec_module(_csv)
@@ -42,7 +42,7 @@ QUOTINGS: dict[str, dict[str, Any]] = {
     "none": {"quoting": _csv.QUOTE_NONE},
 }
 _INNER_RETURN = "\udc0d"  # hides a CR from `csv`; no file decodes to it
-_NO_ROW = re.compile(r'[\s,;]*|"?sep=."?\s*')  # a blank one, or Excel's note of the separator
+_NOT_A_ROW = re.compile(r'[\s,;]*|"?sep=."?\s*')  # a blank one, or Excel's note of the separator
 _GUARDED = re.compile(r"'+[=+\-@\t\r]")
 
 _Parsed = tuple[list[Line], list[str], Exception | None]
@@ -51,7 +51,7 @@ _Parsed = tuple[list[Line], list[str], Exception | None]
 
 @dataclass(frozen=True, kw_only=True)
 class Dialect:
-    """What the user said of a table. None leaves the choice to the file."""
+    """The user's options for CSV or TSV. Those that are None are inferred from the file."""
 
     separator: str | None = None
     quoting: str | None = None
@@ -67,14 +67,14 @@ def read_delimited(
     encoding: str,
     on_error: OnError,
 ) -> Iterator[Row]:
-    """Yield the first row that `is_header` accepts, or else the likeliest header, and the rest.
+    """Yield the header and then the rows after it. A blank line is a row with no cells.
 
-    A blank line is a row with no cells.
+    The header is the first row that `is_header` accepts, or else the first of the commonest width.
     """
     texts = read_text(path, encoding, lenient=bool(on_error))
     lines: Iterator[Line]
-    lines, ahead = tee(_with_inner_returns(split_lines(path, texts, longest=MAX_ROW)))
-    head = _head(ahead)
+    lines, ahead = tee(_hide_inner_returns(split_lines(path, texts, longest=MAX_ROW)))
+    head = _first_lines(ahead)
     del ahead  # or it would keep every line
     separators = dialect.separator or ("\t" if format == "tsv" else ",;\t|")
     if not (header := _find_header(path, head, separators, dialect.quoting, is_header)):
@@ -83,15 +83,17 @@ def read_delimited(
     if has_bad_bytes(first_line.replace(_INNER_RETURN, "")):
         raise encoding_error(path, first_number, encoding)
     lines = dropwhile(lambda line: line[0] < first_number, lines)
-    joined = BYTE_ORDER_MARK + first_line  # the header of a file that `cat` put after this one
+    repeated_header = (
+        BYTE_ORDER_MARK + first_line
+    )  # the header of a file that `cat` put after this one
 
     if dialect.quoting or format == "csv":
         rows = _parse(lines, separator, dialect.quoting or "double")
     else:
         rows = _parse_tsv(path, lines, separator, len(names))
-    for own_lines, cells, error in rows:
-        number, text = own_lines[0]
-        if len(own_lines) > 1 or _INNER_RETURN in text:
+    for row_lines, cells, error in rows:
+        number, text = row_lines[0]
+        if len(row_lines) > 1 or _INNER_RETURN in text:
             cells = [cell.replace(_INNER_RETURN, "\r") for cell in cells]
         if error:
             problem = (
@@ -102,21 +104,21 @@ def read_delimited(
         elif on_error and any(map(has_bad_bytes, cells)):
             on_error(encoding_error(path, number, encoding))
         else:
-            yield number, names if text == joined else cells
+            yield number, names if text == repeated_header else cells
 
 
-def unguarded(cell: str) -> str:
+def strip_guard(cell: str) -> str:
     """Return a cell without the apostrophe that keeps a spreadsheet from running it."""
     return cell[1:] if cell[:1] == "'" and _GUARDED.match(cell) else cell
 
 
 def _parse(lines: Iterator[Line], separator: str, quoting: str) -> Iterator[_Parsed]:
-    """Yield the rows. A quote that is not closed spoils its own line, and no other."""
-    taken: list[Line] = []
+    """Yield the rows. An unclosed quote makes only its own line an error."""
+    row_lines: list[Line] = []
 
     def feed(lines: Iterator[Line]) -> Iterator[str]:
         for line in lines:
-            taken.append(line)
+            row_lines.append(line)
             yield line[1]
 
     remaining = lines
@@ -125,21 +127,21 @@ def _parse(lines: Iterator[Line], separator: str, quoting: str) -> Iterator[_Par
             for cells in _csv.reader(
                 feed(remaining), delimiter=separator, strict=True, **QUOTINGS[quoting]
             ):
-                yield taken, cells, None
-                taken = []
+                yield row_lines, cells, None
+                row_lines = []
             return
         except _csv.Error as error:
-            yield taken[:1], [], error
+            yield row_lines[:1], [], error
         # A row that went on past one of these lines would meet the same error.
-        for line in taken[1:-1]:
+        for line in row_lines[1:-1]:
             yield from _parse(iter([line]), separator, quoting)
-        remaining, taken = chain(taken[1:][-1:], lines), []
+        remaining, row_lines = chain(row_lines[1:][-1:], lines), []
 
 
 def _parse_tsv(
     path: StrPath, lines: Iterator[Line], separator: str, width: int
 ) -> Iterator[_Parsed]:
-    """In TSV quotes may be syntax or text. The lines from the first quote on show which."""
+    """Yield the rows of TSV, inferring from the first quote on whether quotes enclose cells."""
     for line in lines:
         if '"' in line[1]:
             break
@@ -154,7 +156,10 @@ def _parse_tsv(
 
 
 def _choose_quoting(path: StrPath, rows: Iterable[_Parsed], separator: str, width: int) -> str:
-    """Return the one reading that fits the rows that have quotes. `rows` are read as quoted."""
+    """Return "double" or "none", whichever fits the rows, or raise an error if it is unclear.
+
+    `rows` have been parsed as "double".
+    """
     misfits: dict[str, int] = {}
     size = first_number = 0
     has_escapes = may_be_merged = False
@@ -193,15 +198,16 @@ def _find_header(
     quoting: str | None,
     is_header: Callable[[list[str]], bool],
 ) -> tuple[str, Line, list[str]] | None:
-    """Return the separator, the header's first line and its cells.
+    """Return the separator, the header's first line and its cells, or None for an empty file.
 
-    Of the separators that give the earliest header, that one wins under which most rows fit it.
+    The separator that gives the earliest header wins. Ties go to the one under which the most rows
+    have the header's width.
     """
     found = []
     for separator in separators:
         parsed = _parse(iter(head), separator, quoting or "double")
         rows = [(lines[0], cells or lines[0][1].split(separator)) for lines, cells, _ in parsed]
-        rows = [row for row in rows if not _NO_ROW.fullmatch(row[0][1])]
+        rows = [row for row in rows if not _NOT_A_ROW.fullmatch(row[0][1])]
         widths = [len(cells) for _, cells in rows]
         if rows:
             index = next((i for i, (_, cells) in enumerate(rows) if is_header(cells)), None)
@@ -217,20 +223,23 @@ def _find_header(
     return best[0] if best else None
 
 
-def _head(lines: Iterator[Line]) -> list[Line]:
+def _first_lines(lines: Iterator[Line]) -> list[Line]:
     """Return the first lines, leaving out the blank ones before them."""
     head: list[Line] = []
     room = _SAMPLE_SIZE >> 2
     for number, text in lines:
-        if head or not _NO_ROW.fullmatch(text):
+        if head or not _NOT_A_ROW.fullmatch(text):
             head.append((number, text[:room]))
             if (room := room - len(text)) <= 0 or len(head) == HEAD_LINES:
                 break
     return head
 
 
-def _with_inner_returns(lines: Iterator[Line]) -> Iterator[Line]:
-    """Unless CR ends the first line, a lone one is text, which pandas writes without quotes."""
+def _hide_inner_returns(lines: Iterator[Line]) -> Iterator[Line]:
+    """Yield the lines, rejoining those that a lone CR split, unless the file ends lines with CR.
+
+    pandas writes a CR inside a cell without quotes.
+    """
     head = list(islice(lines, 2))
     if head and head[0][1].endswith("\r") and head[-1][1] != "\r\n":
         yield from chain(head, lines)

@@ -1,4 +1,4 @@
-"""Texts to tag, each with its id, from one column of a table. No row is left out in silence."""
+"""Read the texts to tag, and other columns, from a table. Every row is yielded or reported."""
 
 from __future__ import annotations
 
@@ -7,15 +7,15 @@ from itertools import chain, islice
 from typing import Any
 
 from fasttag._formats.atomic import StrPath
-from fasttag._formats.delimited import Dialect, read_delimited, unguarded
-from fasttag._formats.tables import find_column, listed, loose_name, read_records
+from fasttag._formats.delimited import Dialect, read_delimited, strip_guard
+from fasttag._formats.tables import find_column, fold_name, quote_names, read_records
 from fasttag._formats.text_files import FormatError, OnError, errors_at, report, valid_text
 
 _KEY_ROWS = 1000
 """Each named key must be in one of this many first objects."""
 
 NamedColumns = Sequence[tuple[str, str | None]]
-"""Columns' names, each after the keyword that gave it. The first is that of the texts."""
+"""Pairs of a keyword and the column that it names: the texts, any ids, then the kept columns."""
 
 
 def read_documents(
@@ -38,7 +38,7 @@ def read_documents(
     def is_header(cells: list[str]) -> bool:
         if may_be_numbers and not dialect.header:
             return True
-        return bool(names[0]) and set(map(loose_name, names)) <= set(map(loose_name, cells))
+        return bool(names[0]) and set(map(fold_name, names)) <= set(map(fold_name, cells))
 
     def skip(error: FormatError) -> None:
         nonlocal count
@@ -59,8 +59,8 @@ def read_documents(
             raise FormatError(path, line, problem)
     if not has_header:
         header, rows = [str(i + 1) for i in range(width)], chain([first], rows)
-    places = _find_places(path, line, header, columns, "; without a header, a column's number")
-    last_needed = max(places[: _count_required(columns)])
+    indices = _find_columns(path, line, header, columns, "; without a header, a column's number")
+    last_needed = max(indices[: _count_required(columns)])
 
     for line, row in rows:
         if any(row[width:]):
@@ -71,12 +71,13 @@ def read_documents(
         else:
             count += 1
             row += [""] * (width - len(row))
-            yield count, [unguarded(row[place]) for place in places]
+            yield count, [strip_guard(row[index]) for index in indices]
 
 
 def _record_documents(
     path: StrPath, format: str, columns: NamedColumns, encoding: str, on_error: OnError
 ) -> Iterator[tuple[int, list[Any]]]:
+    """Do the work of `read_documents` for JSON, JSON Lines and Parquet."""
     names = [name or "" for _, name in columns]
     records = read_records(path, format, encoding=encoding, on_error=on_error, columns=names)
     unit = "line" if format == "jsonl" else "row"
@@ -85,17 +86,17 @@ def _record_documents(
     for number, record in islice(records, _KEY_ROWS):
         head.append((number, record))
         seen |= dict.fromkeys(record)
-        if not names[0] or set(map(loose_name, names)) <= set(map(loose_name, seen)):
+        if not names[0] or set(map(fold_name, names)) <= set(map(fold_name, seen)):
             break
     if not head:
         return
-    keys = [list(seen)[place] for place in _find_places(path, head[0][0], list(seen), columns)]
+    keys = [list(seen)[index] for index in _find_columns(path, head[0][0], list(seen), columns)]
     needed = set(keys[: _count_required(columns)])
 
     for number, record in chain(head, records):
         text, *others = map(record.get, keys)
         if not record.keys() >= needed:
-            problem = f"no {min(needed - record.keys())!r} among {listed(record)}"
+            problem = f"no {min(needed - record.keys())!r} among {quote_names(record)}"
         elif text is None or isinstance(text, str):
             yield number, [valid_text(str(text or "")), *others]
             continue
@@ -109,18 +110,19 @@ def _count_required(columns: NamedColumns) -> int:
     return sum(keyword != "keep_columns" for keyword, _ in columns)
 
 
-def _find_places(
+def _find_columns(
     path: StrPath, line: int, header: Sequence[str], columns: NamedColumns, more_advice: str = ""
 ) -> list[int]:
-    places = []
+    """Return each column's index in the header, or raise an error that lists the choices."""
+    indices = []
     for keyword, name in columns:
         with errors_at(path, line):
-            place = None if name is None else find_column(header, name)
-        if place is None:
-            advice = f"give `{keyword}=` one of {listed(header)}{more_advice}"
+            index = None if name is None else find_column(header, name)
+        if index is None:
+            advice = f"give `{keyword}=` one of {quote_names(header)}{more_advice}"
             problem = f"no column {name!r}: {advice}"
             if name is None:
                 problem = f'this is a table: {advice}; or, to tag it all as prose, `format="text"`'
             raise FormatError(path, line, problem)
-        places.append(place)
-    return places
+        indices.append(index)
+    return indices

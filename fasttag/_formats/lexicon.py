@@ -14,7 +14,7 @@ from fasttag._formats.text_files import FormatError, Paths, display_name, list_p
 
 
 def read_lexicons(paths: Paths | Mapping[str, Any], encoding: str) -> dict[str, Any]:
-    """Return lexicons, each named after its file. A dict of lexicons is taken as it is."""
+    """Return the lexicons, each named after its file. A dict of lexicons is only copied."""
     if isinstance(paths, Mapping):
         return dict(paths)
     lexicons = {}

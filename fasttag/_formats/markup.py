@@ -8,8 +8,8 @@ from collections.abc import Callable
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.text_files import display_name, read_text
 
-_UNSHOWN = ["script", "style", "noscript", "template", "svg", "iframe", "rt"]
-_BLOCKS = (
+_HIDDEN_TAGS = ["script", "style", "noscript", "template", "svg", "iframe", "rt"]
+_BLOCK_TAGS = (
     "address,article,aside,blockquote,br,button,caption,dd,details,div,dl,dt,fieldset,figcaption,"
     "figure,footer,form,h1,h2,h3,h4,h5,h6,header,hr,legend,li,main,nav,option,p,pre,section,"
     "summary,td,th,title,tr"
@@ -33,8 +33,8 @@ def _from_html(source: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
     page = LexborHTMLParser(source)
-    page.strip_tags(_UNSHOWN)
-    for node in page.css(_BLOCKS):
+    page.strip_tags(_HIDDEN_TAGS)
+    for node in page.css(_BLOCK_TAGS):
         node.insert_before(_BREAK)
         node.insert_after(_BREAK)
     blocks = page.root.text().split(_BREAK) if page.root else []
@@ -47,19 +47,19 @@ def _from_srt(source: str) -> str:
     lines = source.replace("\r\n", "\n").replace("\r", "\n")
     if not (cues := SSAFile.from_string(lines, format_="srt")):
         raise ValueError("no line has a cue's times")
-    return _one_a_line([cue.plaintext for cue in cues])
+    return _join_cues([cue.plaintext for cue in cues])
 
 
 def _from_vtt(source: str) -> str:
     import webvtt
 
     try:
-        return _one_a_line([cue.text for cue in webvtt.from_string(source).captions])
+        return _join_cues([cue.text for cue in webvtt.from_string(source).captions])
     except (webvtt.errors.MalformedFileError, webvtt.errors.MalformedCaptionError) as error:
         raise ValueError(error) from None
 
 
-def _one_a_line(cues: list[str]) -> str:
+def _join_cues(cues: list[str]) -> str:
     return "\n".join(filter(None, (" ".join(html.unescape(cue).split()) for cue in cues)))
 
 

@@ -27,11 +27,11 @@ from fasttag._formats.atomic import StrPath
 
 FORMAT = 1
 OPTIONAL_SECTIONS = frozenset({"card", "stages"})
-"""A reader that does not know one of these still gives the first stage's tags rightly."""
+"""The sections that a reader may ignore and still give the first stage's tags correctly."""
 Sections = dict[str, Any]
 
 _MANIFEST = "manifest.json"
-_SEAL = b"fasttag sha256 "
+_CHECKSUM_PREFIX = b"fasttag sha256 "
 _DIGEST_SIZE = 64
 # NumPy reads this with `ast.parse`, which fails at random on Python 3.11 if threads overlap.
 _ARRAY_HEADER = re.compile(
@@ -43,7 +43,7 @@ _INTEGER_TYPES = ("<u1", "<i1", "<u2", "<i2", "<i4", "<i8")
 
 
 class MissingFunctionsError(ValueError):
-    """The file is sound, but the caller has not supplied the functions that it names."""
+    """The file is valid, but the caller has not supplied the functions that it names."""
 
 
 class NewerModelError(ValueError):
@@ -51,11 +51,11 @@ class NewerModelError(ValueError):
 
 
 class ModelFile:
-    """A file whose checksum and version are right. Its model has yet to check the contents."""
+    """A model file with a valid checksum and version. The model itself checks the `sections`."""
 
     def __init__(self, data: bytes, name: str) -> None:
         self.name = name
-        _verify_seal(data, name)
+        _verify_checksum(data, name)
         with as_model_error(self.name):
             archive = zipfile.ZipFile(io.BytesIO(data))
             stored = all(m.compress_type == zipfile.ZIP_STORED for m in archive.infolist())
@@ -78,11 +78,11 @@ class ModelFile:
                     node = self.sections
                     for parent in parents:
                         node = node[parent]
-                    node[key] = _read_array(_contents(member, data))
+                    node[key] = _read_array(_member_view(member, data))
 
     @contextmanager
     def checking(self, known_sections: Set[str]) -> Iterator[None]:
-        """Report whatever goes wrong in rebuilding the model as one kind of error."""
+        """Refuse unknown required sections, and turn any error in the block into a `ValueError`."""
         with as_model_error(self.name):
             for section in sorted(self.required):
                 require_known(section in known_sections, f"the section {section!r}")
@@ -113,16 +113,17 @@ def read_model(path: StrPath) -> ModelFile:
 
 
 def model_bytes(kind: str, sections: Sections) -> bytes:
+    """Return the bytes of a model file that holds these sections."""
     arrays: dict[str, NDArray[Any]] = {}
     manifest = {
         "format": FORMAT,
         "kind": kind,
         "required": sorted(sections.keys() - OPTIONAL_SECTIONS),
-        "sections": _take_arrays(sections, "", arrays),
+        "sections": _extract_arrays(sections, "", arrays),
     }
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.comment = _SEAL + bytes(_DIGEST_SIZE)
+        archive.comment = _CHECKSUM_PREFIX + bytes(_DIGEST_SIZE)
         text = json.dumps(manifest, allow_nan=False, default=np.generic.item)
         archive.writestr(zipfile.ZipInfo(_MANIFEST), text)  # a bare ZipInfo has no timestamp
         for name, array in arrays.items():
@@ -134,13 +135,13 @@ def model_bytes(kind: str, sections: Sections) -> bytes:
 
 
 def require(condition: object, problem: str) -> None:
-    """State a fact about a model's contents that later code relies on."""
+    """Raise `ValueError` with this message unless a condition on a model's contents holds."""
     if not condition:
         raise ValueError(problem)
 
 
 def require_known(condition: object, what: str) -> None:
-    """State that this version has what a file asks for. A later one may well."""
+    """Raise `NewerModelError` unless this version supports `what`, which a file needs."""
     if not condition:
         raise NewerModelError(what)
 
@@ -153,7 +154,11 @@ def get_array(
     shape: tuple[int | None, ...] = (None,),
     below: int | None = None,
 ) -> NDArray[Any]:
-    """Return a section's array as `dtype`, if it has this shape, is finite and in [0, below)."""
+    """Return a section's array as `dtype`, after checking its shape and values.
+
+    None in `shape` matches any size. Floats must be finite, and integers must be in [0, below), or
+    without `below` must fit `dtype`.
+    """
     array = section[key]
     require(isinstance(array, np.ndarray) and array.ndim == len(shape), f"{key} is not an array")
     sizes = zip(array.shape, shape, strict=True)
@@ -206,20 +211,21 @@ def _digest(body: bytes | memoryview) -> bytes:
     return hashlib.sha256(body).hexdigest().encode()
 
 
-def _verify_seal(data: bytes, name: str) -> None:
-    if not data.endswith(_SEAL, 0, -_DIGEST_SIZE):
+def _verify_checksum(data: bytes, name: str) -> None:
+    if not data.endswith(_CHECKSUM_PREFIX, 0, -_DIGEST_SIZE):
         raise ValueError(f"{name} is not a fasttag model, or is damaged or cut short")
     if _digest(memoryview(data)[:-_DIGEST_SIZE]) != data[-_DIGEST_SIZE:]:
         raise ValueError(f"{name} is damaged: its checksum does not match")
 
 
-def _take_arrays(node: Sections, prefix: str, arrays: dict[str, NDArray[Any]]) -> Sections:
+def _extract_arrays(node: Sections, prefix: str, arrays: dict[str, NDArray[Any]]) -> Sections:
+    """Return a section without its arrays, which are put in `arrays` by their members' names."""
     rest = {}
     for key, value in node.items():
         if isinstance(value, np.ndarray):
             arrays[f"{prefix}{key}.npy"] = value
         elif isinstance(value, dict):
-            rest[key] = _take_arrays(value, f"{prefix}{key}/", arrays)
+            rest[key] = _extract_arrays(value, f"{prefix}{key}/", arrays)
         else:
             rest[key] = value
     return rest
@@ -234,7 +240,7 @@ def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
     return np.ascontiguousarray(array, next(fitting))
 
 
-def _contents(member: zipfile.ZipInfo, data: bytes) -> memoryview:
+def _member_view(member: zipfile.ZipInfo, data: bytes) -> memoryview:
     """Return a view of a member. `ZipFile.read` would copy it, and so open a model 10% slower."""
     name_size, extra_size = struct.unpack_from("<26xHH", data, member.header_offset)
     start = member.header_offset + 30 + name_size + extra_size

@@ -1,4 +1,4 @@
-"""A file's format, from its name."""
+"""Find a file's format from its name or its first lines."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _SUFFIXES = {
     **dict.fromkeys(("iob", "iob2", "bio"), "columns"),
     **{name: name for name in ("conllx", "csv", "json", "parquet")},
 }
-_LINES_TO_JUDGE = 40
+_SAMPLE_LINES = 40
 _CONLLU_ROW = re.compile(r"\s*[\d.-]+ *(\t[^\t]*){9}\s*$")
 _TREE = re.compile(r"\s*\(\s*(\(|$|[\w-]+\s*(\(|$))")
 
@@ -38,12 +38,12 @@ def named_format(path: StrPath) -> str | None:
 
 
 def corpus_format(path: StrPath, encoding: str) -> str:
-    """Return a tagged file's format. For names such as .txt and .conll, its first lines tell."""
+    """Return a tagged file's format, from its name or, as for .txt and .conll, its first lines."""
     if name := named_format(path):
         return name
     if not os.path.isfile(path):  # a pipe cannot be read twice
         return "conllu"
-    head = islice(read_lines(path, encoding), _LINES_TO_JUDGE)
+    head = islice(read_lines(path, encoding), _SAMPLE_LINES)
     lines = [line for _, line in head if line.strip()]
     rows = [line for line in lines if not line.startswith("#")]
     if rows and rows[0].startswith("id\t") and "\tsentence\t" in rows[0]:  # our own table

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 
 class OptionError(ValueError):
-    """Its message names each option as Python does, in backticks: `max_iter=` or `raw=True`."""
+    """A bad option. The message names options in backticks, as `max_iter=` or `raw=True`."""
 
 
 def require_options(condition: object, problem: str) -> None:

@@ -1,4 +1,4 @@
-"""Which column holds a layer, in files whose columns have no names."""
+"""Find which columns hold the words and the layers, in files whose columns have no names."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ def find_positions(
 ) -> dict[str, int]:
     """Return each layer's position among the columns of tags, from 0.
 
-    A layer is named as is usual in the format, or by its column's number. Failing that, layers
-    are the columns in order, as `fasttag tag` writes them.
+    A layer is given by a name in `usual`, or by its column's number, which starts at
+    `first_number`. Failing that, the layers are the columns in order, as `fasttag tag` writes them.
     """
     found = {}
     for layer in layers:
@@ -56,7 +56,7 @@ def are_surely_tags(first: Collection[str], other: Collection[str]) -> bool:
 def look_swapped(first: Collection[str], other: Collection[str]) -> bool:
     """Return True if the first column looks like tags, and the other like their words.
 
-    A text has more kinds of word than of tag, unless its words are single letters.
+    A text has more distinct words than tags, unless its words are single letters.
     """
     words, tags = set(first), set(other)
     if max(map(len, words), default=0) < 2 or all(map(_NUMBER.fullmatch, tags)):
@@ -67,4 +67,5 @@ def look_swapped(first: Collection[str], other: Collection[str]) -> bool:
 
 
 def _has_words(column: Collection[str]) -> bool:
+    """Return True if most cells have a lower-case or non-ASCII character, as few tags do."""
     return sum(cell != cell.upper() or not cell.isascii() for cell in column) > len(column) / 2

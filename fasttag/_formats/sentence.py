@@ -10,7 +10,7 @@ from fasttag._formats.noun_phrases import noun_phrase_tags
 NO_TAG = "_"
 LEMMA, NOUN_PHRASES, NAMES_LAYER = "lemma", "np", "ner"
 UNNAMED_LAYER = "tag"
-"""The layer of plain strings, and of a file that does not name its tags."""
+"""The name of the only layer when the labels or the file give it no name."""
 UNIVERSAL_TAGS = frozenset(
     {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"}
     | {"PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"}
@@ -32,13 +32,13 @@ class SurfaceToken:
 class Sentence:
     words: list[str]
     columns: Mapping[str, Sequence[str]]
-    """The words' tags, by layer; and from CoNLL-U its other columns, named in capitals."""
+    """The words' tags by layer. CoNLL-U adds its other columns, under names in capitals."""
     text: str | None = None
     starts_paragraph: bool = False
     fused: Mapping[int, tuple[str, int]] = field(default_factory=dict)
     """By the index of its first word, each multiword token's form and number of words."""
     unspaced: Sequence[int] = ()
-    """The first word of each token that no space follows."""
+    """For each token with no space after it, the index of its first word."""
 
     def tags(self, layer: str) -> list[str]:
         """Return a layer's tags: from its column, the tree or MISC, and otherwise all `_`."""

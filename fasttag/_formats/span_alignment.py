@@ -12,26 +12,31 @@ from typing import Any
 
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.sentence import Sentence
-from fasttag._formats.span_exports import CharacterSpan, Record, reason_to_leave_out, text_and_spans
+from fasttag._formats.span_exports import (
+    CharacterSpan,
+    JsonObject,
+    reason_to_leave_out,
+    text_and_spans,
+)
 from fasttag._formats.text_files import FormatError, OnError, display_name, report
 
 TagText = Callable[[str], Sequence[Sequence[Any]]]
 """A tagger's `tag_text`: it gives sentences of tokens that have `text`, `start` and `end`."""
 
-_MOST_PLACES_SHOWN = 20
+_MAX_LOCATIONS_SHOWN = 20
 _BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
 _WHITESPACE = re.compile(r"\s|\\[nr]")  # Label Studio spells out a span's line breaks
 
 
 def read_span_records(
     path: StrPath,
-    records: Iterable[tuple[int, Record]],
+    records: Iterable[tuple[int, JsonObject]],
     layers: Sequence[str],
     on_error: OnError,
     tag_text: TagText | None,
     unit: str,
 ) -> Iterator[Sentence]:
-    """Yield the tagged sentences, then warn of each kind of text or span that did not fit.
+    """Yield the tagged sentences, and then warn of the texts and spans that did not fit.
 
     `unit` is what the records' numbers count: "line" or "row".
     """
@@ -43,38 +48,38 @@ def read_span_records(
         )
     if len(layers) != 1:
         raise ValueError(f"{name} has one layer of spans, not {', '.join(layers)}")
-    places: dict[str, list[str]] = defaultdict(list)
+    locations: dict[str, list[str]] = defaultdict(list)
     has_spans = False
     for number, record in records:
         if reason := reason_to_leave_out(record):
-            places[f"texts left out as {reason}"].append(f"{unit} {number}")
+            locations[f"texts left out as {reason}"].append(f"{unit} {number}")
             continue
         try:
             text, spans = text_and_spans(record, layers[0])
             sentences = tag_text(text)
             tokens = list(chain(*sentences))
-            spans = _in_code_points(text, spans, tokens)
+            spans = _with_python_offsets(text, spans, tokens)
         except LookupError as error:
             report(FormatError(path, number, error.args[0], unit), on_error)
             continue
         tags, misfits = _bio_tags(spans, tokens)
         for problem, (start, end, *_) in misfits:
-            places[problem].append(f"{unit} {number} at {start}-{end} {text[start:end]!r:.40}")
+            locations[problem].append(f"{unit} {number} at {start}-{end} {text[start:end]!r:.40}")
         has_spans |= bool(spans)
         # No sentence ends inside a span.
         ends = accumulate(map(len, sentences))
         edges = [0, *(i for i in ends if i == len(tags) or not tags[i].startswith("I-"))]
         for first, stop in pairwise(edges):
             yield Sentence([t.text for t in tokens[first:stop]], {layers[0]: tags[first:stop]})
-    for problem, found in places.items():
-        more = ", and more" if len(found) > _MOST_PLACES_SHOWN else ""
-        shown = ", ".join(found[:_MOST_PLACES_SHOWN])
+    for problem, found in locations.items():
+        more = ", and more" if len(found) > _MAX_LOCATIONS_SHOWN else ""
+        shown = ", ".join(found[:_MAX_LOCATIONS_SHOWN])
         warnings.warn(f"{name}: {problem}: {len(found):,} ({shown}{more})", stacklevel=2)
     if not has_spans:
         raise ValueError(f"{name} has no accepted text with a labelled span")
 
 
-def _in_code_points(
+def _with_python_offsets(
     text: str, spans: list[CharacterSpan], tokens: Sequence[Any]
 ) -> list[CharacterSpan]:
     """Return the spans with Python's offsets, and without whitespace at their ends.
@@ -82,12 +87,14 @@ def _in_code_points(
     Doccano counts an emoji as two characters, as JavaScript does, but keeps the offsets of
     imported spans as they were. So a text takes the reading that fits its tokens better.
     """
-    wide = [match.start() + i for i, match in enumerate(_BEYOND_16_BITS.finditer(text))]
-    narrowed = [
-        s._replace(start=s.start - bisect_left(wide, s.start), end=s.end - bisect_left(wide, s.end))
+    astral = [match.start() + i for i, match in enumerate(_BEYOND_16_BITS.finditer(text))]
+    from_utf16 = [
+        s._replace(
+            start=s.start - bisect_left(astral, s.start), end=s.end - bisect_left(astral, s.end)
+        )
         for s in spans
     ]
-    readings = [[_trimmed(text, span) for span in reading] for reading in (spans, narrowed)]
+    readings = [[_trimmed(text, span) for span in reading] for reading in (spans, from_utf16)]
     starts, ends = {token.start for token in tokens}, {token.end for token in tokens}
     best = max(
         readings,
@@ -107,7 +114,7 @@ def _in_code_points(
 
 
 def _trimmed(text: str, span: CharacterSpan) -> CharacterSpan | None:
-    """Return the span without whitespace at its ends, or None if it is not of this text."""
+    """Return the span without whitespace at its ends, or None if it does not match the text."""
     covered = text[span.start : span.end]
     if span.start < 0 or span.end > len(text) or span.end <= span.start:
         return None

@@ -11,7 +11,7 @@ _SPAN_KEYS = ("spans", "label", "labels", "entities", "annotations")
 _ANSWERS = ("accept", "reject", "ignore")
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 
-Record = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
 class CharacterSpan(NamedTuple):
@@ -22,7 +22,7 @@ class CharacterSpan(NamedTuple):
     """What the export says that the span covers, if it does."""
 
 
-def are_span_records(records: Sequence[Record]) -> bool:
+def are_span_records(records: Sequence[JsonObject]) -> bool:
     """Return True if a file's first records hold texts with spans, and not tagged tokens."""
     for tokens in map(records[0].get, ("tokens", "words", "token", "word", "form", "text")):
         first = tokens[0] if isinstance(tokens, list) and tokens else {}
@@ -31,8 +31,8 @@ def are_span_records(records: Sequence[Record]) -> bool:
     return any(_is_task(r) or r.get("answer") in _ANSWERS or _span_lists(r) for r in records)
 
 
-def reason_to_leave_out(record: Record) -> str | None:
-    """Return why a record does not say where its text's spans are, or None if it does."""
+def reason_to_leave_out(record: JsonObject) -> str | None:
+    """Return why a record is not a complete annotation of its text, or None if it is one."""
     if record.get("answer") in ("reject", "ignore"):
         return "rejected or ignored"
     if record.get("_view_id") in ("ner", "spans", "pos"):  # Prodigy's yes-or-no interfaces
@@ -42,7 +42,7 @@ def reason_to_leave_out(record: Record) -> str | None:
     return None
 
 
-def text_and_spans(record: Record, layer: str) -> tuple[str, list[CharacterSpan]]:
+def text_and_spans(record: JsonObject, layer: str) -> tuple[str, list[CharacterSpan]]:
     """Return a record's text and spans, or raise `LookupError` with what is wrong."""
     if _is_task(record):
         chosen = max(reversed(_annotations(record)), key=lambda a: bool(a.get("ground_truth")))
@@ -67,21 +67,22 @@ def as_label(value: Any) -> str:
     raise LookupError(f"a label must be a string or an integer, not {value!r:.60}")
 
 
-def _is_task(record: Record) -> bool:
+def _is_task(record: JsonObject) -> bool:
     """Return True for a task of Label Studio's full JSON."""
     return isinstance(record.get("data"), dict) and bool({"annotations", "completions"} & {*record})
 
 
-def _annotations(task: Record) -> list[Record]:
+def _annotations(task: JsonObject) -> list[JsonObject]:
+    """Return the annotations of a Label Studio task, without the cancelled or skipped ones."""
     found = _objects(task.get("annotations") or task.get("completions"))
-    return [own for own in found if not (own.get("was_cancelled") or own.get("skipped"))]
+    return [item for item in found if not (item.get("was_cancelled") or item.get("skipped"))]
 
 
-def _objects(value: Any) -> list[Record]:
+def _objects(value: Any) -> list[JsonObject]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def _span_lists(record: Record) -> dict[str, list[Any]]:
+def _span_lists(record: JsonObject) -> dict[str, list[Any]]:
     """Return the lists of spans by key. Label Studio's short JSON may use any key."""
     return {
         key: value
@@ -93,7 +94,7 @@ def _span_lists(record: Record) -> dict[str, list[Any]]:
     }
 
 
-def _has_offsets_and_label(item: Record | list[Any]) -> bool:
+def _has_offsets_and_label(item: JsonObject | list[Any]) -> bool:
     if isinstance(item, list):
         return len(item) == 3 and type(item[2]) is str and bool(_INTEGER.fullmatch(str(item[0])))
     return "start" in item and ("label" in item or "labels" in item)

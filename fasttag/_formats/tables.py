@@ -28,12 +28,12 @@ TABLE_FORMATS = ("csv", "tsv", "jsonl", "json", "parquet")
 _PARQUET_ROWS = 64  # few, since a row may be long
 _TOO_DEEP = "it is nested more deeply than Python's recursion limit"
 
-Record = tuple[int, dict[str, Any]]
-"""An object with its line's number, or in an array or Parquet with its row's."""
+NumberedRecord = tuple[int, dict[str, Any]]
+"""The number of a line of JSON Lines, or of a row of JSON or Parquet, and its object."""
 
 
-class Number(str):
-    """A number in JSON, as the file spelled it."""
+class JsonNumber(str):
+    """A JSON number, kept as the text that the file has."""
 
 
 class ArrowValue(str):
@@ -42,13 +42,18 @@ class ArrowValue(str):
     scalar: Any
 
 
-_DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=lambda _: None)
+_DECODER = json.JSONDecoder(
+    parse_int=JsonNumber, parse_float=JsonNumber, parse_constant=lambda _: None
+)
 
 
 def read_records(
     path: StrPath, format: str, *, encoding: str, on_error: OnError, columns: Sequence[str] = ()
-) -> Iterator[Record]:
-    """Yield the objects of JSON, or the rows of Parquet with only `columns`, if it has them."""
+) -> Iterator[NumberedRecord]:
+    """Yield the numbered objects of JSON or JSON Lines, or the numbered rows of Parquet.
+
+    From Parquet only `columns` are read, if the file has them all.
+    """
     if format == "parquet":
         yield from enumerate(_parquet_records(path, columns), 1)
         return
@@ -72,7 +77,7 @@ def read_records(
 
 def find_column(names: Sequence[str], name: str) -> int | None:
     """Find a column by its exact name or, failing that, whatever its case and padding."""
-    for key in (str, loose_name):
+    for key in (str, fold_name):
         places = [i for i, heading in enumerate(names) if key(heading) == key(name)]
         if len(places) > 1:
             raise LookupError(f"{len(places)} columns are named {name!r}: rename all but one")
@@ -81,11 +86,11 @@ def find_column(names: Sequence[str], name: str) -> int | None:
     return None
 
 
-def loose_name(name: str) -> str:
+def fold_name(name: str) -> str:
     return name.strip().casefold()
 
 
-def listed(names: Iterable[str]) -> str:
+def quote_names(names: Iterable[str]) -> str:
     return ", ".join(f"{name!r:.40}" for name in list(names)[:40]) or "none"
 
 
@@ -110,8 +115,8 @@ def parquet_file(path: StrPath) -> Iterator[Any]:
 
 def _parquet_records(path: StrPath, columns: Sequence[str]) -> Iterator[dict[str, Any]]:
     with parquet_file(path) as file:
-        wanted = set(map(loose_name, columns))
-        names = [name for name in file.schema_arrow.names if loose_name(name) in wanted]
+        wanted = set(map(fold_name, columns))
+        names = [name for name in file.schema_arrow.names if fold_name(name) in wanted]
         if not wanted or len(names) < len(wanted):
             names = file.schema_arrow.names
         for batch in file.iter_batches(_PARQUET_ROWS, columns=names, use_threads=False):
@@ -121,6 +126,7 @@ def _parquet_records(path: StrPath, columns: Sequence[str]) -> Iterator[dict[str
 
 
 def _python_values(array: Any) -> list[Any]:
+    """Return an Arrow array's values, with an `ArrowValue` for each that Python cannot hold."""
     try:
         return array.to_pylist()
     except (OverflowError, ValueError):

@@ -36,7 +36,7 @@ class FormatError(ValueError):
 
 
 OnError = Callable[[FormatError], None] | None
-"""Is told of each bad part, which is then left out. With None, the first fault is raised."""
+"""A callback for each bad part, which is then left out. With None, the first error is raised."""
 
 Paths = StrPath | Iterable[StrPath]
 Line = tuple[int, str]
@@ -45,7 +45,7 @@ Row = tuple[int, list[str]]
 """The number of a row's first line, and its cells."""
 
 Cuts = Sequence[re.Pattern[str]]
-"""Places to cut text, best first."""
+"""Patterns that match a text up to a place where it may be cut, best first."""
 
 
 class Piece(NamedTuple):
@@ -55,6 +55,7 @@ class Piece(NamedTuple):
 
 
 def report(error: FormatError, on_error: OnError) -> None:
+    """Pass the error to `on_error`, or raise it if that is None."""
     if on_error is None:
         raise error
     on_error(error)
@@ -78,14 +79,17 @@ def display_name(path: StrPath) -> str:
 
 
 def up_to_last(*patterns: str) -> Cuts:
-    """Each pattern should start with a plain character, which `re` finds ten times as fast."""
+    """Return regular expressions that match a text up to the last occurrence of each pattern.
+
+    Each pattern should start with a plain character, which `re` finds much faster.
+    """
     return [re.compile(f"(?s:.*){pattern}") for pattern in patterns]
 
 
 # A carriage return at the very end may be the first half of CRLF.
 LINE_ENDS = up_to_last(r"\n", r"\r(?=[^\n])")
 PARAGRAPH_ENDS = up_to_last(r"\n[ \t\r]*\n", r"\r[ \t]*\r(?=[^\r\n])")
-_SPACES = up_to_last(r" (?=\S)", r"\t(?=\S)", r"\n")
+_WORD_BREAKS = up_to_last(r" (?=\S)", r"\t(?=\S)", r"\n")
 
 
 def has_bad_bytes(text: str) -> bool:
@@ -108,11 +112,11 @@ def encoding_error(path: StrPath, line: int, encoding: str) -> FormatError:
 
 
 def read_text(
-    path: StrPath, encoding: str, *, keep_mark: bool = False, lenient: bool = False
+    path: StrPath, encoding: str, *, keep_bom: bool = False, lenient: bool = False
 ) -> Iterator[str]:
-    """Yield the text as it arrives, with its line ends untouched and never cut in two.
+    """Yield the text as it arrives. Line ends are not translated, and CRLF is never split.
 
-    `lenient` lets bytes that are not of the encoding through, for `has_bad_bytes` to find.
+    With `lenient`, undecodable bytes become surrogates, which `has_bad_bytes` finds.
     """
     try:
         "".encode(encoding)
@@ -124,12 +128,12 @@ def read_text(
         try:
             text = decoder.decode(data, final=not data)
         except UnicodeError as error:
-            sound = getattr(error, "object", b"")[: getattr(error, "start", 0)]
+            valid = getattr(error, "object", b"")[: getattr(error, "start", 0)]
             held_return = "\r" if decoder.getstate()[1] & 1 else ""
-            line += count_line_ends(held_return + sound.decode(encoding, "replace"))
+            line += count_line_ends(held_return + valid.decode(encoding, "replace"))
             raise encoding_error(path, line, encoding) from None
-        if text and not keep_mark:
-            text, keep_mark = text.removeprefix(BYTE_ORDER_MARK), True
+        if text and not keep_bom:
+            text, keep_bom = text.removeprefix(BYTE_ORDER_MARK), True
         line += count_line_ends(text)
         if text:
             yield text
@@ -138,27 +142,27 @@ def read_text(
 def cut_pieces(
     texts: Iterable[str], ends: Cuts, find_inner_cut: Callable[[str], int] = lambda text: 0
 ) -> Iterator[Piece]:
-    """Regroup a stream so that each piece ends where a line or a paragraph does.
+    """Regroup a stream of text so that each piece ends where a line or a paragraph does.
 
-    One that is longer than PIECE_SIZE is cut where `find_inner_cut` allows, and failing that at a
+    A line or paragraph longer than PIECE_SIZE is cut where `find_inner_cut` allows, or else at a
     space near MAX_UNBROKEN. Those cuts depend on the text alone, not on how it arrived.
     """
-    pending, start, reach = "", 0, PIECE_SIZE
+    pending, start, window = "", 0, PIECE_SIZE
     for text in texts:
         pending += text
         while pending:
-            size = _find_cut(pending, reach, ends)
+            size = _find_cut(pending, window, ends)
             is_cut = not size
             if is_cut:
-                if len(pending) <= reach:
+                if len(pending) <= window:
                     break
-                size = find_inner_cut(pending[:reach])
-                if not size and reach < MAX_UNBROKEN:
-                    reach *= 2
+                size = find_inner_cut(pending[:window])
+                if not size and window < MAX_UNBROKEN:
+                    window *= 2
                     continue
-                size = size or _find_cut(pending, reach, _SPACES) or reach
+                size = size or _find_cut(pending, window, _WORD_BREAKS) or window
             yield Piece(pending[:size], start, is_cut)
-            pending, start, reach = pending[size:], start + size, PIECE_SIZE
+            pending, start, window = pending[size:], start + size, PIECE_SIZE
     if pending:
         yield Piece(pending, start, False)
 
@@ -173,8 +177,9 @@ def read_lines(path: StrPath, encoding: str) -> Iterator[Line]:
         yield number, line or "\n"
 
 
-def lines_with_marks(path: StrPath, encoding: str) -> Iterator[Line]:
-    return split_lines(path, read_text(path, encoding, keep_mark=True))
+def read_raw_lines(path: StrPath, encoding: str) -> Iterator[Line]:
+    """Yield numbered lines exactly as the file has them, with any byte order marks."""
+    return split_lines(path, read_text(path, encoding, keep_bom=True))
 
 
 def split_lines(
@@ -201,8 +206,8 @@ def count_line_ends(text: str) -> int:
     return n_ends + text.count("\r") - text.count("\r\n") if "\r" in text else n_ends
 
 
-def _find_cut(text: str, reach: int, cuts: Cuts) -> int:
-    return next((match.end() for cut in cuts if (match := cut.match(text, 0, reach))), 0)
+def _find_cut(text: str, window: int, cuts: Cuts) -> int:
+    return next((match.end() for cut in cuts if (match := cut.match(text, 0, window))), 0)
 
 
 def _read_bytes(path: StrPath) -> Iterator[bytes]:

@@ -9,12 +9,12 @@ from itertools import chain, islice
 from typing import Any
 
 from fasttag._formats.atomic import StrPath
-from fasttag._formats.delimited import Dialect, read_delimited, unguarded
+from fasttag._formats.delimited import Dialect, read_delimited, strip_guard
 from fasttag._formats.positions import LAST, find_positions
 from fasttag._formats.sentence import Sentence
 from fasttag._formats.span_alignment import TagText, read_span_records
 from fasttag._formats.span_exports import are_span_records, as_label
-from fasttag._formats.tables import find_column, listed, parquet_file, read_records
+from fasttag._formats.tables import find_column, parquet_file, quote_names, read_records
 from fasttag._formats.text_files import FormatError, OnError, Row, display_name, errors_at, report
 
 WORD_HEADINGS = ("word", "token", "form", "words", "tokens", "text")
@@ -25,7 +25,7 @@ _GROUP_HEADING = re.compile(r"(sent(ence)?|doc(ument)?|file)[ _]?(#|id|idx|no|nu
 _OTHER_HEADINGS = ("id", "start", "end", "confidence", "")
 _JSON_POSITIONS = {"tag": LAST, "upos": 0, "pos": 0}
 _TAG_ALIASES = dict.fromkeys(("upos", "xpos"), ("pos", "pos_tags"))
-_RECORDS_TO_JUDGE = 200
+_SAMPLE_RECORDS = 200
 _ROWS_ABOVE_HEADER = 12
 _LIST_OR_OBJECT = re.compile(r"""(\[[\[{'"]|\{['"]).*[\]}]""", re.DOTALL)
 
@@ -36,7 +36,7 @@ def is_header(row: Sequence[str]) -> bool:
 
 
 def find_header(rows: Sequence[Sequence[str]]) -> int | None:
-    """Return the index of the header, if it is the first row or only other shapes precede it."""
+    """Return the index of the header row, or None. Rows above it must have other widths."""
     widths = [sum(bool(cell.strip()) for cell in row) for row in rows[:_ROWS_ABOVE_HEADER]]
     fits = (i for i, width in enumerate(widths) if width not in widths[:i] and is_header(rows[i]))
     return next(fits, None)
@@ -51,7 +51,7 @@ def read_table(
     on_error: OnError,
     tag_text: TagText | None = None,
 ) -> Iterator[Sentence]:
-    """Yield a table's sentences. Its first rows tell which of the three shapes it has."""
+    """Yield a table's sentences. The first rows show if a row is a token, a sentence or a text."""
     if format == "csv":
         rows = read_delimited(path, format, Dialect(), any, encoding=encoding, on_error=None)
         yield from sentences_of_rows(path, rows, layers, on_error)
@@ -59,7 +59,7 @@ def read_table(
     records = read_records(path, format, encoding=encoding, on_error=on_error)
     if format == "parquet" and (names := _class_names(path)):
         records = ((n, _with_class_names(record, names)) for n, record in records)
-    if not (head := list(islice(records, _RECORDS_TO_JUDGE))):
+    if not (head := list(islice(records, _SAMPLE_RECORDS))):
         return
     first_number, first = head[0]
     records, unit = chain(head, records), "line" if format == "jsonl" else "row"
@@ -76,13 +76,13 @@ def read_table(
         header = list(first)
         cells = ((n, [_as_text(record.get(name)) for name in header]) for n, record in records)
         rows = chain([(1, header)], cells)
-        yield from sentences_of_rows(path, rows, layers, on_error, is_exact=True)
+        yield from sentences_of_rows(path, rows, layers, on_error, is_csv=False)
 
 
 def has_span_records(format: str, path: StrPath, encoding: str) -> bool:
     """Return True if `read_table` will find texts with spans by character offsets."""
     records = read_records(path, format, encoding=encoding, on_error=lambda error: None)
-    head = [record for _, record in islice(records, _RECORDS_TO_JUDGE)]
+    head = [record for _, record in islice(records, _SAMPLE_RECORDS)]
     return bool(head) and are_span_records(head)
 
 
@@ -92,9 +92,13 @@ def sentences_of_rows(
     layers: Sequence[str],
     on_error: OnError,
     *,
-    is_exact: bool = False,
+    is_csv: bool = True,
 ) -> Iterator[Sentence]:
-    """Yield sentences from a header and rows of tokens, parted by their numbers or blank rows."""
+    """Yield sentences from a header and a row for each token.
+
+    A sentence ends where a column such as `sentence` changes, or else at a blank row. If `is_csv`,
+    cells lose their padding and formula guards.
+    """
     remaining = iter(rows)
     head = list(islice(remaining, _ROWS_ABOVE_HEADER))
     remaining = chain(head[find_header([row for _, row in head]) or 0 :], remaining)
@@ -104,30 +108,29 @@ def sentences_of_rows(
     with errors_at(path, header_line):
         indices = _find_columns(header, layers)
     keys = [i for i, name in enumerate(header) if _GROUP_HEADING.fullmatch(name.strip())]
-    for block in _group_by_sentence(remaining, header, keys):
-        bad = (n for n, row in block if any(row[len(header) :]) or not _has_cells(row, indices))
+    for block in _by_sentence(remaining, header, keys):
+        bad = (n for n, row in block if not _fits(row, len(header), indices))
         if number := next(bad, 0):
-            problem = f"expected a word and its tags, in the columns {listed(header)}"
+            problem = f"expected a word and its tags, in the columns {quote_names(header)}"
             report(FormatError(path, number, problem), on_error)
             continue
-        for number, row in block:
-            if cell := next(filter(_LIST_OR_OBJECT.fullmatch, (row[i] for i in indices[1:])), None):
+        cells = [[row[i] for i in indices] for _, row in block]
+        for (number, _), row in zip(block, cells, strict=True):
+            if cell := next(filter(_LIST_OR_OBJECT.fullmatch, row[1:]), None):
                 problem = f"expected one tag, not {cell!r:.40}: save lists and spans as JSON"
                 raise FormatError(path, number, problem)
-        columns = [
-            [row[i] if is_exact else _clean_cell(row[i]) for _, row in block] for i in indices
-        ]
-        yield Sentence(columns[0], dict(zip(layers, columns[1:], strict=True)))
+        clean = _clean_cell if is_csv else str
+        words, *tags = (list(map(clean, column)) for column in zip(*cells, strict=True))
+        yield Sentence(words, dict(zip(layers, tags, strict=True)))
 
 
-def _has_cells(row: list[str], indices: list[int]) -> bool:
-    return all(i < len(row) and row[i] for i in indices)
+def _fits(row: list[str], width: int, indices: list[int]) -> bool:
+    """Return True if a row has no cell beyond the header's width, and these cells are filled."""
+    return not any(row[width:]) and all(i < len(row) and row[i] for i in indices)
 
 
-def _group_by_sentence(
-    rows: Iterator[Row], header: list[str], keys: list[int]
-) -> Iterator[list[Row]]:
-    """Group the rows by sentence. A key that is left blank is that of the row before."""
+def _by_sentence(rows: Iterator[Row], header: list[str], keys: list[int]) -> Iterator[list[Row]]:
+    """Group the rows by their cells in the `keys` columns. A blank key repeats the one above."""
     block: list[Row] = []
     last: dict[int, str] = {}
     for number, row in rows:
@@ -147,11 +150,11 @@ def _group_by_sentence(
 
 
 def _find_columns(names: Sequence[str], layers: Sequence[str]) -> list[int]:
-    """Return the column of the words, then of each layer. By default `tag` is the last."""
+    """Return the index of the words' column, then each layer's. `tag` defaults to the last."""
     word = next((i for x in WORD_HEADINGS if (i := find_column(names, x)) is not None), None)
     if word is None:
         raise LookupError(
-            f"no column of words among {listed(names)}: the first row must be a header that names "
+            f"no column of words among {quote_names(names)}: the first row must be a header that names "
             f"one {', '.join(WORD_HEADINGS[:3])} or tokens"
         )
     others = [
@@ -165,7 +168,9 @@ def _find_columns(names: Sequence[str], layers: Sequence[str]) -> list[int]:
         found = (i for name in aliases if (i := find_column(names, name)) is not None)
         takes_last = others and (layer == "tag" or len(others) == len(layers) == 1)
         if (index := next(found, others[-1] if takes_last else None)) is None:
-            raise LookupError(f"no column {layer!r} among {listed(names)}: choose with `layers=`")
+            raise LookupError(
+                f"no column {layer!r} among {quote_names(names)}: choose with `layers=`"
+            )
         indices.append(index)
     return indices
 
@@ -223,4 +228,4 @@ def _as_text(value: Any) -> str:
 
 def _clean_cell(cell: str) -> str:
     """Strip padding, and the apostrophe that keeps a spreadsheet from running the cell."""
-    return unguarded(cell.strip(" ") or cell)
+    return strip_guard(cell.strip(" ") or cell)

@@ -17,7 +17,7 @@ _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{
 def read_trees(
     path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError
 ) -> Iterator[Sentence]:
-    """Yield each tree's leaves. A lost bracket spoils every later tree, so nothing is skipped."""
+    """Yield each tree's leaves. Errors are never skipped: a lost bracket spoils all later trees."""
     if len(layers) > 1:
         raise ValueError(f"a file of trees has one layer of tags, not {', '.join(layers)}")
     words: list[str] = []

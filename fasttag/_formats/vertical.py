@@ -26,7 +26,7 @@ _POSITIONS = {"tag": 0, "pos": 0, "upos": 0, "xpos": 0, "lemma": 1}
 _BREAK = re.compile(r"\s*(</?(s|p|text|doc)(\s[^\t]*)?/?>\s*)?")
 _DECLARED = re.compile(r"\s*<!--\s*#vrt positional-attributes:\s*\S+(.*?)-->")
 _ENTITY = re.compile(r"&(amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);")
-_TREETAGGERS_END = "SENT"
+_TREETAGGER_SENTENCE_END = "SENT"
 
 
 def read_vertical(
@@ -37,7 +37,7 @@ def read_vertical(
     declared = next((m[1].split() for _, line in head if (m := _DECLARED.match(line))), [])
     names = {name.removesuffix("/"): i for i, name in enumerate(declared)}
     width = first_line = 0
-    for rows in _blocks(chain(head, lines)):
+    for rows in _rows_by_sentence(chain(head, lines)):
         if not width:
             first_line, width = rows[0][0], len(rows[0][1])
             with errors_at(path, first_line):
@@ -51,7 +51,7 @@ def read_vertical(
         yield Sentence(list(words), {layer: tags[positions[layer]] for layer in layers})
 
 
-def _blocks(lines: Iterator[Line]) -> Iterator[list[Row]]:
+def _rows_by_sentence(lines: Iterator[Line]) -> Iterator[list[Row]]:
     rows: list[Row] = []
     has_sentence_tags = False
     for number, line in lines:
@@ -62,7 +62,7 @@ def _blocks(lines: Iterator[Line]) -> Iterator[list[Row]]:
         else:
             row = [cell.strip(" ") for cell in line.rstrip(" \t\r\n").split("\t")]
             rows.append((number, [_unescaped(x) for x in row] if "&" in line else row))
-            is_end = not has_sentence_tags and row[1:2] == [_TREETAGGERS_END]
+            is_end = not has_sentence_tags and row[1:2] == [_TREETAGGER_SENTENCE_END]
         if is_end and rows:
             yield rows
             rows = []

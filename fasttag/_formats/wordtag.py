@@ -14,7 +14,7 @@ from fasttag._formats.text_files import FormatError, OnError, errors_at, read_li
 SEPARATORS = "/_|"
 
 _POSITIONS = {"tag": LAST, "upos": 0, "pos": 0, "xpos": 1, "lemma": LAST}
-_LINES_TO_JUDGE = 50
+_SAMPLE_LINES = 50
 _ITEM = re.compile(r"[^ \t\r\n]+")
 _WITH_ID = re.compile(r"[^\t]*\t(?=[^\t]*$)")
 
@@ -24,9 +24,9 @@ def read_wordtag(
 ) -> Iterator[Sentence]:
     """Yield a sentence a line. Tags follow the last separators: `1/2/CD` is the word `1/2`."""
     lines = (numbered for numbered in read_lines(path, encoding) if not numbered[1].isspace())
-    if not (head := list(islice(lines, _LINES_TO_JUDGE))):
+    if not (head := list(islice(lines, _SAMPLE_LINES))):
         return
-    # As `fasttag tag` writes a table's rows.
+    # From a table, `fasttag tag` starts each line with an id and a tab.
     has_ids = all(_WITH_ID.match(line.rstrip()) for _, line in head) and any(
         " " in line.strip() or "/" not in line.partition("\t")[0] for _, line in head
     )
@@ -55,7 +55,7 @@ def read_wordtag(
 
 
 def _count_tags(items: list[str], separator: str) -> int:
-    """Return the tags to a word: several only if all words have them, the first in capitals."""
+    """Return the tags per word. It is 1 unless all have more, the first in capitals."""
     n_tags = min((item[1:].count(separator) for item in items), default=1)
     firsts = [x[1:].split(separator)[1] for x in items if x[1:].count(separator) == n_tags > 1]
     are_tags = all(tag and tag == tag.upper() and not tag.isdecimal() for tag in firsts)
