@@ -207,7 +207,7 @@ class Input:
         ):
             if self.id_column is None:
                 yield number, f"{file.id}:{number}" if len(self.files) > 1 else number, text, values
-            elif text or values[0] != "":
+            elif text or str(values[0]).strip():  # a blank row has no id to yield
                 yield number, values[0], text, values[1:]
 
     def _check(self) -> None:

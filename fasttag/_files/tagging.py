@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -15,7 +16,9 @@ from fasttag._files.outputs import check_output, open_output
 from fasttag._files.passages import Passage, number_sentences
 from fasttag._files.reading import Input
 from fasttag._files.row_targets import as_spans
+from fasttag._files.targets import Columns
 from fasttag._formats.atomic import StrPath
+from fasttag._formats.naming import suffix_of
 from fasttag._formats.option_error import OptionError
 from fasttag._formats.text_files import FormatError, OnError, Paths
 from fasttag._languages import catalogue
@@ -195,7 +198,10 @@ def tag_input(
             tagged = router.tag_all(passages, n_threads)
         else:
             tagged = number_sentences(ordered_map(tag, passages, n_threads))
-        target.write(ordered_map(render, watch(tagged), n_threads), stream)
+        rendered = ordered_map(render, watch(tagged), n_threads)
+        if isinstance(target, Columns) and to is None and suffix_of(output) == "tsv":
+            rendered = _warn_of_quotes(rendered, output)
+        target.write(rendered, stream)
     return router.missing_languages() if is_auto else []
 
 
@@ -227,3 +233,16 @@ def tag_passage(
         for layer, name in names.items()
     }
     return passage
+
+
+def _warn_of_quotes(chunks: Iterator[bytes], output: str) -> Iterator[bytes]:
+    """Yield a column file unchanged, and warn once if a reader of tables would merge its rows."""
+    for chunk in chunks:
+        yield chunk
+        if chunk.startswith(b'"') or b'\n"' in chunk:
+            warnings.warn(
+                f"{output} is a column file, and its quotes are plain text. For a spreadsheet, "
+                'write CSV; in pandas, give quoting=3. `to="tsv"` hides this warning',
+                stacklevel=2,
+            )
+            yield from chunks

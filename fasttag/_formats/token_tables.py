@@ -154,8 +154,8 @@ def _find_columns(names: Sequence[str], layers: Sequence[str]) -> list[int]:
     word = next((i for x in WORD_HEADINGS if (i := find_column(names, x)) is not None), None)
     if word is None:
         raise LookupError(
-            f"no column of words among {quote_names(names)}: the first row must be a header that names "
-            f"one {', '.join(WORD_HEADINGS[:3])} or tokens"
+            f"no column of words among {quote_names(names)}: the first row must be a header "
+            f"that names one {', '.join(WORD_HEADINGS[:3])} or tokens"
         )
     others = [
         i

@@ -1,10 +1,13 @@
 """Tokens that hold white space, and gaps that do not, leave every output readable."""
 
+import csv
 import re
 
 import pytest
+from click.testing import CliRunner
 
 import fasttag
+from fasttag._cli.group import fasttag as command
 
 TEXT = (
     'The govern-\nment said <a href="x"\n\tclass="y">"so"</a>&nbsp;on&nbsp;Monday.&nbsp;'
@@ -59,3 +62,52 @@ def test_conllu_rows_spell_the_text(written):
         assert not any("  " in cell for row in rows for cell in row)
         spelled = "".join(row[1] + ("" if "SpaceAfter=No" in row[9] else " ") for row in rows)
         assert f"# text = {spelled.strip()}\n" in block
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["tag", "in"],
+        ["tag", "in", "--spans", "np"],
+        ["tag", "in/a.txt", "--spans", "np"],
+        ["search", "[]", "in/a.txt"],
+        ["count", "in/a.txt"],
+    ],
+)
+def test_pandas_reads_quotes_in_a_tsv_table_by_default(tmp_path, monkeypatch, arguments):
+    pandas = pytest.importorskip("pandas")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.txt").write_text('She saw a " big " dog and "Bob.')
+    for name in ("out.tsv", "out.json"):
+        assert CliRunner().invoke(command, [*arguments, "-o", name]).exit_code == 0
+    table = pandas.read_csv("out.tsv", sep="\t", keep_default_na=False)
+    if arguments == ["tag", "in"]:  # whose JSON has an object for each sentence
+        assert table["word"].tolist() == [
+            "She",
+            "saw",
+            "a",
+            '"',
+            "big",
+            '"',
+            "dog",
+            "and",
+            '"',
+            "Bob",
+            ".",
+        ]
+    else:
+        expected = pandas.read_json("out.json")
+        assert table[expected.columns].values.tolist() == expected.values.tolist()
+
+
+def test_a_column_file_keeps_quotes_and_warns_if_only_its_name_chose_it(written, recwarn):
+    explicit = written("out.tsv", to="tsv").read_text(encoding="utf-8")
+    assert not recwarn
+    path = written("out.tsv")
+    (warning,) = recwarn
+    assert "quoting=3" in str(warning.message)
+    assert path.read_text(encoding="utf-8") == explicit
+    options = {"sep": "\t", "header": None, "quoting": csv.QUOTE_NONE}
+    words = pytest.importorskip("pandas").read_csv(path, **options)[0]
+    assert unspaced(words) == unspaced(token.text for token in fasttag.tag_text(TEXT).tokens)

@@ -141,3 +141,9 @@ def test_markup_gives_its_prose(read, monkeypatch, name):
     pytest.importorskip(module)
     assert [text for _, text in read(name, content)] == [prose]
     assert [text for _, text in read(name, content, format="text")] == [content]
+
+
+def test_a_line_of_spaces_is_a_blank_row(tmp_path):
+    (tmp_path / "in.csv").write_text("id,text\na,One\n   \n\nb,Two\n")
+    texts = read_texts(tmp_path / "in.csv", "text", "id")
+    assert list(texts) == [("a", "One"), ("b", "Two")]
