@@ -18,7 +18,7 @@ _SECONDS_BETWEEN_UPDATES = 0.25
 def with_progress(
     source: Input, output: str | None, passages: Iterator[Passage]
 ) -> Iterator[Passage]:
-    """Pass the passages on, and keep a count on one line of standard error if they take long.
+    """Yield the passages unchanged, and show a running count on standard error if that is slow.
 
     `output` is where results are being written meanwhile, if anywhere.
     """
@@ -40,9 +40,8 @@ def with_progress(
             n_words += passage.words.n_tokens
             if time.monotonic() >= next_update:
                 next_update = time.monotonic() + _SECONDS_BETWEEN_UPDATES
-                show(
-                    f" of {passage.file_number + 1:,}/{n_files:,} files" if n_files > 1 else "", ""
-                )
+                file_number = passage.file_number + 1
+                show(f" of {file_number:,}/{n_files:,} files" if n_files > 1 else "", "")
             yield passage
     finally:
         if width:

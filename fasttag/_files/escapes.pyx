@@ -1,10 +1,11 @@
-"""Keep users' text as text in the formats that would otherwise read something into it."""
+"""Escape users' text for CSV, TSV and XML, so that none of it is read as a formula or markup."""
 
 import re
 
 from libc.string cimport memcpy, strlen
 
 from fasttag._batches.batch cimport TokenBatch
+from fasttag._sparse.utf8 cimport PyUnicode_IS_ASCII, max_utf8_size, write_text
 
 cdef object _FORMULA = re.compile(r'(?![+-][\d.,]+(e[+-]?\d+)?%?\Z)\s*[=+\-@]\W*[\w"]')
 
@@ -33,6 +34,32 @@ def for_spreadsheets(TokenBatch texts not None, char separator):
                 out += 1 + (text[k] == c'"')
             cells.end_token(quote(out, is_quoted))
     return cells
+
+
+def delimited_lines(rows, char separator, as_text):
+    """Return the rows as lines of CSV or TSV in UTF-8, with cells as `for_spreadsheets` gives.
+
+    `as_text` converts each value that is neither an integer nor an ASCII string.
+    """
+    cdef TokenBatch cells = TokenBatch(), lines = TokenBatch()
+    for row in rows:
+        for value in row:
+            if type(value) is int:
+                value = str(value)
+            elif type(value) is not str or not PyUnicode_IS_ASCII(value):
+                value = as_text(value)
+            cells.end_token(write_text(cells.room(max_utf8_size(value)), value))
+        cells.end_sentence()
+    cells = for_spreadsheets(cells, separator)
+
+    cdef Py_ssize_t line, i
+    for line in range(cells.count_sentences()):
+        for i in range(cells.sentence_starts[line], cells.sentence_starts[line + 1]):
+            if i > cells.sentence_starts[line]:
+                lines.add_token(&separator, 1)
+            lines.add_token(cells.token(i), cells.token_size(i))
+        lines.add_token("\n", 1)
+    return lines.text.data()[:lines.token_starts.back()]
 
 
 def for_xml(TokenBatch texts not None, bint is_attribute=False):
@@ -72,9 +99,10 @@ def for_xml(TokenBatch texts not None, bint is_attribute=False):
 
 
 cdef inline bint needs_guard(const char* text, const char* end) noexcept nogil:
-    """Return whether a cell is a formula, or would be read back as a guarded one.
+    """Return True if a cell needs a leading apostrophe to stop a spreadsheet from running it.
 
-    A formula is a sign and then an operand. Marks alone, or a signed number, are not run.
+    A formula is a sign and then an operand, so punctuation alone or a signed number needs none. A
+    cell that already looks guarded gets another, since readers take one off.
     """
     cdef const char* sign = text
     while sign < end and sign[0] == c"'":

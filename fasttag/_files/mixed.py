@@ -21,7 +21,10 @@ Tag = Callable[[Passage, Pipeline], Passage]
 
 
 class Router:
-    """`tag` adds the layers to a passage that has its words."""
+    """Tags each document with the model of its language.
+
+    `tag` adds the layers to a passage that already has its words.
+    """
 
     def __init__(self, source: Input, english: Pipeline, tag: Tag) -> None:
         self.source, self.english, self.tag_words = source, english, tag
@@ -72,7 +75,7 @@ class Router:
         """Return a message for each language that was met and is not installed."""
         installed = catalogue.installed_languages() | {"en"}
         return [
-            f"{n:,} text{'s' * (n > 1)} in {catalogue.describe_missing(lang)}"
+            f"{n:,} text{'s' if n > 1 else ''} in {catalogue.describe_missing(lang)}"
             for lang, n in self.counts.most_common()
             if lang not in installed
         ]

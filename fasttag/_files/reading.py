@@ -1,4 +1,4 @@
-"""From paths and options to texts, or to a stream of passages with their words."""
+"""Turn paths and reading options into texts, or into a stream of passages."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,16 +16,13 @@ from fasttag._files import tagged_passages, text_passages
 from fasttag._files.passages import Passage
 from fasttag._files.sources import KINDS, File, find_files
 from fasttag._files.token_lines import split_token_lines
-from fasttag._formats.atomic import StrPath
 from fasttag._formats.delimited import QUOTINGS, Dialect
 from fasttag._formats.documents import read_documents
 from fasttag._formats.markup import MARKUP_FORMATS, read_prose
 from fasttag._formats.option_error import OptionError
 from fasttag._formats.tables import TABLE_FORMATS
-from fasttag._formats.text_files import STANDARD_INPUT, OnError, display_name
+from fasttag._formats.text_files import STANDARD_INPUT, OnError, Paths, display_name, list_paths
 from fasttag._taggers.interface import Pipeline
-
-Paths = StrPath | Iterable[StrPath]
 
 _JSON = re.compile(r'\s*\[?\s*\{\s*"[^"\n]*"\s*:')
 
@@ -53,13 +50,13 @@ def read_texts(
     id_column : str, optional
         The column that holds their ids. The default is the row's number, from 1.
     format : str, optional
-        "text", "html", "srt", "vtt", "csv", "tsv", "jsonl", "json" or "parquet". By default each
-        file's name tells.
+        "text", "html", "srt", "vtt", "csv", "tsv", "jsonl", "json" or "parquet". By default it
+        follows each file's name.
     separator : str, optional
-        The character between the cells of CSV or TSV. By default the header tells.
+        The character between the cells of CSV or TSV. By default it is found from the header.
     quoting : {"double", "backslash", "none"}, optional
         How a quote is written inside a quoted cell; with "none", quotes are plain text. CSV is
-        "double" by default. For TSV the file tells, and it is an error if it fits two readings.
+        "double" by default. For TSV it is found from the file, and ambiguity is an error.
     header : bool, optional
         Whether CSV or TSV has a header. By default it has, unless the columns are given by number.
     encoding : str, default="utf-8"
@@ -115,7 +112,7 @@ class Input:
         line_sentences: bool = False,
         encoding: str = "utf-8",
     ) -> None:
-        given = [os.fspath(x) for x in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+        given = [os.fspath(path) for path in list_paths(paths)]
         self.files = find_files(given, format, encoding)
         self.paths = [file.path for file in self.files]
         self.kind = KINDS[self.files[0].format]
@@ -144,16 +141,13 @@ class Input:
     def passages(
         self, pipeline: Pipeline, on_error: OnError, given_layers: Sequence[str] = ()
     ) -> Iterator[Passage]:
-        """Yield passages in order. `find_words` completes each, on any thread.
+        """Yield the passages in order. `find_words` then completes each, on any thread.
 
-        Those of a tagged file come with its own `given_layers` in `columns`. CoNLL-U gives the
-        ones that are filled in; other tagged files must have them all.
+        Passages of a tagged file hold the file's tags for `given_layers` in `columns`. CoNLL-U
+        gives only the layers that it has filled in, and any other tagged file must have them all.
         """
-        if self.kind == "text" and pipeline.segmenter is None:
-            raise ValueError(
-                "this model has no segmenter, so it needs tokens, not raw text: "
-                'use `format="tokens"`'
-            )
+        if self.kind == "text":
+            require_segmenter(pipeline)
         for number, file in enumerate(self.files):
             for passage in self._passages(file, pipeline, on_error, given_layers):
                 passage.path, passage.file_number = file.path, number
@@ -190,9 +184,11 @@ class Input:
 
     def _text(self, file: File, on_error: OnError) -> Iterator[str]:
         if file.format in MARKUP_FORMATS:
-            yield from text_passages.in_parts(read_prose(file.path, file.format, self.encoding))
+            yield from text_passages.split_into_parts(
+                read_prose(file.path, file.format, self.encoding)
+            )
             return
-        for i, text in enumerate(text_passages.read_sound_text(file.path, self.encoding, on_error)):
+        for i, text in enumerate(text_passages.read_valid_text(file.path, self.encoding, on_error)):
             if i == 0 and self._is_guessed and _JSON.match(text):
                 raise ValueError(
                     f'{display_name(file.path)} is JSON: give `format="jsonl"` (or json) and '
@@ -211,10 +207,11 @@ class Input:
         ):
             if self.id_column is None:
                 yield number, f"{file.id}:{number}" if len(self.files) > 1 else number, text, values
-            elif text or values[0] != "":
+            elif text or str(values[0]).strip():  # a blank row has no id to yield
                 yield number, values[0], text, values[1:]
 
     def _check(self) -> None:
+        """Raise an error if the options do not fit each other or the files."""
         dialect, tables = self.dialect, [x for x in self.files if x.format in TABLE_FORMATS]
         if self.line_sentences and self.kind != "text":
             raise OptionError("`line_sentences=True` applies only to raw text")
@@ -234,3 +231,9 @@ class Input:
                 f"`text_column=` needs a table, and the name of {display_name(other.path)} "
                 f"does not say that it is one: give `format=` {', '.join(TABLE_FORMATS)}"
             )
+
+
+def require_segmenter(pipeline: Pipeline) -> None:
+    if pipeline.segmenter is None:
+        problem = "this model has no segmenter, so it needs tokens, not raw text"
+        raise ValueError(f'{problem}: use `format="tokens"`')

@@ -7,14 +7,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice, pairwise
 
 from fasttag._formats.atomic import StrPath
-from fasttag._formats.positions import LAST, find_positions
+from fasttag._formats.positions import LAST, are_surely_tags, find_positions, look_swapped
 from fasttag._formats.sentence import Sentence
-from fasttag._formats.swapped_columns import are_surely_tags, look_swapped
-from fasttag._formats.text_files import FormatError, OnError, read_lines, report
+from fasttag._formats.text_files import (
+    FormatError,
+    Line,
+    OnError,
+    Row,
+    errors_at,
+    read_lines,
+    report,
+)
 from fasttag._formats.token_tables import WORD_HEADINGS, find_header, is_header, sentences_of_rows
 
 _POSITIONS = {"tag": LAST, "ner": LAST, "pos": 0, "upos": 0, "xpos": 0, "chunk": 1}
-_SENTENCES_TO_JUDGE = 20
+_SAMPLE_SENTENCES = 20
 
 _FIELD = re.compile(r"[^ \t\r\n]+")
 _ROW_NUMBER = re.compile(r"([0-9]{1,11})(?:\.0+)?")  # pandas writes 1.0 beside a blank row
@@ -22,18 +29,17 @@ _METADATA = re.compile(r"#\s*[\w.-]+\s*=|#\s*new(doc|par)\b")
 # A spreadsheet puts a cell in quotes if it holds a quote, which is doubled, or a comma.
 _QUOTED = re.compile(r'"((?:[^",]*(?:""|,))+[^",]*)"')
 
-Line = tuple[int, str]
-
 
 def read_columns(
     path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError
 ) -> Iterator[Sentence]:
+    """Yield the sentences of a column file. With a header row, it is read as a table."""
     groups = groupby(read_lines(path, encoding), _separates_sentences)
-    commented = (list(lines) for is_break, lines in groups if not is_break)
-    sample = list(islice(commented, _SENTENCES_TO_JUDGE))
+    raw_blocks = (list(lines) for is_break, lines in groups if not is_break)
+    sample = list(islice(raw_blocks, _SAMPLE_SENTENCES))
     is_numbered = _are_numbered(sample)
-    blocks = filter(None, (_without_comments(b, is_numbered) for b in chain(sample, commented)))
-    if not (head := list(islice(blocks, _SENTENCES_TO_JUDGE))):
+    blocks = filter(None, (_without_comments(b, is_numbered) for b in chain(sample, raw_blocks)))
+    if not (head := list(islice(blocks, _SAMPLE_SENTENCES))):
         return
     first_line, first_text = head[0][0]
     first_row = split_row(first_text)
@@ -52,11 +58,9 @@ def read_columns(
         raise FormatError(path, first_line, f"{problem}; if this line is a title, remove it")
 
     width, word = len(first_row), int(len(first_row) > 2 and is_numbered)
-    word_column = _find_words(path, head, width, word)
-    try:
+    word_column = _find_word_column(path, head, width, word)
+    with errors_at(path, first_line):
         positions = find_positions(layers, width - word - 1, _POSITIONS, first_number=word + 2)
-    except LookupError as error:
-        raise FormatError(path, first_line, error.args[0]) from None
     n_fitting = 0
     for lines in chain(head, blocks):
         rows = [(number, split_row(line)) for number, line in lines]
@@ -84,7 +88,7 @@ def split_row(line: str) -> list[str]:
 
 
 def check_first_row(path: StrPath, number: int, row: list[str]) -> None:
-    """Refuse what a spreadsheet may have added, which would otherwise pass for words and tags."""
+    """Refuse a header row, or quotes around every cell, which would be read as words and tags."""
     if is_header(row) and row[0].lower() in WORD_HEADINGS:
         raise FormatError(path, number, f"{' '.join(row)!r} is a header row: remove it")
     if all(len(cell) > 2 and cell[0] == cell[-1] == '"' for cell in row):
@@ -92,8 +96,8 @@ def check_first_row(path: StrPath, number: int, row: list[str]) -> None:
         raise FormatError(path, number, problem)
 
 
-def _find_words(path: StrPath, blocks: list[list[Line]], width: int, expected: int) -> int:
-    """Return the column of the words: the expected one, unless that surely holds tags."""
+def _find_word_column(path: StrPath, blocks: list[list[Line]], width: int, expected: int) -> int:
+    """Return the column of the words: the expected one, unless that clearly holds tags."""
     rows = [row for _, line in chain(*blocks) if len(row := split_row(line)) == width]
     first, *others = list(zip(*rows, strict=True))[expected:]
     if len(others) == 1 and are_surely_tags(first, others[0]):
@@ -113,7 +117,7 @@ def _unquoted(cell: str) -> str:
 
 
 def _without_comments(lines: list[Line], is_numbered: bool) -> list[Line]:
-    """Drop a sentence's comments. `#` is also a word, but then its row is shaped as the others."""
+    """Drop a sentence's comments. A `#` in a row that is shaped like the others is a word."""
     if is_numbered:
         return [(number, line) for number, line in lines if not line.startswith("#")]
     if not lines[0][1].startswith("#"):
@@ -142,7 +146,8 @@ def _are_numbered(blocks: list[list[Line]]) -> bool:
     return len(numbers) == len(firsts) and sum(follow) > len(follow) / 2
 
 
-def _rows_with_breaks(blocks: Iterable[list[Line]]) -> Iterator[tuple[int, list[str]]]:
+def _rows_with_breaks(blocks: Iterable[list[Line]]) -> Iterator[Row]:
+    """Yield each line's number and cells, and an empty row after each sentence."""
     for lines in blocks:
         for number, line in lines:
             cells = line.rstrip("\r\n").split("\t")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
@@ -12,24 +12,18 @@ from typing import Any
 
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.columns import read_columns
-from fasttag._formats.conllu import COLUMNS
-from fasttag._formats.conllu_plus import read_any_conllu
-from fasttag._formats.naming import corpus_format
+from fasttag._formats.conllu import COLUMNS, read_conllu
+from fasttag._formats.naming import CORPUS_FORMATS, RECORD_FORMATS, TREEBANK_FORMATS, corpus_format
 from fasttag._formats.sentence import NAMES_LAYER, NO_TAG, NOUN_PHRASES, UNNAMED_LAYER, Sentence
 from fasttag._formats.span_alignment import TagText
-from fasttag._formats.text_files import FormatError, OnError, display_name
+from fasttag._formats.text_files import FormatError, OnError, Paths, display_name, list_paths
 from fasttag._formats.token_tables import has_span_records, read_table
 from fasttag._formats.trees import read_trees
 from fasttag._formats.vertical import read_vertical
 from fasttag._formats.wordtag import read_wordtag
 
-TREEBANK_FORMATS = ("conllu", "conllx")
-_RECORD_FORMATS = ("jsonl", "json", "parquet")
-FORMATS = (*TREEBANK_FORMATS, "columns", "wordtag", "vertical", "trees", "csv", *_RECORD_FORMATS)
-
 _SENTENCES_TO_SAMPLE = 1000
 
-Paths = StrPath | Iterable[StrPath]
 SkipBad = bool | Callable[[Any], None]
 
 
@@ -79,13 +73,13 @@ def read_corpus(
         The files, read in order. A name that ends in .gz is gzip.
     format : str, optional
         "conllu", "conllx", "columns", "wordtag", "vertical", "trees", "csv", "jsonl", "json" or
-        "parquet". By default each file's name tells.
+        "parquet". By default it follows each file's name, or else its first lines.
     layers : str or sequence of str, optional
         One name gives string labels, and several give tuples. The default is "upos" in CoNLL-U,
         "ner" for spans by character offsets, and otherwise "tag".
-    encoding : str, default "utf-8"
+    encoding : str, default="utf-8"
         The files' encoding.
-    skip_bad : bool, default False
+    skip_bad : bool, default=False
         Leave out each sentence that has a bad row. Otherwise the first is a `ValueError` that
         names its file and line.
     tagger : tagger, optional
@@ -94,6 +88,17 @@ def read_corpus(
     Returns
     -------
     Corpus
+        The sentences' `tokens` and `labels`, ready for a tagger's `fit` or `score`.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, fasttag
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "tagged.txt")
+    ...     _ = path.write_text("Dogs/NOUN bark/VERB")
+    ...     corpus = fasttag.read_corpus(path)
+    >>> corpus.tokens, corpus.labels
+    ([['Dogs', 'bark']], [['NOUN', 'VERB']])
     """
     errors: list[ValueError] = []
     files = CorpusFiles.of(paths, format, encoding, skip_bad and errors.append)
@@ -115,10 +120,10 @@ class CorpusFiles:
 
     @classmethod
     def of(cls, paths: Paths, format: str | None, encoding: str, skip_bad: SkipBad) -> CorpusFiles:
-        """Check a user's arguments. With `skip_bad=True`, each bad sentence is a warning."""
-        if format not in (*FORMATS, None):
-            raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
-        paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        """Check a user's arguments and return the files. `skip_bad=True` warns of each skip."""
+        if format not in (*CORPUS_FORMATS, None):
+            raise ValueError(f"format must be one of {', '.join(CORPUS_FORMATS)}, not {format!r}")
+        paths = list_paths(paths)
         for path in paths:
             if not isinstance(path, str | os.PathLike):
                 raise TypeError(f"expected the paths of files, not {path!r:.40}")
@@ -143,7 +148,7 @@ class CorpusFiles:
     @cached_property
     def has_offsets(self) -> bool:
         """True if the files hold raw texts, with spans by character offsets."""
-        is_records = self.first_format in _RECORD_FORMATS and self.can_be_read_twice
+        is_records = self.first_format in RECORD_FORMATS and self.can_be_read_twice
         return is_records and has_span_records(self.first_format, self.paths[0], self.encoding)
 
     @property
@@ -161,7 +166,7 @@ class CorpusFiles:
     def sentences(
         self, layers: Sequence[str], tag_text: TagText | None = None
     ) -> Iterator[Sentence]:
-        """Yield the sentences, of which there must be one at least."""
+        """Yield the sentences as `stream` does, but raise an error if there are none."""
         sentences = self.stream(layers, tag_text)
         if (first := next(sentences, None)) is None:
             raise ValueError(f"{self} has no sentences")
@@ -197,10 +202,9 @@ def _warn(error: FormatError) -> None:
 def _read_treebank(
     path: StrPath, layers: Sequence[str], *, encoding: str, on_error: OnError, is_conllx: bool
 ) -> Iterator[Sentence]:
+    """Yield the sentences, and then raise an error if a layer was `_` throughout."""
     blank, is_empty = list(layers), True
-    for sentence in read_any_conllu(
-        path, encoding=encoding, on_error=on_error, is_conllx=is_conllx
-    ):
+    for sentence in read_conllu(path, encoding=encoding, on_error=on_error, is_conllx=is_conllx):
         blank = [layer for layer in blank if set(sentence.tags(layer)) == {NO_TAG}]
         is_empty = False
         yield sentence

@@ -1,4 +1,4 @@
-"""A file's format, from its name."""
+"""Find a file's format from its name or its first lines."""
 
 from __future__ import annotations
 
@@ -11,6 +11,11 @@ from fasttag._formats.atomic import StrPath
 from fasttag._formats.text_files import read_lines
 from fasttag._formats.vertical import MARKUP
 
+TREEBANK_FORMATS = ("conllu", "conllx")
+RECORD_FORMATS = ("jsonl", "json", "parquet")
+_PLAIN_FORMATS = ("columns", "wordtag", "vertical", "trees", "csv")
+CORPUS_FORMATS = (*TREEBANK_FORMATS, *_PLAIN_FORMATS, *RECORD_FORMATS)
+
 _SUFFIXES = {
     **dict.fromkeys(("conllu", "conllup", "cupt"), "conllu"),
     **dict.fromkeys(("vrt", "vert"), "vertical"),
@@ -19,7 +24,7 @@ _SUFFIXES = {
     **dict.fromkeys(("iob", "iob2", "bio"), "columns"),
     **{name: name for name in ("conllx", "csv", "json", "parquet")},
 }
-_LINES_TO_JUDGE = 40
+_SAMPLE_LINES = 40
 _CONLLU_ROW = re.compile(r"\s*[\d.-]+ *(\t[^\t]*){9}\s*$")
 _TREE = re.compile(r"\s*\(\s*(\(|$|[\w-]+\s*(\(|$))")
 
@@ -33,14 +38,13 @@ def named_format(path: StrPath) -> str | None:
 
 
 def corpus_format(path: StrPath, encoding: str) -> str:
-    """Return a tagged file's format. For names such as .txt and .conll, its first lines tell."""
+    """Return a tagged file's format, from its name or, as for .txt and .conll, its first lines."""
     if name := named_format(path):
         return name
     if not os.path.isfile(path):  # a pipe cannot be read twice
         return "conllu"
-    lines = [
-        line for _, line in islice(read_lines(path, encoding), _LINES_TO_JUDGE) if line.strip()
-    ]
+    head = islice(read_lines(path, encoding), _SAMPLE_LINES)
+    lines = [line for _, line in head if line.strip()]
     rows = [line for line in lines if not line.startswith("#")]
     if rows and rows[0].startswith("id\t") and "\tsentence\t" in rows[0]:  # our own table
         return "columns"
