@@ -231,3 +231,13 @@ def test_a_ruler_before_the_names_has_the_last_word(with_names):
     nlp = load(model=with_names)
     nlp.add_pipe("entity_ruler", before="ner").add_patterns([{"label": "POET", "pattern": "Byron"}])
     assert entities(nlp(NAMED)) == [("Byron", "POET"), ("Paris", "LOC"), ("Byron", "POET")]
+
+
+def test_names_are_found_without_cutting_the_text_again(nlp, tmp_path, monkeypatch):
+    nlp.to_disk(tmp_path)
+    copies = [nlp, spacy.load(tmp_path), pickle.loads(pickle.dumps(nlp))]
+    expected = entities(nlp(nlp.make_doc(NAMED)))
+    monkeypatch.setattr("fasttag.integrations.spacy._spans._find_in_docs", lambda *_: iter(()))
+    for copy in copies:
+        assert isinstance(copy, spacy.lang.en.English) and "pipe" not in vars(copy)
+        assert [entities(doc) for doc in (copy(NAMED), *copy.pipe([NAMED]))] == [expected] * 2

@@ -1,4 +1,4 @@
-"""The sentences of a spaCy document: where spaCy knows them, or else by a rule of thumb."""
+"""Split a spaCy document into sentences, by its own boundaries or else by punctuation."""
 
 from libc.stdint cimport int64_t, uint64_t
 
@@ -8,9 +8,9 @@ cdef enum:
 
 
 def split_sentences(const uint64_t[:, :] tokens, strings):
-    """Lists of words, from `doc.to_array(COLUMNS)`. Whitespace, which no treebank has, is left out.
+    """Return each sentence's words, given `doc.to_array(COLUMNS)`. Whitespace is left out.
 
-    By the rule, a sentence ends at a blank line, or at a full stop and the punctuation attached.
+    Unless spaCy knows, a sentence ends at a blank line, or after a full stop and its quotes.
     """
     if tokens.shape[1] != len(COLUMNS):
         raise ValueError(f"expected the columns {COLUMNS}")

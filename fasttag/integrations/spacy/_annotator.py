@@ -18,7 +18,7 @@ from spacy.vocab import Vocab
 from fasttag._batches.batch import TokenBatch
 from fasttag._batches.column import PerTag
 from fasttag._taggers.interface import AnyTagger, pipeline_of
-from fasttag.integrations._spacy_sentences import COLUMNS, split_sentences
+from fasttag.integrations.spacy._sentences import COLUMNS, split_sentences
 
 COLUMN_IDS = [IDS[name] for name in COLUMNS]
 IS_SPACE = COLUMNS.index("IS_SPACE")
@@ -26,16 +26,14 @@ NO_VALUE = "_"
 
 
 class Annotator:
-    """Writes a tagger's tags, and its later layers in `derived`, into one vocabulary's docs."""
+    """Writes a tagger's first layers, and the later ones in `derived`, into spaCy documents."""
 
     def __init__(self, tagger: AnyTagger, vocab: Vocab, derived: Sequence[str] = ()) -> None:
         self.tagger, self.vocab, self.derived = tagger, vocab, derived
         self.pipeline = pipeline = pipeline_of(tagger)
-        later = [*derived, "xpos"] if derived else []
-        self.layers = layers = [
-            *pipeline.layers,
-            *(x for x in later if x in pipeline.derived_layers),
-        ]
+        wanted = [*derived, "xpos"] if derived else []
+        later = [layer for layer in wanted if layer in pipeline.derived_layers]
+        self.layers = layers = [*pipeline.layers, *later]
         self.tag_layer = next(name for name in ("xpos", "upos", layers[0]) if name in layers)
         self.tags = tuple(sorted(map(str, pipeline.tag_set(self.tag_layer) or ())))
         self.pos_layer: str | None = "upos" if "upos" in layers else self.tag_layer
@@ -51,7 +49,7 @@ class Annotator:
         self._tables: dict[int, PerTag] = defaultdict(PerTag)
 
     def current(self, vocab: Vocab) -> Annotator:
-        """Catch up if the tagger has been trained since, or the vocabulary is another."""
+        """Return this annotator, rebuilt if the tagger was retrained or the vocabulary differs."""
         if self.pipeline is not pipeline_of(self.tagger) or vocab is not self.vocab:
             vars(self).update(vars(Annotator(self.tagger, vocab, self.derived)))
         return self
@@ -70,7 +68,10 @@ class Annotator:
     def write(
         self, docs: list[Doc], words: TokenBatch, rows: NDArray[Any], known: dict[int, NDArray[Any]]
     ) -> None:
-        """Set the tags, and the `known` attributes. Token i is the word `rows[i]`, or -1: space."""
+        """Set the documents' tags, and the attributes in `known`.
+
+        `rows[i]` is the index in `words` of token i, or -1 if that token is whitespace.
+        """
         # These strings must outlive any `memory_zone` that the first call happens to be in.
         add_string = partial(self.vocab.strings.add, allow_transient=False)  # type: ignore[call-arg]
         look_up = partial(self._look_up, words, rows)
@@ -88,9 +89,8 @@ class Annotator:
         if "feats" in self.layers:
             morphs = look_up(MORPH, "feats", partial(MorphAnalysis, self.vocab), "").tolist()
         table: Any = np.stack(list(values.values()), axis=1)
-        for doc, (start, stop) in zip(
-            docs, pairwise(accumulate(map(len, docs), initial=0)), strict=True
-        ):
+        bounds = pairwise(accumulate(map(len, docs), initial=0))
+        for doc, (start, stop) in zip(docs, bounds, strict=True):
             doc.from_array(list(values), table[start:stop])
             if morphs:  # `from_array` would look each token's features up again, as text
                 for token, morph in zip(doc, morphs[start:stop], strict=True):
@@ -105,6 +105,8 @@ class Annotator:
         convert: Callable[[Any], Any],
         space_tag: str,
     ) -> NDArray[Any]:
+        """Return an attribute's value for each token, converting each distinct tag only once."""
+
         def convert_all(tags: list[Any]) -> NDArray[Any]:
             kind = object if attribute == MORPH else np.uint64
             return np.fromiter(map(convert, (*tags, space_tag)), kind)
@@ -115,7 +117,10 @@ class Annotator:
 
 
 def sentence_starts(words: TokenBatch, rows: NDArray[Any], docs: list[Doc]) -> dict[int, Any]:
-    """Return 1 or -1 for each token. A document's leading whitespace joins its first sentence."""
+    """Return `SENT_START`: 1 for a token that starts a sentence, and -1 for any other.
+
+    Whitespace at the start of a document joins its first sentence.
+    """
     is_first = np.zeros(words.n_tokens + 1, bool)
     is_first[words.sentence_offsets()] = True
     starts = np.where(np.append(is_first[rows] & (rows >= 0), False), 1, -1)

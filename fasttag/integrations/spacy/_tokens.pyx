@@ -1,4 +1,4 @@
-"""From fasttag's words to spaCy's tokens, which spell the text exactly."""
+"""Convert fasttag's words to spaCy's tokens, which spell the text exactly."""
 
 import numpy as np
 

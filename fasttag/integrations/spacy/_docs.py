@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from spacy.attrs import NORM, ORTH
 from spacy.tokens import Doc
@@ -12,12 +12,13 @@ from spacy.vocab import Vocab
 
 from fasttag._batches.batch import TokenBatch
 from fasttag._formats.sentence import NOUN_PHRASES
-from fasttag.integrations._spacy_docs import Annotator, sentence_starts
-from fasttag.integrations._spacy_spans import TaggedDoc, keep_chunks, span_offsets
-from fasttag.integrations._spacy_tokens import spacy_tokens
+from fasttag.integrations.spacy._annotator import Annotator, sentence_starts
+from fasttag.integrations.spacy._spans import TaggedDoc, keep_chunks, span_offsets
+from fasttag.integrations.spacy._tokens import spacy_tokens
 
 
-def make_docs(annotator: Annotator, vocab: Vocab, texts: list[str]) -> list[Doc]:
+def make_docs(annotator: Annotator, vocab: Vocab, texts: list[str], with_names: bool) -> list[Doc]:
+    """Return a document for each text. `with_names` also finds names, for the component `ner`."""
     pipeline = annotator.current(vocab).pipeline
     words = pipeline.segment(TokenBatch([texts]))
     first_words = words.batch.sentence_offsets()[words.text_offsets]
@@ -31,6 +32,10 @@ def make_docs(annotator: Annotator, vocab: Vocab, texts: list[str]) -> list[Doc]
         chunks = span_offsets(pipeline, words, NOUN_PHRASES)
         for doc, text, offsets in zip(docs, texts, chunks, strict=True):
             keep_chunks(doc, text, offsets)
+    if with_names and pipeline.name_layer:
+        names = span_offsets(pipeline, words, pipeline.name_layer)
+        for doc, offsets in zip(docs, names, strict=True):
+            cast(TaggedDoc, doc).name_offsets = offsets
     return docs
 
 
@@ -48,7 +53,7 @@ def _set_norms(doc: Doc, tokens: list[str], spaces: list[bool]) -> None:
 
 @cache
 def _norm_rules(lang: str) -> dict[str, dict[tuple[str, ...], Any]]:
-    """Return the positions and norms in each exception, by its last token and then by all."""
+    """Return each exception's (position, norm) pairs, keyed by its last token, then all tokens."""
     rules: dict[str, dict[tuple[str, ...], Any]] = {}
     for pieces in get_lang_class(lang).Defaults.tokenizer_exceptions.values():
         if norms := [(i, piece[NORM]) for i, piece in enumerate(pieces) if NORM in piece]:

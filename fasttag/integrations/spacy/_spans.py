@@ -34,6 +34,9 @@ _SPACY_LABELS = {"PER": "PERSON", "LOC": "GPE"}
 class TaggedDoc(Doc):
     """A document that our tokenizer made. Its sentences list their chunks in linear time."""
 
+    name_offsets: Offsets
+    """The names that the tokenizer found, until the component `ner` takes them."""
+
     @property
     def sents(self) -> Iterator[Span]:
         chunks = lru_cache(1)(lambda n_tokens: list(self.noun_chunks_iterator(self)))  # type: ignore[attr-defined]
@@ -51,15 +54,15 @@ class TaggedDoc(Doc):
 
 
 class _Sentence(Span):
-    """spaCy's own `Span.noun_chunks` lists all of the document's chunks for each sentence."""
+    """A sentence that finds its chunks by bisection, without listing the whole document's."""
 
     chunks_of_doc: Callable[[int], list[tuple[int, int, str]]]
 
     @property
     def noun_chunks(self) -> Iterator[Span]:
         chunks = self.chunks_of_doc(len(self.doc))  # a new length means that tokens were merged
-        own = chunks[bisect_left(chunks, (self.start,)) : bisect_left(chunks, (self.end,))]
-        return iter([Span(self.doc, *chunk) for chunk in own if chunk[1] <= self.end])
+        inside = chunks[bisect_left(chunks, (self.start,)) : bisect_left(chunks, (self.end,))]
+        return iter([Span(self.doc, *chunk) for chunk in inside if chunk[1] <= self.end])
 
 
 def keep_chunks(doc: Doc, text: str, offsets: Offsets) -> None:
@@ -88,10 +91,13 @@ def set_entities(docs: list[Doc], pipeline: Pipeline) -> None:
     layer, labels = pipeline.name_layer, entity_labels(pipeline)
     if layer is None:
         return
-    for doc, offsets in zip(docs, _find_in_docs(pipeline, docs, layer), strict=True):
+    known = [getattr(doc, "__dict__", {}).pop("name_offsets", None) for doc in docs]
+    unsearched = [doc for doc, offsets in zip(docs, known, strict=True) if offsets is None]
+    found = _find_in_docs(pipeline, unsearched, layer)
+    for doc, offsets in zip(docs, known, strict=True):
         entities = list(doc.ents)
         taken = {i for entity in entities for i in range(entity.start, entity.end)}
-        for start, stop, label in _token_ranges(doc, offsets):
+        for start, stop, label in _token_ranges(doc, next(found) if offsets is None else offsets):
             if taken.isdisjoint(range(start, stop)):
                 entities.append(Span(doc, start, stop, labels[label]))
         doc.set_ents(entities)
@@ -116,7 +122,7 @@ def span_offsets(pipeline: Pipeline, words: Any, layer: str) -> Iterator[Offsets
 
 
 def _find_in_docs(pipeline: Pipeline, docs: list[Doc], layer: str) -> Iterator[Offsets]:
-    """Tag the documents' text again, within any sentences that our tokenizer did not cut."""
+    """Yield each document's spans by tagging its text, within any sentences set elsewhere."""
     parts = [
         [*doc.sents]
         if type(doc) is not TaggedDoc and doc.has_annotation("SENT_START")
