@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any
 
@@ -16,7 +16,6 @@ from fasttag._evaluation.systems import Gold, is_treebank, open_systems
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.corpus import Corpus, CorpusFiles, Paths, SkipBad
 from fasttag._formats.option_error import require_options
-from fasttag._formats.sentence import Sentence
 from fasttag._formats.span_alignment import TagText
 from fasttag._taggers.interface import AnyTagger
 
@@ -46,14 +45,33 @@ class Evaluation:
         self.layers: dict[str, dict[str, Any]] = report["layers"]
 
     def errors(self, *, gold: str | None = None, predicted: str | None = None) -> list[Mistake]:
-        """Return the errors in the order of the text: all, or those with these tags."""
+        """Return the tokens that were tagged wrongly.
+
+        Parameters
+        ----------
+        gold : str, optional
+            Keep only the errors with this gold tag.
+        predicted : str, optional
+            Keep only the errors with this predicted tag.
+
+        Returns
+        -------
+        list of Mistake
+            The errors, in the order of the text.
+        """
         require_options(self._mistakes is not None, "errors need gold tokens: leave out `raw=True`")
         wanted = MistakeFilter(math.inf, gold, predicted)
-        found = (own for own in self._mistakes or () if wanted.passes(own.gold, own.predicted))
+        found = (m for m in self._mistakes or () if wanted.passes(m.gold, m.predicted))
         return sorted(found, key=lambda mistake: (mistake.sentence, mistake.position))
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the scores as JSON values."""
+        """Return the scores as JSON values.
+
+        Returns
+        -------
+        dict
+            What ``fasttag evaluate --json`` prints for one system, and any `comparison`.
+        """
         return self._report | ({"comparison": self.comparison} if self.comparison else {})
 
     def __repr__(self) -> str:
@@ -87,19 +105,20 @@ def evaluate(
     layer : str or sequence of str, optional
         The layers to score. The default is a corpus's own. For files it is those of the model's
         first stage, and those that its user added, as far as the files have them.
-    raw : bool, default False
+    raw : bool, default=False
         Start from the raw text of CoNLL-U, and give the F1 of tokens, sentences, words and each
         layer, as the CoNLL 2018 shared task does.
     plot : path, optional
         Draw a tagger's confusion matrix and calibration curve in this .png, .svg or .pdf file.
     format, encoding : str, optional
         As for `read_corpus`.
-    skip_bad : bool or callable, default False
+    skip_bad : bool or callable, default=False
         Leave out each bad sentence, with a warning. A function is given each error instead.
 
     Returns
     -------
     Evaluation
+        The scores of `system`, its errors, and its comparison with any baseline.
 
     Examples
     --------
@@ -125,7 +144,10 @@ def evaluate_systems(
     plot: StrPath | None,
     tag_text: TagText | None = None,
 ) -> Evaluation:
-    """Score a system, or a baseline and then a system. The first tagger cuts any texts of spans."""
+    """Score one system, or a baseline and then a system.
+
+    Gold spans given by offsets need their text tokenized, by the first tagger or by `tag_text`.
+    """
     require_options(not raw or is_treebank(gold), "`raw=True` needs CoNLL-U, which has the text")
     if plot:
         require_options(not raw, "`plot=` needs gold tokens: leave out `raw=True`")
@@ -137,15 +159,15 @@ def evaluate_systems(
         plots.picture_format(plot)
     tag_text = next((x.tag_text for x in given if isinstance(x, AnyTagger)), tag_text)
     systems, layers = open_systems(given, gold, layer, tag_text)
-    sentences = _sentences(gold, layers, tag_text)
+    sentences = gold._sentences if isinstance(gold, Corpus) else gold.sentences(layers, tag_text)
     if raw:
-        whole = list(sentences)
-        results = [Evaluation(system.raw_report(whole)) for system in systems]
+        sentences = list(sentences)
+        results = [Evaluation(system.raw_report(sentences)) for system in systems]
     else:
-        scorings = [Scoring(x, layers, wanted=wanted, calibrates=bool(plot)) for x in systems]
+        scorings = [Scoring(system, layers, wanted, calibrates=bool(plot)) for system in systems]
         score_all(scorings, sentences)
         for scores in (scores for scoring in scorings for scores in scoring.layers.values()):
-            if scores.foreign_share() > 0.5:
+            if scores.unknown_tag_share() > 0.5:
                 problem = f"most gold tags are not among the model's {scores.name} tags"
                 warnings.warn(f"{problem}: choose another layer", stacklevel=3)
         results = [Evaluation(scoring.report(), scoring.mistakes) for scoring in scorings]
@@ -163,7 +185,7 @@ def suspect_tags(corpus: Corpus, n: int = 50, *, layer: str | None = None) -> li
     ----------
     corpus : Corpus
         What `read_corpus` returned.
-    n : int, default 50
+    n : int, default=50
         The most to return.
     layer : str, optional
         The layer to check. The default is the corpus's first.
@@ -171,7 +193,7 @@ def suspect_tags(corpus: Corpus, n: int = 50, *, layer: str | None = None) -> li
     Returns
     -------
     list of Mistake
-        The surest first.
+        The suspect tags, those that the model contradicts most confidently first.
     """
     from fasttag._evaluation.suspects import find_suspects
 
@@ -179,7 +201,3 @@ def suspect_tags(corpus: Corpus, n: int = 50, *, layer: str | None = None) -> li
         raise TypeError(f"expected what fasttag.read_corpus() gives, not a {type(corpus).__name__}")
     _, layers = open_systems([], corpus, layer, None)
     return find_suspects(corpus._sentences, layers[0], check_integer("n", n, 1))
-
-
-def _sentences(gold: Gold, layers: Sequence[str], tag_text: TagText | None) -> Iterable[Sentence]:
-    return gold._sentences if isinstance(gold, Corpus) else gold.sentences(layers, tag_text)

@@ -11,7 +11,21 @@ CONTEXT = 6  # words on each side
 
 @dataclass(frozen=True)
 class Mistake:
-    """`sentence` and `position` count from 0. `confidence` is that of `predicted`, if known."""
+    """A word whose predicted tag differs from its gold tag.
+
+    Attributes
+    ----------
+    sentence, position : int
+        The index of the sentence, and of the word in it, both from 0.
+    layer : str
+        The layer of the tags.
+    gold, predicted : str
+        The two tags.
+    before, word, after : str
+        The word, and up to six words of its sentence on each side.
+    confidence : float or None
+        The probability of the predicted tag, if it is known.
+    """
 
     __module__ = "fasttag"
 

@@ -16,8 +16,8 @@ from matplotlib.figure import Figure
 from fasttag._evaluation.scores import Calibration, LayerScores
 from fasttag._formats.atomic import StrPath, atomic_output
 
-_MOST_TAGS = 25
-_LONGEST_NAME = 24
+_MAX_TAGS = 25
+_MAX_NAME_LENGTH = 24
 
 
 def picture_format(path: StrPath) -> str:
@@ -45,7 +45,7 @@ def _draw_confusions(axes: Axes, layer: str, pairs: Counter[tuple[str, str]]) ->
     for (gold, predicted), count in pairs.items():
         uses[gold] += count
         uses[predicted] += count
-    tags = [tag for tag, _ in uses.most_common(_MOST_TAGS)]
+    tags = [tag for tag, _ in uses.most_common(_MAX_TAGS)]
     counts = np.array([[pairs[gold, predicted] for predicted in tags] for gold in tags])
 
     # On a linear scale the diagonal would hide every error.
@@ -83,4 +83,4 @@ def _draw_calibration(axes: Axes, layer: str, calibration: Calibration) -> None:
 
 
 def _shortened(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+    return name if len(name) <= _MAX_NAME_LENGTH else name[: _MAX_NAME_LENGTH - 1] + "…"

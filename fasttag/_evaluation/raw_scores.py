@@ -27,7 +27,7 @@ from fasttag._segmenter.marked_text import mark, paragraphs_of, unmark
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter import Segmenter
 
-# The only ones that the shared task's UFeats counts.
+# The only features that the shared task's UFeats counts.
 UNIVERSAL_FEATURES = frozenset(
     {"PronType", "NumType", "Poss", "Reflex", "Foreign", "Abbr", "Gender", "Animacy", "Number"}
     | {"Case", "Definite", "Degree", "VerbForm", "Mood", "Tense", "Aspect", "Voice", "Evident"}
@@ -58,7 +58,7 @@ class _Word(NamedTuple):
 
 @dataclass
 class _Analysis:
-    """Spans count the characters that are not whitespace."""
+    """A text's tokens, sentences and words, at offsets that do not count whitespace."""
 
     tokens: list[tuple[int, int]] = field(default_factory=list)
     sentences: list[tuple[int, int]] = field(default_factory=list)
@@ -66,7 +66,7 @@ class _Analysis:
     offsets: list[int] = field(default_factory=lambda: [0])  # of sentences, among the words
 
     def add_sentence(self, tokens: Iterable[tuple[str, Sequence[str]]]) -> None:
-        """Each token is its form and its words."""
+        """Append a sentence, given each token's form and its words."""
         first = end = self.tokens[-1][1] if self.tokens else 0
         for form, words in tokens:
             start, end = end, end + len("".join(form.split()))
@@ -79,7 +79,7 @@ class _Analysis:
 def treebank_text(sentences: Iterable[Sentence]) -> str:
     """Return the running text, with a blank line before each paragraph or document."""
     paragraphs = paragraphs_of(list(sentences))
-    return "\n\n".join(unmark("".join(map(mark, own))) for own in paragraphs).strip()
+    return "\n\n".join(unmark("".join(map(mark, paragraph))) for paragraph in paragraphs).strip()
 
 
 def score_raw(
@@ -98,21 +98,25 @@ def score_sentences(
     gold: list[Sentence], predicted: list[Sentence], layers: Iterable[str]
 ) -> RawScores:
     """Score another tool's analysis of the same text."""
-    one, other = ("".join(_characters(own)) for own in (gold, predicted))
-    if one != other:
-        start = len(commonprefix([one, other]))
+    expected, given = _characters(gold), _characters(predicted)
+    if expected != given:
+        start = len(commonprefix([expected, given]))
         raise ValueError(
-            f"the predictions are of another text: they have {other[start : start + 20]!r} "
-            f"where the gold has {one[start : start + 20]!r}"
+            f"the predictions are of another text: they have {given[start : start + 20]!r} "
+            f"where the gold has {expected[start : start + 20]!r}"
         )
-    tags = {layer: [tag for own in predicted for tag in own.tags(layer)] for layer in layers}
+    tags = {layer: _all_tags(predicted, layer) for layer in layers}
     return _score(gold, _given_analysis(predicted), tags)
 
 
-def _characters(sentences: list[Sentence]) -> Iterator[str]:
-    return (
-        part for own in sentences for token in own.surface_tokens() for part in token.form.split()
-    )
+def _all_tags(sentences: list[Sentence], layer: str) -> list[str]:
+    return [tag for sentence in sentences for tag in sentence.tags(layer)]
+
+
+def _characters(sentences: list[Sentence]) -> str:
+    """Return the sentences' text without its whitespace."""
+    forms = (token.form for sentence in sentences for token in sentence.surface_tokens())
+    return "".join("".join(forms).split())
 
 
 def _given_analysis(sentences: list[Sentence]) -> _Analysis:
@@ -130,24 +134,21 @@ def _score(
     n_words = len(gold.words), len(predicted.words)
     layers = {}
     for layer, tags in tags_by_layer.items():
-        gold_tags = [value for sentence in sentences for value in sentence.tags(layer)]
+        gold_tags = _all_tags(sentences, layer)
         if are_span_tags({*gold_tags, *tags}):
             gold_spans = find_spans(Column.of(gold_tags), np.array(gold.offsets)).as_set()
             spans = find_spans(Column.of(tags), np.array(predicted.offsets)).as_set()
             layers[layer] = _match_aligned(gold_spans, spans, {j: i for i, j in pairs})
         else:
-            open_tag = NO_TAG if layer == LEMMA else None
-            n_right = sum(gold_tags[i] in (tags[j], open_tag) for i, j in pairs)
+            wildcard = NO_TAG if layer == LEMMA else None  # a missing gold lemma matches any
+            n_right = sum(gold_tags[i] in (tags[j], wildcard) for i, j in pairs)
             layers[layer] = Matches(n_right, *n_words)
         if layer == "feats":
             n_right = sum(_universal(gold_tags[i]) == _universal(tags[j]) for i, j in pairs)
             layers["UFeats"] = Matches(n_right, *n_words)
-    return RawScores(
-        tokens=_match_spans(gold.tokens, predicted.tokens),
-        sentences=_match_spans(gold.sentences, predicted.sentences),
-        words=Matches(len(pairs), *n_words),
-        layers=layers,
-    )
+    tokens = _match_spans(gold.tokens, predicted.tokens)
+    sentence_matches = _match_spans(gold.sentences, predicted.sentences)
+    return RawScores(tokens, sentence_matches, Matches(len(pairs), *n_words), layers)
 
 
 @lru_cache(maxsize=1 << 13)
@@ -178,11 +179,13 @@ def _match_spans(gold: list[tuple[int, int]], predicted: list[tuple[int, int]]) 
 def _match_aligned(
     gold: set[tuple[str, int, int]], predicted: set[tuple[str, int, int]], aligned: dict[int, int]
 ) -> Matches:
+    """Match spans of words. `aligned` maps a predicted word's index to its gold word's."""
     moved = {(k, aligned.get(start), aligned.get(stop - 1, -2) + 1) for k, start, stop in predicted}
     return Matches(len(moved & gold), len(gold), len(predicted))
 
 
 def _align(gold: list[_Word], predicted: list[_Word]) -> Iterator[tuple[int, int]]:
+    """Yield the indices of each gold word and the predicted word that is aligned with it."""
     i = j = 0
     while i < len(gold) and j < len(predicted):
         one, other = gold[i], predicted[j]
@@ -207,7 +210,7 @@ def _align(gold: list[_Word], predicted: list[_Word]) -> Iterator[tuple[int, int
 def _end_of_stretch(
     gold: list[_Word], i: int, predicted: list[_Word], j: int, end: int
 ) -> tuple[int, int]:
-    """Pass the words up to `end`, which moves on with each multiword token that straddles it."""
+    """Return the indices after `end`, which grows with each multiword token that straddles it."""
 
     def is_inside(words: list[_Word], index: int) -> bool:
         if index == len(words):

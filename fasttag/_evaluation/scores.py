@@ -26,6 +26,8 @@ Flags = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Matches:
+    """The counts from which precision, recall and F1 follow."""
+
     n_right: int
     n_gold: int
     n_predicted: int
@@ -48,6 +50,8 @@ class Matches:
 
 
 class Accuracy:
+    """Running accuracies of all tokens, unknown words and whole sentences."""
+
     def __init__(self) -> None:
         self.n_sentences = self.n_tokens = self.n_unknown = 0
         self._right_sentences = self._right_tokens = self._right_unknown = 0
@@ -96,7 +100,8 @@ class LayerScores:
         self._spans = Tally()
         self.has_spans = are_span_tags(self._tag_set or ())
         """True until a predicted tag turns out to be no span tag."""
-        self._sentences: list[NDArray[np.int32]] = []
+        self._accuracy_terms: list[NDArray[np.int64]] = []
+        self._f1_terms: list[NDArray[np.int64]] = []
 
     def add(
         self, gold: list[str], predicted: list[str], is_unknown: Flags, offsets: NDArray[np.int64]
@@ -106,36 +111,27 @@ class LayerScores:
         is_right = Column.equals(*columns)
         self._accuracy.add(is_right, is_unknown, offsets)
         self.pairs.update(zip(gold, predicted, strict=True))
-        counts = np.zeros((len(offsets) - 1, 4), np.int32)
-        counts[:, 0], counts[:, 1] = (
-            np.diff(np.append(0, is_right.cumsum())[offsets]),
-            np.diff(offsets),
-        )
+        n_right = np.diff(np.append(0, is_right.cumsum())[offsets])
+        self._accuracy_terms.append(np.column_stack([n_right, np.diff(offsets)]))
         self.has_spans &= are_span_tags(columns[1].tags)
         if self.has_spans:
-            gold_spans, predicted_spans = (find_spans(c, offsets).as_set() for c in columns)
-            for tally, spans, column, weight in (
-                (self._spans.gold, gold_spans, 3, 1),
-                (self._spans.predicted, predicted_spans, 3, 1),
-                (self._spans.right, gold_spans & predicted_spans, 2, 2),
-            ):
-                tally.update(kind for kind, _, _ in spans)
-                own = np.searchsorted(offsets, [start for _, start, _ in spans], "right") - 1
-                counts[:, column] += weight * np.bincount(own, minlength=len(counts))
-        self._sentences.append(counts)
+            gold_spans, spans = (find_spans(column, offsets).as_set() for column in columns)
+            n_gold = _count_spans(gold_spans, self._spans.gold, offsets)
+            n_predicted = _count_spans(spans, self._spans.predicted, offsets)
+            n_right = _count_spans(gold_spans & spans, self._spans.right, offsets)
+            self._f1_terms.append(np.column_stack([2 * n_right, n_gold + n_predicted]))
         return is_right
 
-    def sentence_counts(self, *, of_spans: bool) -> NDArray[np.int32]:
+    def sentence_counts(self, *, of_spans: bool) -> NDArray[np.int64]:
         """Return each sentence's part of the numerator and denominator of F1, or of accuracy."""
-        counts = np.concatenate(self._sentences)
-        return counts[:, 2:] if of_spans else counts[:, :2]
+        return np.concatenate(self._f1_terms if of_spans else self._accuracy_terms)
 
-    def foreign_share(self) -> float:
+    def unknown_tag_share(self) -> float:
         """Return the share of gold tags that the tagger cannot give."""
         if self._tag_set is None:
             return 0
-        n_foreign = sum(n for (gold, _), n in self.pairs.items() if gold not in self._tag_set)
-        return n_foreign / self.pairs.total()
+        n_unknown = sum(n for (gold, _), n in self.pairs.items() if gold not in self._tag_set)
+        return n_unknown / self.pairs.total()
 
     def summary(self) -> dict[str, Any]:
         tags = Tally()
@@ -157,23 +153,35 @@ class LayerScores:
         return summary
 
     def _by_feature(self) -> dict[str, Any]:
-        """A token is right in a feature if it has the gold value or, like the gold, none."""
+        """Score each feature. A token is also right if both it and the gold lack the feature."""
         features, n_wrong = Tally(), Counter[str]()
         for pair, count in self.pairs.items():
-            gold, predicted = (dict(x.partition("=")[::2] for x in own.split("|")) for own in pair)
+            gold, predicted = (dict(f.partition("=")[::2] for f in tag.split("|")) for tag in pair)
+            features.gold.update(dict.fromkeys(gold.keys() - {NO_TAG}, count))
+            features.predicted.update(dict.fromkeys(predicted.keys() - {NO_TAG}, count))
             for name in (gold.keys() | predicted.keys()) - {NO_TAG}:
-                features.gold[name] += count * (name in gold)
-                features.predicted[name] += count * (name in predicted)
                 is_right = gold.get(name) == predicted.get(name)
                 (features.right if is_right else n_wrong)[name] += count
         n_tokens = self.pairs.total()
         return {
-            x: {"accuracy": 1 - n_wrong[x] / n_tokens, **s} for x, s in features.by_kind().items()
+            name: {"accuracy": 1 - n_wrong[name] / n_tokens, **scores}
+            for name, scores in features.by_kind().items()
         }
 
 
+def _count_spans(
+    spans: set[tuple[str, int, int]], by_kind: Counter[str], offsets: NDArray[np.int64]
+) -> NDArray[np.int64]:
+    """Add the spans to `by_kind`, and return how many each sentence has."""
+    by_kind.update(kind for kind, _, _ in spans)
+    return np.diff(np.searchsorted(sorted(start for _, start, _ in spans), offsets))
+
+
 class Calibration:
-    """Tokens in equal bins of confidence. The error is Σ |right − Σ confidence| / all tokens."""
+    """Counts of tokens in equal bins of confidence, for the expected calibration error.
+
+    That is the sum over bins of |right tokens − total confidence|, divided by all tokens.
+    """
 
     def __init__(self) -> None:
         self.n_tokens, self.n_right, self.confidence = np.zeros((3, N_BINS))

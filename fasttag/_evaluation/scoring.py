@@ -21,9 +21,9 @@ _BATCH_SENTENCES = 1000
 
 @dataclass(frozen=True)
 class MistakeFilter:
-    """Keeps the first `most` mistakes that have these tags."""
+    """Keeps the first `limit` mistakes that have these tags."""
 
-    most: float = 0
+    limit: float
     gold: str | None = None
     predicted: str | None = None
 
@@ -32,15 +32,12 @@ class MistakeFilter:
 
 
 class Scoring:
+    """One system's scores and mistakes, gathered a batch of sentences at a time."""
+
     def __init__(
-        self,
-        system: System,
-        layers: Sequence[str],
-        *,
-        wanted: MistakeFilter | None = None,
-        calibrates: bool = False,
+        self, system: System, layers: Sequence[str], wanted: MistakeFilter, *, calibrates: bool
     ) -> None:
-        self.system, self.wanted = system, wanted or MistakeFilter()
+        self.system, self.wanted = system, wanted
         self.overall = Accuracy()
         self.layers = {name: LayerScores(name, system.tag_set(name)) for name in layers}
         self.calibrations = {name: Calibration() for name in layers if calibrates}
@@ -56,12 +53,12 @@ class Scoring:
             if self.calibrations and isinstance(self.system, ModelSystem):
                 self.calibrations[name].add(self.system.confidences(name), is_right)
             for token in np.flatnonzero(~is_right).tolist():
-                if len(self.mistakes) >= self.wanted.most:
+                if len(self.mistakes) >= self.wanted.limit:
                     break
                 if self.wanted.passes(*(tags := (gold[token], predicted[token]))):
-                    own = int(np.searchsorted(offsets, token, "right")) - 1
-                    place = self.overall.n_sentences + own, token - int(offsets[own])
-                    self.mistakes.append(mistake_at(sentences[own], *place, name, tags))
+                    index = int(np.searchsorted(offsets, token, "right")) - 1
+                    place = self.overall.n_sentences + index, token - int(offsets[index])
+                    self.mistakes.append(mistake_at(sentences[index], *place, name, tags))
         self.overall.add(all_right, is_unknown, offsets)
 
     def report(self) -> dict[str, Any]:

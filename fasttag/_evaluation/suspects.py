@@ -1,4 +1,4 @@
-"""The gold tags that a model most surely contradicts, when it has not learned from them."""
+"""Find the gold tags that are most likely to be wrong, by cross-validation."""
 
 from __future__ import annotations
 
@@ -14,12 +14,12 @@ N_PASSES = 8
 
 
 def find_suspects(sentences: Sequence[Sentence], layer: str, n: int) -> list[Mistake]:
-    """Each fifth of the sentences is tagged by a perceptron that learned from the others."""
+    """Return the `n` tags most confidently contradicted by perceptrons trained on other folds."""
     if layer == LEMMA:
         raise ValueError("suspects need a layer of tags, and lemmas have no probabilities")
     if sum(bool(sentence.words) for sentence in sentences) < N_FOLDS:
         raise ValueError(f"cross-validation needs at least {N_FOLDS} sentences")
-    return heapq.nlargest(n, _contradictions(sentences, layer), lambda own: own.confidence or 0)
+    return heapq.nlargest(n, _contradictions(sentences, layer), lambda m: m.confidence or 0)
 
 
 def _contradictions(sentences: Sequence[Sentence], layer: str) -> Iterator[Mistake]:
@@ -29,7 +29,7 @@ def _contradictions(sentences: Sequence[Sentence], layer: str) -> Iterator[Mista
         rest = [sentences[i] for i in sorted(set(numbers) - set(held))]
         X, y = [sentences[i].words for i in held], [sentences[i].tags(layer) for i in held]
         tagger = PerceptronTagger(layers=layer, max_iter=N_PASSES)
-        # The fold sets only the pass to keep and one temperature, which cannot learn its slips.
+        # As dev set, the fold picks only a pass and a temperature, so its errors are not learned.
         tagger.fit([s.words for s in rest], [s.tags(layer) for s in rest], X, y)
         answers = zip(held, y, tagger.predict(X), tagger.predict_confidence(X), strict=True)
         for i, gold, predicted, confidences in answers:

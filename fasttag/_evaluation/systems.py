@@ -1,4 +1,4 @@
-"""What is scored: a model, or tags that some tool has predicted."""
+"""The systems that can be scored: a model, or the tags that another tool has predicted."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class System:
         raise NotImplementedError
 
     def raw_report(self, gold: list[Sentence]) -> dict[str, Any]:
-        """Return the scores of its own analysis of the sentences' raw text."""
+        """Return the scores of the system's analysis of the sentences' raw text."""
         raise NotImplementedError
 
     def finish(self) -> None:
@@ -45,27 +45,28 @@ class System:
         return np.zeros(sum(len(sentence.words) for sentence in gold), bool)
 
     def gives_bio(self, layer: str) -> bool:
-        """Return True if it begins every span with B, even if it learned from IOB1."""
+        """Return True if the system begins every span with B, even if it learned from IOB1."""
         return False
 
 
 class ModelSystem(System):
+    """A model's predictions. `layers` maps each gold layer's name to the model's name for it."""
+
     def __init__(self, pipeline: Pipeline, layers: Mapping[str, str]) -> None:
-        """`layers` gives the model's name for each."""
         self.pipeline, self.layers, self.batch = pipeline, layers, TokenBatch()
 
     def predict(self, gold: Sequence[Sentence]) -> dict[str, list[str]]:
         self.batch = TokenBatch(sentence.words for sentence in gold)
-        columns = {name: self.pipeline.column(self.batch, own) for name, own in self.layers.items()}
-        return {name: list(map(str, column.to_list())) for name, column in columns.items()}
+        return {name: list(map(str, tags)) for name, tags in self._tag(self.batch).items()}
+
+    def _tag(self, words: TokenBatch) -> dict[str, list[str]]:
+        column = self.pipeline.column
+        return {name: column(words, layer).to_list() for name, layer in self.layers.items()}
 
     def raw_report(self, gold: list[Sentence]) -> dict[str, Any]:
-        def tag(words: TokenBatch) -> dict[str, list[str]]:
-            return {x: self.pipeline.column(words, own).to_list() for x, own in self.layers.items()}
-
         problem = "this model has no segmenter, so it needs gold tokens: leave out `raw=True`"
         require_options(self.pipeline.segmenter, problem)
-        return score_raw(gold, self.pipeline.require_segmenter(), tag).report()
+        return score_raw(gold, self.pipeline.require_segmenter(), self._tag).report()
 
     def confidences(self, layer: str) -> NDArray[np.float64]:
         """Return the confidence of each of the last predictions."""
@@ -84,6 +85,8 @@ class ModelSystem(System):
 
 
 class GivenSystem(System):
+    """Predictions that were made elsewhere. `name` stands for them in error messages."""
+
     def __init__(self, sentences: Iterable[Sentence], layers: Sequence[str], name: str) -> None:
         self.sentences = (sentence for sentence in sentences if sentence.words)
         self.layers, self.name, self.n_read = layers, name, 0
@@ -96,14 +99,14 @@ class GivenSystem(System):
                 raise ValueError(f"{self.name} ends before gold sentence {self.n_read}")
             if given.words != expected.words:
                 pairs = zip([*given.words, None], [*expected.words, None], strict=False)
-                own, other = next(pair for pair in pairs if pair[0] != pair[1])
+                word, gold_word = next(pair for pair in pairs if pair[0] != pair[1])
                 raise ValueError(
-                    f"sentence {self.n_read} of {self.name} has {own or 'no word'!r} where "
-                    f"the gold has {other or 'no word'!r}: to score other tokens, use CoNLL-U "
+                    f"sentence {self.n_read} of {self.name} has {word or 'no word'!r} where "
+                    f"the gold has {gold_word or 'no word'!r}: to score other tokens, use CoNLL-U "
                     "and `raw=True`"
                 )
-            for layer, own_tags in tags.items():
-                own_tags += given.tags(layer)
+            for layer in self.layers:
+                tags[layer] += given.tags(layer)
         return tags
 
     def raw_report(self, gold: list[Sentence]) -> dict[str, Any]:
@@ -141,9 +144,9 @@ def open_systems(
         }
         names = {i: {name: x for x, name in match.items()} for i, match in matches.items()}
         first = next(iter(names.values()), layers or (gold.default_layer,))
-        if gold.has_offsets:  # which is one layer, whatever each model calls it
+        if gold.has_offsets:  # spans by offsets are one layer, whatever each model calls it
             names = {i: dict(zip(first, match, strict=True)) for i, match in matches.items()}
-        layers = tuple(x for x in first if all(x in own for own in names.values()))
+        layers = tuple(x for x in first if all(x in known for known in names.values()))
         require_options(layers, "the models' layers differ: name one that both have")
     systems: list[System] = []
     for i, system in enumerate(given):

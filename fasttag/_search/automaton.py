@@ -19,10 +19,11 @@ class _Fragment(NamedTuple):
 
 
 class Automaton:
-    """State s takes a token that passes its test, after one of the states in `before[s]`.
+    """An automaton whose state s follows one of `before[s]`, on a token that passes its test.
 
-    The test starts at `branches[tests[s]]`. A branch is a bit of the token's mask, and where to go
-    if that is clear and if it is set: another branch, PASS or FAIL.
+    A test is a decision diagram that starts at `branches[tests[s]]`. A branch holds a bit of the
+    token's mask, where to go if the bit is clear, and where to go if it is set. Each destination is
+    another branch, PASS or FAIL.
     """
 
     def __init__(self, tree: Tree) -> None:
@@ -69,6 +70,7 @@ class Automaton:
         )
 
     def _add_test(self, test: Tree, if_false: int, if_true: int) -> int:
+        """Add the branches of a test with these two destinations, and return where it starts."""
         operator, *operands = test
         if operator == "bit":
             self.branches.append((operands[0], if_false, if_true))

@@ -23,7 +23,7 @@ _UNICODE_CLASSES = {"w": r"\pL\pM\pN_", "d": r"\p{Nd}"}
 
 @dataclass(frozen=True)
 class Condition:
-    """A token's tag in a layer, or the label of a span, must match the whole regular expression."""
+    """A regular expression that a token's tag in a layer, or a span's label, must match in full."""
 
     layer: str
     regex: str
@@ -33,7 +33,7 @@ class Condition:
     """Where the layer is first named in the pattern."""
 
     def plain_values(self) -> list[str]:
-        """Return the strings that it matches, if it is only a list of them, as `be|get` is."""
+        """Return the alternatives of a plain list such as `be|get`, or [] for any other regex."""
         if not re.fullmatch(rf"{_PLAIN}(?:\|{_PLAIN})*", self.regex):
             return []
         return [re.sub(r"\\(.)", r"\1", value) for value in re.findall(_PLAIN, self.regex)]
@@ -88,8 +88,8 @@ def _compile(condition: Condition) -> tuple[Any, range]:
     options.log_errors = False
     regex = _CLASS_OR_ESCAPE.sub(_in_unicode, valid_text(condition.regex))
     try:
-        alone = re2.compile(regex, options)  # whose errors give a reason, unlike a set's
-        compiled = re2.Set.FullMatchSet(options)  # which costs least for each call
+        alone = re2.compile(regex, options)  # a set's errors give no reason
+        compiled = re2.Set.FullMatchSet(options)  # a set is the cheapest to call
         compiled.Add(regex)
         compiled.Compile()
     except re2.error as error:
@@ -104,6 +104,7 @@ def _compile(condition: Condition) -> tuple[Any, range]:
 
 
 def _in_unicode(found: re.Match[str]) -> str:
+    r"""Rewrite `\w` and `\d`, alone or in a class, so that they match in every script."""
     text = found[0]
     if text.startswith("["):
         return re.sub(r"\\(.)", lambda escape: _UNICODE_CLASSES.get(escape[1], escape[0]), text)

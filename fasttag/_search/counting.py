@@ -17,7 +17,7 @@ from fasttag.doc import Doc, Sentence
 
 
 class Keyword(NamedTuple):
-    """An item's counts in two texts, and how far they differ."""
+    """An item's counts in two texts, with the log ratio and G² of their difference."""
 
     item: Any
     count: int  # type: ignore[assignment]
@@ -43,6 +43,7 @@ def count(
     Returns
     -------
     collections.Counter
+        The number of times that each item occurs.
 
     Examples
     --------
@@ -108,7 +109,7 @@ def keyness(
 def compare(observed: NDArray[Any], sizes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """Return each item's log ratio and G² = 2 Σ O ln(O / E). `observed` has a row for each text."""
     sizes = sizes[:, None]
-    table = np.array([observed, sizes - observed])  # by: this item or another, text, item
+    table = np.array([observed, sizes - observed])  # axes: this item or the rest, text, item
     expected = table.sum(axis=1, keepdims=True) * (sizes / sizes.sum())
     ratios = np.divide(table, expected, out=np.ones_like(expected), where=table > 0)
     rates = np.where(observed > 0, observed, 0.5) / sizes

@@ -42,8 +42,8 @@ def search_files(
 ) -> Found:
     """Return each passage with its matches, lazily. Only the query's layers and `by` are run."""
     # A file with no header may be read by position, which must not depend on the pattern's order.
-    wanted = [*query.layers, by]
-    names = {x: x for x in (*_USUAL_ORDER, *sorted(wanted)) if x in wanted and x != WORD}
+    wanted = {*query.layers, by} - {WORD}
+    names = {name: name for name in (*_USUAL_ORDER, *sorted(wanted)) if name in wanted}
     checked: set[frozenset[str]] = set()
 
     def check(given_layers: frozenset[str]) -> None:
@@ -118,7 +118,7 @@ class Frequencies:
 
 
 def count_groups(found: Found, by: str, group_column: str | None = None) -> dict[str, Frequencies]:
-    """Count the matches by each value of a kept column. With none, the one group is ""."""
+    """Count the matches for each value of `group_column`, or else in one group named ""."""
     tallies: defaultdict[str, ItemTally] = defaultdict(ItemTally)
     n_tokens: Counter[str] = Counter()
     for passage, matches in found:
@@ -127,13 +127,12 @@ def count_groups(found: Found, by: str, group_column: str | None = None) -> dict
             count_matches(matches, passage.words, column, tallies[""])
             n_tokens[""] += passage.words.n_tokens
             continue
-        of_documents = list(map(as_text, passage.kept[group_column]))
-        groups = [of_documents[document] for document in passage.documents.tolist()]
+        document_groups = list(map(as_text, passage.kept[group_column]))
+        groups = [document_groups[document] for document in passage.documents.tolist()]
         count_matches(matches, passage.words, column, [tallies[group] for group in groups])
-        for group, n in zip(
-            groups, np.diff(passage.words.sentence_offsets()).tolist(), strict=True
-        ):
-            n_tokens[group] += n
+        lengths = np.diff(passage.words.sentence_offsets()).tolist()
+        for group, length in zip(groups, lengths, strict=True):
+            n_tokens[group] += length
     return {name: Frequencies(Counter(x.to_dict()), n_tokens[name]) for name, x in tallies.items()}
 
 

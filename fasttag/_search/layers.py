@@ -14,12 +14,12 @@ from fasttag._pipeline.runner import Runner
 from fasttag._search.conditions import WORD, Condition
 from fasttag.doc import Sentence, analysed_part
 
-_MOST_LISTED = 20
+_MAX_LISTED = 20
 
 
 @dataclass(frozen=True)
 class BatchLayers:
-    """Gives the columns and spans of a batch that is no Doc's, as an `Analysis` does."""
+    """The columns and spans of a batch that belongs to no `Doc`, with an `Analysis`'s methods."""
 
     batch: TokenBatch
     column: Callable[[str], Column]
@@ -33,7 +33,7 @@ class BatchLayers:
 
 @dataclass(slots=True)
 class Stretch:
-    """Some sentences of a batch, to be searched."""
+    """The sentences of a batch from `first` to `stop`, which are to be searched."""
 
     batch: TokenBatch
     layers: Any
@@ -46,7 +46,7 @@ class Stretch:
 
 
 def stretches_of(text: object) -> list[Stretch]:
-    """Return a Doc or Sentence whole, or by copies of its sentences if a user has changed it."""
+    """Return one stretch for a Doc or Sentence, or one for each sentence if it was edited."""
     if part := analysed_part(text):
         analysis, runner, first, stop = part
         return [Stretch(analysis.words.batch, analysis, first, stop, runner)]
@@ -60,7 +60,7 @@ def stretches_of(text: object) -> list[Stretch]:
 
 
 def problem_with(condition: Condition, runner: Runner) -> str | None:
-    """Return why the model can never meet this condition, if it is so."""
+    """Return the reason why the model can never meet this condition, or None if it can."""
     layer = condition.layer
     if layer == WORD:
         return _no_spans(layer) if condition.is_on_spans else None
@@ -75,7 +75,7 @@ def problem_with(condition: Condition, runner: Runner) -> str | None:
     normalise = str.casefold if condition.ignores_case else str
     known = set(map(normalise, tags))
     for value in (value for value in values if normalise(value) not in known):
-        problem = f"this model never gives {value!r} in {layer}; {_near(value, tags)}"
+        problem = f"this model never gives {value!r} in {layer}; {_suggestion(value, tags)}"
         for other in (name for name in runner.stages if value in _tags_of(runner, name)):
             return f'{problem}. Did you mean [{other}="{value}"]?'
         if any(value in tag.split("|") for tag in tags):
@@ -88,12 +88,12 @@ def _tags_of(runner: Runner, layer: str) -> list[str]:
     return list(map(str, runner.stage_of(layer).tag_set(layer) or ()))
 
 
-def _near(value: str, tags: Iterable[str]) -> str:
+def _suggestion(value: str, tags: Iterable[str]) -> str:
     by_key = {tag.casefold(): tag for tag in sorted(tags)}
     if near := get_close_matches(value.casefold(), by_key, cutoff=0.6):
         return f"the nearest: {', '.join(by_key[key] for key in near)}"
     listed = list(by_key.values())
-    return f"it gives {', '.join(listed[:_MOST_LISTED])}{' …' if listed[_MOST_LISTED:] else ''}"
+    return f"it gives {', '.join(listed[:_MAX_LISTED])}{' …' if listed[_MAX_LISTED:] else ''}"
 
 
 def _no_spans(layer: str) -> str:

@@ -61,7 +61,7 @@ class _Parser:
         self.take("")
 
     def take(self, regex: str) -> re.Match[str] | None:
-        """If this comes next, move past it and the spaces after it."""
+        """Consume and return a match of `regex` here, with the spaces after it, or return None."""
         found = re.compile(regex, re.DOTALL).match(self.text, self.position)
         if found and (spaces := _SPACE.match(self.text, found.end())):
             self.position = spaces.end()
@@ -135,7 +135,7 @@ class _Parser:
         return ("token", self.bit(Condition(WORD, *self.value(), position=start)))
 
     def span(self) -> Tree:
-        """Spell out a span by two tests: a token begins such a span, and a token ends a span."""
+        """Parse a span into tokens that test two bits: begins such a span, and ends a span."""
         layer = self.expect(r"[\w.:-]+", "a layer of spans, as in <np/>")
         regex, ignores_case = self.value() if self.take("=") else (".*", False)
         self.expect("/>", "'/>', as in <np/>")

@@ -42,6 +42,8 @@ class Pattern:
     ['as cold as the sea']
     """
 
+    __module__ = "fasttag"
+
     def __init__(self, pattern: str) -> None:
         if not isinstance(pattern, str):
             raise TypeError(f"a pattern must be a str, not {type(pattern).__name__}")
@@ -78,9 +80,6 @@ class Pattern:
         return Pattern, (self.pattern,)
 
 
-Pattern.__module__ = "fasttag"  # so that pickles hold the public name
-
-
 class Query:
     """A compiled pattern. Each search borrows a matcher, so threads need no lock."""
 
@@ -94,7 +93,8 @@ class Query:
             by_layer.setdefault(key, []).append((bit, condition))
         try:
             self.tests = [
-                (*key, [bit for bit, _ in x], ValueTest(x)) for key, x in by_layer.items()
+                (*key, [bit for bit, _ in conditions], ValueTest(conditions))
+                for key, conditions in by_layer.items()
             ]
         except RegexError as error:
             reason, condition = error.args
