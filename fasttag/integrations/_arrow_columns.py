@@ -59,12 +59,10 @@ def _missing(value: object, index: int) -> str | None:
 def as_chunked(column: Any) -> pa.ChunkedArray:
     if isinstance(column, pa.ChunkedArray):
         return column
-    if isinstance(column, pa.Array):
-        return pa.chunked_array([column])
     if hasattr(column, "__arrow_c_stream__"):
         return pa.chunked_array(column)
     if hasattr(column, "__arrow_c_array__"):
-        return pa.chunked_array([pa.array(column)])
+        return pa.chunked_array([column if isinstance(column, pa.Array) else pa.array(column)])
     raise TypeError(
         f"expected an Arrow column, not a {type(column).__name__}: make one with pyarrow.array()"
     )
@@ -87,13 +85,15 @@ def valid_rows(column: pa.ChunkedArray, errors: Errors) -> pa.ChunkedArray:
 
 
 def _with_nulls(rows: pa.Array, places: list[int]) -> pa.Array:
-    """It joins slices, since Arrow cannot `take` from a view of strings."""
+    """Return the rows with nulls at `places`. Arrow cannot `take` from string views, so slice."""
     parts = [rows[start + 1 : stop] for start, stop in pairwise([-1, *places, len(rows)])]
     null = pa.nulls(1, rows.type)
-    return pa.concat_arrays([own for part in parts for own in (null, part)][1:])
+    return pa.concat_arrays([array for part in parts for array in (null, part)][1:])
 
 
 class BadRowError(pa.ArrowInvalid):
+    """A row is not UTF-8. The argument is its index."""
+
     def __str__(self) -> str:
         return f"row {self.args[0]} is not valid UTF-8: mend it, or give errors='null'"
 
@@ -111,6 +111,7 @@ def _is_valid(rows: pa.Array) -> bool:
 
 
 def _bad_rows(rows: pa.Array, first: int) -> Iterator[int]:
+    """Yield the indices of the invalid rows, counted from `first`, by bisection."""
     if len(rows) == 1:
         yield first
         return
@@ -121,6 +122,8 @@ def _bad_rows(rows: pa.Array, first: int) -> Iterator[int]:
 
 
 def holds_texts(column_type: pa.DataType) -> bool:
+    """Return True for a column of texts, and False for one of token lists. Refuse any other."""
+
     def is_string(kind: pa.DataType) -> bool:
         return (kind.value_type if pa.types.is_dictionary(kind) else kind) in _STRINGS
 
@@ -132,6 +135,7 @@ def holds_texts(column_type: pa.DataType) -> bool:
 
 
 def pieces_of(column: pa.ChunkedArray, are_texts: bool) -> Iterator[pa.Array]:
+    """Yield slices of the column, each small enough for a thread to take at once."""
     # Even an empty column has one piece, which gives the result its type.
     for chunk in column.chunks or [pa.nulls(0, column.type)]:
         rows = plain_strings(chunk) if are_texts else chunk

@@ -14,6 +14,7 @@ Model = AnyTagger | StrPath | None
 
 
 def as_tagger(model: Model, lang: str | None = None) -> AnyTagger:
+    """Return the trained tagger that the arguments `model` and `lang` name."""
     if model is None:
         return shared_tagger(lang or "en")
     if lang is not None:
@@ -23,5 +24,5 @@ def as_tagger(model: Model, lang: str | None = None) -> AnyTagger:
         raise TypeError(
             f"the model must be a fasttag tagger or its path, not a {type(tagger).__name__}"
         )
-    pipeline_of(tagger)  # which an untrained tagger lacks
+    pipeline_of(tagger)  # raises if it is not trained
     return tagger

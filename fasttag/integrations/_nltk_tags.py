@@ -1,4 +1,4 @@
-"""From the English Web Treebank's tags to the 45 that NLTK gives, and on to its universal 12."""
+"""Convert the English Web Treebank's tags to NLTK's 45, and those to its 12 universal tags."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ UNIVERSAL = {
     for tag in tags.split()
 }
 
-# Other languages' models give UD's tags, of which these have other names among the 12.
+# Other languages' models give UPOS. These are the tags that NLTK's universal set names otherwise.
 UNIVERSAL_OF_UPOS = {
     **{"PROPN": "NOUN", "AUX": "VERB", "CCONJ": "CONJ", "SCONJ": "ADP", "PART": "PRT"},
     **{"INTJ": "X", "SYM": "X", "PUNCT": "."},
@@ -51,6 +51,7 @@ UNIVERSAL_OF_UPOS = {
 
 
 def nltk_tag(word: str, xpos: str) -> str:
+    """Return the tag that NLTK gives a word which has this tag in the treebank."""
     if word == SLASH and xpos in (",", "HYPH"):
         return "SYM"
     return BY_WORD.get(word) or BY_TAG.get(xpos, xpos)

@@ -9,14 +9,7 @@ from fasttag._batches.sentences import as_lists
 from fasttag._languages.models import shared_tagger
 from fasttag._taggers.interface import pipeline_of
 from fasttag._taggers.pairs import pair_up
-from fasttag.integrations._nltk_tags import (
-    BY_WORD,
-    ESCAPES,
-    SLASH,
-    UNIVERSAL,
-    UNIVERSAL_OF_UPOS,
-    nltk_tag,
-)
+from fasttag.integrations import _nltk_tags as tables
 from fasttag.integrations._retagger import Retagger
 
 Tagged = list[tuple[str, str]]
@@ -79,18 +72,17 @@ def pos_tag_sents(
 
 @cache
 def _retagger(tagset: str | None, is_english: bool) -> tuple[str, Retagger]:
-    """Return the layer to predict, and tables that convert its tags with no Python for a token."""
+    """Return the layer to predict, and the `Retagger` that converts its tags to NLTK's."""
     if tagset and tagset not in ("universal", "en-ptb"):
         raise ValueError(f"tagset must be None or 'universal', not {tagset!r}")
     if not is_english:
-        return "upos", Retagger(UNIVERSAL_OF_UPOS if tagset == "universal" else {}, {}, {})
+        return "upos", Retagger(tables.UNIVERSAL_OF_UPOS if tagset == "universal" else {}, {}, {})
     xpos_tags = pipeline_of(shared_tagger()).tag_set("xpos") or []
 
     def tags_of(word: str) -> dict[str, str]:
-        tags = {xpos: nltk_tag(word, xpos) for xpos in xpos_tags}
-        return (
-            {xpos: UNIVERSAL[tag] for xpos, tag in tags.items()} if tagset == "universal" else tags
-        )
+        if tagset == "universal":
+            return {xpos: tables.UNIVERSAL[tables.nltk_tag(word, xpos)] for xpos in xpos_tags}
+        return {xpos: tables.nltk_tag(word, xpos) for xpos in xpos_tags}
 
-    by_word = {word: tags_of(word) for word in (*BY_WORD, SLASH)}
-    return "xpos", Retagger(tags_of(""), by_word, ESCAPES)
+    by_word = {word: tags_of(word) for word in (*tables.BY_WORD, tables.SLASH)}
+    return "xpos", Retagger(tags_of(""), by_word, tables.ESCAPES)

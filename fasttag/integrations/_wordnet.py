@@ -1,4 +1,4 @@
-"""The call of NLTK's `WordNetLemmatizer`, on fasttag's lemmatiser and without NLTK."""
+"""NLTK's `WordNetLemmatizer`, without NLTK or WordNet."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from fasttag.integrations._models import Model, as_tagger
 
 _UPOS = {"n": "NOUN", "v": "VERB", "a": "ADJ", "s": "ADJ", "r": "ADV"}
 _FUNCTION_WORDS = {"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"}
-_MOST_CACHED = 1 << 17
+_MAX_CACHED = 1 << 17
 
 
 class WordNetLemmatizer:
@@ -26,7 +26,8 @@ class WordNetLemmatizer:
 
     Examples
     --------
-    >>> WordNetLemmatizer().lemmatize("geese")
+    >>> import fasttag
+    >>> fasttag.WordNetLemmatizer().lemmatize("geese")
     'goose'
     """
 
@@ -44,8 +45,8 @@ class WordNetLemmatizer:
         ----------
         word : str
             One word.
-        pos : {"n", "v", "a", "s", "r"}
-            Its part of speech: noun, verb, adjective (two letters) or adverb.
+        pos : {"n", "v", "a", "s", "r"}, default="n"
+            The part of speech: noun, verb, adjective ("a" or "s") or adverb.
 
         Returns
         -------
@@ -53,7 +54,7 @@ class WordNetLemmatizer:
             The lemma. A word that needs no change keeps its capitals.
         """
         pipeline, (cached_for, cache) = self._pipeline(), self._cache
-        if cached_for is not pipeline or len(cache) > _MOST_CACHED:
+        if cached_for is not pipeline or len(cache) > _MAX_CACHED:
             self._cache = _, cache = pipeline, {}
         if (word, pos) not in cache:
             if pos not in _UPOS:
@@ -76,11 +77,11 @@ def _lemma_of(pipeline: Pipeline, word: str, upos: str) -> str:
     if upos not in (pipeline.tag_set("upos") or ()):
         return word
     batch = TokenBatch([[word]])
-    (usual,) = pipeline.column(batch, "upos").to_list()
+    (likeliest,) = pipeline.column(batch, "upos").to_list()
     # Callers give "n" for every word, but `Mars`, `was` and `sometimes` are no plurals.
-    is_name = usual == "PROPN" and not word.islower()
-    if not is_name and (usual, upos) != ("AUX", "VERB"):
-        if usual in _FUNCTION_WORDS or (usual, upos) == ("ADV", "NOUN"):
+    is_name = likeliest == "PROPN" and not word.islower()
+    if not is_name and (likeliest, upos) != ("AUX", "VERB"):
+        if likeliest in _FUNCTION_WORDS or (likeliest, upos) == ("ADV", "NOUN"):
             return word
         pipeline.annotate_given(batch := TokenBatch([[word]]), "upos", upos)
     return pipeline.column(batch, LEMMA).to_list()[0]

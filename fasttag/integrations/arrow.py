@@ -32,7 +32,7 @@ from fasttag.integrations._models import Model, as_tagger
 
 __all__ = ["tag_column", "tag_table"]
 
-_MOST_ARRAY_BYTES = 2**31 - 1
+_MAX_ARRAY_BYTES = 2**31 - 1
 
 
 def tag_table(
@@ -62,11 +62,11 @@ def tag_table(
         The layers to give a column each; by default, the model's first.
     spans : str, optional
         A layer of spans, such as "np" or "ner", to give a row for each span instead.
-    line_sentences : bool, default False
+    line_sentences : bool, default=False
         Take each line that is not blank as exactly one sentence.
-    n_jobs : int, default 1
+    n_jobs : int, default=1
         The number of threads, or -1 for one for each core.
-    errors : {"raise", "null"}, default "raise"
+    errors : {"raise", "null"}, default="raise"
         With "null", a row that is not UTF-8 is taken as missing.
 
     Returns
@@ -112,9 +112,9 @@ def tag_column(
         The language, by default English.
     layer : str or tuple of str, optional
         The layer; by default, the model's first. Several layers make each tag a struct.
-    n_jobs : int, default 1
+    n_jobs : int, default=1
         The number of threads, or -1 for one for each core.
-    errors : {"raise", "null"}, default "raise"
+    errors : {"raise", "null"}, default="raise"
         With "null", a row that is not UTF-8 gives a null.
 
     Returns
@@ -132,7 +132,7 @@ def tag_column(
     tag_rows = _tag_texts if are_texts else _tag_token_lists
     tag_piece = partial(tag_rows, pipeline, layer or pipeline.layers[0])
     pieces = list(ordered_map(tag_piece, pieces_of(chunked, are_texts), count_threads(n_jobs)))
-    is_one = isinstance(column, pa.Array) and sum(p.nbytes for p in pieces) < _MOST_ARRAY_BYTES
+    is_one = isinstance(column, pa.Array) and sum(p.nbytes for p in pieces) < _MAX_ARRAY_BYTES
     return pa.concat_arrays(pieces) if is_one else pa.chunked_array(pieces)
 
 

@@ -11,7 +11,7 @@ from fasttag._batches.column import Layer
 from fasttag._languages.catalogue import is_english
 from fasttag._taggers.interface import pipeline_of
 from fasttag.integrations._models import Model, as_tagger
-from fasttag.integrations._pos_tag import pos_tag, pos_tag_sents
+from fasttag.integrations._pos_tag import pos_tag_sents
 
 __all__ = ["Tagger"]
 
@@ -59,9 +59,7 @@ class Tagger(TaggerI):
         list of tuple
             Each token with its tag.
         """
-        if self._tagger is None:
-            return pos_tag(tokens)
-        return self._tagger.tag(tokens, layer=self._layer)
+        return self.tag_sents([tokens])[0]
 
     def tag_sents(self, sentences: Iterable[Iterable[Any]]) -> list[list[tuple[Any, Any]]]:
         """Tag many sentences.

@@ -34,13 +34,25 @@ def tag_frame(
     ----------
     series : pandas.Series
         Texts, or lists of tokens. A missing value gives no rows.
-    model, lang, layers, spans, line_sentences, n_jobs
-        As for `arrow.tag_table`.
+    model : tagger or path, optional
+        The model; by default, that of `lang`.
+    lang : str, optional
+        The language, by default English. With "auto", each text goes to its language's model,
+        and the table has a column `lang`.
+    layers : str or sequence of str, optional
+        The layers to give a column each; by default, the model's first.
+    spans : str, optional
+        A layer of spans, such as "np" or "ner", to give a row for each span instead.
+    line_sentences : bool, default=False
+        Take each line that is not blank as exactly one sentence.
+    n_jobs : int, default=1
+        The number of threads, or -1 for one for each core.
 
     Returns
     -------
     pandas.DataFrame
-        The columns of `arrow.tag_table`. `id` is the text's label in the index of `series`.
+        The columns are `id`, the text's label in the index of `series`; `sentence`, counted from 1;
+        `word` and the layers, or a span's `text` and `label`; `start` and `end`.
 
     Examples
     --------
@@ -51,8 +63,10 @@ def tag_frame(
     [['a', 'The rooms']]
     """
     options = {"layers": layers, "spans": spans, "line_sentences": line_sentences}
-    is_whole = isinstance(series, pd.Series | str | pd.DataFrame)
-    rows: Any = series if is_whole else pd.Series([*series])
+    # A string or a frame is left for `_to_arrow` to refuse.
+    rows: Any = (
+        series if isinstance(series, pd.Series | str | pd.DataFrame) else pd.Series([*series])
+    )
     table = tag_table(_to_arrow(rows), model, lang=lang, n_jobs=n_jobs, **options)  # type: ignore[arg-type]
     frame = table.to_pandas()
     frame["id"] = rows.index.to_flat_index().take(frame["id"].to_numpy())
@@ -73,20 +87,27 @@ def tag_series(
     ----------
     series : pandas.Series
         Texts, or lists of tokens. A missing value stays missing.
-    model, lang, layer, n_jobs
-        As for `arrow.tag_column`.
+    model : tagger or path, optional
+        The model; by default, that of `lang`.
+    lang : str, optional
+        The language, by default English.
+    layer : str or tuple of str, optional
+        The layer; by default, the model's first. Several layers make each tag a struct.
+    n_jobs : int, default=1
+        The number of threads, or -1 for one for each core.
 
     Returns
     -------
     pandas.Series
-        What `arrow.tag_column` gives, with the index of `series`.
+        It has the index of `series`. A list of tokens gives a list of tags. A text gives a list of
+        structs of `text`, `tag`, `start`, `end` and `sentence`.
     """
     tags = tag_column(_to_arrow(series), model, lang=lang, layer=layer, n_jobs=n_jobs)
     return pd.Series(TagsArray(tags), series.index, name=series.name)
 
 
 class TagsDtype(pd.ArrowDtype):
-    """Parquet files record `str(dtype)`, and pandas cannot read back its own for Arrow's lists."""
+    """A dtype of Arrow lists that Parquet records as "object", so that pandas can read it back."""
 
     def __str__(self) -> str:
         return "object"
@@ -97,7 +118,7 @@ class TagsDtype(pd.ArrowDtype):
 
 
 class TagsArray(pd.arrays.ArrowExtensionArray):
-    """Arrow lists that can be stored. As NumPy arrays, `to_csv` would cut long ones short."""
+    """An array whose rows become Python lists, since `to_csv` cuts long NumPy arrays short."""
 
     @property
     def dtype(self) -> pd.ArrowDtype:
@@ -130,7 +151,7 @@ def _to_arrow(series: pd.Series) -> pa.Array | pa.ChunkedArray:
 
 
 def _refuse_bad_rows(series: pd.Series) -> None:
-    """Arrow's own errors do not say where the fault is."""
+    """Raise a `TypeError` that names the first bad row, which Arrow's own errors do not."""
     present = series.dropna()
     has_texts = isinstance(next(iter(present), None), str)
     for label, row in present.items():

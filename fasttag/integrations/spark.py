@@ -42,18 +42,19 @@ def with_tags(
     model : tagger or path, optional
         The model; by default, that of `lang`. It travels with the job, so a path need only exist
         on the driver.
-    output : str, default "tags"
+    output : str, default="tags"
         The name of the new column.
     lang : str, optional
         The language, by default English.
     layer : str or tuple of str, optional
         The layer; by default, the model's first. Several layers make each tag a struct.
-    errors : {"raise", "null"}, default "raise"
+    errors : {"raise", "null"}, default="raise"
         With "null", a row that is not UTF-8 gives a null.
 
     Returns
     -------
     pyspark.sql.DataFrame
+        The data, with the column of tags last.
     """
     if output.lower() in map(str.lower, frame.columns):
         raise ValueError(f"the DataFrame already has a column {output!r}: name another as output=")
@@ -64,9 +65,8 @@ def with_tags(
     staged = staged.toDF(*(f"column_{i}" for i in range(len(staged.columns))))
     *kept, source = staged.schema.fields
     # Tagging no rows gives the type, and raises here what would otherwise fail every task.
-    tags_type = tag_column(
-        pa.nulls(0, to_arrow_type(source.dataType)), tagger, layer=layer, errors=errors
-    ).type
+    no_rows = pa.nulls(0, to_arrow_type(source.dataType))
+    tags_type = tag_column(no_rows, tagger, layer=layer, errors=errors).type
     schema = StructType([*kept, StructField(source.name, from_arrow_type(tags_type))])
     pickled = None if model is None and lang in (None, "en") else cloudpickle.dumps(tagger)
 
@@ -74,13 +74,9 @@ def with_tags(
         worker_tagger = _load_once(pickled)
         for batch in batches:
             last = batch.num_columns - 1
+            rows = pa.chunked_array([batch.column(last)])
             try:
-                tags = tag_column(
-                    pa.chunked_array([batch.column(last)]),
-                    worker_tagger,
-                    layer=layer,
-                    errors=errors,
-                )
+                tags = tag_column(rows, worker_tagger, layer=layer, errors=errors)
             except BadRowError as error:
                 row = batch.slice(error.args[0], 1).to_string(preview_cols=last + 1)
                 problem = "a row is not valid UTF-8: mend it, or give errors='null'"
@@ -92,5 +88,5 @@ def with_tags(
 
 @lru_cache(maxsize=4)
 def _load_once(pickled: bytes | None) -> AnyTagger:
-    """Spark reuses a Python worker from task to task, and with it this cache."""
+    """Return the pickled tagger, or English. The cache outlasts a task, as Spark reuses workers."""
     return as_tagger(None if pickled is None else pickle.loads(pickled))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from itertools import compress
 
 from sklearn.base import BaseEstimator
@@ -15,6 +16,7 @@ from fasttag.integrations._models import Model, as_tagger
 CONTENT_TAGS = {"ADJ", "ADV", "NOUN", "PROPN", "VERB"}
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class LemmaAnalyzer(BaseEstimator):
     """Turns a text into lemmas, as the `analyzer` or `tokenizer` of a scikit-learn vectoriser.
 
@@ -43,18 +45,10 @@ class LemmaAnalyzer(BaseEstimator):
 
     __module__ = "fasttag.integrations.sklearn"
 
-    def __init__(
-        self,
-        tags: Iterable[str] | None = "content",
-        *,
-        lowercase: bool = True,
-        model: Model = None,
-        lang: str | None = None,
-    ) -> None:
-        self.tags = tags
-        self.lowercase = lowercase
-        self.model = model
-        self.lang = lang
+    tags: Iterable[str] | None = field(default="content", kw_only=False)
+    lowercase: bool = True
+    model: Model = None
+    lang: str | None = None
 
     def __call__(self, text: str) -> list[str]:
         pipeline = pipeline_of(self._tagger())

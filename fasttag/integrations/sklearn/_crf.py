@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -20,6 +21,7 @@ from fasttag.integrations.sklearn._options import make_tagger
 from fasttag.integrations.sklearn._tagger import with_crfsuite_calls
 
 
+@dataclass(eq=False, repr=False)
 class CRF(BaseEstimator):
     """A linear-chain CRF over each token's features, in place of `sklearn_crfsuite.CRF`.
 
@@ -77,67 +79,35 @@ class CRF(BaseEstimator):
 
     __module__ = "fasttag.integrations.sklearn"
 
-    tagger_: AnyTagger | None = None
-
-    def __init__(
-        self,
-        algorithm: str | None = None,
-        min_freq: float | None = None,
-        all_possible_states: bool | None = None,
-        all_possible_transitions: bool | None = None,
-        c1: float | None = None,
-        c2: float | None = None,
-        max_iterations: int | None = None,
-        num_memories: int | None = None,
-        epsilon: float | None = None,
-        period: int | None = None,
-        delta: float | None = None,
-        linesearch: str | None = None,
-        max_linesearch: int | None = None,
-        calibration_eta: float | None = None,
-        calibration_rate: float | None = None,
-        calibration_samples: int | None = None,
-        calibration_candidates: int | None = None,
-        calibration_max_trials: int | None = None,
-        pa_type: int | None = None,
-        c: float | None = None,
-        error_sensitive: bool | None = None,
-        averaging: bool | None = None,
-        variance: float | None = None,
-        gamma: float | None = None,
-        verbose: bool = False,
-        model_filename: str | None = None,
-        keep_tempfiles: bool = False,
-        trainer_cls: type | None = None,
-    ) -> None:
-        self.algorithm = algorithm
-        self.min_freq = min_freq
-        self.all_possible_states = all_possible_states
-        self.all_possible_transitions = all_possible_transitions
-        self.c1 = c1
-        self.c2 = c2
-        self.max_iterations = max_iterations
-        self.num_memories = num_memories
-        self.epsilon = epsilon
-        self.period = period
-        self.delta = delta
-        self.linesearch = linesearch
-        self.max_linesearch = max_linesearch
-        self.calibration_eta = calibration_eta
-        self.calibration_rate = calibration_rate
-        self.calibration_samples = calibration_samples
-        self.calibration_candidates = calibration_candidates
-        self.calibration_max_trials = calibration_max_trials
-        self.pa_type = pa_type
-        self.c = c
-        self.error_sensitive = error_sensitive
-        self.averaging = averaging
-        self.variance = variance
-        self.gamma = gamma
-        self.verbose = verbose
-        self.model_filename = model_filename
-        self.keep_tempfiles = keep_tempfiles
-        self.trainer_cls = trainer_cls
+    algorithm: str | None = None
+    min_freq: float | None = None
+    all_possible_states: bool | None = None
+    all_possible_transitions: bool | None = None
+    c1: float | None = None
+    c2: float | None = None
+    max_iterations: int | None = None
+    num_memories: int | None = None
+    epsilon: float | None = None
+    period: int | None = None
+    delta: float | None = None
+    linesearch: str | None = None
+    max_linesearch: int | None = None
+    calibration_eta: float | None = None
+    calibration_rate: float | None = None
+    calibration_samples: int | None = None
+    calibration_candidates: int | None = None
+    calibration_max_trials: int | None = None
+    pa_type: int | None = None
+    c: float | None = None
+    error_sensitive: bool | None = None
+    averaging: bool | None = None
+    variance: float | None = None
+    gamma: float | None = None
+    verbose: bool = False
+    model_filename: str | None = None
+    keep_tempfiles: bool = False
+    trainer_cls: type | None = None
+    tagger_: AnyTagger | None = field(default=None, init=False)
 
     def fit(
         self,
@@ -167,11 +137,11 @@ class CRF(BaseEstimator):
             raise ValueError("X_dev and y_dev must be given together")
         dev = None if X_dev is None else paired(X_dev, y_dev, "y_dev")
         # With CRFsuite, `max_iterations` is the usual way to stop.
-        earlier = warns_of_convergence.set(False)
+        reset_token = warns_of_convergence.set(False)
         try:
             train(tagger, paired(X, y), dev, on_progress=_print_progress if self.verbose else None)
         finally:
-            warns_of_convergence.reset(earlier)
+            warns_of_convergence.reset(reset_token)
         self.tagger_ = tagger
         _register_with_eli5()
         return self
@@ -283,8 +253,7 @@ class CRF(BaseEstimator):
     @property
     def size_(self) -> int | None:
         """The size of the model's file, in bytes."""
-        tagger = self.tagger_
-        return None if tagger is None else len(model_bytes(tagger))
+        return None if self.tagger_ is None else len(model_bytes(self.tagger_))
 
     def __sklearn_is_fitted__(self) -> bool:
         return self.tagger_ is not None

@@ -1,4 +1,4 @@
-"""From CRFsuite's options to a tagger. Whatever has no counterpart is refused, with advice."""
+"""Make a tagger from CRFsuite's options, and refuse with advice those that we lack."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What `CRF.tagger_` is: a fasttag tagger that also answers the calls of CRFsuite's."""
+"""The classes of `CRF.tagger_`: fasttag's taggers, with the methods of CRFsuite's added."""
 
 from __future__ import annotations
 

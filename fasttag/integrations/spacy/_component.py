@@ -74,9 +74,8 @@ class Tagger(ModelHolder, Pipe):
         self.vocab = vocab
         self.name = name
         self._path, self._lang = model, lang
-        self._derived = [
-            layer for layer, wanted in (("lemma", lemmas), ("feats", features)) if wanted
-        ]
+        wanted = {"lemma": lemmas, "feats": features}
+        self._derived = [layer for layer in wanted if wanted[layer]]
         self._functions = functions
         self._annotator: Annotator | None = None
 

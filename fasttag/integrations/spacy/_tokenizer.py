@@ -131,7 +131,7 @@ class Tokenizer(ModelHolder):
 def _as_text(text: str) -> str:
     if not isinstance(text, str):
         raise TypeError(f"expected the text as one str, not {type(text).__name__}")
-    return str.__str__(text)
+    return str.__str__(text)  # a plain str, even for a subclass
 
 
 def batches(items: Iterable[Any], max_items: int) -> Iterator[list[Any]]:
