@@ -21,7 +21,8 @@ def change_between(word: str, lemma: str) -> str:
 def read_changes(section: Sections, *, are_lemmas: bool = False) -> NameIndex:
     """Read stored changes, or whole lemmas as the changes that strip every letter."""
     text = get_array(section, "text", np.uint8)
-    sizes = get_array(section, "sizes", np.int64, below=MAX_CHANGE_BYTES + 1 - are_lemmas)
+    max_size = MAX_CHANGE_BYTES - 1 if are_lemmas else MAX_CHANGE_BYTES
+    sizes = get_array(section, "sizes", np.int64, below=max_size + 1)
     require(sizes.all(), "a lemma is empty")
     if are_lemmas:
         text, sizes = np.insert(text, np.cumsum(sizes) - sizes, 127), sizes + 1

@@ -14,10 +14,11 @@ from fasttag._lemmas.word_table import WordTable
 
 @dataclass(frozen=True, eq=False)
 class Context:
-    """Each choice is between two lemmas, and takes the second if three weights sum to over 0.
+    """The weights that choose between an ambiguous word's two lemmas.
 
-    They are those of the next word that is not skipped, of its label, and of the label after it.
-    A label's place in a list is its number plus 1; place 0 is for an unknown label, or none.
+    The second lemma wins if three weights sum to over 0: those of the next word that is not
+    skipped, of its label, and of the label after it. Lists by label are indexed by the label's
+    number plus 1. Index 0 is for an unknown label, or none.
     """
 
     words: WordTable
@@ -29,7 +30,7 @@ class Context:
     cues: WordTable
     """The next words. A row's value is a choice, and its detail a weight."""
     label_weights: NDArray[np.int16]
-    """By choice, by position (0 or 1) and by label."""
+    """The weights of labels, indexed by choice, position (0 or 1) and label."""
 
     def to_section(self) -> Sections:
         return {

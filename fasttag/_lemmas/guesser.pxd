@@ -21,10 +21,10 @@ cdef struct Tags:
 
 cdef struct Candidate:
     int32_t edit
-    int start, stop  # of the letters that it keeps
-    int32_t lemma  # among the known ones, or -1
-    int n_lemmas  # that taught the edit
-    int spelling  # whose lemma in the word list this is, where no edit gives it, or else -1
+    int start, stop  # the range of the word's letters that it keeps
+    int32_t lemma  # its number among the known lemmas, or -1
+    int n_lemmas  # how many lemmas taught the edit
+    int spelling  # if only the word list gives this lemma, the word's spelling there; or else -1
     int listed  # a bit for each spelling of the word that has this lemma, then `lemma_spellings`
 
 
@@ -59,6 +59,7 @@ cdef class Guesser:
     cdef char text[MAX_LEMMA]
 
     cdef char* guess(self, char* out, Letters* word, Tags tags) except NULL nogil
+    cdef bint is_unlisted_form(self, const Letters* word, Tags tags) noexcept nogil
     cdef bint _look_up(self) noexcept nogil
     cdef int _list_candidates(self, bint inflects) except -1 nogil
     cdef int _try_listed(self, int spelling) except -1 nogil
@@ -66,9 +67,9 @@ cdef class Guesser:
     cdef bint _ends_in_known(self, Candidate candidate) noexcept nogil
     cdef int _try_edit(self, int32_t edit) except -1 nogil
     cdef int _try_stem(self, int stop) except -1 nogil
-    cdef int _keep(self, Candidate candidate) except -1 nogil
+    cdef int _add_candidate(self, Candidate candidate) except -1 nogil
     cdef char* _write(self, char* out, Candidate candidate, int case) noexcept nogil
-    cdef const Row* _known(self, int32_t lemma) noexcept nogil
+    cdef const Row* _known_row(self, int32_t lemma) noexcept nogil
     cdef int _familiarity(self, int32_t lemma) noexcept nogil
     cdef int _edit_features(self, Candidate candidate) except -1 nogil
     cdef int _case_features(self, Candidate candidate, int case) except -1 nogil

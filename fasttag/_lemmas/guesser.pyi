@@ -1,7 +1,7 @@
 from fasttag._lemmas.rules import Rules
 
 SMALL_CASE: int
-OWN_CASE: int
+WORD_CASE: int
 ANY_CASE: int
 KEY_BITS: tuple[int, int, int, int]
 

@@ -1,4 +1,4 @@
-"""The lemma of a word that is not in the dictionary: first the best edit, then the best case.
+"""Guess the lemma of a word that the dictionary lacks: choose the best edit, then the best case.
 
 The edit is chosen in lower case, so that capitals never change it. Each choice is an argmax of
 w · f(word, tags, candidate). Saved weights depend on these features: see `FEATURE_SET`.
@@ -11,6 +11,7 @@ from libc.string cimport memchr, memcmp, memcpy
 from fasttag._lemmas.letters cimport (
     ALL, FIRST, N_CAPITALS, NONE, read_letters, write_capitalised, write_changed
 )
+from fasttag._lemmas.word_graph cimport CAPITAL, SMALL
 from fasttag._lemmas.word_table cimport Rows
 from fasttag._sparse.name_index cimport Name
 from fasttag._sparse.platform cimport prefetch
@@ -20,8 +21,8 @@ from fasttag._sparse.utf8 cimport read_text
 cdef enum:
     MAX_CANDIDATES = 25
     IDENTITY = 0
-    OWN_LEMMA = 0b0011  # in `Candidate.listed`: the list gives the word this lemma
-    ONLY_CAPITAL = 0b1010  # it does so, and has neither of them in small letters
+    LISTED_LEMMA = 0b0011  # in `Candidate.listed`: the list gives the word this lemma
+    ONLY_CAPITAL = 0b1010  # the list has both the word and this lemma only with a capital
     STEM = -1  # in place of an edit: a start of the word that is a known lemma, or the list's lemma
 
 cdef enum:  # an edit's four strings
@@ -36,7 +37,7 @@ cdef enum:  # templates
     CASE_AND_LABEL, CASE_AND_ENDING, CASE_AND_LENGTH, CASE_AND_KNOWN, CASE_AND_EDIT
     LISTED, LISTED_AND_LABEL, EDIT_AND_LISTED, CASE_AND_LISTED
 
-SMALL_CASE, OWN_CASE, ANY_CASE = LOWER, AS_WRITTEN, N_CASES
+SMALL_CASE, WORD_CASE, ANY_CASE = LOWER, AS_WRITTEN, N_CASES
 
 # The bits of a feature's key that each of its four numbers takes, after adding 1 to it.
 KEY_BITS = (5, 20, 13, 25)
@@ -44,7 +45,7 @@ KEY_BITS = (5, 20, 13, 25)
 
 @cython.final
 cdef class Guesser:
-    """Each thread needs its own, since it holds the word in hand."""
+    """Ranks a word's candidate lemmas. It holds the current word, so each thread needs one."""
 
     def __init__(self, rules):
         self.endings, self.lemmas = rules.endings, rules.lemmas
@@ -55,7 +56,7 @@ cdef class Guesser:
         self.feature_index, self.weights = rules.feature_index, rules.weights
 
     def choices(self, str word, str lemma, Tags tags, HeldOut held_out, str lower_lemma):
-        """For training, list the candidate edits and cases, with their features and verdicts."""
+        """Return, for training, the candidate edits and cases, each as (features, is_right)."""
         cdef Letters letters
         cdef Candidate candidate
         cdef char out[MAX_LEMMA]
@@ -105,7 +106,7 @@ cdef class Guesser:
         best_score = INT32_MIN
         for case in range(N_CASES if best_case == N_CASES else 0):
             if case == CAPITALISED and word.capitals == ALL and self.prefers_known:
-                if not best.listed and not self._known(best.lemma):
+                if not best.listed and not self._known_row(best.lemma):
                     continue  # it may be an acronym
             if case != AS_WRITTEN or word.capitals != NONE:
                 self._case_features(best, case)
@@ -114,10 +115,17 @@ cdef class Guesser:
                     best_case, best_score = case, score
         return self._write(out, best, best_case)
 
+    cdef bint is_unlisted_form(self, const Letters* word, Tags tags) noexcept nogil:
+        """Return whether a word's tags may mean inflection, and the word list has no such word."""
+        if not self.prefers_known or tags.label >= 0 and not self.inflects[tags.label]:
+            return False
+        cdef Listing listing = self.word_list.find(word.lower, word.lower_starts[word.n])
+        return max(listing.changes[SMALL], listing.changes[CAPITAL]) < 0
+
     # Candidates
 
     cdef bint _look_up(self) noexcept nogil:
-        """Find the word in the list, and return whether it is there as a form of others only."""
+        """Find the word in the word list, and return whether it is only a form of other words."""
         cdef Name lower = Name(&self.word.lower[0], self.word.lower_starts[self.word.n], 0, 0)
         cdef int i
         self.listing = self.word_list.find(lower.data, lower.size * (not self.held_out.hides_list))
@@ -144,7 +152,7 @@ cdef class Guesser:
             self.word_endings[n] = ending
         self.word_start = self.endings.find(word.lower, word.lower_starts[min(2, word.n)])
         self.candidates.clear()
-        self._keep(Candidate(IDENTITY, 0, word.n, -1, MAX_CANDIDATES, -1, 0))
+        self._add_candidate(Candidate(IDENTITY, 0, word.n, -1, MAX_CANDIDATES, -1, 0))
         if not inflects:
             return 0
         for n in range(word.n, -1, -1):
@@ -170,28 +178,29 @@ cdef class Guesser:
                 return 0
         cdef int32_t change = self.listing.changes[spelling]
         cdef int n_stripped = self.word_list.changes.text[self.word_list.changes.starts[change]]
-        return self._keep(Candidate(STEM, 0, max(self.word.n - n_stripped, 0), -1, 0, spelling, 0))
+        cdef int n_kept = max(self.word.n - n_stripped, 0)
+        return self._add_candidate(Candidate(STEM, 0, n_kept, -1, 0, spelling, 0))
 
     cdef void _drop_invented(self) noexcept nogil:
         """Keep the word itself and the known lemmas, unless no candidate is known.
 
-        A word that is itself a familiar lemma yields only to one of this part of speech, or to its
-        own in the list: `thing` is no form of `the`, whatever its tag.
+        If the word is itself a familiar lemma, another is kept only if it has this part of speech,
+        or if the list gives it for this word. So `thing` is no form of `the`, whatever its tag.
         """
-        cdef Candidate own = self.candidates[0]
-        cdef bint is_familiar = own.listed & OWN_LEMMA and self._familiarity(own.lemma)
-        cdef int evidence = OWN_LEMMA if is_familiar else ~0
+        cdef Candidate word = self.candidates[0]  # unchanged
+        cdef bint is_familiar = word.listed & LISTED_LEMMA and self._familiarity(word.lemma)
+        cdef int evidence = LISTED_LEMMA if is_familiar else ~0
         cdef size_t i, n_kept = 1
         for i in range(1, self.candidates.size()):
             if self.candidates[i].listed & evidence or self._ends_in_known(self.candidates[i]):
                 self.candidates[n_kept] = self.candidates[i]
                 n_kept += 1
-        if n_kept > 1 or own.listed or self._ends_in_known(own):
+        if n_kept > 1 or word.listed or self._ends_in_known(word):
             self.candidates.erase(self.candidates.begin() + n_kept, self.candidates.end())
 
     cdef bint _ends_in_known(self, Candidate candidate) noexcept nogil:
         """Return whether the lemma is known, or its part after a hyphen is, as in `re-run`."""
-        if self._known(candidate.lemma):
+        if self._known_row(candidate.lemma):
             return True
         if not memchr(self.word.lower, c"-", self.word.lower_starts[self.word.n]):
             return False
@@ -199,7 +208,7 @@ cdef class Guesser:
         cdef char* start = end
         while start > self.text and (start - 1)[0] != c"-":
             start -= 1
-        return self._known(self.lemmas.find(start, end - start)) != NULL
+        return self._known_row(self.lemmas.find(start, end - start)) != NULL
 
     cdef int _try_edit(self, int32_t edit) except -1 nogil:
         cdef Letters* word = self.word
@@ -219,16 +228,19 @@ cdef class Guesser:
         while word.lower_starts[candidate.stop] > end:
             candidate.stop -= 1
         if candidate.n_lemmas > 0 and candidate.start < candidate.stop:
-            self._keep(candidate)
+            self._add_candidate(candidate)
         return 0
 
     cdef int _try_stem(self, int stop) except -1 nogil:
-        if self._known(self.lemmas.find(self.word.lower, self.word.lower_starts[stop])):
-            self._keep(Candidate(STEM, 0, stop, -1, 0, -1, 0))
+        if self._known_row(self.lemmas.find(self.word.lower, self.word.lower_starts[stop])):
+            self._add_candidate(Candidate(STEM, 0, stop, -1, 0, -1, 0))
         return 0
 
-    cdef int _keep(self, Candidate candidate) except -1 nogil:
-        """An edit that one lemma taught, as "see" does for "saw", may not invent another."""
+    cdef int _add_candidate(self, Candidate candidate) except -1 nogil:
+        """Add a candidate, unless it is a repeat, or an unknown lemma from a rare edit.
+
+        An edit is rare if only one lemma taught it, as "see" does for "saw".
+        """
         cdef Py_ssize_t size = self._write(self.text, candidate, LOWER) - self.text
         candidate.lemma = self.lemmas.find(self.text, size)
         cdef Candidate other
@@ -245,7 +257,7 @@ cdef class Guesser:
                 if size == self.listed_sizes[i]:
                     candidate.listed |= (memcmp(self.text, self.listed_lemmas[i], size) == 0) << i
         cdef bint may_invent = candidate.n_lemmas > 1 and (size > 1 or not self.prefers_known)
-        if may_invent or candidate.listed & OWN_LEMMA or self._known(candidate.lemma):
+        if may_invent or candidate.listed & LISTED_LEMMA or self._known_row(candidate.lemma):
             self.candidates.push_back(candidate)
         return 0
 
@@ -266,19 +278,19 @@ cdef class Guesser:
             return put(out, text + first, text + self.listed_sizes[candidate.spelling])
         return put(out, self.edits.token(first + NEW_END), self.edits.token(first + NEW_END + 1))
 
-    cdef const Row* _known(self, int32_t lemma) noexcept nogil:
+    cdef const Row* _known_row(self, int32_t lemma) noexcept nogil:
         """Return the lemma's row for this part of speech, or NULL."""
         cdef Rows rows = self.lemmas.rows_of(lemma)
-        cdef int32_t n_own = self.held_out.n_forms * (lemma == self.held_out.lemma)
+        cdef int32_t hidden = self.held_out.n_forms * (lemma == self.held_out.lemma)  # forms
         while rows.start != rows.stop:
-            if rows.start.part_of_speech == self.tags.part_of_speech and rows.start.detail > n_own:
+            if rows.start.part_of_speech == self.tags.part_of_speech and rows.start.detail > hidden:
                 return rows.start
             rows.start += 1
         return NULL
 
     cdef int _familiarity(self, int32_t lemma) noexcept nogil:
-        """Return 0 for a new lemma, 1 for one of another part of speech, or more by its forms."""
-        cdef const Row* row = self._known(lemma)
+        """Return 0 for a new lemma, 1 for one of another part of speech, or 1 + its forms, to 4."""
+        cdef const Row* row = self._known_row(lemma)
         cdef Rows rows = self.lemmas.rows_of(lemma)
         if row:
             return 1 + min(row.detail - self.held_out.n_forms * (lemma == self.held_out.lemma), 3)
@@ -305,7 +317,7 @@ cdef class Guesser:
         self._add(FAMILIARITY, kind, part, familiarity)
         self._add(STRIPPED, min(n_stripped, 12), label, familiarity > 1)
         self._add(LEMMA_LENGTH, familiarity, part, min(candidate.stop - candidate.start, 10))
-        cdef int listed = candidate.listed, support = (listed > 0) + (listed & OWN_LEMMA > 0)
+        cdef int listed = candidate.listed, support = (listed > 0) + (listed & LISTED_LEMMA > 0)
         cdef int spellings = (self.listed_sizes[0] > 0) + 2 * (self.listed_sizes[1] > 0)
         if listed or spellings:
             self._add(LISTED, listed, -1, spellings)
@@ -328,7 +340,7 @@ cdef class Guesser:
     cdef int _case_features(self, Candidate candidate, int case) except -1 nogil:
         cdef int choice = case * N_CAPITALS + self.word.capitals
         cdef int32_t part = self.tags.part_of_speech
-        cdef const Row* known = self._known(candidate.lemma)
+        cdef const Row* known = self._known_row(candidate.lemma)
         cdef int familiar = N_CAPITALS + self._familiarity(candidate.lemma)
         self._add(CASE_AND_LABEL, choice, -1, 0)
         self._add(CASE_AND_LABEL, choice, self.tags.label, 1)

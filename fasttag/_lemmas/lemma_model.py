@@ -23,12 +23,14 @@ Label = tuple[Any, ...]
 Exceptions = Mapping[tuple[str, Any], str]
 """Lemmas by word and part of speech, which may be None for any."""
 
-ANY = -2
+ANY = -2  # in a row, in place of a part of speech or a label
 MAX_LABELS = 8000
 
 
 @dataclass(frozen=True, eq=False)
 class Dictionary:
+    """The lemmas of the words that were seen in training."""
+
     words: WordTable
     """A row's value is a change, and its detail a label. The commonest come first."""
     changes: NameIndex
@@ -44,6 +46,8 @@ class Dictionary:
 
 @dataclass(frozen=True, eq=False)
 class LemmaModel:
+    """All that a lemmatiser has learned or been told. It never changes, so threads share it."""
+
     labels: list[Label]
     keeps_capitals: list[bool]
     """For each part of speech, whether its words' capitals mostly belong to their lemmas."""
@@ -71,7 +75,7 @@ class LemmaModel:
 
     @built_once
     def exception_table(self) -> tuple[WordTable, NameIndex]:
-        """The exceptions' words, whose rows' values number the lemmas beside them."""
+        """The exceptions as a table of words, and the lemmas that its rows' values index."""
         rows, lemmas = defaultdict(list), NameIndex()
         for (word, part), lemma in sorted(self.exceptions.items(), key=lambda e: e[0][1] is None):
             number = ANY if part is None else self.part_numbers[part]
@@ -91,12 +95,12 @@ class LemmaModel:
     @classmethod
     def from_sections(cls, sections: Sections) -> LemmaModel:
         labels, context = sections["labels"], sections.get("context")
-        is_first = sections["rules"]["feature_set"] == FIRST_FEATURE_SET
+        has_whole_lemmas = sections["rules"]["feature_set"] == FIRST_FEATURE_SET
         rules = Rules.from_section(sections["rules"], len(labels))
         model = cls(
             [tuple(label_from_json(label)) for label in labels],
             [bool(flag) for flag in sections["keeps_capitals"]],
-            Dictionary.from_section(sections["dictionary"], has_whole_lemmas=is_first),
+            Dictionary.from_section(sections["dictionary"], has_whole_lemmas=has_whole_lemmas),
             rules,
             None if context is None else Context.from_section(context, len(labels)),
             ({(word, part): lemma for word, part, lemma in sections["exceptions"]}, ()),

@@ -38,5 +38,6 @@ cdef class Lemmatiser:
         self, int32_t choice, const Name* words, const Tags* tags, int n
     ) noexcept nogil
     cdef int _lemmatise_one(self, Lemma* lemma, Tags tags, int32_t entry) except -1 nogil
+    cdef char* _mend_last_part(self, char* end, const Name* word, Tags tags) noexcept nogil
     cdef bint _find_exception(self, Lemma* lemma, Name* word, Tags tags) noexcept nogil
     cdef int _take_written(self, Lemma* lemma, char* end) noexcept nogil

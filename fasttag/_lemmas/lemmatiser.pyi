@@ -1,4 +1,1 @@
-from fasttag._lemmas.lemma_model import LemmaModel
-
-class Lemmatiser:
-    def __init__(self, model: LemmaModel) -> None: ...
+"""Only compiled code uses this module."""

@@ -1,14 +1,14 @@
-"""From words and their tags to lemmas, with no cache.
+"""Find the lemmas of words, given their tags. Nothing is cached here.
 
-The lemma is the first of: a user's exception; the dictionary's, by all the tags and then by the
-part of speech; the same for the word in lower case; the guesser's. A non-word is its own lemma.
+A user's exceptions come first. Then the dictionary is searched, for the word as written and in
+lower case. The guesser takes the remaining words. A number or an address is its own lemma.
 """
 
 from fasttag._lemmas import lemma_model
 
 cimport cython
 from libc.stdint cimport int64_t, uint64_t
-from libc.string cimport memcmp
+from libc.string cimport memchr, memcmp, memcpy
 
 from fasttag._lemmas.letters cimport MAX_TEXT, NONE, Letters, read_letters, write_changed
 from fasttag._lemmas.word_table cimport Rows
@@ -21,7 +21,7 @@ cdef int32_t ANY = lemma_model.ANY
 
 @cython.final
 cdef class Lemmatiser:
-    """Each thread needs its own, since it holds the text of the last call's lemmas."""
+    """Applies a `LemmaModel`. It holds the last call's lemmas, so each thread needs one."""
 
     def __init__(self, model):
         self.exceptions, self.exception_lemmas = model.exception_table
@@ -77,10 +77,11 @@ cdef class Lemmatiser:
         return name_at(self.alternatives.token(i), self.alternatives.token_size(i))
 
     cdef int _lemmatise_one(self, Lemma* lemma, Tags tags, int32_t entry) except -1 nogil:
-        """Replace the word in `lemma`, whose number in the dictionary is `entry`."""
+        """Replace the word in `lemma` by its lemma. `entry` is its number in the dictionary."""
         cdef Name lower, word = lemma.text
         cdef Letters letters
         cdef int32_t change
+        cdef char* end
         if not is_ascii(&word):
             self.spelling.read(word.data, word.size)
             word = self.spelling.attribute(WORD, 0)
@@ -107,8 +108,30 @@ cdef class Lemmatiser:
         if change >= 0:
             self._take_written(lemma, write_changed(self.out, &word, self.changes, change))
         elif letters.is_word:
-            self._take_written(lemma, self.guesser.guess(self.out, &letters, tags))
+            end = self.guesser.guess(self.out, &letters, tags)
+            if memchr(word.data, c"-", word.size) and self.guesser.is_unlisted_form(&letters, tags):
+                end = self._mend_last_part(end, &word, tags)
+            self._take_written(lemma, end)
         return 0
+
+    cdef char* _mend_last_part(self, char* end, const Name* word, Tags tags) noexcept nogil:
+        """Give the guess the dictionary's lemma after its last hyphen, and return its new end.
+
+        No edit turns `co-wrote` into `co-write`, but the dictionary has `wrote`.
+        """
+        cdef Py_ssize_t start = word.size
+        while word.data[start - 1] != c"-":
+            start -= 1
+        cdef Name part = name_at(word.data + start, word.size - start)
+        cdef Rows rows = self.dictionary.rows_of(self.dictionary.words.find(&part))
+        cdef int32_t change = value_for(rows, tags)
+        if change < 0 or self.out + start > end or self.out[start - 1] != c"-":
+            return end
+        cdef char lemma[MAX_LEMMA]
+        cdef Py_ssize_t size = write_changed(lemma, &part, self.changes, change) - lemma
+        if size == part.size and memcmp(lemma, part.data, size) == 0:
+            return end
+        return <char*>memcpy(self.out + start, lemma, size) + size
 
     cdef bint _find_exception(self, Lemma* lemma, Name* word, Tags tags) noexcept nogil:
         cdef int32_t i = value_for(self.exceptions.rows_of(self.exceptions.words.find(word)), tags)

@@ -23,7 +23,10 @@ def describe(str text):
 
 
 cdef bint read_letters(Letters* letters, const char* text, Py_ssize_t size) noexcept nogil:
-    """Return whether it is short enough. An address, a path or a file's name is no word."""
+    """Describe a text in `letters`, and return False if it is too long for that.
+
+    An address, a path or a file's name does not count as a word.
+    """
     cdef const char* cursor = text
     cdef char* out = letters.lower
     cdef uint32_t code, small
@@ -58,7 +61,7 @@ cdef bint read_letters(Letters* letters, const char* text, Py_ssize_t size) noex
 
 
 cdef char* write_capitalised(char* out, const char* text, Py_ssize_t size) noexcept nogil:
-    """Return the end of what it wrote: at most three bytes more than it was given."""
+    """Write the text with a capital, which adds at most three bytes, and return its end."""
     cdef const char* rest = text
     cdef uint32_t first = read_character(&rest, text + size)
     out = write_character(out, Py_UNICODE_TOUPPER(first))
@@ -68,7 +71,7 @@ cdef char* write_capitalised(char* out, const char* text, Py_ssize_t size) noexc
 cdef char* write_changed(
     char* out, const Name* word, NameIndex changes, int32_t change
 ) noexcept nogil:
-    """Write the word with one of `changes.change_between`'s changes made, and return its end."""
+    """Write the word after a change, as `change_between` encodes one, and return its end."""
     cdef const char* text = &changes.text[changes.starts[change]]
     cdef Py_ssize_t n_added = changes.starts[change + 1] - changes.starts[change] - 1
     cdef Py_ssize_t n_kept = word.size, n_stripped = text[0]

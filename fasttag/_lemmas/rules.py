@@ -18,7 +18,7 @@ from fasttag._sparse.key_index import KeyIndex
 
 FEATURE_SET = "edits@2"  # letters.pyx and guesser.pyx
 FIRST_FEATURE_SET = "edits@1"
-"""It has no word list and no shortcuts, and its dictionary holds whole lemmas."""
+"""Such a model has no word list, `inflects` or `cases`, and its dictionary holds whole lemmas."""
 
 _KEY_PARTS = ("templates", "choices", "tags", "values")
 _KEY_SHIFTS = [sum(KEY_BITS[i + 1 :]) for i in range(len(KEY_BITS))]
@@ -26,26 +26,28 @@ _KEY_SHIFTS = [sum(KEY_BITS[i + 1 :]) for i in range(len(KEY_BITS))]
 
 @dataclass(frozen=True, eq=False)
 class Rules:
+    """The tables and weights with which the guesser ranks a word's candidate lemmas."""
+
     edits: TokenBatch
     """A sentence of four strings for each `Edit`, the identity first."""
     edit_counts: NDArray[np.int32]
-    """How many lemmas taught each."""
+    """For each edit, how many lemmas taught it."""
     endings: WordTable
-    """In lower case. A row's value is an edit that is worth trying on a word that ends so."""
+    """Word endings in lower case. A row's value is an edit to try on words with that ending."""
     lemmas: WordTable
-    """In lower case. A row's value is the lemma's `Capitals`, and its detail counts its forms."""
+    """Known lemmas in lower case. A row's value is its `Capitals`; its detail counts its forms."""
     tries_stems: bool
-    """Whether the language has so many endings that a new word's may be new too."""
+    """True if any start of a word may be its lemma, as in a language with very many endings."""
     word_list: WordGraph
     prefers_known: bool
-    """Whether a lemma that is known always beats one that an edit would invent."""
+    """True if a known lemma always beats one that an edit would invent."""
     inflects: list[bool]
     """For each label, whether its words often differ from their lemmas by more than case."""
     cases: NDArray[np.int8]
     """By label and `Capitals`, the case that nearly every lemma has, or `ANY_CASE`."""
     feature_index: KeyIndex
     weights: NDArray[np.int16]
-    """A 0, and then one for each feature."""
+    """A weight of 0 for unknown features, and then a weight for each feature in the index."""
 
     def to_section(self) -> Sections:
         keys = self.feature_index.keys()

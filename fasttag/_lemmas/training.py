@@ -19,7 +19,7 @@ from fasttag._learning.perceptron import Perceptron
 from fasttag._learning.problems import CandidateProblem
 from fasttag._lemmas.changes import change_between
 from fasttag._lemmas.edits import IDENTITY, Edit, edit_between
-from fasttag._lemmas.guesser import ANY_CASE, OWN_CASE, SMALL_CASE, Guesser
+from fasttag._lemmas.guesser import ANY_CASE, SMALL_CASE, WORD_CASE, Guesser
 from fasttag._lemmas.lemma_model import ANY, Dictionary, Label, LemmaModel, number_parts_of_speech
 from fasttag._lemmas.letters import Capitals, describe
 from fasttag._lemmas.rules import Rules
@@ -32,7 +32,7 @@ from fasttag._words.folding import fold
 from fasttag._words.spelling import normalise
 
 Use = tuple[str, Label, str]
-"""A word, its tags and its lemma."""
+"""A word as it was used in a text: its form, its tags and its lemma."""
 
 LEXICON_COUNT = 0.5  # so that one use in the treebank outweighs an entry
 MAX_EXAMPLES = 60_000
@@ -40,9 +40,9 @@ MAX_LEXICON_EXAMPLES = 30_000
 ENDING_CONTEXT = 3  # letters before those that an edit strips
 MIN_EDIT_SHARE = 0.01  # of the words with an ending, for the edit to be tried on others
 MIN_STEM_SHARE = 0.02  # of words whose ending no other lemma has lost, for stems to be tried
-MIN_SHORTHAND_USES = 3  # for a small letter, or a word that is no name, to be taken as one
-MIN_SHORTCUT_WORDS = 20  # with a label, for it to settle their edit or case
-MIN_SHORTCUT_SHARE = 0.98  # of those words, that must agree
+MIN_SHORTHAND_USES = 3  # before a single letter or an ordinary word is taken for a shorthand
+# A label settles the edit or the case if it has this many words, and this share of them agree.
+MIN_SHORTCUT_WORDS, MIN_SHORTCUT_SHARE = 20, 0.98
 MARGIN = 30.0
 N_PASSES = 8
 SCALE = 8  # integer steps in the weight of one update
@@ -59,6 +59,8 @@ class Shorthand(str):
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """A word with its lemma, the numbers of its part of speech and label, and its count."""
+
     word: str
     lemma: str
     part: int
@@ -69,7 +71,7 @@ class Entry:
     capitals: int
     lemma_capitals: int
     edit: Edit | None
-    """None where it teaches the guesser nothing."""
+    """None if the guesser is not to learn from this entry."""
 
 
 def train_model(
@@ -78,6 +80,7 @@ def train_model(
     word_list: Mapping[str, str] | None = None,
     seed: int = 0,
 ) -> LemmaModel:
+    """Learn from a treebank's counts, a tagged lexicon, and a list from forms to lemmas."""
     uses = {**dict.fromkeys(lexicon, LEXICON_COUNT), **counts}
     labels = list(dict.fromkeys(label for _, label, _ in uses))
     entries = _entries(uses, labels)
@@ -86,8 +89,8 @@ def train_model(
     keeps_capitals = _keeps_capitals(entries, len(number_parts_of_speech(labels)))
     # A name that loses its capital is mostly a common noun with a wrong tag.
     entries = [e for e in entries if not (keeps_capitals[e.part] and _loses_its_capital(e))]
-    teaching = [entry for entry in entries if entry.edit]
-    rules = _learn_rules(teaching, len(labels), WordGraph.of(word_list or {}), random.Random(seed))
+    edited = [entry for entry in entries if entry.edit]
+    rules = _learn_rules(edited, len(labels), WordGraph.of(word_list or {}), random.Random(seed))
     return LemmaModel(labels, keeps_capitals, _dictionary(entries), rules)
 
 
@@ -99,7 +102,7 @@ def _entries(uses: Mapping[Use, float], labels: list[Label]) -> list[Entry]:
         is_shorthand = isinstance(lemma, Shorthand)
         word, lemma = normalise(fold(word)), str(lemma)
         spelled, lemma_spelled = describe(word), describe(lemma)
-        if not (spelled and lemma_spelled and _may_teach(word, lemma)):
+        if not (spelled and lemma_spelled and _is_learnable(word, lemma)):
             continue
         (lower, capitals, is_word), (lower_lemma, lemma_capitals, _) = spelled, lemma_spelled
         is_shorthand &= lower != lower_lemma
@@ -113,8 +116,8 @@ def _entries(uses: Mapping[Use, float], labels: list[Label]) -> list[Entry]:
     return entries
 
 
-def _may_teach(word: str, lemma: str) -> bool:
-    """Addresses and numbers are their own lemmas, and a mark does not stand for a word."""
+def _is_learnable(word: str, lemma: str) -> bool:
+    """Return False for a missing lemma, an address, a number, or a mark whose lemma is a word."""
     if not word or lemma in (NO_TAG, "") or _ADDRESS.search(f"{word} {lemma}"):
         return False
     if any(map(str.isalpha, word)):
@@ -128,7 +131,7 @@ def _loses_its_capital(entry: Entry) -> bool:
 
 
 def _keeps_capitals(entries: list[Entry], n_parts: int) -> list[bool]:
-    """Say of each part of speech whether three in four of its capitalised words stay so."""
+    """Return for each part of speech whether over 3 in 4 capitalised words keep the capital."""
     votes = [0] * n_parts
     for entry in entries:
         if entry.capitals == Capitals.FIRST and entry.edit:
@@ -137,7 +140,7 @@ def _keeps_capitals(entries: list[Entry], n_parts: int) -> list[bool]:
 
 
 def _dictionary(entries: list[Entry]) -> Dictionary:
-    """A row is left out where the part of speech alone gives the same lemma."""
+    """List each word's commonest lemma by part of speech, and by label where that differs."""
     by_part: dict[tuple[str, int], Counter[str]] = defaultdict(Counter)
     by_label: dict[tuple[str, int, int], Counter[str]] = defaultdict(Counter)
     for entry in entries:
@@ -182,8 +185,8 @@ def _learn_rules(
         KeyIndex(),
         np.zeros(1, np.int16),
     )
-    seen, listed = ([e for e in entries if (e.count >= 1) == flag] for flag in (True, False))
-    listed = [entry for entry in listed if rules.inflects[entry.label]]
+    seen = [entry for entry in entries if entry.count >= 1]
+    listed = [entry for entry in entries if entry.count < 1 and rules.inflects[entry.label]]
     examples = rng.sample(seen, min(len(seen), MAX_EXAMPLES))
     examples += rng.sample(listed, min(len(listed), MAX_LEXICON_EXAMPLES))
     return _with_weights(rules, examples, edits, rng)
@@ -193,20 +196,20 @@ def _shortcuts(entries: list[Entry], n_labels: int) -> tuple[list[bool], NDArray
     """Return `Rules.inflects` and `Rules.cases`, which spare most words the ranking."""
     votes = np.zeros((n_labels, Capitals.SOME + 1, 4))
     for e in entries:
-        is_small, is_own = e.lemma_capitals == Capitals.NONE, e.lemma_capitals == e.capitals
-        votes[e.label, e.capitals] += 1, e.edit == IDENTITY, is_small, is_own
+        is_small, keeps_case = e.lemma_capitals == Capitals.NONE, e.lemma_capitals == e.capitals
+        votes[e.label, e.capitals] += 1, e.edit == IDENTITY, is_small, keeps_case
 
     def agree(votes: NDArray[np.float64], column: int) -> NDArray[np.bool_]:
         n_words, n_agreeing = votes[..., 0], votes[..., column]
         return (n_words >= MIN_SHORTCUT_WORDS) & (n_agreeing >= MIN_SHORTCUT_SHARE * n_words)
 
-    cases = np.select([agree(votes, 2), agree(votes, 3)], [SMALL_CASE, OWN_CASE], ANY_CASE)
-    cases[:, Capitals.SOME] = OWN_CASE  # as in `iPhones` and `CDs`
+    cases = np.select([agree(votes, 2), agree(votes, 3)], [SMALL_CASE, WORD_CASE], ANY_CASE)
+    cases[:, Capitals.SOME] = WORD_CASE  # as in `iPhones` and `CDs`
     return (~agree(votes.sum(axis=1), 1)).tolist(), cases.astype(np.int8)
 
 
 def _endings(entries: list[Entry], edits: Mapping[Edit | None, int]) -> WordTable:
-    """An edit is listed under the shortest endings at which it is common enough."""
+    """List each edit under the shortest word endings at which it is common enough."""
     n_words: Counter[tuple[str, int]] = Counter()
     n_edited: Counter[tuple[str, int, int]] = Counter()
     strings = Counter({"": 2})
@@ -222,9 +225,8 @@ def _endings(entries: list[Entry], edits: Mapping[Edit | None, int]) -> WordTabl
     # An ending that one word has would teach nothing about others, and slow every search.
     rows: dict[str, list[tuple[int, int, int]]] = {s: [] for s in sorted(strings) if strings[s] > 1}
     listed = set()
-    for (ending, part, number), n in sorted(
-        n_edited.items(), key=lambda i: (len(i[0][0]), -i[1], i)
-    ):
+    shortest_first = sorted(n_edited.items(), key=lambda item: (len(item[0][0]), -item[1], item))
+    for (ending, part, number), n in shortest_first:
         is_new = not any((ending[i:], part, number) in listed for i in range(1, len(ending) + 1))
         if number and is_new and ending in rows and n >= MIN_EDIT_SHARE * n_words[ending, part]:
             listed.add((ending, part, number))
@@ -238,7 +240,7 @@ def _known_lemmas(entries: list[Entry]) -> WordTable:
         forms[entry.lower_lemma, entry.part].setdefault(entry.lower, entry.lemma_capitals)
     rows = defaultdict(list)
     for (lemma, part), capitals in sorted(forms.items()):
-        usual = max(capitals.values(), key=list(capitals.values()).count) if capitals else 0
+        usual = max(capitals.values(), key=list(capitals.values()).count)
         rows[lemma].append((part, usual, min(len(capitals), 4)))
     return WordTable.of(dict(rows))
 
@@ -246,9 +248,10 @@ def _known_lemmas(entries: list[Entry]) -> WordTable:
 def _with_weights(
     rules: Rules, examples: list[Entry], edits: Mapping[Edit | None, int], rng: random.Random
 ) -> Rules:
-    """Each example is ranked as a new word would be. A lexicon's lemma is hidden altogether.
+    """Return the rules with weights, learned by ranking each example as if it were a new word.
 
-    The word list is hidden in a second copy of the example, for the words that the list lacks.
+    What an example added to the tables is hidden from it; for a lexicon's entry, so is the whole
+    lemma. A second copy also hides the word list, to teach about words that the list lacks.
     """
     guesser, keys = Guesser(rules), array("q")
     set_starts, starts, right, margins = [0], [0], [], []

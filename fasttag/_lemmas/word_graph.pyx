@@ -33,6 +33,7 @@ cdef class WordGraph:
 
     @classmethod
     def of(cls, lemma_by_form):
+        """Build the automaton from a mapping of forms to lemmas."""
         paths, changes, arcs = [], NameIndex(), [0]
         lemmas = {text: describe(normalise(text)) for text in set(lemma_by_form.values()) if text}
         for form, lemma in lemma_by_form.items():
@@ -85,12 +86,13 @@ cdef class WordGraph:
 
 
 cdef bytes path_of(tuple spelled, int end, int value):
+    """Return a word's bytes in lower case, then the byte that ends it, then its value."""
     cdef int64_t tail = <int64_t>(end + (spelled[1] != 0)) << 32 | value
     return spelled[0].encode("utf-8", "surrogatepass") + int.to_bytes(tail, 5, "big")
 
 
 cdef int add_state(list paths, int start, int stop, int depth, list arcs, dict known) except -1:
-    """Return where the state starts that these sorted paths reach after `depth` bytes."""
+    """Add the state that these sorted paths reach after `depth` bytes, and return its first arc."""
     cdef vector[int32_t] state
     cdef int end, target
     cdef unsigned char byte

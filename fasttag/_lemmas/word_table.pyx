@@ -15,7 +15,7 @@ cdef class WordTable:
 
     @classmethod
     def of(cls, dict rows_by_word):
-        rows = [row for own in rows_by_word.values() for row in own]
+        rows = [row for word_rows in rows_by_word.values() for row in word_rows]
         sizes = list(map(len, rows_by_word.values()))
         return cls(NameIndex(rows_by_word), sizes, np.array(rows, np.int32).reshape(-1, 3))
 
@@ -31,7 +31,7 @@ cdef class WordTable:
 
     @classmethod
     def from_section(cls, section, n_values):
-        """Only the rows' values are checked, since nothing else is used as an index."""
+        """Read a stored table. Only its values are used as indices, so only they are bounded."""
         words = NameIndex.from_section(section["words"])
         sizes = get_array(section, "sizes", np.int64, shape=(len(words),), below=1 << 31)
         shape = (int(sizes.sum()),)

@@ -32,7 +32,7 @@ def trained(path, sentences, **options):
 
 
 def lemmas(tagger, words):
-    return [own[1] for own in tagger.predict([["They", word] for word in words], layer="lemma")]
+    return [pair[1] for pair in tagger.predict([["They", word] for word in words], layer="lemma")]
 
 
 def test_a_row_that_mends_a_slip_has_no_lemma(tmp_path):
