@@ -49,11 +49,15 @@ _SCRIPTS = {
 
 
 def fold(text: str) -> str:
-    """Decomposed and in lower case, with plain punctuation, digits as 0 and nothing invisible."""
+    """Return the text decomposed and in lower case, with plain punctuation and digits as 0.
+
+    Invisible characters are dropped.
+    """
     return "".join(map(_fold_character, normal_form("NFD", text)))
 
 
 def kind(character: str) -> str:
+    """Return the ASCII character that stands for a character's kind, as in the table above."""
     base = unicodedata.normalize("NFD", character)[0]
     base = _PLAIN_FORMS.get(base, base)[0]
     if "！" <= base <= "～":
@@ -75,6 +79,11 @@ def kind(character: str) -> str:
     if category.startswith("L"):
         return _SCRIPTS.get(unicodedata.name(base, "").partition(" ")[0], "o")
     return base if "!" <= base <= "~" else "*"
+
+
+def ends_in_word(text: str) -> bool:
+    """Return whether a text ends in a letter, a digit or a combining mark."""
+    return bool(text) and kind(text[-1]) in f"{LETTERS}dm"
 
 
 @lru_cache(maxsize=4096)

@@ -22,13 +22,13 @@ cdef struct Offsets:
     int32_t folded
     int32_t shape
 
-# At a boundary, in units: the longest known words that end there, start there and span it.
+# How the dictionary's words cover a boundary. Lengths are in units.
 cdef struct Cover:
-    uint8_t ending, starting, spanning
-    uint8_t last  # the last word's length on the cheapest way here
-    int32_t cost
-    bint fills_run  # the one that starts there reaches the last letter
-    bint is_on_fewest  # it is a boundary of the cut into the fewest known words
+    uint8_t ending, starting, spanning  # the longest words that end here, start here and span it
+    uint8_t last  # the last word's length, in the cheapest cut of the text up to here
+    int32_t cost  # of that cut
+    bint fills_run  # the word that starts here reaches the last letter
+    bint is_on_fewest  # the cheapest cut of the whole chunk, into the fewest words, cuts here
 
 
 cdef struct Character:
@@ -62,6 +62,7 @@ cdef class ChunkReader:
     cdef uint32_t ending_sizes[256]  # by first byte, a bit for each size: this spares most lookups
     cdef bint is_unspaced[128]
     cdef bint has_unspaced_script
+    cdef bint is_learned_mark[128]  # by kind, as in `Tables.learned_marks`
     cdef KeyIndex codes
     cdef vector[Character] characters
 

@@ -40,7 +40,7 @@ for code in range(128):
 
 @cython.final
 cdef class ChunkReader:
-    """Scratch space for one thread: it describes the chunk that it read last."""
+    """Describes the chunk that it read last. Each thread needs one."""
 
     def __init__(self, tables):
         cdef NameIndex endings = tables.endings
@@ -58,6 +58,7 @@ cdef class ChunkReader:
             self.ending_sizes[<unsigned char>endings.text[endings.starts[i]]] |= 1U << size % 32
         for code in range(128):
             self.is_unspaced[code] = chr(code) in tables.unspaced_kinds
+            self.is_learned_mark[code] = chr(code) in tables.learned_marks
         self.has_unspaced_script = not set(tables.unspaced_kinds).isdisjoint(characters.UNSPACED)
 
     cdef int read(self, const char* data, Py_ssize_t size) except -1 nogil:
@@ -87,6 +88,7 @@ cdef class ChunkReader:
         return 0
 
     cdef int _find_units(self, const char* data, Py_ssize_t size) except -1 nogil:
+        """Group the characters into units, and note each unit's kind, symbol and folded text."""
         cdef const char* cursor = data
         cdef const Character* character
         cdef Offsets* starts = self.starts.data()
@@ -153,6 +155,7 @@ cdef class ChunkReader:
         self.word_class = 2 if classes & STARTER else 1 if classes & COMMON else 0
 
     cdef void _set_rules(self) noexcept nogil:
+        """Give each boundary between units the `Rule` that holds in every language."""
         cdef Py_ssize_t i, word_end = self.n_units + 1
         cdef char before, after
         for i in range(self.n_units, 1, -1):
@@ -208,6 +211,7 @@ cdef class ChunkReader:
                 start = i + 1
 
     cdef int _find_covers(self) except -1 nogil:
+        """Find the dictionary's words in the chunk, and the cut into the fewest of them."""
         cdef Py_ssize_t start, end, i
         self.covers.assign(self.n_units + 2, Cover(0, 0, 0, 1, 1 << 30, False, False))
         cdef Cover* covers = self.covers.data()
@@ -250,7 +254,7 @@ cdef class ChunkReader:
     cdef Py_ssize_t _obey_exception(
         self, const char* data, Py_ssize_t start, int32_t size
     ) noexcept nogil:
-        """Return the unit after the exception of this size, or `start` if there is none."""
+        """Apply any exception of this size here, and return the unit after it, or else `start`."""
         cdef int32_t cut, first = self.starts[start].byte
         cdef Name name = name_at(data + first, size)
         cdef int32_t index = -1 if self._is_inside_word(start) else self.exceptions.find(&name)
@@ -279,7 +283,7 @@ cdef class ChunkReader:
         return words.find(&name)
 
     cdef bint _is_dash(self, Py_ssize_t unit, int step) noexcept nogil:
-        """Whether the hyphens from this unit on fold to just two, as an em dash does."""
+        """Return whether the hyphens from this unit on fold to just two, as an em dash does."""
         cdef Py_ssize_t size = 0
         while self.kinds[unit] == c"-" and size <= 2:
             size += self.starts[unit + 1].folded - self.starts[unit].folded
@@ -307,6 +311,7 @@ cdef class ChunkReader:
 
 
 cdef inline char symbol(uint32_t code, const Character* character) noexcept nogil:
+    """Return the one lower-case ASCII character that patterns see for a character."""
     if c"0" <= code <= c"9":
         return code
     if character.size == 1:

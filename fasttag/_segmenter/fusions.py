@@ -17,8 +17,8 @@ from fasttag._segmenter import characters
 from fasttag._segmenter.segmenter_model import JOINT
 
 MIN_STEM = 2
-MIN_LONG_STEM = 4  # in any language, a form with such a stem is one of an open class
-# Where more of the fused tokens than this are the only one of their form, new forms will be met.
+MIN_LONG_STEM = 4  # in any language, a form with so long a stem is learned by its affixes
+# Fusion is productive if the forms that occur only once exceed both this share and this number.
 MAX_LONE_SHARE, MIN_LONE_FORMS = 0.15, 200
 
 Piece = tuple[str, tuple[str, ...]]
@@ -26,20 +26,20 @@ Piece = tuple[str, tuple[str, ...]]
 
 
 def are_productive(sentences: Iterable[Sentence]) -> bool:
+    """Return whether so many fused forms occur only once that new ones must be expected."""
     counts = Counter(token.form.lower() for token in _fused_tokens(sentences))
     n_lone = sum(count == 1 for count in counts.values())
     return n_lone > max(MIN_LONE_FORMS, MAX_LONE_SHARE * counts.total())
 
 
 def pieces_of(token: SurfaceToken, *, has_affixes: bool) -> list[Piece]:
+    """Cut a token into its words, or into a stem and affixes, or else return it as one piece."""
     rest, words = token.form, token.words
     if len(words) == 1 or ("".join(words) == rest and all(words)):
         return [(word, (word,)) for word in (words if len(words) > 1 else [rest])]
     pieces: list[Piece] = []
-    is_open = len(commonprefix([rest, words[0]])) >= MIN_LONG_STEM or rest.startswith(
-        words[0] + "-"
-    )
-    if not ((has_affixes or is_open) and all(words)):
+    has_long_stem = len(commonprefix([rest, words[0]])) >= MIN_LONG_STEM
+    if not ((has_affixes or has_long_stem or rest.startswith(words[0] + "-")) and all(words)):
         return [(rest, words)]
     while len(words) > 1 and rest.startswith(words[0]) and _can_cut(rest, len(words[0])):
         pieces.append((words[0], words[:1]))
@@ -67,7 +67,7 @@ def commonest_words(
             # Folding makes all digits alike, and a form is looked for in one chunk.
             form = characters.fold(text)
             if words != (text,) and all(words) and form and not re.search(r"[\d\s]", text):
-                form = JOINT * (i > 0) + form + JOINT * (i + 1 < len(pieces))
+                form = (JOINT if i else "") + form + (JOINT if i + 1 < len(pieces) else "")
                 counts[form, tuple(word.lower() for word in words)] += 1
     fusions: dict[str, tuple[str, ...]] = {}
     for (form, words), _ in counts.most_common():
@@ -76,12 +76,10 @@ def commonest_words(
 
 
 def _can_cut(form: str, position: int) -> bool:
-    """Return false at the form's end, and before a mark such as a Tamil vowel sign."""
+    """Return False at the form's end, and before a mark such as a Tamil vowel sign."""
     return position < len(form) and characters.kind(form[position]) != "m"
 
 
 def _fused_tokens(sentences: Iterable[Sentence]) -> Iterator[SurfaceToken]:
-    tokens = (
-        token for sentence in sentences if sentence.fused for token in sentence.surface_tokens()
-    )
+    tokens = (token for s in sentences if s.fused for token in s.surface_tokens())
     return (t for t in tokens if len(t.words) > 1 and "".join(t.words) != t.form)

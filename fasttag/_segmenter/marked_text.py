@@ -29,7 +29,7 @@ _MARK = re.compile("[\x1c-\x1f]")
 
 
 def mark(sentence: Sentence, *, has_affixes: bool = False) -> str:
-    """The marked text, which ends with a space unless a mark parts it from the next sentence."""
+    """Return a sentence's marked text, with a space at the end if it ends in a word or had one."""
     forms, parts = [], []
     for token in sentence.surface_tokens():
         form = token.form if token.form.isalnum() else " ".join(token.form.split())
@@ -39,18 +39,18 @@ def mark(sentence: Sentence, *, has_affixes: bool = False) -> str:
             part = form
         else:
             pieces = pieces_of(replace(token, form=form), has_affixes=has_affixes)
-            part = CLITIC.join(FUSED * (words != (text,)) + text for text, words in pieces)
+            part = CLITIC.join(text if words == (text,) else FUSED + text for text, words in pieces)
         forms.append(form)
-        parts.append(TOKEN + part + " " * token.space_after)
+        parts.append(TOKEN + part + (" " if token.space_after else ""))
     if sentence.text and not sentence.unspaced:
         parts = _spaced_as_in(sentence.text, forms, parts)
-    if parts and characters.kind(parts[-1][-1]) in f"{characters.LETTERS}dm":
+    if parts and characters.ends_in_word(parts[-1]):
         parts.append(" ")  # which is all that shows where a Thai sentence ends
     return STOP + "".join(parts) if parts else ""
 
 
 def paragraphs_of(sentences: Sequence[Sentence]) -> list[list[Sentence]]:
-    """Where nearly every sentence is marked as a document, the marks say nothing of the text."""
+    """Group sentences into paragraphs, or into just one if nearly every sentence starts one."""
     if sum(sentence.starts_paragraph for sentence in sentences) > 0.9 * len(sentences):
         return [list(sentences)]
     paragraphs: list[list[Sentence]] = []
@@ -66,7 +66,7 @@ def unmark(marked: str) -> str:
 
 
 def text_and_boundaries(marked: str) -> tuple[bytes, NDArray[np.uint8]]:
-    """The text as UTF-8, and the boundary before each byte and after the last."""
+    """Return the text as UTF-8, and the boundary before each byte and after the last."""
     data = np.frombuffer(marked.encode("utf-8", "surrogatepass"), np.uint8)
     values = _VALUES[data]
     marks = np.flatnonzero(values)
@@ -76,7 +76,7 @@ def text_and_boundaries(marked: str) -> tuple[bytes, NDArray[np.uint8]]:
 
 
 def _spaced_as_in(text: str, forms: list[str], parts: list[str]) -> list[str]:
-    """For treebanks that have `# text` but no SpaceAfter. A text that differs is ignored."""
+    """Space the parts as a sentence's `# text` does, unless that text has other words."""
     text = " ".join(text.split()) + " "
     spaced, position = [], 0
     for form, part in zip(forms, parts, strict=True):

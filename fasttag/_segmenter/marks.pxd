@@ -9,7 +9,7 @@ cdef enum:  # what the rules see of a chunk
     OPENS_QUOTE = 4
     ENDS_IN_WORD = 8  # or in a comma
     HAS_END_MARK = 16  # last, but for closing marks
-    ENDS_FIRMLY = 32  # in ? or !, or in an end mark that is closed: no abbreviation does
+    ENDS_FIRMLY = 32  # in ? or !, or in an end mark and a closing quote, unlike any abbreviation
     IS_TRAILING = 64  # it has only closing marks, end marks and the like
     HAS_NO_WORD = 128
     STARTS_CASELESS = 256
@@ -24,8 +24,8 @@ cdef enum:  # what the rules see of a chunk
 
 # What is known of the run of trailing chunks that the sentence has reached.
 cdef struct Trail:
-    bint has_end_mark  # in it or just before it
-    bint is_whole_sentence
+    bint has_end_mark  # in the run or just before it
+    bint is_whole_sentence  # the sentence has nothing else so far
 
 
 cdef int marks_of(ChunkReader reader) noexcept nogil

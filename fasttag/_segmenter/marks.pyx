@@ -1,6 +1,6 @@
-"""What quotes, brackets and end marks say of a sentence's end, whichever of them a treebank has.
+"""Rules for where sentences end at quotes, brackets and end marks, in every language.
 
-docs/raw-text.md lists the rules. The weights decide what they leave open.
+They hold even for marks that a treebank lacks. The weights decide what they leave open.
 """
 
 from fasttag._sparse.utf8 cimport read_character
@@ -8,6 +8,7 @@ from fasttag._segmenter.chunk_reader cimport is_letter
 
 
 cdef int marks_of(ChunkReader reader) noexcept nogil:
+    """Return the flags of marks.pxd that describe the reader's chunk."""
     cdef const char* kinds = reader.kinds.data()
     cdef Py_ssize_t i = 1, n = reader.n_units
     cdef int marks = HAS_NO_WORD * (n > 0 and not reader.last_word_unit)
@@ -28,16 +29,17 @@ cdef int marks_of(ChunkReader reader) noexcept nogil:
         i -= 1
     if kinds[i] in b".!?":
         marks |= HAS_END_MARK
-        marks |= ENDS_FIRMLY * (kinds[n] in b'!?"' or reader.symbols[n] == c"\x7f" and i < n)
+        if kinds[n] in b'!?"' or reader.symbols[n] == c"\x7f" and i < n:
+            marks |= ENDS_FIRMLY * (not reader.is_learned_mark[<int>kinds[n]])
     if kinds[n] == c"." and (kinds[n - 1] == c"." or reader.symbols[n] != c"."):
-        marks |= ENDS_IN_ELLIPSIS
+        marks |= ENDS_IN_ELLIPSIS * (not reader.is_learned_mark[<int>kinds[n]])
     elif kinds[n] == c"." and kinds[n - 1] == c"X" and kinds[n - 2] in b" .-(":
         marks |= ENDS_IN_INITIAL
     return marks
 
 
 cdef Verdict judge_trailing(int left, int right, bint is_last, Trail* trail) noexcept nogil:
-    """Keep trailing marks with their sentence, whose end moves past them.
+    """Judge whether a sentence ends at a space, so that trailing marks stay with their sentence.
 
     `is_last` is true if the right chunk ends its paragraph.
     """
@@ -54,7 +56,7 @@ cdef Verdict judge_trailing(int left, int right, bint is_last, Trail* trail) noe
 
 
 cdef Verdict judge_marks(int left, int right) noexcept nogil:
-    """Judge a space, in a language that has no rules of its own."""
+    """Judge whether a sentence ends at a space, in a language other than English."""
     if left & ENDS_FIRMLY and right & (STARTS_CAPITAL | STARTS_CASELESS):
         return YES
     if left & (ENDS_IN_INITIAL | ENDS_IN_ELLIPSIS) and right & STARTS_SMALL:
@@ -65,7 +67,7 @@ cdef Verdict judge_marks(int left, int right) noexcept nogil:
 
 
 cdef Verdict judge_inner_marks(ChunkReader reader, Py_ssize_t unit) noexcept nogil:
-    """Judge a cut before this unit. In a script without spaces, sentences end at such cuts."""
+    """Judge whether a sentence ends before this unit of a chunk, as it may in Chinese."""
     cdef const char* kinds = reader.kinds.data()
     if unit > reader.last_word_unit or is_trailing(reader, unit):
         return NO

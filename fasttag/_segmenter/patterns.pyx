@@ -1,4 +1,4 @@
-"""What stays whole whatever the treebank: numbers, initials, URLs, addresses, hashtags, emoticons.
+"""Keep numbers, initials, URLs, addresses, hashtags and emoticons whole, whatever the treebank.
 
 `text` has one lower-case ASCII symbol for each unit of a chunk, from 1 to `end`, and a space on
 either side. A matcher returns where its match from `start` ends, or `start` if there is none.
@@ -64,7 +64,7 @@ cdef inline Py_ssize_t match_url(const char* text, Py_ssize_t start, Py_ssize_t 
 
 
 cdef inline bint starts_host_and_path(const char* text, Py_ssize_t start) noexcept nogil:
-    """As `example.com/a` does. The host ends in two or three letters, unlike `U.S./Mexico`."""
+    """Return whether a host and a path start here: `example.com/a`, but not `U.S./Mexico`."""
     cdef Py_ssize_t i = start, dot = start
     while i - start < 64 and (is_alphanumeric(text[i]) or text[i] in b".-"):
         if text[i] == c".":

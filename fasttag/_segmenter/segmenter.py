@@ -31,7 +31,7 @@ class Segmenter:
         random_state: int | None = 0,
         like: Segmenter | None = None,
     ) -> Segmenter:
-        """Learn from a treebank, keeping the rules for English and the exceptions of `like`."""
+        """Learn from a treebank. The exceptions and any English rules of `like` are kept."""
         from fasttag._segmenter.english.words import english_classes
         from fasttag._segmenter.training import train_model
 
@@ -39,17 +39,15 @@ class Segmenter:
         if like and like._model.tables.is_english:
             classes = english_classes(like._model.tables.classes.members("common"))
         seed = None if random_state is None else int(random_state)
-        return cls(train_model(sentences, seed, classes=classes)).inheriting_exceptions(like)
+        segmenter = cls(train_model(sentences, seed, classes=classes))
+        words = like and like._model.tables.exceptions.words
+        return segmenter.with_exceptions(words, None) if words else segmenter
 
     def with_exceptions(self, words: Any, abbreviations: Any) -> Segmenter:
         """Return a segmenter that also obeys these arguments of `add_exceptions`."""
         tables = self._model.tables
         exceptions = Exceptions(read_exceptions(words, abbreviations), tables.exceptions)
         return Segmenter(replace(self._model, tables=replace(tables, exceptions=exceptions)))
-
-    def inheriting_exceptions(self, earlier: Segmenter | None) -> Segmenter:
-        words = earlier and earlier._model.tables.exceptions.words
-        return self.with_exceptions(words, None) if words else self
 
     def to_section(self) -> Sections:
         return self._model.to_section()
@@ -66,5 +64,5 @@ class Segmenter:
         return Cutter(self._model, Vocab() if vocab is None else vocab)
 
     def segment(self, text: str, *, line_sentences: bool = False) -> Segmented:
-        """Cut one text, and keep nothing for another."""
+        """Cut one text with a new cutter. For many texts, keep one from `new_cutter`."""
         return self.new_cutter().cut(text, line_sentences)

@@ -19,7 +19,7 @@ from fasttag._threads import built_once
 
 # The versions of characters.py, chunk_reader.pyx and site_features.pyx. The second adds the rules
 # for English, a dictionary, affixes, a user's exceptions, and symbols shown as emoji. The third
-# has common words in every language, and says whether the rules for English apply.
+# has common words in every language, and says which rules apply.
 FEATURE_SETS = ("sites@1", "sites@2", "sites@3")
 JOINT = "\t"  # in a fused form, where its token goes on
 QUESTIONS = ("cut", "clitic", "stop", "join")
@@ -28,16 +28,18 @@ N_QUESTIONS = len(QUESTIONS)
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Tables:
-    """All that reading a chunk needs."""
+    """The word lists and settings that a `ChunkReader` needs."""
 
     endings: NameIndex
     """Folded text that may be cut off the end of a word, and words that may be cut anywhere."""
     unspaced_kinds: str
     """The kinds of letter that may be cut apart anywhere."""
     dictionary: NameIndex = field(default_factory=NameIndex)
-    """Folded words, where spaces do not show them."""
+    """The folded words of a language in which spaces do not show the words."""
     classes: WordClasses = field(default_factory=WordClasses)
     exceptions: Exceptions = field(default_factory=lambda: Exceptions({}))
+    learned_marks: str = ""
+    """Those of `!`, `?` and `.` (an ellipsis) whose usual rule yields to the weights."""
     is_first_version: bool = False
     is_english: bool = False
     """True if the rules in `english` apply."""
@@ -74,6 +76,7 @@ class SegmenterModel:
 
     @built_once
     def fused_words(self) -> TokenBatch:
+        """Three sentences for each fused form: its words in lower, title and upper case."""
         return TokenBatch(
             cased
             for first, *rest in self.fusions.values()
@@ -100,6 +103,8 @@ class SegmenterModel:
             section["dictionary"] = tables.dictionary.to_section()
             section["word_classes"] = tables.classes.to_section()
             section["is_english"] = tables.is_english
+        if tables.learned_marks:
+            section["learned_marks"] = tables.learned_marks
         if tables.exceptions.words:
             section["exceptions"] = list(tables.exceptions.words.values())
         return section
@@ -119,9 +124,12 @@ class SegmenterModel:
         require(isinstance(rows, list) and all(map(_is_fusion, rows)), "a fusion is malformed")
         fusions = {form: tuple(words) for form, *words in rows}
         require(len(fusions) == len(rows), "a fused form is repeated")
+        learned_marks = section.get("learned_marks", "")
+        require(isinstance(learned_marks, str), "learned_marks is not a string")
         tables = Tables(
             endings=NameIndex.from_section(section["endings"]),
             unspaced_kinds=kinds,
+            learned_marks=learned_marks,
             exceptions=Exceptions({"".join(w): w for w in section.get("exceptions", ())}),
             is_first_version=feature_set == FEATURE_SETS[0],
         )
@@ -138,4 +146,4 @@ class SegmenterModel:
 def _is_fusion(row: Any) -> bool:
     """Return whether a row is a form and its words. Only an affix may stand for one word."""
     are_texts = isinstance(row, list) and all(isinstance(text, str) and text for text in row)
-    return are_texts and len(row) > 1 and len(row) + (JOINT in row[0]) > 2
+    return are_texts and len(row) > 1 and (len(row) > 2 or JOINT in row[0])

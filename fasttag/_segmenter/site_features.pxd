@@ -24,6 +24,7 @@ cdef enum:
 cdef enum:
     MAX_NAMES = 48
 
+# The names of a site's features, end to end.
 cdef struct Names:
     int count
     int ends[MAX_NAMES + 1]

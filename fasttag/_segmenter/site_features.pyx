@@ -108,7 +108,7 @@ cdef void left_features(Names* names, View left) noexcept nogil:
 
 
 cdef void end_mark_features(Names* names, View left) noexcept nogil:
-    """Add the one of the left features that sees just the last mark, before a space."""
+    """Add only the left feature that sees a chunk's last mark and the kind before it."""
     add(names, LEFT_TWO_KINDS, last(left.shape, 2))
 
 
@@ -128,7 +128,7 @@ cdef inline Span class_name(char word_class) noexcept nogil:
 
 
 cdef inline void unspaced_features(Names* names, char template, Span text) noexcept nogil:
-    """In a script such as Thai a chunk is a phrase, so its size and the word at its edge tell."""
+    """Add a chunk's size and the letters at its edge, as in Thai a chunk is a whole phrase."""
     cdef const char* sizes = b"0123456789++++++++++++++++++++++++"
     cdef Py_ssize_t n, size = min((text.end - text.start) // 20, 9)
     add2(names, template, first(text, 0), Span(sizes + size, sizes + size + 1))
@@ -163,7 +163,7 @@ cdef void gap_context_features(
 
 
 cdef void inner_features(Names* names, ChunkReader reader, Py_ssize_t unit) noexcept nogil:
-    """The local features of the boundary before this unit."""
+    """Add the local features of the boundary before this unit."""
     cdef View chunk = view_of(reader)
     cdef View left = before(chunk, reader.starts[unit])
     cdef View right = behind(chunk, reader.starts[unit])
@@ -234,7 +234,10 @@ cdef void inner_context_features(
 
 
 cdef Span joined(char* out, Span piece, int before, int after) noexcept nogil:
-    """The form under which a piece of a token is listed; `out` has room for 2 · MAX_SPAN bytes."""
+    """Return a piece with a tab on each side where its token goes on, as fused forms are listed.
+
+    `out` must have room for 2 · MAX_SPAN bytes.
+    """
     if before != WORD and after != WORD or piece.end - piece.start > MAX_SPAN - 2:
         return piece
     cdef char* end = out + (before == WORD) + (piece.end - piece.start)
@@ -245,7 +248,7 @@ cdef Span joined(char* out, Span piece, int before, int after) noexcept nogil:
 
 
 cdef void fusion_features(Names* names, const View* chunks, Span form, Span piece) noexcept nogil:
-    """`piece` is where the form lies in the current chunk."""
+    """Add the features of a form that may be fused. It lies at `piece` in the current chunk."""
     cdef Span left = Span(chunks[CURRENT].text.start, piece.start)
     cdef Span right = Span(piece.end, chunks[CURRENT].text.end)
     cdef View previous = up_to_end(chunks[PREVIOUS]), next = from_start(chunks[NEXT])
@@ -295,15 +298,15 @@ cdef inline void extend(Names* names, char mark, Span span) noexcept nogil:
 
 
 cdef inline Span first(Span span, Py_ssize_t length) noexcept nogil:
-    """So many code points, or as many as fit in MAX_SPAN bytes."""
+    """Return the first `length` code points, or as many as fit in MAX_SPAN bytes."""
     cdef const char* end = span.start
     cdef const char* limit = min(span.end, span.start + MAX_SPAN)
     if length >= MAX_SPAN:
         end = limit
     while length and end < limit:
         end += 1
-        length -= not is_trailing(end[0])
-    while span.start < end < span.end and is_trailing(end[0]):
+        length -= not is_continuation(end[0])
+    while span.start < end < span.end and is_continuation(end[0]):
         end -= 1
     return Span(span.start, end)
 
@@ -315,18 +318,18 @@ cdef inline Span last(Span span, Py_ssize_t length) noexcept nogil:
         start = limit
     while length and start > limit:
         start -= 1
-        length -= not is_trailing(start[0])
-    while start < span.end and is_trailing(start[0]):
+        length -= not is_continuation(start[0])
+    while start < span.end and is_continuation(start[0]):
         start += 1
     return Span(start, span.end)
 
 
-cdef inline bint is_trailing(char byte) noexcept nogil:
+cdef inline bint is_continuation(char byte) noexcept nogil:
     return byte & 0xC0 == 0x80
 
 
 cdef inline Span first_word(Span text) noexcept nogil:
-    """Up to the first ASCII character, after the very first, that is no letter."""
+    """Return the first character, and the letters that follow it."""
     text = first(text, MAX_SPAN)
     cdef const char* end = min(text.start + 1, text.end)
     while end < text.end and <unsigned char>end[0] >= c"a":
@@ -335,7 +338,7 @@ cdef inline Span first_word(Span text) noexcept nogil:
 
 
 cdef inline Span last_word(Span text) noexcept nogil:
-    """The last character, and the letters that lead up to it: `fig.` in `(fig.`."""
+    """Return the last character, and the letters that lead up to it: `fig.` in `(fig.`."""
     text = last(text, MAX_SPAN)
     cdef const char* start = max(text.end - 1, text.start)
     while start > text.start and <unsigned char>(start - 1)[0] >= c"a":
@@ -370,7 +373,10 @@ cdef inline Py_ssize_t run_end(ChunkReader reader, Py_ssize_t start) noexcept no
 
 
 cdef inline bint continues_run(ChunkReader reader, Py_ssize_t unit) noexcept nogil:
-    """A run is letters, or units of one kind. Without spaces, each letter is a run."""
+    """Return whether a unit continues a run of letters, or of units of one kind.
+
+    In a script without spaces, each letter is a run.
+    """
     cdef char previous = reader.kinds[unit - 1], kind = reader.kinds[unit]
     if reader.is_unspaced[<int>kind]:
         return False

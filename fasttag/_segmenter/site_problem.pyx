@@ -85,7 +85,7 @@ cdef class SiteProblem(Problem):
         self.rows.resize(self.names.size(), -1)
 
     def weighted_features(self):
-        """The index in `names` of the feature that owns each row of the learner's weights."""
+        """Return the index in `names` of the feature in each row of the learner's weights."""
         rows = to_array(self.rows.data(), self.rows.size(), np.int32)
         updated = np.flatnonzero(rows >= 0)
         return updated[np.argsort(rows[updated])]
@@ -170,7 +170,7 @@ cdef class SiteProblem(Problem):
         return 0
 
     cdef int8_t* add_example(self, const Names* names, int n_local) except NULL:
-        """Returns the new example's answers, to be filled in."""
+        """Add an example, and return its answers for the caller to fill in."""
         cdef Name[MAX_NAMES] hashed
         cdef int i
         self.examples.resize(self.examples.size() + 1)
@@ -210,6 +210,7 @@ cdef class SiteProblem(Problem):
         return not update.indices.empty()
 
     cdef inline bint happens(self, uint64_t chance) noexcept nogil:
+        """Return True at random, `chance` times in 256."""
         self.random_state += 0x9E3779B97F4A7C15ULL
         return mix64(self.random_state) >> 56 < chance
 

@@ -17,7 +17,14 @@ from fasttag._learning.perceptron import Perceptron
 from fasttag._segmenter import characters
 from fasttag._segmenter.english.words import HOMOGRAPHS, english_classes, is_english
 from fasttag._segmenter.fusions import are_productive, commonest_words
-from fasttag._segmenter.marked_text import CLITIC, TOKEN, mark, paragraphs_of, text_and_boundaries
+from fasttag._segmenter.marked_text import (
+    CLITIC,
+    STOP,
+    TOKEN,
+    mark,
+    paragraphs_of,
+    text_and_boundaries,
+)
 from fasttag._segmenter.segmenter_model import N_QUESTIONS, SegmenterModel, Tables
 from fasttag._segmenter.site_problem import SiteProblem
 from fasttag._segmenter.training_text import sample_excerpts, training_text
@@ -32,19 +39,23 @@ SCALE = 16  # integer steps in the weight of one update
 MIN_WEIGHT = 0.6  # updates; a feature with no larger weight is dropped
 MAX_FEATURES = 18_000  # those with the largest weights
 MAX_LEXICAL_FEATURES = 200_000  # where spaces do not show the words, so each must be learned
-ENDING_RATE = 0.05  # of the words with an ending; if fewer lose it, only those may
-UNSPACED_RATE = 0.02  # cuts between letters of one kind, from which every such site is scored
+ENDING_RATE = 0.05  # an ending may be cut off any word if this share of its words lose it
+UNSPACED_RATE = 0.02  # with more cuts per letter of a kind, such letters may be cut anywhere
+# A mark's usual rule is dropped if the treebank breaks it this often, and in this share of cases.
+MIN_BREACHES, MIN_BREACH_SHARE = 5, 0.2
 MAX_COMMON_WORDS = 15_000
 MIN_STARTER_COUNT = 3
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The perceptron's settings for one kind of script."""
+
     margin: float
     feature_dropout: float
     context_dropout: float
     sure: float
-    """In margins: a local score this far from 0 needs no context."""
+    """A local score this many margins from 0 needs no context."""
 
 
 # Where spaces show the words, few sites are in doubt, so the weights can afford to lean on context.
@@ -86,6 +97,7 @@ def train_model(
         endings=endings,
         unspaced_kinds=unspaced_kinds,
         classes=classes or _word_classes(sample, counts),
+        learned_marks="" if classes else _learned_marks(paragraphs),
         is_english=classes is not None,
     )
     fusions = commonest_words(sample, has_affixes=has_affixes)
@@ -122,8 +134,28 @@ def train_model(
     )
 
 
+def _learned_marks(paragraphs: list[list[str]]) -> str:
+    """Return the marks whose usual rule the treebank often breaks.
+
+    Usually `!` or `?` before a capital ends a sentence, and an ellipsis before a small letter
+    does not.
+    """
+    text = "\n".join(map("".join, paragraphs)).replace("…", "...")
+    breaches = defaultdict(list)
+    for end, stop, letter in re.findall(rf"([!?]|\.\.) ({STOP}?){TOKEN}(\w)", text):
+        if end == ".." and letter.islower():
+            breaches["."].append(bool(stop))
+        elif end != ".." and letter.isupper():
+            breaches[end].append(not stop)
+    return "".join(
+        end
+        for end, cases in sorted(breaches.items())
+        if sum(cases) >= max(MIN_BREACHES, MIN_BREACH_SHARE * len(cases))
+    )
+
+
 def _word_classes(sentences: list[Sentence], counts: Counter[str]) -> WordClasses:
-    """Return the common words, and as starters those that hardly have a capital but to start."""
+    """Return the common words. Those that rarely have a capital in mid-sentence are starters."""
     inner = Counter(word for s in sentences for last, word in pairwise(s.words) if last.isalnum())
     common = _common_words(counts)
     starters = (
@@ -139,7 +171,7 @@ def _common_words(counts: Counter[str]) -> list[str]:
 
 
 def _unspaced_kinds(kinds: str) -> str:
-    """The kinds of letter that are often cut apart."""
+    """Return the kinds of letter between which words often end with no space."""
     uncut = kinds.replace("m", "").replace("X", "x")
     unspaced = ""
     for kind in characters.LETTERS:
@@ -150,7 +182,7 @@ def _unspaced_kinds(kinds: str) -> str:
 
 
 def _endings(marked: str, kinds: str, unspaced_kinds: str, lexicon: Container[str]) -> NameIndex:
-    """The endings that many words lose, and whole the words that are cut before any other.
+    """Return the endings that are often cut off, and the words that are cut anywhere else.
 
     An ending runs to the last letter, past any further cuts, and includes an apostrophe after it.
     With a lexicon, no word of it is cut, and nor is any new word that has no apostrophe.

@@ -26,13 +26,9 @@ _UNCUT_S = re.compile(r"(?=['’]s\b)(?<=[a-z])")
 _GAP = re.compile(rf"(?<=(\S)) (?=[{STOP}{TOKEN}]+(\S))")
 
 
-Excerpt = list[Sentence]
-"""Sentences that follow each other in the treebank."""
-
-
-def sample_excerpts(sentences: Iterable[Sentence], rng: random.Random) -> list[Excerpt]:
-    """The whole treebank, or an even sample of one too large to be worth learning whole."""
-    sample: list[Excerpt] = []
+def sample_excerpts(sentences: Iterable[Sentence], rng: random.Random) -> list[list[Sentence]]:
+    """Return the treebank in runs of sentences, or a uniform sample of them if it is very large."""
+    sample: list[list[Sentence]] = []
     for n_seen, excerpt in enumerate(_excerpts(sentences), 1):
         if n_seen <= MAX_EXCERPTS:
             sample.append(excerpt)
@@ -42,12 +38,11 @@ def sample_excerpts(sentences: Iterable[Sentence], rng: random.Random) -> list[E
 
 
 def training_text(paragraphs: list[list[str]], rng: random.Random) -> str:
-    """Marked text, with blank lines between paragraphs."""
+    """Join marked sentences into one text, with copies of some in other cases and in quotes."""
     whole = "".join(map("".join, paragraphs))
     is_tokenised = len(_SPACED_PUNCTUATION.findall(whole)) > len(_GLUED_PUNCTUATION.findall(whole))
-    is_unspaced = (
-        sum(map(_is_unspaced, sample := whole[:: len(whole) // 999 + 1])) > len(sample) / 4
-    )
+    sample = whole[:: len(whole) // 999 + 1]
+    is_unspaced = sum(map(_is_unspaced, sample)) > len(sample) / 4
     texts = []
     for paragraph in paragraphs:
         if is_tokenised:
@@ -67,7 +62,7 @@ def training_text(paragraphs: list[list[str]], rng: random.Random) -> str:
     return _without_typos("\n\n".join(texts))
 
 
-def _excerpts(sentences: Iterable[Sentence]) -> Iterator[Excerpt]:
+def _excerpts(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
     excerpt, n_words = [], 0
     for sentence in sentences:
         excerpt.append(sentence)
@@ -86,7 +81,7 @@ def _as_typed(marked: str) -> str:
 
 
 def _typeset(sentences: list[str], rng: random.Random) -> str:
-    """As in books and encyclopedias: speech in quotes, numbered notes and ellipses."""
+    """Join sentences as a book might, with speech in quotes, numbered notes and real ellipses."""
     quote = TOKEN + rng.choice("\"'")
     text, goes_on = "", False
     for marked in sentences:
@@ -107,18 +102,17 @@ def _typeset(sentences: list[str], rng: random.Random) -> str:
 
 
 def _without_typos(marked: str) -> str:
-    """Where 's is nearly always cut off, the rest are slips such as "on Tuesday's"."""
+    """Cut off every 's if nearly all are, since the rest are slips such as "on Tuesday's"."""
     mended, n_uncut = _UNCUT_S.subn(CLITIC, marked)
     return mended if marked.count(f"{CLITIC}'s") > 10 * n_uncut else marked
 
 
 def _respaced(marked: str, is_tokenised: bool, rng: random.Random) -> str:
-    """In a script without spaces, a sentence that ends in a mark may have nothing after it."""
+    """Space a sentence as scripts without spaces do, mostly with nothing after an end mark."""
     if is_tokenised:
         marked = _GAP.sub(lambda gap: "" if any(map(_is_unspaced, gap.groups())) else " ", marked)
     marked = marked.rstrip(" ")
-    has_no_end_mark = marked and characters.kind(marked[-1]) in f"{characters.LETTERS}dm"
-    return marked + " " * bool(has_no_end_mark or rng.random() < 0.3)
+    return marked + " " if characters.ends_in_word(marked) or rng.random() < 0.3 else marked
 
 
 def _is_unspaced(character: str) -> bool:

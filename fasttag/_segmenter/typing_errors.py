@@ -14,27 +14,28 @@ from fasttag._formats.sentence import NO_TAG, Sentence
 
 
 def mended(sentences: Sequence[Sentence], lexicon: Container[str] = ()) -> list[Sentence]:
-    """A string is a word if the lexicon has it, or if the treebank has it as one a few times."""
+    """Return the sentences with their marked errors corrected, where the error is itself a word.
+
+    A string is a word if the lexicon has it, or if the treebank has it as one a few times.
+    """
     counts = Counter(word.lower() for sentence in sentences for word in sentence.words)
-    own = {word for word, count in counts.items() if count > 2}
-    return [_mended(s, own, lexicon) if has_errors(s) else s for s in sentences]
+    frequent = {word for word, count in counts.items() if count > 2}
+    return [_mended(s, frequent, lexicon) for s in sentences]
 
 
-def has_errors(sentence: Sentence) -> bool:
-    return any("Correct" in cell for cell in sentence.columns.get("MISC", ()))
-
-
-def _mended(sentence: Sentence, own: Container[str], lexicon: Container[str]) -> Sentence:
+def _mended(sentence: Sentence, frequent: Container[str], lexicon: Container[str]) -> Sentence:
+    if not any("Correct" in cell for cell in sentence.columns.get("MISC", ())):
+        return sentence
     words, fused = sentence.words.copy(), dict(sentence.fused)
     corrections, parts_of_speech = sentence.tags("CorrectForm"), sentence.tags("upos")
     for first, (form, n_words) in sentence.fused.items():
-        places = range(first, first + n_words)
-        is_word = form.lower() in own or form.lower() in lexicon
+        is_word = form.lower() in frequent or form.lower() in lexicon
         if form == "".join(words[first : first + n_words]) and (
             is_word or parts_of_speech[first] in ("NOUN", "PROPN")
         ):
-            for i in (i for i in places if corrections[i] != NO_TAG):
-                words[i] = corrections[i]
+            for i in range(first, first + n_words):
+                if corrections[i] != NO_TAG:
+                    words[i] = corrections[i]
             fused[first] = "".join(words[first : first + n_words]), n_words
     lost_spaces = sentence.tags("CorrectSpaceAfter")
     unspaced = [

@@ -10,8 +10,8 @@ from fasttag._segmenter.segmented cimport Segmented
 cdef enum EditKind:
     SPELLED  # an entity or a ligature
     HIDDEN  # what is invisible, or the break inside a word
-    OPENING_TAG  # between two sentences it goes with the second,
-    CLOSING_TAG  # and this with the first
+    OPENING_TAG  # between two sentences, it goes with the second
+    CLOSING_TAG  # between two sentences, it goes with the first
 
 # The plain form of the first `size` bytes of a string. If `size` is 0, they are plain already.
 cdef struct Reading:
@@ -44,8 +44,8 @@ cdef class WebText:
     cdef int64_t position  # of the cursor
     cdef int64_t origin  # of the paragraph in its text
     cdef const Edit* edit  # the next to restore
-    cdef int64_t shift  # from an offset in the plain text before that edit
-    cdef bint has_ended  # the sentence, but for closing tags
+    cdef int64_t shift  # turns a plain offset before that edit into an offset in the original
+    cdef bint has_ended  # the sentence is over, though closing tags may still join it
 
     cdef bint find_paragraph(self, const char* text, const char* end, bint by_line) except -1 nogil
     cdef int restore(self, Segmented out, int64_t origin) except -1 nogil

@@ -32,7 +32,7 @@ for byte in (*map(ord, "&<\n\r"), 0xC2, 0xE2, 0xEF):
 
 @cython.final
 cdef class WebText:
-    """Scratch space for one thread. `words` are the common words of the language, folded."""
+    """Makes plain copies of paragraphs, for one thread. `words` are the folded common words."""
 
     def __init__(self, NameIndex words not None):
         self.words, self.candidates, self.plain_words = words, NameIndex(), Segmented(None)
@@ -152,6 +152,7 @@ cdef class WebText:
     cdef int _replace(
         self, const char* start, const char* end, EditKind kind, const string& plain
     ) except -1 nogil:
+        """Copy the text up to `start`, write `plain` for the text up to `end`, and note that."""
         cdef int64_t n_kept = count_characters(self.cursor, start)
         cdef int64_t first = self.position + n_kept
         cdef int64_t at = n_kept + (self.edits.back().plain_end if self.edits.size() else 0)
@@ -182,6 +183,7 @@ cdef class WebText:
         return end_sentence(out)
 
     cdef int _restore_word(self, Segmented out, Py_ssize_t index) except -1 nogil:
+        """Add a word of the plain copy to `out`, with its original text and offsets."""
         cdef int64_t start = self.plain_words.word_starts[index]
         cdef int64_t end = self.plain_words.word_ends[index]
         cdef int flags = self.plain_words.flags[index]
@@ -213,6 +215,7 @@ cdef class WebText:
         return out.add_span(self.origin + first, self.origin + last, flags)
 
     cdef int _pass_edit(self, Segmented out) except -1 nogil:
+        """Move past the next edit, and add it to `out` as a token if it is a tag."""
         if self.has_ended and self.edit.kind == OPENING_TAG:
             end_sentence(out)
             self.has_ended = False

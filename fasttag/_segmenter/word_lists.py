@@ -26,7 +26,7 @@ MAX_EXCEPTION_LENGTH = 200
 
 @dataclass(frozen=True, eq=False)
 class WordClasses:
-    """Folded words, each with a bit for each class. Outside English, all are only "common"."""
+    """Folded words with a bit for each class. Other languages than English use the first two."""
 
     words: NameIndex = field(default_factory=NameIndex)
     bits: NDArray[np.uint16] = field(default_factory=lambda: np.zeros(0, np.uint16))
@@ -75,7 +75,7 @@ class Exceptions:
 
     @built_once
     def ends(self) -> dict[str, list[int]]:
-        """Where the words of each string end, in bytes, both composed and decomposed."""
+        """For each string, composed and decomposed, the byte offsets at which its words end."""
         spellings = (
             [normal_form(form, part) for part in parts]
             for parts in self.words.values()
@@ -92,9 +92,8 @@ def read_exceptions(words: Any, abbreviations: Any) -> dict[str, Iterable[str]]:
     for name, value in (("words", words), ("abbreviations", abbreviations)):
         if isinstance(value, str | bytes) or not isinstance(value, Iterable | None):
             raise TypeError(f"{name} must be a list of strings, not {value!r:.40}")
-    found = dict(words) if isinstance(words, Mapping) else {}
-    if not isinstance(words, Mapping | None):
-        found = {word: [word] for word in words}
+    words = () if words is None else words
+    found = dict(words) if isinstance(words, Mapping) else {word: [word] for word in words}
     for text in () if abbreviations is None else abbreviations:
         _checked(text, [text])
         text = text.removesuffix(".") + "."
@@ -103,9 +102,8 @@ def read_exceptions(words: Any, abbreviations: Any) -> dict[str, Iterable[str]]:
 
 
 def _checked(text: Any, parts: Any) -> list[str]:
-    if not (isinstance(text, str) and 0 < len(text) <= MAX_EXCEPTION_LENGTH) or text.split() != [
-        text
-    ]:
+    """Return an exception's words as a list, or raise a ValueError if it is malformed."""
+    if not (isinstance(text, str) and text.split() == [text] and len(text) <= MAX_EXCEPTION_LENGTH):
         raise ValueError(
             f"an exception must be a string of 1 to {MAX_EXCEPTION_LENGTH} characters "
             f"with no space in it, not {text!r:.40}"

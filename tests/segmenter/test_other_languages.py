@@ -28,6 +28,13 @@ def test_marks_and_scripts_that_the_treebank_lacks(split, language, text, expect
     assert sentences == (expected or sentences[:1])
 
 
+def test_a_rule_yields_to_a_treebank_that_often_breaks_it(treebank):
+    sentences = treebank(*["Non|! Elle voit le port|.", "Oui|! La fille aime le lac|."] * 30)
+    segmenter = Segmenter.from_section(Segmenter.train(sentences).to_section())
+    assert len(segmenter.segment("Non! Elle voit le lac.").batch) == 1
+    assert len(segmenter.segment("Non? Elle voit le lac.").batch) == 2
+
+
 def test_a_clitic_is_cut_from_a_verb_that_was_never_seen(treebank):
     verbs = ["compra", "leva", "trata", "visita", "encontra", "chama"]
     sentences = treebank(*(f"Ele {verb}-se={verb}+se do=de+o rio|." for verb in verbs * 5))

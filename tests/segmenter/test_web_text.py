@@ -100,6 +100,16 @@ def test_markup_and_broken_words(cut, text, expected):
     assert cut(text) == expected
 
 
+@pytest.mark.parametrize("rest", ["and post-war", "and postwar", "or post-war", "und Ausgang"])
+def test_a_hyphen_before_a_conjunction_breaks_no_word(cut, rest):
+    assert cut(f"the pre-\n{rest}") == cut(f"the pre- {rest}")
+
+
+@pytest.mark.parametrize("word", ["thous-\nand", "inhibit-\nor", "Toron-\nto"])
+def test_a_last_syllable_is_no_conjunction(cut, word):
+    assert cut(f"a {word} men") == f"a|{word}|men"
+
+
 def test_a_tag_never_spans_a_blank_line(cut):
     assert not any(map(is_html_tag, re.split("[|‖]", cut("<a\n\nhref=x>"))))
 

@@ -151,7 +151,7 @@ cdef void mark_full_stop(ChunkReader reader, Py_ssize_t i) noexcept nogil:
 cdef int classes_before_stop(ChunkReader reader, Py_ssize_t stop, Py_ssize_t* start) noexcept nogil:
     """Return the classes of the word that ends at this unit, and set `start` to its first unit.
 
-    An initial is ambiguous, and several are a modifier.
+    One initial counts as an ambiguous modifier, and several initials as a modifier.
     """
     cdef const char* kinds = reader.kinds.data()
     cdef Py_ssize_t i = stop
@@ -206,7 +206,7 @@ cdef Py_ssize_t footnote_start(ChunkReader reader) noexcept nogil:
 cdef inline bint starts_sentence(
     ChunkReader reader, Py_ssize_t start, Py_ssize_t stop
 ) noexcept nogil:
-    """Whether a space was lost after this stop: "ended.Then", but not "System.Console"."""
+    """Return whether a space was lost after this stop: "ended.Then", not "System.Console"."""
     cdef const char* kinds = reader.kinds.data()
     cdef Py_ssize_t end = stop + 2
     while kinds[end] == c"x" and end - stop < 24:
@@ -219,7 +219,7 @@ cdef inline bint starts_sentence(
 
 
 cdef inline bint is_inside_word(ChunkReader reader, Py_ssize_t unit) noexcept nogil:
-    """Whether this unit's run of marks has letters or digits on both sides."""
+    """Return whether this unit's run of marks has letters or digits on both sides."""
     cdef Py_ssize_t start = unit, end = unit + 1
     while reader.symbols[start - 1] == reader.symbols[unit] and unit - start < 8:
         start -= 1

@@ -42,7 +42,7 @@ cdef struct Gap:
 cdef struct Progress:
     Py_ssize_t n_chunks
     uint8_t marker, start
-    bint has_ended  # but for emoji
+    bint has_ended  # it is over, though emoji may still join it
 
 
 cdef Edges edges_of(ChunkReader reader) noexcept nogil
@@ -56,7 +56,7 @@ cdef inline bint is_whole_word(Edges previous, Edges edges) noexcept nogil:
     return edges.first_classes & HOMOGRAPH and previous.first_classes & SIGNAL
 
 
-# Unless one of these holds, or a line ends, `judge_end` has nothing to say and need not be called.
+# Unless one of these holds, or a line ends, `judge_end` would be undecided and need not be called.
 
 cdef inline bint has_rule_before(Edges edges) noexcept nogil:
     return edges.start == PICTURE or edges.marker != NO_MARKER

@@ -1,1 +1,1 @@
-"""Compiled functions only."""
+"""Only compiled code uses this module."""

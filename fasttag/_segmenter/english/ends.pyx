@@ -22,6 +22,7 @@ cdef Edges edges_of(ChunkReader reader) noexcept nogil:
 
 
 cdef Verdict judge_end(Gap gap, Progress* sentence) noexcept nogil:
+    """Judge whether a sentence ends at a space, and update what is known of the sentence."""
     cdef const Edges* left = gap.left
     cdef const Edges* right = gap.right
     if sentence.n_chunks == 0:
@@ -85,7 +86,7 @@ cdef bint forbids_end(Gap gap) noexcept nogil:
 
 
 cdef Verdict judge_inner_end(ChunkReader reader, Py_ssize_t unit) noexcept nogil:
-    """Judge a cut before this unit. In "Great!We" a space was lost."""
+    """Judge whether a sentence ends before this unit of a chunk, as in "Great!We"."""
     cdef const char* kinds = reader.kinds.data()
     cdef Py_ssize_t start, mark = unit - 1 - (kinds[unit - 1] in b'")')
     if kinds[unit] not in b"Xx" or mark < 2 or kinds[mark] not in b".!?":
@@ -102,7 +103,7 @@ cdef Verdict judge_inner_end(ChunkReader reader, Py_ssize_t unit) noexcept nogil
 cdef inline Verdict judge_emoji(
     const Edges* left, const Edges* right, Progress* sentence
 ) noexcept nogil:
-    """Emoji stay with the words before them."""
+    """Judge a space beside an emoji, which stays with the words before it."""
     if right.start == PICTURE or sentence.start == OTHER:
         return NO
     if sentence.has_ended:
@@ -112,6 +113,7 @@ cdef inline Verdict judge_emoji(
 
 
 cdef inline Verdict judge_abbreviation(Gap gap, Progress* sentence) noexcept nogil:
+    """Judge whether an abbreviation's full stop also ends the sentence."""
     cdef const Edges* left = gap.left
     cdef const Edges* right = gap.right
     cdef int classes = left.last_classes
@@ -145,7 +147,7 @@ cdef inline Verdict judge_abbreviation(Gap gap, Progress* sentence) noexcept nog
 
 
 cdef inline Verdict judge_small_letter(Gap gap, Progress* sentence) noexcept nogil:
-    """Some writers use capitals only at times, so a plain word and a plain mark stay undecided."""
+    """Judge an end mark before a small letter. Some writers omit capitals, so most stay open."""
     cdef const Edges* left = gap.left
     if left.end == EXCLAMATION and left.last_classes & INTERJECTION:
         return NO
