@@ -139,8 +139,8 @@ class Recipe:
             _edited(self._read("dev")), (LAYER,), partial(self.base.annotate, layers=READS)
         )
         model = dev.calibrated(replace(stage.model, decoding=decoding))
-        record = replace(stage.record, is_calibrated=True)
-        return self.base.with_stage(replace(stage, model=model, record=record))
+        training_log = replace(stage.training_log, is_calibrated=True)
+        return self.base.with_stage(replace(stage, model=model, training_log=training_log))
 
     @cached_property
     def vectors(self) -> Vectors:
@@ -235,10 +235,10 @@ class Recipe:
         self.base.annotate(text.batch, READS)
         features = TaggerConfig(templates=templates(), lexicons=self.lexicons).word_features(READS)
         learner = PerceptronLearner(max_iter=n_passes, margin=3)
-        model, record = fit(
+        model, training_log = fit(
             text, StartingPoint(features, [LAYER], 1), learner, max_features=n_weights
         )
-        return TaggerStage(model, record, (LAYER,), "bio")
+        return TaggerStage(model, training_log, (LAYER,), "bio")
 
     def _read(self, part: str) -> dict[str, list[Example]]:
         paths = sorted(self.names.glob(f"{part}/*.iob2"))

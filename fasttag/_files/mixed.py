@@ -34,7 +34,7 @@ class Router:
         """Tag and number the passages, and count the documents in each language."""
         tagged = ordered_map(self._tag, self._with_languages(passages), n_threads)
         for passage in number_sentences(tagged):
-            if (passage.begins_document or self.source.is_typed) and passage.words.n_tokens:
+            if (passage.begins_document or self.source.is_interactive) and passage.words.n_tokens:
                 self.counts.update(passage.langs)
             yield passage
 
@@ -43,7 +43,7 @@ class Router:
         last_document, langs = None, []
         for passage in passages:
             document = passage.file_number, passage.first_row
-            if len(passage.ids) == 1 and not self.source.is_typed:
+            if len(passage.ids) == 1 and not self.source.is_interactive:
                 if document != last_document:
                     langs = self._find_languages(passage)
                     last_document = document if passage.words.n_tokens else None

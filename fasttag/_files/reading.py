@@ -119,7 +119,9 @@ class Input:
         self.is_table = any(file.format in TABLE_FORMATS for file in self.files)
         self.has_ids = self.is_table or given != self.paths
         """Whether the user expects documents' ids in the output, as for a table or a folder."""
-        self.is_typed = STANDARD_INPUT in given and sys.stdin is not None and sys.stdin.isatty()
+        self.is_interactive = (
+            STANDARD_INPUT in given and sys.stdin is not None and sys.stdin.isatty()
+        )
         """Whether someone at a terminal is waiting for each line's answer."""
         self.text_column, self.id_column = text_column, id_column
         kept = [keep_columns] if isinstance(keep_columns, str) else keep_columns
@@ -176,7 +178,7 @@ class Input:
         if self.kind == "tokens":
             return text_passages.cut_token_lines(path, self._text(file, on_error))
         cut: text_passages.Cutter = partial(text_passages.cut_paragraphs, pipeline)
-        if self.line_sentences or self.is_typed:
+        if self.line_sentences or self.is_interactive:
             cut = text_passages.cut_lines
         if file.format in TABLE_FORMATS:
             return text_passages.gather_rows(self._rows(file, on_error), self.keep_columns, cut)

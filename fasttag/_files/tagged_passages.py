@@ -11,7 +11,7 @@ import numpy as np
 from fasttag._batches.batch import TokenBatch
 from fasttag._batches.column import Column
 from fasttag._files.passages import Passage
-from fasttag._formats.conllu import COLUMNS, FORM, blocks_of
+from fasttag._formats.conllu import COLUMNS, FORM, parse_blocks
 from fasttag._formats.conllu_rows import ConlluRows
 from fasttag._formats.sentence import NO_TAG, Sentence
 from fasttag._formats.text_files import (
@@ -40,7 +40,7 @@ def read_treebank(
             continue
         # Go sentence by sentence, to name each fault, or to find the end of a very long one.
         texts = (text for text, _, _ in chain([piece], pieces if piece.is_cut else []))
-        blocks = blocks_of(path, split_lines(path, texts, n_lines), on_error)
+        blocks = parse_blocks(path, split_lines(path, texts, n_lines), on_error)
         while text := "".join(line for x in islice(blocks, _N_SENTENCES) for line in x.lines):
             yield _treebank_passage(path, ConlluRows(text), layers)
         n_lines += count_line_ends(piece.text)
@@ -64,7 +64,7 @@ def _treebank_passage(path: str, rows: ConlluRows, layers: Sequence[str]) -> Pas
     }
     if others := [layer for layer in layers if layer not in COLUMNS]:
         lines = enumerate(io.StringIO(rows.data.decode(), newline=""))
-        sentences = [block.sentence for block in blocks_of(path, lines, None)]
+        sentences = [block.sentence for block in parse_blocks(path, lines, None)]
         columns |= {layer: _column_of(sentences, layer) for layer in others}
     filled = {layer: column for layer, column in columns.items() if column.tags != [NO_TAG]}
     return Passage(rows=rows, words=words, columns=filled)

@@ -190,7 +190,7 @@ def tag_input(
     def render(passage: Passage) -> Any:
         return target.render(as_spans(passage) if spans else passage)
 
-    n_threads = 1 if source.is_typed else count_threads(n_jobs)
+    n_threads = 1 if source.is_interactive else count_threads(n_jobs)
     passages, router = source.passages(pipeline, on_error), Router(source, pipeline, tag_words)
     with open_output(output) as stream:
         # Two steps, because a sentence's number depends on all the passages before it.

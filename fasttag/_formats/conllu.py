@@ -58,12 +58,12 @@ def read_conllu(
     names = declared[1].split() if declared else _CONLLX if is_conllx else NAMES
     lines = chain([first], lines)
     if list(names) == list(NAMES):
-        yield from (b.sentence for b in blocks_of(path, lines, on_error) if b.word_lines)
+        yield from (b.sentence for b in parse_blocks(path, lines, on_error) if b.word_lines)
         return
     if "FORM" not in names:
         raise FormatError(path, 1, "the columns include no FORM")
     rows: list[dict[str, str]] = []
-    for block in blocks_of(path, _as_conllu(path, lines, names, rows, is_conllx), on_error):
+    for block in parse_blocks(path, _as_conllu(path, lines, names, rows, is_conllx), on_error):
         if sentence := block.word_lines and block.sentence:
             word_rows = rows[-len(sentence.words) :]
             extra = {name: [row.get(name, NO_TAG) for row in word_rows] for name in names}
@@ -73,10 +73,10 @@ def read_conllu(
 
 
 def read_blocks(path: StrPath, *, encoding: str, on_error: OnError) -> Iterator[Block]:
-    return blocks_of(path, read_raw_lines(path, encoding), on_error)
+    return parse_blocks(path, read_raw_lines(path, encoding), on_error)
 
 
-def blocks_of(path: StrPath, lines: Iterable[Line], on_error: OnError) -> Iterator[Block]:
+def parse_blocks(path: StrPath, lines: Iterable[Line], on_error: OnError) -> Iterator[Block]:
     """Yield blocks that cover every line. A spare blank line or comment is one with no words."""
     for numbers, texts in _paragraphs(lines):
         rows = ConlluRows("".join(texts))

@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from fasttag._formats.conllu import blocks_of
+from fasttag._formats.conllu import parse_blocks
 from fasttag._formats.sentence import Sentence
 from fasttag._languages.catalogue import Treebank
 from fasttag._training.progress import TrainingProgress
@@ -56,7 +56,7 @@ def sentences_of(files: Mapping[str, bytes]) -> Iterator[Sentence]:
     """Yield the sentences of files that `fetch` returned, given by name."""
     for name, data in files.items():
         with gzip.open(io.BytesIO(data), "rt", encoding="utf-8") as lines:
-            blocks = blocks_of(name, enumerate(lines, 1), None)
+            blocks = parse_blocks(name, enumerate(lines, 1), None)
             yield from (block.sentence for block in blocks if block.word_lines)
 
 

@@ -235,7 +235,9 @@ class Pipeline:
         return replace(self, card=self.card and {**self.card, **note}, english=english)
 
     def to_sections(self) -> Sections:
-        sections = self.first.model.to_sections() | {"training": self.first.record.to_section()}
+        sections = self.first.model.to_sections() | {
+            "training": self.first.training_log.to_section()
+        }
         if self.segmenter is not None:
             sections["segmenter"] = self.segmenter.to_section()
         if self.later:

@@ -63,7 +63,7 @@ def search_files(
 
     if source.kind in ("text", "tokens"):
         check(frozenset())  # before anything is read or written
-    n_threads = 1 if source.is_typed else count_threads(n_jobs)
+    n_threads = 1 if source.is_interactive else count_threads(n_jobs)
     tagged = ordered_map(tag, source.passages(pipeline, on_error, list(names)), n_threads)
     return map(match, watch(number_sentences(tagged)))
 

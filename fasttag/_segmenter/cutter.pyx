@@ -18,7 +18,7 @@ from fasttag._segmenter.chunk_cache cimport (
 from fasttag._segmenter.chunk_reader cimport MAX_SPAN, Offsets
 from fasttag._segmenter.english cimport ends as english
 from fasttag._segmenter.marks cimport (
-    NO, STARTS_CAPITAL, UNDECIDED, YES, Trail, Verdict, judge_marks, judge_trailing
+    NO, STARTS_CAPITAL, UNDECIDED, YES, TrailingRun, Verdict, judge_marks, judge_trailing
 )
 from fasttag._segmenter.scanner cimport (
     BLOCK_SIZE, MARGIN, Place, Scanner, follows_short_line, scan_block, start_scan
@@ -65,8 +65,8 @@ cdef class Cutter:
     cdef bint by_line
     cdef int boundary  # before the next word
     cdef const Scanner* scanner
-    cdef Trail trail
-    cdef english.Progress sentence
+    cdef TrailingRun trail
+    cdef english.SentenceState sentence
     cdef bint needs_rules  # at the next gap, whatever its chunks, as early in a sentence
     cdef bint is_ending  # the sentence, after this chunk and any trailing marks or emoji
 
@@ -174,7 +174,7 @@ cdef class Cutter:
         return scanner.position
 
     cdef inline void start_sentence(self) noexcept nogil:
-        self.sentence.n_chunks, self.trail, self.needs_rules = 0, Trail(False, True), True
+        self.sentence.n_chunks, self.trail, self.needs_rules = 0, TrailingRun(False, True), True
 
     # Deciding in context. `ids` points to a chunk's number, among those of its neighbours.
 
@@ -259,7 +259,7 @@ cdef class Cutter:
         cdef View chunk = self.view(ids[0])
         cdef Span piece = Span(chunk.text.start + start.folded, chunk.text.start + end.folded)
         cdef char room[2 * MAX_SPAN]
-        cdef Span form = features.joined(room, piece, self.boundary, after)
+        cdef Span form = features.fused_form(room, piece, self.boundary, after)
         cdef int32_t index = self.cache.find_fused(form)
         if index < 0 or WORD in (self.boundary, after) and form.start == piece.start:
             return -1

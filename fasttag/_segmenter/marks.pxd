@@ -23,12 +23,12 @@ cdef enum:  # what the rules see of a chunk
     RULES_AFTER = HAS_NO_WORD | ENDS_FIRMLY | ENDS_IN_INITIAL | ENDS_IN_ELLIPSIS
 
 # What is known of the run of trailing chunks that the sentence has reached.
-cdef struct Trail:
+cdef struct TrailingRun:
     bint has_end_mark  # in the run or just before it
     bint is_whole_sentence  # the sentence has nothing else so far
 
 
 cdef int marks_of(ChunkReader reader) noexcept nogil
-cdef Verdict judge_trailing(int left, int right, bint is_last, Trail* trail) noexcept nogil
+cdef Verdict judge_trailing(int left, int right, bint is_last, TrailingRun* trail) noexcept nogil
 cdef Verdict judge_marks(int left, int right) noexcept nogil
 cdef Verdict judge_inner_marks(ChunkReader reader, Py_ssize_t unit) noexcept nogil

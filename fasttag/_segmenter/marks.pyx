@@ -38,7 +38,7 @@ cdef int marks_of(ChunkReader reader) noexcept nogil:
     return marks
 
 
-cdef Verdict judge_trailing(int left, int right, bint is_last, Trail* trail) noexcept nogil:
+cdef Verdict judge_trailing(int left, int right, bint is_last, TrailingRun* trail) noexcept nogil:
     """Judge whether a sentence ends at a space, so that trailing marks stay with their sentence.
 
     `is_last` is true if the right chunk ends its paragraph.

@@ -50,7 +50,7 @@ cdef void inner_context_features(
     Names* names, const View* chunks, Offsets site, bint ends_sentence
 ) noexcept nogil
 cdef void fusion_features(Names* names, const View* chunks, Span form, Span piece) noexcept nogil
-cdef Span joined(char* out, Span piece, int before, int after) noexcept nogil
+cdef Span fused_form(char* out, Span piece, int before, int after) noexcept nogil
 
 
 cdef inline void clear(Names* names) noexcept nogil:

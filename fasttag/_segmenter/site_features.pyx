@@ -233,7 +233,7 @@ cdef void inner_context_features(
     add2(names, REST_AND_PREVIOUS_CHUNK, right_text, last(previous.text, MAX_SPAN))
 
 
-cdef Span joined(char* out, Span piece, int before, int after) noexcept nogil:
+cdef Span fused_form(char* out, Span piece, int before, int after) noexcept nogil:
     """Return a piece with a tab on each side where its token goes on, as fused forms are listed.
 
     `out` must have room for 2 · MAX_SPAN bytes.

@@ -159,7 +159,7 @@ cdef class SiteProblem(Problem):
         )
         cdef char room[2 * MAX_SPAN]
         cdef int before = gold[reader.starts[start].byte], after = gold[reader.starts[end].byte]
-        cdef Span form = features.joined(room, piece, before % FUSED, after % FUSED)
+        cdef Span form = features.fused_form(room, piece, before % FUSED, after % FUSED)
         cdef Name name = name_at(form.start, form.end - form.start)
         cdef Names names
         is_affix = WORD in (before % FUSED, after % FUSED)

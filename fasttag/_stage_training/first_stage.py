@@ -111,8 +111,8 @@ def train_first_stage(config: TaggerConfig, run: TrainingRun) -> TaggerStage:
         start = StartingPoint(OwnFeatures(NameIndex()), layers, order)
     text = read(examples, start.features.new_batch(to_learn=True), len(layers))
     rule = config.forbidden_transitions
-    model, record = run.fit(iob1_to_bio(text, rule), start, layers, rule, config.max_features)
-    return TaggerStage(model, record, layers, rule)
+    model, training_log = run.fit(iob1_to_bio(text, rule), start, layers, rule, config.max_features)
+    return TaggerStage(model, training_log, layers, rule)
 
 
 def with_first_stage_continued(pipeline: Pipeline, layer: Layer, run: TrainingRun) -> Pipeline:
@@ -127,9 +127,14 @@ def with_first_stage_continued(pipeline: Pipeline, layer: Layer, run: TrainingRu
     if layers != stage.layers:
         examples = with_all_layers(examples, stage.predictor, layers)
     text = read(examples, stage.model.features.new_batch(to_learn=True), len(stage.layers))
-    start, rule = StartingPoint.continuing(stage.model, stage.record), stage.forbidden_transitions
-    model, record = run.fit(iob1_to_bio(text, rule), start, layers, rule)
-    return replace(pipeline.mark_fine_tuned(), first=replace(stage, model=model, record=record))
+    start, rule = (
+        StartingPoint.continuing(stage.model, stage.training_log),
+        stage.forbidden_transitions,
+    )
+    model, training_log = run.fit(iob1_to_bio(text, rule), start, layers, rule)
+    return replace(
+        pipeline.mark_fine_tuned(), first=replace(stage, model=model, training_log=training_log)
+    )
 
 
 def peek(examples: Iterable[Example]) -> tuple[Example, Iterable[Example]]:

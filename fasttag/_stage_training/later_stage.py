@@ -55,10 +55,10 @@ def with_layer(pipeline: Pipeline, config: TaggerConfig, run: TrainingRun) -> Pi
     annotate_held_out(earlier, text.batch, features.layers)
     start = StartingPoint(features, layers, config.order or DEFAULT_ORDER)
     annotate_dev = partial(earlier.annotate, layers=features.layers)
-    model, record = run.fit(text, start, (name,), rule, config.max_features, annotate_dev)
+    model, training_log = run.fit(text, start, (name,), rule, config.max_features, annotate_dev)
     is_phrases = name == NOUN_PHRASES and tags <= set(phrase_stage.TAGS)
     kind = phrase_stage.PhraseStage if is_phrases else TaggerStage
-    return pipeline.with_stage(kind(model, record, (name,), rule))
+    return pipeline.with_stage(kind(model, training_log, (name,), rule))
 
 
 def with_layer_continued(pipeline: Pipeline, layer: Layer, run: TrainingRun) -> Pipeline:
@@ -74,10 +74,15 @@ def with_layer_continued(pipeline: Pipeline, layer: Layer, run: TrainingRun) -> 
         has_span_ends = len(stage.model.labels.layers) > 1
         text = _with_span_ends(text) if has_span_ends else iob1_to_bio(text, "bio")
     pipeline.annotate(text.batch, stage.reads)
-    start, rule = StartingPoint.continuing(stage.model, stage.record), stage.forbidden_transitions
+    start, rule = (
+        StartingPoint.continuing(stage.model, stage.training_log),
+        stage.forbidden_transitions,
+    )
     annotate_dev = partial(pipeline.annotate, layers=stage.reads)
-    model, record = run.fit(text, start, (name,), rule, annotate_dev=annotate_dev)
-    return pipeline.mark_fine_tuned().with_stage(replace(stage, model=model, record=record))
+    model, training_log = run.fit(text, start, (name,), rule, annotate_dev=annotate_dev)
+    return pipeline.mark_fine_tuned().with_stage(
+        replace(stage, model=model, training_log=training_log)
+    )
 
 
 def _with_span_ends(text: TaggedText) -> TaggedText:

@@ -32,7 +32,7 @@ class TaggerStage(Stage):
     """A tagger's model may have more layers than the stage shows, such as the ends of spans."""
 
     model: ChainModel
-    record: TrainingLog
+    training_log: TrainingLog
     layers: tuple[str, ...]
     forbidden_transitions: Any = None
     pruning: bool = True
@@ -61,7 +61,7 @@ class TaggerStage(Stage):
 
     def groups_with_probabilities(self, layer: Layer) -> tuple[list[Any], NDArray[np.int32]]:
         groups = self.model.labels.groups(layer)
-        if not self.record.is_calibrated:
+        if not self.training_log.is_calibrated:
             cause = "the tagger was trained with no dev set"
             message = f"these probabilities are not calibrated: {cause}"
             warnings.warn(message, stacklevel=callers_level())
@@ -74,7 +74,10 @@ class TaggerStage(Stage):
 
     def to_sections(self) -> Sections:
         search = {"forbidden_transitions": self.forbidden_transitions}
-        return self.model.to_sections() | {"training": self.record.to_section(), "search": search}
+        return self.model.to_sections() | {
+            "training": self.training_log.to_section(),
+            "search": search,
+        }
 
     @classmethod
     def from_sections(
@@ -82,7 +85,7 @@ class TaggerStage(Stage):
     ) -> TaggerStage:
         model = ChainModel.from_sections(sections, {}, is_local=False)
         require(layers == model.labels.layers[: len(layers)], "its layers differ")
-        record = TrainingLog.from_section(sections["training"])
-        stage = cls(model, record, layers, sections["search"]["forbidden_transitions"])
+        training_log = TrainingLog.from_section(sections["training"])
+        stage = cls(model, training_log, layers, sections["search"]["forbidden_transitions"])
         require(stage.takes_words and stage.predictor, "it does not read words")
         return stage

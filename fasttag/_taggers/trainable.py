@@ -267,7 +267,7 @@ class TrainableTagger(Tagger):
             `card`. The counts, options and templates are those of the first stage.
         """
         pipeline = self._current()
-        model, record = pipeline.first.model, pipeline.first.record
+        model, training_log = pipeline.first.model, pipeline.first.training_log
         templates = model.features.templates if isinstance(model.features, TemplateFeatures) else []
         return {
             "algorithm": self._kind.removesuffix("-tagger"),
@@ -277,8 +277,8 @@ class TrainableTagger(Tagger):
             "n_features": len(model.weights),
             "options": self._saved_options(),
             "templates": [str(template) for template in templates],
-            "training": record.size,
-            "calibrated": record.is_calibrated,
+            "training": training_log.size,
+            "calibrated": training_log.is_calibrated,
             "has_segmenter": pipeline.segmenter is not None,
             "vector_path": active_path(),
             "card": None if pipeline.card is None else dict(pipeline.card),
@@ -372,7 +372,7 @@ class TrainableTagger(Tagger):
 
     def _adopt(self, pipeline: Pipeline) -> Self:
         """Switch to a pipeline in one step, so that no thread sees part of each model."""
-        results = {name: pipeline.first.record.results[name] for name in self._results}
+        results = {name: pipeline.first.training_log.results[name] for name in self._results}
         vars(self).update(results, _pipeline=pipeline, _current_cache=None)
         return self
 

@@ -39,14 +39,14 @@ cdef struct Gap:
 
 
 # What is known of the sentence so far.
-cdef struct Progress:
+cdef struct SentenceState:
     Py_ssize_t n_chunks
     uint8_t marker, start
     bint has_ended  # it is over, though emoji may still join it
 
 
 cdef Edges edges_of(ChunkReader reader) noexcept nogil
-cdef Verdict judge_end(Gap gap, Progress* sentence) noexcept nogil
+cdef Verdict judge_end(Gap gap, SentenceState* sentence) noexcept nogil
 cdef bint forbids_end(Gap gap) noexcept nogil
 cdef Verdict judge_inner_end(ChunkReader reader, Py_ssize_t unit) noexcept nogil
 
@@ -66,5 +66,5 @@ cdef inline bint has_rule_after(Edges edges) noexcept nogil:
     return edges.end != OPEN or edges.flags & HAS_EMOJI != 0
 
 
-cdef inline bint is_starting(Progress sentence) noexcept nogil:
+cdef inline bint is_starting(SentenceState sentence) noexcept nogil:
     return sentence.n_chunks < 2 or sentence.start == OTHER

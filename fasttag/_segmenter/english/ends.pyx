@@ -21,12 +21,12 @@ cdef Edges edges_of(ChunkReader reader) noexcept nogil:
     return edges
 
 
-cdef Verdict judge_end(Gap gap, Progress* sentence) noexcept nogil:
+cdef Verdict judge_end(Gap gap, SentenceState* sentence) noexcept nogil:
     """Judge whether a sentence ends at a space, and update what is known of the sentence."""
     cdef const Edges* left = gap.left
     cdef const Edges* right = gap.right
     if sentence.n_chunks == 0:
-        sentence[0] = Progress(0, left.marker, OTHER, False)
+        sentence[0] = SentenceState(0, left.marker, OTHER, False)
     sentence.n_chunks += 1
     if sentence.start == OTHER and left.start in (CAPITAL, SMALL):
         sentence.start = left.start
@@ -101,7 +101,7 @@ cdef Verdict judge_inner_end(ChunkReader reader, Py_ssize_t unit) noexcept nogil
 
 
 cdef inline Verdict judge_emoji(
-    const Edges* left, const Edges* right, Progress* sentence
+    const Edges* left, const Edges* right, SentenceState* sentence
 ) noexcept nogil:
     """Judge a space beside an emoji, which stays with the words before it."""
     if right.start == PICTURE or sentence.start == OTHER:
@@ -112,7 +112,7 @@ cdef inline Verdict judge_emoji(
     return YES if right.start == CAPITAL and right.first_classes & STARTER else NO
 
 
-cdef inline Verdict judge_abbreviation(Gap gap, Progress* sentence) noexcept nogil:
+cdef inline Verdict judge_abbreviation(Gap gap, SentenceState* sentence) noexcept nogil:
     """Judge whether an abbreviation's full stop also ends the sentence."""
     cdef const Edges* left = gap.left
     cdef const Edges* right = gap.right
@@ -146,7 +146,7 @@ cdef inline Verdict judge_abbreviation(Gap gap, Progress* sentence) noexcept nog
     return NO
 
 
-cdef inline Verdict judge_small_letter(Gap gap, Progress* sentence) noexcept nogil:
+cdef inline Verdict judge_small_letter(Gap gap, SentenceState* sentence) noexcept nogil:
     """Judge an end mark before a small letter. Some writers omit capitals, so most stay open."""
     cdef const Edges* left = gap.left
     if left.end == EXCLAMATION and left.last_classes & INTERJECTION:
