@@ -61,7 +61,10 @@ cdef class WordCache:
         return self._number_tags(self.column.tags)
 
     cdef int find(self, Py_ssize_t start, int n, char** records) except -1 nogil:
-        """Point at the records of n tokens, and return how many are in `new_records`."""
+        """Point at the records of n tokens, and return how many are in `new_records`.
+
+        The new ones lie end to end, with room after them that kernels may read and write back.
+        """
         self.vocab.make_room(n * (self.record_size + self.alignment))
         if self.epoch != self.vocab.epoch:
             self.epoch = self.vocab.epoch

@@ -12,9 +12,10 @@ cdef struct SparseRow:
 @cython.final
 cdef class RowAdder:
     cdef WeightRows weights
-    cdef vector[int32_t] codes
     cdef vector[const char*] rows
     cdef vector[SparseRow] sparse_rows
 
-    cdef int32_t* make_codes(self, int n_rows, int n_sums) except NULL nogil
-    cdef void add(self, int16_t* sums, Py_ssize_t step, int n_rows, int n_sums) noexcept nogil
+    cdef void prefetch_rows(self, const int32_t* codes, int n) noexcept nogil
+    cdef int add(
+        self, int16_t* sums, Py_ssize_t step, const int32_t* codes, int n_rows, int n_sums
+    ) except -1 nogil

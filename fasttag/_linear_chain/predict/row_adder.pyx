@@ -13,17 +13,22 @@ cdef class RowAdder:
     def __init__(self, WeightRows weights):
         self.weights = weights
 
-    cdef int32_t* make_codes(self, int n_rows, int n_sums) except NULL nogil:
-        """Where the caller writes the codes of each sum's rows."""
-        if <int>self.codes.size() <= n_rows * n_sums:
-            self.codes.resize(n_rows * n_sums + 1)
+    cdef void prefetch_rows(self, const int32_t* codes, int n) noexcept nogil:
+        """Prefetch the dense rows among these, for several calls of `add` to come."""
+        cdef int k
+        for k in range(n):
+            prefetch(self.weights.dense + min(codes[k], self.weights.n_dense) * self.weights.stride)
+
+    cdef int add(
+        self, int16_t* sums, Py_ssize_t step, const int32_t* codes, int n_rows, int n_sums
+    ) except -1 nogil:
+        """Add n_rows rows, given by their codes, to each of n_sums sums that lie `step` apart.
+
+        What follows a sum, up to the rows' width, has 0 added to it.
+        """
+        if <int>self.rows.size() <= n_rows * n_sums:
             self.rows.resize(n_rows * n_sums + 1)
             self.sparse_rows.resize(n_rows * n_sums + 1)
-        return self.codes.data()
-
-    cdef void add(self, int16_t* sums, Py_ssize_t step, int n_rows, int n_sums) noexcept nogil:
-        """Add to sums that lie `step` apart. What follows one, up to the rows' width, gains 0."""
-        cdef const int32_t* codes = self.codes.data()
         cdef const char* dense = self.weights.dense
         cdef const Entry* entries = self.weights.entries.data()
         cdef const char** rows = self.rows.data()
@@ -64,3 +69,4 @@ cdef class RowAdder:
                 continue
             for k in range(1, sparse.entries.column + 1):
                 sparse.sums[sparse.entries[k].column] += sparse.entries[k].weight
+        return 0

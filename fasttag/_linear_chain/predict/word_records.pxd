@@ -15,9 +15,10 @@ cdef class WordRecords:
     cdef Describer describer
     cdef RowAdder adder
     cdef vector[int32_t] values
-    cdef vector[char] drafts  # records that are being written
+    cdef vector[int32_t] codes
     cdef vector[char] boundary  # the record of what lies outside a sentence
 
     cdef int find(self, Py_ssize_t start, int n, char** records) except -1 nogil
     cdef int _add(self, const NewRecord* words, int n) except -1 nogil
-    cdef int _draft(self, int n) except -1 nogil
+    cdef int _write(self, char* records, int n) except -1 nogil
+    cdef void _find_rows(self, int n) noexcept nogil

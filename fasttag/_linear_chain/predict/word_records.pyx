@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.stdint cimport int16_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from fasttag._sparse.name_index cimport Name
 from fasttag._sparse.vector cimport kernels
@@ -28,9 +28,9 @@ cdef class WordRecords:
         self.describer = Describer(features.vocabulary)
         self.adder = RowAdder(table.weights)
         self.values.resize(GROUP * self.describer.n_attributes, BOUNDARY)
-        self.drafts.resize(GROUP * table.record_size + PADDING)
-        self._draft(1)
-        self.boundary.assign(self.drafts.data(), &self.drafts[table.record_size] + PADDING)
+        self.codes.resize(GROUP * table.singles.size() + 1)
+        self.boundary.resize(table.record_size + PADDING)
+        self._write(self.boundary.data(), 1)
 
     cdef int find(self, Py_ssize_t start, int n, char** records) except -1 nogil:
         """Point at the records of n tokens of the cache's batch. They last until the next call."""
@@ -43,25 +43,20 @@ cdef class WordRecords:
     cdef int _add(self, const NewRecord* words, int n) except -1 nogil:
         cdef TaggedWord[GROUP] tagged
         cdef Name text
-        cdef Py_ssize_t i, size = self.table.record_size
+        cdef Py_ssize_t i
         for i in range(n):
             text = self.cache.vocab.word(words[i].word)
             tagged[i] = TaggedWord(text.data, text.size, words[i].values)
         self.describer.describe(tagged, n, self.values.data())
-        self._draft(n)
-        for i in range(n):
-            memcpy(words[i].record, &self.drafts[i * size], size)
-        return 0
+        return self._write(words[0].record, n)
 
-    cdef int _draft(self, int n) except -1 nogil:
-        """Write the records of the n words in `values`."""
+    cdef int _write(self, char* records, int n) except -1 nogil:
+        """Write, end to end, the records of the n words in `values`."""
         cdef Py_ssize_t size = self.table.record_size, n_values = self.describer.n_attributes
         cdef const int32_t* values = self.values.data()
-        cdef char* records = self.drafts.data()
-        cdef const Single* singles
-        cdef Single single
-        cdef int32_t* codes
-        cdef int word, offset, k, n_singles
+        cdef const int* starts = self.table.offset_starts.data()
+        cdef int word, offset, k
+        self._find_rows(n)
         memset(records, 0, n * size)
         for k in range(<int>self.table.kept_attributes.size()):
             for word in range(n):
@@ -69,18 +64,9 @@ cdef class WordRecords:
                     values[word * n_values + self.table.kept_attributes[k]]
                 )
         for offset in range(<int>self.table.shifts.size()):
-            singles = self.table.singles.data() + self.table.offset_starts[offset]
-            n_singles = self.table.offset_starts[offset + 1] - self.table.offset_starts[offset]
-            codes = self.adder.make_codes(n_singles, n)
-            for k in range(n_singles):
-                single = singles[k]
-                for word in range(n):
-                    codes[word * n_singles + k] = single.codes[
-                        <Py_ssize_t>values[word * n_values + single.column] * single.stride
-                    ]
             self.adder.add(
                 <int16_t*>(records + self.table.shifts[offset].bytes), size // sizeof(int16_t),
-                n_singles, n
+                &self.codes[n * starts[offset]], starts[offset + 1] - starts[offset], n
             )
         cdef const char* record
         cdef int32_t place = 0
@@ -91,3 +77,22 @@ cdef class WordRecords:
                 self.table.shifts.data(), 1, self.table.weights.n_columns, self.table.lead
             )
         return 0
+
+    cdef void _find_rows(self, int n) noexcept nogil:
+        """Write the codes of the n words' rows, by offset and then by word, and prefetch them."""
+        cdef const int32_t* values = self.values.data()
+        cdef const int* starts = self.table.offset_starts.data()
+        cdef Py_ssize_t n_values = self.describer.n_attributes
+        cdef int32_t* codes = self.codes.data()
+        cdef Single single
+        cdef int word, offset, k, n_singles
+        for offset in range(<int>self.table.shifts.size()):
+            n_singles = starts[offset + 1] - starts[offset]
+            for k in range(n_singles):
+                single = self.table.singles[starts[offset] + k]
+                for word in range(n):
+                    codes[word * n_singles + k] = single.codes[
+                        <Py_ssize_t>values[word * n_values + single.column] * single.stride
+                    ]
+            codes += n * n_singles
+        self.adder.prefetch_rows(self.codes.data(), n * self.table.singles.size())

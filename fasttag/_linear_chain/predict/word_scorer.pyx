@@ -56,6 +56,7 @@ cdef class WordScorer(Scorer):
 
     cdef vector[int32_t] values  # BLOCK for each atom
     cdef vector[Search] searches  # and for each conjunction
+    cdef vector[int32_t] codes  # of the rows that the searches find
     cdef vector[const char*] rows
     cdef vector[double] part_scores, nodes
 
@@ -70,6 +71,7 @@ cdef class WordScorer(Scorer):
         self.sums.resize(BLOCK * self.width + 64)  # `keep_best` reads past a row's end
         self.values.resize(BLOCK * (table.atoms.size() + 1))
         self.searches.resize(BLOCK * table.conjunctions.size())
+        self.codes.resize(BLOCK * table.conjunctions.size())
         self.rows.resize(BLOCK * table.shifts.size())
         self.part_scores.resize(self.tree.n_parts)
         self.nodes.resize(self.tree.inner.size())
@@ -310,7 +312,7 @@ cdef class WordScorer(Scorer):
 
     cdef int _add_conjunctions(self, int n_open) except -1 nogil:
         cdef int i, k, n_rows = self.table.conjunctions.size()
-        cdef int32_t* codes = self.adder.make_codes(n_rows, n_open)
+        cdef int32_t* codes = self.codes.data()
         cdef const Search* searches = self.searches.data()
         cdef Conjunction conjunction
         for k in range(n_rows):
@@ -322,5 +324,4 @@ cdef class WordScorer(Scorer):
                 for i in range(n_open):
                     codes[i * n_rows + k] = finish_search(&conjunction.codes, searches[i])
             searches += BLOCK
-        self.adder.add(self.sums.data(), self.width, n_rows, n_open)
-        return 0
+        return self.adder.add(self.sums.data(), self.width, codes, n_rows, n_open)
