@@ -111,9 +111,8 @@ def _read_spans(item: Any) -> list[CharacterSpan]:
     start, end = start.removesuffix(".0"), end.removesuffix(".0")  # as pandas may write them
     if not (_INTEGER.fullmatch(start) and _INTEGER.fullmatch(end)):
         raise LookupError(f"a span needs whole numbers for its start and end, not {item!r:.80}")
-    labels = fields.get("labels", fields.get("label"))
+    labels = fields.get("labels")
+    if not (isinstance(labels, list) and labels):
+        labels = [fields.get("labels", fields.get("label"))]
     text = fields["text"] if isinstance(fields.get("text"), str) else None
-    return [
-        CharacterSpan(int(start), int(end), as_label(label), text)
-        for label in (labels if isinstance(labels, list) and labels else [labels])
-    ]
+    return [CharacterSpan(int(start), int(end), as_label(label), text) for label in labels]

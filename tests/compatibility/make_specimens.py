@@ -9,6 +9,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import specimens
 
 import fasttag
@@ -16,6 +17,8 @@ from fasttag import Template
 from fasttag._segmenter.segmenter import Segmenter
 from fasttag._segmenter.training import train_model
 from fasttag._segmenter.word_lists import WordClasses
+from fasttag._stages.english_rules import EnglishRules
+from fasttag._stages.language_test import N_FEATURES, word_features
 
 # Nouns and verbs share their spellings, so that context has to count.
 STEMS = ["duck", "guard", "bark", "train", "paint"]
@@ -115,6 +118,20 @@ def staged_tagger():
     return tagger.add_exceptions(words=["well-fed"], abbreviations=["bark."], lemmas={"42": "n"})
 
 
+def english_tagger():
+    """The English model's section, with a test that takes a word like ZEBRAS for foreign."""
+    train = treebank("upos")
+    tagger = fasttag.PerceptronTagger(layers="upos", lexicons={"age": AGES})
+    tagger.fit([*train.tokens, ["zut"]], [*train.labels, ["X"]])
+    pipeline = tagger._current()
+    listed = np.zeros((len(pipeline.first.model.features.vocabulary.lexicon_words), 2), np.int8)
+    weights = np.zeros(N_FEATURES, np.int16)
+    weights[word_features("ZEBRAS")[1][0]] = 9
+    test = {"feature_set": "foreign@1", "threshold": 5, "listed": listed, "weights": weights}
+    rules = EnglishRules.from_section({"layers": ["upos"], "language_test": test}, pipeline.first)
+    return tagger._adopt(replace(pipeline, english=rules))
+
+
 def crf_tagger():
     """Its own features, integer tags and forbidden transitions."""
     train = treebank("upos")
@@ -150,6 +167,7 @@ RECIPES = [
     perceptron_tagger,
     loglinear_tagger,
     staged_tagger,
+    english_tagger,
     crf_tagger,
     loglinear_model,
     structured_perceptron,

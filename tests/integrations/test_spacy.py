@@ -209,9 +209,9 @@ def test_a_models_functions_come_from_the_registry(train_tiny, tmp_path):
 
 def test_a_missing_or_damaged_model_is_named(tiny_path, tmp_path):
     with pytest.raises(FileNotFoundError, match="no-such"):
-        pipeline(model="no-such.model").initialize()
+        pipeline(model="no-such.model")
     with pytest.raises(ValueError, match="no-such"):
-        pipeline(lang="no-such")("Dogs bark.")
+        pipeline(lang="no-such")
     pipeline(model=str(tiny_path)).to_disk(tmp_path / "saved")
     (tmp_path / "saved/fasttag/tagger.model").write_bytes(tiny_path.read_bytes()[:-9])
     with pytest.raises(ValueError, match=r"tagger\.model"):

@@ -5,6 +5,7 @@ one is needed. Annotations are not postponed here: early spaCy 3.8 validates a f
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from traceback import walk_stack
 from typing import TYPE_CHECKING, Any, cast
 
 import spacy
@@ -23,8 +24,8 @@ __all__ = ["Tagger", "Tokenizer", "load"]
 
 _MAX_LENGTH = 100_000_000  # characters; spaCy's own limit is for the memory of its parser
 
-# Stored pickles name these, as they do the private functions that are imported above.
-_pipe, _create_pipe = Language.pipe, Language.create_pipe
+# Stored pickles name this, as they do the private functions that are imported above.
+_pipe = Language.pipe
 
 
 def load(
@@ -165,4 +166,10 @@ def _make_tagger(
     features: bool,
 ) -> Tagger:
     options = {"lang": lang, "functions": functions, "lemmas": lemmas, "features": features}
-    return Tagger(nlp.vocab, name, model=model, **options)
+    component = Tagger(nlp.vocab, name, model=model, **options)
+    # A wrong path should fail now. But a saved pipeline has its own copy of the model, and its path
+    # may be long gone. spaCy gives a factory no sign of which case it is, so only the caller tells.
+    callers = (frame.f_code.co_name for frame, _ in walk_stack(None))
+    if (model or lang) and Language.from_config.__name__ not in callers:
+        component.initialize()
+    return component

@@ -28,7 +28,7 @@ class Tagger(ModelHolder, Pipe):
     """The component ``"fasttag"``, which sets `tag_`, `pos_` and `morph` on spaCy's own tokens.
 
     Add it with ``nlp.add_pipe("fasttag", config=...)``. The config takes the keyword arguments.
-    The model is opened at first use, or by ``nlp.initialize()``, and a wrong path fails there.
+    A wrong path, or a model that lacks a wanted layer, is an error there.
 
     Parameters
     ----------
