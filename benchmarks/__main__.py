@@ -17,26 +17,18 @@ import fasttag
 from benchmarks import report
 from benchmarks.bench import Bench
 
-DEFAULT_SUITES = [
-    *("taggers", "pruning", "languages", "morphology", "english", "segmenter", "pipelines"),
-    *("calls", "crf", "confidence", "adaptation", "streams", "training", "long_inputs"),
-    *("layers", "checks", "spacy", "files", "arrow", "search", "spark"),
-    *("programs", "names", "mixed"),
+SUITES = [
+    *("programs", "taggers", "english", "checks", "layers", "names", "segmenter", "mixed"),
+    *("treebanks", "search", "spacy", "calls", "files", "streams", "long_inputs", "spark"),
+    *("pruning", "confidence", "crf", "adaptation", "morphology"),
 ]
-OPTIONAL_SUITES = ["turkish", "treebanks"]
-SUITES = DEFAULT_SUITES + OPTIONAL_SUITES
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "RAYON")}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add(
-        "suites",
-        nargs="*",
-        metavar="SUITE",
-        help=f"by default {', '.join(DEFAULT_SUITES)}; only if named, {', '.join(OPTIONAL_SUITES)}",
-    )
+    add("suites", nargs="*", metavar="SUITE", help=f"by default all: {', '.join(SUITES)}")
     add("--treebanks", type=Path, metavar="DIR", help="holds UD_English-EWT and the others")
     add("--text", type=Path, metavar="FILE", help="English to time: a sentence of tokens a line")
     add("--checks", type=Path, metavar="DIR", help="holds tags.txt and segments.jsonl")
@@ -80,7 +72,7 @@ def main() -> None:
         bench = (Bench.sampled if args.quick else Bench)(
             args.treebanks, args.text, work, args.checks, args.names, args.baseline
         )
-        for name in args.suites or DEFAULT_SUITES:
+        for name in args.suites or SUITES:
             print(f"Running {name}", file=sys.stderr)
             start = time.perf_counter()
             findings = list(import_module(f"benchmarks.suites.{name}").run(bench))

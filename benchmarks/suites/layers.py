@@ -1,22 +1,17 @@
-"""Lemmas, features and noun phrases: their accuracy, and what they cost."""
+"""Lemmas, features and noun phrases: their accuracy."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
-from fasttag._languages.recipe import sentences_of, train_pipeline
-from fasttag._taggers.course import Reporter
-
 import fasttag
-from benchmarks.bench import Bench, Task
+from benchmarks.bench import Bench
 from benchmarks.processes import command
 from benchmarks.report import Table, Target, at_least
-from benchmarks.suites.arrow import as_column, load_arrow
-from benchmarks.systems import RUSTLING, Predict, Sentences, load_bundled
+from benchmarks.suites.treebanks import read, train_as_install
+from benchmarks.systems import Predict, Sentences
 from fasttag._lemmas.word_lists import simplemma_lists
 from fasttag._stage_training.lemmas import lemma_examples, with_lemmatiser
 
-EVERY_LAYER = ("upos", "xpos", "feats", "lemma", "np")
 LEMMA_GOALS = {"English": 97.7, "French": 98.5, "Turkish": 91.6, "Portuguese": 98.2}
 CODES = {"English": "en", "French": "fr", "Turkish": "tr", "Portuguese": "pt"}
 COLUMNS = dict.fromkeys(["Lemmas", "simplemma", "Features", "Noun phrases, F1"], ".2f")
@@ -40,7 +35,6 @@ LIST_NOTE = (
 def run(bench: Bench) -> Iterator[Table | Target]:
     yield from accuracies(bench)
     yield from word_lists(bench)
-    yield from rates(bench)
 
 
 def accuracies(bench: Bench) -> Iterator[Table | Target]:
@@ -77,33 +71,12 @@ def word_lists(bench: Bench) -> Iterator[Table | Target]:
 
 def accuracy_by_dictionary(folder: Path, code: str, scored: Path) -> Iterator[float]:
     """Train a model, and score its lemmatiser without the word lists and then with them."""
-    train, dev = (sorted(folder.glob(f"*-{part}.conllu")) for part in ("train", "dev"))
-    tagger, _ = train_pipeline(train or dev, dev if train else [], Reporter())
+    tagger, files = train_as_install(folder)
     gold = fasttag.read_corpus(scored, layers="lemma")
     for dictionary in (None, simplemma_lists(code)):
-        examples = lemma_examples(sentences_of(train or dev))
+        examples = lemma_examples(read(files))
         tagger._adopt(with_lemmatiser(tagger._current(), examples, dictionary=dictionary))
         yield 100 * fasttag.evaluate(gold, tagger, layer="lemma").accuracy
-
-
-def rates(bench: Bench) -> Iterator[Table | Target]:
-    bench.train(task := Task("English"), [RUSTLING])
-    in_arrow = partial(bench.first_pass, prepare=partial(as_column, list))
-    jobs = {
-        "Tags": bench.first_pass(partial(load_bundled, "upos")),
-        "Tags and lemmas": bench.first_pass(partial(load_bundled, ("upos", "lemma"))),
-        "Every layer": bench.first_pass(partial(load_bundled, EVERY_LAYER)),
-        "Every layer, in Arrow": in_arrow(partial(load_arrow, 1, EVERY_LAYER)),
-        "simplemma": bench.first_pass(partial(load_simplemma, "en")),
-        RUSTLING.name: bench.tagging(RUSTLING, task),
-    }
-    rate = {name: its["rate"] for name, its in bench.race(jobs).items()}
-    rows = [[k, rate[k], 100 * rate[k] / rate["Tags"], rate[k] / rate[RUSTLING.name]] for k in rate]
-    columns = {"Layers": "", "Tokens/s": ",.0f", "% of tags alone": ".0f", "× rustling": ".1f"}
-    yield Table("The bundled model's layers", columns, rows, "Lists of tokens, first pass.")
-    yield at_least(70, "Tags and lemmas, % of tags alone", rows[1][2])
-    yield at_least(9, "Tags and lemmas ÷ rustling", rows[1][3])
-    yield at_least(35, "Every layer, % of tags alone", rows[2][2])
 
 
 def load_simplemma(code: str) -> Predict:

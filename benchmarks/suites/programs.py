@@ -8,9 +8,9 @@ from typing import Any
 
 import fasttag
 from benchmarks.bench import Bench, Task
+from benchmarks.litsea_peer import load_litsea, train_litsea
 from benchmarks.processes import Figures, Job, fresh, peak_memory, python
 from benchmarks.report import Table, Target, at_least, at_most
-from benchmarks.suites.pipelines import load_litsea, train_litsea
 from benchmarks.systems import PERCEPTRON, RUSTLING, load_bundled
 from benchmarks.text import as_paragraphs, as_sentences
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from benchmarks.bench import Bench
 from benchmarks.processes import fresh, peak_memory, timed
 from benchmarks.report import Table
+from fasttag import PerceptronTagger
 from fasttag._formats.conllu import read_conllu
 from fasttag._formats.sentence import Sentence
 from fasttag._languages.installing import raw_scores
@@ -35,13 +36,17 @@ def read(paths: list[Path]) -> Iterator[Sentence]:
     return (sentence for path in paths for sentence in read_conllu(path))
 
 
+def train_as_install(folder: Path) -> tuple[PerceptronTagger, list[Path]]:
+    """Return a treebank's model, and the files that it learned from."""
+    train, dev = (sorted(folder.glob(f"*-{part}*.conllu")) for part in ("train", "dev"))
+    files, held_out = train or dev, list(read(dev)) if train else []
+    lang, progress = files[0].name.partition("_")[0], TrainingProgress(quiet=True)
+    return train_on_treebank(lambda: read(files), held_out, lang, progress)[0], files
+
+
 def measure(folder: Path) -> list[object]:
-    train, dev, test = (sorted(folder.glob(f"*-{x}*.conllu")) for x in ("train", "dev", "test"))
-    lang, quiet = test[0].name.partition("_")[0], TrainingProgress(quiet=True)
-    held_out = list(read(dev)) if train else []
-    (tagger, _), seconds = timed(
-        train_on_treebank, lambda: read(train or dev), held_out, lang, quiet
-    )
-    found = raw_scores(pipeline_of(tagger), read(test))
+    (tagger, files), seconds = timed(train_as_install, folder)
+    found = raw_scores(pipeline_of(tagger), read(sorted(folder.glob("*-test*.conllu"))))
+    star = "" if "-train" in files[0].name else "\\*"
     scores = (float(found[key].rstrip("%")) if key in found else None for key in SCORES)
-    return [folder.name.removeprefix("UD_") + "\\*" * (not train), *scores, seconds, peak_memory()]
+    return [folder.name.removeprefix("UD_") + star, *scores, seconds, peak_memory()]
