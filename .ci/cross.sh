@@ -10,7 +10,8 @@ install_python() {
     micromamba create --quiet --yes --platform "$platform" -p "$work/python" -c conda-forge python=3.11
     pip install --quiet --no-compile --target "$work/python/$1" --python-version 3.11 \
         --only-binary :all: $(printf -- '--platform %s ' "${@:2}") \
-        numpy scipy pandas tzdata scikit-learn click colorama rich platformdirs requests pytest hypothesis
+        numpy scipy click colorama rich platformdirs requests urllib3 py3langid simplemma google-re2 \
+        pandas tzdata scikit-learn pytest hypothesis
 }
 
 # Compiles a copy of the checkout, with these further arguments, and moves into it.
