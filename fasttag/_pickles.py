@@ -57,7 +57,7 @@ def find_moved_modules() -> None:
 
 
 def restore_first_release(model: Any, state: dict[str, Any]) -> None:
-    """A tagger held its options and its file's sections, and any other model its attributes."""
+    """Restore an old pickle: a tagger's options and sections, or another model's attributes."""
     if state.keys() != {"params", "sections"}:
         vars(model).update(state)
         return

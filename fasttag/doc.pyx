@@ -3,20 +3,20 @@
 import operator
 from itertools import chain
 
+from fasttag._batches.column import layer_names, zipped
 from fasttag._estimator import MissingLayerError
 from fasttag._formats.sentence import NOUN_PHRASES
 from fasttag._pipeline.analysis import missing_layer
-from fasttag._batches.column import layer_names, zipped
 
 cimport cython
 from cpython.list cimport PyList_Append
 
-from fasttag._pipeline.analysis cimport Analysis, new_analysis
-from fasttag._pipeline.runner cimport Runner
-from fasttag._segmenter.segmented cimport Segmented
 from fasttag._batches.batch cimport TokenBatch
 from fasttag._batches.column cimport Column
 from fasttag._batches.spans cimport Spans
+from fasttag._pipeline.analysis cimport Analysis, new_analysis
+from fasttag._pipeline.runner cimport Runner
+from fasttag._segmenter.segmented cimport Segmented
 
 cdef extern from "Python.h":
     int PyGC_Disable()
@@ -320,7 +320,9 @@ cdef class Sentence(list):
 
     def to_dict(self):
         """Return `text`, `start`, `end`, `tokens`, and in `spans` those of each layer of spans."""
-        spans = {name: [s.to_dict() for s in own] for name, own in self.all_spans().items()}
+        spans = {
+            layer: [span.to_dict() for span in found] for layer, found in self.all_spans().items()
+        }
         place = dict(zip(("text", "start", "end"), self.place()))
         return place | {"tokens": [token.to_dict() for token in self], "spans": spans}
 
@@ -365,8 +367,8 @@ cdef class Sentence(list):
             raise AttributeError("this sentence has no text: only those from tag_text() do")
         if type(self.source) is not Analysis:
             return self.source[:3]
-        cdef Analysis own = self.source
-        return own.place(own.first_token(self.index), own.first_token(self.index + 1))
+        cdef Analysis text = self.source
+        return text.place(text.first_token(self.index), text.first_token(self.index + 1))
 
 
 @cython.final

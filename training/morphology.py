@@ -101,7 +101,7 @@ def common_bundles(labels: list[list[str]]) -> list[list[str]]:
 
 def with_sure_words(pipeline: Pipeline, sentences: list[list[str]]) -> Pipeline:
     """Add a lexicon whose weights settle the words to which context makes no difference."""
-    stage = pipeline.tagger_of("feats", "a lexicon")
+    stage = pipeline.require_tagger("feats", "a lexicon")
     model, features = stage.model, stage.model.features
     vocabulary = copy.deepcopy(features.vocabulary)
     vocabulary.tables[SURE] = NameIndex()

@@ -68,7 +68,7 @@ def _pairs(corpus: fasttag.Corpus) -> list[tuple[list[str], list[str]]]:
 
 def _hurried(pipeline: Pipeline, layer: str, *, beam: float = 1, caution: float = 1) -> Pipeline:
     """Return the pipeline with a narrower search for this layer."""
-    stage = pipeline.tagger_of(layer, "a beam")
+    stage = pipeline.require_tagger(layer, "a beam")
     decoding = replace(stage.model.decoding, beam=beam * stage.model.decoding.beam, caution=caution)
     return pipeline.with_stage(replace(stage, model=replace(stage.model, decoding=decoding)))
 

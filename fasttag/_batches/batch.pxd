@@ -18,8 +18,8 @@ cdef struct Lexeme:
     uint8_t bracket  # 0 for none. An opening one's number is odd, and its partner's is the next
     int16_t foreignness
 
-# What it makes of a sentence's words.
-cdef struct Profile:
+# What a vocabulary works out from all of a sentence's words.
+cdef struct SentenceInfo:
     uint8_t casing  # an index into CASINGS
     uint8_t is_foreign
 
@@ -47,13 +47,13 @@ cdef class TokenBatch(Batch):
     cdef vector[int32_t] word_ids
     cdef int64_t epoch
     cdef vector[Lexeme] lexemes
-    cdef vector[Profile] profiles
+    cdef vector[SentenceInfo] sentence_info
     cdef readonly bint has_markup, has_foreign
 
     cdef TokenBatch slice(self, Py_ssize_t first_sentence, Py_ssize_t stop_sentence)
 
     cdef inline char* room(self, Py_ssize_t size) except NULL nogil:
-        """Where to write the next token, of at most this size, before calling `end_token`."""
+        """Return room for a token of at most this size. Write it, then call `end_token`."""
         cdef Py_ssize_t needed = self.token_starts.back() + size + NAME_PADDING
         if <Py_ssize_t>self.text.size() < needed:
             self.text.resize(2 * needed)
@@ -73,7 +73,7 @@ cdef class TokenBatch(Batch):
     cdef inline bint has_lexemes(self) noexcept nogil:
         return (
             self.lexemes.size() + 1 == self.token_starts.size()
-            and self.profiles.size() + 1 == self.sentence_starts.size()
+            and self.sentence_info.size() + 1 == self.sentence_starts.size()
         )
 
     cdef inline Py_ssize_t count_tokens(self) noexcept nogil:

@@ -11,11 +11,11 @@ cimport cython
 from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE, PyList_New, PyList_SET_ITEM
 from cpython.ref cimport Py_INCREF
 
+from fasttag._batches.column cimport Column
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport max_utf8_size, read_text, write_text
-from fasttag._batches.column cimport Column
 
 cdef extern from "Python.h":
     int PyGC_Disable()
@@ -37,7 +37,7 @@ cdef class Batch:
         return self.sentence_starts.back()
 
     def sentence_offsets(self):
-        """Sentence i is the tokens from offsets[i] to offsets[i + 1]."""
+        """Return offsets: sentence i is the tokens from offsets[i] to offsets[i + 1]."""
         return to_array(self.sentence_starts.data(), self.sentence_starts.size(), np.int64)
 
     def outline(self):
@@ -134,7 +134,7 @@ cdef class TokenBatch(Batch):
                 size = self.token_starts[self.sentence_starts[sentence + 1]]
                 size -= self.token_starts[self.sentence_starts[sentence]]
                 n_bytes += size
-                n_foreign += size * self.profiles[sentence].is_foreign
+                n_foreign += size * self.sentence_info[sentence].is_foreign
             shares[text] = <double>n_foreign / max(n_bytes, 1)
         return shares
 
@@ -172,18 +172,19 @@ cdef class TokenBatch(Batch):
             part.epoch, part.has_foreign = self.epoch, self.has_foreign
             part.word_ids.assign(self.word_ids.data() + first, self.word_ids.data() + stop)
             part.lexemes.assign(self.lexemes.data() + first, self.lexemes.data() + stop)
-            part.profiles.assign(
-                self.profiles.data() + first_sentence, self.profiles.data() + stop_sentence
+            part.sentence_info.assign(
+                self.sentence_info.data() + first_sentence,
+                self.sentence_info.data() + stop_sentence
             )
             for i in range(first, stop if self.has_markup else first):
                 part.has_markup |= self.lexemes[i].flags & IS_MARKUP
 
-        cdef Column column, own = None, last = None
+        cdef Column column, copy = None, last = None
         for layer, column in self.columns.items():
-            is_twin = last is not None and column.memory is last.memory
-            own = own.with_tags(column.tags) if is_twin else column.slice(first, stop)
+            shares_ids = last is not None and column.memory is last.memory
+            copy = copy.with_tags(column.tags) if shares_ids else column.slice(first, stop)
             # Any other layer's tags are the model's, and not the batch's.
-            part.columns[layer], last = own.compacted(0) if layer == LEMMA else own, column
+            part.columns[layer], last = copy.compacted(0) if layer == LEMMA else copy, column
         return part
 
     cdef int add_sentence(self, object tokens, Py_ssize_t index) except -1:
@@ -205,7 +206,7 @@ cdef class TokenBatch(Batch):
     cdef void clear(self) noexcept nogil:
         Batch.clear(self)
         self.lexemes.clear()
-        self.profiles.clear()
+        self.sentence_info.clear()
         self.token_starts.erase(self.token_starts.begin() + 1, self.token_starts.end())
 
 

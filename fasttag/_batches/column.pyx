@@ -71,7 +71,7 @@ cdef class Column:
             return self
         cdef Column result = new_column(self.size, [])
         memcpy(result.values, self.values, self.size * sizeof(int32_t))
-        result.tags = [self.at(token) for token in refine(result, self)]
+        result.tags = [self.at(token) for token in number_pairs(result, self)]
         return result
 
     def equals(self, Column other not None):
@@ -101,12 +101,12 @@ def zipped(columns):
     cdef Column joint = first.slice(0, first.size)
     cdef vector[Py_ssize_t] examples
     for column in columns[1:] or columns:
-        examples = refine(joint, column)
+        examples = number_pairs(joint, column)
     joint.tags = list(zip(*[[column.at(token) for token in examples] for column in columns]))
     return joint
 
 
-cdef vector[Py_ssize_t] refine(Column joint, Column other) except *:
+cdef vector[Py_ssize_t] number_pairs(Column joint, Column other) except *:
     """Number the distinct pairs of ids, in `joint`, and return the first token with each."""
     if joint.size != other.size:
         raise ValueError("the columns must be of one length")
@@ -124,7 +124,7 @@ cdef vector[Py_ssize_t] refine(Column joint, Column other) except *:
     return examples
 
 
-class PerTag:
+class TagTableCache:
     """Keeps an array that was made from lists of tags, until other lists come.
 
     A stage with a fixed set of tags gives the same list for every batch.

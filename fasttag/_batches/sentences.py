@@ -31,7 +31,7 @@ def as_lists(X: Any) -> list[list[Any]]:
 
 
 def in_step(X: Any, other: Any, name: str) -> Iterator[tuple[int, list[Any], Any]]:
-    """Each sentence's index, its tokens, and its item of `other`."""
+    """Yield each sentence's index, its tokens, and its item of `other`."""
     for index, (tokens, item) in enumerate(zip_longest(as_sentences(X), other, fillvalue=_END)):
         if tokens is _END or item is _END:
             longer, shorter = (name, "X") if tokens is _END else ("X", name)

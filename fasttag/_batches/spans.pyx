@@ -6,8 +6,8 @@ import numpy as np
 
 cimport cython
 
-from fasttag._sparse.arrays cimport to_array
 from fasttag._batches.column cimport new_column
+from fasttag._sparse.arrays cimport to_array
 
 _SPAN_TAG = re.compile(r"O|[BIESLU](-.+)?")
 
@@ -28,10 +28,11 @@ cdef class Spans:
         return to_array(self.stop_tokens.data(), self.stop_tokens.size(), np.int64)
 
     def sentence_offsets(self):
-        """Sentence i has the spans from offsets[i] to offsets[i + 1]."""
+        """Return offsets: sentence i has the spans from offsets[i] to offsets[i + 1]."""
         return to_array(self.sentence_starts.data(), self.sentence_starts.size(), np.int64)
 
     def as_set(self):
+        """Return the set of (kind, start, stop)."""
         return set(zip(self.kinds.to_list(), self.first_tokens, self.stop_tokens))
 
 

@@ -5,8 +5,8 @@ import numpy as np
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
 
-from fasttag._sparse.utf8 cimport max_utf8_size, write_character
 from fasttag._batches.batch cimport TokenBatch
+from fasttag._sparse.utf8 cimport max_utf8_size, write_character
 
 ctypedef fused character:
     uint8_t

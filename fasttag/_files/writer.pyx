@@ -9,8 +9,8 @@ from libc.string cimport memchr, memcpy, strlen
 from libcpp.algorithm cimport replace
 from libcpp.vector cimport vector
 
-from fasttag._sparse.utf8 cimport read_character, write_character
 from fasttag._batches.batch cimport TokenBatch
+from fasttag._sparse.utf8 cimport read_character, write_character
 
 cdef extern from "Python.h" nogil:
     uint32_t read_code "PyUnicode_READ"(int kind, const void* data, Py_ssize_t index)

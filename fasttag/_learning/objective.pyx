@@ -9,7 +9,7 @@ import numpy as np
 
 from fasttag._threads import ordered_map
 
-from fasttag._sparse.interrupts cimport heed_interrupts
+from fasttag._sparse.interrupts cimport check_interrupts
 
 cdef enum:
     EXAMPLES_BETWEEN_SIGNALS = 2048
@@ -86,7 +86,7 @@ cdef class Objective:
             end = min(stop, start + EXAMPLES_BETWEEN_SIGNALS)
             with nogil:
                 value += self.likelihood.add_counts(start, end, &out[0])
-            heed_interrupts()
+            check_interrupts()
             start = end
         return value, counts
 

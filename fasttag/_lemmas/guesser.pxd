@@ -2,11 +2,11 @@ cimport cython
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t
 from libcpp.vector cimport vector
 
+from fasttag._batches.batch cimport TokenBatch
 from fasttag._lemmas.letters cimport MAX_LETTERS, MAX_TEXT, Letters
 from fasttag._lemmas.word_graph cimport N_SPELLINGS, Listing, WordGraph
 from fasttag._lemmas.word_table cimport Row, WordTable
 from fasttag._sparse.key_index cimport KeyIndex
-from fasttag._batches.batch cimport TokenBatch
 
 
 cdef enum:

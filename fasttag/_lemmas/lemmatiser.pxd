@@ -2,10 +2,10 @@ cimport cython
 from libc.stdint cimport int16_t, int32_t, uint8_t
 from libcpp.vector cimport vector
 
+from fasttag._batches.batch cimport TokenBatch
 from fasttag._lemmas.guesser cimport MAX_LEMMA, Guesser, Tags
 from fasttag._lemmas.word_table cimport WordTable
 from fasttag._sparse.name_index cimport Name, NameIndex
-from fasttag._batches.batch cimport TokenBatch
 from fasttag._words.spelling cimport Spelling
 
 

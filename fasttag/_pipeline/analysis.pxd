@@ -1,9 +1,9 @@
 cimport cython
 
-from fasttag._pipeline.runner cimport Runner
-from fasttag._segmenter.segmented cimport Segmented
 from fasttag._batches.column cimport Column
 from fasttag._batches.spans cimport Spans
+from fasttag._pipeline.runner cimport Runner
+from fasttag._segmenter.segmented cimport Segmented
 
 
 @cython.final

@@ -13,7 +13,7 @@ from fasttag._segmenter.segmented cimport IS_FUSED
 
 @cython.final
 cdef class Analysis:
-    """Each further layer is worked out for the whole text, when it is first read."""
+    """A cut text, whose later layers are each worked out when they are first read."""
 
     cpdef Column column(self, layer):
         column = self.columns.get(layer)
@@ -77,7 +77,8 @@ cdef class Analysis:
             words.add_span(start, end, IS_FUSED * (i in fused))
             spelled.append(fused.get(i) or text[start:end])
         words.batch.read([spelled[first:stop] for first, stop in pairwise(state["sentences"])])
-        words.batch.columns.update({name: Column(*own) for name, own in state["layers"].items()})
+        for layer, (ids, tags) in state["layers"].items():
+            words.batch.columns[layer] = Column(ids, tags)
         words.batch.spans = {}
         cdef Analysis analysis = new_analysis(None, words, Column(*state["tags"]))
         sizes = {len(column) for column in (analysis.tags, *analysis.columns.values())}

@@ -84,7 +84,7 @@ class Pipeline:
             self.stage_of(name)
         return names
 
-    def tagger_of(self, layer: Layer, wanted: str) -> TaggerStage:
+    def require_tagger(self, layer: Layer, wanted: str) -> TaggerStage:
         """Return the one tagger that gives these layers. An error says that `wanted` needs it."""
         names = self.require_layers(layer)
         first, *others = stages = [self.stage_of(name).opened() for name in names]
@@ -141,8 +141,8 @@ class Pipeline:
     def annotate_given(self, batch: Batch, layer: str, tag: Any) -> None:
         """Give the batch the first stage's best labels that have this tag in this layer."""
         labels = self.first.model.labels
-        masks = np.array([[own == tag for own in labels.tags(layer)]] * 2, np.uint8)
-        with self.decoding(self.first, batch) as annotator:
+        masks = np.array([[other == tag for other in labels.tags(layer)]] * 2, np.uint8)
+        with self.borrow_decoder(self.first, batch) as annotator:
             annotator.decoder.constrain(np.ones(batch.n_tokens, np.int32), masks)
             best = annotator.decoder.best_labels(labels.labels)
             batch.columns.update(annotator.columns(batch, best))
@@ -174,22 +174,22 @@ class Pipeline:
         return result
 
     @contextmanager
-    def decoding(
+    def borrow_decoder(
         self, stage: TaggerStage, batch: Batch, first_index: int = 0
     ) -> Iterator[TaggerAnnotator]:
         """Lend a stage's annotator, whose decoder holds the batch with the layers that it reads."""
         self.annotate(batch, stage.reads, first_index)
         workspace = self.runner.borrow()
         annotator = self.runner.annotator(workspace, stage)
-        annotator.decoder.hold(batch, first_index)
+        annotator.decoder.set_batch(batch, first_index)
         yield annotator
-        annotator.decoder.hold(None)
+        annotator.decoder.set_batch(None)
         self.runner.give_back(workspace)
 
     def confidences(self, batch: Batch, layers: Iterable[str]) -> NDArray[np.float64]:
         """Annotate the batch; return the probability that each token is right in these layers."""
-        stage = self.tagger_of(layers := tuple(layers), "confidence")
-        with self.decoding(stage, batch) as annotator:
+        stage = self.require_tagger(layers := tuple(layers), "confidence")
+        with self.borrow_decoder(stage, batch) as annotator:
             ids, confidences = annotator.decoder.confidences(
                 stage.groups_with_probabilities(layers)[1]
             )
@@ -218,12 +218,12 @@ class Pipeline:
 
     def with_stage(self, stage: Stage) -> Self:
         """Return a pipeline with this stage in place of the one with its layers, or else last."""
-        before = self.before(stage.layers[0])
+        before = self.cut_before(stage.layers[0])
         for layer in stage.reads:
             before.stage_of(layer)
         return replace(self, later=(*before.later, stage, *self.later[len(before.later) + 1 :]))
 
-    def before(self, layer: str) -> Self:
+    def cut_before(self, layer: str) -> Self:
         """Return a pipeline that ends before the later stage that has this layer."""
         places = (i for i, stage in enumerate(self.later) if layer in stage.layers)
         return replace(self, later=self.later[: next(places, None)])

@@ -1,9 +1,9 @@
 cimport cython
 
-from fasttag._segmenter.segmented cimport Segmented
 from fasttag._batches.batch cimport Batch, TokenBatch
 from fasttag._batches.column cimport Column
 from fasttag._batches.spans cimport SpanFinder, Spans
+from fasttag._segmenter.segmented cimport Segmented
 from fasttag._words.vocab cimport Vocab
 
 

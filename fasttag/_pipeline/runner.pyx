@@ -4,9 +4,9 @@ A call borrows a workspace, so threads need no lock and there are as many worksp
 ever overlapped. A call that fails does not give its workspace back, as it may be half written.
 """
 
+from fasttag._batches.spans import are_span_tags
 from fasttag._estimator import MissingLayerError
 from fasttag._formats.sentence import NOUN_PHRASES
-from fasttag._batches.spans import are_span_tags
 
 cimport cython
 from cpython.dict cimport PyDict_Update
@@ -31,7 +31,7 @@ cdef class Workspace:
 
 @cython.final
 cdef class Runner:
-    """`english` is the model's `EnglishRules`, or None."""
+    """Runs one pipeline for any number of threads. `english` is its `EnglishRules`, or None."""
 
     def __init__(self, segmenter, stages, english, lang):
         self.segmenter, self.first, self.english, self.lang = segmenter, stages[0], english, lang

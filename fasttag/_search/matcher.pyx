@@ -14,13 +14,13 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
+from fasttag._batches.batch cimport TokenBatch
+from fasttag._batches.column cimport Column
+from fasttag._batches.spans cimport Spans
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.interrupts cimport count_work
 from fasttag._sparse.name_index cimport Name, NameIndex, name_at
 from fasttag._sparse.utf8 cimport max_utf8_size, write_text
-from fasttag._batches.batch cimport TokenBatch
-from fasttag._batches.column cimport Column
-from fasttag._batches.spans cimport Spans
 
 cdef enum:
     CACHE_BYTES = 16 << 20  # for each layer's remembered answers

@@ -11,10 +11,10 @@ from fasttag._segmenter import characters
 cimport cython
 from libc.string cimport memcpy, memset
 
-from fasttag._sparse.name_index cimport Name, name_at
-from fasttag._sparse.utf8 cimport read_character
 from fasttag._segmenter.english.cuts cimport COMMON, STARTER, mark_english_cuts
 from fasttag._segmenter.patterns cimport protect_patterns
+from fasttag._sparse.name_index cimport Name, name_at
+from fasttag._sparse.utf8 cimport read_character
 
 cdef enum:
     MAX_CHUNK_SIZE = 1 << 28  # keeps offsets within 32 bits, though folding can triple a text

@@ -11,6 +11,7 @@ from libc.stdlib cimport abs
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
+from fasttag._batches.batch cimport TokenBatch
 from fasttag._segmenter cimport site_features as features
 from fasttag._segmenter.chunk_cache cimport (
     AFTER_CUT, AT_END, CERTAIN, UNSURE, Chunk, ChunkCache, Piece, Scores, Site, inner_boundary
@@ -32,7 +33,6 @@ from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
 from fasttag._sparse.platform cimport prefer_huge_pages
 from fasttag._sparse.utf8 cimport max_utf8_size, write_text
-from fasttag._batches.batch cimport TokenBatch
 from fasttag._words.vocab cimport Vocab
 
 cdef enum:
@@ -48,7 +48,7 @@ cdef struct Unnumbered:
 
 @cython.final
 cdef class Cutter:
-    """One thread's scratch space."""
+    """Cuts texts into sentences and words. Each thread needs one."""
 
     cdef ChunkCache cache
     cdef Vocab vocab

@@ -3,8 +3,8 @@
 They hold even for marks that a treebank lacks. The weights decide what they leave open.
 """
 
-from fasttag._sparse.utf8 cimport read_character
 from fasttag._segmenter.chunk_reader cimport is_letter
+from fasttag._sparse.utf8 cimport read_character
 
 
 cdef int marks_of(ChunkReader reader) noexcept nogil:

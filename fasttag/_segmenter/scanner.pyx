@@ -136,7 +136,7 @@ cdef inline void add_chunk(Scanner* scanner) noexcept nogil:
 
 
 cdef inline Py_ssize_t count_printable(const char* text) noexcept nogil:
-    """How many of the next eight bytes in a row lie between the space and 0x80."""
+    """Count how many of the next eight bytes in a row lie between the space and 0x80."""
     cdef uint64_t word
     memcpy(&word, text, 8)
     cdef uint64_t others = (word | word - 0x2121212121212121ULL) & 0x8080808080808080ULL

@@ -4,9 +4,9 @@ import numpy as np
 
 cimport cython
 
+from fasttag._batches.spans cimport Spans
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.utf8 cimport read_character
-from fasttag._batches.spans cimport Spans
 
 # A place in a text, in its UTF-8 and in code points.
 cdef struct Cursor:

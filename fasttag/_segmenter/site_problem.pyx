@@ -11,16 +11,16 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
 from libcpp.vector cimport vector
 
 from fasttag._learning.perceptron cimport Perceptron, Problem, Update
-from fasttag._sparse.arrays cimport to_array
-from fasttag._sparse.interrupts cimport heed_interrupts
-from fasttag._sparse.name_index cimport NAME_PADDING, Name, NameIndex, name_at, mix64
 from fasttag._segmenter cimport site_features as features
+from fasttag._segmenter.chunk_reader cimport ASK, KEEP, MAX_SPAN, ChunkReader
 from fasttag._segmenter.scanner cimport MARGIN, Place, Scanner, scan_block, start_scan
 from fasttag._segmenter.site_features cimport (
     CURRENT, IS_CLITIC, IS_CUT, IS_JOIN, IS_STOP, MAX_NAMES, N_NEIGHBOURS, N_QUESTIONS, NEXT,
     NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
 )
-from fasttag._segmenter.chunk_reader cimport ASK, KEEP, MAX_SPAN, ChunkReader
+from fasttag._sparse.arrays cimport to_array
+from fasttag._sparse.interrupts cimport check_interrupts
+from fasttag._sparse.name_index cimport NAME_PADDING, Name, NameIndex, name_at, mix64
 
 cdef enum:
     FUSED = 4  # added to the boundary before a piece that stands for other words
@@ -76,7 +76,7 @@ cdef class SiteProblem(Problem):
         cdef Py_ssize_t i
         start_scan(&scanner, data, len(text), 0, False)
         while scan_block(&scanner):
-            heed_interrupts()
+            check_interrupts()
             for i in range(scanner.n_places):
                 self.shift_in(&scanner.places[i])
                 if i >= 2 * MARGIN and scanner.places[i - MARGIN].name.size:

@@ -3,9 +3,9 @@ from libc.stdint cimport int64_t
 from libcpp.string cimport string
 from libcpp.vector cimport vector
 
-from fasttag._sparse.name_index cimport NameIndex
 from fasttag._segmenter.scanner cimport Scanner
 from fasttag._segmenter.segmented cimport Segmented
+from fasttag._sparse.name_index cimport NameIndex
 
 cdef enum EditKind:
     SPELLED  # an entity or a ligature

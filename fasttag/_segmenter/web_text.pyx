@@ -14,10 +14,10 @@ cimport cython
 from libc.stdint cimport INT64_MAX, int32_t, uint8_t, uint32_t
 from libc.string cimport memcmp
 
-from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
-from fasttag._sparse.utf8 cimport read_character, read_text
 from fasttag._segmenter.scanner cimport count_characters, is_space, skip_space
 from fasttag._segmenter.segmented cimport CONTINUES, IS_FUSED
+from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
+from fasttag._sparse.utf8 cimport read_character, read_text
 
 cdef enum:
     MAX_CANDIDATES_SIZE = 1 << 18

@@ -7,7 +7,7 @@ ctypedef fused Number:
 
 
 cdef inline object to_array(Number* data, size_t size, object dtype):
-    """A read-only NumPy copy."""
+    """Return a read-only copy, as a NumPy array."""
     import numpy as np
 
     return np.frombuffer((<char*>data)[:size * sizeof(Number)] if size else b"", dtype)

@@ -15,7 +15,7 @@ cdef inline double value_at(FeatureSet z, Py_ssize_t k) noexcept nogil:
 
 
 cdef inline double dot(FeatureSet z, const double* weights) noexcept nogil:
-    """v · f(x, y), in O(|Z|)."""
+    """Return v · f(x, y), in O(|Z|)."""
     cdef double total = 0
     cdef Py_ssize_t k
     if z.values == NULL:

@@ -27,7 +27,7 @@ cdef class FeatureSets:
         return len(self.starts) - 1
 
     def dot(self, const double[::1] weights):
-        """The dot product of every set with the weights."""
+        """Return the dot product of every set with the weights."""
         if weights.shape[0] != self.n_features:
             raise ValueError("there must be one weight for each feature")
         scores = np.empty(len(self))
@@ -39,7 +39,7 @@ cdef class FeatureSets:
         return scores
 
     def dot_rows(self, const double[:, ::1] weights):
-        """`dot` for every column of the weights, of which there are a multiple of 4."""
+        """Return `dot` for every column of the weights, of which there are a multiple of 4."""
         if weights.shape[0] != self.n_features or weights.shape[1] % 4:
             raise ValueError("there must be one row of weights for each feature")
         cdef double[:, ::1] scores = np.empty((len(self), weights.shape[1]))
@@ -61,7 +61,7 @@ cdef class FeatureSets:
                 add_scaled_rows(self.at(row), &scales[row, 0], width, &counts[0, 0])
 
     def counts(self, const double[::1] scales):
-        """Σᵢ scalesᵢ · fᵢ: expected counts, if the scales are probabilities."""
+        """Return Σᵢ scalesᵢ · fᵢ: the expected counts, if the scales are probabilities."""
         if scales.shape[0] != len(self):
             raise ValueError("there must be one scale for each set")
         counts = np.zeros(self.n_features)

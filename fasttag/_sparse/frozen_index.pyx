@@ -8,7 +8,7 @@ all of them, which spares a trip to memory for each.
 cdef FrozenIndex freeze(
     const uint64_t[::1] keys, const int32_t[::1] values, Arena arena
 ) except *:
-    """Values are above 0. The index lasts as long as the arena."""
+    """Build an index, which lasts as long as the arena. Values must be above 0."""
     cdef int n_bits = 3
     while (<Py_ssize_t>1 << n_bits) < 2 * keys.shape[0]:
         n_bits += 1

@@ -4,13 +4,13 @@ cdef enum:
     WORK_BETWEEN_CHECKS = 1 << 25  # in additions, about: some hundredths of a second
     TOKEN_WORK = 1 << 9
 
-cdef int heed_interrupts() except -1 nogil
+cdef int check_interrupts() except -1 nogil
 
 
 cdef inline int count_work(int64_t* done, int64_t work) except -1 nogil:
-    """Every loop whose length the input decides calls this, with a counter of its own thread's."""
+    """Check for Ctrl-C now and then. Every loop whose length the input decides calls this."""
     done[0] += work
     if done[0] > WORK_BETWEEN_CHECKS:
         done[0] = 0
-        heed_interrupts()
+        check_interrupts()
     return 0

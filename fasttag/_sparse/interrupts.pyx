@@ -5,7 +5,7 @@ from fasttag._threads import stop_if_abandoned
 from cpython.exc cimport PyErr_CheckSignals
 
 
-cdef int heed_interrupts() except -1 nogil:
+cdef int check_interrupts() except -1 nogil:
     with gil:
         PyErr_CheckSignals()
         stop_if_abandoned()

@@ -15,9 +15,9 @@ struct Product {
     double weight;
 };
 
-constexpr int MAX_SCREENED = 128;
+constexpr int MAX_SETTLED_LABELS = 128;
 
-struct Shift {
+struct OffsetRow {
     int32_t offset, bytes;
 };
 
@@ -36,6 +36,7 @@ struct Kernels {
     void (*top_runs)(int32_t*, int32_t*, const int32_t*, const Branch*, int, const Branch*, int);
     void (*add_rows)(int16_t*, ptrdiff_t, const char* const*, int, int, int);
     void (*add_byte_rows)(int16_t*, ptrdiff_t, const char* const*, int, int, int);
-    void (*screen)(int32_t*, const char* const*, const int32_t*, int, const Shift*, int, int, int);
+    void (*settle)(int32_t*, const char* const*, const int32_t*, int, const OffsetRow*, int, int,
+                   int);
     int (*keep_best)(int32_t*, double*, const int16_t*, int, int32_t);
 };

@@ -22,11 +22,11 @@ cdef class KeyIndex:
     cdef int reserve(self, Py_ssize_t capacity) except -1 nogil
 
     cdef inline const KeySlot* home(self, uint64_t key) noexcept nogil:
-        """Where the search for a key starts: prefetch it, then call `find`."""
+        """Return the slot where a key's search starts: prefetch it, then call `find`."""
         return &self.slots[mix64(key) >> self.shift]
 
     cdef inline int32_t find(self, uint64_t key) noexcept nogil:
-        """The key's index, or -1. Hits and misses take the same branches, which is cheap."""
+        """Return the key's index, or -1. Hits and misses take the same branches, which is cheap."""
         cdef const KeySlot* slot = self.home(key)
         while slot.overflowed & (slot.key != key):
             slot += 1

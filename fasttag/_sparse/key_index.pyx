@@ -19,7 +19,7 @@ cdef class KeyIndex:
         return self.n_keys
 
     def add(self, const int64_t[::1] keys):
-        """Each key's index; new keys are numbered in order of appearance."""
+        """Return each key's index. New keys are numbered in order of appearance."""
         indices = np.empty(len(keys), np.int32)
         cdef int32_t[::1] out = indices
         cdef Py_ssize_t i
@@ -29,7 +29,7 @@ cdef class KeyIndex:
         return indices
 
     def get(self, const int64_t[::1] keys):
-        """Each key's index, or -1."""
+        """Return each key's index, or -1."""
         indices = np.empty(len(keys), np.int32)
         cdef int32_t[::1] out = indices
         cdef Py_ssize_t i
@@ -39,7 +39,7 @@ cdef class KeyIndex:
         return indices
 
     def keys(self):
-        """The keys, in order of index."""
+        """Return the keys, in order of index."""
         keys = np.empty(self.n_keys, np.int64)
         cdef int64_t[::1] out = keys
         cdef KeySlot slot

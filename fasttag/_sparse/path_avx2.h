@@ -93,13 +93,13 @@ INLINE __m128i largest_of(__m256i a) {
 }
 
 template <int N>
-TARGET static void screen_run(int32_t* out, const char* const* records, const int32_t* places,
-                              int n_places, const Shift* shifts, int n_shifts, int n_columns,
+TARGET static void settle_run(int32_t* out, const char* const* records, const int32_t* places,
+                              int n_places, const OffsetRow* offset_rows, int n_rows, int n_columns,
                               int gap) {
     const __m256i lanes = lane_numbers(), ceiling = ceiling_for(n_columns - 16 * (N - 1));
     for (int i = 0; i < n_places; i++) {
         __m256i sums[N] = {};
-        for (const Shift* s = shifts; s < shifts + n_shifts; s++) {
+        for (const OffsetRow* s = offset_rows; s < offset_rows + n_rows; s++) {
             const char* row = records[places[i] + s->offset] + s->bytes;
             for (int k = 0; k < N; k++) sums[k] = _mm256_add_epi16(sums[k], LOAD(row + 32 * k));
         }
@@ -123,13 +123,14 @@ TARGET static void screen_run(int32_t* out, const char* const* records, const in
     }
 }
 
-TARGET static void screen(int32_t* out, const char* const* records, const int32_t* places,
-                          int n_places, const Shift* shifts, int n_shifts, int n_columns, int gap) {
-    static constexpr decltype(&screen) RUNS[MAX_SCREENED / 16] = {
-        screen_run<1>, screen_run<2>, screen_run<3>, screen_run<4>,
-        screen_run<5>, screen_run<6>, screen_run<7>, screen_run<8>,
+TARGET static void settle(int32_t* out, const char* const* records, const int32_t* places,
+                          int n_places, const OffsetRow* offset_rows, int n_rows, int n_columns,
+                          int gap) {
+    static constexpr decltype(&settle) RUNS[MAX_SETTLED_LABELS / 16] = {
+        settle_run<1>, settle_run<2>, settle_run<3>, settle_run<4>,
+        settle_run<5>, settle_run<6>, settle_run<7>, settle_run<8>,
     };
-    RUNS[(n_columns - 1) / 16](out, records, places, n_places, shifts, n_shifts, n_columns, gap);
+    RUNS[(n_columns - 1) / 16](out, records, places, n_places, offset_rows, n_rows, n_columns, gap);
 }
 
 // A bit for each of 32 scores that is above the limit.

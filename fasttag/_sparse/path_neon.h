@@ -67,15 +67,16 @@ inline Shorts load(const int8_t* source) {
 #undef BOTH
 
 template <int N>
-static void screen_run(int32_t* out, const char* const* records, const int32_t* places,
-                       int n_places, const Shift* shifts, int n_shifts, int n_columns, int gap) {
+static void settle_run(int32_t* out, const char* const* records, const int32_t* places,
+                       int n_places, const OffsetRow* offset_rows, int n_rows, int n_columns,
+                       int gap) {
     static constexpr int16_t NUMBERS[8] = {0, 1, 2, 3, 4, 5, 6, 7};
     const int16x8_t lowest = vdupq_n_s16(INT16_MIN);
     int16x8_t columns[N];
     for (int k = 0; k < N; k++) columns[k] = vaddq_s16(vld1q_s16(NUMBERS), vdupq_n_s16(8 * k));
     for (int i = 0; i < n_places; i++) {
         int16x8_t sums[N] = {}, top = lowest, marks = {};
-        for (const Shift* s = shifts; s < shifts + n_shifts; s++) {
+        for (const OffsetRow* s = offset_rows; s < offset_rows + n_rows; s++) {
             const int16_t* row = (const int16_t*)(records[places[i] + s->offset] + s->bytes);
             for (int k = 0; k < N; k++) sums[k] = vaddq_s16(sums[k], vld1q_s16(row + 8 * k));
         }
@@ -94,13 +95,13 @@ static void screen_run(int32_t* out, const char* const* records, const int32_t* 
     }
 }
 
-static void screen(int32_t* out, const char* const* records, const int32_t* places, int n_places,
-                   const Shift* shifts, int n_shifts, int n_columns, int gap) {
-    static constexpr decltype(&screen) RUNS[MAX_SCREENED / 16] = {
-        screen_run<2>,  screen_run<4>,  screen_run<6>,  screen_run<8>,
-        screen_run<10>, screen_run<12>, screen_run<14>, screen_run<16>,
+static void settle(int32_t* out, const char* const* records, const int32_t* places, int n_places,
+                   const OffsetRow* offset_rows, int n_rows, int n_columns, int gap) {
+    static constexpr decltype(&settle) RUNS[MAX_SETTLED_LABELS / 16] = {
+        settle_run<2>,  settle_run<4>,  settle_run<6>,  settle_run<8>,
+        settle_run<10>, settle_run<12>, settle_run<14>, settle_run<16>,
     };
-    RUNS[(n_columns - 1) / 16](out, records, places, n_places, shifts, n_shifts, n_columns, gap);
+    RUNS[(n_columns - 1) / 16](out, records, places, n_places, offset_rows, n_rows, n_columns, gap);
 }
 
 using portable::keep_best;  // NEON has no cheap way to pack the lanes that pass

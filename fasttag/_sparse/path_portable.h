@@ -56,11 +56,11 @@ inline Shorts operator+(Shorts a, Shorts b) { EACH(Shorts, SHORTS, a.at[i] + b.a
 
 #undef EACH
 
-static void screen(int32_t* out, const char* const* records, const int32_t* places, int n_places,
-                   const Shift* shifts, int n_shifts, int n_columns, int gap) {
+static void settle(int32_t* out, const char* const* records, const int32_t* places, int n_places,
+                   const OffsetRow* offset_rows, int n_rows, int n_columns, int gap) {
     for (int i = 0; i < n_places; i++) {
-        int16_t sums[MAX_SCREENED] = {};
-        for (const Shift* s = shifts; s < shifts + n_shifts; s++) {
+        int16_t sums[MAX_SETTLED_LABELS] = {};
+        for (const OffsetRow* s = offset_rows; s < offset_rows + n_rows; s++) {
             const int16_t* row = (const int16_t*)(records[places[i] + s->offset] + s->bytes);
             for (int column = 0; column < n_columns; column++) sums[column] += row[column];
         }

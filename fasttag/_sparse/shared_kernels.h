@@ -188,7 +188,7 @@ TARGET static void add_rows(int16_t* out, ptrdiff_t step, const char* const* row
 
 static const Kernels kernels = {
     gather, scatter, mix, project, exponentiate, top_runs, add_rows<int16_t>, add_rows<int8_t>,
-    screen, keep_best,
+    settle, keep_best,
 };
 
 #undef IN_RUNS

@@ -11,7 +11,7 @@ cdef extern from "Python.h":
 
 
 cdef inline char* write_character(char* out, uint32_t code) noexcept nogil:
-    """Returns the end of what it wrote: at most four bytes."""
+    """Write a character, in at most four bytes, and return its end."""
     if code < 0x80:
         out[0] = <char>code
         return out + 1
@@ -24,7 +24,7 @@ cdef inline char* write_character(char* out, uint32_t code) noexcept nogil:
 
 
 cdef inline uint32_t read_character(const char** cursor, const char* end) noexcept nogil:
-    """Advances the cursor, never past `end`, whatever the bytes."""
+    """Read a character and advance the cursor, never past `end`, whatever the bytes."""
     cdef uint32_t code = <unsigned char>cursor[0][0]
     cursor[0] += 1
     if code < 0x80:
@@ -43,7 +43,7 @@ cdef inline Py_ssize_t max_utf8_size(object text) noexcept:
 
 
 cdef inline char* write_text(char* out, object text) noexcept:
-    """Writes a `str` without making a `bytes` object; returns the end of what it wrote."""
+    """Write a `str` without making a `bytes` object, and return its end."""
     cdef Py_ssize_t i, length = PyUnicode_GET_LENGTH(text)
     cdef void* data = PyUnicode_DATA(text)
     if PyUnicode_IS_ASCII(text):

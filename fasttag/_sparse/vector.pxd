@@ -11,10 +11,10 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         int32_t first, second
         double weight
 
-    const int MAX_SCREENED
+    const int MAX_SETTLED_LABELS
 
     # The row that begins so many bytes into the record at this offset from a place.
-    struct Shift:
+    struct OffsetRow:
         int32_t offset, bytes
 
     enum:
@@ -63,12 +63,12 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         void add_byte_rows(
             int16_t* out, Py_ssize_t step, const char** rows, int n_rows, int n_sums, int width
         ) noexcept
-        # For each place, sums the shifts' rows, which must fit in 16 bits. out[i] is the column
-        # that leads every other by more than `gap`, or -1. There are at most MAX_SCREENED columns,
-        # and it may read up to their number rounded up to a multiple of 16. `gap` is below 2¹⁵ − 1.
-        void screen(
+        # For each place, sums its offset rows, which must fit in 16 bits. out[i] is the column
+        # that leads every other by more than `gap`, or -1. `gap` is below 2¹⁵ − 1. There are at
+        # most MAX_SETTLED_LABELS columns, and it may read on to the next multiple of 16.
+        void settle(
             int32_t* out, const char** records, const int32_t* places, int n_places,
-            const Shift* shifts, int n_shifts, int n_columns, int gap
+            const OffsetRow* offset_rows, int n_rows, int n_columns, int gap
         ) noexcept
         # Lists the scores within `beam` of the best and returns their number. None is −2¹⁵. It may
         # read up to n rounded up to a multiple of 64, and write 4 more than it lists.

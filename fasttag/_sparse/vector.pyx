@@ -9,7 +9,7 @@ cdef str active
 
 
 def available_paths():
-    """The paths that this CPU can run, the best first."""
+    """Return the paths that this CPU can run, the best first."""
     paths = ("avx2", "neon", "portable")
     return [path for path in paths if find_kernels(path.encode()) != NULL]
 

@@ -37,13 +37,13 @@ def with_layer(pipeline: Pipeline, config: TaggerConfig, run: TrainingRun) -> Pi
         raise ValueError(f"a layer needs a name that no attribute of words has, not {name!r}")
     pipeline.require_room_for(name)
     has_names = NAMES in pipeline.derived_layers
-    name_stage = pipeline.tagger_of(NAMES, "a new layer") if has_names else None
+    name_stage = pipeline.require_tagger(NAMES, "a new layer") if has_names else None
     is_read = any(name in stage.reads for stage in pipeline.later)
     if name == NAMES and name in pipeline.bundled_layers and not is_read:
         # A user's own names come last, as any new layer does, and so may read all the others.
         pipeline = replace(pipeline, later=tuple(s for s in pipeline.later if name not in s.layers))
     pipeline = replace(pipeline, english=pipeline.english and pipeline.english.without(name))
-    earlier = pipeline.before(name)
+    earlier = pipeline.cut_before(name)
     config = default_features.with_default_templates(config, earlier, name_stage)
     features = config.word_features(earlier.layers + earlier.derived_layers)
 
@@ -63,7 +63,7 @@ def with_layer(pipeline: Pipeline, config: TaggerConfig, run: TrainingRun) -> Pi
 
 def with_layer_continued(pipeline: Pipeline, layer: Layer, run: TrainingRun) -> Pipeline:
     """Return the pipeline with a later stage trained further."""
-    stage = pipeline.tagger_of(layer, "partial_fit")
+    stage = pipeline.require_tagger(layer, "partial_fit")
     (name,), text = stage.layers, read(run.examples, TokenBatch(), n_layers=1)
     if stage.forbidden_transitions == "bio":
         tags = {tag for (tag,) in text.labels.tags}

@@ -12,7 +12,7 @@ from fasttag._batches.column import layer_names
 from fasttag._formats.model_file import Sections, get_array, require, require_known
 from fasttag._linear_chain.features.template_features import TemplateFeatures
 from fasttag._sparse.name_index import NameIndex
-from fasttag._stages.language_test import N_FEATURES, ForeignTest
+from fasttag._stages.language_test import N_FEATURES, LinearLanguageTest
 from fasttag._stages.stage import Stage
 from fasttag._stages.tagger_stage import TaggerStage
 
@@ -26,7 +26,7 @@ HANDLE_TAGS = {"upos": "PROPN", "xpos": "NNP"}
 class EnglishRules:
     layers: tuple[str, ...]
     """The layers that came with the model. The rules leave a user's own alone."""
-    language_test: ForeignTest | None = None
+    language_test: LinearLanguageTest | None = None
     """None once a user has trained the model further, when no rule applies."""
     test_section: Sections | None = None
 
@@ -48,7 +48,7 @@ class EnglishRules:
     def all_foreign(self) -> EnglishRules:
         """Return rules under which every sentence is in another language."""
         listed, weights = np.zeros((0, 2), np.int8), np.zeros(N_FEATURES, np.int16)
-        return EnglishRules(self.layers, ForeignTest(NameIndex(), listed, weights, -1))
+        return EnglishRules(self.layers, LinearLanguageTest(NameIndex(), listed, weights, -1))
 
     def without(self, layer: str) -> EnglishRules:
         return replace(self, layers=tuple(name for name in self.layers if name != layer))
@@ -70,7 +70,7 @@ class EnglishRules:
         words = features.vocabulary.lexicon_words
         listed = get_array(test, "listed", np.int8, shape=(len(words), 2))
         weights = get_array(test, "weights", np.int16, shape=(N_FEATURES,))
-        return cls(layers, ForeignTest(words, listed, weights, threshold), test)
+        return cls(layers, LinearLanguageTest(words, listed, weights, threshold), test)
 
 
 def _label_with(stage: TaggerStage, tags: Mapping[str, str]) -> int:

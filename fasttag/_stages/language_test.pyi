@@ -9,7 +9,7 @@ from fasttag._words.vocab import LanguageTest
 N_FEATURES: int
 
 @final
-class ForeignTest(LanguageTest):
+class LinearLanguageTest(LanguageTest):
     def __init__(
         self,
         words: NameIndex,

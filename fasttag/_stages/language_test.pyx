@@ -8,10 +8,10 @@ weights depend on these features.
 cimport cython
 from libc.stdint cimport int8_t, int16_t, int32_t, uint32_t
 
+from fasttag._batches.batch cimport HAS_LETTERS, IS_CAPITAL, IS_MARKUP, Lexeme
 from fasttag._sparse.name_index cimport Name, NameIndex, name_at
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_character, write_character
-from fasttag._batches.batch cimport HAS_LETTERS, IS_CAPITAL, IS_MARKUP, Lexeme
 from fasttag._words.vocab cimport MAX_WEIGHED, LanguageTest
 
 cdef extern from "Python.h" nogil:
@@ -31,7 +31,7 @@ cdef enum:
 
 N_FEATURES = N_KINDS + N_SYMBOLS * N_SYMBOLS
 
-cdef struct Reading:
+cdef struct WordFeatures:
     char lower[4 * MAX_LETTERS + 8]
     int size
     int n_features
@@ -39,8 +39,8 @@ cdef struct Reading:
 
 
 @cython.final
-cdef class ForeignTest(LanguageTest):
-    """`listed[i]` has the weights of `words[i]`, or zeros if it has none."""
+cdef class LinearLanguageTest(LanguageTest):
+    """Weighs words. `listed[i]` has the weights of `words[i]`, or zeros if it has none."""
 
     cdef NameIndex words
     cdef const int8_t[:, ::1] listed
@@ -52,16 +52,16 @@ cdef class ForeignTest(LanguageTest):
         self.words, self.listed, self.weights, self.threshold = words, listed, weights, threshold
 
     cdef void weigh(self, const Name* words, Lexeme* lexemes, int n) noexcept nogil:
-        """It takes several sweeps, so that the cache misses of each overlap."""
-        cdef Reading[MAX_WEIGHED] readings
+        """Write each word's `foreignness`, in several sweeps so that cache misses overlap."""
+        cdef WordFeatures[MAX_WEIGHED] described
         cdef Name[MAX_WEIGHED] lowers
         cdef int32_t[MAX_WEIGHED] indexes
         cdef int i
         cdef bint is_capital
         for i in range(n):
             is_capital = lexemes[i].flags & IS_CAPITAL != 0
-            read_word(&readings[i], words[i].data, words[i].size, is_capital)
-            lowers[i] = name_at(readings[i].lower, readings[i].size)
+            read_word(&described[i], words[i].data, words[i].size, is_capital)
+            lowers[i] = name_at(described[i].lower, described[i].size)
             self.words.prefetch_slot(&lowers[i])
         for i in range(n):
             indexes[i] = self.words.find(&lowers[i])
@@ -69,15 +69,15 @@ cdef class ForeignTest(LanguageTest):
         for i in range(n):
             if lexemes[i].flags & (HAS_LETTERS | IS_MARKUP) == HAS_LETTERS:
                 lexemes[i].foreignness = self._weight(
-                    &readings[i], indexes[i], lexemes[i].flags & IS_CAPITAL != 0
+                    &described[i], indexes[i], lexemes[i].flags & IS_CAPITAL != 0
                 )
 
-    cdef int _weight(self, const Reading* reading, int32_t index, bint has_capital) noexcept nogil:
+    cdef int _weight(self, const WordFeatures* word, int32_t index, bint is_capital) noexcept nogil:
         if index >= 0 and self.listed[index, 0] | self.listed[index, 1]:
-            return self.listed[index, has_capital]
+            return self.listed[index, is_capital]
         cdef int i, total = 0
-        for i in range(reading.n_features):
-            total += self.weights[reading.features[i]]
+        for i in range(word.n_features):
+            total += self.weights[word.features[i]]
         return min(max(total, -MAX_WEIGHT), MAX_WEIGHT)
 
 
@@ -86,18 +86,18 @@ def word_features(str word):
 
     The first is its kind, `(2 * script + has_capital) * 16 + length`. The rest are letter pairs.
     """
-    cdef Reading reading
+    cdef WordFeatures found
     cdef bytes data = word.encode("utf-8", "surrogatepass")
-    read_word(&reading, data, len(data), word[:1].isupper())
-    lower = reading.lower[:reading.size].decode("utf-8", "surrogatepass")
-    return lower, [reading.features[i] for i in range(reading.n_features)]
+    read_word(&found, data, len(data), word[:1].isupper())
+    lower = found.lower[:found.size].decode("utf-8", "surrogatepass")
+    return lower, [found.features[i] for i in range(found.n_features)]
 
 
 cdef void read_word(
-    Reading* reading, const char* text, Py_ssize_t size, bint has_capital
+    WordFeatures* word, const char* text, Py_ssize_t size, bint has_capital
 ) noexcept nogil:
     cdef const char* end = text + size
-    cdef char* out = reading.lower
+    cdef char* out = word.lower
     cdef int n = 0, n_repeats = 0, symbol, last = EDGE, script = ASCII
     cdef uint32_t code
     while text < end and n < MAX_LETTERS:
@@ -113,12 +113,12 @@ cdef void read_word(
         n_repeats = n_repeats + 1 if symbol == last < EDGE else 0
         script = max(script, CODE * (n_repeats == 2))  # "sooo" is in no language
         n += 1
-        reading.features[n], last = N_KINDS + last * N_SYMBOLS + symbol, symbol
-    reading.features[n + 1] = N_KINDS + last * N_SYMBOLS + EDGE
-    reading.features[0] = (2 * script + has_capital) * N_LENGTHS + min(n, N_LENGTHS - 1)
-    reading.size = out - reading.lower
+        word.features[n], last = N_KINDS + last * N_SYMBOLS + symbol, symbol
+    word.features[n + 1] = N_KINDS + last * N_SYMBOLS + EDGE
+    word.features[0] = (2 * script + has_capital) * N_LENGTHS + min(n, N_LENGTHS - 1)
+    word.size = out - word.lower
     # A name's letters say nothing of the sentence's language.
-    reading.n_features = n + 2 if script <= LATIN and not has_capital else 1
+    word.n_features = n + 2 if script <= LATIN and not has_capital else 1
 
 
 cdef inline bint is_code(uint32_t code, bint follows_small_letter) noexcept nogil:

@@ -10,14 +10,14 @@ from cpython.list cimport PyList_GET_ITEM
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
+from fasttag._batches.batch cimport HAS_LETTERS, TokenBatch
+from fasttag._batches.column cimport Column, new_column
 from fasttag._lemmas.guesser cimport Tags
 from fasttag._lemmas.lemmatiser cimport GROUP, MAX_CONTEXT, Lemma, Lemmatiser
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport Name, name_at
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_text
-from fasttag._batches.batch cimport HAS_LETTERS, TokenBatch
-from fasttag._batches.column cimport Column, new_column
 from fasttag._words.vocab cimport MAX_BLOCK, Vocab
 from fasttag._words.word_cache cimport NewRecord, WordCache
 
@@ -41,8 +41,8 @@ cdef class LemmaAnnotator:
     cdef Py_ssize_t n_lemmas  # with those that have no string yet
 
     # For the batch: the lemmas that have no string yet, those of one token each, and for each id
-    # of the column, a place in `lemmas` or ~place in `passing`.
-    cdef TokenBatch batch, fresh, passing
+    # of the column, a place in `lemmas` or ~place in `uncached`.
+    cdef TokenBatch batch, pending, uncached
     cdef vector[int32_t] places
 
     def __init__(self, model, tuple reads, Vocab vocab not None):
@@ -56,12 +56,12 @@ cdef class LemmaAnnotator:
             sizeof(Tags) // sizeof(int32_t),
             STRING_BYTES,
         )
-        self.fresh, self.passing = TokenBatch(), TokenBatch()
+        self.pending, self.uncached = TokenBatch(), TokenBatch()
 
     def annotate(self, TokenBatch batch not None):
         cdef Column column = new_column(batch.count_tokens(), None)
         cdef Py_ssize_t i
-        self.cache.hold(batch)
+        self.cache.set_batch(batch)
         self.batch = batch
         if self.epoch != self.vocab.epoch:
             self.epoch, self.lemmas, self.n_lemmas = self.vocab.epoch, [], 0
@@ -69,13 +69,13 @@ cdef class LemmaAnnotator:
             if not batch.has_lexemes():
                 self.vocab.read(batch)
             self._write_ids(column.values)
-        for i in range(self.fresh.count_tokens()):
-            self.lemmas.append(read_text(self.fresh.token(i), self.fresh.token_size(i)))
+        for i in range(self.pending.count_tokens()):
+            self.lemmas.append(read_text(self.pending.token(i), self.pending.token_size(i)))
         column.tags = self._list_lemmas()
         if self.epoch != self.vocab.epoch:  # `lemmas` has some from before it was emptied
             self.vocab.empty()
             self.lemmas = None
-        self.cache.hold(None)
+        self.cache.set_batch(None)
         self.batch = None
         return {LEMMA: column}
 
@@ -87,7 +87,7 @@ cdef class LemmaAnnotator:
                 prefetch(PyList_GET_ITEM(self.lemmas, self.places[i + AHEAD]))
             if i >= 0:
                 place = self.places[i]
-                lemmas.append(self.lemmas[place] if place >= 0 else self.passing.word(~place))
+                lemmas.append(self.lemmas[place] if place >= 0 else self.uncached.word(~place))
         return lemmas
 
     cdef int _write_ids(self, int32_t* ids) except -1 nogil:
@@ -96,8 +96,8 @@ cdef class LemmaAnnotator:
         cdef Py_ssize_t token, sentence = 0, start = 0
         cdef int n, first, n_new
         self.batch_number += 1
-        self.fresh.clear()
-        self.passing.clear()
+        self.pending.clear()
+        self.uncached.clear()
         self.places.clear()
         while start < self.batch.count_tokens():
             n = min(self.batch.count_tokens() - start, MAX_BLOCK)
@@ -113,7 +113,7 @@ cdef class LemmaAnnotator:
                 if record.lemma < 0 or self.batch.has_foreign:
                     while self.batch.sentence_starts[sentence + 1] <= token:
                         sentence += 1
-                    if self._add_passing(record, token, sentence):
+                    if self._add_uncached(record, token, sentence):
                         ids[token] = self.places.size() - 1
                         continue
                 if record.batch_number != self.batch_number:
@@ -136,16 +136,16 @@ cdef class LemmaAnnotator:
             if lemmas[i].choice < 0:
                 (<CachedLemma*>new[i].record).lemma = self.n_lemmas
                 self.n_lemmas += 1
-                self.fresh.add_token(lemmas[i].text.data, lemmas[i].text.size)
+                self.pending.add_token(lemmas[i].text.data, lemmas[i].text.size)
                 self.vocab.charge(lemmas[i].text.size)
         return 0
 
-    cdef bint _add_passing(
+    cdef bint _add_uncached(
         self, const CachedLemma* record, Py_ssize_t token, Py_ssize_t sentence
     ) except -1 nogil:
         """Add the token's lemma if its sentence decides it, and return whether that is so."""
         cdef bint is_foreign = (
-            self.batch.profiles[sentence].is_foreign
+            self.batch.sentence_info[sentence].is_foreign
             and self.batch.lexemes[token].flags & HAS_LETTERS != 0
         )
         if not is_foreign and record.lemma >= 0:
@@ -164,8 +164,8 @@ cdef class LemmaAnnotator:
         cdef Name lemma = words[0]
         if not is_foreign:
             lemma = self.lemmatiser.choose(~record.lemma, &words[1], &tags[1], n - 1)
-        self.places.push_back(~self.passing.count_tokens())
-        self.passing.add_token(lemma.data, lemma.size)
+        self.places.push_back(~self.uncached.count_tokens())
+        self.uncached.add_token(lemma.data, lemma.size)
         return True
 
     cdef inline Name _word(self, int32_t index) noexcept nogil:

@@ -50,5 +50,5 @@ class Stage:
     def from_sections(
         cls, sections: Sections, reads: tuple[str, ...], layers: tuple[str, ...]
     ) -> Stage:
-        """The file may have been made by anyone: check all that `annotate` will trust."""
+        """Make the stage again. Anyone may have made the file: check all that `annotate` trusts."""
         raise NotImplementedError

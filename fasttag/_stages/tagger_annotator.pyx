@@ -12,7 +12,7 @@ cdef enum:  # as in phrase_stage.TAGS
 
 
 cdef class TaggerAnnotator:
-    """`tags` has, for each layer, the tag of each label."""
+    """Tags batches with a decoder. `tags` has, for each layer, the tag of each label."""
 
     cdef readonly object decoder
     cdef dict tags
@@ -22,7 +22,7 @@ cdef class TaggerAnnotator:
         self.decoder, self.tags, self.labels = decoder, tags, next(iter(tags.values()))
 
     def annotate(self, Batch batch, Py_ssize_t first_index=0):
-        """Errors number the batch's sentences from `first_index`."""
+        """Return the column of each layer. Errors number the sentences from `first_index`."""
         return self.columns(batch, self.decoder.tag_batch(batch, first_index, self.labels))
 
     cpdef dict columns(self, Batch batch, Column labels):
@@ -32,7 +32,7 @@ cdef class TaggerAnnotator:
 
 @cython.final
 cdef class PhraseAnnotator(TaggerAnnotator):
-    """Label y has the tag numbered `numbers[y]`."""
+    """Gives phrases with balanced brackets. Label y has the tag numbered `numbers[y]`."""
 
     cdef vector[int32_t] numbers
     cdef vector[Py_ssize_t] lone  # the brackets of a phrase that have no partner so far
@@ -66,7 +66,7 @@ cdef class PhraseAnnotator(TaggerAnnotator):
         return 0
 
     cdef void _cut_at_lone_brackets(self, int32_t* tags, Py_ssize_t n_tokens) noexcept nogil:
-        """A lone bracket leaves its phrase, and what follows it begins another."""
+        """Take each lone bracket out of its phrase, and begin another phrase after it."""
         cdef Py_ssize_t token
         for token in self.lone:
             tags[token] = OUTSIDE

@@ -98,7 +98,7 @@ class Tagger(Estimator):
             return pipeline.predict(as_sentences(X), first.model.labels.tags(layer))
 
         if allowed is not None:
-            stage = pipeline.tagger_of(layer, "allowed")
+            stage = pipeline.require_tagger(layer, "allowed")
             tags = stage.model.labels.tags(layer)
             return self._decode_batches(
                 pipeline, stage, X, allowed, layer, lambda d, b: b.tag_lists(d.label_ids(), tags)
@@ -300,7 +300,7 @@ class Tagger(Estimator):
         'VERB'
         """
         pipeline = self._current()
-        stage = pipeline.tagger_of(layer, "a probability")
+        stage = pipeline.require_tagger(layer, "a probability")
         tags, groups = stage.groups_with_probabilities(layer)
 
         def marginals(decoder: Decoder, batch: Batch) -> list[list[dict[Any, float]]]:
@@ -334,7 +334,7 @@ class Tagger(Estimator):
             If the probabilities are not calibrated: a perceptron needs a dev set for that.
         """
         pipeline = self._current()
-        stage = pipeline.tagger_of(layer, "confidence")
+        stage = pipeline.require_tagger(layer, "confidence")
         _, groups = stage.groups_with_probabilities(layer)
 
         def confidences(decoder: Decoder, batch: Batch) -> list[NDArray[np.float64]]:
@@ -412,12 +412,12 @@ class Tagger(Estimator):
         ('swam', 'VERB')
         """
         pipeline, tokens = self._current(), as_list(tokens, 0)
-        stage = pipeline.tagger_of(layer, "explain")
+        stage = pipeline.require_tagger(layer, "explain")
         if not tokens:
             raise ValueError("the sentence is empty, so it has no token to explain")
         position = check_integer("position", position, -len(tokens), len(tokens) - 1) % len(tokens)
         batch = pipeline.new_batch().read([tokens])
-        with pipeline.decoding(stage, batch) as annotator:
+        with pipeline.borrow_decoder(stage, batch) as annotator:
             path = annotator.decoder.label_ids().tolist()
         tags = stage.model.labels.tags(layer or stage.layers[0])
         return stage.inspect(batch).explain(path, position, tokens[position], tags)
@@ -531,7 +531,7 @@ class Tagger(Estimator):
 
         def decode_batch(work: tuple[int, Batch, list[Constraints]]) -> list[Result]:
             first_index, batch, constraints = work
-            with pipeline.decoding(stage, batch, first_index) as annotator:
+            with pipeline.borrow_decoder(stage, batch, first_index) as annotator:
                 decoder = annotator.decoder
                 if any(constraints):
                     labels, offsets = stage.model.labels, batch.sentence_offsets()

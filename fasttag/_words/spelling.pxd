@@ -23,7 +23,7 @@ cdef class Spelling:
     cdef int _scan(self, const char* data, Py_ssize_t size) except -1 nogil
 
     cdef inline Name attribute(self, Kind kind, int n) noexcept nogil:
-        """An affix longer than the word, and a part of a word that has none, are empty."""
+        """Return a value: empty for an affix longer than the word, or a part that it lacks."""
         cdef Py_ssize_t start = 0, stop = self.n_characters
         cdef const char* lengths = b"0123456789+\0\0\0\0\0\0\0\0"
         if kind == WORD:

@@ -40,7 +40,7 @@ def normalise(str text):
 
 @cython.final
 cdef class Spelling:
-    """Scratch space that holds one word at a time."""
+    """Holds one word at a time, and gives its attributes."""
 
     cdef int read(self, const char* data, Py_ssize_t size) except -1 nogil:
         if self._scan(data, size):
@@ -51,7 +51,7 @@ cdef class Spelling:
         return 0
 
     cdef int _scan(self, const char* data, Py_ssize_t size) except -1 nogil:
-        """Returns whether the word may have another composed form."""
+        """Read a word as it stands, and return whether it may have another composed form."""
         if <Py_ssize_t>self.starts.size() <= size:
             self.word.resize(4 * size + NAME_PADDING)
             self.lower.resize(4 * size + NAME_PADDING)
@@ -102,7 +102,7 @@ cdef inline uint32_t lower_of(uint32_t code) noexcept nogil:
 
 
 cdef char shape_of(uint32_t code) noexcept nogil:
-    """X, x, d for a digit, c for a letter or mark without case, e for a picture, p for the rest."""
+    """Return X or x by case, d for a digit, c for a caseless letter, e for a picture, or p."""
     if Py_UNICODE_ISUPPER(code):
         return ord("X")
     if Py_UNICODE_ISLOWER(code):
@@ -117,7 +117,7 @@ cdef char shape_of(uint32_t code) noexcept nogil:
 
 
 cdef inline bint is_surely_composed(uint32_t code) noexcept nogil:
-    """Ranges in which no character combines or decomposes, so that NFC needs no call."""
+    """Return whether the character is in a range where none combines or decomposes."""
     return (
         code < 0x300 or 0x388 <= code < 0x483 or 0x1E00 <= code < 0x1F00
         or 0x2002 <= code < 0x20D0 or 0x4E00 <= code < 0xA000 or 0xAC00 <= code < 0xD7A4

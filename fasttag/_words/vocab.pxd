@@ -2,8 +2,8 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
-from fasttag._sparse.name_index cimport Name, NameIndex
 from fasttag._batches.batch cimport Lexeme, TokenBatch
+from fasttag._sparse.name_index cimport Name, NameIndex
 
 cdef enum:
     MAX_BLOCK = 512  # tokens that are looked up together
@@ -38,7 +38,7 @@ cdef class Vocab:
     cdef int read(self, TokenBatch batch) except -1 nogil
     cdef int describe(self, TokenBatch batch) except -1 nogil
     cdef void _weigh_new_words(self) noexcept nogil
-    cdef int _profile(self, TokenBatch batch) except -1 nogil
+    cdef int _describe_sentences(self, TokenBatch batch) except -1 nogil
     cdef const int32_t* ids_of(
         self, TokenBatch batch, Py_ssize_t start, int n, int32_t* scratch
     ) except NULL nogil

@@ -14,14 +14,14 @@ from fasttag._words.folding import fold, is_html_tag
 cimport cython
 from libc.stdint cimport uint32_t
 
+from fasttag._batches.batch cimport (
+    HAS_LETTERS, IS_CAPITAL, IS_HANDLE, IS_MARKUP, IS_SMALL, SentenceInfo
+)
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport NAME_PADDING, name_at
 from fasttag._sparse.platform cimport prefer_huge_pages
 from fasttag._sparse.utf8 cimport read_character, read_text
 from fasttag._sparse.vector cimport round_up
-from fasttag._batches.batch cimport (
-    HAS_LETTERS, IS_CAPITAL, IS_HANDLE, IS_MARKUP, IS_SMALL, Profile
-)
 from fasttag._words.spelling cimport shape_of
 
 BUDGET = 128 << 20  # bytes
@@ -51,7 +51,7 @@ cdef class LanguageTest:
 
 @cython.final
 cdef class Vocab:
-    """With a budget of None it is never emptied, and has no room for records."""
+    """Numbers words. With a budget of None it is never emptied, and has no room for records."""
 
     def __init__(self, budget=BUDGET, LanguageTest language_test=None):
         self.words, self.variants = NameIndex(), NameIndex()
@@ -74,7 +74,7 @@ cdef class Vocab:
     def number(self, TokenBatch batch not None):
         """Read a batch, and return the id of each token and the casing of each sentence."""
         self.read(batch)
-        casings = np.array([profile.casing for profile in batch.profiles], np.int32)
+        casings = np.array([info.casing for info in batch.sentence_info], np.int32)
         return batch.word_numbers(), casings
 
     cdef int make_room(self, Py_ssize_t n_bytes) except -1 nogil:
@@ -97,9 +97,9 @@ cdef class Vocab:
         return 0
 
     cdef int read(self, TokenBatch batch) except -1 nogil:
-        """Write the batch's ids, lexemes and profiles."""
+        """Write the batch's ids, lexemes and sentence info."""
         cdef Py_ssize_t i, n, start = 0, n_tokens = batch.count_tokens()
-        batch.profiles.clear()
+        batch.sentence_info.clear()
         batch.word_ids.resize(n_tokens)
         batch.lexemes.resize(n_tokens)
         batch.epoch = self.epoch
@@ -112,16 +112,16 @@ cdef class Vocab:
             for i in range(start, start + n):
                 batch.lexemes[i] = self.lexemes[batch.word_ids[i]]
             start += n
-        return self._profile(batch)
+        return self._describe_sentences(batch)
 
     cdef int describe(self, TokenBatch batch) except -1 nogil:
-        """Write the lexemes and profiles of a batch that has this vocabulary's ids."""
+        """Write the lexemes and sentence info of a batch that has this vocabulary's ids."""
         cdef Py_ssize_t i
         self._weigh_new_words()
         batch.lexemes.resize(batch.count_tokens())
         for i in range(batch.count_tokens()):
             batch.lexemes[i] = self.lexemes[batch.word_ids[i]]
-        return self._profile(batch)
+        return self._describe_sentences(batch)
 
     cdef void _weigh_new_words(self) noexcept nogil:
         cdef Name[MAX_WEIGHED] words
@@ -133,14 +133,14 @@ cdef class Vocab:
             self.language_test.weigh(words, &self.lexemes[self.n_weighed], n)
             self.n_weighed += n
 
-    cdef int _profile(self, TokenBatch batch) except -1 nogil:
-        """Write the batch's profiles, from its lexemes."""
+    cdef int _describe_sentences(self, TokenBatch batch) except -1 nogil:
+        """Write the batch's `sentence_info`, from its lexemes."""
         cdef const int64_t* starts = batch.sentence_starts.data()
         cdef const Lexeme* lexemes = batch.lexemes.data()
         cdef Py_ssize_t sentence, i, n_cased, n_capitals, foreignness
         cdef int flags, all_flags = 0
-        cdef Profile* profile
-        batch.profiles.resize(batch.count_sentences())
+        cdef SentenceInfo* info
+        batch.sentence_info.resize(batch.count_sentences())
         batch.has_foreign = False
         for sentence in range(batch.count_sentences()):
             n_cased = n_capitals = foreignness = 0
@@ -153,14 +153,14 @@ cdef class Vocab:
             i = starts[sentence]
             while n_cased and not lexemes[i].flags & (IS_SMALL | IS_CAPITAL):
                 i += 1
-            profile = &batch.profiles[sentence]
-            profile.casing = casing_of(
+            info = &batch.sentence_info[sentence]
+            info.casing = casing_of(
                 n_cased and lexemes[i].flags & IS_CAPITAL != 0, n_cased, n_capitals
             )
-            profile.is_foreign = (
+            info.is_foreign = (
                 self.language_test is not None and foreignness > self.language_test.threshold
             )
-            batch.has_foreign |= profile.is_foreign
+            batch.has_foreign |= info.is_foreign
         batch.has_markup = all_flags & IS_MARKUP != 0
         return 0
 

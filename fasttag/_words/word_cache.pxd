@@ -2,9 +2,9 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
-from fasttag._sparse.key_index cimport KeyIndex
 from fasttag._batches.batch cimport TokenBatch
 from fasttag._batches.column cimport Column
+from fasttag._sparse.key_index cimport KeyIndex
 from fasttag._words.vocab cimport MAX_BLOCK, Vocab
 
 # The first tags that a word was met with, and where their record is among the vocabulary's.
@@ -24,7 +24,7 @@ cdef class WordCache:
     cdef Vocab vocab
     cdef int64_t epoch
     cdef Py_ssize_t record_size, alignment, extra_bytes
-    cdef vector[FirstRecord] firsts  # by word
+    cdef vector[FirstRecord] first_records  # by word
     cdef KeyIndex others  # by word and tags
 
     cdef tuple layers
@@ -40,7 +40,7 @@ cdef class WordCache:
 
     cdef NewRecord new_records[MAX_BLOCK]
 
-    cdef int hold(self, TokenBatch batch) except -1
+    cdef int set_batch(self, TokenBatch batch) except -1
     cdef int find(self, Py_ssize_t start, int n, char** records) except -1 nogil
     cdef int _number_tags(self, tag_tuples) except -1
     cdef int32_t _add(self, int32_t word, int32_t tags, int* n_new) except -1 nogil

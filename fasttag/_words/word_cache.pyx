@@ -17,8 +17,9 @@ cdef enum:
 
 @cython.final
 cdef class WordCache:
-    """`values_of` turns a tuple of tags, one for each of `layers`, into `n_values` integers.
+    """Finds a stage's records, and gives room for new ones.
 
+    `values_of` turns a tuple of tags, one for each of `layers`, into `n_values` integers.
     Each record also counts `extra_bytes` against the budget, for what its owner keeps elsewhere.
     """
 
@@ -36,25 +37,25 @@ cdef class WordCache:
         self.layers, self.values_of, self.n_values = layers, values_of, n_values
         self.others, self.tag_numbers, self.tag_lists = KeyIndex(), {}, [None] * len(layers)
 
-    cdef int hold(self, TokenBatch batch) except -1:
-        """Take this batch, or None, in place of the last."""
+    cdef int set_batch(self, TokenBatch batch) except -1:
+        """Work on this batch, or on none, and number the tuples of tags that it has."""
         self.batch, self.column = batch, None
         if batch is None or not self.layers:
             return 0
         cdef Column column, first = batch.columns[self.layers[0]]
-        cdef bint are_twins = True, is_known = True
+        cdef bint share_ids = True, is_known = True
         cdef Py_ssize_t i
         for i in range(len(self.layers)):
             column = batch.columns[self.layers[i]]
             if column.size != batch.count_tokens():
                 raise ValueError("a column must have one of its tags for each token")
-            are_twins &= column.memory is first.memory
+            share_ids &= column.memory is first.memory
             is_known &= column.tags is self.tag_lists[i]
         self.column = first
-        if are_twins and is_known and len(first.tags) == <Py_ssize_t>self.numbers.size():
+        if share_ids and is_known and len(first.tags) == <Py_ssize_t>self.numbers.size():
             return 0
         columns = [batch.columns[layer] for layer in self.layers]
-        if are_twins:
+        if share_ids:
             self.tag_lists = [column.tags for column in columns]
             return self._number_tags(zip(*self.tag_lists))
         self.column, self.tag_lists = zipped(columns), [None] * len(columns)
@@ -68,12 +69,12 @@ cdef class WordCache:
         self.vocab.make_room(n * (self.record_size + self.alignment))
         if self.epoch != self.vocab.epoch:
             self.epoch = self.vocab.epoch
-            self.firsts.clear()
+            self.first_records.clear()
             self.others.clear()
         cdef int32_t[MAX_BLOCK] scratch
         cdef const int32_t* words = self.vocab.ids_of(self.batch, start, n, scratch)
-        self.firsts.resize(self.vocab.words.size(), FirstRecord(-1, 0))
-        cdef const FirstRecord* firsts = self.firsts.data()
+        self.first_records.resize(self.vocab.words.size(), FirstRecord(-1, 0))
+        cdef const FirstRecord* first_records = self.first_records.data()
         cdef const int32_t* ids = NULL
         if self.column is not None:
             ids = self.column.values + start
@@ -83,7 +84,7 @@ cdef class WordCache:
         cdef int i, k, n_misses = 0, n_new = 0
         cdef FirstRecord first
         for i in range(n):
-            first = firsts[words[i]]
+            first = first_records[words[i]]
             records[i] = memory + first.offset
             misses[n_misses] = i
             n_misses += first.tags != (numbers[ids[i]] if ids else 0)
@@ -111,7 +112,7 @@ cdef class WordCache:
 
     cdef inline int32_t _add(self, int32_t word, int32_t tags, int* n_new) except -1 nogil:
         """Return the offset of a record that was not its word's first, or is new."""
-        cdef FirstRecord* first = &self.firsts[word]
+        cdef FirstRecord* first = &self.first_records[word]
         cdef uint64_t key = <uint64_t>word << 32 | tags
         cdef int32_t offset = (
             first.offset if first.tags == tags else -1 if first.tags < 0 else self.others.find(key)

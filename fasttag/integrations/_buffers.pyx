@@ -1,21 +1,21 @@
-"""Between a `TokenBatch` and Arrow's layout of strings: their bytes end to end, and offsets."""
+"""Convert between a `TokenBatch` and Arrow's strings: their bytes end to end, and offsets."""
 
 import numpy as np
 
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
 
-from fasttag._sparse.arrays cimport to_array
 from fasttag._batches.batch cimport TokenBatch
 from fasttag._batches.column cimport Column
+from fasttag._sparse.arrays cimport to_array
 
 cdef enum:
     STEP = 8  # bytes that are copied at once. A batch's text is padded by as many
 
 
 def read_buffers(const uint8_t[::1] data, const int64_t[::1] sizes, const int64_t[::1] lengths):
-    """Tokens of these sizes in bytes, as sentences of these lengths in tokens."""
-    if not (_divides(sizes, data.shape[0]) and _divides(lengths, sizes.shape[0])):
+    """Return a batch of tokens of these sizes in bytes, in sentences of these lengths."""
+    if not (_adds_up_to(sizes, data.shape[0]) and _adds_up_to(lengths, sizes.shape[0])):
         raise ValueError("the column's offsets do not fit its data")
     cdef TokenBatch batch = TokenBatch()
     cdef Py_ssize_t i
@@ -31,7 +31,7 @@ def read_buffers(const uint8_t[::1] data, const int64_t[::1] sizes, const int64_
 
 
 def write_buffers(TokenBatch batch not None):
-    """The tokens' offsets and bytes."""
+    """Return the tokens' offsets and bytes."""
     return (
         to_array(batch.token_starts.data(), batch.token_starts.size(), np.int64),
         np.frombuffer(batch.text.data()[:batch.token_starts.back()], np.uint8),
@@ -72,7 +72,7 @@ def take_buffers(TokenBatch strings not None, Column column, allocate):
 
 
 cdef inline void copy_in_steps(char* out, const char* source, Py_ssize_t size) noexcept nogil:
-    """Copies of fixed size need no call. The next string overwrites the excess."""
+    """Copy in steps of fixed size, which need no call. The next string overwrites the excess."""
     cdef Py_ssize_t position = STEP
     memcpy(out, source, STEP)
     while position < size:
@@ -80,7 +80,7 @@ cdef inline void copy_in_steps(char* out, const char* source, Py_ssize_t size) n
         position += STEP
 
 
-cdef bint _divides(const int64_t[::1] parts, int64_t whole) noexcept nogil:
+cdef bint _adds_up_to(const int64_t[::1] parts, int64_t whole) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(parts.shape[0]):
         if not 0 <= parts[i] <= whole:

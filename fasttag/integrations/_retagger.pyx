@@ -16,7 +16,7 @@ cdef class Retagger:
         self.longest = max(map(len, tags_by_word), default=0)
 
     def unescaped(self, list sentences not None):
-        """The same lists, unless they have a word such as -LRB-."""
+        """Return the same lists, unless they have a word such as -LRB-."""
         cdef list words
         for words in sentences:
             for word in words:

@@ -129,6 +129,7 @@ def test_no_sentence_ends_inside_a_span(read):
         ([0, 8], "string or an integer"),
         ([0, 8, ""], "string or an integer"),
         ([0, 8, 1.5], "string or an integer"),
+        ([0, 8, ["x", "y"]], "string or an integer"),
         ([0, 8, {"name": "PER"}], "string or an integer"),
         ({"start": 0, "end": 3, "label": "PER", "text": "Bob"}, "is not 'Bob'"),
     ],

@@ -19,7 +19,7 @@ def names_in(text):
 
 
 def stage_of(tagger, layer):
-    return tagger._current().tagger_of(layer, "a test")
+    return tagger._current().require_tagger(layer, "a test")
 
 
 @pytest.fixture(scope="module")

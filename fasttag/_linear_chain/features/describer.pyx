@@ -1,10 +1,10 @@
-"""From a word to the value of each attribute. Training and tagging both come through here."""
+"""Work out the value of each attribute of a word, for training and tagging alike."""
 
 import numpy as np
 
-from fasttag._words.spelling import KINDS
 from fasttag._linear_chain.features.templates import AFFIXES, SPELLINGS
 from fasttag._linear_chain.features.vocabulary import value_name
+from fasttag._words.spelling import KINDS
 
 cimport cython
 from libc.stdint cimport int64_t
@@ -22,7 +22,7 @@ cdef inline int32_t value_of(int32_t index) noexcept nogil:
 
 @cython.final
 cdef class Describer:
-    """Scratch space: one for each thread. Values come in the order of `vocabulary.tables`."""
+    """Gives words their values, in the order of `vocabulary.tables`. Each thread needs one."""
 
     def __init__(self, vocabulary, *, bint grows=False):
         self.vocabulary = vocabulary
@@ -73,7 +73,7 @@ cdef class Describer:
     cdef int describe(
         self, const TaggedWord* words, Py_ssize_t n, int32_t* values
     ) except -1 nogil:
-        """Each step takes a group of words, and prefetches what the next reads."""
+        """Write the values of n words. Each step takes a group, and prefetches for the next."""
         cdef Listing[GROUP] listings
         cdef int i, size, n_values = self.n_attributes
         while n > 0:

@@ -2,8 +2,8 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
-from fasttag._sparse.name_index cimport Name, NameIndex
 from fasttag._batches.batch cimport Batch
+from fasttag._sparse.name_index cimport Name, NameIndex
 
 cdef struct Pending:
     Name name

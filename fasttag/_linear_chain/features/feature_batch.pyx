@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fasttag._sparse.feature_sets import FeatureSets
 from fasttag._batches.batch import as_list
+from fasttag._sparse.feature_sets import FeatureSets
 
 cimport cython
 from libc.math cimport fabs

@@ -12,10 +12,10 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libcpp.vector cimport vector
 
+from fasttag._linear_chain.features.describer cimport BOUNDARY, NO_CLASS
 from fasttag._sparse.interrupts cimport count_work
 from fasttag._sparse.key_index cimport KeyIndex
 from fasttag._sparse.platform cimport prefetch
-from fasttag._linear_chain.features.describer cimport BOUNDARY, NO_CLASS
 
 cdef struct Atom:
     int column, offset

@@ -14,15 +14,15 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
 from libcpp.vector cimport vector
 
-from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
+from fasttag._batches.batch cimport HAS_LETTERS, IS_HANDLE, Batch, Lexeme, TokenBatch
+from fasttag._batches.column cimport Column, new_column
 from fasttag._linear_chain.predict.scorer cimport Scorer, Stretch
 from fasttag._linear_chain.search.forward_backward cimport ForwardBackward, PathSums
 from fasttag._linear_chain.search.lattice cimport Lattice
 from fasttag._linear_chain.search.nbest cimport best_paths
 from fasttag._linear_chain.search.transition_table cimport FACTORS, SCORES, TransitionTable
 from fasttag._linear_chain.search.transitions cimport Transitions
-from fasttag._batches.batch cimport HAS_LETTERS, IS_HANDLE, Batch, Lexeme, TokenBatch
-from fasttag._batches.column cimport Column, new_column
+from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 
 cdef enum:
     # Enough to spread the cost of a call, and few enough to stay in the cache.
@@ -40,7 +40,7 @@ cdef struct Totals:
 
 @cython.final
 cdef class Decoder:
-    """Scratch space: one for each thread."""
+    """Searches the labels of one batch at a time. Each thread needs one."""
 
     cdef Scorer scorer
     cdef Batch batch, own_batch
@@ -81,9 +81,9 @@ cdef class Decoder:
         self.fixes_foreign_marks = foreign_marks
         self.is_for_marks = for_marks if any(for_marks) else []
 
-    def hold(self, Batch batch, Py_ssize_t first_index=0):
-        """Take this batch, or None, in place of the last. Errors number it from `first_index`."""
-        self._hold(batch, first_index)
+    def set_batch(self, Batch batch, Py_ssize_t first_index=0):
+        """Work on this batch, or on none. Errors number its sentences from `first_index`."""
+        self._set_batch(batch, first_index)
         return self
 
     def constrain(self, const int32_t[::1] token_masks, const uint8_t[:, ::1] masks):
@@ -101,10 +101,10 @@ cdef class Decoder:
         return column
 
     def tag_batch(self, Batch batch not None, Py_ssize_t first_index, list tags):
-        """Hold a batch, return its `best_labels`, and let go of it, all in one call."""
-        self._hold(batch, first_index)
+        """Set a batch, return its `best_labels`, and let go of it, all in one call."""
+        self._set_batch(batch, first_index)
         column = self.best_labels(tags)
-        self._hold(None, 0)
+        self._set_batch(None, 0)
         return column
 
     def label_ids(self):
@@ -126,14 +126,14 @@ cdef class Decoder:
     def marginals(self, const int32_t[::1] groups, int n_groups):
         """Return each token's probability of each group; `groups` has one for each label."""
         cdef double[:, ::1] result = np.empty((self.batch.n_tokens, n_groups))
-        self._add_up(Totals(&result[0, 0], &groups[0], n_groups, NULL))
+        self._write_marginals(Totals(&result[0, 0], &groups[0], n_groups, NULL))
         return np.minimum(result, 1.0)
 
     def confidences(self, const int32_t[::1] groups):
         """Return the best labels, and the probability of each one's group."""
         ids = self.label_ids()
         cdef double[::1] result = np.empty(len(ids))
-        self._add_up(Totals(&result[0], &groups[0], 1, self.path.data()))
+        self._write_marginals(Totals(&result[0], &groups[0], 1, self.path.data()))
         return ids, np.minimum(result, 1.0)
 
     def best_paths(self, Py_ssize_t n, int limit):
@@ -142,18 +142,18 @@ cdef class Decoder:
         self._fill(self._sentence(0), INFINITY, limit)
         paths = best_paths(self.lattice, n)
         if not paths:
-            self._refuse(0)
+            self._raise_no_path(0)
         return paths
 
-    cdef int _hold(self, Batch batch, Py_ssize_t first_index) except -1:
-        self.scorer.hold(batch)
+    cdef int _set_batch(self, Batch batch, Py_ssize_t first_index) except -1:
+        self.scorer.set_batch(batch)
         self.batch, self.first_index, self.has_masks = batch, first_index, False
         return 0
 
     cdef int _move_to(self, Batch done, vector[int32_t]& labels) except -1:
         """Decode the decoder's own batch, append its sentences and labels, and empty it."""
         cdef Py_ssize_t s, n_done = labels.size()
-        self._hold(self.own_batch, done.count_sentences())
+        self._set_batch(self.own_batch, done.count_sentences())
         self._decode()
         for s in range(self.batch.count_sentences()):
             done.sentence_starts.push_back(n_done + self.batch.sentence_starts[s + 1])
@@ -166,7 +166,7 @@ cdef class Decoder:
     cdef inline Stretch _sentence(self, Py_ssize_t s) noexcept nogil:
         return Stretch(s, self.batch.sentence_starts[s], self.batch.sentence_starts[s + 1])
 
-    cdef int _refuse(self, Py_ssize_t s) except -1 with gil:
+    cdef int _raise_no_path(self, Py_ssize_t s) except -1 with gil:
         raise ValueError(f"sentence {self.first_index + s}: the constraints leave no valid tags")
 
     # The best path
@@ -198,7 +198,7 @@ cdef class Decoder:
         # Pruning may have dropped the only labels with which the constraints can be met.
         self.lattice.follow(start_label, start_label)
         if not self._search(sentence, INFINITY, self.transitions.n_labels):
-            self._refuse(sentence.sentence)
+            self._raise_no_path(sentence.sentence)
         return 0
 
     cdef inline void _fix_sentence(self, Stretch sentence) noexcept nogil:
@@ -208,7 +208,7 @@ cdef class Decoder:
         cdef int flags = 0
         for token in range(sentence.start, sentence.stop if self.handle_label >= 0 else 0):
             flags |= lexemes[token].flags
-        cdef bint is_foreign = (<TokenBatch>self.batch).profiles[sentence.sentence].is_foreign
+        cdef bint is_foreign = (<TokenBatch>self.batch).sentence_info[sentence.sentence].is_foreign
         if not (flags & IS_HANDLE or is_foreign):
             return
         for token in range(sentence.start, sentence.stop):
@@ -222,12 +222,12 @@ cdef class Decoder:
         cdef int flags = (<TokenBatch>self.batch).lexemes[token].flags
         if flags & IS_HANDLE and self.handle_label >= 0:
             return self.handle_label
-        if (<TokenBatch>self.batch).profiles[sentence].is_foreign:
+        if (<TokenBatch>self.batch).sentence_info[sentence].is_foreign:
             return self.foreign_label if flags & HAS_LETTERS or self.fixes_foreign_marks else -1
         return -1
 
     cdef inline bint _search_pruned(self, Stretch stretch) except -1 nogil:
-        """Returns whether it found a path that meets the constraints."""
+        """Search with pruning, and return whether a path meets the constraints."""
         cdef int32_t* path = &self.path[stretch.start]
         if not self.has_masks:
             self.scorer.propose(stretch, self.lattice, self.beam, self.limit)
@@ -246,7 +246,7 @@ cdef class Decoder:
         return found
 
     cdef inline bint _is_word(self, Py_ssize_t token) noexcept nogil:
-        """A bracket may be spelled with letters, as -LRB- is."""
+        """Return whether the token has letters and is not a bracket, such as -LRB-."""
         cdef Lexeme lexeme = (<TokenBatch>self.batch).lexemes[token]
         return (lexeme.flags & HAS_LETTERS != 0) & (lexeme.bracket == 0)
 
@@ -255,7 +255,7 @@ cdef class Decoder:
         return self.lattice.search(0, self.lattice.length, &self.path[stretch.start]) > -INFINITY
 
     cdef int _fill(self, Stretch stretch, double beam, int limit) except -1 nogil:
-        """Constraints come before pruning. The normaliser still sees every label's score."""
+        """Fill the lattice, with constraints before pruning. The normaliser sees every score."""
         cdef Py_ssize_t t, width = self.transitions.width
         cdef double* scores = self.lattice.make_word_scores(stretch.stop - stretch.start)
         cdef double* spare = scores + self.lattice.length * width
@@ -285,7 +285,7 @@ cdef class Decoder:
 
     # Marginals
 
-    cdef int _add_up(self, Totals totals) except -1:
+    cdef int _write_marginals(self, Totals totals) except -1:
         if self.path_sums is None:
             factors = TransitionTable(self.transitions, FACTORS)
             is_narrow = factors.is_whole and self.transitions.has_few_classes
@@ -298,16 +298,16 @@ cdef class Decoder:
                 stretch = sentence = self._sentence(s)
                 while stretch.start < sentence.stop:
                     stretch.stop = min(stretch.start + self.stretch_size, sentence.stop)
-                    if not self._add_up_stretch(stretch, self.floor, totals):
+                    if not self._write_stretch(stretch, self.floor, totals):
                         # Pruning may have dropped the only states that can meet a constraint.
-                        if not self._add_up_stretch(sentence, 0, totals):
-                            self._refuse(s)
+                        if not self._write_stretch(sentence, 0, totals):
+                            self._raise_no_path(s)
                         break
                     stretch.start = stretch.stop
         return 0
 
-    cdef bint _add_up_stretch(self, Stretch stretch, double floor, Totals totals) except -1 nogil:
-        """Returns whether there is a path."""
+    cdef bint _write_stretch(self, Stretch stretch, double floor, Totals totals) except -1 nogil:
+        """Write the marginals of a stretch, and return whether there is a path."""
         cdef Stretch seen = self._sentence(stretch.sentence)
         seen.start = max(stretch.start - OVERLAP, seen.start)
         seen.stop = min(stretch.stop + OVERLAP, seen.stop)

@@ -12,7 +12,7 @@ from fasttag._sparse.vector cimport LANES, RUN, Branch, kernels, round_up
 
 @cython.final
 cdef class LabelSieve:
-    """Scratch space: one for each thread."""
+    """Keeps the best labels of a few tokens at a time. Each thread needs one."""
 
     def __init__(self, LabelTree tree):
         self.tree = tree

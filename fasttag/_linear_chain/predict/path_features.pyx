@@ -7,10 +7,10 @@ from libc.stdint cimport int32_t, int64_t
 from libcpp.algorithm cimport lower_bound
 from libcpp.vector cimport vector
 
-from fasttag._sparse.arrays cimport to_array
-from fasttag._sparse.feature_sets cimport FeatureSet, FeatureSets, value_at
 from fasttag._linear_chain.labels.label_tree cimport LabelTree
 from fasttag._linear_chain.search.transitions cimport Transitions
+from fasttag._sparse.arrays cimport to_array
+from fasttag._sparse.feature_sets cimport FeatureSet, FeatureSets, value_at
 
 
 def path_features(weights, Transitions transitions, FeatureSets tokens, const int32_t[::1] path):

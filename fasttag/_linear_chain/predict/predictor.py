@@ -60,4 +60,4 @@ class Predictor:
 
     def label_ids(self, batch: Batch) -> NDArray[np.int32]:
         """Tag one batch, and keep nothing for another."""
-        return self.new_decoder().hold(batch).label_ids()
+        return self.new_decoder().set_batch(batch).label_ids()

@@ -8,7 +8,7 @@ from fasttag._sparse.vector cimport kernels
 
 @cython.final
 cdef class RowAdder:
-    """Scratch space: one for each thread."""
+    """Adds rows of one model's weights, given by their codes. Each thread needs one."""
 
     def __init__(self, WeightRows weights):
         self.weights = weights

@@ -2,16 +2,16 @@ cimport cython
 from libc.stdint cimport int32_t, uint64_t
 from libcpp.vector cimport vector
 
+from fasttag._linear_chain.predict.weight_rows cimport WeightRows
 from fasttag._sparse.arena cimport Arena
 from fasttag._sparse.frozen_index cimport FrozenIndex
-from fasttag._sparse.vector cimport Shift
-from fasttag._linear_chain.predict.weight_rows cimport WeightRows
+from fasttag._sparse.vector cimport OffsetRow
 
 cdef enum:
     OPEN = -1  # in place of a settled label, or of a lead that would settle one
 
 # A template of at most one atom: a word with the value v in `column` has the row codes[v · stride].
-cdef struct Single:
+cdef struct WordTemplate:
     const int32_t* codes
     int column
     int stride
@@ -22,7 +22,7 @@ cdef struct Atom:
     int column  # where a word's record has the value, in steps of four bytes
 
 # A conjunction's key is the sum of some atoms' values, each times its stride.
-cdef struct Digit:
+cdef struct KeyDigit:
     int atom  # or one past the last, for the sentence's casing
     uint64_t stride
 
@@ -41,17 +41,17 @@ cdef class RowTable:
     cdef int reach
 
     # A word's record: a row for each offset, then the values that conjunctions read.
-    cdef vector[Shift] shifts
+    cdef vector[OffsetRow] offset_rows
     cdef vector[int] kept_attributes
     cdef int first_kept, record_size
     cdef int lead  # by which the records settle a token, or OPEN
     cdef int settled_column  # where a record has its label, if it needs no others; or -1
 
-    cdef vector[Single] singles
-    cdef vector[int] offset_starts  # into `singles`
+    cdef vector[WordTemplate] word_templates
+    cdef vector[int] offset_starts  # into `word_templates`
     cdef vector[Conjunction] conjunctions
-    cdef vector[Digit] digits
+    cdef vector[KeyDigit] digits
     cdef vector[Atom] atoms  # each once, however many conjunctions read it
 
-    cdef _add_singles(self, templates, codes)
+    cdef _add_word_templates(self, templates, codes)
     cdef _add_conjunction(self, t, codes, dict atom_numbers)

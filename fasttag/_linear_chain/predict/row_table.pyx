@@ -38,16 +38,16 @@ cdef class RowTable:
                 by_offset.setdefault(sum([offset for _, offset in template.atoms]), []).append(t)
         self.reach = max([abs(offset) for t in templates for _, offset in t.atoms], default=0)
         self.offset_starts = np.cumsum([0, *map(len, by_offset.values())]).tolist()
-        self._add_singles(sum(by_offset.values(), []), codes)
+        self._add_word_templates(sum(by_offset.values(), []), codes)
         kept = [n for n in attributes_of([templates[t] for t in conjunctions]) if n != CASING]
         self.kept_attributes = [features.vocabulary.column_of(name)[0] for name in kept]
 
         cdef int size = 0
         for offset in by_offset:
-            self.shifts.push_back(Shift(offset, size))
+            self.offset_rows.push_back(OffsetRow(offset, size))
             size += self.weights.n_columns * sizeof(int16_t)
         self.first_kept = round_up(size, sizeof(int32_t)) // sizeof(int32_t)
-        share = len(conjunctions) / (self.singles.size() + 1.0)
+        share = len(conjunctions) / (self.word_templates.size() + 1.0)
         lead = beam * (1 + CONJUNCTION_SLACK * share) * model.decoding.caution
         self.lead = int(lead) if self.weights.by_label and lead < INT16_MAX else OPEN
         is_alone = self.lead != OPEN and len(by_offset) == 1
@@ -60,25 +60,26 @@ cdef class RowTable:
             if self.digits[i].atom < 0:
                 self.digits[i].atom = self.atoms.size()
 
-    cdef _add_singles(self, templates, codes):
-        """The codes of one value lie side by side, so that a word's offsets share a cache line."""
+    cdef _add_word_templates(self, templates, codes):
+        """Lay out these templates' codes by value, so that a word's offsets share a cache line."""
         features = self.model.features
         uses = {}
         for place, t in enumerate(templates):
             name = features.templates[t].atoms[0][0] if features.templates[t].atoms else None
             uses.setdefault(name, []).append((place, t))
-        self.singles.resize(len(templates))
+        self.word_templates.resize(len(templates))
         cdef int32_t* table
         cdef int i
         for name, pairs in uses.items():
             is_bias = name is None
             size = len(pairs) * (1 if is_bias else features.vocabulary.n_values(name))
             column = 0 if is_bias else list(features.vocabulary.tables).index(name)
+            stride = 0 if is_bias else len(pairs)
             table = <int32_t*>self.arena.allocate(size * sizeof(int32_t))
             by_value = np.asarray(<int32_t[:size]>table).reshape(-1, len(pairs))
             for i, (place, t) in enumerate(pairs):
                 by_value[features.keys(t), i] = codes[features.starts[t]:features.starts[t + 1]]
-                self.singles[place] = Single(table + i, column, 0 if is_bias else len(pairs))
+                self.word_templates[place] = WordTemplate(table + i, column, stride)
 
     cdef _add_conjunction(self, t, codes, dict atom_numbers):
         features = self.model.features
@@ -94,15 +95,15 @@ cdef class RowTable:
         conjunction.first_digit = self.digits.size()
         for (name, offset), stride in zip(features.templates[t].atoms, features.strides(t)):
             if name == CASING:
-                self.digits.push_back(Digit(-1, stride))
+                self.digits.push_back(KeyDigit(-1, stride))
                 continue
             if (name, offset) not in atom_numbers:
                 atom_numbers[name, offset] = self.atoms.size()
                 column, is_nearest = features.vocabulary.column_of(name)
                 place = self.first_kept + list(self.kept_attributes).index(column)
                 self.atoms.push_back(Atom(offset, is_nearest, place))
-            self.digits.push_back(Digit(atom_numbers[name, offset], stride))
+            self.digits.push_back(KeyDigit(atom_numbers[name, offset], stride))
         while self.digits.size() < conjunction.first_digit + 3U:
-            self.digits.push_back(Digit(-1, 0))
+            self.digits.push_back(KeyDigit(-1, 0))
         conjunction.n_digits = self.digits.size() - conjunction.first_digit
         self.conjunctions.push_back(conjunction)

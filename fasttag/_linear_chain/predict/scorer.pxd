@@ -1,5 +1,5 @@
-from fasttag._linear_chain.search.lattice cimport Lattice
 from fasttag._batches.batch cimport Batch
+from fasttag._linear_chain.search.lattice cimport Lattice
 
 # Some tokens of one sentence, by their numbers in the batch.
 cdef struct Stretch:
@@ -7,6 +7,6 @@ cdef struct Stretch:
 
 
 cdef class Scorer:
-    cdef int hold(self, Batch batch) except -1
+    cdef int set_batch(self, Batch batch) except -1
     cdef int score(self, Stretch stretch, double* scores, Py_ssize_t width) except -1 nogil
     cdef int propose(self, Stretch stretch, Lattice lattice, double beam, int limit) except -1 nogil

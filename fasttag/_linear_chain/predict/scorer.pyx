@@ -7,15 +7,15 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 from libcpp.vector cimport vector
 
-from fasttag._sparse.platform cimport prefetch
 from fasttag._linear_chain.features.feature_batch cimport FeatureBatch
 from fasttag._linear_chain.labels.label_tree cimport LabelTree, score_labels
+from fasttag._sparse.platform cimport prefetch
 
 
 cdef class Scorer:
-    """Holds a batch and scores its tokens. Scratch space: one for each thread."""
+    """Scores the tokens of one batch at a time. Each thread needs one."""
 
-    cdef int hold(self, Batch batch) except -1:
+    cdef int set_batch(self, Batch batch) except -1:
         raise NotImplementedError
 
     cdef int score(self, Stretch stretch, double* scores, Py_ssize_t width) except -1 nogil:
@@ -52,7 +52,7 @@ cdef class FeatureScorer(Scorer):
         self.part_scores.resize(self.tree.n_parts)
         self.nodes.resize(self.tree.inner.size())
 
-    cdef int hold(self, Batch batch) except -1:
+    cdef int set_batch(self, Batch batch) except -1:
         self.batch = batch
         return 0
 

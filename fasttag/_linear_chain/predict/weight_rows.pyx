@@ -12,7 +12,7 @@ cimport cython
 from libc.stdint cimport INT8_MAX, int8_t, int64_t
 from libc.string cimport memcpy, memset
 
-from fasttag._sparse.vector cimport MAX_SCREENED, SHORTS, round_up
+from fasttag._sparse.vector cimport MAX_SETTLED_LABELS, SHORTS, round_up
 
 cdef enum:
     DENSE_SHARE = 4
@@ -23,7 +23,7 @@ cdef class WeightRows:
     def __init__(self, model, Arena arena not None):
         labels, weights = model.labels, model.weights
         largest = labels.depth * weights.largest_sum(model.features.starts)
-        self.by_label = len(labels) <= MAX_SCREENED and largest <= MAX_WORD_SCORE
+        self.by_label = len(labels) <= MAX_SETTLED_LABELS and largest <= MAX_WORD_SCORE
         self.n_columns = len(labels) if self.by_label else len(labels.parts)
         self.width = round_up(self.n_columns, SHORTS)
         largest_weight = weights.largest_sum([0, len(model.features)])
@@ -80,7 +80,7 @@ cdef class WeightRows:
                 codes[r] = self._put_wide(row) if self.is_in_bytes else self._put_sparse(row)
 
     cdef bint _put_dense(self, int32_t code, const int16_t* row) noexcept:
-        """Returns whether it fits: weights of one byte may add up to more for a label."""
+        """Write a dense row, and return whether it fits: a label's weights may exceed a byte."""
         cdef int8_t* out = <int8_t*>self.dense + code * self.stride
         cdef int k, width = self.width
         cdef uint16_t spill = 0
@@ -100,7 +100,7 @@ cdef class WeightRows:
         return self.n_dense + first
 
     cdef int32_t _put_sparse(self, const int16_t* row) except -1:
-        """Returns its code."""
+        """Add a row, and return its code."""
         cdef Py_ssize_t k, first = self.entries.size()
         self.entries.push_back(Entry(0, 0))
         for k in range(self.n_columns):

@@ -4,10 +4,10 @@ cimport cython
 from libc.stdint cimport int16_t
 from libc.string cimport memset
 
+from fasttag._linear_chain.features.describer cimport BOUNDARY, TaggedWord
+from fasttag._linear_chain.predict.row_table cimport WordTemplate
 from fasttag._sparse.name_index cimport Name
 from fasttag._sparse.vector cimport kernels
-from fasttag._linear_chain.features.describer cimport BOUNDARY, TaggedWord
-from fasttag._linear_chain.predict.row_table cimport Single
 from fasttag._words.vocab cimport Vocab
 
 cdef enum:
@@ -17,7 +17,7 @@ cdef enum:
 
 @cython.final
 cdef class WordRecords:
-    """Scratch space: one for each thread."""
+    """Finds each token's record, and writes those of new words. Each thread needs one."""
 
     def __init__(self, RowTable table, Vocab vocab):
         features = table.model.features
@@ -28,7 +28,7 @@ cdef class WordRecords:
         self.describer = Describer(features.vocabulary)
         self.adder = RowAdder(table.weights)
         self.values.resize(GROUP * self.describer.n_attributes, BOUNDARY)
-        self.codes.resize(GROUP * table.singles.size() + 1)
+        self.codes.resize(GROUP * table.word_templates.size() + 1)
         self.boundary.resize(table.record_size + PADDING)
         self._write(self.boundary.data(), 1)
 
@@ -63,18 +63,18 @@ cdef class WordRecords:
                 (<int32_t*>(records + word * size))[self.table.first_kept + k] = (
                     values[word * n_values + self.table.kept_attributes[k]]
                 )
-        for offset in range(<int>self.table.shifts.size()):
+        for offset in range(<int>self.table.offset_rows.size()):
             self.adder.add(
-                <int16_t*>(records + self.table.shifts[offset].bytes), size // sizeof(int16_t),
+                <int16_t*>(records + self.table.offset_rows[offset].bytes), size // sizeof(int16_t),
                 &self.codes[n * starts[offset]], starts[offset + 1] - starts[offset], n
             )
         cdef const char* record
         cdef int32_t place = 0
         for word in range(n if self.table.settled_column >= 0 else 0):
             record = records + word * size
-            kernels.screen(
+            kernels.settle(
                 <int32_t*>record + self.table.settled_column, &record, &place, 1,
-                self.table.shifts.data(), 1, self.table.weights.n_columns, self.table.lead
+                self.table.offset_rows.data(), 1, self.table.weights.n_columns, self.table.lead
             )
         return 0
 
@@ -84,15 +84,15 @@ cdef class WordRecords:
         cdef const int* starts = self.table.offset_starts.data()
         cdef Py_ssize_t n_values = self.describer.n_attributes
         cdef int32_t* codes = self.codes.data()
-        cdef Single single
-        cdef int word, offset, k, n_singles
-        for offset in range(<int>self.table.shifts.size()):
-            n_singles = starts[offset + 1] - starts[offset]
-            for k in range(n_singles):
-                single = self.table.singles[starts[offset] + k]
+        cdef WordTemplate entry
+        cdef int word, offset, k, n_templates
+        for offset in range(<int>self.table.offset_rows.size()):
+            n_templates = starts[offset + 1] - starts[offset]
+            for k in range(n_templates):
+                entry = self.table.word_templates[starts[offset] + k]
                 for word in range(n):
-                    codes[word * n_singles + k] = single.codes[
-                        <Py_ssize_t>values[word * n_values + single.column] * single.stride
+                    codes[word * n_templates + k] = entry.codes[
+                        <Py_ssize_t>values[word * n_values + entry.column] * entry.stride
                     ]
-            codes += n * n_singles
-        self.adder.prefetch_rows(self.codes.data(), n * self.table.singles.size())
+            codes += n * n_templates
+        self.adder.prefetch_rows(self.codes.data(), n * self.table.word_templates.size())

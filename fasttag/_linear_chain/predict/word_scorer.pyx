@@ -11,27 +11,29 @@ from libc.stdint cimport int16_t, int32_t, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 from libcpp.vector cimport vector
 
-from fasttag._sparse.frozen_index cimport Search, filter_search, finish_search, start_search
-from fasttag._sparse.platform cimport prefetch
-from fasttag._sparse.vector cimport LANES, Shift, kernels
+from fasttag._batches.batch cimport Batch, TokenBatch
 from fasttag._linear_chain.features.describer cimport FIRST_VALUE, NO_CLASS
-from fasttag._linear_chain.predict.label_sieve cimport LabelSieve
 from fasttag._linear_chain.labels.label_tree cimport LabelTree, score_labels
-from fasttag._linear_chain.search.lattice cimport LEAD, MAX_TIED, Lattice
+from fasttag._linear_chain.predict.label_sieve cimport LabelSieve
 from fasttag._linear_chain.predict.row_adder cimport RowAdder
-from fasttag._linear_chain.predict.row_table cimport OPEN, Atom, Conjunction, Digit, RowTable
+from fasttag._linear_chain.predict.row_table cimport OPEN, Atom, Conjunction, KeyDigit, RowTable
 from fasttag._linear_chain.predict.scorer cimport Scorer, Stretch
 from fasttag._linear_chain.predict.word_records cimport WordRecords
-from fasttag._batches.batch cimport Batch, TokenBatch
+from fasttag._linear_chain.search.lattice cimport LEAD, MAX_TIED, Lattice
+from fasttag._sparse.frozen_index cimport Search, filter_search, finish_search, start_search
+from fasttag._sparse.platform cimport prefetch
+from fasttag._sparse.vector cimport LANES, OffsetRow, kernels
 from fasttag._words.vocab cimport MAX_BLOCK, Vocab
 
 cdef enum:
     BLOCK = 256
-    SCREENED = 8  # tokens at a time, while the next ones' records arrive
+    GROUP = 8  # tokens that are settled at a time, while the next ones' records arrive
 
 
 @cython.final
 cdef class WordScorer(Scorer):
+    """Scores words by templates. A token that its records do not settle is called open."""
+
     cdef TokenBatch batch
     cdef RowTable table
     cdef LabelTree tree
@@ -72,11 +74,11 @@ cdef class WordScorer(Scorer):
         self.values.resize(BLOCK * (table.atoms.size() + 1))
         self.searches.resize(BLOCK * table.conjunctions.size())
         self.codes.resize(BLOCK * table.conjunctions.size())
-        self.rows.resize(BLOCK * table.shifts.size())
+        self.rows.resize(BLOCK * table.offset_rows.size())
         self.part_scores.resize(self.tree.n_parts)
         self.nodes.resize(self.tree.inner.size())
 
-    cdef int hold(self, Batch batch) except -1:
+    cdef int set_batch(self, Batch batch) except -1:
         if not isinstance(batch, TokenBatch) and batch is not None:
             raise TypeError("this model was trained on words, not on features for each token")
         self.batch = batch
@@ -84,12 +86,12 @@ cdef class WordScorer(Scorer):
         if batch is not None and not self.batch.has_lexemes():
             with nogil:
                 self.records.cache.vocab.read(self.batch)
-        return self.records.cache.hold(self.batch)
+        return self.records.cache.set_batch(self.batch)
 
     cdef int score(self, Stretch stretch, double* scores, Py_ssize_t width) except -1 nogil:
         cdef Py_ssize_t token
         for token in range(stretch.start, stretch.stop):
-            self._reach(stretch.sentence, token, OPEN)
+            self._ensure_block(stretch.sentence, token, OPEN)
             self._write_scores(self._sums_of(token - self.start), scores)
             scores += width
         return 0
@@ -97,7 +99,7 @@ cdef class WordScorer(Scorer):
     cdef int propose(
         self, Stretch stretch, Lattice lattice, double beam, int limit
     ) except -1 nogil:
-        """Prunes in integers, and writes only the scores that pass. A settled token scores 0."""
+        """Fill the lattice with the labels that pass the beam. A settled token scores 0."""
         if lattice.transitions.is_local:  # the normaliser needs them all
             return Scorer.propose(self, stretch, lattice, beam, limit)
         cdef Py_ssize_t token = stretch.start, end = stretch.stop
@@ -110,7 +112,7 @@ cdef class WordScorer(Scorer):
         cdef int32_t* labels
         cdef double* scores
         while token < end:
-            self._reach(stretch.sentence, token, self.table.lead)
+            self._ensure_block(stretch.sentence, token, self.table.lead)
             last = min(end, self.stop) - self.start
             lattice.make_room(size + last * min(max(limit, MAX_TIED), n_labels) + n_labels)
             labels, scores = lattice.labels.data(), lattice.scores.data()
@@ -152,11 +154,13 @@ cdef class WordScorer(Scorer):
         return self.table.weights.by_label or self.tree.is_flat
 
     cdef inline const int16_t* _sums_of(self, int i) noexcept nogil:
-        """Of an open token of the block."""
+        """Return the row of scores of the block's token i, which must be open."""
         return &self.sums[self.ranks[i] * self.width]
 
-    cdef inline int _reach(self, Py_ssize_t sentence, Py_ssize_t token, int lead) except -1 nogil:
-        """Have a block that holds this token."""
+    cdef inline int _ensure_block(
+        self, Py_ssize_t sentence, Py_ssize_t token, int lead
+    ) except -1 nogil:
+        """Score a new block, unless the last one has this token."""
         if not (self.start <= token < self.stop and lead == self.lead):
             self._score_block(sentence, token, lead)
         return 0
@@ -167,7 +171,7 @@ cdef class WordScorer(Scorer):
         self.sifted = -1
         self._fill_window(sentence, start, start + n)
         if lead != OPEN:
-            self._screen(n, lead)
+            self._settle(n, lead)
         for i in range(n):
             if lead == OPEN:
                 self.settled[i] = OPEN
@@ -184,7 +188,7 @@ cdef class WordScorer(Scorer):
     cdef int _fill_window(
         self, Py_ssize_t sentence, Py_ssize_t start, Py_ssize_t stop
     ) except -1 nogil:
-        """Each sentence's records, as far as the block's templates see them, after a margin."""
+        """List the records that the block's templates see, with a margin round each sentence."""
         cdef const int64_t* starts = self.batch.sentence_starts.data()
         cdef int reach = self.table.reach
         cdef Py_ssize_t token, end, first = max(start - reach, starts[sentence])
@@ -198,7 +202,7 @@ cdef class WordScorer(Scorer):
         while piece < stop:
             end = min(starts[sentence + 1], last)
             if end > piece:
-                casing = FIRST_VALUE + self.batch.profiles[sentence].casing
+                casing = FIRST_VALUE + self.batch.sentence_info[sentence].casing
                 for token in range(max(piece, start), min(end, stop)):
                     self.places[token - start] = size + token - piece
                     self.casings[token - start] = casing
@@ -214,7 +218,7 @@ cdef class WordScorer(Scorer):
             self.window[place] = self.records.boundary.data()
         return size + self.table.reach
 
-    cdef void _screen(self, int n, int lead) noexcept nogil:
+    cdef void _settle(self, int n, int lead) noexcept nogil:
         cdef int i, line, first = 0, size = self.table.record_size
         cdef int column = self.table.settled_column
         if column >= 0:
@@ -222,15 +226,15 @@ cdef class WordScorer(Scorer):
                 self.settled[i] = (<const int32_t*>self.window[self.places[i]])[column]
             return
         while first < n:
-            for i in range(first + 2 * SCREENED * (first > 0), min(first + 3 * SCREENED, n)):
+            for i in range(first + 2 * GROUP * (first > 0), min(first + 3 * GROUP, n)):
                 for line in range(0, size, 64):
                     prefetch(self.window[self.places[i]] + line)
-            kernels.screen(
+            kernels.settle(
                 self.settled + first, self.window.data(), self.places + first,
-                min(SCREENED, n - first), self.table.shifts.data(), self.table.shifts.size(),
-                self.tree.n_labels, lead
+                min(GROUP, n - first), self.table.offset_rows.data(),
+                self.table.offset_rows.size(), self.tree.n_labels, lead
             )
-            first += SCREENED
+            first += GROUP
 
     cdef void _read_atoms(self, int n_open) noexcept nogil:
         """Write each atom's value at each open token, and then the tokens' casings."""
@@ -259,7 +263,7 @@ cdef class WordScorer(Scorer):
     cdef void _start_searches(self, int n_open) noexcept nogil:
         """Work out each conjunction's key at each open token, and prefetch where it leads."""
         cdef Search* searches = self.searches.data()
-        cdef const Digit* digits
+        cdef const KeyDigit* digits
         cdef const int32_t* values[3]
         cdef uint64_t[3] strides
         cdef uint64_t[BLOCK] keys  # of the digits beyond the first three
@@ -297,15 +301,15 @@ cdef class WordScorer(Scorer):
             searches += BLOCK
 
     cdef void _sum_records(self, int n_open) noexcept nogil:
-        cdef int i, k, n_rows = self.table.shifts.size()
+        cdef int i, k, n_rows = self.table.offset_rows.size()
         cdef const char** window = self.window.data()
         cdef const char** rows = self.rows.data()
-        cdef Shift shift
+        cdef OffsetRow row
         for k in range(n_rows):
-            shift = self.table.shifts[k]
+            row = self.table.offset_rows[k]
             for i in range(n_open):
                 rows[i * n_rows + k] = (
-                    window[self.places[self.open_tokens[i]] + shift.offset] + shift.bytes
+                    window[self.places[self.open_tokens[i]] + row.offset] + row.bytes
                 )
         memset(self.sums.data(), 0, n_open * self.width * sizeof(int16_t))
         kernels.add_rows(self.sums.data(), self.width, rows, n_rows, n_open, self.width)

@@ -2,9 +2,9 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
-from fasttag._sparse.vector cimport Product
 from fasttag._linear_chain.search.transition_table cimport TransitionTable
 from fasttag._linear_chain.search.transitions cimport Transitions
+from fasttag._sparse.vector cimport Product
 
 cdef double MAX_DROPPED
 

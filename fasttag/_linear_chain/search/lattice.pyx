@@ -9,9 +9,9 @@ cimport cython
 from libc.math cimport INFINITY, log
 from libcpp.algorithm cimport count, max_element, nth_element
 
+from fasttag._linear_chain.search.transition_table cimport FREE_FACTORS
 from fasttag._sparse.interrupts cimport count_work
 from fasttag._sparse.vector cimport Product, kernels
-from fasttag._linear_chain.search.transition_table cimport FREE_FACTORS
 
 cdef enum:
     # States (a, b) of one b differ in their futures by one trigram alone. Where there are more than
@@ -22,7 +22,7 @@ cdef enum:
 
 @cython.final
 cdef class Lattice:
-    """Scratch space: one for each thread."""
+    """The candidates of one sentence at a time. Each thread needs one."""
 
     def __cinit__(self, TransitionTable table not None):
         self.table = table
@@ -229,7 +229,7 @@ cdef class Lattice:
         return score
 
     cdef bint is_allowed(self, const int32_t* path) noexcept nogil:
-        """Whether the path has no forbidden transition, which `viterbi` does not promise."""
+        """Return whether the path has no forbidden transition, which `viterbi` may give."""
         cdef int32_t previous = self.labels[LEAD - 1]
         cdef bint is_forbidden = False
         cdef Py_ssize_t t

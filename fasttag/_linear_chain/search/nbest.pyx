@@ -11,9 +11,9 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
-from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._linear_chain.search.lattice cimport LEAD
 from fasttag._linear_chain.search.transitions cimport Transitions
+from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 
 
 cdef list best_paths(Lattice lattice, Py_ssize_t n):

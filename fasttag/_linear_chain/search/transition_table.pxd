@@ -28,6 +28,6 @@ cdef class TransitionTable:
         return row if self.is_whole else self.fetch(row, NULL, 0)
 
     cdef inline const double* row(self, int32_t row, const int32_t* labels, int n) noexcept nogil:
-        """A row of which only these n columns will be read."""
+        """Return a row of which only these n columns will be read."""
         cdef Py_ssize_t slot = row if self.is_whole else self.fetch(row, labels, n)
         return self.values + slot * self.transitions.width

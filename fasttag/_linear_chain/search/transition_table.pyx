@@ -15,7 +15,7 @@ MAX_BYTES = 1 << 25
 
 
 cdef class TransitionTable:
-    """Scratch space, one for each thread, unless it is whole: then it never changes."""
+    """Holds rows for a search. Each thread needs one, unless it is whole and never changes."""
 
     def __init__(self, Transitions transitions not None, Content content, *, bint is_whole=False):
         self.transitions, self.content = transitions, content
@@ -38,7 +38,7 @@ cdef class TransitionTable:
             self._write(row, self.values + <Py_ssize_t>row * transitions.width)
 
     cdef int32_t fetch(self, int32_t row, const int32_t* labels, int n_labels) noexcept nogil:
-        """The slot that holds the row, until the next of its kind is fetched."""
+        """Return the slot that holds the row, until the next of its kind is fetched."""
         cdef int32_t slot = self.slot_of_row[row]
         if self.row_of_slot[slot] == row:
             return slot

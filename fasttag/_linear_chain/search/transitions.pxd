@@ -1,8 +1,8 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from fasttag._sparse.key_index cimport KeyIndex
 from fasttag._linear_chain.labels.label_tree cimport LabelTree
+from fasttag._sparse.key_index cimport KeyIndex
 
 
 @cython.final
@@ -27,7 +27,7 @@ cdef class Transitions:
     cdef void forbid(self, int32_t row, double* scores, double value) noexcept nogil
 
     cdef inline int32_t bigram_row(self, int32_t previous) noexcept nogil:
-        """The row for a label before, which is `n_labels` at the start of a sentence."""
+        """Return the row for the label before, which is `n_labels` at the start of a sentence."""
         return previous + 1
 
     cdef inline int32_t trigram_row(self, int32_t first, int32_t second) noexcept nogil:

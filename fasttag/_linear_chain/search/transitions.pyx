@@ -10,8 +10,8 @@ import numpy as np
 cimport cython
 from libc.string cimport memset
 
-from fasttag._sparse.vector cimport round_up
 from fasttag._linear_chain.labels.label_tree cimport score_labels
+from fasttag._sparse.vector cimport round_up
 
 cdef enum:
     FEW_CLASSES = 65  # with the start; every pair of so many has a row
@@ -56,13 +56,13 @@ cdef class Transitions:
                 self.pair_index.put(key, row)
 
     def to_weights(self, counts):
-        """The transpose of writing out every row: counts by label, as the history's rows."""
+        """Turn counts by label into counts for the history's weights, which are by part."""
         cdef int n = self.n_labels
         by_part = self.tree.to_parts(counts[1:n + 1, :n].T).T
         return self.tree.to_parts(np.concatenate([by_part, counts[n + 2:, :n]]))
 
     cdef void write_row(self, int32_t row, double* scores, double* scratch) noexcept nogil:
-        """With nothing forbidden. `scratch` has room for the tree's parts and inner nodes."""
+        """Write a row with nothing forbidden. `scratch` has room for parts and inner nodes."""
         cdef int32_t k, pair_weights = self.tree.n_parts + self.pair_of(row)
         memset(scratch, 0, self.tree.n_parts * sizeof(double))
         if 0 < row <= self.n_labels:

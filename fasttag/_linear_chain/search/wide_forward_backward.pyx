@@ -15,10 +15,10 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 from libcpp.vector cimport vector
 
-from fasttag._sparse.interrupts cimport count_work
-from fasttag._sparse.vector cimport Product, kernels
 from fasttag._linear_chain.search.forward_backward cimport MAX_DROPPED, PathSums
 from fasttag._linear_chain.search.transition_table cimport TransitionTable
+from fasttag._sparse.interrupts cimport count_work
+from fasttag._sparse.vector cimport Product, kernels
 
 # States are numbered: first the merged ones, by label, and then those of each pair.
 cdef struct StateKey:

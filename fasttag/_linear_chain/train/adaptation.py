@@ -34,7 +34,7 @@ def with_all_layers(
         allowed = [(position, [tag]) for position, tag in enumerate(given) if tag in known]
         batch = predictor.model.features.new_batch().read([tokens], index)
         masks = token_masks(labels, layers, [allowed], batch.sentence_offsets(), index)
-        decoder.hold(batch, index).constrain(*masks)
+        decoder.set_batch(batch, index).constrain(*masks)
         best = decoder.best_labels(labels.labels).to_list()
         merged = (
             dict(enumerate(label)) | dict(zip(columns, given_tags, strict=True))

@@ -68,7 +68,9 @@ class DevSet:
             return replace(model, decoding=replace(model.decoding, temperature=temperature))
 
         def log_error_ratio(log_factor: float) -> float:
-            decoder = Predictor(rescaled(log_factor)).new_decoder().hold(sample._batch_for(model))
+            decoder = (
+                Predictor(rescaled(log_factor)).new_decoder().set_batch(sample._batch_for(model))
+            )
             ids, confidence = decoder.confidences(groups)
             n_errors = np.count_nonzero(~sample.gold.equals(Column(groups[ids], tags)))
             # Half an error each keeps the logarithm finite on a small, easy set.

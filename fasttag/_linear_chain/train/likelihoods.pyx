@@ -13,14 +13,14 @@ from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
 from fasttag._learning.objective cimport Likelihood
+from fasttag._linear_chain.labels.label_tree cimport LabelTree, count_parts, score_labels
+from fasttag._linear_chain.search.forward_backward cimport ForwardBackward
+from fasttag._linear_chain.search.transition_table cimport FACTORS, SCORES, TransitionTable
+from fasttag._linear_chain.search.transitions cimport Transitions
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.feature_sets cimport FeatureSet, FeatureSets, add_scaled_rows, dot_rows
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.vector cimport kernels, round_up
-from fasttag._linear_chain.search.forward_backward cimport ForwardBackward
-from fasttag._linear_chain.labels.label_tree cimport LabelTree, count_parts, score_labels
-from fasttag._linear_chain.search.transition_table cimport FACTORS, SCORES, TransitionTable
-from fasttag._linear_chain.search.transitions cimport Transitions
 
 
 cdef class ChainLikelihood(Likelihood):

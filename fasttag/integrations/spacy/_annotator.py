@@ -16,7 +16,7 @@ from spacy.tokens import Doc, MorphAnalysis
 from spacy.vocab import Vocab
 
 from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import PerTag
+from fasttag._batches.column import TagTableCache
 from fasttag._taggers.interface import AnyTagger, pipeline_of
 from fasttag.integrations.spacy._sentences import COLUMNS, split_sentences
 
@@ -46,7 +46,7 @@ class Annotator:
             self.pos_layer = None
         optional = {"pos": self.pos_layer, "morph": "feats" in layers, "lemma": "lemma" in layers}
         self.attributes = ["tag", *filter(optional.get, optional)]
-        self._tables: dict[int, PerTag] = defaultdict(PerTag)
+        self._tables: dict[int, TagTableCache] = defaultdict(TagTableCache)
 
     def current(self, vocab: Vocab) -> Annotator:
         """Return this annotator, rebuilt if the tagger was retrained or the vocabulary differs."""
