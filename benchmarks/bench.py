@@ -62,7 +62,12 @@ class Bench:
         return cls(work, work / "text.txt", work, *others, is_quick=True)
 
     def size(self, full_size: int) -> int:
+        """Return this size, or in a quick run a small part of it."""
         return max(1, full_size // QUICK_DIVISOR) if self.is_quick else full_size
+
+    def some(self, cases: list[Key]) -> list[Key]:
+        """Return all of these cases, or in a quick run only the first."""
+        return cases[:1] if self.is_quick else cases
 
     def files(self, language: str) -> dict[str, Path]:
         """By part: train, dev and test. A treebank with no training set trains on its dev set."""

@@ -30,13 +30,13 @@ def run(bench: Bench) -> Iterator[Table | Target]:
     columns = {"Group": "", "fasttag": ".1f", "spaCy": ".1f"}
 
     analysers = partial(with_fasttag, line_sentences=True), with_spacy
-    ours, theirs = (tags_right(bench.checks / "tags.txt", own) for own in analysers)
+    ours, theirs = (tags_right(bench.checks / "tags.txt", each) for each in analysers)
     yield Table("Marked words, UPOS", columns, [[k, ours[k], theirs[k]] for k in ours])
     yield at_least(94, "Marked words", ours["all"])
     yield at_least(88, "The worst group", min(ours.values()))
 
     analysers = with_fasttag, with_spacy
-    ours, theirs = (cuts_right(bench.checks / "segments.jsonl", own) for own in analysers)
+    ours, theirs = (cuts_right(bench.checks / "segments.jsonl", each) for each in analysers)
     yield Table("Texts cut right", columns, [["all", ours["all"], theirs["all"]]])
     yield at_least(93, "Texts cut right", ours["all"])
 
@@ -78,5 +78,5 @@ def cuts_right(path: Path, analyse: Analyser) -> dict[str, float]:
 
 
 def percentages(results: dict[str, list[bool]]) -> dict[str, float]:
-    everything = [is_right for own in results.values() for is_right in own]
-    return {name: 100 * fmean(own) for name, own in {"all": everything, **results}.items()}
+    everything = [is_right for group in results.values() for is_right in group]
+    return {name: 100 * fmean(x) for name, x in {"all": everything, **results}.items()}

@@ -59,7 +59,7 @@ def accuracies(bench: Bench) -> Iterator[Table | Target]:
 
 def word_lists(bench: Bench) -> Iterator[Table | Target]:
     rows = []
-    for name, code, scored, goal in LIST_TASKS:
+    for name, code, scored, goal in bench.some(LIST_TASKS):
         folder, gold = bench.treebanks / f"UD_{name}", bench.treebanks / scored
         if folder.is_dir() and gold.is_file():
             without, with_lists = accuracy_by_dictionary(folder, code, gold)

@@ -27,7 +27,7 @@ NOTE = "F1 from the raw test text. A treebank with a star is trained on its dev 
 
 def run(bench: Bench) -> Iterator[Table]:
     folders = [path for path in bench.treebanks.glob("UD_*") if "English" not in path.name]
-    rows = [fresh(measure, folder) for folder in sorted(folders)]
+    rows = [fresh(measure, folder) for folder in bench.some(sorted(folders))]
     columns = {"Treebank": "", **dict.fromkeys(SCORES.values(), ".2f"), "Seconds": ".0f"}
     yield Table("Installed languages", columns | {"Peak MB": ".0f"}, rows, NOTE)
 

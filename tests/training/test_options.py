@@ -18,7 +18,7 @@ def test_max_iter_limits_a_later_stage(kind, tmp_path):
     added = fasttag.train(path, after=first, layers="upos", max_iter=2, quiet=True)
     continued = fasttag.train(path, init=added, layers="upos", max_iter=3, quiet=True)
     for tagger, n_passes in [(added, 2), (continued, 3)]:
-        assert tagger._current().stage_of("upos").record.results["n_iter_"] == n_passes
+        assert tagger._current().stage_of("upos").training_log.results["n_iter_"] == n_passes
 
 
 def test_fit_segmenter_takes_the_taggers_seed(tmp_path, monkeypatch):
