@@ -141,10 +141,10 @@ def as_item_sequences(sentences: Sentences) -> list[Any]:
 def crfsuite_features(tokens: list[str]) -> list[list[str]]:
     """The word, its affixes to 5, shapes ±1, words ±2, neighbours' endings and word bigrams."""
     padding = [("<s>", "<s>", [])] * 2
-    lower, shape, own = zip(*padding, *map(_describe, tokens), *padding, strict=True)
+    lower, shape, spelled = zip(*padding, *map(_describe, tokens), *padding, strict=True)
     return [
         [
-            *own[i],
+            *spelled[i],
             f"lower-2={lower[i - 2]}",
             f"lower-1={lower[i - 1]}",
             f"lower+1={lower[i + 1]}",
@@ -168,7 +168,7 @@ def _describe(word: str) -> tuple[str, str, list[str]]:
         "X" if c.isupper() else "x" if c.isalpha() else "0" if c.isdigit() else c for c in word
     )
     shape = re.sub(r"(.)\1+", r"\1", "".join(kinds))
-    own = ["bias=", f"word={word}", f"lower={lower}", f"shape={shape}"]
+    spelled = ["bias=", f"word={word}", f"lower={lower}", f"shape={shape}"]
     for n in range(1, min(len(lower), 5) + 1):
-        own += f"prefix{n}={lower[:n]}", f"suffix{n}={lower[-n:]}"
-    return lower, shape, own
+        spelled += f"prefix{n}={lower[:n]}", f"suffix{n}={lower[-n:]}"
+    return lower, shape, spelled

@@ -45,7 +45,7 @@ def learn_contractions(sentences: Sequence[Sentence], model: LemmaModel) -> Cont
         for feature, weight in _fit(list(_examples(sentences, lemmas))).items():
             if not isinstance(feature, str):
                 position, tag = feature
-                tags = [END, *(DECIDING.get(own, own) for _, own in model.labels)]
+                tags = [END, *(DECIDING.get(xpos, xpos) for _, xpos in model.labels)]
                 label_weights[choice, position, np.array(tags) == tag] = round(SCALE * weight)
             elif abs(weight) >= MIN_CUE:
                 cues[feature].append((0, choice, round(SCALE * weight)))

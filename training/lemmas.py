@@ -40,7 +40,7 @@ def _examples(sentences: list[Sentence]) -> Iterator[Example]:
 
 def _lemma_to_teach(word: str, xpos: str, lemma: str) -> str:
     spellings = [lemma, word] if xpos.startswith("NNP") else [lemma]
-    is_rare = min(commonness(own.rstrip(".")) for own in spellings) < MIN_COMMONNESS
+    is_rare = min(commonness(spelling.rstrip(".")) for spelling in spellings) < MIN_COMMONNESS
     # `m` is as often metres as a million, and `s` a variable as the end of `let's`.
     is_symbol = len(word) == 1 and (xpos == "CD" or lemma == "we")
     if (is_rare or is_symbol) and any(map(str.isalpha, lemma)):

@@ -141,8 +141,8 @@ def _sure_lexicon(pipeline: Pipeline, sentences: list[list[str]]) -> dict[str, s
     for word, counts in by_word.items():
         bundles = Counter(bundle for _, bundle in counts.elements())
         ((bundle, n),) = bundles.most_common(1)
-        n_against = sum(k for (tag, own), k in counts.items() if usual.get(tag, own) != own)
-        n_by_tag = sum(k for (tag, own), k in counts.items() if usual.get(tag) == own)
+        n_against = sum(k for (tag, value), k in counts.items() if usual.get(tag, value) != value)
+        n_by_tag = sum(k for (tag, value), k in counts.items() if usual.get(tag) == value)
         if n_by_tag < n >= max(MIN_USES, SURE_SHARE * counts.total()) and "Verb" not in bundle:
             lexicon[word] = bundle
         elif n_against > (1 - SURE_SHARE) * counts.total():

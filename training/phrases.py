@@ -58,4 +58,4 @@ def with_comma_copies(corpus: Corpus) -> Iterator[Example]:
 
 
 def _words_of(upos: str) -> set[str]:
-    return {form for form, (own, _), lemma in inflections() if own == upos and form == lemma}
+    return {form for form, (tag, _), lemma in inflections() if tag == upos and form == lemma}

@@ -33,7 +33,7 @@ CONTRACTIONS: list[Use] = [
 def commonness(word: str) -> float:
     """Return the log probability of a word, in whichever case is its commonest."""
     table = spacy_table("en_lexeme_prob")
-    return max(table.get(own, UNSEEN) for own in (word, word.lower(), word.title()))
+    return max(table.get(spelling, UNSEEN) for spelling in (word, word.lower(), word.title()))
 
 
 def tagged_forms() -> Iterator[Use]:
@@ -74,7 +74,7 @@ def word_list() -> dict[str, str]:
         is_wanted = word.endswith(("ies", "ses")) or commonness(word) > UNSEEN
         if is_wanted and re.fullmatch("[a-z]+(s|ed|ing|e|est)", word):
             lemmas[word].add(word)
-    found = {form: _likeliest(own - {form} or own) for form, own in lemmas.items()}
+    found = {form: _likeliest(choices - {form} or choices) for form, choices in lemmas.items()}
     names = {word for word in common if word.isalpha() and word.isascii() and _is_name(word)}
     return {
         form.title() if form in names else form: lemma.title() if names & {form, lemma} else lemma
@@ -95,13 +95,13 @@ def _best_lemmas() -> dict[tuple[str, tuple[str, str]], str]:
             lemmas[form, label].add(
                 LIKELIER_SINGULARS.get(form, lemma) if label[1] == "NNS" else lemma
             )
-    for (form, (_, xpos)), own in lemmas.items():
+    for (form, (_, xpos)), choices in lemmas.items():
         # `minutes` is a headword too, but mostly a plural. `physics` is not.
         singular = form.removesuffix("s")
-        is_plural = xpos == "NNS" and singular in own - {form} and not form.endswith("ics")
+        is_plural = xpos == "NNS" and singular in choices - {form} and not form.endswith("ics")
         if is_plural and commonness(form) < commonness(singular) + MAX_LEAD:
-            own.discard(form)
-    return {key: _likeliest(own) for key, own in lemmas.items()}
+            choices.discard(form)
+    return {key: _likeliest(choices) for key, choices in lemmas.items()}
 
 
 def _likeliest(lemmas: set[str]) -> str:

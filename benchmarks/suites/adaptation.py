@@ -24,12 +24,12 @@ def run(bench: Bench) -> Iterator[Table | Target]:
         (X, y), others = split(bench, "train", genre)
         tests = split(bench, "test", genre)
         tagger = PerceptronTagger().fit(*others)
-        own_before, others_before = (100 * tagger.score(*test) for test in tests)
+        same_before, others_before = (100 * tagger.score(*test) for test in tests)
         spaced = slice(0, None, max(1, len(X) // N_SENTENCES))
         tagger.partial_fit(X[spaced][:N_SENTENCES], y[spaced][:N_SENTENCES])
-        own, others = (100 * tagger.score(*test) for test in tests)
-        gain = own - own_before
-        rows.append([genre, own_before, own, gain, others_before, others, others - others_before])
+        same, others = (100 * tagger.score(*test) for test in tests)
+        gain = same - same_before
+        rows.append([genre, same_before, same, gain, others_before, others, others - others_before])
         yield at_least(0.01, f"Points gained on {genre}", gain)
     columns = {heading: "+.2f" if "gain" in heading.lower() else ".2f" for heading in HEADINGS}
     yield Table("Adaptation", {"Genre": "", **columns}, rows, NOTE)

@@ -56,8 +56,8 @@ def write_inputs(folder: Path, sentences: list[list[str]]) -> None:
     (folder / "folder").mkdir(parents=True, exist_ok=True)
     write("text.txt", (f"{text}\n\n" for text in texts))
     for first in range(0, len(texts), PARAGRAPHS_IN_A_FILE):
-        own = texts[first : first + PARAGRAPHS_IN_A_FILE]
-        write(f"folder/{first}.txt", (f"{text}\n\n" for text in own))
+        part = texts[first : first + PARAGRAPHS_IN_A_FILE]
+        write(f"folder/{first}.txt", (f"{text}\n\n" for text in part))
     write("texts.jsonl", (json.dumps({"id": i, "text": t}) + "\n" for i, t in enumerate(texts)))
     with (folder / "texts.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("id", "text"), *enumerate(texts)])
