@@ -48,6 +48,7 @@ def test_search_agrees_with_findall(run, reviews):
 
 def test_every_table_format_holds_the_same_rows(run, reviews, tmp_path):
     pandas = pytest.importorskip("pandas")
+    pytest.importorskip("pyarrow")
     readers = {"csv": pandas.read_csv, "json": pandas.read_json, "parquet": pandas.read_parquet}
     for suffix, read in readers.items():
         run("search", '"was" "written"', *reviews, "-o", path := tmp_path / f"hits.{suffix}")
@@ -112,8 +113,12 @@ def test_mistakes(fail, reviews, tmp_path):
     assert "--group-column one of 'stars'" in fail("count", *reviews, "--group-column", "star")
     assert "nothing to compare" in fail("count", other, "--compare", other)
     assert "no layer 'stem'" in fail("count", other, "--by", "stem")
-    assert ".png" in fail("count", other, "--plot", tmp_path / "top.txt")
     assert other.read_text() == "Kept."
+
+
+def test_a_plot_needs_the_name_of_a_picture(fail, reviews, tmp_path):
+    pytest.importorskip("matplotlib")
+    assert ".png" in fail("count", *reviews, "--plot", tmp_path / "top.txt")
 
 
 @pytest.mark.skipif(not hasattr(os, "openpty"), reason="there are no terminals to open")

@@ -149,6 +149,8 @@ def test_the_guard_is_for_formulas_only_and_is_taken_off(tmp_path):
 @pytest.mark.parametrize("format", ["csv", "tsv", "json", "jsonl", "parquet"])
 def test_any_rows_can_be_written(tmp_path, format):
     pytest.importorskip("pandas")
+    if format == "parquet":
+        pytest.importorskip("pyarrow")
     rows, path = [[f'a,\t"{i}"\n', i, i / 2] for i in range(5000)], tmp_path / f"a.{format}"
     write_rows(rows, {"item": "string", "count": "int64", "ratio": "double"}, str(path), format)
     assert open_in_pandas(path).to_numpy().tolist() == rows
