@@ -52,6 +52,7 @@ cdef class ChunkCache:
         self.table, self.sure = model.feature_table, model.sure
         self.fused_forms, self.reader = model.fused_forms, ChunkReader(model.tables)
         self.vocab, self.seen = vocab, NameIndex()
+        self.chunks.reserve(1)  # so that the first prefetch has an address
 
     cdef int look_up(self, const Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil:
         """Write the number of each place's chunk. The numbers last until the next call."""
