@@ -113,7 +113,8 @@ def test_a_latin1_file_name(tmp_path):
 
 
 def test_parquets_own_types(tmp_path):
-    pa, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    pa = pytest.importorskip("pyarrow", minversion="21")  # the test itself writes string views
+    parquet = pytest.importorskip("pyarrow.parquet")
     columns = {
         "id": pa.array(["a", "b"], pa.string_view()),
         "text": pa.array(["Go", "Stop"], pa.string_view()),

@@ -21,6 +21,7 @@ def test_sentences_are_slices_and_words_follow_nltk():
     ['He said "go home."', "He said ''go.''", 'She wrote ("yes.")', "\"'Hi,' he said.\"", '"Go!"'],
 )
 def test_quotes_open_and_close_as_in_nltk(text):
+    pytest.importorskip("nltk", minversion="3.10")  # 3.9.1 leaves an opening quote on its word
     tokenize = pytest.importorskip("nltk.tokenize").NLTKWordTokenizer().tokenize
     assert fasttag.word_tokenize(text) == tokenize(text)
 

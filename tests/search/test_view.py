@@ -35,7 +35,8 @@ def test_a_doc_and_a_sentence_show_themselves():
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_the_page_in_a_browser(tmp_path):
+def test_the_page_in_a_browser(tmp_path, monkeypatch):
+    monkeypatch.delenv("LD_PRELOAD", raising=False)  # Chromium cannot run under a sanitizer
     texts, page, probe = (tmp_path / name for name in ("in.jsonl", "page.html", "probe.html"))
     rows = [{"id": "<b>1</b>", "text": TEXT}, {"id": 2, "text": f"{HOSTILE} {'x' * 300}"}]
     texts.write_text("\n".join(map(json.dumps, rows)))
