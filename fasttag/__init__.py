@@ -23,7 +23,7 @@ _EXPORTS = {
     "_language_model.model": ["LogLinearLanguageModel"],
     "_languages.installing": ["install"],
     "_languages.models": ["load_bundled", "load_language", "tag_text", "tag_texts"],
-    "_linear_chain.features.templates": ["Template", "default_templates"],
+    "_chain.features.templates": ["Template", "default_templates"],
     "_loading": ["load"],
     "_search.counting": ["count", "keyness"],
     "_search.pattern": ["Pattern"],
@@ -39,6 +39,8 @@ _EXPORTS = {
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 
 if TYPE_CHECKING:
+    from fasttag._chain.features.templates import Template as Template
+    from fasttag._chain.features.templates import default_templates as default_templates
     from fasttag._estimator import ConvergenceWarning as ConvergenceWarning
     from fasttag._estimator import NotFittedError as NotFittedError
     from fasttag._evaluation.evaluate import Evaluation as Evaluation
@@ -59,8 +61,6 @@ if TYPE_CHECKING:
     from fasttag._languages.models import load_language as load_language
     from fasttag._languages.models import tag_text as tag_text
     from fasttag._languages.models import tag_texts as tag_texts
-    from fasttag._linear_chain.features.templates import Template as Template
-    from fasttag._linear_chain.features.templates import default_templates as default_templates
     from fasttag._loading import load as load
     from fasttag._search.counting import count as count
     from fasttag._search.counting import keyness as keyness

@@ -56,16 +56,25 @@ def ordered_map(
     pending: deque[Future[Result]] = deque()
     abandoned = threading.Event()
     pool = ThreadPoolExecutor(n_threads, initializer=lambda: vars(_worker).update(stop=abandoned))
+    process = os.getpid()
+
+    def require_same_process() -> None:
+        if os.getpid() != process:
+            raise RuntimeError("this work began on threads, which a fork lacks: begin it again")
+
     try:
         for future in _submitted(pool.submit, function, items):
             pending.append(future)
             if len(pending) > 2 * n_threads:
                 yield pending.popleft().result()
+                require_same_process()
         while pending:
+            require_same_process()
             yield pending.popleft().result()
     finally:
-        abandoned.set()
-        pool.shutdown(cancel_futures=True)
+        if os.getpid() == process:
+            abandoned.set()
+            pool.shutdown(cancel_futures=True)
 
 
 def _submitted(

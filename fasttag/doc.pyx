@@ -1,6 +1,7 @@
 """`Doc`, `Sentence`, `Span` and `Token`: views of one tagged text. Pickles name this module."""
 
 import operator
+from collections import Counter
 from itertools import chain
 
 from fasttag._batches.column import layer_names, zipped
@@ -9,7 +10,8 @@ from fasttag._formats.sentence import NOUN_PHRASES
 from fasttag._pipeline.analysis import missing_layer
 
 cimport cython
-from cpython.list cimport PyList_Append
+from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE, PyList_New, PyList_SET_ITEM
+from cpython.ref cimport Py_INCREF
 
 from fasttag._batches.batch cimport TokenBatch
 from fasttag._batches.column cimport Column
@@ -22,12 +24,24 @@ cdef extern from "Python.h":
     int PyGC_Disable()
     int PyGC_Enable()
 
+cdef extern from *:
+    """
+    #include <utility>
+    static inline void swap_items(PyObject* one, PyObject* other) {
+        std::swap(((PyListObject*)one)->ob_item, ((PyListObject*)other)->ob_item);
+        std::swap(((PyListObject*)one)->allocated, ((PyListObject*)other)->allocated);
+        std::swap(((PyVarObject*)one)->ob_size, ((PyVarObject*)other)->ob_size);
+    }
+    """
+    # Exchanges the items of two new lists. Only a plain list can be made at its full size.
+    void swap_items(object one, object other) noexcept
+
 cdef frozenset FUNCTION_TAGS = frozenset({"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"})
 
 
 @cython.final
 @cython.no_gc
-@cython.freelist(256)
+@cython.freelist(4096)
 cdef class Token:
     """A word of a text, with its tags. It is compared and hashed by its text, tag and offsets.
 
@@ -149,9 +163,15 @@ cdef class Token:
         return self.source[4][name]
 
     def to_dict(self):
-        """Return `text`, `tag`, `start`, `end`, and the tag in each layer, as JSON values."""
+        """Return `text`, `tag`, `start`, `end`, and the tag in each layer, as JSON values.
+
+        A layer that has one of those four names, and is not that field, gets a key like `tag_layer`.
+        """
         fields = dict(zip(("text", "tag", "start", "end"), self.fields()))
-        return fields | self.all_layers() | fields
+        for i, (name, tag) in enumerate(self.all_layers().items()):
+            is_shown = name == "tag" and i == 0 and tag == self.tag
+            fields[f"{name}_layer" if name in fields and not is_shown else name] = tag
+        return fields
 
     def __repr__(self):
         return "Token(text={!r}, tag={!r}, start={}, end={})".format(*self.fields())
@@ -185,7 +205,7 @@ cdef class Token:
 
 @cython.final
 @cython.no_gc
-@cython.freelist(64)
+@cython.freelist(1024)
 cdef class Span:
     """Some tokens in a row, with a label: a noun phrase, a name, or a pattern's match.
 
@@ -211,7 +231,9 @@ cdef class Span:
     @property
     def text(self):
         """The text from its first token to its last."""
-        return self.place()[0]
+        if type(self.source) is not Analysis:
+            return self.source[0]
+        return (<Analysis>self.source).text_of(self.first, self.stop)
 
     @property
     def start(self):
@@ -233,7 +255,7 @@ cdef class Span:
         """A list of its tokens."""
         if type(self.source) is not Analysis:
             return list(self.source[3])
-        return add_tokens([], self.source, self.first, self.stop)
+        return new_tokens(self.source, self.first, self.stop)
 
     def to_dict(self):
         """Return `text`, `start`, `end` and `label`."""
@@ -312,8 +334,14 @@ cdef class Sentence(list):
         -------
         list of Span
         """
-        if type(self.source) is Analysis:
+        if self.is_whole():
             return spans_in(self.source, layer, self.index, self.index + 1)
+        if type(self.source) is Analysis:
+            return [
+                span
+                for source, index in self.joined_sentences()
+                for span in spans_in(source, layer, index, index + 1)
+            ]
         if layer not in stored_spans(self.source):
             raise missing_layer(layer, stored_spans(self.source))
         return list(self.source[3][layer])
@@ -350,14 +378,28 @@ cdef class Sentence(list):
         """Return whether it still has just its own tokens, in their order."""
         if type(self.source) is not Analysis:
             return False
-        cdef Py_ssize_t i = (<Analysis>self.source).first_token(self.index)
-        for token in <list>self:
-            if type(token) is not Token or (<Token>token).source is not self.source:
+        cdef Py_ssize_t i, first = (<Analysis>self.source).first_token(self.index)
+        if first + PyList_GET_SIZE(self) != (<Analysis>self.source).first_token(self.index + 1):
+            return False
+        for i in range(PyList_GET_SIZE(self)):
+            if not is_token_of(<object>PyList_GET_ITEM(self, i), self.source, first + i):
                 return False
-            if (<Token>token).index != i:
-                return False
-            i += 1
-        return i == (<Analysis>self.source).first_token(self.index + 1)
+        return True
+
+    cdef list joined_sentences(self):
+        """Return the Analysis and the number of this sentence, and of each that it has all of."""
+        sizes, own = Counter(), (self.source, self.index)
+        for token in dict.fromkeys([
+            ((<Token>token).source, (<Token>token).index) for token in <list>self
+            if type(token) is Token and type((<Token>token).source) is Analysis
+        ]):
+            sizes[token[0], (<Analysis>token[0]).sentence_of(token[1])] += 1
+        whole = [
+            (source, i) for (source, i), size in sizes.items()
+            if (source, i) == own
+            or size == (<Analysis>source).first_token(i + 1) - (<Analysis>source).first_token(i)
+        ]
+        return whole if own in whole else [own, *whole]
 
     cdef dict all_spans(self):
         return {layer: self.spans(layer) for layer in span_layers_of(self.source)}
@@ -368,7 +410,10 @@ cdef class Sentence(list):
         if type(self.source) is not Analysis:
             return self.source[:3]
         cdef Analysis text = self.source
-        return text.place(text.first_token(self.index), text.first_token(self.index + 1))
+        numbers = [self.index]
+        if not self.is_whole():
+            numbers = [index for source, index in self.joined_sentences() if source is text]
+        return text.place(text.first_token(min(numbers)), text.first_token(max(numbers) + 1))
 
 
 @cython.final
@@ -465,6 +510,7 @@ cdef class Doc(list):
 
     def __setstate__(self, tuple state):
         self.source, sentences = Analysis.from_state(state[0]), state[1]
+        self.clear()
         if sentences is None:
             add_sentences(self)
         else:
@@ -560,44 +606,57 @@ cdef Doc new_doc(Runner runner, Segmented words, layer):
 
 
 cdef int add_sentences(Doc doc) except -1:
+    """Fill an empty Doc from its Analysis."""
     cdef Analysis source = doc.source
     cdef Sentence sentence
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, n_sentences = source.words.batch.count_sentences()
     # These lists hold no cycles, and the collector would walk them again and again.
-    was_collecting = PyGC_Disable()
+    cdef bint was_collecting = PyGC_Disable()
     try:
-        for i in range(source.words.batch.count_sentences()):
+        sentences = PyList_New(n_sentences)
+        for i in range(n_sentences):
             sentence = Sentence.__new__(Sentence)
             sentence.source, sentence.index = source, i
-            add_tokens(sentence, source, source.first_token(i), source.first_token(i + 1))
-            PyList_Append(doc, sentence)
+            swap_items(sentence, new_tokens(source, source.first_token(i), source.first_token(i + 1)))
+            set_new_item(sentences, i, sentence)
+        swap_items(doc, sentences)
     finally:
         if was_collecting:
             PyGC_Enable()
     return 0
 
 
-cdef add_tokens(tokens, Analysis source, Py_ssize_t first, Py_ssize_t stop):
+cdef list new_tokens(Analysis source, Py_ssize_t first, Py_ssize_t stop):
+    cdef list tokens = PyList_New(stop - first)
     cdef Token token
     cdef Py_ssize_t i
     for i in range(first, stop):
         token = Token.__new__(Token)
         token.source, token.index = source, i
-        PyList_Append(tokens, token)
+        set_new_item(tokens, i - first, token)
     return tokens
 
 
 cdef list spans_in(Analysis source, layer, Py_ssize_t first_sentence, Py_ssize_t stop_sentence):
     cdef Spans spans = source.spans(layer)
     cdef Span span
-    cdef Py_ssize_t i
-    cdef list found = []
-    for i in range(spans.sentence_starts[first_sentence], spans.sentence_starts[stop_sentence]):
+    cdef Py_ssize_t i, first = spans.sentence_starts[first_sentence]
+    cdef list found = PyList_New(spans.sentence_starts[stop_sentence] - first)
+    for i in range(first, spans.sentence_starts[stop_sentence]):
         span = Span.__new__(Span)
         span.source, span.kind = source, spans.kinds.at(i)
         span.first, span.stop = spans.first_tokens[i], spans.stop_tokens[i]
-        found.append(span)
+        set_new_item(found, i - first, span)
     return found
+
+
+cdef inline void set_new_item(list items, Py_ssize_t index, item) noexcept:
+    Py_INCREF(item)
+    PyList_SET_ITEM(items, index, item)
+
+
+cdef inline bint is_token_of(token, source, Py_ssize_t index) noexcept:
+    return type(token) is Token and (<Token>token).source is source and (<Token>token).index == index
 
 
 cdef dict stored_spans(source):

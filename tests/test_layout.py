@@ -59,7 +59,7 @@ def test_imports_keep_the_contracts_in_cython_too():
     [
         ("_sparse/arena.pxd", "from fasttag._words.vocab cimport Vocab"),
         ("_lemmas/guesser.pyx", "from fasttag._segmenter cimport marks"),
-        ("_linear_chain/search/nbest.pyx", "from fasttag._linear_chain.train.fit import fit"),
+        ("_chain/search/nbest.pyx", "from fasttag._chain.train.fit import fit"),
         ("integrations/_buffers.pyx", "from fasttag._segmenter.cutter cimport Cutter"),
     ],
 )

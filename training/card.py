@@ -8,7 +8,7 @@ from typing import Any
 import fasttag
 from training.texts import TEXTS
 
-NAME_CREDITS = {
+_NAME_CREDITS = {
     "names": [
         "Universal NER's English-EWT (Mayhew, Blevins and colleagues): CC BY-SA 4.0",
         "Re-DocRED (Tan and colleagues, after Yao and colleagues) and CrossNER (Liu and "
@@ -16,7 +16,7 @@ NAME_CREDITS = {
         "GUM (Zeldes and students at Georgetown University): CC BY 4.0, on texts under CC BY or "
         "CC BY-SA",
         "SEC filings (Salinas Alvarado, Verspoor and Baldwin): CC BY 3.0",
-        "Model-labelled: the treebank's text, and the texts above but the reviews",
+        "Model-labelled: the treebank's text, and the texts above",
     ],
     "lexicons of names": [
         "Word vectors of en_core_web_lg (Explosion): CC0",
@@ -26,7 +26,6 @@ NAME_CREDITS = {
         "Companies: pytickersymbols (portfolio+), MIT",
     ],
 }
-"""What training/names.py adds to the card."""
 
 
 def model_card(tagger: fasttag.PerceptronTagger, test: Path) -> dict[str, Any]:
@@ -46,5 +45,6 @@ def model_card(tagger: fasttag.PerceptronTagger, test: Path) -> dict[str, Any]:
             "Inflections: lemminflect (Brad Jascob), MIT, from the NIH's SPECIALIST Lexicon",
             "Lemmas: WordNet 3.0 (Princeton University), by way of spacy-lookups-data",
         ],
+        **_NAME_CREDITS,
         "accuracy on EWT test, gold tokens": accuracy,
     }

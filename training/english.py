@@ -1,9 +1,10 @@
-"""Rebuild the bundled English model: segmenter, teacher, labels, tagger and later stages.
+"""Build the whole English model from its sources, which docs/model-card.md describes.
 
-    python -m training.english UD_English-EWT --texts TEXTS --cache CACHE
+    python -m training.english --treebanks TREEBANKS --texts TEXTS --names NAMES \\
+        --vectors VECTORS --cache CACHE -o en.model
 
-Interrupted and run again, it goes on from what the cache holds. docs/model-card.md describes TEXTS,
-and the two steps that follow this one: `training.names` and `training.foreign`.
+The cache keeps the model as each step leaves it, so an interrupted run goes on where it stopped.
+`--from STEP` makes that step and the later ones again.
 """
 
 from __future__ import annotations
@@ -12,41 +13,105 @@ import argparse
 import json
 import re
 import sys
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import fasttag
+from fasttag._pipeline.pipeline import Pipeline
+from fasttag._segmenter.segmenter import Segmenter
 from training.card import model_card
-from training.labelling import labelled
+from training.copies import Row
+from training.foreign import with_english_rules
+from training.labelling import labelled_sentences
+from training.lemmas import with_english_lemmas
+from training.morphology import with_features
+from training.names import NameRecipe
+from training.phrases import with_phrases
+from training.ready import with_ready_words
 from training.segmenter import english_segmenter
-from training.stages import with_parts
 from training.student import train_student
-from training.texts import TEXTS, key_of, sentences_of
-
-OUTPUT = Path(fasttag.__file__).parent / "_languages" / "en.model"
+from training.texts import key_of
 
 
-def build(treebank: Path, texts: Path, cache: Path, held_out: set[str]) -> fasttag.PerceptronTagger:
-    train, dev, test = (treebank / f"en_ewt-ud-{part}.conllu" for part in ("train", "dev", "test"))
-    print("Training the segmenter", file=sys.stderr)
-    segmenter = english_segmenter(fasttag.read_corpus(train))
-    held_out = held_out | {key_of("".join(s)) for s in fasttag.read_corpus([dev, test]).tokens}
-    sentences = [s for text in TEXTS for s in sentences_of(text, texts, segmenter, held_out)]
-    labels = labelled(sentences, train, cache)
+@dataclass
+class Sources:
+    """The folders that the model is built from."""
 
-    print("Training the tagger", file=sys.stderr)
-    tagger = train_student(
-        train, dev, [labels[key] for key in dict.fromkeys(map(tuple, sentences))]
-    )
-    print("Training the later stages", file=sys.stderr)
-    pipeline = replace(tagger._current(), segmenter=segmenter)
-    pipeline = with_parts(pipeline, treebank, ["feats", "lemma", "np"])
-    return tagger._adopt(replace(pipeline, card=model_card(tagger._adopt(pipeline), test)))
+    treebanks: Path
+    texts: Path
+    names: Path
+    vectors: Path
+    wordnet: Path
+    cache: Path
+    checks: list[Path]
+
+    @property
+    def ewt(self) -> Path:
+        return self.treebanks / "UD_English-EWT"
+
+    def part(self, name: str) -> Path:
+        return self.ewt / f"en_ewt-ud-{name}.conllu"
+
+    @cached_property
+    def segmenter(self) -> Segmenter:
+        return english_segmenter(fasttag.read_corpus(self.part("train")))
+
+    @cached_property
+    def labelled(self) -> list[list[Row]]:
+        """The teacher's sentences, without any that the model is scored on."""
+        scored = map("".join, fasttag.read_corpus([self.part("dev"), self.part("test")]).tokens)
+        held_out = set(map(key_of, chain(scored, *map(check_sentences, self.checks))))
+        folders = self.texts, self.cache
+        return labelled_sentences(*folders, self.part("train"), self.segmenter, held_out)
+
+    def name_recipe(self, pipeline: Pipeline) -> NameRecipe:
+        folders = self.ewt, self.names, self.texts, self.vectors, self.wordnet, self.cache
+        return NameRecipe(pipeline, *folders)
+
+
+def with_ready(pipeline: Pipeline, sources: Sources) -> Pipeline:
+    recipe = sources.name_recipe(pipeline)
+    names = {word for word, ratio in recipe.lexicons["name_capitals"].items() if ratio > 0}
+    edited = fasttag.read_corpus(sorted(sources.names.glob("train/*.iob2"))).tokens
+    return with_ready_words(pipeline, sources.labelled, edited, names)
+
+
+# What follows the tagger, in order.
+STEPS: dict[str, Callable[[Pipeline, Sources], Pipeline]] = {
+    "segmenter": lambda pipeline, sources: replace(pipeline, segmenter=sources.segmenter),
+    "feats": lambda pipeline, sources: with_features(pipeline, sources.ewt),
+    "lemma": lambda pipeline, sources: with_english_lemmas(pipeline, sources.ewt),
+    "np": lambda pipeline, sources: with_phrases(pipeline, sources.ewt),
+    "ner": lambda pipeline, sources: sources.name_recipe(pipeline).pipeline(),
+    "language": lambda p, s: with_english_rules(p, s.treebanks, s.texts, s.names / "train"),
+    "ready": with_ready,
+}
+
+
+def build(sources: Sources, first_step: str | None = None) -> fasttag.PerceptronTagger:
+    is_stale = False
+    for step in ("tagger", *STEPS):
+        path = sources.cache / f"{step}.model"
+        if not (is_stale := is_stale or step == first_step or not path.exists()):
+            tagger = fasttag.load(path)
+            continue
+        print(f"Step: {step}", file=sys.stderr)
+        if step == "tagger":
+            tagger = train_student(sources.part("train"), sources.part("dev"), sources.labelled)
+        else:
+            tagger._adopt(STEPS[step](tagger._current(), sources))
+        tagger.save(path)
+
+    pipeline = tagger._current()
+    card = {**model_card(tagger, sources.part("test")), **(pipeline.card or {})}
+    return tagger._adopt(replace(pipeline, card=card))
 
 
 def check_sentences(path: Path) -> Iterator[str]:
-    """Of JSON Lines with a `text` each, or of lines in which some words are marked `word/TAG`."""
+    """Yield the texts of JSON Lines with a `text` each, or of lines with words marked `word/TAG`."""
     for line in path.read_text(encoding="utf-8").splitlines():
         if path.suffix == ".jsonl":
             check = json.loads(line)
@@ -58,16 +123,19 @@ def check_sentences(path: Path) -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add = parser.add_argument
-    add("treebank", type=Path, help="the folder UD_English-EWT")
-    add("--texts", type=Path, required=True, help="the folder of texts for the teacher to label")
-    add("--cache", type=Path, required=True, help="a folder for the teacher and its labels")
+    add("--treebanks", type=Path, required=True, help="holds UD_English-EWT and the others")
+    add("--texts", type=Path, required=True, help="holds the texts, and any of them labelled")
+    add("--names", type=Path, required=True, help="holds train/*.iob2 and dev/*.iob2")
+    add("--vectors", type=Path, required=True, help="a folder that holds en_core_web_lg")
+    add("--wordnet", type=Path, default=Path("/usr/share/wordnet"), help="holds data.noun")
+    add("--cache", type=Path, required=True, help="a folder for what each step has made")
     add("--hold-out", type=Path, nargs="*", default=[], help="checks, never to be trained on")
-    add("-o", "--output", type=Path, default=OUTPUT)
+    add("--from", dest="first_step", choices=["tagger", *STEPS], help="the first step to redo")
+    add("-o", "--output", type=Path, required=True)
     args = parser.parse_args()
-    held_out = {key_of(text) for path in args.hold_out for text in check_sentences(path)}
-    tagger = build(args.treebank, args.texts, args.cache, held_out)
-    tagger.save(args.output)
-    print(f"Best dev accuracy, both layers: {max(tagger.dev_scores_):.2%}", file=sys.stderr)
+    args.cache.mkdir(parents=True, exist_ok=True)
+    folders = args.treebanks, args.texts, args.names, args.vectors, args.wordnet, args.cache
+    build(Sources(*folders, args.hold_out), args.first_step).save(args.output)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,4 @@
-"""Train the English model's test of language, and put it in a model. This is the last step.
-
-    python -m training.foreign TREEBANKS --texts TEXTS --names NAMES in.model -o en.model
+"""Train the English model's test of language, and put it in a model.
 
 It is a logistic regression over sentences, whose features are sums over their words. So each word
 has one weight, and a sentence is foreign if its words' weights add up to more than a threshold.
@@ -8,7 +6,6 @@ has one weight, and a sentence is foreign if its words' weights add up to more t
 
 from __future__ import annotations
 
-import argparse
 import random
 import unicodedata
 from collections import Counter
@@ -25,16 +22,12 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 import fasttag
+from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._languages import catalogue
-from fasttag._linear_chain.features.history import History
-from fasttag._linear_chain.features.template_features import TemplateFeatures
-from fasttag._linear_chain.labels.label_set import LabelSet
-from fasttag._linear_chain.model.weight_matrix import WeightMatrix
 from fasttag._pipeline.pipeline import Pipeline
-from fasttag._stages.english_rules import FEATURE_SET, FOREIGN_TAGS, EnglishRules
+from fasttag._stages.english_rules import FEATURE_SET, EnglishRules
 from fasttag._stages.language_test import N_FEATURES, word_features
 from fasttag._words.folding import fold
-from training.card import model_card
 from training.lexicons import inflections, spacy_table
 from training.texts import TEXTS, key_of, sentences_of
 
@@ -53,6 +46,7 @@ TREEBANKS = {
 LOCALES = ["de_DE", "es_ES", "fr_FR", "it_IT", "nl_NL", "pl_PL", "pt_BR"]
 PARTICLES = ["", "von", "von der", "van", "van den", "de", "de la", "del", "da", "dos", "di", "le"]
 MAX_SENTENCES = 1000  # of each
+TEXT_SHARE = 0.5  # of the English that the tagger learns from
 MIN_WORDS = 4
 RARE = -15  # the log probability of an English word
 PIECE_WORDS = 7  # treebanks' sentences are long, and the short ones are the hard ones
@@ -80,12 +74,11 @@ Features = dict[str, float]
 def with_english_rules(pipeline: Pipeline, treebanks: Path, texts: Path, names: Path) -> Pipeline:
     """Return the pipeline with the English rules on all its layers, and their credits.
 
-    `treebanks` holds the folders UD_English-EWT and those of `TREEBANKS`, `texts` is as for
-    `training.english`, and `names` holds the training files of `training.names`.
+    `treebanks` holds the folders UD_English-EWT and those of `TREEBANKS`, `texts` the untagged
+    texts, and `names` the training files of the layer `ner`.
     """
     treebank = _read(treebanks, "English-EWT", "train")
     sentences = treebank.tokens
-    pipeline = with_foreign_label(replace(pipeline, english=None), sentences)
     features = pipeline.first.model.features
     assert isinstance(features, TemplateFeatures)
     english = list(_english_sentences(pipeline, treebanks, texts, names))
@@ -105,42 +98,6 @@ def _in_slang(sentences: list[list[str]]) -> Iterator[list[str]]:
         first = rng.randrange(len(words))
         piece = words[first : first + PIECE_WORDS]
         yield [rng.choice(slang) if rng.random() < 0.5 else word.lower() for word in piece]
-
-
-def with_foreign_label(pipeline: Pipeline, sentences: list[list[str]]) -> Pipeline:
-    """Give the first stage the label X FW, which is too rare in English to have been learned.
-
-    It replaces the label with X that these sentences get least, so that tagging is no slower.
-    """
-    model, foreign = pipeline.first.model, tuple(FOREIGN_TAGS[name] for name in pipeline.layers)
-    old = model.labels
-    if foreign in old.index:
-        return pipeline
-    counts = Counter(chain(*pipeline.predict(sentences, old.labels)))
-    rarest = min((label for label in old.labels if label[0] == foreign[0]), key=counts.__getitem__)
-    labels = [*(label for label in old.labels if label != rarest), foreign]
-    wholes = [labels.index(old.labels[i]) for i in old.wholes if old.labels[i] != rarest]
-    new = LabelSet(old.layers, labels, wholes, old.as_tuples)
-    assert new.groups("upos")[0] == old.groups("upos")[0]  # which number the history's pairs
-
-    # Parts are both the columns of the weights and the first of the history's rows.
-    numbers = {new.part_name(i): i for i in range(len(new.parts))}
-    parts = np.array([numbers.get(old.part_name(i), -1) for i in range(len(old.parts))])
-    history, n_features = (
-        History(new, model.history.order, model.history.pairs),
-        len(model.features),
-    )
-    n_rows = n_features + history.n_rows
-    part_rows = np.where(parts < 0, -1, n_features + parts)
-    new_rows = np.r_[:n_features, part_rows, n_features + len(new.parts) : n_rows]
-    rows, columns = new_rows[model.weights.rows], parts[model.weights.parts]
-    kept = np.lexsort((columns, rows))
-    kept = kept[(rows[kept] >= 0) & (columns[kept] >= 0)]
-    weights = WeightMatrix.from_entries(
-        rows[kept], columns[kept], model.weights.values[kept], n_rows
-    )
-    model = replace(model, history=history, weights=weights)
-    return replace(pipeline, first=replace(pipeline.first, model=model))
 
 
 def train_test(
@@ -240,6 +197,7 @@ def _english_sentences(
         sentences = fasttag.read_corpus(path).tokens
         yield from (words for words in sentences if key_of("".join(words)) not in held_out)
     for text in (text for text in TEXTS if text.path.startswith(("genres", "masc"))):
+        text = replace(text, n_tokens=int(text.n_tokens * TEXT_SHARE))
         yield from sentences_of(text, texts, pipeline.require_segmenter(), held_out)
 
 
@@ -317,23 +275,3 @@ def _credits() -> list[str]:
     treebanks = (catalogue.matching(name)[0] for name in TREEBANKS)
     credits = [f"UD {t.name} ({'; '.join(t.contributors)}): {t.licence}" for t in treebanks]
     return [*credits, "Names and addresses: Faker (Daniele Faraglia), MIT"]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    add = parser.add_argument
-    add("treebanks", type=Path, help="the folder that holds UD_English-EWT and the others")
-    add("model", type=Path)
-    add("--texts", type=Path, required=True, help="the folder of untagged English texts")
-    add("--names", type=Path, required=True, help="the folder of training files with names")
-    add("-o", "--output", type=Path, required=True)
-    args = parser.parse_args()
-    tagger = fasttag.load(args.model)
-    pipeline = with_english_rules(tagger._current(), args.treebanks, args.texts, args.names)
-    test = args.treebanks / "UD_English-EWT" / "en_ewt-ud-test.conllu"
-    card = {**(pipeline.card or {}), **model_card(tagger._adopt(pipeline), test)}
-    tagger._adopt(replace(pipeline, card=card)).save(args.output)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,57 +1,46 @@
-"""The teacher's labels, kept in a cache folder, so that no sentence is labelled twice."""
+"""The texts with the teacher's labels: a word, its UPOS and its XPOS on each line of NAME.tsv.gz."""
 
 from __future__ import annotations
 
-import json
+import gzip
 import sys
-import zlib
-from collections.abc import Iterable
+from collections.abc import Container
 from itertools import islice
 from pathlib import Path
 
+from fasttag._segmenter.segmenter import Segmenter
 from training.copies import Row
-
-CHUNK_SENTENCES = 2000
-
-Words = tuple[str, ...]
+from training.texts import TEXTS, key_of, sentences_of
 
 
-def labelled(sentences: Iterable[list[str]], treebank: Path, cache: Path) -> dict[Words, list[Row]]:
-    """Trains the teacher and labels the sentences, as far as the cache has not."""
-    known = cached_labels(cache)
-    missing = sorted(set(map(tuple, sentences)) - known.keys(), key=_scrambled)
-    if missing:
-        from training.teacher import Teacher, fine_tune
-
-        if not (cache / "teacher" / "tokenizer_config.json").exists():
-            fine_tune(treebank, cache / "teacher", ("upos", "xpos"))
-        teacher = Teacher.load(cache / "teacher")
-        for start in range(0, len(missing), CHUNK_SENTENCES):
-            print(f"labelling: {start:,} of {len(missing):,} sentences", file=sys.stderr)
-            chunk = missing[start : start + CHUNK_SENTENCES]
-            labels = iter(teacher.label(list(map(list, chunk))))
-            _store([[words, list(islice(labels, len(words)))] for words in chunk], cache)
-        known = cached_labels(cache)
-    return known
+def labelled_sentences(
+    texts: Path, cache: Path, treebank: Path, segmenter: Segmenter, held_out: Container[str]
+) -> list[list[Row]]:
+    """Read each text from `labelled/` in `texts` or the cache. The teacher labels any other."""
+    sentences = []
+    for text in TEXTS:
+        given, cached = (folder / "labelled" / f"{text.name}.tsv.gz" for folder in (texts, cache))
+        if not (given.exists() or cached.exists()):
+            print(f"Labelling {text.name}", file=sys.stderr)
+            _label(list(sentences_of(text, texts, segmenter, held_out)), treebank, cache, cached)
+        sentences += _read(given if given.exists() else cached)
+    return [rows for rows in sentences if key_of("".join(r[0] for r in rows)) not in held_out]
 
 
-def cached_labels(cache: Path) -> dict[Words, list[Row]]:
-    return {
-        tuple(words): [(word, *tags) for word, tags in zip(words, labels, strict=True)]
-        for path in sorted(cache.glob("labels/*.json"))
-        for words, labels in json.loads(path.read_text())
-    }
+def _read(path: Path) -> list[list[Row]]:
+    blocks = gzip.decompress(path.read_bytes()).decode().strip("\n").split("\n\n")
+    return [[tuple(map(sys.intern, row.split("\t"))) for row in x.split("\n")] for x in blocks]
 
 
-def _store(chunk: list, cache: Path) -> None:
-    """Under its final name only once it is whole."""
-    text = json.dumps(chunk)
-    path = cache / "labels" / f"{zlib.crc32(text.encode()):08x}.part"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    path.replace(path.with_suffix(".json"))
+def _label(sentences: list[list[str]], treebank: Path, cache: Path, path: Path) -> None:
+    from training.teacher import Teacher, fine_tune
 
-
-def _scrambled(words: Words) -> tuple[int, Words]:
-    """So that an unfinished run has some of every text."""
-    return zlib.adler32(" ".join(words).encode()) * 2654435761 % 2**32, words
+    if not (cache / "teacher" / "tokenizer_config.json").exists():
+        fine_tune(treebank, cache / "teacher", ("upos", "xpos"))
+    labels = iter(Teacher.load(cache / "teacher").label(sentences))
+    blocks = (zip(words, islice(labels, len(words)), strict=True) for words in sentences)
+    text = "\n".join("".join("\t".join([w, *tags]) + "\n" for w, tags in rows) for rows in blocks)
+    path.parent.mkdir(exist_ok=True)
+    unfinished = path.with_suffix(".part")
+    unfinished.write_bytes(gzip.compress(text.encode()))
+    unfinished.replace(path)

@@ -1,7 +1,4 @@
-"""Build the English model's lemmatiser, and leave its other stages as they are.
-
-python -m training.lemmas UD_English-EWT in.model -o out.model
-"""
+"""Build the English model's lemmatiser."""
 
 from __future__ import annotations
 

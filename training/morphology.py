@@ -6,30 +6,20 @@ the nearest auxiliary or verb its form and voice.
 
 from __future__ import annotations
 
-import copy
-from collections import Counter, defaultdict
-from dataclasses import replace
+from collections import Counter
 from itertools import chain
+from pathlib import Path
 
-import numpy as np
-from scipy.sparse import csr_array, vstack
-
+import fasttag
 from fasttag import Template
-from fasttag._batches.batch import TokenBatch
-from fasttag._linear_chain.features.template_features import TemplateFeatures
-from fasttag._linear_chain.features.vocabulary import FIRST_VALUE
-from fasttag._linear_chain.model.weight_matrix import WeightMatrix
+from fasttag._chain.train.perceptron_learner import PerceptronLearner
 from fasttag._pipeline.pipeline import Pipeline
-from fasttag._sparse.name_index import NameIndex
-from fasttag._stage_training.first_stage import TaggerConfig
+from fasttag._stage_training.first_stage import TaggerConfig, TrainingRun
+from fasttag._stage_training.later_stage import with_layer
+from training.pruning import hurried
 
 # The others are one token in 800, and would make every row of scores longer.
 N_BUNDLES = 112
-
-# A word or tag is sure of its features if the stage gives it the same ones so often.
-SURE_SHARE = 0.995
-MIN_USES = 5
-SURE, UNSURE = "sure", "unsure"
 
 SUBJECTS = {
     **{word: word for word in ("i", "we", "you", "they", "there")},
@@ -55,6 +45,17 @@ VERBS = {
     }.items()
     for word in words.split()
 }
+
+
+def with_features(pipeline: Pipeline, treebank: Path) -> Pipeline:
+    train, dev = (
+        fasttag.read_corpus(treebank / f"en_ewt-ud-{part}.conllu", layers="feats")
+        for part in ("train", "dev")
+    )
+    examples = list(zip(train.tokens, common_bundles(train.labels), strict=True))
+    learner = PerceptronLearner(margin=1.5, dropout=0.2, narrowing=0.005)
+    run = TrainingRun(examples, list(zip(dev.tokens, dev.labels, strict=True)), learner)
+    return hurried(with_layer(pipeline, feature_design(), run), "feats", beam=0.3)
 
 
 def feature_design() -> TaggerConfig:
@@ -97,54 +98,3 @@ def common_bundles(labels: list[list[str]]) -> list[list[str]]:
         for bundle in ranked
     }
     return [[nearest[bundle] for bundle in sentence] for sentence in labels]
-
-
-def with_sure_words(pipeline: Pipeline, sentences: list[list[str]]) -> Pipeline:
-    """Add a lexicon whose weights settle the words to which context makes no difference."""
-    stage = pipeline.require_tagger("feats", "a lexicon")
-    model, features = stage.model, stage.model.features
-    vocabulary = copy.deepcopy(features.vocabulary)
-    vocabulary.tables[SURE] = NameIndex()
-    vocabulary.set_lexicon(SURE, _sure_lexicon(pipeline, sentences))
-    bundles = [bundle for bundle in vocabulary.tables[SURE] if bundle not in ("", UNSURE)]
-    values = np.array([[FIRST_VALUE + vocabulary.tables[SURE].get(b)] for b in bundles], np.int32)
-    grown = TemplateFeatures(
-        [*features.templates, Template((SURE, 0))], vocabulary, [*features.values, values]
-    )
-
-    # Each bundle is also a part of itself. The right one gains, and all the others lose.
-    old, labels = model.weights, model.labels
-    sure = np.zeros((len(bundles), len(labels.parts)), np.int32)
-    sure[:, -len(labels.wholes) :] = -127
-    for row, bundle in zip(sure, bundles, strict=True):
-        row[labels.parts_of[labels.index[bundle,]][-1]] = 127
-    matrix = csr_array((old.values, old.parts, old.starts))
-    matrix = vstack([matrix[: len(features)], csr_array(sure), matrix[len(features) :]], "csr")
-    weights = WeightMatrix(
-        matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data
-    )
-    return pipeline.with_stage(
-        replace(stage, model=replace(model, features=grown, weights=weights))
-    )
-
-
-def _sure_lexicon(pipeline: Pipeline, sentences: list[list[str]]) -> dict[str, str]:
-    """A word's own entry overrules its tag's."""
-    rows = pipeline.column(TokenBatch(sentences), ("xpos", "feats")).to_list()
-    by_tag, by_word = defaultdict(Counter), defaultdict(Counter)
-    for word, (tag, bundle) in zip(chain(*sentences), rows, strict=True):
-        by_tag[tag][bundle] += 1
-        by_word[word.lower()][tag, bundle] += 1
-    usual = {tag: counts.most_common(1)[0][0] for tag, counts in by_tag.items()}
-    usual = {tag: b for tag, b in usual.items() if by_tag[tag][b] > 0.9 * by_tag[tag].total()}
-    lexicon = {f"xpos={tag}": bundle for tag, bundle in usual.items()}
-    for word, counts in by_word.items():
-        bundles = Counter(bundle for _, bundle in counts.elements())
-        ((bundle, n),) = bundles.most_common(1)
-        n_against = sum(k for (tag, value), k in counts.items() if usual.get(tag, value) != value)
-        n_by_tag = sum(k for (tag, value), k in counts.items() if usual.get(tag) == value)
-        if n_by_tag < n >= max(MIN_USES, SURE_SHARE * counts.total()) and "Verb" not in bundle:
-            lexicon[word] = bundle
-        elif n_against > (1 - SURE_SHARE) * counts.total():
-            lexicon[word] = UNSURE
-    return lexicon

@@ -1,15 +1,10 @@
-"""Add the layer `ner` to the English model as its last stage, in place of any that it has.
+"""Add the layer `ner` to the English model.
 
-python -m training.names UD_English-EWT --names NAMES --texts TEXTS --vectors VECTORS \\
-    --cache CACHE in.model -o en.model
-
-docs/model-card.md describes the folders. The cache keeps the lexicons and the teacher's labels,
-and must be emptied when what they come from changes.
+The cache keeps the lexicons and the teacher's labels, and must be emptied when their sources change.
 """
 
 from __future__ import annotations
 
-import argparse
 import pickle
 import random
 import sys
@@ -24,15 +19,14 @@ from typing import TypeVar
 import fasttag
 from fasttag import Template
 from fasttag._batches.batch import TokenBatch
-from fasttag._linear_chain.train.dev_set import DevSet
-from fasttag._linear_chain.train.fit import fit
-from fasttag._linear_chain.train.perceptron_learner import PerceptronLearner
-from fasttag._linear_chain.train.training_data import StartingPoint, read
+from fasttag._chain.train.dev_set import DevSet
+from fasttag._chain.train.fit import fit
+from fasttag._chain.train.perceptron_learner import PerceptronLearner
+from fasttag._chain.train.training_data import StartingPoint, read
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._stage_training.first_stage import TaggerConfig
 from fasttag._stages.tagger_stage import TaggerStage
 from training import names_lexicons
-from training.card import NAME_CREDITS
 from training.lexicons import Lexicon
 from training.names_copies import NameSwapper, recased, with_capitalised_nouns
 from training.names_data import TITLES, Example, Name, read_names, spans_of, tags_of
@@ -105,7 +99,7 @@ def templates() -> list[Template]:
 
 
 @dataclass
-class Recipe:
+class NameRecipe:
     """The steps, each of which is run once and only when it is needed."""
 
     base: Pipeline
@@ -211,11 +205,10 @@ class Recipe:
         kept = [i for i, s in enumerate(corpus.tokens) if key_of("".join(s)) not in held_out]
         yield "treebank", [corpus.tokens[i] for i in kept], [corpus.labels[i] for i in kept]
         for text in TEXTS:
-            if (source := Path(text.path).name.partition(".")[0]) in TEXT_TOKENS:
-                sample = replace(text, n_tokens=TEXT_TOKENS[source])
-                segmenter = self.base.require_segmenter()
-                sentences = list(sentences_of(sample, self.texts, segmenter, held_out))
-                yield source, sentences, _tags_in(sentences, self.base, "upos")
+            sample = replace(text, n_tokens=TEXT_TOKENS[text.name])
+            segmenter = self.base.require_segmenter()
+            sentences = list(sentences_of(sample, self.texts, segmenter, held_out))
+            yield text.name, sentences, _tags_in(sentences, self.base, "upos")
 
     def _true_case(self, words: list[str], upos: list[str], is_gold: bool) -> list[str]:
         """Capitalise the proper nouns, so that names in lower case are found."""
@@ -309,28 +302,3 @@ def _is_telling(words: list[str], rng: random.Random) -> bool:
     """Return whether to keep a sentence with no name: always, if it has misleading capitals."""
     has_capitals = any(word[0].isupper() and word != "I" for word in words[1:])
     return has_capitals or rng.random() < NAMELESS_SHARE
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    add = parser.add_argument
-    add("treebank", type=Path, help="the folder UD_English-EWT")
-    add("model", type=Path)
-    add("--names", type=Path, required=True, help="holds train/*.iob2 and dev/*.iob2")
-    add("--texts", type=Path, required=True, help="the folder of texts for the teacher to label")
-    add("--vectors", type=Path, required=True, help="a folder that holds en_core_web_lg")
-    add("--wordnet", type=Path, default=Path("/usr/share/wordnet"), help="holds data.noun")
-    add("--cache", type=Path, required=True, help="a folder for the lexicons and labels")
-    add("-o", "--output", type=Path, required=True)
-    args = parser.parse_args()
-    args.cache.mkdir(parents=True, exist_ok=True)
-    tagger = fasttag.load(args.model)
-    old = tagger._current()
-    base = replace(old, later=tuple(stage for stage in old.later if LAYER not in stage.layers))
-    folders = args.treebank, args.names, args.texts, args.vectors, args.wordnet, args.cache
-    pipeline = Recipe(base, *folders).pipeline()
-    tagger._adopt(replace(pipeline, card={**(old.card or {}), **NAME_CREDITS})).save(args.output)
-
-
-if __name__ == "__main__":
-    main()

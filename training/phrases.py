@@ -4,15 +4,29 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterator
+from pathlib import Path
 
+import fasttag
 from fasttag import Corpus, Template
 from fasttag._batches.sentences import Example
-from fasttag._stage_training.first_stage import TaggerConfig
+from fasttag._chain.train.perceptron_learner import PerceptronLearner
+from fasttag._pipeline.pipeline import Pipeline
+from fasttag._stage_training.first_stage import TaggerConfig, TrainingRun
+from fasttag._stage_training.later_stage import with_layer
 from training.lexicons import common_words, inflections
+from training.pruning import hurried
 
 N_WEIGHTS = 200_000
 COMMA_SHARE = 0.12
 N_COMMON_WORDS = 5000
+
+
+def with_phrases(pipeline: Pipeline, treebank: Path) -> Pipeline:
+    train = fasttag.read_corpus(treebank / "en_ewt-ud-train.conllu", layers=("xpos", "np"))
+    dev = fasttag.read_corpus(treebank / "en_ewt-ud-dev.conllu", layers="np")
+    held_out = list(zip(dev.tokens, dev.labels, strict=True))
+    run = TrainingRun(with_comma_copies(train), held_out, PerceptronLearner(margin=2))
+    return hurried(with_layer(pipeline, phrase_design(), run), "np", caution=0.5)
 
 
 def phrase_design() -> TaggerConfig:

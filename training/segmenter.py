@@ -1,7 +1,4 @@
-"""Train the English segmenter, and put it in a model in place of the one that is there.
-
-python -m training.segmenter UD_English-EWT in.model -o en.model
-"""
+"""Train the English segmenter."""
 
 from __future__ import annotations
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import random
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from training.lexicons import english_lexicons, verb_lexicon
 from training.nltk_style import read_nltk_style
 
 LAYERS = ("upos", "xpos")
+FOREIGN = ("X", "FW")  # the label of a sentence in another language
 
 # People's labels count for more than the teacher's.
 TREEBANK_REPEATS = 3
@@ -26,22 +28,22 @@ RESPELLED_SHARE = 0.5
 N_LABELS = 64
 N_WEIGHTS = 1_000_000
 
-LEXICON_OFFSETS = {
-    "cluster": (-2, -1, 0, 1, 2),
-    "cluster4": (-1, 0, 1),
-    "cluster6": (-2, -1, 0, 1, 2),
-    "cluster10": (-1, 0, 1),
-    "capitals": (-1, 0, 1),
-    "inflection": (-1, 0, 1),
-}
+# Neighbours are seen by class: one of these commonest words, or else by what its kind shares.
+N_COMMON_WORDS = 3000
+NEAR, WIDE = (-1, 1), (-2, -1, 1, 2)
+CLASS_OFFSETS = {"common": WIDE, "shape": NEAR, "ambiguity": WIDE, "cluster6": WIDE}
 
 
-def templates() -> list[Template]:
+def templates(lexicons: Iterable[str]) -> list[Template]:
+    defaults = [t for t in fasttag.default_templates() if len(t.atoms) != 1 or t.atoms[0][1] == 0]
     verb_before, verb_after = ("nearest:verb", -7), ("nearest:verb", 7)
     return [
-        *fasttag.default_templates(),
-        *(Template((name, i)) for name, offsets in LEXICON_OFFSETS.items() for i in offsets),
+        *defaults,
+        *(Template((name, 0)) for name in lexicons),
+        *(Template((name, i)) for name, offsets in CLASS_OFFSETS.items() for i in offsets),
         Template(("capitals", 0), ("shape", 0)),
+        *(Template(("cluster", i), ("shape", 0)) for i in NEAR),
+        *(Template(("lower", 0), ("cluster6", i)) for i in NEAR),
         # No window can see that a clause still lacks its verb: "Where does the bus stop?"
         Template(verb_before, ("inflection", 0), verb_after),
         Template(verb_before, ("ambiguity", -1), ("inflection", 0), ("ambiguity", 1)),
@@ -53,13 +55,14 @@ def train_student(train: Path, dev: Path, labelled: Sequence[list[Row]]) -> Perc
     corpus, held_out = (fasttag.read_corpus(path, layers=LAYERS) for path in (train, dev))
     sentences = [*_treebank_copies(train, corpus, rng), *_labelled_copies(labelled, rng)]
     labels = common_labels(corpus)
+    lexicons, rows = english_lexicons(), [*chain(*_rows(corpus), *labelled)]
     tagger = PerceptronTagger(
         layers=LAYERS,
-        templates=templates(),
-        lexicons=english_lexicons() | {"verb": verb_lexicon(chain(*_rows(corpus), *labelled))},
+        templates=templates(lexicons),
+        lexicons=lexicons | {"verb": verb_lexicon(rows), "common": _commonest(rows)},
         max_features=N_WEIGHTS,
         margin=2.0,
-        dropout=0.2,
+        dropout=0.15,
     )
     return tagger.fit(
         ([word for word, _, _ in rows] for rows in sentences),
@@ -73,8 +76,13 @@ def common_labels(corpus: Corpus) -> dict[tuple[str, str], tuple[str, str]]:
     """The label to teach for each of the corpus's: a rare one gives way to its UPOS's commonest."""
     ranked = [label for label, _ in Counter(chain(*corpus.labels)).most_common()]
     by_upos, by_xpos = ({label[i]: label for label in reversed(ranked)} for i in (0, 1))
-    kept = list(dict.fromkeys([*by_upos.values(), *by_xpos.values(), *ranked]))[:N_LABELS]
+    kept = list(dict.fromkeys([FOREIGN, *by_upos.values(), *by_xpos.values(), *ranked]))[:N_LABELS]
     return {label: label if label in kept else by_upos[label[0]] for label in ranked}
+
+
+def _commonest(rows: Iterable[Row]) -> dict[str, str]:
+    counts = Counter(re.sub(r"\d", "0", word.lower()) for word, _, _ in rows)
+    return {word: word for word, _ in counts.most_common(N_COMMON_WORDS)}
 
 
 def _treebank_copies(path: Path, corpus: Corpus, rng: random.Random) -> Iterator[list[Row]]:

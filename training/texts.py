@@ -21,6 +21,10 @@ class Text:
     n_tokens: int
     credit: str
 
+    @property
+    def name(self) -> str:
+        return Path(self.path).name.partition(".")[0]
+
 
 def _genre(name: str, n_tokens: int, credit: str) -> Text:
     return Text(f"genres/{name}.txt.gz", n_tokens, credit)
@@ -31,41 +35,40 @@ def _genre(name: str, n_tokens: int, credit: str) -> Text:
 TEXTS = [
     Text(
         "masc.tokens.txt",
-        480_000,
+        560_000,
         "MASC (American National Corpus, Nancy Ide): commercial use included",
     ),
-    Text("reviews.tokens.txt", 200_000, "Product reviews (Bing Liu and colleagues): CC BY 4.0"),
-    Text("state-union.tokens.txt", 70_000, "State of the Union addresses: public domain"),
+    Text("state-union.tokens.txt", 380_000, "State of the Union addresses: public domain"),
     Text(
         "wordnet-examples.tokens.txt",
-        100_000,
+        300_000,
         "WordNet's examples (Princeton University): the WordNet licence",
     ),
-    _genre("chat", 190_000, "Chat: GoEmotions (Google), Apache 2.0; CaSiNo, CC BY 4.0"),
+    _genre("chat", 450_000, "Chat: GoEmotions (Google), Apache 2.0; CaSiNo, CC BY 4.0"),
     _genre(
         "imperatives",
-        150_000,
+        290_000,
         "Orders and requests: tldr pages, CC BY 4.0; CLINC's oos-eval, CC BY 3.0; Snips' "
         "nlu-benchmark, CC0; NLU evaluation data (Liu, Eshghi, Swietojanski, Rieser), CC BY 4.0",
     ),
-    _genre("legal", 20_000, "Legal text: GitHub's site policies, CC0"),
-    _genre("news", 100_000, "News: OneStopEnglish (Vajjala and Lučić), CC BY-SA 4.0"),
+    _genre("legal", 66_000, "Legal text: GitHub's site policies, CC0"),
+    _genre("news", 180_000, "News: OneStopEnglish (Vajjala and Lučić), CC BY-SA 4.0"),
     _genre(
         "questions",
-        180_000,
+        310_000,
         "Questions: Disfl-QA, CC BY 4.0, from SQuAD, CC BY-SA 4.0; Banking77 (PolyAI), CC BY 4.0; "
         "GSM8K (OpenAI), MIT; and the sources of orders and of short sentences",
     ),
-    _genre("recipes", 50_000, "Recipes: based.cooking and public-domain-recipes, Unlicense"),
+    _genre("recipes", 88_000, "Recipes: based.cooking and public-domain-recipes, Unlicense"),
     _genre(
         "science-medicine",
-        70_000,
+        430_000,
         "Science and medicine: MedQuAD, CC BY 4.0; Elsevier's OA STM Corpus, CC BY 3.0",
     ),
-    _genre("short-sentences", 170_000, "Short sentences: Tatoeba, CC BY 2.0 FR"),
+    _genre("short-sentences", 420_000, "Short sentences: Tatoeba, CC BY 2.0 FR"),
     _genre(
         "technical",
-        80_000,
+        410_000,
         "Technical text: Python Enhancement Proposals, public domain; the Rust book, MIT; "
         "Dive into Deep Learning, CC BY-SA 4.0; tldr pages, CC BY 4.0",
     ),

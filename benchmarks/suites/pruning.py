@@ -12,9 +12,9 @@ from benchmarks.report import Table, Target, at_most
 from benchmarks.systems import Examples, Sentences
 from fasttag import PerceptronTagger
 from fasttag._batches.batch import TokenBatch
-from fasttag._linear_chain.model.chain_model import ChainModel
-from fasttag._linear_chain.predict.inspection import Inspector
-from fasttag._linear_chain.train import perceptron_learner
+from fasttag._chain.model.chain_model import ChainModel
+from fasttag._chain.predict.inspection import Inspector
+from fasttag._chain.train import perceptron_learner
 from fasttag._taggers.interface import pipeline_of
 
 HEADINGS = ["Floats, every path", "Integers, every path", "Integers, pruned (the default)"]

@@ -11,6 +11,8 @@ cdef enum WordFlags:
     IS_MARKUP = 4  # an HTML tag
     IS_HANDLE = 8  # @name
     HAS_LETTERS = 16
+    IS_BRACKET = 32
+    N_FLAG_SETS = 64
 
 # What a vocabulary knows of a word, whatever the stage.
 cdef struct Lexeme:
@@ -22,6 +24,7 @@ cdef struct Lexeme:
 cdef struct SentenceInfo:
     uint8_t casing  # an index into CASINGS
     uint8_t is_foreign
+    uint8_t flags  # those that any of its words has
 
 
 cdef class Batch:

@@ -3,7 +3,7 @@ cimport cython
 from fasttag._batches.column cimport Column
 from fasttag._batches.spans cimport Spans
 from fasttag._pipeline.runner cimport Runner
-from fasttag._segmenter.segmented cimport Segmented
+from fasttag._segmenter.segmented cimport IS_FUSED, Segmented
 
 
 @cython.final
@@ -19,11 +19,24 @@ cdef class Analysis:
     cpdef Column column(self, layer)
     cpdef Spans spans(self, layer)
     cpdef list layers(self)
-    cdef str word(self, Py_ssize_t token)
+    cdef str text_of(self, Py_ssize_t first, Py_ssize_t stop)
+    cdef Py_ssize_t sentence_of(self, Py_ssize_t token) noexcept
     cdef tuple place(self, Py_ssize_t first, Py_ssize_t stop)
 
     cdef inline Py_ssize_t first_token(self, Py_ssize_t sentence) noexcept:
         return self.words.batch.sentence_starts[sentence]
+
+    cdef inline object word(self, Py_ssize_t token):
+        """Return a token's text: if it is a ready word, the one string that all its tokens share."""
+        if self.words.flags[token] & IS_FUSED:
+            return self.words.batch.word(token)
+        cdef Py_ssize_t size = self.words.batch.token_size(token)
+        if self.words.ready is not None and self.words.ready.has(self.words.batch.word_ids[token]):
+            string = self.words.ready.string(self.words.batch.word_ids[token])
+            # Folding changes no word of ASCII into a ready one of the same length.
+            if size == len(<str>string) == self.words.word_ends[token] - self.words.word_starts[token]:
+                return string
+        return self.text_of(token, token + 1)
 
 
 cdef Analysis new_analysis(Runner runner, Segmented words, Column tags)

@@ -6,9 +6,10 @@ from fasttag._estimator import MissingLayerError
 
 cimport cython
 from cpython.unicode cimport PyUnicode_Substring
+from libc.stdint cimport int64_t
+from libcpp.algorithm cimport upper_bound
 
 from fasttag._pipeline.runner cimport span_finder
-from fasttag._segmenter.segmented cimport IS_FUSED
 
 
 @cython.final
@@ -89,17 +90,18 @@ cdef class Analysis:
             analysis.spans(layer)
         return analysis
 
-    cdef str word(self, Py_ssize_t token):
-        if self.words.flags[token] & IS_FUSED:
-            return self.words.batch.word(token)
+    cdef str text_of(self, Py_ssize_t first, Py_ssize_t stop):
         return PyUnicode_Substring(
-            self.text, self.words.word_starts[token], self.words.word_ends[token]
+            self.text, self.words.word_starts[first], self.words.word_ends[stop - 1]
         )
 
     cdef tuple place(self, Py_ssize_t first, Py_ssize_t stop):
         """Return the text of these tokens, and its offsets."""
-        cdef Py_ssize_t start = self.words.word_starts[first], end = self.words.word_ends[stop - 1]
-        return PyUnicode_Substring(self.text, start, end), start, end
+        return self.text_of(first, stop), self.words.word_starts[first], self.words.word_ends[stop - 1]
+
+    cdef Py_ssize_t sentence_of(self, Py_ssize_t token) noexcept:
+        cdef int64_t* starts = self.words.batch.sentence_starts.data()
+        return upper_bound(starts, starts + self.words.batch.count_sentences(), token) - starts - 1
 
 
 cdef Analysis new_analysis(Runner runner, Segmented words, Column tags):

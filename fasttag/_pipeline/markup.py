@@ -12,7 +12,8 @@ from fasttag._batches.batch import TokenBatch
 from fasttag._batches.column import Column
 from fasttag._batches.spans import are_span_tags, find_spans
 from fasttag._formats.sentence import LEMMA, NO_TAG, NOUN_PHRASES
-from fasttag._stages.stage import Annotator, Stage
+from fasttag._stages.annotator import Annotator
+from fasttag._stages.stage import Stage
 
 # What an HTML tag gets, the best first.
 _TAGS_FOR_MARKUP = {"SYM": 8, "O": 4, NO_TAG: 2, "X": 2, "PUNCT": 1}
@@ -32,26 +33,27 @@ def without_markup(batch: TokenBatch, layers: Iterable[str]) -> tuple[TokenBatch
     return words, is_word
 
 
-def annotate_around_markup(
-    stage: Stage, annotator: Annotator, batch: TokenBatch
-) -> dict[str, Column]:
+def annotate_around_markup(stage: Stage, annotator: Annotator, batch: TokenBatch) -> None:
     words, is_word = without_markup(batch, stage.reads)
-    columns = annotator.annotate(words)
+    annotator.annotate(words)
+    columns = {layer: words.columns[layer] for layer in stage.layers}
     first = columns[stage.layers[0]]
     ids = np.empty(len(is_word), np.int32)
     ids[is_word] = first.ids
     if stage.layers == (LEMMA,):
         places = np.flatnonzero(~is_word)
         ids[places] = len(first.tags) + np.arange(len(places))
-        return {LEMMA: Column(ids, first.tags + [batch.word(i) for i in places.tolist()])}
+        batch.columns[LEMMA] = Column(ids, first.tags + [batch.word(i) for i in places.tolist()])
+        return
     label = _label_for_markup([column.tags for column in columns.values()])
     if label is None or not all(column.shares_ids(first) for column in columns.values()):
-        return annotator.annotate(batch)
+        annotator.annotate(batch)
+        return
     ids[~is_word] = label
     if len(columns) == 1 and are_span_tags(first.tags):
         _cut_spans(ids, first.tags, batch, is_word, are_phrases=stage.layers == (NOUN_PHRASES,))
     spread = Column(ids, first.tags)
-    return {layer: spread.with_tags(column.tags) for layer, column in columns.items()}
+    batch.columns.update({layer: spread.with_tags(x.tags) for layer, x in columns.items()})
 
 
 def _label_for_markup(tag_lists: list[list[Any]]) -> int | None:

@@ -15,15 +15,18 @@ from fasttag._batches.column import Column, Layer, layer_names, zipped
 from fasttag._batches.sentences import as_sentences
 from fasttag._batches.spans import Spans
 from fasttag._formats.model_file import Sections, require
+from fasttag._pipeline.ready import Ready
 from fasttag._pipeline.runner import Runner
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter import Segmenter
+from fasttag._sparse.name_index import NameIndex
 from fasttag._stages import stored_stage
+from fasttag._stages.annotator import TaggerAnnotator
 from fasttag._stages.english_rules import EnglishRules
 from fasttag._stages.stage import Stage
-from fasttag._stages.tagger_annotator import TaggerAnnotator
 from fasttag._stages.tagger_stage import TaggerStage
 from fasttag._threads import built_once
+from fasttag._words.vocab import ReadyWords, Vocab
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -41,10 +44,16 @@ class Pipeline:
     segmenter: Segmenter | None = None
     card: Mapping[str, Any] | None = None
     english: EnglishRules | None = None
+    ready: Ready | None = None
+
+    def __del__(self) -> None:
+        if "runner" in vars(self):
+            self.runner.retire()  # results may outlive the pipeline, and need no caches
 
     @built_once
     def runner(self) -> Runner:
-        return Runner(self.segmenter, (self.first, *self.later), self.english, self.lang)
+        ready = self.ready and (self.ready.words, self.ready.of(self._parts()))
+        return Runner(self.segmenter, (self.first, *self.later), self.english, self.lang, ready)
 
     @property
     def lang(self) -> str | None:
@@ -145,7 +154,7 @@ class Pipeline:
         with self.borrow_decoder(self.first, batch) as annotator:
             annotator.decoder.constrain(np.ones(batch.n_tokens, np.int32), masks)
             best = annotator.decoder.best_labels(labels.labels)
-            batch.columns.update(annotator.columns(batch, best))
+            annotator.add_columns(batch, best)
 
     def column(self, batch: Batch, layer: Layer) -> Column:
         """Return a layer's tags, running the stages that it needs.
@@ -193,13 +202,15 @@ class Pipeline:
             ids, confidences = annotator.decoder.confidences(
                 stage.groups_with_probabilities(layers)[1]
             )
-            columns = annotator.columns(batch, Column(ids, stage.model.labels.labels))
-        if not (isinstance(batch, TokenBatch) and batch.is_raw_text and batch.has_markup):
-            batch.columns.update(columns)
+            has_markup = isinstance(batch, TokenBatch) and batch.is_raw_text and batch.has_markup
+            if not has_markup:
+                annotator.add_columns(batch, Column(ids, stage.model.labels.labels))
+        if not has_markup:
             return confidences
 
         from fasttag._pipeline.markup import without_markup
 
+        assert isinstance(batch, TokenBatch)
         self.annotate(batch, layers)
         words, is_word = without_markup(batch, stage.reads)
         confidences = np.ones(batch.n_tokens)
@@ -228,11 +239,41 @@ class Pipeline:
         places = (i for i, stage in enumerate(self.later) if layer in stage.layers)
         return replace(self, later=self.later[: next(places, None)])
 
-    def mark_fine_tuned(self) -> Self:
-        """Return a pipeline whose card says that a user has trained it further."""
+    def mark_fine_tuned(self, layers: tuple[str, ...], batch: Batch) -> Self:
+        """Return a pipeline whose card and rules know that these layers have learned more."""
         note = {"adapted": "trained further since this card"}
-        english = self.english and self.english.mark_fine_tuned()
+        english = self.english and self.english.after_teaching(layers, batch)
         return replace(self, card=self.card and {**self.card, **note}, english=english)
+
+    def with_ready_words(self, words: list[str], labels: list[int], n_later: int) -> Self:
+        """Return a pipeline that brings these words ready, and in later stages the first `n_later`.
+
+        The words must be distinct and folded, with no spaces. Put the commonest first, so that they
+        lie together. `labels` has each one's usual label in the first stage.
+        """
+        tags = {layer: self.first.model.labels.tags(layer) for layer in self.layers}
+        parts, sections = self._parts(), {}
+        for i, stage in enumerate((self.first, *self.later)):
+            if set(stage.reads) <= set(self.layers):
+                batch = TokenBatch([word] for word in words[: n_later if i else None])
+                usual = Column(labels[: len(batch)], self.first.model.labels.labels)
+                batch.columns.update({layer: usual.with_tags(tags[layer]) for layer in stage.reads})
+                sections[f"stage {i}"] = stage.opened().ready_section(batch, self.english)
+        if self.segmenter is not None:
+            sections["segmenter"] = self.segmenter.ready_section(words)
+        if self.english is not None:
+            vocab = Vocab(None, self.english.language_test)
+            vocab.number(TokenBatch([words]))
+            sections["language test"] = {"foreignness": vocab.foreignness()}
+        by_part = {parts[name]: section for name, section in sections.items() if section}
+        ready_words = ReadyWords(NameIndex(words), np.array(labels, np.int32), tags)
+        return replace(self, ready=Ready(ready_words, by_part))
+
+    def _parts(self) -> dict[str, Any]:
+        """Return, by name, each part that may have something ready."""
+        parts = {f"stage {i}": part for i, part in enumerate((self.first.model, *self.later))}
+        test = self.english and self.english.language_test
+        return parts | {"segmenter": self.segmenter, "language test": test}
 
     def to_sections(self) -> Sections:
         sections = self.first.model.to_sections() | {
@@ -241,10 +282,13 @@ class Pipeline:
         if self.segmenter is not None:
             sections["segmenter"] = self.segmenter.to_section()
         if self.later:
-            stages = map(stored_stage.to_section, self.later)
+            # A model with ready words is meant to start quickly, and unpacking is slow.
+            stages = (stored_stage.to_section(s, is_packed=not self.ready) for s in self.later)
             sections["stages"] = {str(i): section for i, section in enumerate(stages)}
         if self.english is not None:
             sections["english"] = self.english.to_section()
+        if self.ready is not None:
+            sections["ready"] = self.ready.to_section(self._parts())
         if self.card is not None:
             sections["card"] = dict(self.card)
         return sections
@@ -264,4 +308,7 @@ class Pipeline:
         english = None
         if "english" in sections:
             english = EnglishRules.from_section(sections["english"], first)
-        return cls(first, later, segmenter, card, english)
+        pipeline = cls(first, later, segmenter, card, english)
+        if "ready" not in sections:
+            return pipeline
+        return replace(pipeline, ready=Ready.from_section(sections["ready"], pipeline._parts()))

@@ -3,30 +3,37 @@ cimport cython
 from fasttag._batches.batch cimport Batch, TokenBatch
 from fasttag._batches.column cimport Column
 from fasttag._batches.spans cimport SpanFinder, Spans
+from fasttag._segmenter.cutter cimport Cutter
 from fasttag._segmenter.segmented cimport Segmented
-from fasttag._words.vocab cimport Vocab
+from fasttag._stages.annotator cimport Annotator
+from fasttag._words.vocab cimport ReadyWords, Vocab
 
 
 @cython.final
 cdef class Step:
-    cdef object stage, annotator, annotate
-    cdef tuple reads, layers
+    cdef object stage
+    cdef Annotator annotator
+    cdef tuple reads
 
 
 @cython.final
 cdef class Workspace:
     cdef readonly Vocab vocab
-    cdef object cutter
+    cdef Cutter cutter
     cdef dict steps  # by layer
 
 
 @cython.final
 cdef class Runner:
-    cdef object segmenter, first, english
+    cdef object segmenter, english
+    cdef ReadyWords ready_words
+    cdef dict ready_sections, part_names
     cdef readonly object lang
     cdef readonly dict stages  # by layer, in order
     cdef dict span_finders
     cdef list idle
+    cdef bint is_retired
+    cdef object __weakref__
     cdef object known_name_layer
 
     cpdef stage_of(self, layer)

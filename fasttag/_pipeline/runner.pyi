@@ -4,11 +4,12 @@ from typing import Any, final
 from fasttag._batches.batch import Batch, TokenBatch
 from fasttag._batches.column import Column
 from fasttag._batches.spans import Spans
+from fasttag._formats.model_file import Sections
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter import Segmenter
 from fasttag._stages.english_rules import EnglishRules
 from fasttag._stages.stage import Stage
-from fasttag._words.vocab import Vocab
+from fasttag._words.vocab import ReadyWords, Vocab
 
 @final
 class Workspace:
@@ -23,7 +24,9 @@ class Runner:
         stages: Sequence[Stage],
         english: EnglishRules | None,
         lang: str | None,
+        ready: tuple[ReadyWords, dict[str, Sections]] | None,
     ) -> None: ...
+    def retire(self) -> None: ...
     @property
     def stages(self) -> dict[str, Stage]: ...
     @property

@@ -4,21 +4,29 @@ A call borrows a workspace, so threads need no lock and there are as many worksp
 ever overlapped. A call that fails does not give its workspace back, as it may be half written.
 """
 
+import weakref
+from contextlib import nullcontext
+
+import numpy as np
+
 from fasttag._batches.spans import are_span_tags
 from fasttag._estimator import MissingLayerError
+from fasttag._formats.model_file import as_model_error, get_array
 from fasttag._formats.sentence import NOUN_PHRASES
 
 cimport cython
-from cpython.dict cimport PyDict_Update
+
+# The retired runners that were used last, which alone keep their workspaces.
+cdef list recently_retired = []
+MAX_RECENTLY_RETIRED = 2
 
 
 @cython.final
 cdef class Step:
     """A stage with one thread's annotator, and what a call would otherwise ask the stage again."""
 
-    def __init__(self, stage, annotator):
-        self.stage, self.annotator, self.annotate = stage, annotator, annotator.annotate
-        self.reads, self.layers = tuple(stage.reads), tuple(stage.layers)
+    def __init__(self, stage, Annotator annotator not None):
+        self.stage, self.annotator, self.reads = stage, annotator, tuple(stage.reads)
 
 
 @cython.final
@@ -31,12 +39,23 @@ cdef class Workspace:
 
 @cython.final
 cdef class Runner:
-    """Runs one pipeline for any number of threads. `english` is its `EnglishRules`, or None."""
+    """Runs one pipeline for any number of threads.
 
-    def __init__(self, segmenter, stages, english, lang):
-        self.segmenter, self.first, self.english, self.lang = segmenter, stages[0], english, lang
+    `english` is its `EnglishRules`, and `ready` its `ReadyWords` with its parts' sections for them.
+    Either may be None.
+    """
+
+    def __init__(self, segmenter, stages, english, lang, ready):
+        self.segmenter, self.english, self.lang = segmenter, english, lang
+        self.ready_words, self.ready_sections = ready or (None, {})
         self.stages = {layer: stage for stage in stages for layer in stage.layers}
+        self.part_names = {stage.layers[0]: f"stage {i}" for i, stage in enumerate(stages)}
         self.span_finders, self.idle, self.known_name_layer = {}, [], ...
+
+    def retire(self):
+        """Free the workspaces, as the pipeline is gone. Its results may still ask for layers."""
+        self.is_retired = True
+        self.idle.clear()
 
     @property
     def name_layer(self):
@@ -66,9 +85,11 @@ cdef class Runner:
             )
         cdef Workspace workspace = self.borrow()
         if workspace.cutter is None:
-            workspace.cutter = self.segmenter.new_cutter(workspace.vocab)
+            with as_model_error("the model's segmenter"):
+                ready = self.ready_sections.get("segmenter")
+                workspace.cutter = self.segmenter.new_cutter(workspace.vocab, ready)
         cdef Segmented words = workspace.cutter.cut(source, line_sentences)
-        if workspace.cutter.is_oversized:
+        if workspace.cutter.is_oversized():
             workspace.cutter = None
         self.give_back(workspace)
         return words
@@ -103,11 +124,21 @@ cdef class Runner:
     cpdef Workspace borrow(self):
         if self.idle:
             return self.idle.pop()
-        return Workspace(Vocab(language_test=self.english and self.english.language_test))
+        foreignness = ()
+        if section := self.ready_sections.get("language test"):
+            with as_model_error("the model's test of language"):
+                foreignness = get_array(section, "foreignness", np.int16)
+        test = self.english and self.english.language_test
+        return Workspace(Vocab(language_test=test, ready=self.ready_words, foreignness=foreignness))
 
     cpdef give_back(self, Workspace workspace):
-        if not workspace.vocab.is_oversized:
+        if not workspace.vocab.is_oversized():
             self.idle.append(workspace)
+        if self.is_retired and (reference := weakref.ref(self)) not in recently_retired:
+            recently_retired.append(reference)
+            if len(recently_retired) > MAX_RECENTLY_RETIRED:
+                if (oldest := recently_retired.pop(0)()) is not None:
+                    oldest.retire()
 
     def annotator(self, Workspace workspace not None, stage):
         return self._step(workspace, stage.layers[0]).annotator
@@ -116,10 +147,9 @@ cdef class Runner:
         step = workspace.steps.get(layer)
         if step is None:
             stage = self.stage_of(layer).opened()
-            annotator = stage.new_annotator(workspace.vocab)
-            if self.english is not None:
-                self.english.apply(stage, annotator)
-            step = Step(stage, annotator)
+            ready = self.ready_sections.get(self.part_names[stage.layers[0]])
+            with as_model_error(f"the model's stage for {layer}") if ready else nullcontext():
+                step = Step(stage, stage.new_annotator(workspace.vocab, self.english, ready))
             workspace.steps.update(dict.fromkeys(stage.layers, step))
         return step
 
@@ -128,23 +158,12 @@ cdef class Runner:
         for earlier in step.reads:
             if earlier not in batch.columns:
                 self._run(workspace, batch, earlier, first_index)
-        cdef dict columns
         if has_markup(batch, workspace.vocab):
             from fasttag._pipeline.markup import annotate_around_markup
 
-            columns = annotate_around_markup(step.stage, step.annotator, batch)
-        elif step.stage is self.first:  # whose constraints can fail, at a sentence to be named
-            columns = step.annotate(batch, first_index)
+            annotate_around_markup(step.stage, step.annotator, batch)
         else:
-            columns = step.annotate(batch)
-        for name in step.layers:
-            column = columns.get(name)
-            if type(column) is not Column or (<Column>column).size != batch.sentence_starts.back():
-                raise ValueError(
-                    f"the stage {step.stage.kind!r} must give a Column for the layer {name!r}, "
-                    "with one of its tags for each token"
-                )
-        PyDict_Update(batch.columns, columns)
+            step.annotator.run(batch, first_index)
         return 0
 
 

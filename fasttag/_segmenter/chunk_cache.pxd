@@ -1,9 +1,10 @@
 cimport cython
-from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 from fasttag._segmenter.chunk_reader cimport ChunkReader, Offsets
 from fasttag._segmenter.english.ends cimport Edges
+from fasttag._segmenter.plain_chunks cimport MAX_PLAIN_SIZE, PlainChunks
 from fasttag._segmenter.scanner cimport Place
 from fasttag._segmenter.site_features cimport (
     MAX_NAMES, NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
@@ -16,6 +17,7 @@ cdef enum:
     UNSURE = -1
     AT_END = -2
     AFTER_CUT = -3
+    VIEW_ROOM = 8 * MAX_PLAIN_SIZE  # for the folded text and the shape of a plain chunk
 
 # One for each question, in the order of a row of weights.
 cdef struct Scores:
@@ -79,7 +81,15 @@ cdef class ChunkCache:
     cdef int64_t views_size
     cdef vector[GapFeatures] unscored  # of the last chunks
 
-    cdef int look_up(self, const Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil
+    cdef PlainChunks plain  # or None
+    cdef int32_t n_outlines  # the first chunks are these, which have no text and no sites
+
+    cdef int look_up(self, Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil
+    cdef int find_plain(self, Place* places, int n_places, int32_t* ids, int* others) noexcept nogil
+    cdef View view(self, int32_t chunk) noexcept nogil
+    cdef int read_view(self, const Place* place, View* view, char* room) except -1 nogil
+    cdef int32_t exact_stop(self, const View* views, const int32_t* ids) noexcept nogil
+    cdef tuple outline_of(self, str text, list pieces)
     cdef void prefetch_word(self, const Name* chunk) noexcept nogil
     cdef void score_gaps(self) noexcept nogil
     cdef Scores score(self, const Names* names) noexcept nogil

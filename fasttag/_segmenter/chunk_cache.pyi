@@ -1,7 +1,15 @@
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._formats.model_file import Sections
 from fasttag._sparse.name_index import NameIndex
+from fasttag._words.vocab import Vocab
 
 class FeatureTable:
     def __init__(self, names: NameIndex, weights: NDArray[np.int16]) -> None: ...
+
+class ChunkCache:
+    def __init__(self, model: Any, vocab: Vocab, ready: Sections | None = None) -> None: ...
+    def ready_section(self, words: list[str]) -> Sections: ...

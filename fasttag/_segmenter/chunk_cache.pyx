@@ -1,8 +1,13 @@
 """All that depends on one chunk alone: its sites, its local scores, and the ids of its words."""
 
+import numpy as np
+
+from fasttag._formats.model_file import get_array
+from fasttag._segmenter.plain_chunks import FRAMES
+
 cimport cython
 from libc.stdlib cimport abs
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from fasttag._segmenter cimport site_features as features
 from fasttag._segmenter.chunk_reader cimport BREAK, CUT_AT_END, KEEP, LIKE_PREVIOUS, MAX_SPAN
@@ -11,13 +16,17 @@ from fasttag._segmenter.marks cimport (
     ENDS_FIRMLY, HAS_END_MARK, RULES_AFTER, RULES_BEFORE, UNDECIDED, YES, Verdict,
     judge_inner_marks, marks_of
 )
+from fasttag._segmenter.plain_chunks cimport Frame
 from fasttag._segmenter.scanner cimport BLOCK_SIZE, MARGIN
+from fasttag._segmenter.site_features cimport CURRENT, NEXT
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport NAME_PADDING, mix64, name_at
 from fasttag._sparse.platform cimport prefetch
 
 cdef enum:
     CHUNK_BYTES = 128  # with its share of the index
+    MAX_PLACES = BLOCK_SIZE + 2 * MARGIN
+    BOUND_STEPS = 4  # an outline's scores are rounded up to so many parts of `sure`
 
 cdef Piece NO_PIECE = Piece(-1, -1)
 
@@ -48,42 +57,159 @@ cdef class FeatureTable:
 cdef class ChunkCache:
     """One thread's cache, over weights that threads share. It is emptied with the vocabulary."""
 
-    def __init__(self, model, Vocab vocab not None):
+    def __init__(self, model, Vocab vocab not None, ready=None):
         self.table, self.sure = model.feature_table, model.sure
         self.fused_forms, self.reader = model.fused_forms, ChunkReader(model.tables)
         self.vocab, self.seen = vocab, NameIndex()
-        self.chunks.reserve(1)  # so that the first prefetch has an address
+        self.chunks.resize(1)  # no outline has the number 0
+        cdef const int16_t[:, ::1] rows
+        if ready is not None and vocab.ready is not None and model.cuts_at_every_space:
+            rows = get_array(ready, "fields", np.int16, shape=(None, 12))
+            self.plain = PlainChunks(ready, vocab.ready.words, len(rows))
+            for i in range(rows.shape[0]):
+                self.chunks.push_back(outline_from(&rows[i, 0]))
+        self.n_outlines = self.chunks.size()
 
-    cdef int look_up(self, const Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil:
+    def ready_section(self, words):
+        """Return the tables of `PlainChunks` for these words, by reading each in every frame."""
+        frames = [frame for frame in FRAMES if set("".join(frame)) <= set(words)]
+        outlines, kinds, kind_of = {None: 0}, {}, []
+        for word in words:
+            found = [self.outline_of(f"{a}{word}{b}", [*a, word, *b]) for a, b in frames]
+            kind = tuple([outlines.setdefault(outline, len(outlines)) for outline in found])
+            kind_of.append(kinds.setdefault(kind, len(kinds)))
+        return {
+            "frames": frames,
+            "fields": np.array(list(outlines)[1:], np.int16).reshape(-1, 12),
+            "outlines": np.array(list(kinds), np.uint16),
+            "kinds": np.array(kind_of, np.uint16),
+        }
+
+    cdef tuple outline_of(self, str text, list pieces):
+        """Return the fields of a chunk's outline, or None unless it is always cut into these."""
+        cdef bytes data = text.encode() + bytes(NAME_PADDING)
+        self.chunks.resize(1)
+        self.sites.clear()
+        self.unscored.clear()
+        self.views_size = 0
+        self.add_chunk(data, len(data) - NAME_PADDING)
+        self.score_gaps()
+        cdef Site site
+        cuts = [(site.at.character, site.boundary) for site in self.sites if site.boundary]
+        if cuts != [(len("".join(pieces[:i])), TOKEN) for i in range(1, len(pieces))]:
+            return None
+        cdef Chunk c = self.chunks.back()
+        step = max(self.sure // BOUND_STEPS, 1)
+        before, after = [max(-(-x // step) * step, -1 << 15) for x in [c.stop_before, c.stop_after]]
+        return None if max(before, after) >= 1 << 15 else (
+            before, after, c.marks, c.word_class, c.has_rule_before, c.has_rule_after, c.edges.start,
+            c.edges.end, c.edges.marker, c.edges.flags, <int16_t>c.edges.first_classes,
+            <int16_t>c.edges.last_classes,
+        )
+
+    cdef int look_up(self, Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil:
         """Write the number of each place's chunk. The numbers last until the next call."""
-        cdef int[BLOCK_SIZE + 2 * MARGIN + 1] misses
-        cdef int i, n_misses = 0
+        cdef int[MAX_PLACES + 1] others, misses
+        cdef int i, n_others = n_places, n_misses = 0
+        cdef int32_t index
         self.vocab.make_room(0)
         if self.epoch != self.vocab.epoch:
             self.epoch = self.vocab.epoch
-            self.seen.reset(self.chunks.size())
-            self.chunks.clear()
+            self.seen.reset(max(self.seen.size(), 1 << 12))
+            self.chunks.resize(self.n_outlines)
             self.sites.clear()
             self.views_size = 0
-        for i in range(n_places):
+        if self.plain is None:
+            for i in range(n_places):
+                others[i] = i
+        else:
+            n_others = self.find_plain(places, n_places, ids, others)
+        for i in others[:n_others]:
+            places[i].name = name_at(places[i].name.data, places[i].name.size)
             self.seen.prefetch_slot(&places[i].name)
-        for i in range(n_places):
-            ids[i] = self.seen.find(&places[i].name)
-            prefetch(self.chunks.data() + max(ids[i], 0))
-            prefetch(&self.chunks.data()[max(ids[i], 0)].first_site)
+        for i in others[:n_others]:
+            index = self.seen.find(&places[i].name)
+            ids[i] = self.n_outlines + index
+            prefetch(self.chunks.data() + ids[i])
+            prefetch(&self.chunks.data()[ids[i]].first_site)
             misses[n_misses] = i
-            n_misses += ids[i] < 0
+            n_misses += index < 0
         for i in misses[:n_misses]:
             self.prefetch_word(&places[i].name)
         self.unscored.clear()
         for i in misses[:n_misses]:
-            ids[i] = self.seen.intern(&places[i].name)
+            ids[i] = self.n_outlines + self.seen.intern(&places[i].name)
             if ids[i] == <Py_ssize_t>self.chunks.size():
                 self.add_chunk(places[i].name.data, places[i].name.size)
-        for i in range(n_places):
+        for i in others[:n_others]:
             prefetch(self.sites.data() + self.chunks[ids[i]].first_site)
         self.score_gaps()
         return 0
+
+    cdef inline int find_plain(
+        self, Place* places, int n_places, int32_t* ids, int* others
+    ) noexcept nogil:
+        """Give each plain chunk its outline's number. List the other places, and count them."""
+        cdef Name[MAX_PLACES] words
+        cdef const Frame* frames = self.plain.frames.data()
+        cdef const uint16_t* kinds = &self.plain.kinds[0]
+        cdef const uint16_t* outlines = &self.plain.outlines[0, 0]
+        cdef uint32_t word, n_words = self.plain.n_words
+        cdef int i, frame, n_others = 0, n_frames = self.plain.frames.size()
+        cdef Name chunk
+        for i in range(n_places):
+            chunk = places[i].name
+            frame = places[i].frame = self.plain.frame_of(chunk.data, chunk.size) if chunk.size else 0
+            words[i] = name_at(
+                chunk.data + frames[frame].n_before,
+                chunk.size - frames[frame].n_before - frames[frame].n_after,
+            )
+            self.vocab.words.prefetch_slot(&words[i])
+        for i in range(n_places):
+            word = self.vocab.words.find(&words[i])
+            ids[i] = -<int32_t>((word < n_words) & (places[i].name.size <= MAX_PLAIN_SIZE))
+            word = places[i].word = word & ids[i]
+            prefetch(kinds + word)
+            prefetch(self.vocab.lexemes.data() + word)
+        for i in range(n_places):
+            ids[i] &= outlines[kinds[places[i].word] * n_frames + places[i].frame]
+            others[n_others] = i
+            n_others += ids[i] == 0
+        return n_others
+
+    cdef View view(self, int32_t chunk) noexcept nogil:
+        """Return the folded text and the shape of a chunk that is no outline."""
+        cdef const Chunk* known = &self.chunks[chunk]
+        cdef const char* text = &self.views[known.view_start]
+        return features.view_at(text, known.text_size, text + known.text_size, known.shape_size)
+
+    cdef int read_view(self, const Place* place, View* view, char* room) except -1 nogil:
+        """Write the folded text and the shape of a plain chunk, into VIEW_ROOM bytes."""
+        self.reader.read_characters(place.name.data, place.name.size)
+        cdef View read = features.view_of(self.reader)
+        cdef Py_ssize_t text_size = read.text.end - read.text.start
+        cdef Py_ssize_t shape_size = read.shape.end - read.shape.start
+        memcpy(room, read.text.start, text_size)
+        memcpy(room + text_size, read.shape.start, shape_size)
+        view[0] = features.view_at(room, text_size, room + text_size, shape_size)
+        return 0
+
+    cdef int32_t exact_stop(self, const View* views, const int32_t* ids) noexcept nogil:
+        """Return the local score of the gap after a chunk, where an outline has only a bound."""
+        cdef Names names
+        cdef int32_t stop = 0
+        features.clear(&names)
+        if ids[0] < self.n_outlines:
+            features.left_features(&names, features.up_to_end(views[CURRENT]))
+        else:
+            stop += self.chunks[ids[0]].stop_after
+        if ids[1] < self.n_outlines:
+            features.right_features(
+                &names, features.from_start(views[NEXT]), self.chunks[ids[1]].word_class
+            )
+        else:
+            stop += self.chunks[ids[1]].stop_before
+        return stop + self.score(&names).stop
 
     cdef inline void prefetch_word(self, const Name* chunk) noexcept nogil:
         """Prefetch the entries of a new chunk's first letters, which are usually its word."""
@@ -229,6 +355,15 @@ cdef class ChunkCache:
     cdef int32_t find_fused(self, Span form) noexcept nogil:
         cdef Name name = name_at(form.start, form.end - form.start)
         return self.fused_forms.find(&name)
+
+
+cdef Chunk outline_from(const int16_t* fields) noexcept:
+    cdef Chunk c
+    memset(&c, 0, sizeof(c))
+    c.stop_before, c.stop_after, c.marks, c.word_class = fields[0], fields[1], fields[2], fields[3] % 3U
+    c.has_rule_before, c.has_rule_after = fields[4], fields[5]
+    c.edges = Edges(fields[6], fields[7], fields[8], fields[9], fields[10], fields[11])
+    return c
 
 
 cdef inline uint64_t hash_feature(const char* name, Py_ssize_t size) noexcept nogil:

@@ -67,6 +67,7 @@ cdef class ChunkReader:
     cdef vector[Character] characters
 
     cdef int read(self, const char* data, Py_ssize_t size) except -1 nogil
+    cdef int read_characters(self, const char* data, Py_ssize_t size) except -1 nogil
     cdef int _find_units(self, const char* data, Py_ssize_t size) except -1 nogil
     cdef void _find_shape(self) noexcept nogil
     cdef void _find_word_class(self) noexcept nogil

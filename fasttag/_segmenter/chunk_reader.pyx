@@ -62,6 +62,21 @@ cdef class ChunkReader:
         self.has_unspaced_script = not set(tables.unspaced_kinds).isdisjoint(characters.UNSPACED)
 
     cdef int read(self, const char* data, Py_ssize_t size) except -1 nogil:
+        self.read_characters(data, size)
+        self._find_word_class()
+        self._set_rules()
+        self._open_listed_words()
+        if self.is_english:
+            mark_english_cuts(self)
+        protect_patterns(self.symbols.data(), self.n_units + 1, self.rules.data())
+        if self.exceptions.size():
+            self._obey_exceptions(data, size)
+        if self.dictionary.size():
+            self._find_covers()
+        return 0
+
+    cdef int read_characters(self, const char* data, Py_ssize_t size) except -1 nogil:
+        """Find a chunk's units, folded text and shape, and nothing of its cuts."""
         if size > MAX_CHUNK_SIZE:
             with gil:
                 raise ValueError("the text has more than 256 MB in a row without whitespace")
@@ -75,16 +90,6 @@ cdef class ChunkReader:
         self.data = data
         self._find_units(data, size)
         self._find_shape()
-        self._find_word_class()
-        self._set_rules()
-        self._open_listed_words()
-        if self.is_english:
-            mark_english_cuts(self)
-        protect_patterns(self.symbols.data(), self.n_units + 1, self.rules.data())
-        if self.exceptions.size():
-            self._obey_exceptions(data, size)
-        if self.dictionary.size():
-            self._find_covers()
         return 0
 
     cdef int _find_units(self, const char* data, Py_ssize_t size) except -1 nogil:

@@ -21,6 +21,7 @@ from fasttag._segmenter.english cimport ends as english
 from fasttag._segmenter.marks cimport (
     NO, STARTS_CAPITAL, UNDECIDED, YES, TrailingRun, Verdict, judge_marks, judge_trailing
 )
+from fasttag._segmenter.plain_chunks cimport Frame
 from fasttag._segmenter.scanner cimport (
     BLOCK_SIZE, MARGIN, Place, Scanner, follows_short_line, scan_block, start_scan
 )
@@ -39,51 +40,24 @@ cdef enum:
     MAX_BUFFER_BYTES = 1 << 22
     GROUP = 64  # new words whose cache misses overlap
 
-# A token whose id is still to be found, and the piece of a chunk that will remember it, if any.
-cdef struct Unnumbered:
-    Py_ssize_t token
-    Piece* piece
-    int32_t start
-
 
 @cython.final
 cdef class Cutter:
     """Cuts texts into sentences and words. Each thread needs one."""
 
-    cdef ChunkCache cache
-    cdef Vocab vocab
-    cdef TokenBatch fused_words  # for each form: in lower case, capitalised and in capitals
-    cdef int32_t sure
-    cdef bint has_joins, has_affixes, is_english
-
-    cdef vector[char] utf8
-    cdef Chunk* chunks  # the cache's, until it is next looked in
-    cdef vector[Unnumbered] unnumbered
-    cdef WebText web_text
-    cdef Segmented out
-    cdef int64_t work
-    cdef bint by_line
-    cdef int boundary  # before the next word
-    cdef const Scanner* scanner
-    cdef TrailingRun trail
-    cdef english.SentenceState sentence
-    cdef bint needs_rules  # at the next gap, whatever its chunks, as early in a sentence
-    cdef bint is_ending  # the sentence, after this chunk and any trailing marks or emoji
-
-    def __init__(self, model, Vocab vocab not None):
-        self.cache, self.vocab = ChunkCache(model, vocab), vocab
+    def __init__(self, model, Vocab vocab not None, ready=None):
+        self.cache, self.vocab = ChunkCache(model, vocab, ready), vocab
         self.fused_words, self.sure = model.fused_words, model.sure
         self.has_joins, self.has_affixes = model.has_joins, model.has_affixes
         self.is_english = model.tables.is_english
         self.web_text = WebText(model.tables.classes.words)
 
-    @property
-    def is_oversized(self):
-        """True if some huge chunk or paragraph has left buffers that are not worth keeping."""
+    cdef bint is_oversized(self) noexcept:
+        """Return whether some huge chunk or paragraph has left buffers that are not worth keeping."""
         size = max(64 * self.cache.reader.starts.size(), self.web_text.plain.capacity())
         return size > MAX_BUFFER_BYTES
 
-    def cut(self, source not None, bint by_line=False):
+    cpdef Segmented cut(self, source, bint by_line=False):
         """Cut a string, or a batch in which each token is a text.
 
         With `by_line`, each line that is not blank is exactly one sentence.
@@ -115,7 +89,7 @@ cdef class Cutter:
         cdef Py_ssize_t n_words = size // 4 + 8  # enough for most text, so nothing is moved
         self.by_line = by_line
         self.out = Segmented.__new__(Segmented, source)
-        self.out.batch.epoch = self.vocab.epoch
+        self.out.batch.epoch, self.out.ready = self.vocab.epoch, self.vocab.ready
         self.out.batch.word_ids.reserve(n_words)
         self.out.batch.text.resize(size + 2 * NAME_PADDING)
         self.out.batch.token_starts.reserve(n_words)
@@ -168,7 +142,9 @@ cdef class Cutter:
             self.cache.look_up(scanner.places, scanner.n_places, ids)
             self.chunks = self.cache.chunks.data()
             for i in range(MARGIN, scanner.n_places - MARGIN):
-                if scanner.places[i].name.size:
+                if ids[i] < self.cache.n_outlines:
+                    self.write_plain(&scanner.places[i], &ids[i])
+                elif scanner.places[i].name.size:
                     self.write_chunk(&scanner.places[i], &ids[i])
             self.number_words()
         return scanner.position
@@ -178,20 +154,38 @@ cdef class Cutter:
 
     # Deciding in context. `ids` points to a chunk's number, among those of its neighbours.
 
-    cdef inline int gap_boundary(self, const Place* place, const int32_t* ids) noexcept nogil:
+    cdef inline int gap_boundary(self, const Place* place, const int32_t* ids) except -1 nogil:
         cdef const Chunk* left = &self.chunks[ids[0]]
         cdef const Chunk* right = &self.chunks[ids[1]]
         cdef Verdict verdict
         self.is_ending = False
+        if not place[1].name.size:
+            return SENTENCE
         if left.has_rule_after | right.has_rule_before | place[1].starts_line | self.needs_rules:
             verdict = self.judge_gap(place, ids)
             if verdict != UNDECIDED:
                 return SENTENCE if verdict == YES else TOKEN
         cdef int32_t stop = -CERTAIN if self.by_line else left.stop_after + right.stop_before
         cdef int32_t join = left.join_after + right.join_before if self.has_joins else -CERTAIN
+        return TOKEN if max(stop, join) <= -self.sure else self.weigh_gap(place, ids, stop, join)
+
+    cdef int weigh_gap(
+        self, const Place* place, const int32_t* ids, int32_t stop, int32_t join
+    ) except -1 nogil:
+        """Decide a gap from its local scores, with its context if they are not sure."""
+        cdef const View* views = NULL
+        cdef Names names
         cdef Scores context
+        if min(ids[0], ids[1]) < self.cache.n_outlines:
+            views = self.neighbours(place, ids)
+            stop = self.cache.exact_stop(views, ids)
         if abs(stop) < self.sure or abs(join) < self.sure:
-            context = self.gap_context(ids)
+            features.clear(&names)
+            features.gap_context_features(
+                &names, views if views else self.neighbours(place, ids),
+                self.chunks[ids[0]].word_class, self.chunks[ids[1]].word_class,
+            )
+            context = self.cache.score(&names)
             stop += context.stop
             join += context.join
         if stop > 0 and self.is_english and english.forbids_end(self.gap_at(ids)):
@@ -231,32 +225,22 @@ cdef class Cutter:
         self.is_ending |= self.sentence.has_ended
         return trailing if trailing == NO or verdict == UNDECIDED else verdict
 
-    cdef Scores gap_context(self, const int32_t* ids) noexcept nogil:
-        cdef View[N_NEIGHBOURS] views
+    cdef int site_boundary(
+        self, const Place* place, const int32_t* ids, const Site* site, bint is_last
+    ) except -1 nogil:
         cdef Names names
         features.clear(&names)
-        features.gap_context_features(
-            &names, self.neighbours(ids, views),
-            self.chunks[ids[0]].word_class, self.chunks[ids[1]].word_class,
-        )
-        return self.cache.score(&names)
-
-    cdef int site_boundary(self, const Site* site, const int32_t* ids, bint is_last) noexcept nogil:
-        cdef View[N_NEIGHBOURS] views
-        cdef Names names
-        features.clear(&names)
-        features.inner_context_features(&names, self.neighbours(ids, views), site.at, is_last)
+        features.inner_context_features(&names, self.neighbours(place, ids), site.at, is_last)
         cdef Scores context = self.cache.score(&names)
         return inner_boundary(
             site.cut + context.cut, site.clitic + context.clitic, site.stop + context.stop
         )
 
     cdef Py_ssize_t expansion(
-        self, const int32_t* ids, Offsets start, Offsets end, int after
-    ) noexcept nogil:
+        self, const Place* place, const int32_t* ids, Offsets start, Offsets end, int after
+    ) except -2 nogil:
         """Return the sentence of `fused_words` that this part of the chunk stands for, or -1."""
-        cdef View[N_NEIGHBOURS] views
-        cdef View chunk = self.view(ids[0])
+        cdef View chunk = self.cache.view(ids[0])
         cdef Span piece = Span(chunk.text.start + start.folded, chunk.text.start + end.folded)
         cdef char room[2 * MAX_SPAN]
         cdef Span form = features.fused_form(room, piece, self.boundary, after)
@@ -265,30 +249,54 @@ cdef class Cutter:
             return -1
         cdef Names names
         features.clear(&names)
-        features.fusion_features(&names, self.neighbours(ids, views), form, piece)
+        features.fusion_features(&names, self.neighbours(place, ids), form, piece)
         if self.cache.score(&names).cut <= 0:
             return -1
         cdef const char* shape = chunk.shape.start + start.shape
         return 3 * index + (0 if shape[0] != c"X" else 2 if shape[1] == c"X" else 1)
 
-    cdef inline const View* neighbours(self, const int32_t* ids, View* views) noexcept nogil:
+    cdef const View* neighbours(self, const Place* place, const int32_t* ids) except NULL nogil:
         cdef int i
         for i in range(N_NEIGHBOURS):
-            views[i] = self.view(ids[i - CURRENT])
-        return views
-
-    cdef inline View view(self, int32_t index) noexcept nogil:
-        cdef const Chunk* chunk = &self.chunks[index]
-        cdef const char* text = &self.cache.views[chunk.view_start]
-        return features.view_at(text, chunk.text_size, text + chunk.text_size, chunk.shape_size)
+            if ids[i - CURRENT] < self.cache.n_outlines:
+                self.cache.read_view(place + i - CURRENT, &self.views[i], self.rooms[i])
+            else:
+                self.views[i] = self.cache.view(ids[i - CURRENT])
+        return self.views
 
     # Writing words
 
-    cdef inline int write_chunk(self, const Place* place, const int32_t* ids) except -1 nogil:
+    cdef inline int write_plain(self, const Place* place, const int32_t* ids) except -1 nogil:
+        """Write a plain chunk's word and marks. Each mark is one character."""
+        cdef const Frame* frame = &self.cache.plain.frames[place.frame]
+        cdef const char* data = place.name.data
+        cdef int64_t start = place.start, end = place.end
+        cdef int k, n_marks = frame.n_marks
+        if frame.n_before:
+            self.write_known(data, frame.n_before, frame.words[0], start, start + 1)
+            data, start, n_marks = data + frame.n_before, start + 1, 0
+        cdef Py_ssize_t size = place.name.size - frame.n_before - frame.n_after
+        end -= n_marks
+        self.write_known(data, size, place.word, start, end)
+        for k in range(n_marks):
+            data, size = data + size, frame.sizes[k]
+            self.write_known(data, size, frame.words[k], end + k, end + k + 1)
+        self.boundary = self.gap_boundary(place, ids)
+        if self.boundary == SENTENCE:
+            self.out.batch.end_sentence()
+            self.start_sentence()
+        return 0
+
+    cdef inline int write_known(
+        self, const char* data, Py_ssize_t size, int32_t word, int64_t start, int64_t end
+    ) except -1 nogil:
+        self.write_word(data, size)
+        self.out.batch.word_ids.push_back(word)
+        return self.out.add_span(start, end, 0)
+
+    cdef int write_chunk(self, const Place* place, const int32_t* ids) except -1 nogil:
         cdef Chunk* chunk = &self.chunks[ids[0]]
-        cdef int boundary, after = SENTENCE
-        if place[1].name.size:
-            after = self.gap_boundary(place, ids)
+        cdef int boundary, after = self.gap_boundary(place, ids)
         if not (chunk.n_sites | chunk.may_be_fused) and self.boundary == after == TOKEN:
             self.write_word(place.name.data, place.name.size)  # as most chunks are
             self.add_id(&chunk.last_piece, 0)
@@ -301,7 +309,7 @@ cdef class Cutter:
             site = &self.cache.sites[i]
             boundary = site.boundary
             if boundary == UNSURE:
-                boundary = self.site_boundary(site, ids, is_last)
+                boundary = self.site_boundary(place, ids, site, is_last)
             elif boundary == AT_END:
                 boundary = TOKEN if is_last else NO_BOUNDARY
             elif boundary == AFTER_CUT:
@@ -328,7 +336,7 @@ cdef class Cutter:
             self.chunks[ids[0]].may_be_fused
             and min(self.boundary, after) >= TOKEN - self.has_affixes
         ):
-            expansion = self.expansion(ids, start, end, after)
+            expansion = self.expansion(place, ids, start, end, after)
         if expansion >= 0:
             self.write_fused(expansion, first, last)
         elif self.boundary == NO_BOUNDARY:

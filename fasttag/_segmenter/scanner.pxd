@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
 
 from fasttag._sparse.name_index cimport Name
 from fasttag._sparse.utf8 cimport read_character
@@ -12,10 +12,12 @@ cdef enum:
 
 # One occurrence of a chunk.
 cdef struct Place:
-    Name name
+    Name name  # not yet hashed
     int64_t start  # in code points
     int64_t end
     bint starts_line
+    int frame  # if it is plain: its frame of marks, and the word inside
+    int32_t word
 
 cdef struct Scanner:
     const char* start

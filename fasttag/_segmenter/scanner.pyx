@@ -7,7 +7,6 @@ MARGIN to n_places - MARGIN has two neighbours on each side and none from anothe
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memmove
 
-from fasttag._sparse.name_index cimport name_at
 from fasttag._sparse.platform cimport count_trailing_zeros
 from fasttag._sparse.utf8 cimport read_character
 
@@ -45,6 +44,7 @@ cdef bint scan_block(Scanner* scanner) noexcept nogil:
         )
         scanner.n_places = 2 * MARGIN
     while scanner.n_places < BLOCK_SIZE and scanner.cursor < scanner.end:
+        add_simple_chunks(scanner)
         add_chunk(scanner)
         scanner.n_breaks = skip_space(scanner)
         if scanner.n_breaks >= scanner.n_breaks_to_end or scanner.cursor == scanner.end:
@@ -105,8 +105,28 @@ cdef inline int text_length(const char* text, Py_ssize_t size) noexcept nogil:
 
 cdef inline void add_edge(Scanner* scanner) noexcept nogil:
     for _ in range(MARGIN):
-        scanner.places[scanner.n_places].name = name_at(scanner.cursor, 0)
+        scanner.places[scanner.n_places].name = Name(scanner.cursor, 0, 0, 0, 0)
         scanner.n_places += 1
+
+
+cdef inline void add_simple_chunks(Scanner* scanner) noexcept nogil:
+    """Add chunks for as long as each is short, in ASCII, and one space from the next."""
+    cdef const char* cursor = scanner.cursor
+    cdef const char* last = scanner.end - 18
+    cdef Place* place = &scanner.places[scanner.n_places]
+    cdef int64_t shift = scanner.position - (cursor - scanner.start)
+    cdef Py_ssize_t size
+    while cursor < last and place < &scanner.places[BLOCK_SIZE - 1]:
+        size = count_printable(cursor)
+        size += count_printable(cursor + 8) & -(size >> 3)
+        if cursor[size] != c" " or cursor[size + 1] <= c" ":  # `char` is signed
+            break
+        place.name.data, place.name.size = cursor, size
+        place.start = shift + (cursor - scanner.start)
+        place.end, place.starts_line = place.start + size, scanner.n_breaks > 0
+        cursor, place, scanner.n_breaks = cursor + size + 1, place + 1, 0
+    scanner.position = shift + (cursor - scanner.start)
+    scanner.cursor, scanner.n_places = cursor, place - scanner.places
 
 
 cdef inline void add_chunk(Scanner* scanner) noexcept nogil:
@@ -128,7 +148,7 @@ cdef inline void add_chunk(Scanner* scanner) noexcept nogil:
             cursor = following
             length += 1
     cdef Place* place = &scanner.places[scanner.n_places]
-    place.name = name_at(scanner.cursor, cursor - scanner.cursor)
+    place.name = Name(scanner.cursor, cursor - scanner.cursor, 0, 0, 0)
     place.start, place.end = scanner.position, scanner.position + length
     place.starts_line = scanner.n_breaks > 0
     scanner.cursor, scanner.position = cursor, place.end
@@ -140,4 +160,4 @@ cdef inline Py_ssize_t count_printable(const char* text) noexcept nogil:
     cdef uint64_t word
     memcpy(&word, text, 8)
     cdef uint64_t others = (word | word - 0x2121212121212121ULL) & 0x8080808080808080ULL
-    return count_trailing_zeros(others) >> 3 if others else 8
+    return count_trailing_zeros(others >> 7 | 1ULL << 63) + 1 >> 3

@@ -3,6 +3,7 @@ from libc.stdint cimport int64_t, uint8_t
 from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport TokenBatch
+from fasttag._words.vocab cimport ReadyWords
 
 cdef enum WordFlag:
     CONTINUES = 1  # a later word of a multiword token
@@ -13,6 +14,7 @@ cdef enum WordFlag:
 cdef class Segmented:
     cdef readonly TokenBatch batch
     cdef object source  # a str, or a TokenBatch of texts
+    cdef ReadyWords ready  # those of the vocabulary that numbered the words, or None
     cdef vector[int64_t] word_starts
     cdef vector[int64_t] word_ends
     cdef vector[uint8_t] flags

@@ -71,7 +71,7 @@ cdef class Segmented:
         """Copy what belongs to one of the texts, so that it keeps none of the others alive."""
         cdef Segmented part = Segmented.__new__(Segmented, text)
         cdef Py_ssize_t first = self.text_starts[index], stop = self.text_starts[index + 1]
-        part.batch = self.batch.slice(first, stop)
+        part.batch, part.ready = self.batch.slice(first, stop), self.ready
         part.text_starts.push_back(stop - first)
         first, stop = self.batch.sentence_starts[first], self.batch.sentence_starts[stop]
         part.word_starts.assign(self.word_starts.data() + first, self.word_starts.data() + stop)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from fasttag._segmenter.chunk_cache import ChunkCache
 from fasttag._segmenter.cutter import Cutter
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter_model import SegmenterModel
@@ -59,9 +60,15 @@ class Segmenter:
     def __reduce__(self) -> tuple[Any, ...]:
         return Segmenter.from_section, (self.to_section(),)
 
-    def new_cutter(self, vocab: Vocab | None = None) -> Cutter:
+    def new_cutter(self, vocab: Vocab | None = None, ready: Sections | None = None) -> Cutter:
         """Make one thread's cutter, which keeps its words in this vocabulary or in a new one."""
-        return Cutter(self._model, Vocab() if vocab is None else vocab)
+        return Cutter(self._model, Vocab() if vocab is None else vocab, ready)
+
+    def ready_section(self, words: list[str]) -> Sections | None:
+        """Return what makes these words plain chunks, if they can be."""
+        if not self._model.cuts_at_every_space:
+            return None
+        return ChunkCache(self._model, Vocab()).ready_section(words)
 
     def segment(self, text: str, *, line_sentences: bool = False) -> Segmented:
         """Cut one text with a new cutter. For many texts, keep one from `new_cutter`."""

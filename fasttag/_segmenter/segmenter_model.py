@@ -67,6 +67,11 @@ class SegmenterModel:
         return bool(self.weights[:, QUESTIONS.index("join")].any())
 
     @property
+    def cuts_at_every_space(self) -> bool:
+        """True if no word has a space in it, and every word is spelled out in the text."""
+        return not (self.has_joins or self.fusions)
+
+    @property
     def has_affixes(self) -> bool:
         return any(JOINT in form for form in self.fusions)
 

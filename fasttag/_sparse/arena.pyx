@@ -8,6 +8,8 @@ from fasttag._sparse.platform cimport prefer_huge_pages
 from fasttag._sparse.vector cimport round_up
 
 cdef enum:
+    LINE = 64
+    SMALL = 1 << 16
     HUGE_PAGE = 1 << 21
 
 
@@ -17,14 +19,17 @@ cdef class Arena:
         self.blocks = []
 
     cdef void* allocate(self, Py_ssize_t size) except NULL:
-        """Zeros that start on a cache line, and last as long as the arena."""
+        """Return zeros that start on a cache line. The line after them may be read too."""
         cdef char[::1] block
-        size = round_up(max(size, 1), 64)
+        cdef Py_ssize_t alignment
+        size = round_up(max(size, 1), LINE)
         if size > self.n_free:
-            self.n_free = max(size, 16 * HUGE_PAGE)
-            block = np.zeros(self.n_free + HUGE_PAGE, np.int8)
+            self.n_free, alignment = max(size, 16 * HUGE_PAGE), HUGE_PAGE
+            if size < SMALL and not self.blocks:  # a huge page would take long to clear
+                self.n_free, alignment = SMALL, LINE
+            block = np.zeros(self.n_free + alignment + LINE, np.int8)
             self.blocks.append(block)
-            self.free = <char*>round_up(<Py_ssize_t>&block[0], HUGE_PAGE)
+            self.free = <char*>round_up(<Py_ssize_t>&block[0], alignment)
             prefer_huge_pages(self.free, self.n_free)
         self.free += size
         self.n_free -= size

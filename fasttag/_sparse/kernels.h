@@ -15,13 +15,27 @@ struct Product {
     double weight;
 };
 
-constexpr int MAX_SETTLED_LABELS = 128;
+constexpr int LANES = 8, RUN = 16, SHORTS = 16, MAX_ROWS = 4, LABEL_BITS = 13, KEPT_BYTES = 20;
+constexpr int32_t LABEL_MASK = (1 << LABEL_BITS) - 1, NO_CANDIDATE = -(1 << 30), OPEN = -1;
 
-struct OffsetRow {
-    int32_t offset, bytes;
+struct Record {
+    const int16_t* rows;
+    union {
+        int32_t lanes[LANES];
+        const int32_t* overflow;
+    };
+    int16_t label, n_candidates;
+    char kept[KEPT_BYTES];
 };
 
-constexpr int LANES = 8, RUN = 16, SHORTS = 16;
+static ALWAYS_INLINE const int32_t* candidates_of(const Record* record) {
+    return record->n_candidates > LANES ? record->overflow : record->lanes;
+}
+
+struct Neighbours {
+    int n, width;
+    int offsets[MAX_ROWS];
+};
 
 struct Branch {
     int32_t parent, part;
@@ -34,9 +48,8 @@ struct Kernels {
     void (*project)(double*, const double*, const double*, double*, const Product*, int, int);
     double (*exponentiate)(double*, const double*, double, int);
     void (*top_runs)(int32_t*, int32_t*, const int32_t*, const Branch*, int, const Branch*, int);
-    void (*add_rows)(int16_t*, ptrdiff_t, const char* const*, int, int, int);
-    void (*add_byte_rows)(int16_t*, ptrdiff_t, const char* const*, int, int, int);
-    void (*settle)(int32_t*, const char* const*, const int32_t*, int, const OffsetRow*, int, int,
-                   int);
-    int (*keep_best)(int32_t*, double*, const int16_t*, int, int32_t);
+    void (*add_rows)(int16_t*, const char* const*, int, int);
+    void (*add_byte_rows)(int16_t*, const char* const*, int, int);
+    void (*settle)(int32_t*, const Record* const*, const int32_t*, int, Neighbours, int);
+    int (*keep_best)(int32_t*, const int16_t*, int, int32_t);
 };

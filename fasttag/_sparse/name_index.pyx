@@ -120,6 +120,16 @@ cdef class NameIndex:
             self._rehash(2 * self.size())
         return index
 
+    cdef int copy_from(self, NameIndex other) except -1 nogil:
+        """Hold the other's names in place of these, with room for as many again."""
+        self.text.reserve(2 * other.text.size())
+        self.starts.reserve(2 * other.starts.size())
+        self.slots.reserve(other.slots.size())
+        prefer_huge_pages(self.slots.data(), other.slots.size() * sizeof(NameSlot))
+        self.text, self.starts = other.text, other.starts
+        self.slots, self.shift = other.slots, other.shift
+        return 0
+
     cdef int reset(self, Py_ssize_t capacity) except -1 nogil:
         """Forget every name, and make room for so many."""
         self.starts.assign(1, 0)

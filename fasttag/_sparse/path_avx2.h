@@ -92,45 +92,58 @@ INLINE __m128i largest_of(__m256i a) {
     return _mm_xor_si128(_mm_minpos_epu16(_mm_xor_si128(half, flip)), flip);
 }
 
-template <int N>
-TARGET static void settle_run(int32_t* out, const char* const* records, const int32_t* places,
-                              int n_places, const OffsetRow* offset_rows, int n_rows, int n_columns,
-                              int gap) {
-    const __m256i lanes = lane_numbers(), ceiling = ceiling_for(n_columns - 16 * (N - 1));
-    for (int i = 0; i < n_places; i++) {
-        __m256i sums[N] = {};
-        for (const OffsetRow* s = offset_rows; s < offset_rows + n_rows; s++) {
-            const char* row = records[places[i] + s->offset] + s->bytes;
-            for (int k = 0; k < N; k++) sums[k] = _mm256_add_epi16(sums[k], LOAD(row + 32 * k));
-        }
-        __m256i top = sums[N - 1] = _mm256_min_epi16(sums[N - 1], ceiling);
-        for (int k = 0; k < N - 1; k++) top = _mm256_max_epi16(top, sums[k]);
-        const __m256i too_low =
-            _mm256_subs_epi16(_mm256_broadcastw_epi16(largest_of(top)), _mm256_set1_epi16(gap + 1));
+// Picks each candidate's score out of the sum of some rows, and shifts it above the label.
+template <int N_ROWS>
+INLINE __m256i pick(__m256i candidates, const int16_t* const* rows, int width) {
+    const __m256i labels = _mm256_and_si256(candidates, _mm256_set1_epi32(LABEL_MASK));
+    const __m256i pairs = _mm256_srli_epi32(labels, 1);  // a permutation reads their low three bits
+    __m256i picked = {};
+    for (int column = 0; column < width; column += SHORTS) {
+        __m256i sum = {};
+        for (int k = 0; k < N_ROWS; k++) sum = _mm256_add_epi16(sum, LOAD(rows[k] + column));
+        const __m256i is_earlier = _mm256_cmpgt_epi32(_mm256_set1_epi32(column), labels);
+        picked = _mm256_blendv_epi8(_mm256_permutevar8x32_epi32(sum, pairs), picked, is_earlier);
+    }
+    const __m256i is_even = _mm256_andnot_si256(labels, _mm256_set1_epi32(1));
+    const __m256i high = _mm256_sllv_epi32(picked, _mm256_slli_epi32(is_even, 4));
+    return _mm256_slli_epi32(_mm256_srai_epi32(high, 16), LABEL_BITS);
+}
 
-        // Each close column adds 256 and its number, so one sum gives the count and the column.
-        __m256i marks = {};
-        for (int k = 0; k < N; k++) {
-            const __m256i mark = _mm256_add_epi16(lanes, _mm256_set1_epi16(256 + 16 * k));
-            const __m256i is_close = _mm256_cmpgt_epi16(sums[k], too_low);
-            marks = _mm256_add_epi16(marks, _mm256_and_si256(mark, is_close));
+template <int N_ROWS>
+TARGET static void settle_run(int32_t* out, const Record* const* window, const int32_t* places,
+                              int n_places, Neighbours neighbours, int lead) {
+    for (int i = 0; i < n_places; i++) {
+        const Record* const* token = window + places[i];
+        const int32_t* candidates = candidates_of(*token);
+        const int16_t* rows[MAX_ROWS];
+        for (int k = 0; k < N_ROWS; k++)
+            rows[k] = token[neighbours.offsets[k]]->rows + k * neighbours.width;
+        __m256i best = _mm256_set1_epi32(NO_CANDIDATE), second = best;
+        for (int c = 0; c < (*token)->n_candidates; c += LANES) {
+            __m256i lanes = LOAD(candidates + c);
+            lanes = _mm256_add_epi32(lanes, pick<N_ROWS>(lanes, rows, neighbours.width));
+            second = _mm256_max_epi32(second, _mm256_min_epi32(best, lanes));
+            best = _mm256_max_epi32(best, lanes);
         }
-        __m128i half =
-            _mm_add_epi16(_mm256_castsi256_si128(marks), _mm256_extracti128_si256(marks, 1));
-        half = _mm_add_epi16(half, _mm_unpackhi_epi64(half, half));
-        const int total = (uint64_t)_mm_cvtsi128_si64(half) * 0x0001000100010001 >> 48;
-        out[i] = (total - 256) | -(total >= 512);
+        __m256i top = _mm256_max_epi32(best, _mm256_permute2x128_si256(best, best, 1));
+        top = _mm256_max_epi32(top, _mm256_shuffle_epi32(top, 0x4E));
+        top = _mm256_max_epi32(top, _mm256_shuffle_epi32(top, 0xB1));
+        const __m256i too_low =
+            _mm256_sub_epi32(_mm256_or_si256(top, _mm256_set1_epi32(LABEL_MASK)),
+                             _mm256_set1_epi32((lead + 1) << LABEL_BITS));
+        const uint32_t close = _mm256_movemask_epi8(_mm256_packs_epi32(
+            _mm256_cmpgt_epi32(best, too_low), _mm256_cmpgt_epi32(second, too_low)));
+        // Each candidate that is close to the top sets two bits.
+        out[i] = (_mm256_cvtsi256_si32(top) & LABEL_MASK) | -(_mm_popcnt_u32(close) > 2);
     }
 }
 
-TARGET static void settle(int32_t* out, const char* const* records, const int32_t* places,
-                          int n_places, const OffsetRow* offset_rows, int n_rows, int n_columns,
-                          int gap) {
-    static constexpr decltype(&settle) RUNS[MAX_SETTLED_LABELS / 16] = {
-        settle_run<1>, settle_run<2>, settle_run<3>, settle_run<4>,
-        settle_run<5>, settle_run<6>, settle_run<7>, settle_run<8>,
+TARGET static void settle(int32_t* out, const Record* const* window, const int32_t* places,
+                          int n_places, Neighbours neighbours, int lead) {
+    static constexpr decltype(&settle) RUNS[MAX_ROWS + 1] = {
+        settle_run<0>, settle_run<1>, settle_run<2>, settle_run<3>, settle_run<4>,
     };
-    RUNS[(n_columns - 1) / 16](out, records, places, n_places, offset_rows, n_rows, n_columns, gap);
+    RUNS[neighbours.n](out, window, places, n_places, neighbours, lead);
 }
 
 // A bit for each of 32 scores that is above the limit.
@@ -141,8 +154,7 @@ INLINE uint64_t bits_above(const int16_t* scores, __m256i limit) {
 }
 
 // How many scores pass cannot be predicted, but it is seldom over four: so they go four at a time.
-TARGET static int keep_best(int32_t* indices, double* kept, const int16_t* scores, int n,
-                            int32_t beam) {
+TARGET static int keep_best(int32_t* candidates, const int16_t* scores, int n, int32_t beam) {
     const int last = (n - 1) & ~15;
     __m256i top = _mm256_min_epi16(LOAD(scores + last), ceiling_for(n - last));
     for (int i = 0; i < last; i += 16) top = _mm256_max_epi16(top, LOAD(scores + i));
@@ -157,8 +169,8 @@ TARGET static int keep_best(int32_t* indices, double* kept, const int16_t* score
         n_kept += _mm_popcnt_u64(passing);
         while (passing)
             for (int j = 0; j < 4; j++, k++, passing &= passing - 1) {
-                indices[k] = start + count_trailing_zeros(passing | 1ULL << 63);
-                kept[k] = scores[indices[k]];
+                const int label = start + count_trailing_zeros(passing | 1ULL << 63);
+                candidates[k] = scores[label] * (1 << LABEL_BITS) + label;
             }
     }
     return n_kept;

@@ -66,45 +66,9 @@ inline Shorts load(const int8_t* source) {
 
 #undef BOTH
 
-template <int N>
-static void settle_run(int32_t* out, const char* const* records, const int32_t* places,
-                       int n_places, const OffsetRow* offset_rows, int n_rows, int n_columns,
-                       int gap) {
-    static constexpr int16_t NUMBERS[8] = {0, 1, 2, 3, 4, 5, 6, 7};
-    const int16x8_t lowest = vdupq_n_s16(INT16_MIN);
-    int16x8_t columns[N];
-    for (int k = 0; k < N; k++) columns[k] = vaddq_s16(vld1q_s16(NUMBERS), vdupq_n_s16(8 * k));
-    for (int i = 0; i < n_places; i++) {
-        int16x8_t sums[N] = {}, top = lowest, marks = {};
-        for (const OffsetRow* s = offset_rows; s < offset_rows + n_rows; s++) {
-            const int16_t* row = (const int16_t*)(records[places[i] + s->offset] + s->bytes);
-            for (int k = 0; k < N; k++) sums[k] = vaddq_s16(sums[k], vld1q_s16(row + 8 * k));
-        }
-        for (int k = N - 2; k < N; k++)
-            sums[k] = vbslq_s16(vcltq_s16(columns[k], vdupq_n_s16(n_columns)), sums[k], lowest);
-        for (int k = 0; k < N; k++) top = vmaxq_s16(top, sums[k]);
-        const int16x8_t too_low = vqsubq_s16(vdupq_n_s16(vmaxvq_s16(top)), vdupq_n_s16(gap + 1));
-
-        // Each close column adds 256 and its number, so one sum gives the count and the column.
-        for (int k = 0; k < N; k++) {
-            const int16x8_t is_close = vreinterpretq_s16_u16(vcgtq_s16(sums[k], too_low));
-            marks = vaddq_s16(marks, vandq_s16(is_close, vaddq_s16(columns[k], vdupq_n_s16(256))));
-        }
-        const int total = vaddlvq_s16(marks);
-        out[i] = total < 512 ? total - 256 : -1;
-    }
-}
-
-static void settle(int32_t* out, const char* const* records, const int32_t* places, int n_places,
-                   const OffsetRow* offset_rows, int n_rows, int n_columns, int gap) {
-    static constexpr decltype(&settle) RUNS[MAX_SETTLED_LABELS / 16] = {
-        settle_run<2>,  settle_run<4>,  settle_run<6>,  settle_run<8>,
-        settle_run<10>, settle_run<12>, settle_run<14>, settle_run<16>,
-    };
-    RUNS[(n_columns - 1) / 16](out, records, places, n_places, offset_rows, n_rows, n_columns, gap);
-}
-
-using portable::keep_best;  // NEON has no cheap way to pack the lanes that pass
+// NEON has no cheap way to pick lanes by 32-bit indices, or to pack the lanes that pass.
+using portable::keep_best;
+using portable::settle;
 
 #include "shared_kernels.h"
 

@@ -56,27 +56,30 @@ inline Shorts operator+(Shorts a, Shorts b) { EACH(Shorts, SHORTS, a.at[i] + b.a
 
 #undef EACH
 
-static void settle(int32_t* out, const char* const* records, const int32_t* places, int n_places,
-                   const OffsetRow* offset_rows, int n_rows, int n_columns, int gap) {
+static void settle(int32_t* out, const Record* const* window, const int32_t* places, int n_places,
+                   Neighbours neighbours, int lead) {
     for (int i = 0; i < n_places; i++) {
-        int16_t sums[MAX_SETTLED_LABELS] = {};
-        for (const OffsetRow* s = offset_rows; s < offset_rows + n_rows; s++) {
-            const int16_t* row = (const int16_t*)(records[places[i] + s->offset] + s->bytes);
-            for (int column = 0; column < n_columns; column++) sums[column] += row[column];
+        const Record* const* token = window + places[i];
+        const int32_t* candidates = candidates_of(*token);
+        int32_t best = NO_CANDIDATE, second = NO_CANDIDATE;
+        for (int c = 0; c < (*token)->n_candidates; c++) {
+            const int label = candidates[c] & LABEL_MASK;
+            int32_t context = 0;
+            for (int k = 0; k < neighbours.n; k++)
+                context += token[neighbours.offsets[k]]->rows[k * neighbours.width + label];
+            const int32_t candidate = candidates[c] + context * (1 << LABEL_BITS);
+            second = std::max(second, std::min(best, candidate));
+            best = std::max(best, candidate);
         }
-        const int16_t* best = std::max_element(sums, sums + n_columns);
-        int n_close = 0;
-        for (int column = 0; column < n_columns; column++) n_close += sums[column] >= *best - gap;
-        out[i] = n_close == 1 ? best - sums : -1;
+        out[i] = (best >> LABEL_BITS) - (second >> LABEL_BITS) > lead ? best & LABEL_MASK : OPEN;
     }
 }
 
-static int keep_best(int32_t* indices, double* kept, const int16_t* scores, int n, int32_t beam) {
+static int keep_best(int32_t* candidates, const int16_t* scores, int n, int32_t beam) {
     const int32_t lowest = *std::max_element(scores, scores + n) - beam;
     int n_kept = 0;
     for (int i = 0; i < n; i++) {
-        indices[n_kept] = i;
-        kept[n_kept] = scores[i];
+        candidates[n_kept] = scores[i] * (1 << LABEL_BITS) + i;
         n_kept += scores[i] >= lowest;
     }
     return n_kept;

@@ -11,18 +11,35 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         int32_t first, second
         double weight
 
-    const int MAX_SETTLED_LABELS
-
-    # The row that begins so many bytes into the record at this offset from a place.
-    struct OffsetRow:
-        int32_t offset, bytes
-
     enum:
         LANES
         RUN
         SHORTS
+        MAX_ROWS
+        KEPT_BYTES
+        # A candidate is one integer: a score, above a label in the low bits.
+        LABEL_BITS
+        LABEL_MASK
+        NO_CANDIDATE  # fills a list of candidates up to a multiple of LANES
+        OPEN  # in place of a label that is still in doubt
 
-    # A node of a tree scores its parent's score plus a part's. Node 0 is the root, which scores 0.
+    # What a tagger knows of a word. Up to LANES candidates lie in `lanes`, and more at `overflow`.
+    struct Record:
+        const int16_t* rows  # those of its class, one for each offset from which it is seen
+        int32_t lanes[LANES]
+        const int32_t* overflow
+        int16_t label  # if no context can change it, or else OPEN
+        int16_t n_candidates
+        char kept[KEPT_BYTES]  # values that conjunctions read, which may go on past the line
+
+    const int32_t* candidates_of(const Record* record) noexcept
+
+    # A token gets row k, of `width` labels, from the record at offsets[k].
+    struct Neighbours:
+        int n, width
+        int offsets[MAX_ROWS]
+
+    # Labels that begin with the same parts share a node. Node 0 is the root, which scores 0.
     struct Branch:
         int32_t parent, part
 
@@ -55,26 +72,18 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
             int32_t* tops, int32_t* nodes, const int32_t* parts, const Branch* inner, int n_inner,
             const Branch* leaves, int n_leaves
         ) noexcept
-        # The sum at out + s · step gains the s-th n_rows rows, of 16 bits.
-        void add_rows(
-            int16_t* out, Py_ssize_t step, const char** rows, int n_rows, int n_sums, int width
-        ) noexcept
-        # The same for rows of 8 bits.
-        void add_byte_rows(
-            int16_t* out, Py_ssize_t step, const char** rows, int n_rows, int n_sums, int width
-        ) noexcept
-        # For each place, sums its offset rows, which must fit in 16 bits. out[i] is the column
-        # that leads every other by more than `gap`, or -1. `gap` is below 2¹⁵ − 1. There are at
-        # most MAX_SETTLED_LABELS columns, and it may read on to the next multiple of 16.
+        # out += Σₖ rows[k], which have 16 bits for each column, or 8 in `add_byte_rows`.
+        void add_rows(int16_t* out, const char** rows, int n_rows, int width) noexcept
+        void add_byte_rows(int16_t* out, const char** rows, int n_rows, int width) noexcept
+        # Adds the neighbours' rows to the candidates of each window[places[i]]. out[i] is the
+        # label that then leads every other by more than `lead`, or OPEN. `lead` is below 2¹⁵.
         void settle(
-            int32_t* out, const char** records, const int32_t* places, int n_places,
-            const OffsetRow* offset_rows, int n_rows, int n_columns, int gap
+            int32_t* out, const Record** window, const int32_t* places, int n_places,
+            Neighbours neighbours, int lead
         ) noexcept
-        # Lists the scores within `beam` of the best and returns their number. None is −2¹⁵. It may
-        # read up to n rounded up to a multiple of 64, and write 4 more than it lists.
-        int keep_best(
-            int32_t* indices, double* kept, const int16_t* scores, int n, int32_t beam
-        ) noexcept
+        # Lists as candidates the scores within `beam` of the best, and returns their number. None
+        # is −2¹⁵. It may read up to n rounded up to a multiple of 64, and write 4 more than it lists.
+        int keep_best(int32_t* candidates, const int16_t* scores, int n, int32_t beam) noexcept
 
 cdef Kernels kernels
 

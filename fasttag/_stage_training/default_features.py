@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from fasttag._chain.features.template_features import TemplateFeatures
+from fasttag._chain.features.templates import AMBIGUITY, Template, default_templates
+from fasttag._chain.features.vocabulary import Vocabulary
+from fasttag._chain.labels.label_set import FEATURE_LAYER
 from fasttag._formats.sentence import LEMMA, NOUN_PHRASES
-from fasttag._linear_chain.features.template_features import TemplateFeatures
-from fasttag._linear_chain.features.templates import AMBIGUITY, Template, default_templates
-from fasttag._linear_chain.features.vocabulary import Vocabulary
-from fasttag._linear_chain.labels.label_set import FEATURE_LAYER
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._stage_training.first_stage import TaggerConfig
 from fasttag._stages.tagger_stage import TaggerStage

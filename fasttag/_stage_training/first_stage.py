@@ -12,22 +12,22 @@ import numpy as np
 from fasttag._batches.column import Column, Layer, layer_names
 from fasttag._batches.sentences import Example
 from fasttag._batches.spans import are_bio_tags, as_bio
-from fasttag._linear_chain.features.feature_batch import FEATURE_TYPES
-from fasttag._linear_chain.features.own_features import OwnFeatures
-from fasttag._linear_chain.features.template_features import TemplateFeatures
-from fasttag._linear_chain.features.templates import (
+from fasttag._chain.features.feature_batch import FEATURE_TYPES
+from fasttag._chain.features.own_features import OwnFeatures
+from fasttag._chain.features.template_features import TemplateFeatures
+from fasttag._chain.features.templates import (
     NEAREST,
     Template,
     attributes_of,
     resolve_templates,
 )
-from fasttag._linear_chain.features.vocabulary import Lexicons, Vocabulary, WordFunctions
-from fasttag._linear_chain.model.chain_model import ChainModel
-from fasttag._linear_chain.model.training_log import TrainingLog
-from fasttag._linear_chain.train.adaptation import given_layers, with_all_layers
-from fasttag._linear_chain.train.dev_set import DevSet
-from fasttag._linear_chain.train.fit import Learner, Progress, fit
-from fasttag._linear_chain.train.training_data import StartingPoint, TaggedText, read
+from fasttag._chain.features.vocabulary import Lexicons, Vocabulary, WordFunctions
+from fasttag._chain.model.chain_model import ChainModel
+from fasttag._chain.model.training_log import TrainingLog
+from fasttag._chain.train.adaptation import given_layers, with_all_layers
+from fasttag._chain.train.dev_set import DevSet
+from fasttag._chain.train.fit import Learner, Progress, fit
+from fasttag._chain.train.training_data import StartingPoint, TaggedText, read
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._sparse.name_index import NameIndex
 from fasttag._stages.tagger_stage import TaggerStage
@@ -132,9 +132,8 @@ def with_first_stage_continued(pipeline: Pipeline, layer: Layer, run: TrainingRu
         stage.forbidden_transitions,
     )
     model, training_log = run.fit(iob1_to_bio(text, rule), start, layers, rule)
-    return replace(
-        pipeline.mark_fine_tuned(), first=replace(stage, model=model, training_log=training_log)
-    )
+    taught = pipeline.mark_fine_tuned(stage.layers, text.batch)
+    return replace(taught, first=replace(stage, model=model, training_log=training_log))
 
 
 def peek(examples: Iterable[Example]) -> tuple[Example, Iterable[Example]]:

@@ -13,10 +13,10 @@ import numpy as np
 
 from fasttag._batches.batch import TokenBatch
 from fasttag._batches.column import Column
-from fasttag._linear_chain.predict.predictor import Predictor
-from fasttag._linear_chain.train.fit import fit
-from fasttag._linear_chain.train.perceptron_learner import PerceptronLearner
-from fasttag._linear_chain.train.training_data import StartingPoint, TaggedText
+from fasttag._chain.predict.predictor import Predictor
+from fasttag._chain.train.fit import fit
+from fasttag._chain.train.perceptron_learner import PerceptronLearner
+from fasttag._chain.train.training_data import StartingPoint, TaggedText
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._stage_training.default_features import layer_templates
 from fasttag._stage_training.first_stage import TaggerConfig

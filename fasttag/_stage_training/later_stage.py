@@ -9,9 +9,9 @@ from itertools import chain
 from fasttag._batches.batch import TokenBatch
 from fasttag._batches.column import Column, Layer
 from fasttag._batches.spans import are_bio_tags, as_bio, as_bioes
+from fasttag._chain.features.templates import BUILT_IN
+from fasttag._chain.train.training_data import StartingPoint, TaggedText, read
 from fasttag._formats.sentence import NOUN_PHRASES
-from fasttag._linear_chain.features.templates import BUILT_IN
-from fasttag._linear_chain.train.training_data import StartingPoint, TaggedText, read
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._stage_training import default_features
 from fasttag._stage_training.first_stage import (
@@ -80,7 +80,7 @@ def with_layer_continued(pipeline: Pipeline, layer: Layer, run: TrainingRun) -> 
     )
     annotate_dev = partial(pipeline.annotate, layers=stage.reads)
     model, training_log = run.fit(text, start, (name,), rule, annotate_dev=annotate_dev)
-    return pipeline.mark_fine_tuned().with_stage(
+    return pipeline.mark_fine_tuned(stage.layers, text.batch).with_stage(
         replace(stage, model=model, training_log=training_log)
     )
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
+from fasttag._batches.batch import Batch, TokenBatch
 from fasttag._batches.column import layer_names
+from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._formats.model_file import Sections, get_array, require, require_known
-from fasttag._linear_chain.features.template_features import TemplateFeatures
 from fasttag._sparse.name_index import NameIndex
 from fasttag._stages.language_test import N_FEATURES, LinearLanguageTest
-from fasttag._stages.stage import Stage
 from fasttag._stages.tagger_stage import TaggerStage
+from fasttag._words.vocab import Vocab
 
 FEATURE_SET = "foreign@1"  # language_test.pyx
 
@@ -27,23 +27,31 @@ class EnglishRules:
     layers: tuple[str, ...]
     """The layers that came with the model. The rules leave a user's own alone."""
     language_test: LinearLanguageTest | None = None
-    """None once a user has trained the model further, when no rule applies."""
+    """None once a user has taught the model sentences that it rejects, when no rule applies."""
     test_section: Sections | None = None
+    taught: tuple[str, ...] = ()
+    """The layers that a user has trained further, which the rules leave alone too."""
 
-    def apply(self, stage: Stage, annotator: Any) -> None:
-        """Tell a tagger's new annotator the labels that the rules give."""
-        if self.language_test and isinstance(stage, TaggerStage) and stage.layers[0] in self.layers:
-            marks_spans = stage.layers[0] not in FOREIGN_TAGS
-            foreign = {stage.layers[0]: "O"} if marks_spans else FOREIGN_TAGS
-            annotator.decoder.fix_labels(
-                foreign=_label_with(stage, foreign),
-                handle=_label_with(stage, HANDLE_TAGS),
-                foreign_marks=marks_spans,
-                for_marks=[label[0] == "PUNCT" for label in stage.model.labels.labels],
-            )
+    def masks(self, stage: TaggerStage) -> dict[str, list[bool]]:
+        layer = stage.layers[0]
+        if not self.language_test or layer not in self.layers or layer in self.taught:
+            return {}
+        if layer not in FOREIGN_TAGS:
+            outside = _first_label(stage, {layer: "O"})
+            return {"foreign_word": outside, "foreign_mark": outside}
+        return {
+            "word": [label[0] != "PUNCT" for label in stage.model.labels.labels],
+            "handle": _first_label(stage, HANDLE_TAGS),
+            "foreign_word": _first_label(stage, FOREIGN_TAGS),
+        }
 
-    def mark_fine_tuned(self) -> EnglishRules:
-        return EnglishRules(self.layers)
+    def after_teaching(self, layers: tuple[str, ...], batch: Batch) -> EnglishRules:
+        """Return the rules that still hold once these layers have learned from this batch."""
+        if self.language_test and layers[0] == self.layers[0] and isinstance(batch, TokenBatch):
+            Vocab(None, self.language_test).number(batch)
+            if batch.has_foreign:
+                return EnglishRules(self.layers)
+        return replace(self, taught=tuple(dict.fromkeys(self.taught + layers)))
 
     def all_foreign(self) -> EnglishRules:
         """Return rules under which every sentence is in another language."""
@@ -55,7 +63,7 @@ class EnglishRules:
 
     def to_section(self) -> Sections:
         test = {} if self.test_section is None else {"language_test": self.test_section}
-        return {"layers": list(self.layers), **test}
+        return {"layers": list(self.layers), "taught": list(self.taught), **test}
 
     @classmethod
     def from_section(cls, section: Sections, first: TaggerStage) -> EnglishRules:
@@ -70,10 +78,12 @@ class EnglishRules:
         words = features.vocabulary.lexicon_words
         listed = get_array(test, "listed", np.int8, shape=(len(words), 2))
         weights = get_array(test, "weights", np.int16, shape=(N_FEATURES,))
-        return cls(layers, LinearLanguageTest(words, listed, weights, threshold), test)
+        taught = tuple(map(str, section.get("taught", ())))
+        return cls(layers, LinearLanguageTest(words, listed, weights, threshold), test, taught)
 
 
-def _label_with(stage: TaggerStage, tags: Mapping[str, str]) -> int:
-    """Return the first label that has these tags in all of the stage's layers, or -1."""
+def _first_label(stage: TaggerStage, tags: Mapping[str, str]) -> list[bool]:
+    """Return a mask of the first label, if any, that has these tags in all the stage's layers."""
     labels, wanted = stage.model.labels.tags(stage.layers), tuple(map(tags.get, stage.layers))
-    return labels.index(wanted) if wanted in labels else -1
+    first = labels.index(wanted) if wanted in labels else None
+    return [i == first for i in range(len(labels))]

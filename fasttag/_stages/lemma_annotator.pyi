@@ -1,11 +1,11 @@
-from typing import final
-
-from fasttag._batches.batch import Batch
-from fasttag._batches.column import Column
+from fasttag._batches.batch import TokenBatch
+from fasttag._formats.model_file import Sections
 from fasttag._lemmas.lemma_model import LemmaModel
+from fasttag._stages.annotator import Annotator
 from fasttag._words.vocab import Vocab
 
-@final
-class LemmaAnnotator:
-    def __init__(self, model: LemmaModel, reads: tuple[str, ...], vocab: Vocab) -> None: ...
-    def annotate(self, batch: Batch) -> dict[str, Column]: ...
+class LemmaAnnotator(Annotator):
+    def __init__(
+        self, model: LemmaModel, reads: tuple[str, ...], vocab: Vocab, ready: Sections | None = None
+    ) -> None: ...
+    def ready_section(self, words: TokenBatch) -> Sections: ...

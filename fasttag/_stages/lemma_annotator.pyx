@@ -3,14 +3,18 @@
 A column lists only its own batch's lemmas, so that a result keeps no others alive.
 """
 
+import numpy as np
+
+from fasttag._formats.model_file import get_array
 from fasttag._formats.sentence import LEMMA
 
 cimport cython
-from cpython.list cimport PyList_GET_ITEM
-from libc.stdint cimport int32_t, int64_t
+from cpython.list cimport PyList_GET_ITEM, PyList_New, PyList_SET_ITEM
+from cpython.ref cimport Py_INCREF
+from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libcpp.vector cimport vector
 
-from fasttag._batches.batch cimport HAS_LETTERS, TokenBatch
+from fasttag._batches.batch cimport HAS_LETTERS, Batch, TokenBatch
 from fasttag._batches.column cimport Column, new_column
 from fasttag._lemmas.guesser cimport Tags
 from fasttag._lemmas.lemmatiser cimport GROUP, MAX_CONTEXT, Lemma, Lemmatiser
@@ -18,56 +22,86 @@ from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport Name, name_at
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_text
-from fasttag._words.vocab cimport MAX_BLOCK, Vocab
+from fasttag._stages.annotator cimport Annotator
+from fasttag._words.vocab cimport MAX_BLOCK, ReadyWords, Vocab
 from fasttag._words.word_cache cimport NewRecord, WordCache
 
 cdef enum:
     AHEAD = 16  # strings that are prefetched
-    STRING_BYTES = 72  # of a Python string, and its place in a list
+    STRING_BYTES = 80  # of a Python string, and its places here
 
-cdef struct CachedLemma:
-    int32_t lemma  # its place in `lemmas`, or ~choice where the words that follow decide
-    int32_t id  # in the column of the last batch that had it
-    int64_t batch_number
+# A lemma's id in the column of the last batch that had it.
+cdef struct LastUse:
+    int32_t batch_number, id
 
 
 @cython.final
-cdef class LemmaAnnotator:
+cdef class LemmaAnnotator(Annotator):
+    """A word's record is its lemma's number, or ~choice where the words that follow decide.
+
+    The ready words have the first numbers, and `lemmas` has the strings of the others.
+    """
+
     cdef Lemmatiser lemmatiser
     cdef Vocab vocab
     cdef WordCache cache
+    cdef ReadyWords ready
+    cdef const int32_t[::1] ready_records
+    cdef Py_ssize_t n_ready
     cdef list lemmas
-    cdef int64_t epoch, batch_number, work
-    cdef Py_ssize_t n_lemmas  # with those that have no string yet
+    cdef vector[LastUse] last_uses  # by number, with those that have no string yet
+    cdef int32_t batch_number
+    cdef int64_t epoch, work
 
     # For the batch: the lemmas that have no string yet, those of one token each, and for each id
-    # of the column, a place in `lemmas` or ~place in `uncached`.
+    # of the column, a lemma's number or ~place in `uncached`.
     cdef TokenBatch batch, pending, uncached
-    cdef vector[int32_t] places
+    cdef vector[int32_t] numbers
+    cdef Py_ssize_t n_ids
 
-    def __init__(self, model, tuple reads, Vocab vocab not None):
+    def __init__(self, model, tuple reads, Vocab vocab not None, ready=None):
         parts, labels = model.part_numbers, model.label_numbers
         self.lemmatiser, self.vocab = Lemmatiser(model), vocab
         self.cache = WordCache(
             vocab,
-            sizeof(CachedLemma),
+            sizeof(int32_t),
             reads,
             lambda tags: (parts.get(tags[0], -1), labels.get(tags, -1)),
             sizeof(Tags) // sizeof(int32_t),
-            STRING_BYTES,
         )
         self.pending, self.uncached = TokenBatch(), TokenBatch()
+        if ready is not None and vocab.ready is not None:
+            self.ready, self.n_ready = vocab.ready, len(vocab.ready)
+            lemmas = get_array(ready, "lemmas", np.int32, below=self.n_ready + 1) - 1
+            offsets = np.arange(len(lemmas), dtype=np.int32) * int(sizeof(int32_t))
+            offsets[lemmas < 0] = -1
+            self.ready_records = lemmas
+            self.cache.set_ready(<char*>&self.ready_records[0], offsets)
 
-    def annotate(self, TokenBatch batch not None):
-        cdef Column column = new_column(batch.count_tokens(), None)
+    def ready_section(self, TokenBatch words not None):
+        """Return each token's lemma as 1 more than the number of a token, or else as 0."""
+        self.annotate(words)
+        numbers = {words.word(i): i + 1 for i in range(words.n_tokens)}
+        lemmas = [
+            numbers.get(lemma, 0) * (self.numbers[i] >= 0)
+            for i, lemma in enumerate(words.columns[LEMMA].tags)
+        ]
+        return {"lemmas": np.array(lemmas)[words.columns[LEMMA].ids]}
+
+    cdef int run(self, Batch batch, Py_ssize_t first_index) except -1:
+        self.batch = <TokenBatch?>batch
+        cdef Column column = new_column(self.batch.count_tokens(), None)
         cdef Py_ssize_t i
-        self.cache.set_batch(batch)
-        self.batch = batch
+        self.cache.set_batch(self.batch)
+        if self.batch_number == INT32_MAX:
+            self.vocab.empty()
         if self.epoch != self.vocab.epoch:
-            self.epoch, self.lemmas, self.n_lemmas = self.vocab.epoch, [], 0
+            self.epoch, self.lemmas, self.batch_number = self.vocab.epoch, [], 0
+            self.last_uses.reserve(2 * self.n_ready)
+            self.last_uses.assign(self.n_ready, LastUse(0, 0))
         with nogil:
-            if not batch.has_lexemes():
-                self.vocab.read(batch)
+            if not self.batch.has_lexemes():
+                self.vocab.read(self.batch)
             self._write_ids(column.values)
         for i in range(self.pending.count_tokens()):
             self.lemmas.append(read_text(self.pending.token(i), self.pending.token_size(i)))
@@ -77,28 +111,38 @@ cdef class LemmaAnnotator:
             self.lemmas = None
         self.cache.set_batch(None)
         self.batch = None
-        return {LEMMA: column}
+        batch.columns[LEMMA] = column
+        return 0
 
     cdef list _list_lemmas(self):
-        cdef list lemmas = []
-        cdef Py_ssize_t i, place, n = self.places.size()
-        for i in range(-AHEAD, n):
-            if i + AHEAD < n and self.places[i + AHEAD] >= 0:
-                prefetch(PyList_GET_ITEM(self.lemmas, self.places[i + AHEAD]))
-            if i >= 0:
-                place = self.places[i]
-                lemmas.append(self.lemmas[place] if place >= 0 else self.uncached.word(~place))
+        cdef list lemmas = PyList_New(self.n_ids)
+        cdef Py_ssize_t i, number
+        for i in range(-AHEAD, self.n_ids):
+            if i + AHEAD < self.n_ids and <size_t>self.numbers[i + AHEAD] < <size_t>self.n_ready:
+                prefetch(PyList_GET_ITEM(self.ready.strings, self.numbers[i + AHEAD]))
+            if i < 0:
+                continue
+            number = self.numbers[i]
+            if <size_t>number < <size_t>self.n_ready:
+                lemma = self.ready.string(number)
+            elif number >= 0:
+                lemma = self.lemmas[number - self.n_ready]
+            else:
+                lemma = self.uncached.word(~number)
+            Py_INCREF(lemma)
+            PyList_SET_ITEM(lemmas, i, lemma)
         return lemmas
 
     cdef int _write_ids(self, int32_t* ids) except -1 nogil:
-        cdef CachedLemma* records[MAX_BLOCK]
-        cdef CachedLemma* record
+        cdef const int32_t* records[MAX_BLOCK]
+        cdef LastUse* use
         cdef Py_ssize_t token, sentence = 0, start = 0
         cdef int n, first, n_new
+        cdef int32_t number, is_new
         self.batch_number += 1
         self.pending.clear()
         self.uncached.clear()
-        self.places.clear()
+        self.n_ids = 0
         while start < self.batch.count_tokens():
             n = min(self.batch.count_tokens() - start, MAX_BLOCK)
             count_work(&self.work, n * TOKEN_WORK)
@@ -106,20 +150,23 @@ cdef class LemmaAnnotator:
             while first < n_new:
                 self._add(self.cache.new_records + first, min(n_new - first, GROUP))
                 first += GROUP
+            if <Py_ssize_t>self.numbers.size() < self.n_ids + n:
+                self.numbers.resize(2 * (self.n_ids + n))
             for first in range(n):
-                prefetch(records[first])
+                prefetch(self.last_uses.data() + max(records[first][0], 0))
             for token in range(start, start + n):
-                record = records[token - start]
-                if record.lemma < 0 or self.batch.has_foreign:
+                number = records[token - start][0]
+                if number < 0 or self.batch.has_foreign:
                     while self.batch.sentence_starts[sentence + 1] <= token:
                         sentence += 1
-                    if self._add_uncached(record, token, sentence):
-                        ids[token] = self.places.size() - 1
+                    if self._add_uncached(number, token, sentence):
+                        ids[token] = self.n_ids - 1
                         continue
-                if record.batch_number != self.batch_number:
-                    record.batch_number, record.id = self.batch_number, self.places.size()
-                    self.places.push_back(record.lemma)
-                ids[token] = record.id
+                use = &self.last_uses[number]
+                is_new = use.batch_number != self.batch_number
+                ids[token] = use.id ^ (use.id ^ self.n_ids) & -is_new
+                use[0], self.numbers[self.n_ids] = LastUse(self.batch_number, ids[token]), number
+                self.n_ids += is_new
             start += n
         return 0
 
@@ -132,23 +179,23 @@ cdef class LemmaAnnotator:
             words[i], tags[i] = self._word(new[i].word), (<const Tags*>new[i].values)[0]
         self.lemmatiser.lemmatise(words, tags, n, lemmas)
         for i in range(n):
-            (<CachedLemma*>new[i].record)[0] = CachedLemma(~lemmas[i].choice, 0, 0)
+            (<int32_t*>new[i].record)[0] = ~lemmas[i].choice
             if lemmas[i].choice < 0:
-                (<CachedLemma*>new[i].record).lemma = self.n_lemmas
-                self.n_lemmas += 1
+                (<int32_t*>new[i].record)[0] = self.last_uses.size()
+                self.last_uses.push_back(LastUse(0, 0))
                 self.pending.add_token(lemmas[i].text.data, lemmas[i].text.size)
-                self.vocab.charge(lemmas[i].text.size)
+                self.vocab.charge(STRING_BYTES + lemmas[i].text.size)
         return 0
 
     cdef bint _add_uncached(
-        self, const CachedLemma* record, Py_ssize_t token, Py_ssize_t sentence
+        self, int32_t number, Py_ssize_t token, Py_ssize_t sentence
     ) except -1 nogil:
         """Add the token's lemma if its sentence decides it, and return whether that is so."""
         cdef bint is_foreign = (
             self.batch.sentence_info[sentence].is_foreign
             and self.batch.lexemes[token].flags & HAS_LETTERS != 0
         )
-        if not is_foreign and record.lemma >= 0:
+        if not is_foreign and number >= 0:
             return False
         cdef int32_t[MAX_CONTEXT + 1] scratch
         cdef Name[MAX_CONTEXT + 1] words
@@ -163,8 +210,9 @@ cdef class LemmaAnnotator:
             ]
         cdef Name lemma = words[0]
         if not is_foreign:
-            lemma = self.lemmatiser.choose(~record.lemma, &words[1], &tags[1], n - 1)
-        self.places.push_back(~self.uncached.count_tokens())
+            lemma = self.lemmatiser.choose(~number, &words[1], &tags[1], n - 1)
+        self.numbers[self.n_ids] = ~self.uncached.count_tokens()
+        self.n_ids += 1
         self.uncached.add_token(lemma.data, lemma.size)
         return True
 

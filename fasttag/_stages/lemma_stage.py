@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from fasttag._batches.batch import TokenBatch
 from fasttag._formats.model_file import Sections, require
 from fasttag._formats.sentence import LEMMA
 from fasttag._lemmas.lemma_model import Exceptions, LemmaModel
 from fasttag._stages.lemma_annotator import LemmaAnnotator
-from fasttag._stages.stage import Stage
+from fasttag._stages.stage import LanguageRules, Stage
 from fasttag._words.vocab import Vocab
 
 
@@ -21,8 +22,13 @@ class LemmaStage(Stage):
     def __init__(self, model: LemmaModel, reads: tuple[str, ...]) -> None:
         self.model, self.reads = model, reads
 
-    def new_annotator(self, vocab: Vocab) -> LemmaAnnotator:
-        return LemmaAnnotator(self.model, self.reads, vocab)
+    def new_annotator(
+        self, vocab: Vocab, rules: LanguageRules | None = None, ready: Sections | None = None
+    ) -> LemmaAnnotator:
+        return LemmaAnnotator(self.model, self.reads, vocab, ready)
+
+    def ready_section(self, words: TokenBatch, rules: LanguageRules | None) -> Sections:
+        return self.new_annotator(Vocab()).ready_section(words)
 
     def with_exceptions(self, exceptions: Exceptions) -> LemmaStage:
         return LemmaStage(replace(self.model, added=(exceptions, self.model.added)), self.reads)

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from fasttag._formats.model_file import Sections, require
-from fasttag._stages.tagger_annotator import PhraseAnnotator, TaggerAnnotator
 from fasttag._stages.tagger_stage import TaggerStage
-from fasttag._words.vocab import Vocab
 
 TAGS = ["O", "B-NP", "I-NP"]
 
@@ -13,10 +11,12 @@ TAGS = ["O", "B-NP", "I-NP"]
 class PhraseStage(TaggerStage):
     kind = "phrase-tagger"
 
-    def new_annotator(self, vocab: Vocab) -> TaggerAnnotator:
-        (layer,) = self.layers
-        numbers = [TAGS.index(tag) for tag in self.model.labels.tags(layer)]
-        return PhraseAnnotator(self.predictor.new_decoder(vocab), {layer: TAGS}, numbers)
+    def masks(self) -> dict[str, list[bool]]:
+        tags = self.model.labels.tags(self.layers[0])
+        return {
+            "lone_bracket": [tag == "O" for tag in tags],
+            "continues_span": [tag == "I-NP" for tag in tags],
+        }
 
     @classmethod
     def from_sections(

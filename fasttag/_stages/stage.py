@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from typing import Any, ClassVar, Protocol
 
-from fasttag._batches.batch import Batch
+from fasttag._batches.batch import Batch, TokenBatch
 from fasttag._batches.column import Column
 from fasttag._formats.model_file import Sections
+from fasttag._stages.annotator import Annotator
 from fasttag._words.vocab import Vocab
 
 
-class Annotator(Protocol):
-    """One thread's scratch space and caches for a stage."""
+class LanguageRules(Protocol):
+    """What overrules a model's taggers in one language."""
 
-    def annotate(self, batch: Batch) -> dict[str, Column]: ...
+    def masks(self, stage: Any) -> dict[str, list[bool]]:
+        """Return the arguments of `Gates` for a tagger's stage."""
 
 
 class Stage:
@@ -30,9 +32,15 @@ class Stage:
         """Return a column for each of `layers`. Those of `reads` are in `batch.columns`."""
         raise NotImplementedError
 
-    def new_annotator(self, vocab: Vocab) -> Annotator:
-        """Return what does one thread's work. A stage that keeps nothing by word does its own."""
-        return self
+    def new_annotator(
+        self, vocab: Vocab, rules: LanguageRules | None = None, ready: Sections | None = None
+    ) -> Annotator:
+        """Return what does one thread's work. `ready` is what `ready_section` gave, if anything."""
+        return Annotator(self)
+
+    def ready_section(self, words: TokenBatch, rules: LanguageRules | None) -> Sections | None:
+        """Return what an annotator would work out for a batch of distinct words, to be stored."""
+        return None
 
     def tag_set(self, layer: str) -> list[Any] | None:
         """Return every tag that a layer can have, or None where there is no end to them."""

@@ -1,4 +1,4 @@
-"""A later stage as a model file holds it: packed, until its layer is first asked for."""
+"""A later stage as a model file holds it. It is opened when its layer is first asked for."""
 
 from __future__ import annotations
 
@@ -33,7 +33,9 @@ class StoredStage(Stage):
     def __init__(self, section: Sections) -> None:
         self.reads = layer_names(section["reads"]) if section["reads"] else ()
         self.layers = layer_names(section["layers"])
-        self.section = section | {"packed": get_array(section, "packed", np.uint8)}
+        self.section = section
+        if "sections" not in section:
+            self.section = section | {"packed": get_array(section, "packed", np.uint8)}
 
     def tag_set(self, layer: str) -> list[Any] | None:
         return self._stage.tag_set(layer)
@@ -44,32 +46,40 @@ class StoredStage(Stage):
     @built_once
     def _stage(self) -> Stage:
         name = f"the model's stage for {', '.join(self.layers)}"
+        kind, sections = self._unpacked(name)
         with as_model_error(name):
+            require_known(kind in KINDS, f"a stage of the kind {kind!r}")
+            module, _, class_name = KINDS[kind].partition(":")
+            stage_class = getattr(import_module(module), class_name)
+            stage = stage_class.from_sections(sections, self.reads, self.layers)
+            require((stage.reads, stage.layers) == (self.reads, self.layers), "its layers differ")
+        return stage
+
+    def _unpacked(self, name: str) -> tuple[str, Sections]:
+        with as_model_error(name):
+            if "sections" in self.section:
+                return self.section["kind"], self.section["sections"]
             packed, unpacker = self.section["packed"].tobytes(), zlib.decompressobj()
             limit = _most_unpacked_bytes(len(packed))
             data = unpacker.decompress(packed, limit)
             require(len(data) < limit, f"it unpacks to more than its limit of {limit >> 20} MB")
         file = ModelFile(data, name)
-        with as_model_error(name):
-            require_known(file.kind in KINDS, f"a stage of the kind {file.kind!r}")
-            module, _, class_name = KINDS[file.kind].partition(":")
-            stage_class = getattr(import_module(module), class_name)
-            stage = stage_class.from_sections(file.sections, self.reads, self.layers)
-            require((stage.reads, stage.layers) == (self.reads, self.layers), "its layers differ")
-        return stage
+        return file.kind, file.sections
 
 
-def to_section(stage: Stage) -> Sections:
-    """Pack a stage as a compressed model file, which costs next to nothing until it is opened."""
+def to_section(stage: Stage, *, is_packed: bool) -> Sections:
+    """Return a stage with its sections as they are, or packed as a compressed model file."""
     if isinstance(stage, StoredStage):
         return stage.section
     require(stage.kind in KINDS, f"add {stage.kind!r} to stored_stage.KINDS, or it will not open")
+    section = {"reads": list(stage.reads), "layers": list(stage.layers)}
+    if not is_packed:
+        return section | {"kind": stage.kind, "sections": stage.to_sections()}
     data = model_bytes(stage.kind, stage.to_sections())
     packed = zlib.compress(data)
     if len(data) >= _most_unpacked_bytes(len(packed)):  # so that whatever is saved will open
         packed = zlib.compress(data, level=0)
-    array = np.frombuffer(packed, np.uint8)
-    return {"reads": list(stage.reads), "layers": list(stage.layers), "packed": array}
+    return section | {"packed": np.frombuffer(packed, np.uint8)}
 
 
 def _most_unpacked_bytes(n_packed: int) -> int:

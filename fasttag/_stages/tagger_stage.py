@@ -9,22 +9,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._batches.batch import Batch
+from fasttag._batches.batch import Batch, TokenBatch
 from fasttag._batches.column import Layer
+from fasttag._chain.features.template_features import TemplateFeatures
+from fasttag._chain.labels.constraints import forbidden_mask
+from fasttag._chain.model.chain_model import ChainModel
+from fasttag._chain.model.training_log import TrainingLog
+from fasttag._chain.predict.gates import Gates
+from fasttag._chain.predict.predictor import Predictor
 from fasttag._estimator import callers_level
 from fasttag._formats.model_file import Sections, require
-from fasttag._linear_chain.features.template_features import TemplateFeatures
-from fasttag._linear_chain.labels.constraints import forbidden_mask
-from fasttag._linear_chain.model.chain_model import ChainModel
-from fasttag._linear_chain.model.training_log import TrainingLog
-from fasttag._linear_chain.predict.predictor import Predictor
-from fasttag._stages.stage import Stage
-from fasttag._stages.tagger_annotator import TaggerAnnotator
+from fasttag._stages.annotator import TaggerAnnotator
+from fasttag._stages.stage import LanguageRules, Stage
 from fasttag._threads import built_once
 from fasttag._words.vocab import Vocab
 
 if TYPE_CHECKING:
-    from fasttag._linear_chain.predict.inspection import Inspector
+    from fasttag._chain.predict.inspection import Inspector
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +53,21 @@ class TaggerStage(Stage):
         forbidden = forbidden_mask(self.model.labels, self.forbidden_transitions)
         return Predictor(self.model, pruning=self.pruning, forbidden=forbidden)
 
-    def new_annotator(self, vocab: Vocab) -> TaggerAnnotator:
+    def new_annotator(
+        self, vocab: Vocab, rules: LanguageRules | None = None, ready: Sections | None = None
+    ) -> TaggerAnnotator:
         tags = {layer: self.model.labels.tags(layer) for layer in self.layers}
-        return TaggerAnnotator(self.predictor.new_decoder(vocab), tags)
+        return TaggerAnnotator(self.predictor.new_decoder(vocab, self._gates(rules), ready), tags)
+
+    def ready_section(self, words: TokenBatch, rules: LanguageRules | None) -> Sections:
+        return self.predictor.ready_section(words, self._gates(rules))
+
+    def masks(self) -> dict[str, list[bool]]:
+        """Return the arguments of `Gates` that this kind of stage always has."""
+        return {}
+
+    def _gates(self, rules: LanguageRules | None) -> Gates:
+        return Gates(len(self.model.labels), **self.masks(), **(rules.masks(self) if rules else {}))
 
     def tag_set(self, layer: str) -> list[Any]:
         return self.model.labels.groups(layer)[0]
@@ -68,7 +81,7 @@ class TaggerStage(Stage):
         return groups
 
     def inspect(self, sentence: Batch) -> Inspector:
-        from fasttag._linear_chain.predict.inspection import Inspector
+        from fasttag._chain.predict.inspection import Inspector
 
         return Inspector(self.model, sentence)
 

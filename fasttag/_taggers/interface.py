@@ -13,7 +13,7 @@ from fasttag._pipeline.pipeline import Pipeline as Pipeline
 from fasttag._taggers.trainable import TrainableTagger
 
 if TYPE_CHECKING:
-    from fasttag._linear_chain.train.fit import Progress
+    from fasttag._chain.train.fit import Progress
 
 AnyTagger = TrainableTagger
 

@@ -14,7 +14,7 @@ from fasttag._taggers.tagger import label_ids_of
 from fasttag._taggers.trainable import TrainableTagger
 
 if TYPE_CHECKING:
-    from fasttag._linear_chain.train.fit import Learner
+    from fasttag._chain.train.fit import Learner
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -40,7 +40,7 @@ class _LikelihoodTagger(TrainableTagger):
             check_number(name, getattr(self, name), 0)
 
     def _learner(self) -> Learner:
-        from fasttag._linear_chain.train.likelihood_learner import LikelihoodLearner
+        from fasttag._chain.train.likelihood_learner import LikelihoodLearner
 
         return LikelihoodLearner(
             is_local=self._is_local,

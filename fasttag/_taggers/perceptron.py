@@ -9,7 +9,7 @@ from fasttag._estimator import check_integer, check_number
 from fasttag._taggers.trainable import TrainableTagger
 
 if TYPE_CHECKING:
-    from fasttag._linear_chain.train.perceptron_learner import PerceptronLearner
+    from fasttag._chain.train.perceptron_learner import PerceptronLearner
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -114,7 +114,7 @@ class PerceptronTagger(TrainableTagger):
             check_integer("random_state", self.random_state, 0)
 
     def _learner(self) -> PerceptronLearner:
-        from fasttag._linear_chain.train.perceptron_learner import PerceptronLearner
+        from fasttag._chain.train.perceptron_learner import PerceptronLearner
 
         return PerceptronLearner(
             max_iter=self.max_iter,

@@ -15,12 +15,12 @@ from fasttag._batches.batch import Batch, TokenBatch, all_tag_lists, as_list
 from fasttag._batches.column import Column, Layer, layer_names
 from fasttag._batches.sentences import Sentences, as_lists, as_sentences, in_step, paired
 from fasttag._batches.texts import text_lists
+from fasttag._chain.labels.constraints import Constraints, read_constraints, token_masks
+from fasttag._chain.labels.label_reader import LabelReader, as_label
+from fasttag._chain.predict.decoder import Decoder
+from fasttag._chain.predict.predictor import MAX_NBEST_CANDIDATES
 from fasttag._estimator import Estimator, check_integer, count_threads
 from fasttag._formats.sentence import LEMMA, NO_TAG
-from fasttag._linear_chain.labels.constraints import Constraints, read_constraints, token_masks
-from fasttag._linear_chain.labels.label_reader import LabelReader, as_label
-from fasttag._linear_chain.predict.decoder import Decoder
-from fasttag._linear_chain.predict.predictor import MAX_NBEST_CANDIDATES
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._segmenter.segmented import Segmented
 from fasttag._stages.tagger_stage import TaggerStage
@@ -29,7 +29,7 @@ from fasttag._threads import first_use, ordered_map
 from fasttag.doc import Doc, split_docs, tag_one
 
 if TYPE_CHECKING:
-    from fasttag._linear_chain.predict.inspection import Explanation
+    from fasttag._chain.predict.inspection import Explanation
     from fasttag._sparse.active_features import ActiveFeatures
 
 Result = TypeVar("Result")

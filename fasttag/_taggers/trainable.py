@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from fasttag._batches.column import Layer
 from fasttag._batches.sentences import Example, Sentences, paired
+from fasttag._chain.features.template_features import TemplateFeatures
+from fasttag._chain.features.templates import AMBIGUITY, Template
+from fasttag._chain.features.vocabulary import Lexicon, Lexicons, WordFunctions
+from fasttag._chain.labels.constraints import forbidden_mask
+from fasttag._chain.model.chain_model import ChainModel
+from fasttag._chain.model.training_log import TrainingLog
 from fasttag._estimator import Functions, check_flag, check_integer, count_threads
 from fasttag._formats.model_file import Sections, require
 from fasttag._formats.sentence import LEMMA
-from fasttag._linear_chain.features.template_features import TemplateFeatures
-from fasttag._linear_chain.features.templates import AMBIGUITY, Template
-from fasttag._linear_chain.features.vocabulary import Lexicon, Lexicons, WordFunctions
-from fasttag._linear_chain.labels.constraints import forbidden_mask
-from fasttag._linear_chain.model.chain_model import ChainModel
-from fasttag._linear_chain.model.training_log import TrainingLog
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._segmenter.segmenter import Segmenter
 from fasttag._sparse.vector import active_path
@@ -27,9 +27,9 @@ from fasttag._threads import first_use
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+    from fasttag._chain.train.fit import Learner, Progress
     from fasttag._formats.corpus import Corpus
     from fasttag._formats.sentence import Sentence
-    from fasttag._linear_chain.train.fit import Learner, Progress
 
 # Options that the file holds as part of the model, or that belong to the machine.
 _UNSAVED_OPTIONS = ("templates", "lexicons", "functions", "n_jobs")
@@ -41,7 +41,7 @@ class TrainableTagger(Tagger):
 
     _sections = frozenset(
         {"labels", "templates", "features", "history", "weights", "decoding"}
-        | {"options", "training", "segmenter", "stages", "card", "english"}
+        | {"options", "training", "segmenter", "stages", "card", "english", "ready"}
     )
     _is_local: ClassVar[bool] = False
     """True if the model normalises each tag's probability, and not the whole sentence's."""
@@ -289,7 +289,7 @@ class TrainableTagger(Tagger):
 
     def _stage_learner(self, max_iter: int | None) -> Learner:
         """Return the learner of a later stage, which is always a pruned perceptron."""
-        from fasttag._linear_chain.train.perceptron_learner import PerceptronLearner
+        from fasttag._chain.train.perceptron_learner import PerceptronLearner
 
         return PerceptronLearner(max_iter=max_iter, random_state=self.random_state)
 

@@ -137,6 +137,9 @@ def train(
         settings |= model_options | {"layers": one_or_several(plan.first)}
         bio = bio or files.has_offsets
     rule = "bio" if bio and after is None else None
+    first_stage, its_options = None, tagger.get_params()
+    if tagger.__sklearn_is_fitted__():
+        first_stage = tagger._current().first.model
     _configure(tagger, settings | {"random_state": seed, "forbidden_transitions": rule})
 
     is_new = after is None and init is None
@@ -155,6 +158,9 @@ def train(
         held_out = list(dev_files.sentences(names, tag_text)) if dev_files.paths else []
         sentences = progress.reading(files.sentences(names, tag_text))
         train_pipeline(tagger, plan, sentences, held_out, progress)
+    if tagger._current().first.model is first_stage:  # a tagger's options are its first stage's
+        names = ("max_iter", "random_state", "l1", "l2", "forbidden_transitions")
+        tagger.set_params(**{name: its_options[name] for name in names if name in its_options})
     if borrows_segmenter:
         _borrow_segmenter(tagger, cutter)
     return tagger

@@ -1,9 +1,10 @@
 cimport cython
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int16_t, int32_t, int64_t
 from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport Lexeme, TokenBatch
 from fasttag._sparse.name_index cimport Name, NameIndex
+from fasttag._sparse.utf8 cimport read_text
 
 cdef enum:
     MAX_BLOCK = 512  # tokens that are looked up together
@@ -17,7 +18,30 @@ cdef class LanguageTest:
 
 
 @cython.final
+cdef class ReadyWords:
+    cdef readonly NameIndex words
+    cdef readonly object labels
+    cdef readonly dict tags
+    cdef vector[Lexeme] lexemes
+    cdef list strings  # or None for a word whose string has not been asked for
+
+    cdef inline bint has(self, int32_t word) noexcept nogil:
+        return <size_t>word < self.lexemes.size()
+
+    cdef inline object string(self, int32_t word):
+        """Return the one `str` of a word."""
+        cdef Name text
+        string = self.strings[word]
+        if string is None:
+            text = self.words.text_of(word)
+            string = self.strings[word] = read_text(text.data, text.size)
+        return string
+
+
+@cython.final
 cdef class Vocab:
+    cdef readonly ReadyWords ready  # the first words, or None
+    cdef const int16_t[::1] ready_foreignness
     cdef NameIndex words  # folded
     cdef vector[Lexeme] lexemes
     cdef NameIndex variants  # words that folding may change, as they were given
@@ -33,8 +57,10 @@ cdef class Vocab:
     cdef Py_ssize_t records_size
     cdef int64_t work
 
+    cpdef bint is_oversized(self) noexcept
     cdef int make_room(self, Py_ssize_t n_bytes) except -1 nogil
     cdef int empty(self) except -1 nogil
+    cdef int _add_ready_words(self) except -1 nogil
     cdef int read(self, TokenBatch batch) except -1 nogil
     cdef int describe(self, TokenBatch batch) except -1 nogil
     cdef void _weigh_new_words(self) noexcept nogil

@@ -1,9 +1,10 @@
-from typing import final
+from typing import Any, final
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fasttag._batches.batch import TokenBatch
+from fasttag._sparse.name_index import NameIndex
 
 BUDGET: int
 CASINGS: list[str]
@@ -11,15 +12,28 @@ CASINGS: list[str]
 class LanguageTest: ...
 
 @final
+class ReadyWords:
+    words: NameIndex
+    labels: NDArray[np.int32]
+    tags: dict[str, list[Any]]
+    def __init__(
+        self, words: NameIndex, labels: NDArray[np.int32], tags: dict[str, list[Any]]
+    ) -> None: ...
+    def __len__(self) -> int: ...
+
+@final
 class Vocab:
     def __init__(
-        self, budget: int | None = ..., language_test: LanguageTest | None = None
+        self,
+        budget: int | None = ...,
+        language_test: LanguageTest | None = None,
+        ready: ReadyWords | None = None,
+        foreignness: ArrayLike = (),
     ) -> None: ...
     def __len__(self) -> int: ...
     @property
     def epoch(self) -> int: ...
     @property
     def n_bytes(self) -> int: ...
-    @property
-    def is_oversized(self) -> bool: ...
     def number(self, batch: TokenBatch) -> tuple[NDArray[np.int32], NDArray[np.int32]]: ...
+    def foreignness(self) -> NDArray[np.int16]: ...

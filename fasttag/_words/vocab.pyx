@@ -3,6 +3,9 @@
 A word is hashed and folded here, once. The segmenter and every stage keep what they know of it by
 its id, and all of that counts against one budget. When the budget is spent the vocabulary is
 emptied, and its new epoch tells each cache to start again.
+
+A model may bring words ready, with what each stage knows of them. They have the first ids in every
+thread, and are never emptied.
 """
 
 from itertools import count
@@ -15,12 +18,12 @@ cimport cython
 from libc.stdint cimport uint32_t
 
 from fasttag._batches.batch cimport (
-    HAS_LETTERS, IS_CAPITAL, IS_HANDLE, IS_MARKUP, IS_SMALL, SentenceInfo
+    HAS_LETTERS, IS_BRACKET, IS_CAPITAL, IS_HANDLE, IS_MARKUP, IS_SMALL, SentenceInfo
 )
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport NAME_PADDING, name_at
 from fasttag._sparse.platform cimport prefer_huge_pages
-from fasttag._sparse.utf8 cimport read_character, read_text
+from fasttag._sparse.utf8 cimport read_character
 from fasttag._sparse.vector cimport round_up
 from fasttag._words.spelling cimport shape_of
 
@@ -50,12 +53,38 @@ cdef class LanguageTest:
 
 
 @cython.final
+cdef class ReadyWords:
+    """The words that a model brings ready. Threads share them.
+
+    Word i is usually tagged `tags[layer][labels[i]]`, and later stages have it ready with those tags.
+    """
+
+    def __init__(self, NameIndex words not None, labels, dict tags not None):
+        self.words, self.labels, self.tags = words, labels, tags
+        self.strings = [None] * len(words)
+        self.lexemes.resize(words.size())
+        cdef Name word
+        cdef int32_t i
+        for i in range(words.size()):
+            word = words.text_of(i)
+            self.lexemes[i] = lexeme_of(&word, False)
+
+    def __len__(self):
+        return self.words.size()
+
+
+@cython.final
 cdef class Vocab:
     """Numbers words. With a budget of None it is never emptied, and has no room for records."""
 
-    def __init__(self, budget=BUDGET, LanguageTest language_test=None):
+    def __init__(
+        self, budget=BUDGET, LanguageTest language_test=None, ReadyWords ready=None, foreignness=()
+    ):
+        """`foreignness` has the test's weights of the ready words, or of the first few."""
         self.words, self.variants = NameIndex(), NameIndex()
-        self.language_test = language_test
+        self.language_test, self.ready = language_test, ready
+        self.ready_foreignness = np.asarray(foreignness, np.int16)[:len(ready or ())]
+        self._add_ready_words()
         self.epoch = next(epochs)
         self.budget = 1ULL << 62 if budget is None else budget
         if budget is not None:
@@ -66,9 +95,8 @@ cdef class Vocab:
     def __len__(self):
         return self.words.size()
 
-    @property
-    def is_oversized(self):
-        """True if some huge word has left a buffer that is not worth keeping."""
+    cpdef bint is_oversized(self) noexcept:
+        """Return whether some huge word has left a buffer that is not worth keeping."""
         return max(self.words.text.capacity(), self.variants.text.capacity()) > 1 << 25
 
     def number(self, TokenBatch batch not None):
@@ -76,6 +104,11 @@ cdef class Vocab:
         self.read(batch)
         casings = np.array([info.casing for info in batch.sentence_info], np.int32)
         return batch.word_numbers(), casings
+
+    def foreignness(self):
+        """Return each word's weight in the test of language."""
+        self._weigh_new_words()
+        return np.array([lexeme.foreignness for lexeme in self.lexemes], np.int16)
 
     cdef int make_room(self, Py_ssize_t n_bytes) except -1 nogil:
         """Empty the vocabulary, unless the budget has room for so many bytes more."""
@@ -91,9 +124,20 @@ cdef class Vocab:
         self.variants.reset(0)
         self.lexemes.clear()
         self.variant_ids.clear()
-        self.n_bytes = self.records_size = self.n_weighed = 0
+        self.n_bytes = self.records_size = 0
         with gil:
             self.epoch = next(epochs)
+        return self._add_ready_words()
+
+    cdef int _add_ready_words(self) except -1 nogil:
+        if self.ready is not None:
+            self.words.copy_from(self.ready.words)
+            self.lexemes.reserve(2 * self.ready.lexemes.size())
+            self.lexemes.assign(self.ready.lexemes.begin(), self.ready.lexemes.end())
+        self.n_weighed = self.ready_foreignness.shape[0]
+        cdef Py_ssize_t i
+        for i in range(self.n_weighed):
+            self.lexemes[i].foreignness = self.ready_foreignness[i]
         return 0
 
     cdef int read(self, TokenBatch batch) except -1 nogil:
@@ -138,15 +182,15 @@ cdef class Vocab:
         cdef const int64_t* starts = batch.sentence_starts.data()
         cdef const Lexeme* lexemes = batch.lexemes.data()
         cdef Py_ssize_t sentence, i, n_cased, n_capitals, foreignness
-        cdef int flags, all_flags = 0
+        cdef int flags, sentence_flags, all_flags = 0
         cdef SentenceInfo* info
         batch.sentence_info.resize(batch.count_sentences())
         batch.has_foreign = False
         for sentence in range(batch.count_sentences()):
-            n_cased = n_capitals = foreignness = 0
+            n_cased = n_capitals = foreignness = sentence_flags = 0
             for i in range(starts[sentence], starts[sentence + 1]):
                 flags = lexemes[i].flags
-                all_flags |= flags
+                sentence_flags |= flags
                 n_cased += flags & (IS_SMALL | IS_CAPITAL) != 0
                 n_capitals += flags & IS_CAPITAL != 0
                 foreignness += lexemes[i].foreignness
@@ -154,6 +198,8 @@ cdef class Vocab:
             while n_cased and not lexemes[i].flags & (IS_SMALL | IS_CAPITAL):
                 i += 1
             info = &batch.sentence_info[sentence]
+            info.flags = sentence_flags
+            all_flags |= sentence_flags
             info.casing = casing_of(
                 n_cased and lexemes[i].flags & IS_CAPITAL != 0, n_cased, n_capitals
             )
@@ -239,7 +285,9 @@ cdef Lexeme lexeme_of(const Name* word, bint is_markup) noexcept nogil:
     if symbol in b"xX":
         lexeme.flags |= HAS_LETTERS | (IS_SMALL if symbol == c"x" else IS_CAPITAL)
         return lexeme
-    lexeme.bracket = BRACKETS.find(word) + 1
+    cdef Name hashed = name_at(word.data, word.size)
+    lexeme.bracket = BRACKETS.find(&hashed) + 1
+    lexeme.flags |= IS_BRACKET * (lexeme.bracket > 0)
     while symbol not in b"xXc" and cursor < end:
         symbol = shape_of(read_character(&cursor, end))
     if symbol in b"xXc":

@@ -7,10 +7,10 @@ from fasttag._batches.column cimport Column
 from fasttag._sparse.key_index cimport KeyIndex
 from fasttag._words.vocab cimport MAX_BLOCK, Vocab
 
-# The first tags that a word was met with, and where their record is among the vocabulary's.
+# The first tags that a word was met with, and where their record is.
 cdef struct FirstRecord:
     int32_t tags  # or -1
-    int32_t offset
+    int32_t offset  # among the vocabulary's records, or if it is odd, among the ready ones
 
 # A record that its owner has yet to write.
 cdef struct NewRecord:
@@ -27,6 +27,11 @@ cdef class WordCache:
     cdef vector[FirstRecord] first_records  # by word
     cdef KeyIndex others  # by word and tags
 
+    cdef char* bases[2]  # of even and of odd offsets
+    cdef const int32_t[::1] ready_offsets, ready_labels
+    cdef list ready_tags  # by label, and numbered before any others
+    cdef vector[int32_t] ready_numbers
+
     cdef tuple layers
     cdef object values_of
     cdef int n_values
@@ -42,5 +47,7 @@ cdef class WordCache:
 
     cdef int set_batch(self, TokenBatch batch) except -1
     cdef int find(self, Py_ssize_t start, int n, char** records) except -1 nogil
+    cdef int set_ready(self, char* memory, offsets) except -1
+    cdef int _start_epoch(self) except -1 nogil
     cdef int _number_tags(self, tag_tuples) except -1
     cdef int32_t _add(self, int32_t word, int32_t tags, int* n_new) except -1 nogil

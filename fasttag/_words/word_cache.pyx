@@ -3,7 +3,10 @@
 So a template that reads an earlier layer costs what one that reads a suffix does.
 """
 
+import numpy as np
+
 from fasttag._batches.column import zipped
+from fasttag._formats.model_file import require
 
 cimport cython
 from libc.stdint cimport uint64_t
@@ -20,7 +23,7 @@ cdef class WordCache:
     """Finds a stage's records, and gives room for new ones.
 
     `values_of` turns a tuple of tags, one for each of `layers`, into `n_values` integers.
-    Each record also counts `extra_bytes` against the budget, for what its owner keeps elsewhere.
+    With each new record, its owner may take up to `extra_bytes` more from the vocabulary.
     """
 
     def __init__(
@@ -36,6 +39,22 @@ cdef class WordCache:
         self.alignment = min(record_size & -record_size, 64)
         self.layers, self.values_of, self.n_values = layers, values_of, n_values
         self.others, self.tag_numbers, self.tag_lists = KeyIndex(), {}, [None] * len(layers)
+        self.bases[0] = vocab.records
+        self.ready_offsets, self.ready_tags = np.empty(0, np.int32), []
+
+    cdef int set_ready(self, char* memory, offsets) except -1:
+        """Find the first ready words, with their usual tags, at these even offsets, or not at -1."""
+        ready = self.vocab.ready
+        if ready is None:
+            return 0
+        require(len(offsets) <= len(ready), "it has more ready records than ready words")
+        require(set(self.layers) <= set(ready.tags), "its ready words lack a layer")
+        self.bases[1], self.ready_offsets, self.ready_labels = memory, offsets, ready.labels
+        n_labels = len(next(iter(ready.tags.values())))
+        self.ready_tags = [[ready.tags[x][label] for x in self.layers] for label in range(n_labels)]
+        self._number_tags(self.ready_tags)
+        self.ready_numbers = self.numbers
+        return 0
 
     cdef int set_batch(self, TokenBatch batch) except -1:
         """Work on this batch, or on none, and number the tuples of tags that it has."""
@@ -62,15 +81,10 @@ cdef class WordCache:
         return self._number_tags(self.column.tags)
 
     cdef int find(self, Py_ssize_t start, int n, char** records) except -1 nogil:
-        """Point at the records of n tokens, and return how many are in `new_records`.
-
-        The new ones lie end to end, with room after them that kernels may read and write back.
-        """
-        self.vocab.make_room(n * (self.record_size + self.alignment))
+        """Point at the records of n tokens, and return how many are in `new_records`."""
+        self.vocab.make_room(n * (self.record_size + self.alignment + self.extra_bytes))
         if self.epoch != self.vocab.epoch:
-            self.epoch = self.vocab.epoch
-            self.first_records.clear()
-            self.others.clear()
+            self._start_epoch()
         cdef int32_t[MAX_BLOCK] scratch
         cdef const int32_t* words = self.vocab.ids_of(self.batch, start, n, scratch)
         self.first_records.resize(self.vocab.words.size(), FirstRecord(-1, 0))
@@ -85,7 +99,8 @@ cdef class WordCache:
         cdef FirstRecord first
         for i in range(n):
             first = first_records[words[i]]
-            records[i] = memory + first.offset
+            records[i] = self.bases[first.offset & 1] + (first.offset & ~1)
+            prefetch(records[i])
             misses[n_misses] = i
             n_misses += first.tags != (numbers[ids[i]] if ids else 0)
         for k in range(n_misses if ids else 0):
@@ -95,11 +110,24 @@ cdef class WordCache:
             records[i] = memory + self._add(words[i], numbers[ids[i]] if ids else 0, &n_new)
         return n_new
 
+    cdef int _start_epoch(self) except -1 nogil:
+        """Forget every record but the ready ones."""
+        self.epoch = self.vocab.epoch
+        self.first_records.clear()
+        self.first_records.reserve(2 * self.ready_offsets.shape[0])
+        cdef Py_ssize_t word
+        cdef FirstRecord first
+        for word in range(self.ready_offsets.shape[0]):
+            first = FirstRecord(self.ready_numbers[self.ready_labels[word]], self.ready_offsets[word] + 1)
+            self.first_records.push_back(first if first.offset else FirstRecord(-1, 0))
+        return self.others.clear()
+
     cdef int _number_tags(self, tag_tuples) except -1:
-        if len(self.tag_numbers) > MAX_TAG_NUMBERS:
+        if len(self.tag_numbers) > MAX_TAG_NUMBERS + len(self.ready_tags):
             self.tag_numbers.clear()
             self.values.clear()
             self.vocab.empty()
+            self._number_tags(self.ready_tags)
         self.numbers.clear()
         for tags in tag_tuples:
             values = tuple(self.values_of(tags))
@@ -120,7 +148,7 @@ cdef class WordCache:
         if offset >= 0:
             return offset
         cdef char* record = self.vocab.allocate(self.record_size, self.alignment)
-        self.vocab.charge(SLOT_BYTES * (1 if first.tags < 0 else 3) + self.extra_bytes)
+        self.vocab.charge(SLOT_BYTES * (1 if first.tags < 0 else 3))
         offset = record - self.vocab.records
         if first.tags < 0:
             first[0] = FirstRecord(tags, offset)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fasttag._batches.batch import TokenBatch
-from fasttag._batches.texts import not_a_text
+from fasttag._batches.texts import not_a_text, require_texts
 from fasttag.integrations._buffers import read_buffers
 
 # A thread takes about this many tokens, or bytes of text, at a time. It bounds the scratch memory.
@@ -34,13 +34,11 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def as_texts(texts: Any) -> pa.ChunkedArray:
     """Return an Arrow column as it is, or make one from an iterable of strings."""
-    if isinstance(texts, str):
-        raise TypeError("expected many texts, not one string: use tag_text() for one")
     is_arrow = hasattr(texts, "__arrow_c_stream__") or hasattr(texts, "__arrow_c_array__")
-    if is_arrow and getattr(texts, "dtype", None) != np.dtype(object):
+    is_column = is_arrow and not hasattr(type(texts), "columns")
+    if is_column and getattr(texts, "dtype", None) != np.dtype(object):
         return as_chunked(texts)
-    if isinstance(texts, bytes) or not isinstance(texts, Iterable):
-        raise TypeError(f"expected an iterable of texts, not {type(texts).__name__}")
+    require_texts(texts)
     rows = [text if isinstance(text, str) else _missing(text, i) for i, text in enumerate(texts)]
     try:
         return pa.chunked_array([pa.array(rows, pa.large_string())])

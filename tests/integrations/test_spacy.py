@@ -181,7 +181,7 @@ def test_a_new_process_finds_it_by_its_entry_point(nlp, tiny_path, tmp_path, run
 
         blank = spacy.blank("en")
         blank.add_pipe("fasttag")
-        assert "fasttag._linear_chain" not in sys.modules
+        assert "fasttag._chain" not in sys.modules
         docs = [nlp(sys.argv[2]) for nlp in (blank, spacy.load(sys.argv[1]))]
         print(json.dumps([[[t.pos_, t.tag_, str(t.morph)] for t in doc] for doc in docs]))
     """

@@ -6,7 +6,7 @@ import pytest
 
 import fasttag
 from fasttag import Template
-from fasttag._linear_chain.features.vocabulary import Lexicon
+from fasttag._chain.features.vocabulary import Lexicon
 
 X = [["Ada", "Vale", "left", "Oslo", "."], ["We", "met", "Jon", "in", "Lima", "."]] * 5
 NAMES = [["B-PER", "I-PER", "O", "B-LOC", "O"], ["O", "O", "B-PER", "O", "B-LOC", "O"]] * 5

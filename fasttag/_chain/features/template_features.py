@@ -1,0 +1,236 @@
+"""The features that templates make: one for each combination of values seen in training."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._batches.batch import Batch, TokenBatch
+from fasttag._batches.column import Column, zipped
+from fasttag._chain.features.describer import Describer
+from fasttag._chain.features.feature_finder import FeatureFinder
+from fasttag._chain.features.templates import (
+    AMBIGUITY,
+    CASING,
+    MAX_TEMPLATES,
+    Template,
+    attributes_of,
+    spans_words,
+)
+from fasttag._chain.features.vocabulary import (
+    BOUNDARY,
+    FIRST_VALUE,
+    UNKNOWN,
+    Vocabulary,
+    WordFunctions,
+    value_name,
+)
+from fasttag._chain.labels.label_set import LabelSet
+from fasttag._formats.model_file import Sections, get_array, require
+from fasttag._sparse.feature_sets import FeatureSets
+from fasttag._threads import built_once
+from fasttag._words.folding import fold
+from fasttag._words.spelling import normalise
+from fasttag._words.vocab import Vocab
+
+
+@dataclass(frozen=True, eq=False)
+class DescribedText:
+    """A batch as the value of each attribute at each token."""
+
+    sentence_offsets: NDArray[np.int64]
+    words: NDArray[np.int32]
+    """For each token, the number of its combination of word and tags in earlier layers."""
+    word_values: NDArray[np.int32]
+    """The values, with a row for each attribute and a column for each such combination."""
+    token_values: dict[int, NDArray[np.int32]]
+    """Each token's value, for the attributes that depend on more than the word."""
+
+
+class TemplateFeatures:
+    """The features that a list of templates has found, numbered template by template.
+
+    `values[t]` has a row for each feature of template t, and a column for each of its atoms. An
+    atom is an attribute at an offset.
+    """
+
+    def __init__(
+        self,
+        templates: list[Template],
+        vocabulary: Vocabulary,
+        values: list[NDArray[np.int32]] | None = None,
+    ) -> None:
+        self.templates = templates
+        self.vocabulary = vocabulary
+        self.values = values or [np.empty((0, len(t.atoms)), np.int32) for t in templates]
+        self.starts = np.cumsum([0, *map(len, self.values)])
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        """The earlier layers that the templates read."""
+        return self.vocabulary.layers
+
+    def new_batch(self, *, to_learn: bool = False) -> Batch:
+        """Return an empty batch for this kind of token. Set `to_learn` if it is for `learn`."""
+        return TokenBatch()
+
+    def knows(self, word: str) -> bool:
+        """True if the word is in the vocabulary that training left."""
+        return self.vocabulary.tables["word"].get(normalise(fold(word))) >= 0
+
+    def own_templates(self) -> list[int]:
+        """Return the numbers of the templates that read one attribute of the token's own word."""
+        return [
+            t
+            for t, template in enumerate(self.templates)
+            if not (spans_words(template) or any(offset for _, offset in template.atoms))
+        ]
+
+    def layer_values(self, tags: Sequence[object]) -> list[int]:
+        """Return the value of a token's tag in each of the layers that the templates read."""
+        pairs = zip(self.layers, tags, strict=True)
+        indexes = (self.vocabulary.tables[layer].get(value_name(tag)) for layer, tag in pairs)
+        return [UNKNOWN if index < 0 else FIRST_VALUE + index for index in indexes]
+
+    def learn(
+        self, batch: Batch, labels: LabelSet, gold: NDArray[np.int32]
+    ) -> tuple[TemplateFeatures, FeatureSets, NDArray[np.int64]]:
+        """Add the features of a training text.
+
+        Return the extended features, each token's feature set, and the new number of each feature
+        that was known before. This object does not change.
+        """
+        vocabulary = self.vocabulary.with_copied_tables()
+        for name in self.layers:
+            for tag in batch.columns[name].compacted().tags:
+                vocabulary.tables[name].add(value_name(tag))
+        known = TemplateFeatures(self.templates, vocabulary, self.values)
+        text = known._describe(batch, grows=True)
+        if AMBIGUITY in vocabulary.tables and not len(self):
+            from fasttag._chain.features.ambiguity import learn_ambiguity_classes
+
+            words = text.word_values[vocabulary.column_of("lower")[0], text.words] - FIRST_VALUE
+            held_out = learn_ambiguity_classes(vocabulary, words, labels, gold)
+            text.token_values[vocabulary.column_of(AMBIGUITY)[0]] = held_out
+
+        finder = FeatureFinder(known)
+        found = finder.find(text, True)
+        values = [
+            (index.keys()[:, None] // known.strides(t) % known.radices(t)).astype(np.int32)
+            for t, index in enumerate(finder.indexes)
+        ]
+        grown = TemplateFeatures(self.templates, vocabulary, values)
+        found += grown.starts[:-1].astype(np.int32)
+        starts = np.arange(len(gold) + 1) * len(self.templates)
+        moves = (grown.starts - self.starts)[:-1].repeat(np.diff(self.starts))
+        sets = FeatureSets(starts, found.ravel(), None, len(grown))
+        return grown, sets, np.arange(len(self)) + moves
+
+    def extract(self, batch: Batch) -> FeatureSets:
+        """Return each token's set of known features."""
+        found = self._finder.find(self._describe(batch, grows=False), False)
+        starts = np.append(0, (found >= 0).sum(axis=1).cumsum())
+        return FeatureSets(starts, (found + self.starts[:-1])[found >= 0], None, len(self))
+
+    def radices(self, t: int) -> NDArray[np.int64]:
+        """Return the number of possible values of each atom of template t."""
+        radices = [self.vocabulary.n_values(name) for name, _ in self.templates[t].atoms]
+        if math.prod(radices) >= 2**63:
+            raise ValueError(f"{self.templates[t]!r} has over 2**63 combinations: drop an atom")
+        return np.array(radices, np.int64)
+
+    def strides(self, t: int) -> NDArray[np.int64]:
+        """Return each atom's place value in a key, whose digits are the feature's values."""
+        return np.cumprod(np.append(1, self.radices(t)))[:-1]
+
+    def keys(self, t: int) -> NDArray[np.int64]:
+        keys = np.zeros(len(self.values[t]), np.int64)
+        for digits, stride in zip(self.values[t].T, self.strides(t), strict=True):
+            keys += digits.astype(np.int64) * stride
+        return keys
+
+    def name(self, feature: int) -> str:
+        t = int(np.searchsorted(self.starts, feature, "right")) - 1
+        atoms = zip(self.templates[t].atoms, self.values[t][feature - self.starts[t]], strict=True)
+        name_of = self.vocabulary.value_name
+        names = (f"{name}[{offset}]={name_of(name, value)}" for (name, offset), value in atoms)
+        return " & ".join(names) or "bias"
+
+    def select(self, kept: NDArray[np.bool_]) -> TemplateFeatures:
+        """Return only the features for which `kept` is true."""
+        masks = np.split(kept, self.starts[1:-1])
+        values = [v.compress(mask, axis=0) for v, mask in zip(self.values, masks, strict=True)]
+        return TemplateFeatures(self.templates, self.vocabulary, values)
+
+    def without_unused_values(self) -> TemplateFeatures:
+        """Return the same features with a vocabulary of only the values that they use."""
+        values = [array.copy() for array in self.values]
+        tables = {}
+        for name in filter(self.vocabulary.can_renumber, self.vocabulary.tables):
+            uses = [
+                array[:, i]
+                for template, array in zip(self.templates, values, strict=True)
+                for i, (attribute, _) in enumerate(template.atoms)
+                if attribute == name
+            ]
+            used = np.unique(np.concatenate([np.arange(FIRST_VALUE), *uses]))
+            tables[name] = self.vocabulary.tables[name].select(used[FIRST_VALUE:] - FIRST_VALUE)
+            for column in uses:
+                column[:] = np.searchsorted(used, column)
+        return TemplateFeatures(self.templates, self.vocabulary.with_tables(tables), values)
+
+    def to_section(self) -> Sections:
+        templates = {
+            str(t): {"atoms": template.atoms, "values": self.values[t]}
+            for t, template in enumerate(self.templates)
+        }
+        return {"templates": templates, "vocabulary": self.vocabulary.to_section()}
+
+    @classmethod
+    def from_section(cls, section: Sections, functions: WordFunctions) -> TemplateFeatures:
+        vocabulary = Vocabulary.from_section(section["vocabulary"], functions)
+        entries = list(section["templates"].values())
+        require(0 < len(entries) <= MAX_TEMPLATES, "the number of templates is out of range")
+        templates = [Template(*entry["atoms"]) for entry in entries]
+        require(set(attributes_of(templates)) <= set(vocabulary.tables), "an attribute is missing")
+        values = []
+        for template, entry in zip(templates, entries, strict=True):
+            array = get_array(entry, "values", np.int32, shape=(None, len(template.atoms)))
+            require(template.atoms or len(array) <= 1, "the bias is repeated")
+            values.append(array)
+        features = cls(templates, vocabulary, values)
+        for t, array in enumerate(values):
+            for digits, radix in zip(array.T, features.radices(t), strict=True):
+                in_range = digits.min(initial=1) >= BOUNDARY and digits.max(initial=0) < radix
+                require(in_range, "a feature has an unknown value")
+        return features
+
+    @built_once
+    def _finder(self) -> FeatureFinder:
+        return FeatureFinder(self)
+
+    def _describe(self, batch: Batch, *, grows: bool) -> DescribedText:
+        if not isinstance(batch, TokenBatch):
+            raise TypeError("this model was trained on words, not on features for each token")
+        vocab, offsets = Vocab(budget=None), batch.sentence_offsets()
+        word_ids, casings = vocab.number(batch)
+        words = Column(word_ids, list(range(len(vocab))))
+        tagged = zipped([words, *(batch.columns[layer] for layer in self.layers)])
+        values_of = cache(self.layer_values)
+        rows = np.array([[row[0], *values_of(row[1:])] for row in tagged.tags], np.int32)
+        rows = rows.reshape(-1, 1 + len(self.layers))
+        describer = Describer(self.vocabulary, grows=grows)
+        word_values = describer.describe_all(vocab, rows[:, 0].copy(), rows[:, 1:].copy()).T.copy()
+        token_values = {}
+        if CASING in self.vocabulary.tables:
+            column, _ = self.vocabulary.column_of(CASING)
+            token_values[column] = FIRST_VALUE + casings.repeat(np.diff(offsets))
+        return DescribedText(offsets, tagged.ids, word_values, token_values)

@@ -1,0 +1,107 @@
+"""A trained tagger as data: what the model file holds, and what the predictor is compiled from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._chain.features.history import MAX_PAIRS, History
+from fasttag._chain.features.own_features import OwnFeatures
+from fasttag._chain.features.template_features import TemplateFeatures
+from fasttag._chain.features.vocabulary import WordFunctions
+from fasttag._chain.labels.label_set import LabelSet
+from fasttag._chain.model.weight_matrix import WeightMatrix
+from fasttag._formats.model_file import Sections, get_array, require
+from fasttag._threads import built_once
+
+Features = TemplateFeatures | OwnFeatures
+
+# One weight from each template adds up to at most this, so a token's sums fit in 16 bits.
+MAX_WORD_SCORE = 2**15 - 1
+_DECODING_KEYS = ("beam", "temperature", "widening", "caution", "candidate_beam")
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """The settings for searching with a model, which training chooses."""
+
+    is_local: bool
+    """True if scores are normalised at each position, and not over the whole sentence."""
+    beam: float
+    """Pruning drops a label whose word score is this far below the best."""
+    temperature: float
+    """A path's probability follows exp(score / temperature)."""
+    widening: float = 1.0
+    """A factor on the beam and on the number of labels kept, above 1 if word scores are weak."""
+    caution: float = 1.0
+    """A factor on the lead that a label needs to settle a token from words' records alone."""
+    candidate_beam: float = 5.0
+    """A word's candidates have own scores within so many beams of its best.
+
+    The default is for a model whose training searched every label, where it changes next to no tag.
+    """
+
+
+@dataclass(frozen=True, eq=False)
+class ChainModel:
+    """A trained tagger. `weights` has a row for each feature, and then the history's rows."""
+
+    features: Features
+    history: History
+    weights: WeightMatrix
+    scale: float
+    """The real value of one unit of the integer weights."""
+    decoding: Decoding
+
+    @property
+    def labels(self) -> LabelSet:
+        return self.history.labels
+
+    @built_once
+    def real_weights(self) -> NDArray[np.float64]:
+        return self.weights.values * self.scale
+
+    def row_name(self, row: int) -> str:
+        n_features = len(self.features)
+        return self.features.name(row) if row < n_features else self.history.name(row - n_features)
+
+    def to_sections(self) -> Sections:
+        kind = "templates" if isinstance(self.features, TemplateFeatures) else "features"
+        return {
+            "labels": self.labels.to_section(),
+            kind: self.features.to_section(),
+            "history": {"order": self.history.order, "pairs": self.history.pairs},
+            "weights": self.weights.to_section() | {"scale": self.scale},
+            "decoding": {key: float(getattr(self.decoding, key)) for key in _DECODING_KEYS},
+        }
+
+    @classmethod
+    def from_sections(
+        cls, sections: Sections, functions: WordFunctions, *, is_local: bool
+    ) -> ChainModel:
+        labels = LabelSet.from_section(sections["labels"])
+        features: Features
+        if "templates" in sections:
+            features = TemplateFeatures.from_section(sections["templates"], functions)
+        else:
+            features = OwnFeatures.from_section(sections["features"])
+
+        order, n_classes = sections["history"]["order"], int(labels.classes.max()) + 1
+        pairs = get_array(sections["history"], "pairs", np.int32, shape=(None, 2), below=n_classes)
+        require(order in (1, 2) and len(pairs) <= MAX_PAIRS * (order - 1), "the history is unknown")
+        require(len(set(map(tuple, pairs.tolist()))) == len(pairs), "a pair of tags is repeated")
+        history = History(labels, int(order), pairs)
+
+        n_rows = len(features) + history.n_rows
+        weights = WeightMatrix.from_section(sections["weights"], n_rows, len(labels.parts))
+        if isinstance(features, TemplateFeatures):
+            require(weights.largest_sum(features.starts) <= MAX_WORD_SCORE, "weights are too large")
+        scale = float(sections["weights"]["scale"])
+        stored = sections["decoding"]
+        numbers = {key: float(stored[key]) for key in _DECODING_KEYS if key in stored}
+        decoding = Decoding(is_local, **numbers)
+        in_range = all(1e-100 < number < 1e100 for number in (scale, *numbers.values()))
+        require(in_range and decoding.widening >= 1, "a scale is out of range")
+        return cls(features, history, weights, scale, decoding)

@@ -1,0 +1,426 @@
+"""Answers questions about a batch: best paths, marginals, the n best paths.
+
+The best path is found among the words' candidates, and Viterbi runs only where they leave a doubt.
+Every label is scored only for a sentence whose path then breaks a rule, and for probabilities.
+
+States take far more memory than results. So with pruning a long sentence goes a stretch at a time,
+each with an overlap: a tag's pull on another fades within a few words.
+"""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport INFINITY
+from libc.string cimport memcpy, memset
+
+from fasttag._batches.batch cimport IS_BRACKET, Lexeme, TokenBatch
+from fasttag._batches.column cimport new_column
+from fasttag._chain.predict.scorer cimport Scored
+from fasttag._chain.search.forward_backward cimport ForwardBackward
+from fasttag._chain.search.nbest cimport best_paths
+from fasttag._chain.search.transition_table cimport FACTORS, SCORES, TransitionTable
+from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
+from fasttag._sparse.vector cimport OPEN
+
+cdef enum:
+    # Enough to spread the cost of a call, and few enough to stay in the cache.
+    CHUNK_TOKENS = 2048
+    STRETCH = 2048
+    OVERLAP = 128
+    # After so many searches that each leave a bracket alone, all the sentence's are taken for lone.
+    MAX_PAIRINGS = 3
+
+
+@cython.final
+cdef class Decoder:
+    """Searches the labels of one batch at a time. Each thread needs one."""
+
+    def __init__(
+        self, WordScorer proposer, new_scorer, Batch empty, Transitions transitions, Gates gates,
+        *, beam, limit, floor,
+    ):
+        self.proposer, self.new_scorer = proposer, new_scorer
+        self.batch = self.own_batch = empty
+        self.transitions, self.gates = transitions, gates
+        self.lattice = Lattice(TransitionTable(transitions, SCORES))
+        self.beam, self.limit, self.floor = beam, limit, floor
+        self.stretch_size = STRETCH if floor else 1ULL << 60
+
+    def set_batch(self, Batch batch, Py_ssize_t first_index=0):
+        """Work on this batch, or on none. Errors number its sentences from `first_index`."""
+        self._set_batch(batch, first_index)
+        return self
+
+    def constrain(self, const int32_t[::1] token_masks, const uint8_t[:, ::1] masks):
+        if token_masks.shape[0] != self.batch.n_tokens:
+            raise ValueError("there must be one mask for each token")
+        self.token_masks, self.masks, self.has_masks = token_masks, masks, True
+
+    cpdef Column best_labels(self, list tags):
+        """Return each token's label on the best path, as a column of `tags[label]`."""
+        if len(tags) < self.transitions.n_labels:
+            raise ValueError("there must be a tag for each label")
+        self._decode()
+        cdef Column column = new_column(self.batch.sentence_starts.back(), tags)
+        memcpy(column.values, self.path.data(), column.size * sizeof(int32_t))
+        return column
+
+    cdef Column tag_batch(self, Batch batch, Py_ssize_t first_index, list tags):
+        """Set a batch, return its `best_labels`, and let go of it, all in one call."""
+        self._set_batch(batch, first_index)
+        column = self.best_labels(tags)
+        self._set_batch(None, 0)
+        return column
+
+    def label_ids(self):
+        return self.best_labels([None] * self.transitions.n_labels).ids
+
+    def predict(self, sentences, list tags):
+        """Return the best path of each sentence as `tags[label]`, reading a chunk at a time."""
+        cdef Batch batch = self.own_batch, done = Batch()
+        cdef vector[int32_t] labels
+        batch.clear()
+        for tokens in sentences:
+            batch.add_sentence(tokens, done.count_sentences() + batch.count_sentences())
+            if batch.sentence_starts.back() >= CHUNK_TOKENS:
+                self._move_to(done, labels)
+        self._move_to(done, labels)
+        # Lists that were made along the way would be walked by the collector again and again.
+        return done.to_tag_lists(labels.data(), tags)
+
+    def marginals(self, const int32_t[::1] groups, int n_groups):
+        """Return each token's probability of each group; `groups` has one for each label."""
+        if self.gates.lone_bracket:
+            self._decode()  # which finds the brackets to constrain
+        cdef double[:, ::1] result = np.empty((self.batch.n_tokens, n_groups))
+        self._write_marginals(Totals(&result[0, 0], &groups[0], n_groups, NULL))
+        return np.minimum(result, 1.0)
+
+    def confidences(self, const int32_t[::1] groups):
+        """Return the best labels, and the probability of each one's group."""
+        ids = self.label_ids()
+        cdef double[::1] result = np.empty(len(ids))
+        self._write_marginals(Totals(&result[0], &groups[0], 1, self.path.data()))
+        return ids, np.minimum(result, 1.0)
+
+    def best_paths(self, Py_ssize_t n, int limit):
+        """Return (score, labels) of each of the first sentence's n best paths."""
+        self.lattice.follow(self.transitions.n_labels, self.transitions.n_labels)
+        self._fill(self._sentence(0), INFINITY, limit, True)
+        paths = best_paths(self.lattice, n)
+        if not paths:
+            self._raise_no_path(0)
+        return paths
+
+    cdef int _set_batch(self, Batch batch, Py_ssize_t first_index) except -1:
+        if self.is_scorer_set:
+            self.scorer.set_batch(None)
+        self.batch, self.first_index = batch, first_index
+        self.has_masks = self.is_scorer_set = False
+        self.is_lone.clear()
+        if self.proposer is not None:
+            return self.proposer.set_batch(batch)
+        return 0 if batch is None else self._score(Stretch(0, 0, 0), NULL)
+
+    cdef int _move_to(self, Batch done, vector[int32_t]& labels) except -1:
+        """Decode the decoder's own batch, append its sentences and labels, and empty it."""
+        cdef Py_ssize_t s, n_done = labels.size()
+        self._set_batch(self.own_batch, done.count_sentences())
+        self._decode()
+        for s in range(self.batch.count_sentences()):
+            done.sentence_starts.push_back(n_done + self.batch.sentence_starts[s + 1])
+        labels.insert(
+            labels.end(), self.path.begin(), self.path.begin() + self.batch.sentence_starts.back()
+        )
+        self.batch.clear()
+        return 0
+
+    cdef inline Stretch _sentence(self, Py_ssize_t s) noexcept nogil:
+        return Stretch(s, self.batch.sentence_starts[s], self.batch.sentence_starts[s + 1])
+
+    cdef int _raise_no_path(self, Py_ssize_t s) except -1 with gil:
+        raise ValueError(f"sentence {self.first_index + s}: the constraints leave no valid tags")
+
+    cdef int _score(self, Stretch stretch, double* scores) except -1 nogil:
+        """Write every label's word score at these tokens."""
+        if not self.is_scorer_set:
+            with gil:
+                self.scorer = self.scorer or self.new_scorer()
+                self.scorer.set_batch(self.batch)
+                self.is_scorer_set = True
+        return self.scorer.score(stretch, scores, self.transitions.width)
+
+    # The best path
+
+    cdef int _decode(self) except -1:
+        cdef Py_ssize_t s, n_tokens = self.batch.sentence_starts.back()
+        cdef bint is_proposed = self.proposer is not None
+        cdef bint may_break = self.has_masks or self.transitions.has_forbidden or not is_proposed
+        with nogil:
+            if <Py_ssize_t>self.path.size() <= n_tokens:
+                self.path.resize(2 * n_tokens + 1)
+            if is_proposed:
+                self._propose_all()
+            for s in range(self.batch.count_sentences() if may_break else 0):
+                if not is_proposed:
+                    self._search_sentence(self._sentence(s), False)
+                if self._breaks_a_rule(self._sentence(s)):
+                    self._search_sentence(self._sentence(s), True)
+            for s in range(self.batch.count_sentences() if self.gates.lone_bracket else 0):
+                if (<TokenBatch>self.batch).sentence_info[s].flags & IS_BRACKET:
+                    self._pair_brackets(self._sentence(s))
+        return 0
+
+    cdef int _propose_all(self) except -1 nogil:
+        """Write the best path among the candidates, in stretches that end with a sentence."""
+        cdef const int64_t* starts = self.batch.sentence_starts.data()
+        cdef Py_ssize_t last = 0, n_tokens = self.batch.sentence_starts.back(), cut
+        cdef Stretch stretch = Stretch(0, 0, 0)
+        while stretch.start < n_tokens:
+            cut = min(stretch.start + STRETCH, n_tokens)
+            while starts[last + 1] < cut:
+                last += 1
+            stretch.stop = min(cut + OVERLAP, starts[last + 1])
+            count_work(&self.work, (stretch.stop - stretch.start) * TOKEN_WORK)
+            self.proposer.propose(stretch, <int32_t>min(self.beam, 1e9), self.path.data())
+            if self.gates.has_foreign_rule and (<TokenBatch>self.batch).has_foreign:
+                self._label_foreign(stretch)
+            self._resolve_doubts(stretch)
+            stretch.sentence = last
+            stretch.start = stretch.stop if stretch.stop == starts[last + 1] else cut
+        return 0
+
+    cdef void _label_foreign(self, Stretch stretch) noexcept nogil:
+        """Give a token the one label that the gates leave it in a foreign sentence, beyond doubt."""
+        cdef Py_ssize_t token, sentence = stretch.sentence, k = 0, n_left = 0
+        cdef Doubt* doubts = self.proposer.doubts.data()
+        cdef int32_t label
+        for token in range(stretch.start, stretch.stop):
+            while self.batch.sentence_starts[sentence + 1] <= token:
+                sentence += 1
+            label = self.gates.only_labels[
+                self.gates.mask_number(<TokenBatch>self.batch, sentence, token)
+            ]
+            if label != OPEN:
+                self.path[token] = label
+            if k < self.proposer.n_doubts and doubts[k].token == token:
+                doubts[n_left] = doubts[k]
+                n_left, k = n_left + (label == OPEN), k + 1
+        self.proposer.n_doubts = n_left
+
+    cdef int _resolve_doubts(self, Stretch stretch) except -1 nogil:
+        """Search each run of doubts, up to where `order` tokens in a row have none."""
+        cdef const int64_t* starts = self.batch.sentence_starts.data() + stretch.sentence
+        cdef const Doubt* doubt = self.proposer.doubts.data()
+        cdef const Doubt* end = doubt + self.proposer.n_doubts
+        cdef const Scored* candidates
+        cdef int32_t* path = self.path.data()
+        cdef Py_ssize_t first, token, stop
+        cdef int i
+        self.lattice.beam = self.beam
+        while doubt != end:
+            first = token = doubt.token
+            while starts[1] <= first:
+                starts += 1
+            self._follow(starts[0], first)
+            self.lattice.begin(0)
+            stop = first + 1
+            while token < stop:
+                if doubt != end and doubt.token == token:
+                    candidates = &self.proposer.candidates[doubt.first_candidate]
+                    self.lattice.open_position(doubt.n_candidates)
+                    for i in range(doubt.n_candidates):
+                        self.lattice.add_candidate(candidates[i].label, candidates[i].score)
+                    self.lattice.limit_position(self.limit)
+                    stop = min(token + 1 + self.transitions.order, starts[1], stretch.stop)
+                    doubt += 1
+                else:
+                    self.lattice.open_position(1)
+                    self.lattice.add_candidate(path[token], 0)
+                token += 1
+            self.lattice.search_run(0, stop - first, path + first)
+        return 0
+
+    cdef inline void _follow(self, Py_ssize_t sentence_start, Py_ssize_t token) noexcept nogil:
+        """Tell the lattice the two labels before a token."""
+        cdef int32_t start_label = self.transitions.n_labels
+        self.lattice.follow(
+            self.path[token - 2] if token - 2 >= sentence_start else start_label,
+            self.path[token - 1] if token - 1 >= sentence_start else start_label,
+        )
+
+    cdef int _search_sentence(self, Stretch sentence, bint obeys) except -1 nogil:
+        """Write a sentence's best path from every label's score. It `obeys` the rules or not."""
+        # A constraint can move its neighbours far from their best word scores.
+        cdef double beam = 4 * self.beam if obeys else self.beam
+        cdef int limit = max(self.limit, 24) if obeys else self.limit
+        cdef Stretch stretch = sentence
+        while True:
+            stretch.stop = min(stretch.start + self.stretch_size + OVERLAP, sentence.stop)
+            count_work(&self.work, (1 + stretch.stop - stretch.start) * TOKEN_WORK)
+            self._follow(sentence.start, stretch.start)
+            if not self._search(stretch, beam, limit, obeys):
+                break
+            if stretch.stop == sentence.stop:
+                return 0
+            stretch.start += self.stretch_size
+        # Pruning may have dropped the only labels with which the constraints can be met.
+        self._follow(sentence.start, sentence.start)
+        if not self._search(sentence, INFINITY, self.transitions.n_labels, True):
+            self._raise_no_path(sentence.sentence)
+        return 0
+
+    cdef bint _search(self, Stretch stretch, double beam, int limit, bint obeys) except -1 nogil:
+        """Write the best path of some tokens, and return whether there is one."""
+        self._fill(stretch, beam, limit, obeys)
+        if obeys:
+            return self.lattice.search(0, self.lattice.length, &self.path[stretch.start]) > -INFINITY
+        self.lattice.viterbi(&self.path[stretch.start])
+        return True
+
+    cdef int _fill(self, Stretch stretch, double beam, int limit, bint obeys) except -1 nogil:
+        """Fill the lattice, with constraints before pruning. The normaliser sees every score."""
+        cdef Py_ssize_t t, width = self.transitions.width
+        cdef double* scores = self.lattice.make_word_scores(stretch.stop - stretch.start)
+        cdef double* spare = scores + self.lattice.length * width
+        self._score(stretch, scores)
+        for t in range(self.lattice.length):
+            if obeys:
+                memcpy(spare, scores + t * width, width * sizeof(double))
+                self._mask(stretch.sentence, stretch.start + t, scores + t * width)
+            self.lattice.choose(t, beam, limit)
+            if obeys:
+                memcpy(scores + t * width, spare, width * sizeof(double))
+        return 0
+
+    # Rules: a user's constraints, forbidden transitions, and the gates
+
+    cdef inline const uint8_t* _mask_at(self, Py_ssize_t sentence, Py_ssize_t token) noexcept nogil:
+        """Return whether the token may have each label, or NULL if it may have all."""
+        if self.has_masks and self.token_masks[token]:
+            return &self.masks[self.token_masks[token], 0]
+        if not self.is_lone.empty() and self.is_lone[token]:
+            return self.gates.mask(self.gates.lone_bracket)
+        if self.gates.masks.shape[0] == 1:
+            return NULL
+        return self.gates.mask(self.gates.mask_number(<TokenBatch>self.batch, sentence, token))
+
+    cdef void _mask(self, Py_ssize_t sentence, Py_ssize_t token, double* scores) noexcept nogil:
+        cdef const uint8_t* mask = self._mask_at(sentence, token)
+        cdef int label
+        for label in range(self.transitions.n_labels if mask else 0):
+            if not mask[label]:
+                scores[label] = -INFINITY
+
+    cdef inline bint _breaks_a_rule(self, Stretch sentence) noexcept nogil:
+        cdef const int32_t* path = self.path.data()
+        cdef const uint8_t* mask
+        cdef int32_t previous = self.transitions.n_labels
+        cdef bint is_broken = False
+        cdef Py_ssize_t token
+        if self.transitions.has_forbidden:
+            for token in range(sentence.start, sentence.stop):
+                is_broken |= self.transitions.forbidden[previous, path[token]]
+                previous = path[token]
+        if self.has_masks or self.proposer is None:  # candidates have passed the gates
+            for token in range(sentence.start, sentence.stop):
+                mask = self._mask_at(sentence.sentence, token)
+                is_broken |= mask != NULL and not mask[path[token]]
+        return is_broken
+
+    cdef int _pair_brackets(self, Stretch sentence) except -1 nogil:
+        """Search again, with lone brackets outside every span, until no span has half a pair."""
+        cdef int n_searches = 0
+        while self._find_lone_brackets(sentence, n_searches >= MAX_PAIRINGS):
+            self._search_sentence(sentence, True)
+            n_searches += 1
+        return 0
+
+    cdef bint _find_lone_brackets(self, Stretch sentence, bint takes_all) except -1 nogil:
+        """Mark each bracket whose span lacks its partner, and return whether any is new."""
+        cdef const Lexeme* lexemes = (<TokenBatch>self.batch).lexemes.data()
+        cdef const uint8_t* is_outside = self.gates.mask(self.gates.lone_bracket)
+        cdef Py_ssize_t token, n_before_span = 0
+        cdef int bracket
+        cdef bint is_new = False
+        self.unpaired.clear()
+        for token in range(sentence.start, sentence.stop):
+            bracket = lexemes[token].bracket
+            if not self.gates.continues_span[self.path[token]]:
+                n_before_span = self.unpaired.size()
+            if not bracket or is_outside[self.path[token]] and not takes_all:
+                continue
+            if (
+                not takes_all and bracket % 2 == 0
+                and <Py_ssize_t>self.unpaired.size() > n_before_span
+                and lexemes[self.unpaired.back()].bracket == bracket - 1
+            ):
+                self.unpaired.pop_back()
+            else:
+                self.unpaired.push_back(token)
+        for token in self.unpaired:
+            self.is_lone.resize(self.batch.sentence_starts.back())
+            if not (self.is_lone[token] or self.has_masks and self.token_masks[token]):
+                self.is_lone[token] = is_new = True
+        return is_new
+
+    # Marginals
+
+    cdef int _write_marginals(self, Totals totals) except -1:
+        if self.path_sums is None:
+            from fasttag._chain.search.wide_forward_backward import WideForwardBackward
+
+            factors = TransitionTable(self.transitions, FACTORS)
+            is_narrow = factors.is_whole and self.transitions.has_few_classes
+            kind = ForwardBackward if is_narrow else WideForwardBackward
+            self.path_sums = kind(factors, self.lattice.free_factors)
+        cdef Py_ssize_t s
+        cdef Stretch sentence, stretch
+        with nogil:
+            for s in range(self.batch.count_sentences()):
+                stretch = sentence = self._sentence(s)
+                while stretch.start < sentence.stop:
+                    stretch.stop = min(stretch.start + self.stretch_size, sentence.stop)
+                    if not self._write_stretch(stretch, self.floor, totals):
+                        # Pruning may have dropped the only states that can meet a constraint.
+                        if not self._write_stretch(sentence, 0, totals):
+                            self._raise_no_path(s)
+                        break
+                    stretch.start = stretch.stop
+        return 0
+
+    cdef bint _write_stretch(self, Stretch stretch, double floor, Totals totals) except -1 nogil:
+        """Write the marginals of a stretch, and return whether there is a path."""
+        cdef Stretch seen = self._sentence(stretch.sentence)
+        seen.start = max(stretch.start - OVERLAP, seen.start)
+        seen.stop = min(stretch.stop + OVERLAP, seen.stop)
+        cdef Py_ssize_t t, length = seen.stop - seen.start, width = self.transitions.width
+        self.probabilities.assign((1 + self.transitions.is_local) * length * width, -INFINITY)
+        cdef double* rows = self.probabilities.data()
+        self._score(seen, rows)
+        if self.transitions.is_local:
+            memcpy(rows + length * width, rows, length * width * sizeof(double))
+        for t in range(length):
+            self._mask(seen.sentence, seen.start + t, rows + t * width)
+        if self.path_sums.run(rows, length, floor, NULL) == -INFINITY:
+            return False
+        for t in range(stretch.start, stretch.stop):
+            add_to_totals(totals, t, rows + (t - seen.start) * width, self.transitions.n_labels)
+        return True
+
+
+cdef inline void add_to_totals(
+    Totals totals, Py_ssize_t token, const double* marginals, int n_labels
+) noexcept nogil:
+    cdef double* out = totals.values + token * totals.n_columns
+    cdef double total = 0
+    cdef int label, group
+    if totals.chosen == NULL:
+        memset(out, 0, totals.n_columns * sizeof(double))
+        for label in range(n_labels):
+            out[totals.groups[label]] += marginals[label]
+    else:
+        group = totals.groups[totals.chosen[token]]
+        for label in range(n_labels):
+            total += marginals[label] * (totals.groups[label] == group)
+        out[0] = total

@@ -1,0 +1,10 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._chain.model.weight_matrix import WeightMatrix
+from fasttag._chain.search.transitions import Transitions
+from fasttag._sparse.feature_sets import FeatureSets
+
+def path_features(
+    weights: WeightMatrix, transitions: Transitions, tokens: FeatureSets, path: NDArray[np.int32]
+) -> FeatureSets: ...

@@ -1,0 +1,13 @@
+cimport cython
+
+from fasttag._chain.predict.records cimport Records
+from fasttag._sparse.arena cimport Arena
+
+
+@cython.final
+cdef class ReadyRecords:
+    cdef Arena arena
+    cdef char* memory
+    cdef object offsets  # of each ready word's record
+
+    cdef char* _sum_classes(self, Records writer, section) except NULL

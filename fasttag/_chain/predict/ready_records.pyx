@@ -1,0 +1,118 @@
+"""The records of a model's ready words, which are worked out once and stored in its file.
+
+The section holds each distinct record once: its candidates, each with how far it is behind the
+best; its class; and the values that conjunctions read. A class is the values that neighbours read.
+"""
+
+import numpy as np
+
+from fasttag._formats.model_file import get_array, require
+
+cimport cython
+from libc.stdint cimport int16_t, int32_t
+from libcpp.vector cimport vector
+
+from fasttag._batches.batch cimport TokenBatch
+from fasttag._sparse.vector cimport LABEL_BITS, LABEL_MASK, LANES, Record, candidates_of, round_up
+
+cdef enum:
+    MAX_BYTES = 1 << 28
+
+
+@cython.final
+cdef class ReadyRecords:
+    """A section, checked and laid out by `writer`, which keeps none of it. Threads share this."""
+
+    def __init__(self, section, Records writer not None):
+        n_labels, n_values = len(writer.table.model.labels), count_values(writer)
+        sizes = get_array(section, "sizes", np.int32, below=n_labels + 1)
+        require(sizes.all(), "a ready word has no candidate")
+        cdef const int32_t[::1] n_candidates = sizes, classes = get_array(
+            section, "classes", np.int32, shape=sizes.shape, below=len(section["class_values"])
+        )
+        cdef const int16_t[::1] labels, gaps
+        labels = get_array(section, "labels", np.int16, shape=(sizes.sum(),), below=n_labels)
+        gaps = get_array(section, "gaps", np.int16, shape=(sizes.sum(),), below=1 << 15)
+        cdef const int32_t[:, ::1] kept = np.array([
+            get_array(section["kept"], str(column), np.int32, shape=sizes.shape, below=n)
+            for column, n in [(each.column, n_values[each.column]) for each in writer.table.kept]
+        ], np.int32).reshape(-1, len(sizes))
+
+        cdef Py_ssize_t i, k, first = 0, record_size = writer.table.record_size
+        n_overflows = int((sizes[sizes > LANES] + LANES).sum())
+        require(len(sizes) * record_size + 4 * n_overflows < MAX_BYTES, "too many ready words")
+        self.arena = Arena()
+        self.memory = <char*>self.arena.allocate(len(sizes) * record_size)
+        self.offsets = get_array(section, "records", np.int32, below=len(sizes)) * int(record_size)
+        cdef int32_t* overflow = <int32_t*>self.arena.allocate(4 * n_overflows)
+        cdef char* rows = self._sum_classes(writer, section)
+        cdef Record* record
+        for i in range(n_candidates.shape[0]):
+            record = <Record*>(self.memory + i * record_size)
+            record.rows = <int16_t*>(rows + classes[i] * writer.class_size)
+            for k in range(n_candidates[i]):
+                writer.candidates[k] = labels[first + k] - (gaps[first + k] << LABEL_BITS)
+            first += n_candidates[i]
+            writer._write_candidates(record, n_candidates[i], overflow)
+            overflow += round_up(n_candidates[i], LANES) * (n_candidates[i] > LANES)
+            for k in range(kept.shape[0]):
+                writer.values[writer.table.kept[k].column] = kept[k, i]
+            writer._write_kept(record, writer.values.data())
+
+    cdef char* _sum_classes(self, Records writer, section) except NULL:
+        """Return the rows of each class, end to end."""
+        shared, n_values = shared_columns(writer), count_values(writer)
+        classes = get_array(
+            section, "class_values", np.int32, shape=(None, len(shared)), below=max(n_values)
+        )
+        require((classes < np.array(n_values)[shared]).all(), "a ready class has an unknown value")
+        require(len(classes) * writer.class_size < MAX_BYTES, "too many ready classes")
+        cdef char* rows = <char*>self.arena.allocate(len(classes) * writer.class_size)
+        cdef const int32_t[:, ::1] values = classes
+        cdef vector[int] columns = shared
+        cdef Py_ssize_t i, k
+        for i in range(values.shape[0]):
+            for k in range(values.shape[1]):
+                writer.values[columns[k]] = values[i, k]
+            writer._find_codes(1)
+            writer._sum_class(<int16_t*>(rows + i * writer.class_size), writer.codes.data())
+        return rows
+
+
+def ready_section(Records records not None, TokenBatch words not None):
+    """Return the section for a batch of distinct words, which `records` has not met."""
+    shared, kept = shared_columns(records), [each.column for each in records.table.kept]
+    classes, distinct, numbers = {}, {}, []
+    cdef Record* record
+    cdef Py_ssize_t i
+    records.cache.set_batch(words)
+    for i in range(words.count_tokens()):
+        records.find(i, 1, &record)
+        values = [value for value in records.values.data()[:records.describer.n_attributes]]
+        word_class = classes.setdefault(tuple([values[k] for k in shared]), len(classes))
+        candidates = [candidate for candidate in candidates_of(record)[:record.n_candidates]]
+        best = max(candidates) & ~LABEL_MASK
+        key = (word_class, *[values[k] for k in kept]), tuple([c - best for c in candidates])
+        numbers.append(distinct.setdefault(key, len(distinct)))
+    word_classes, *kept_values = np.array([fields for fields, _ in distinct]).T
+    candidates = np.concatenate([candidates for _, candidates in distinct])
+    return {
+        "records": np.array(numbers),
+        "classes": word_classes,
+        "class_values": np.array(list(classes), int).reshape(len(classes), len(shared)),
+        "kept": dict(zip(map(str, kept), kept_values)),
+        "sizes": np.array([len(candidates) for _, candidates in distinct]),
+        "labels": candidates & LABEL_MASK,
+        "gaps": -(candidates >> LABEL_BITS),
+    }
+
+
+cdef list shared_columns(Records records):
+    """Return the attributes that a word's neighbours read, each by its place among the values."""
+    cdef size_t k, first = records.table.groups[0].size, n = records.table.word_templates.size()
+    return sorted({records.table.word_templates[k].column for k in range(first, n)})
+
+
+cdef list count_values(Records records):
+    vocabulary = records.table.model.features.vocabulary
+    return [vocabulary.n_values(name) for name in vocabulary.tables]

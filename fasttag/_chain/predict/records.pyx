@@ -1,0 +1,245 @@
+"""A word's record: all that a tagger reads of it, worked out when the word is first met.
+
+It holds the word's candidates, which are the labels whose own scores are near the best, and the
+values that conjunctions read. It points to the word's class, which has a row of scores for each
+neighbour. Words that no template tells apart from a distance share a class, so the fewer attributes
+a model reads there, the more of those rows stay in the cache.
+"""
+
+cimport cython
+from libc.stdint cimport INT32_MIN
+from libc.string cimport memset
+
+from fasttag._chain.features.describer cimport BOUNDARY, TaggedWord
+from fasttag._chain.predict.template_table cimport TemplateGroup, WordTemplate
+from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
+from fasttag._sparse.vector cimport (
+    LABEL_BITS, LABEL_MASK, LANES, NO_CANDIDATE, OPEN, RUN, Branch, kernels, round_up
+)
+
+cdef enum:
+    GROUP = 32  # new words whose cache misses overlap
+    LINE = 64
+    EVERY_LABEL = 1 << 28  # a beam
+    MAX_SCORE = (1 << 18) - 1  # that a candidate has room for
+
+
+@cython.final
+cdef class LabelSieve:
+    """Finds the best of many labels from the scores of their parts, for a few words at a time.
+
+    One walk of the label tree serves them all, each in a lane of a vector, and keeps only the top
+    score of each run of labels. Labels are sorted, so few runs have a top that is near the best.
+    """
+
+    def __init__(self, LabelTree tree):
+        self.tree = tree
+        self.n_runs = round_up(tree.n_labels, RUN) // RUN
+        self.parts.resize(tree.n_parts * LANES)
+        self.nodes.resize(tree.inner.size() * LANES)
+        self.tops.resize(self.n_runs * LANES)
+
+    cdef void load(self, const int16_t* rows, int n, int width) noexcept nogil:
+        """Take n words, each a row of its parts' scores."""
+        cdef int32_t* parts = self.parts.data()
+        cdef int lane, k, n_parts = self.tree.n_parts
+        for lane in range(n):
+            for k in range(n_parts):
+                parts[k * LANES + lane] = rows[lane * width + k]
+        kernels.top_runs(
+            self.tops.data(), self.nodes.data(), parts, self.tree.inner.data(),
+            self.tree.inner.size(), self.tree.leaves.data(), self.tree.n_labels
+        )
+
+    cdef int keep_best(self, int lane, int32_t* candidates, int32_t beam) noexcept nogil:
+        """List one word's labels that are within `beam` of its best, each less the best's score."""
+        cdef const int32_t* tops = &self.tops[lane]
+        cdef const int32_t* nodes = &self.nodes[lane]
+        cdef const int32_t* parts = &self.parts[lane]
+        cdef const Branch* leaves = self.tree.leaves.data()
+        cdef int32_t score, best = tops[0]
+        cdef int run, label, n = 0
+        for run in range(self.n_runs):
+            best = max(best, tops[run * LANES])
+        for run in range(self.n_runs):
+            if tops[run * LANES] >= best - beam:
+                for label in range(run * RUN, min((run + 1) * RUN, self.tree.n_labels)):
+                    score = nodes[leaves[label].parent * LANES] + parts[leaves[label].part * LANES]
+                    candidates[n] = max(score - best, -MAX_SCORE) * (1 << LABEL_BITS) + label
+                    n += score >= best - beam
+        return n
+
+
+@cython.final
+cdef class Records:
+    """Finds each token's record, and writes those of new words. Each thread needs one.
+
+    Candidates are within `beam` of the best. With None there are no candidates, and the word's own
+    scores for every label are the first row of its class. `lead` is as in `WordScorer`.
+    """
+
+    def __init__(self, TemplateTable table, Gates gates, Vocab vocab, beam, int lead):
+        features, tree = table.model.features, table.model.labels.tree
+        self.table, self.gates, self.vocab, self.lead = table, gates, vocab, lead
+        self.first_shared, self.beam = (0, 0) if beam is None else (1, min(beam, EVERY_LABEL))
+        width = table.weights.width
+        self.class_size = (table.groups.size() - self.first_shared) * width * sizeof(int16_t)
+        self.candidates.resize(round_up(tree.n_labels, LANES) + LANES)
+        self.cache = WordCache(
+            vocab, table.record_size, features.layers, features.layer_values, len(features.layers),
+            self.class_size + self.candidates.size() * sizeof(int32_t) + 2 * LINE,
+        )
+        self.describer = Describer(features.vocabulary)
+        self.sieve = None if table.weights.by_label else LabelSieve(tree)
+        self.classes = NameIndex()
+        self.values.resize(GROUP * self.describer.n_attributes, BOUNDARY)
+        self.codes.resize(GROUP * table.word_templates.size() + NAME_PADDING)
+        self.own_scores.resize(GROUP * width + LINE)  # `keep_best` reads past a row's end
+
+        self.arena = Arena()
+        self.boundary = <Record*>self.arena.allocate(table.record_size + self.class_size)
+        self.boundary.rows = <int16_t*>(<char*>self.boundary + table.record_size)
+        self._find_codes(1)
+        self._sum_class(<int16_t*>self.boundary.rows, self.codes.data())
+        self._write_kept(self.boundary, self.values.data())
+
+    cdef int find(self, Py_ssize_t start, int n, Record** records) except -1 nogil:
+        """Point at the records of n tokens of the cache's batch. They last until the next call."""
+        cdef int first = 0, n_new = self.cache.find(start, n, <char**>records)
+        while first < n_new:
+            self._add(self.cache.new_records + first, min(n_new - first, GROUP))
+            first += GROUP
+        return 0
+
+    cdef int _add(self, const NewRecord* words, int n) except -1 nogil:
+        """Write the records of a group of words. Each step prefetches what a later one reads."""
+        cdef TaggedWord[GROUP] tagged
+        cdef Name text
+        cdef int i
+        for i in range(n):
+            text = self.vocab.word(words[i].word)
+            tagged[i] = TaggedWord(text.data, text.size, words[i].values)
+        self.describer.describe(tagged, n, self.values.data())
+        self._find_codes(n)
+        self._find_classes(words, n)
+        if self.first_shared:
+            self._find_candidates(words, n)
+        for i in range(n):
+            self._write_kept(
+                <Record*>words[i].record, &self.values[i * self.describer.n_attributes]
+            )
+        return 0
+
+    cdef void _find_codes(self, int n) noexcept nogil:
+        """Write the codes of the rows of the n words in `values`."""
+        cdef const int32_t* values = self.values.data()
+        cdef int32_t* codes = self.codes.data()
+        cdef WordTemplate entry
+        for _ in range(n):
+            for entry in self.table.word_templates:
+                codes[0] = entry.codes[<Py_ssize_t>values[entry.column] * entry.stride]
+                codes += 1
+            values += self.describer.n_attributes
+
+    cdef int _find_classes(self, const NewRecord* words, int n) except -1 nogil:
+        if self.epoch != self.vocab.epoch:
+            self.epoch = self.vocab.epoch
+            self.classes.reset(0)
+            self.class_rows.clear()
+        cdef Name[GROUP] keys
+        cdef int[GROUP] new
+        cdef int i, k, n_new = 0, n_codes = self.table.word_templates.size()
+        cdef int n_own = self.table.groups[0].size * self.first_shared
+        cdef const int32_t* codes
+        for i in range(n):
+            codes = &self.codes[i * n_codes]
+            keys[i] = name_at(<const char*>(codes + n_own), (n_codes - n_own) * sizeof(int32_t))
+            self.classes.prefetch_slot(&keys[i])
+            for k in range(n_own):
+                self.table.weights.prefetch_row(codes[k])
+        for i in range(n):
+            k = self.classes.intern(&keys[i])
+            if k == <int>self.class_rows.size():
+                self.class_rows.push_back(<int16_t*>self.vocab.allocate(self.class_size, LINE))
+                self.vocab.charge(LINE + 2 * keys[i].size)
+                new[n_new] = i
+                n_new += 1
+            (<Record*>words[i].record).rows = self.class_rows[k]
+        for i in new[:n_new]:
+            for k in range(n_own, n_codes):
+                self.table.weights.prefetch_row(self.codes[i * n_codes + k])
+        for i in new[:n_new]:
+            self._sum_class(<int16_t*>(<Record*>words[i].record).rows, &self.codes[i * n_codes])
+        return 0
+
+    cdef void _sum_class(self, int16_t* rows, const int32_t* codes) noexcept nogil:
+        cdef TemplateGroup group
+        cdef size_t k
+        memset(rows, 0, self.class_size)
+        for k in range(self.first_shared, self.table.groups.size()):
+            group = self.table.groups[k]
+            self.table.weights.add(rows, codes + group.first, group.size)
+            rows += self.table.weights.width
+
+    cdef void _find_candidates(self, const NewRecord* words, int n) noexcept nogil:
+        cdef int i, size, width = self.table.weights.width
+        cdef int16_t* scores = self.own_scores.data()
+        cdef const uint8_t* mask
+        cdef int32_t* overflow = NULL
+        memset(scores, 0, n * width * sizeof(int16_t))
+        for i in range(n):
+            self.table.weights.add(
+                scores + i * width, &self.codes[i * self.table.word_templates.size()],
+                self.table.groups[0].size
+            )
+        for i in range(n):
+            if self.sieve is not None and i % LANES == 0:
+                self.sieve.load(scores + i * width, min(n - i, LANES), width)
+            mask = self.gates.mask(self.gates.by_flags[0][self.vocab.lexemes[words[i].word].flags])
+            size = self._keep_best(i, self.beam, mask) or self._keep_best(i, EVERY_LABEL, mask)
+            if size > LANES:
+                overflow = <int32_t*>self.vocab.allocate(round_up(size, LANES) * 4, LANES * 4)
+            self._write_candidates(<Record*>words[i].record, size, overflow)
+
+    cdef inline int _keep_best(self, int word, int32_t beam, const uint8_t* mask) noexcept nogil:
+        """List in `candidates` the labels near a word's best that the mask allows."""
+        cdef int32_t* candidates = self.candidates.data()
+        cdef int i, n, n_allowed = 0
+        if self.sieve is None:
+            n = kernels.keep_best(
+                candidates, &self.own_scores[word * self.table.weights.width],
+                self.table.weights.n_columns, beam
+            )
+        else:
+            n = self.sieve.keep_best(word % LANES, candidates, beam)
+        for i in range(n if mask else 0):
+            candidates[n_allowed] = candidates[i]
+            n_allowed += mask[candidates[i] & LABEL_MASK]
+        return n_allowed if mask else n
+
+    cdef void _write_candidates(self, Record* record, int n, int32_t* overflow) noexcept nogil:
+        """Give a record the first n of `candidates`. More than LANES go to `overflow`."""
+        cdef int32_t* candidates = self.candidates.data()
+        cdef int32_t best = INT32_MIN, second = INT32_MIN
+        cdef int i
+        for i in range(LANES):
+            candidates[n + i] = NO_CANDIDATE
+        memcpy(record.lanes, candidates, sizeof(record.lanes))
+        if n > LANES:
+            record.overflow = <int32_t*>memcpy(overflow, candidates, round_up(n, LANES) * 4)
+        record.n_candidates, record.label = n, candidates[0] & LABEL_MASK if n == 1 else OPEN
+        # Where neighbours add no rows, the word settles all its tokens or none.
+        for i in range(n if self.class_size == 0 and self.lead != OPEN else 0):
+            second, best = max(second, min(best, candidates[i])), max(best, candidates[i])
+        if (best >> LABEL_BITS) - (second >> LABEL_BITS) > max(self.lead, 0):
+            record.label = best & LABEL_MASK
+
+    cdef void _write_kept(self, Record* record, const int32_t* values) noexcept nogil:
+        cdef char* out = <char*>record + sizeof(Record) - KEPT_BYTES
+        cdef KeptAttribute kept
+        cdef uint32_t value
+        for kept in self.table.kept:
+            value = values[kept.column]
+            while kept.mask:
+                out[0] = value
+                out, value, kept.mask = out + 1, value >> 8, kept.mask >> 8

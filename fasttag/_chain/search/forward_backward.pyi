@@ -1,0 +1,6 @@
+from fasttag._chain.search.transition_table import TransitionTable
+
+class PathSums:
+    def __init__(self, factors: TransitionTable, free_factors: TransitionTable | None) -> None: ...
+
+class ForwardBackward(PathSums): ...

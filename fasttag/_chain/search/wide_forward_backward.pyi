@@ -1,0 +1,3 @@
+from fasttag._chain.search.forward_backward import PathSums
+
+class WideForwardBackward(PathSums): ...

@@ -1,0 +1,105 @@
+"""The perceptron's rules of thumb. Each was set on the dev sets of several treebanks.
+
+A step is how far one update moves a token's score. A gap is how far training typically puts the
+right label ahead of the next.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from fasttag._chain.features.template_features import TemplateFeatures
+from fasttag._chain.model.chain_model import Decoding
+from fasttag._chain.train.training_data import TrainingData
+
+# Without `max_iter`, training sees about this many tags: a small treebank gains from more passes.
+TAGS_TO_SEE = 3_000_000
+MIN_PASSES, MAX_PASSES = 15, 40
+
+# Beams, in gaps. The narrow beam is safe only where word scores work without the history.
+TRAINING_BEAM, NARROW_BEAM, WIDE_BEAM = 1.5, 1.45, 5.0
+TRAINING_CANDIDATES = 6
+UNCALIBRATED_TEMPERATURE = 1 / 3
+
+# The narrow search. Its beams for candidates are in the tagger's beams.
+TRAINING_CANDIDATE_BEAM, CANDIDATE_BEAM = 1.5, 1.75
+EXACT_SHARE = 0.125  # of sentences, in which every label is searched
+NARROWING = 0.0003  # about the least share of a word's uses that keeps a label a candidate
+MIN_NARROW_TOKENS, MIN_TOKENS_FOR_A_LABEL = 100_000, 2000
+
+# With this many features for a token, as the default templates give, words outweigh the history.
+STRONG_STEP = 30
+
+
+def step_size(data: TrainingData) -> float:
+    """Return the mean of ‖f‖² over the tokens."""
+    sets = data.feature_sets
+    squares = len(sets.indices) if sets.values is None else np.square(sets.values).sum()
+    return float(squares) / len(sets) or 1.0
+
+
+def typical_gap(data: TrainingData, step: float, margin: float) -> float:
+    """Estimate how far training puts the right label ahead of the next."""
+    return step * math.sqrt(_count_parts(data) / len(data.gold)) * max(1, margin)
+
+
+def words_stand_alone(data: TrainingData, dropout: float) -> bool:
+    """True if dropout hides the history so often that word scores learn to work without it."""
+    return dropout >= 0.1 and isinstance(data.features, TemplateFeatures)
+
+
+def suits_narrow_search(data: TrainingData) -> bool:
+    """True if there are examples enough for a word's own features to choose its candidates.
+
+    On small treebanks with hundreds of labels, a narrow search loses up to half a point. A model
+    that was trained narrowly goes on so, or a label that it is taught might never be a candidate.
+    """
+    if data.decoding is not None:
+        return data.decoding.candidate_beam < Decoding.candidate_beam
+    n_labels = len(data.history.labels)
+    return n_labels > 8 and len(data.gold) >= max(
+        MIN_NARROW_TOKENS, MIN_TOKENS_FOR_A_LABEL * n_labels
+    )
+
+
+def history_rate(step: float) -> float:
+    """Return the history's learning rate, which is lower where tokens have few features."""
+    return math.sqrt(min(1, step / STRONG_STEP))
+
+
+def max_rescue_rate(step: float) -> float:
+    """Return the share of tokens that may be won from outside the beam before it widens."""
+    return 0.002 * max(1, step / 8) ** 2 if step < STRONG_STEP else math.inf
+
+
+def default_passes(data: TrainingData) -> int:
+    return int(np.clip(TAGS_TO_SEE // _count_parts(data), MIN_PASSES, MAX_PASSES))
+
+
+def smallest_useful_weight(data: TrainingData, step: float) -> float:
+    """Return the size at or below which weights are dropped.
+
+    On a large corpus, weights of at most one update are half of the model and change next to
+    nothing. On a small one, or with few templates, they are all that the model knows.
+    """
+    return min(1, len(data.gold) / 100_000) * min(1, step / 40)
+
+
+def known_rate(data: TrainingData) -> float:
+    """Return the learning rate for weights that earlier training has set.
+
+    Full updates would undo that training, so the rate is the new tokens' share of all tokens. It is
+    at least 2/√n, where n counts every token since `fit`: a few tokens need a higher rate to be
+    learned at all, and the noise of n updates grows only as √n.
+    """
+    n_new, log = len(data.gold), data.training_log
+    if log is None:
+        return 1
+    share = n_new / (n_new + log.n_tokens)
+    return min(1, max(share, 2 / math.sqrt(n_new + log.n_later_tokens)))
+
+
+def _count_parts(data: TrainingData) -> int:
+    return int(np.array([len(parts) for parts in data.history.labels.parts_of])[data.gold].sum())

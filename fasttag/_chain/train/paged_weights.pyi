@@ -1,0 +1,8 @@
+from fasttag._chain.labels.label_tree import LabelTree
+from fasttag._chain.model.weight_matrix import WeightMatrix
+from fasttag._learning.perceptron import Perceptron
+
+class PagedWeights:
+    learner: Perceptron
+    def __init__(self, tree: LabelTree, start: WeightMatrix) -> None: ...
+    def averaged(self, floor: float = 0) -> WeightMatrix: ...

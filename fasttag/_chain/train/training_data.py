@@ -1,0 +1,122 @@
+"""A corpus as integers, read in one pass, ready for any learner."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._batches.batch import Batch
+from fasttag._batches.column import Column
+from fasttag._batches.sentences import Example
+from fasttag._chain.features.history import History
+from fasttag._chain.labels.label_reader import LabelReader
+from fasttag._chain.labels.label_set import FEATURE_LAYER, Label, LabelSet
+from fasttag._chain.model.chain_model import ChainModel, Decoding, Features
+from fasttag._chain.model.training_log import TrainingLog
+from fasttag._chain.model.weight_matrix import WeightMatrix
+from fasttag._sparse.feature_sets import FeatureSets
+
+# Only common labels get a part for the whole: each widens every row of weights.
+MAX_WHOLES = 128
+
+
+@dataclass(frozen=True, eq=False)
+class TaggedText:
+    """A corpus as it was read: a batch of tokens, and a label for each."""
+
+    batch: Batch
+    labels: Column
+    as_tuples: bool
+    """True if the user gave tuples, and so expects them back."""
+
+
+@dataclass(frozen=True, eq=False)
+class StartingPoint:
+    """Where training starts: from empty features, or from a trained model and its log."""
+
+    features: Features
+    layers: Sequence[str]
+    order: int
+    model: ChainModel | None = None
+    training_log: TrainingLog | None = None
+
+    @classmethod
+    def continuing(cls, model: ChainModel, training_log: TrainingLog) -> StartingPoint:
+        return cls(model.features, model.labels.layers, model.history.order, model, training_log)
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """A corpus with its features and labels numbered, which is all that a learner needs."""
+
+    features: Features
+    history: History
+    feature_sets: FeatureSets
+    sentence_starts: NDArray[np.int64]
+    gold: NDArray[np.int32]
+    # The rest describe the model that training continues from, and are empty or None without one.
+    start: WeightMatrix
+    decoding: Decoding | None
+    training_log: TrainingLog | None
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.features) + self.history.n_rows
+
+
+def read(examples: Iterable[Example], batch: Batch, n_layers: int) -> TaggedText:
+    """Read the examples' tokens into an empty batch, and check and collect their labels."""
+    labels = LabelReader(n_layers)
+
+    def sentences() -> Iterator[list[Any]]:
+        for number, (tokens, tags) in enumerate(examples):
+            yield tokens
+            labels.add(tags, number)
+
+    if not batch.read(sentences()).n_tokens:
+        raise ValueError("there is nothing to learn from: the sentences have no tokens")
+    return TaggedText(batch, labels.column(), labels.as_tuples)
+
+
+def index(text: TaggedText, start: StartingPoint) -> TrainingData:
+    """Number the labels and the features, and move any earlier weights to their new numbers."""
+    base = start.model
+    labels, gold = _number_labels(text, start.layers, base.labels if base else None)
+    history = History.learn(labels, start.order, gold, base.history if base else None)
+    features, feature_sets, moved = start.features.learn(text.batch, labels, gold)
+
+    rows, parts, values = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0)
+    if base is not None:
+        moved = np.concatenate([moved, len(features) + base.history.rows_in(history)])
+        order_of_rows = np.argsort(moved[base.weights.rows], kind="stable")
+        rows = moved[base.weights.rows][order_of_rows]
+        parts = base.labels.parts_in(labels)[base.weights.parts[order_of_rows]]
+        values = base.weights.values[order_of_rows] * base.scale
+    weights = WeightMatrix.from_entries(rows, parts, values, len(features) + history.n_rows)
+    offsets, decoding = text.batch.sentence_offsets(), base.decoding if base else None
+    return TrainingData(
+        features, history, feature_sets, offsets, gold, weights, decoding, start.training_log
+    )
+
+
+def _number_labels(
+    text: TaggedText, layers: Sequence[str], base: LabelSet | None
+) -> tuple[LabelSet, NDArray[np.int32]]:
+    """Return the label set, with new labels sorted after the known, and each token's label."""
+    known = [] if base is None else base.labels
+    labels = known + sorted(set(text.labels.tags) - set(known), key=_sort_key)
+    numbers = {label: i for i, label in enumerate(labels)}
+    gold = np.array([numbers[label] for label in text.labels.tags], np.int32)[text.labels.ids]
+    if base is not None:
+        return LabelSet(layers, labels, base.wholes, base.as_tuples), gold
+    n_wholes = MAX_WHOLES if FEATURE_LAYER in layers else 0
+    commonest = np.argsort(-np.bincount(gold), kind="stable")[:n_wholes].tolist()
+    return LabelSet(layers, labels, commonest, text.as_tuples), gold
+
+
+def _sort_key(label: Label) -> list[tuple[bool, Any]]:
+    return [(isinstance(tag, str), tag) for tag in label]

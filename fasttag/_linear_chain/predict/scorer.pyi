@@ -1,6 +1,0 @@
-from fasttag._linear_chain.model.chain_model import ChainModel
-
-class Scorer: ...
-
-class FeatureScorer(Scorer):
-    def __init__(self, model: ChainModel) -> None: ...

@@ -1,3 +1,0 @@
-from fasttag._linear_chain.search.forward_backward import PathSums
-
-class WideForwardBackward(PathSums): ...

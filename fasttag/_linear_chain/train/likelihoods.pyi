@@ -1,9 +1,0 @@
-from fasttag._learning.objective import Likelihood
-from fasttag._linear_chain.model.weight_matrix import WeightMatrix
-from fasttag._linear_chain.train.training_data import TrainingData
-
-class ChainLikelihood(Likelihood):
-    def __init__(self, data: TrainingData, support: WeightMatrix) -> None: ...
-
-class LocalLikelihood(ChainLikelihood): ...
-class SequenceLikelihood(ChainLikelihood): ...

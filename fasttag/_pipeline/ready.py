@@ -1,0 +1,46 @@
+"""The words that a model brings ready, with what each of its parts would work out for them.
+
+It is all derived from the rest of the model. A part's section holds only as long as the pipeline
+has that very part, so whatever replaces the part makes it stale.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fasttag._formats.model_file import Sections, get_array, label_from_json, require
+from fasttag._sparse.name_index import NameIndex
+from fasttag._words.vocab import ReadyWords
+
+
+@dataclass(frozen=True, eq=False)
+class Ready:
+    words: ReadyWords
+    sections: Mapping[Any, Sections]
+    """By the part of a pipeline that they were made for."""
+
+    def of(self, parts: Mapping[str, Any]) -> dict[str, Sections]:
+        """Return the sections that hold for these parts, by their names."""
+        return {name: self.sections[p] for name, p in parts.items() if p in self.sections}
+
+    def to_section(self, parts: Mapping[str, Any]) -> Sections:
+        return {
+            "words": self.words.words.to_section(),
+            "labels": self.words.labels,
+            "tags": [[layer, tags] for layer, tags in self.words.tags.items()],
+            "parts": self.of(parts),
+        }
+
+    @classmethod
+    def from_section(cls, section: Sections, parts: Mapping[str, Any]) -> Ready:
+        words = NameIndex.from_section(section["words"])
+        tags = {layer: list(map(label_from_json, tags)) for layer, tags in section["tags"]}
+        (n_labels,) = set(map(len, tags.values()))
+        labels = get_array(section, "labels", np.int32, shape=(len(words),), below=n_labels)
+        require(len(words) and n_labels < 1 << 16, "the ready words are out of range")
+        sections = {parts[name]: part for name, part in section["parts"].items()}
+        return cls(ReadyWords(words, labels, tags), sections)

@@ -1,0 +1,81 @@
+cimport cython
+from libc.stdint cimport int32_t, int64_t
+from libcpp.vector cimport vector
+
+from fasttag._batches.batch cimport TokenBatch
+from fasttag._segmenter.chunk_cache cimport VIEW_ROOM, Chunk, ChunkCache, Piece, Site
+from fasttag._segmenter.chunk_reader cimport Offsets
+from fasttag._segmenter.english cimport ends as english
+from fasttag._segmenter.marks cimport TrailingRun, Verdict
+from fasttag._segmenter.scanner cimport Place, Scanner
+from fasttag._segmenter.segmented cimport Segmented
+from fasttag._segmenter.site_features cimport N_NEIGHBOURS, View
+from fasttag._segmenter.web_text cimport WebText
+from fasttag._words.vocab cimport Vocab
+
+# A token whose id is still to be found, and the piece of a chunk that will remember it, if any.
+cdef struct Unnumbered:
+    Py_ssize_t token
+    Piece* piece
+    int32_t start
+
+
+@cython.final
+cdef class Cutter:
+    cdef ChunkCache cache
+    cdef Vocab vocab
+    cdef TokenBatch fused_words  # for each form: in lower case, capitalised and in capitals
+    cdef int32_t sure
+    cdef bint has_joins, has_affixes, is_english
+
+    cdef vector[char] utf8
+    cdef Chunk* chunks  # the cache's, until it is next looked in
+    cdef vector[Unnumbered] unnumbered
+    cdef WebText web_text
+    cdef Segmented out
+    cdef int64_t work
+    cdef bint by_line
+    cdef int boundary  # before the next word
+    cdef const Scanner* scanner
+    cdef TrailingRun trail
+    cdef english.SentenceState sentence
+    cdef bint needs_rules  # at the next gap, whatever its chunks, as early in a sentence
+    cdef bint is_ending  # the sentence, after this chunk and any trailing marks or emoji
+    cdef View views[N_NEIGHBOURS]
+    cdef char rooms[N_NEIGHBOURS][VIEW_ROOM]
+
+    cpdef Segmented cut(self, source, bint by_line=*)
+    cdef bint is_oversized(self) noexcept
+    cdef int start(self, source, Py_ssize_t size, bint by_line) except -1
+    cdef int finish(self) except -1 nogil
+    cdef int cut_text(self, const char* text, Py_ssize_t size) except -1 nogil
+    cdef int cut_plain_copy(self) except -1 nogil
+    cdef int64_t cut_plain(self, const char* text, Py_ssize_t size, int64_t start) except -1 nogil
+    cdef void start_sentence(self) noexcept nogil
+    cdef int gap_boundary(self, const Place* place, const int32_t* ids) except -1 nogil
+    cdef int weigh_gap(
+        self, const Place* place, const int32_t* ids, int32_t stop, int32_t join
+    ) except -1 nogil
+    cdef english.Gap gap_at(self, const int32_t* ids) noexcept nogil
+    cdef Verdict judge_gap(self, const Place* place, const int32_t* ids) noexcept nogil
+    cdef int site_boundary(
+        self, const Place* place, const int32_t* ids, const Site* site, bint is_last
+    ) except -1 nogil
+    cdef Py_ssize_t expansion(
+        self, const Place* place, const int32_t* ids, Offsets start, Offsets end, int after
+    ) except -2 nogil
+    cdef const View* neighbours(self, const Place* place, const int32_t* ids) except NULL nogil
+    cdef int write_plain(self, const Place* place, const int32_t* ids) except -1 nogil
+    cdef int write_known(
+        self, const char* data, Py_ssize_t size, int32_t word, int64_t start, int64_t end
+    ) except -1 nogil
+    cdef int write_chunk(self, const Place* place, const int32_t* ids) except -1 nogil
+    cdef int write_piece(
+        self, const Place* place, const int32_t* ids, Offsets start, Offsets end, int after,
+        Piece* piece
+    ) except -1 nogil
+    cdef int write_word(self, const char* data, Py_ssize_t size) except -1 nogil
+    cdef int extend_word(self, const char* data, Py_ssize_t size) except -1 nogil
+    cdef int add_id(self, Piece* piece, int32_t start) except -1 nogil
+    cdef int number_words(self) except -1 nogil
+    cdef int write_fused(self, Py_ssize_t expansion, int64_t start, int64_t end) except -1 nogil

@@ -1,0 +1,1 @@
+FRAMES: list[tuple[str, str]]

@@ -1,0 +1,67 @@
+"""Plain chunks: a ready word in one of a few frames of marks, which is cut off every mark.
+
+Such a chunk is never read. All that the cutter asks of it is in its outline: what the rules see, and
+a bound on its share of each gap's score. Words whose outlines agree in every frame are of one kind,
+so the tables are small. They were made by reading every such chunk, and so change no cut.
+"""
+
+import numpy as np
+
+from fasttag._formats.model_file import get_array, require
+
+cimport cython
+from libc.string cimport memcmp, memcpy
+
+from fasttag._sparse.name_index cimport NameIndex
+
+# Each is a mark before the word, or marks after it. Longer ones are tried first.
+FRAMES = [
+    ("", ""),
+    *[("", marks) for marks in (".”", ",”", '."', ',"', *'”",.;:?!)')],
+    *[(mark, "") for mark in '“"('],
+]
+
+
+@cython.final
+cdef class PlainChunks:
+    """The tables of a ready section, for these ready words. Outlines are numbered from 1."""
+
+    def __init__(self, section, NameIndex words not None, Py_ssize_t n_outlines):
+        frames = [(str(before), str(after)) for before, after in section["frames"]]
+        require(frames[0] == ("", "") and len(frames) < 256, "its frames are out of range")
+        self.outlines = outlines = get_array(
+            section, "outlines", np.uint16, shape=(None, len(frames)), below=n_outlines + 1
+        )
+        self.kinds = get_array(section, "kinds", np.uint16, shape=(len(words),), below=len(outlines))
+        self.n_words = len(words)
+        cdef Frame frame
+        cdef bytes text
+        cdef int i, k
+        for i, (before, after) in enumerate(frames):
+            marks, text = before + after, (before + after).encode()
+            is_sound = len(marks) <= (1 if before else MAX_MARKS) and 0 < i <= len(text) * 256
+            require(i == 0 or is_sound, "a frame has too many marks, or none")
+            require(all([words.get(mark) >= 0 for mark in marks]), "a mark is no ready word")
+            memcpy(frame.text, <const char*>text, len(text))
+            frame.n_before, frame.n_after = len(before.encode()), len(after.encode())
+            frame.n_marks = len(marks)
+            for k in range(MAX_MARKS):
+                mark = marks[k:k + 1]
+                frame.sizes[k], frame.words[k] = len(mark.encode()), words.get(mark)
+            self.frames.push_back(frame)
+            if before:
+                self.may_open[text[0]] = True
+            elif len(text) == 1:
+                self.by_last_byte[text[0]] = i
+            elif text:
+                self.may_close[text[len(text) - 1]] = True
+
+    cdef int _find_frame(self, const char* chunk, Py_ssize_t size) noexcept nogil:
+        cdef const Frame* frame
+        cdef int i, n
+        for i in range(1, <int>self.frames.size()):
+            frame = &self.frames[i]
+            n = frame.n_before + frame.n_after
+            if n < size and not memcmp(chunk if frame.n_before else chunk + size - n, frame.text, n):
+                return i
+        return 0

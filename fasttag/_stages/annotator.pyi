@@ -1,0 +1,16 @@
+from typing import Any
+
+from fasttag._batches.batch import Batch
+from fasttag._batches.column import Column
+from fasttag._chain.predict.decoder import Decoder
+from fasttag._stages.stage import Stage
+
+class Annotator:
+    def __init__(self, stage: Stage) -> None: ...
+    def annotate(self, batch: Batch) -> None: ...
+
+class TaggerAnnotator(Annotator):
+    def __init__(self, decoder: Decoder, tags: dict[str, list[Any]]) -> None: ...
+    @property
+    def decoder(self) -> Decoder: ...
+    def add_columns(self, batch: Batch, labels: Column) -> None: ...
