@@ -52,7 +52,7 @@ class Pipeline:
 
     @built_once
     def runner(self) -> Runner:
-        ready = self.ready and (self.ready.words, self.ready.of(self._parts()))
+        ready = None if self.ready is None else (self.ready.words, self.ready.of(self._parts()))
         return Runner(self.segmenter, (self.first, *self.later), self.english, self.lang, ready)
 
     @property

@@ -51,7 +51,7 @@ cdef class WordCache:
         require(set(self.layers) <= set(ready.tags), "its ready words lack a layer")
         self.bases[1], self.ready_offsets, self.ready_labels = memory, offsets, ready.labels
         n_labels = len(next(iter(ready.tags.values())))
-        self.ready_tags = [[ready.tags[x][label] for x in self.layers] for label in range(n_labels)]
+        self.ready_tags = list(zip(*map(ready.tags.get, self.layers))) or [()] * n_labels
         self._number_tags(self.ready_tags)
         self.ready_numbers = self.numbers
         return 0

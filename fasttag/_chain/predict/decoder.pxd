@@ -20,7 +20,7 @@ cdef struct Totals:
 
 @cython.final
 cdef class Decoder:
-    cdef WordScorer proposer  # or None, where every label is scored
+    cdef readonly WordScorer proposer  # or None, where every label is scored
     cdef Scorer scorer  # of every label. It is made, and given the batch, when it is needed
     cdef object new_scorer
     cdef bint is_scorer_set

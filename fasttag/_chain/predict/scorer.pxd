@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int16_t, int32_t
+from libc.stdint cimport int16_t, int32_t, int64_t
 from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport Batch, TokenBatch
@@ -40,6 +40,7 @@ cdef class WordScorer(Scorer):
     cdef ReadyRecords ready
     cdef Neighbours neighbours
     cdef int lead
+    cdef readonly int64_t n_scored, n_open, n_doubted  # of all the tokens so far
 
     # What `propose` leaves in doubt.
     cdef vector[Doubt] doubts

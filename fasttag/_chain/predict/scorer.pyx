@@ -123,7 +123,8 @@ cdef class WordScorer(Scorer):
                 self.doubts[self.n_doubts] = Doubt(token, self.n_candidates, n)
                 self.n_doubts += n > 1
                 self.n_candidates += n
-            block.start = block.stop
+            block.start, self.n_open = block.stop, self.n_open + n_open
+        self.n_doubted += self.n_doubts
         return 0
 
     cdef int _fill_window(self, Stretch* block) except -1 nogil:
@@ -177,6 +178,7 @@ cdef class WordScorer(Scorer):
             place = places[n_listed] = places[i]
             label = labels[i] = window[place].label
             n_listed += label == OPEN
+        self.n_scored += n_listed
         if self.lead == OPEN or self.neighbours.n == 0:
             return n_listed
         kernels.settle(settled, window, places, n_listed, self.neighbours, self.lead)
