@@ -1,49 +1,32 @@
-from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, uint16_t, uint64_t
 
 from fasttag._sparse.arena cimport Arena
-from fasttag._sparse.name_index cimport mix64
-from fasttag._sparse.platform cimport prefetch
 
-cdef struct FrozenSlot:
-    uint64_t key
+cdef packed struct FrozenSlot:
+    uint64_t hash
     int32_t value  # 0 in an empty slot
-    bint overflowed  # some key that belongs here, or passed here, lies further on
 
 cdef struct FrozenIndex:
-    FrozenSlot* slots
-    # For each slot, a bit for each next three bits of hash that a key has.
-    uint8_t* filter
-    int shift
-
-cdef struct Search:
-    uint64_t key
-    size_t position  # in the filter, and then among the slots
+    const uint16_t* pilots  # by bucket
+    const FrozenSlot* slots
+    int bucket_shift, slot_shift
 
 cdef FrozenIndex freeze(
     const uint64_t[::1] keys, const int32_t[::1] values, Arena arena
 ) except *
 
 
-# A search takes three steps, each of which prefetches what the next will read.
-
-cdef inline Search start_search(const FrozenIndex* index, uint64_t key) noexcept nogil:
-    cdef Search search = Search(key, mix64(key) >> (index.shift - 3))
-    prefetch(index.filter + (search.position >> 3))
-    return search
+cdef inline uint64_t hash_key(uint64_t key) noexcept nogil:
+    """Return a hash that no other key has. That of a sum of keys is the sum of theirs."""
+    return key * 0x9E3779B97F4A7C15ULL
 
 
-cdef inline void filter_search(const FrozenIndex* index, Search* search) noexcept nogil:
-    cdef uint64_t bit = search.position
-    cdef uint64_t may_have = index.filter[bit >> 3] >> (bit & 7) & 1
-    # Any slot will say that a key is absent, and the first is in the cache.
-    search.position = bit >> 3 & -may_have
-    prefetch(index.slots + search.position)
+cdef inline size_t position_of(uint64_t hash, uint16_t pilot, int shift) noexcept nogil:
+    return hash * (pilot * 0xD6E8FEB86659FD93ULL) >> shift
 
 
-cdef inline int32_t finish_search(const FrozenIndex* index, Search search) noexcept nogil:
-    """Return the key's value, or 0. Hits and misses take the same branches, which is cheap."""
-    cdef const FrozenSlot* slot = index.slots + search.position
-    while slot.overflowed & (slot.key != search.key):
-        search.position = (search.position + 1) & (~<uint64_t>0 >> index.shift)
-        slot = index.slots + search.position
-    return slot.value & -<int32_t>(slot.key == search.key)
+cdef inline const FrozenSlot* slot_for(FrozenIndex index, uint64_t hash) noexcept nogil:
+    """Return the one slot that could have this hash."""
+    return index.slots + position_of(
+        hash, index.pilots[hash >> index.bucket_shift], index.slot_shift
+    )

@@ -37,6 +37,11 @@ struct Neighbours {
     int offsets[MAX_ROWS];
 };
 
+struct Place {
+    int16_t place;
+    uint8_t token, casing;
+};
+
 struct Branch {
     int32_t parent, part;
 };
@@ -48,8 +53,8 @@ struct Kernels {
     void (*project)(double*, const double*, const double*, double*, const Product*, int, int);
     double (*exponentiate)(double*, const double*, double, int);
     void (*top_runs)(int32_t*, int32_t*, const int32_t*, const Branch*, int, const Branch*, int);
-    void (*add_rows)(int16_t*, const char* const*, int, int);
-    void (*add_byte_rows)(int16_t*, const char* const*, int, int);
-    void (*settle)(int32_t*, const Record* const*, const int32_t*, int, Neighbours, int);
+    void (*add_rows)(int16_t*, const char* const*, int, int, int);
+    void (*add_byte_rows)(int16_t*, const char* const*, int, int, int);
+    void (*settle)(int32_t*, const Record* const*, const Place*, int, Neighbours, int);
     int (*keep_best)(int32_t*, const int16_t*, int, int32_t);
 };

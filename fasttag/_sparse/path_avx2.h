@@ -102,7 +102,8 @@ INLINE __m256i pick(__m256i candidates, const int16_t* const* rows, int width) {
         __m256i sum = {};
         for (int k = 0; k < N_ROWS; k++) sum = _mm256_add_epi16(sum, LOAD(rows[k] + column));
         const __m256i is_earlier = _mm256_cmpgt_epi32(_mm256_set1_epi32(column), labels);
-        picked = _mm256_blendv_epi8(_mm256_permutevar8x32_epi32(sum, pairs), picked, is_earlier);
+        const __m256i these = _mm256_permutevar8x32_epi32(sum, pairs);
+        picked = column ? _mm256_blendv_epi8(these, picked, is_earlier) : these;
     }
     const __m256i is_even = _mm256_andnot_si256(labels, _mm256_set1_epi32(1));
     const __m256i high = _mm256_sllv_epi32(picked, _mm256_slli_epi32(is_even, 4));
@@ -110,18 +111,17 @@ INLINE __m256i pick(__m256i candidates, const int16_t* const* rows, int width) {
 }
 
 template <int N_ROWS>
-TARGET static void settle_run(int32_t* out, const Record* const* window, const int32_t* places,
-                              int n_places, Neighbours neighbours, int lead) {
+INLINE void settle_each(int32_t* out, const Record* const* window, const Place* places,
+                        int n_places, const int* offsets, int width, int lead) {
     for (int i = 0; i < n_places; i++) {
-        const Record* const* token = window + places[i];
+        const Record* const* token = window + places[i].place;
         const int32_t* candidates = candidates_of(*token);
         const int16_t* rows[MAX_ROWS];
-        for (int k = 0; k < N_ROWS; k++)
-            rows[k] = token[neighbours.offsets[k]]->rows + k * neighbours.width;
+        for (int k = 0; k < N_ROWS; k++) rows[k] = token[offsets[k]]->rows + k * width;
         __m256i best = _mm256_set1_epi32(NO_CANDIDATE), second = best;
         for (int c = 0; c < (*token)->n_candidates; c += LANES) {
             __m256i lanes = LOAD(candidates + c);
-            lanes = _mm256_add_epi32(lanes, pick<N_ROWS>(lanes, rows, neighbours.width));
+            lanes = _mm256_add_epi32(lanes, pick<N_ROWS>(lanes, rows, width));
             second = _mm256_max_epi32(second, _mm256_min_epi32(best, lanes));
             best = _mm256_max_epi32(best, lanes);
         }
@@ -138,7 +138,19 @@ TARGET static void settle_run(int32_t* out, const Record* const* window, const i
     }
 }
 
-TARGET static void settle(int32_t* out, const Record* const* window, const int32_t* places,
+template <int N_ROWS>
+TARGET static void settle_run(int32_t* out, const Record* const* window, const Place* places, int n,
+                              Neighbours neighbours, int lead) {
+    const int* offsets = neighbours.offsets;
+    switch (neighbours.width / SHORTS) {  // a known width unrolls the inner loop
+        case 1: return settle_each<N_ROWS>(out, window, places, n, offsets, SHORTS, lead);
+        case 2: return settle_each<N_ROWS>(out, window, places, n, offsets, 2 * SHORTS, lead);
+        case 4: return settle_each<N_ROWS>(out, window, places, n, offsets, 4 * SHORTS, lead);
+        default: return settle_each<N_ROWS>(out, window, places, n, offsets, neighbours.width, lead);
+    }
+}
+
+TARGET static void settle(int32_t* out, const Record* const* window, const Place* places,
                           int n_places, Neighbours neighbours, int lead) {
     static constexpr decltype(&settle) RUNS[MAX_ROWS + 1] = {
         settle_run<0>, settle_run<1>, settle_run<2>, settle_run<3>, settle_run<4>,

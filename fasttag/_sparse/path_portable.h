@@ -56,10 +56,10 @@ inline Shorts operator+(Shorts a, Shorts b) { EACH(Shorts, SHORTS, a.at[i] + b.a
 
 #undef EACH
 
-static void settle(int32_t* out, const Record* const* window, const int32_t* places, int n_places,
+static void settle(int32_t* out, const Record* const* window, const Place* places, int n_places,
                    Neighbours neighbours, int lead) {
     for (int i = 0; i < n_places; i++) {
-        const Record* const* token = window + places[i];
+        const Record* const* token = window + places[i].place;
         const int32_t* candidates = candidates_of(*token);
         int32_t best = NO_CANDIDATE, second = NO_CANDIDATE;
         for (int c = 0; c < (*token)->n_candidates; c++) {

@@ -25,6 +25,8 @@ static inline int count_trailing_zeros(uint64_t bits) {
     _BitScanForward64(&position, bits);
     return position;
 }
+
+static inline uint32_t unless_equal(uint32_t a, uint32_t b, uint32_t c) { return a == b ? c : a; }
 #else
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
@@ -34,6 +36,12 @@ static ALWAYS_INLINE void prefetch(const void* address) {
 }
 
 static ALWAYS_INLINE int count_trailing_zeros(uint64_t bits) { return __builtin_ctzll(bits); }
+
+static ALWAYS_INLINE uint32_t unless_equal(uint32_t a, uint32_t b, uint32_t c) {
+    uint32_t mask = -(uint32_t)(a == b);
+    __asm__("" : "+r"(mask));  // or GCC makes a branch of this
+    return a ^ ((a ^ c) & mask);
+}
 #endif
 
 #if defined(__linux__)

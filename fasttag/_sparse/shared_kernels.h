@@ -161,24 +161,27 @@ TARGET static void top_runs(int32_t* tops, int32_t* nodes, const int32_t* parts,
 }
 
 template <typename Weight, int N>
-INLINE void add_run(int column, int16_t* out, const char* const* rows, int n_rows) {
-    Shorts sums[N];
-    for (int i = 0; i < N; i++) sums[i] = load(out + column + SHORTS * i);
-    for (int k = 0; k < n_rows; k++) {
-        const Weight* row = (const Weight*)rows[k] + column;
-        for (int i = 0; i < N; i++) sums[i] = sums[i] + load(row + SHORTS * i);
+INLINE void add_run(int column, int16_t* out, const char* const* rows, int n_terms, int n_sums,
+                    int width) {
+    for (int j = 0; j < n_sums; j++, out += width) {
+        Shorts sums[N];
+        for (int i = 0; i < N; i++) sums[i] = load(out + column + SHORTS * i);
+        for (int k = 0; k < n_terms; k++) {
+            const Weight* row = (const Weight*)rows[(size_t)k * n_sums + j] + column;
+            for (int i = 0; i < N; i++) sums[i] = sums[i] + load(row + SHORTS * i);
+        }
+        for (int i = 0; i < N; i++) store(out + column + SHORTS * i, sums[i]);
     }
-    for (int i = 0; i < N; i++) store(out + column + SHORTS * i, sums[i]);
 }
 
 template <typename Weight>
-TARGET static void add_rows(int16_t* out, const char* const* rows, int n_rows, int width) {
+TARGET static void add_rows(int16_t* out, const char* const* rows, int n_terms, int n, int width) {
     for (int column = 0; column < width; column += 4 * SHORTS)
         switch ((width - column) / SHORTS) {
-            case 1: add_run<Weight, 1>(column, out, rows, n_rows); break;
-            case 2: add_run<Weight, 2>(column, out, rows, n_rows); break;
-            case 3: add_run<Weight, 3>(column, out, rows, n_rows); break;
-            default: add_run<Weight, 4>(column, out, rows, n_rows);
+            case 1: add_run<Weight, 1>(column, out, rows, n_terms, n, width); break;
+            case 2: add_run<Weight, 2>(column, out, rows, n_terms, n, width); break;
+            case 3: add_run<Weight, 3>(column, out, rows, n_terms, n, width); break;
+            default: add_run<Weight, 4>(column, out, rows, n_terms, n, width);
         }
 }
 

@@ -1,6 +1,6 @@
 # Rows of doubles have a width that is a multiple of 4, and rows of integers of SHORTS.
 
-from libc.stdint cimport int16_t, int32_t
+from libc.stdint cimport int16_t, int32_t, uint8_t
 
 cdef extern from "fasttag/_sparse/kernels.h" nogil:
     # No factor is below exp(LOWEST_EXPONENT), so a product of three cannot underflow.
@@ -39,6 +39,11 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         int n, width
         int offsets[MAX_ROWS]
 
+    # A token of a block, its place in the block's window of records, and its sentence's casing.
+    struct Place:
+        int16_t place
+        uint8_t token, casing
+
     # Labels that begin with the same parts share a node. Node 0 is the root, which scores 0.
     struct Branch:
         int32_t parent, part
@@ -72,13 +77,13 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
             int32_t* tops, int32_t* nodes, const int32_t* parts, const Branch* inner, int n_inner,
             const Branch* leaves, int n_leaves
         ) noexcept
-        # out += Σₖ rows[k], which have 16 bits for each column, or 8 in `add_byte_rows`.
-        void add_rows(int16_t* out, const char** rows, int n_rows, int width) noexcept
-        void add_byte_rows(int16_t* out, const char** rows, int n_rows, int width) noexcept
-        # Adds the neighbours' rows to the candidates of each window[places[i]]. out[i] is the
+        # Row i of n sums += Σₖ rows[k · n + i], with 16 bits a column, or 8 in `add_byte_rows`.
+        void add_rows(int16_t* sums, const char** rows, int n_terms, int n, int width) noexcept
+        void add_byte_rows(int16_t* sums, const char** rows, int n_terms, int n, int width) noexcept
+        # Adds the neighbours' rows to the candidates of the record at each place. out[i] is the
         # label that then leads every other by more than `lead`, or OPEN. `lead` is below 2¹⁵.
         void settle(
-            int32_t* out, const Record** window, const int32_t* places, int n_places,
+            int32_t* out, const Record** window, const Place* places, int n_places,
             Neighbours neighbours, int lead
         ) noexcept
         # Lists as candidates the scores within `beam` of the best, and returns their number. None

@@ -27,6 +27,7 @@ cdef enum:
     CHUNK_TOKENS = 2048
     STRETCH = 2048
     OVERLAP = 128
+    MAX_BEAM = 1 << 15  # which no filler among a word's candidates is within
     # After so many searches that each leave a bracket alone, all the sentence's are taken for lone.
     MAX_PAIRINGS = 3
 
@@ -182,7 +183,7 @@ cdef class Decoder:
                 last += 1
             stretch.stop = min(cut + OVERLAP, starts[last + 1])
             count_work(&self.work, (stretch.stop - stretch.start) * TOKEN_WORK)
-            self.proposer.propose(stretch, <int32_t>min(self.beam, 1e9), self.path.data())
+            self.proposer.propose(stretch, <int32_t>min(self.beam, MAX_BEAM), self.path.data())
             if self.gates.has_foreign_rule and (<TokenBatch>self.batch).has_foreign:
                 self._label_foreign(stretch)
             self._resolve_doubts(stretch)

@@ -74,8 +74,7 @@ cdef class ReadyRecords:
         for i in range(values.shape[0]):
             for k in range(values.shape[1]):
                 writer.values[columns[k]] = values[i, k]
-            writer._find_codes(1)
-            writer._sum_class(<int16_t*>(rows + i * writer.class_size), writer.codes.data())
+            writer._sum_class(<int16_t*>(rows + i * writer.class_size))
         return rows
 
 

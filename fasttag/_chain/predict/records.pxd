@@ -47,12 +47,16 @@ cdef class Records:
     cdef vector[int32_t] values, codes
     cdef vector[int16_t] own_scores
     cdef vector[int32_t] candidates
+    cdef vector[int32_t] terms  # those codes that are being added, by template
 
     cdef int find(self, Py_ssize_t start, int n, Record** records) except -1 nogil
     cdef int _add(self, const NewRecord* words, int n) except -1 nogil
     cdef void _find_codes(self, int n) noexcept nogil
     cdef int _find_classes(self, const NewRecord* words, int n) except -1 nogil
-    cdef void _sum_class(self, int16_t* rows, const int32_t* codes) noexcept nogil
+    cdef void _sum_class(self, int16_t* rows) noexcept nogil
+    cdef void _sum_rows(
+        self, int16_t* sums, const int32_t* words, int n, int first_group, int stop_group
+    ) noexcept nogil
     cdef void _find_candidates(self, const NewRecord* words, int n) noexcept nogil
     cdef int _keep_best(self, int word, int32_t beam, const uint8_t* mask) noexcept nogil
     cdef void _write_candidates(self, Record* record, int n, int32_t* overflow) noexcept nogil

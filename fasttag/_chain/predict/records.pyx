@@ -94,13 +94,13 @@ cdef class Records:
         self.classes = NameIndex()
         self.values.resize(GROUP * self.describer.n_attributes, BOUNDARY)
         self.codes.resize(GROUP * table.word_templates.size() + NAME_PADDING)
+        self.terms.resize(self.codes.size() * table.groups.size())
         self.own_scores.resize(GROUP * width + LINE)  # `keep_best` reads past a row's end
 
         self.arena = Arena()
         self.boundary = <Record*>self.arena.allocate(table.record_size + self.class_size)
         self.boundary.rows = <int16_t*>(<char*>self.boundary + table.record_size)
-        self._find_codes(1)
-        self._sum_class(<int16_t*>self.boundary.rows, self.codes.data())
+        self._sum_class(<int16_t*>self.boundary.rows)
         self._write_kept(self.boundary, self.values.data())
 
     cdef int find(self, Py_ssize_t start, int n, Record** records) except -1 nogil:
@@ -122,6 +122,8 @@ cdef class Records:
         self.describer.describe(tagged, n, self.values.data())
         self._find_codes(n)
         self._find_classes(words, n)
+        for i in range(n):
+            (<Record*>words[i].record).label = OPEN
         if self.first_shared:
             self._find_candidates(words, n)
         for i in range(n):
@@ -147,7 +149,8 @@ cdef class Records:
             self.classes.reset(0)
             self.class_rows.clear()
         cdef Name[GROUP] keys
-        cdef int[GROUP] new
+        cdef int32_t[GROUP] new
+        cdef int16_t* rows = <int16_t*>self.vocab.allocate(0, LINE)  # new classes lie end to end
         cdef int i, k, n_new = 0, n_codes = self.table.word_templates.size()
         cdef int n_own = self.table.groups[0].size * self.first_shared
         cdef const int32_t* codes
@@ -155,43 +158,53 @@ cdef class Records:
             codes = &self.codes[i * n_codes]
             keys[i] = name_at(<const char*>(codes + n_own), (n_codes - n_own) * sizeof(int32_t))
             self.classes.prefetch_slot(&keys[i])
-            for k in range(n_own):
-                self.table.weights.prefetch_row(codes[k])
         for i in range(n):
             k = self.classes.intern(&keys[i])
             if k == <int>self.class_rows.size():
-                self.class_rows.push_back(<int16_t*>self.vocab.allocate(self.class_size, LINE))
+                self.class_rows.push_back(<int16_t*>self.vocab.allocate(self.class_size, 1))
                 self.vocab.charge(LINE + 2 * keys[i].size)
                 new[n_new] = i
                 n_new += 1
             (<Record*>words[i].record).rows = self.class_rows[k]
-        for i in new[:n_new]:
-            for k in range(n_own, n_codes):
-                self.table.weights.prefetch_row(self.codes[i * n_codes + k])
-        for i in new[:n_new]:
-            self._sum_class(<int16_t*>(<Record*>words[i].record).rows, &self.codes[i * n_codes])
+        self._sum_rows(rows, new, n_new, self.first_shared, self.table.groups.size())
         return 0
 
-    cdef void _sum_class(self, int16_t* rows, const int32_t* codes) noexcept nogil:
-        cdef TemplateGroup group
-        cdef size_t k
-        memset(rows, 0, self.class_size)
-        for k in range(self.first_shared, self.table.groups.size()):
-            group = self.table.groups[k]
-            self.table.weights.add(rows, codes + group.first, group.size)
-            rows += self.table.weights.width
+    cdef void _sum_class(self, int16_t* rows) noexcept nogil:
+        """Write the rows of the class of the first word in `values`."""
+        cdef int32_t first = 0
+        self._find_codes(1)
+        self._sum_rows(rows, &first, 1, self.first_shared, self.table.groups.size())
+
+    cdef void _sum_rows(
+        self, int16_t* sums, const int32_t* words, int n, int first_group, int stop_group
+    ) noexcept nogil:
+        """Write the sums of n words, end to end. Each has a row for each of these groups."""
+        cdef const TemplateGroup* groups = self.table.groups.data() + first_group
+        cdef const int32_t* codes = self.codes.data()
+        cdef int32_t* terms = self.terms.data()
+        cdef int i, g, k, n_terms = 0, n_groups = stop_group - first_group
+        cdef int n_codes = self.table.word_templates.size()
+        for g in range(n_groups):
+            n_terms = max(n_terms, groups[g].size)
+        for k in range(n_terms):
+            for g in range(n_groups):
+                for i in range(n):
+                    terms[i * n_groups + g] = (
+                        codes[words[i] * n_codes + groups[g].first + k] if k < groups[g].size else 0
+                    )
+            terms += n * n_groups
+        memset(sums, 0, n * n_groups * self.table.weights.width * sizeof(int16_t))
+        self.table.weights.add(sums, self.terms.data(), n_terms, n * n_groups)
 
     cdef void _find_candidates(self, const NewRecord* words, int n) noexcept nogil:
         cdef int i, size, width = self.table.weights.width
         cdef int16_t* scores = self.own_scores.data()
         cdef const uint8_t* mask
         cdef int32_t* overflow = NULL
-        memset(scores, 0, n * width * sizeof(int16_t))
+        cdef int32_t[GROUP] numbers
         for i in range(n):
-            self.table.weights.add(
-                scores + i * width, &self.codes[i * self.table.word_templates.size()],
-                self.table.groups[0].size
-            )
+            numbers[i] = i
+        self._sum_rows(scores, numbers, n, 0, 1)
         for i in range(n):
             if self.sieve is not None and i % LANES == 0:
                 self.sieve.load(scores + i * width, min(n - i, LANES), width)

@@ -15,19 +15,21 @@ branch, and prefetches what that step will read.
 import numpy as np
 
 cimport cython
-from libc.stdint cimport INT32_MIN, int64_t, uint64_t
+from libc.stdint cimport INT32_MIN, int64_t
 from libc.string cimport memset
 
-from fasttag._chain.features.describer cimport FIRST_VALUE, NO_CLASS
+from fasttag._chain.features.describer cimport FIRST_VALUE
 from fasttag._chain.features.feature_batch cimport FeatureBatch
 from fasttag._chain.labels.label_tree cimport score_labels
 from fasttag._chain.predict.gates cimport Gates
-from fasttag._chain.predict.template_table cimport Atom, Conjunction, KeyDigit
-from fasttag._chain.predict.records cimport kept_value
-from fasttag._sparse.frozen_index cimport filter_search, finish_search, start_search
 from fasttag._sparse.platform cimport prefetch
-from fasttag._sparse.vector cimport LABEL_BITS, LABEL_MASK, MAX_ROWS, OPEN, candidates_of, kernels
+from fasttag._sparse.vector cimport (
+    LABEL_BITS, LABEL_MASK, LANES, MAX_ROWS, OPEN, candidates_of, kernels, round_up
+)
 from fasttag._words.vocab cimport MAX_BLOCK, Vocab
+
+cdef enum:
+    MAX_SUMS = 1 << 16  # of one block
 
 
 cdef class Scorer:
@@ -65,14 +67,11 @@ cdef class WordScorer(Scorer):
         if ready is not None:
             self.records.cache.set_ready(ready.memory, ready.offsets)
 
+        self.block_size = max(1, min(BLOCK, MAX_SUMS // table.weights.width))
+        self.conjunctions = Conjunctions(table, self.block_size)
         self.window.resize((BLOCK + 4) * (1 + table.reach))
-        self.tokens.resize(self.window.size())
-        self.casings.resize(self.window.size())
-        self.values.resize(table.atoms.size() + 1)
-        self.searches.resize(BLOCK * table.conjunctions.size())
-        self.codes.resize(BLOCK * table.conjunctions.size() + 1)
-        self.rows.resize(table.groups.size())
-        self.sums.resize(table.weights.width)
+        self.rows.resize(self.block_size * table.groups.size())
+        self.sums.resize(self.block_size * table.weights.width)
         self.part_scores.resize(self.tree.n_parts)
         self.nodes.resize(self.tree.inner.size())
         self.label_scores.resize(self.tree.n_labels)
@@ -89,13 +88,14 @@ cdef class WordScorer(Scorer):
     cdef int score(self, Stretch stretch, double* scores, Py_ssize_t width) except -1 nogil:
         cdef Stretch block = stretch
         cdef const int32_t* label_scores
+        cdef int32_t[BLOCK] labels  # which are all open, as no word has candidates
         cdef int rank, label, n
         while block.start < stretch.stop:
-            block.stop = min(block.start + BLOCK, stretch.stop)
-            n = self._fill_window(&block)
-            self._look_up_conjunctions(n)
+            block.stop = min(block.start + self.block_size, stretch.stop)
+            n = self._fill_window(&block, labels)
+            self._sum_contexts(n)
             for rank in range(n):
-                label_scores = self._score_every_label(self._sum_context(rank))
+                label_scores = self._score_every_label(&self.sums[rank * self.neighbours.width])
                 for label in range(self.tree.n_labels):
                     scores[label] = label_scores[label]
                 scores += width
@@ -105,159 +105,102 @@ cdef class WordScorer(Scorer):
     cdef int propose(self, Stretch stretch, int32_t beam, int32_t* path) except -1 nogil:
         """Write each token's label to `path`, or list it in `doubts` if several are in the beam."""
         cdef Stretch block = stretch
-        cdef Py_ssize_t token
+        cdef Py_ssize_t token, n_doubts = 0, n_candidates = 0
+        cdef Scored* candidates
         cdef int rank, n, n_open
-        self.n_doubts = self.n_candidates = 0
         if <Py_ssize_t>self.doubts.size() <= stretch.stop - stretch.start:
             self.doubts.resize(stretch.stop - stretch.start + 1)
         while block.start < stretch.stop:
-            block.stop = min(block.start + BLOCK, stretch.stop)
-            n_open = self._settle(self._fill_window(&block), path + block.start)
-            self._look_up_conjunctions(n_open)
+            block.stop = min(block.start + self.block_size, stretch.stop)
+            n_open = self._settle(self._fill_window(&block, path + block.start), path + block.start)
+            self._sum_contexts(n_open)
             for rank in range(n_open):
-                if <Py_ssize_t>self.candidates.size() <= self.n_candidates + self.tree.n_labels:
-                    self.candidates.resize(2 * (self.n_candidates + self.tree.n_labels))
-                n = self._keep_best(rank, beam, &self.candidates[self.n_candidates])
-                token = block.start + self.tokens[self.places[rank]]
-                path[token] = self.candidates[self.n_candidates].label
-                self.doubts[self.n_doubts] = Doubt(token, self.n_candidates, n)
-                self.n_doubts += n > 1
-                self.n_candidates += n
+                if <Py_ssize_t>self.candidates.size() <= n_candidates + self.tree.n_labels + LANES:
+                    self.candidates.resize(2 * (n_candidates + self.tree.n_labels + LANES))
+                candidates = &self.candidates[n_candidates]
+                n = keep_best(candidates, self._score_candidates(rank, candidates), beam)
+                token = block.start + self.places[rank].token
+                path[token] = candidates[0].label
+                self.doubts[n_doubts] = Doubt(token, n_candidates, n)
+                n_doubts, n_candidates = n_doubts + (n > 1), n_candidates + n
             block.start, self.n_open = block.stop, self.n_open + n_open
-        self.n_doubted += self.n_doubts
+        self.n_doubts, self.n_doubted = n_doubts, self.n_doubted + n_doubts
         return 0
 
-    cdef int _fill_window(self, Stretch* block) except -1 nogil:
-        """List the records that a block's templates see, and return its number of tokens.
+    cdef int _fill_window(self, Stretch* block, int32_t* labels) except -1 nogil:
+        """Lay out the records that a block's templates see, and write the labels that they fix.
 
-        Each sentence gets a margin of the boundary's record.
+        List the other tokens in `places`, and return their number.
         """
         cdef const int64_t* starts = self.batch.sentence_starts.data()
         while starts[block.sentence + 1] <= block.start:
             block.sentence += 1
-        cdef int reach = self.table.reach, place = 0, casing, i, k, end
         cdef Py_ssize_t sentence = block.sentence, start = block.start
-        cdef int n = block.stop - start, first = max(-reach, starts[sentence] - start)
+        cdef int reach = self.table.reach, n = block.stop - start
+        cdef int first = max(-reach, starts[sentence] - start)
         cdef int last = min(n + reach, self.batch.count_tokens() - start)
         cdef Record* found[MAX_BLOCK]
         self.records.find(start + first, last - first, found)
 
         cdef const Record** window = self.window.data()
         cdef const Record* boundary = self.records.boundary
-        cdef int32_t* tokens = self.tokens.data()
-        cdef int32_t* casings = self.casings.data()
-        cdef int32_t[BLOCK + 2 * 8] places
-        i = first
+        cdef Place* listed = self.places
+        cdef int32_t label
+        cdef int k, end, casing, i = first, place = 0
         while True:
             for k in range(reach):
                 window[place + k] = boundary
             place += reach
             if i >= n:
-                break
+                return listed - self.places
             while starts[sentence + 1] - start <= i:
                 sentence += 1
             casing = FIRST_VALUE + self.batch.sentence_info[sentence].casing
             end = min(starts[sentence + 1] - start, last)
-            for k in range(end - i):
-                window[place + k], places[i - first + k] = found[i - first + k], place + k
-                tokens[place + k], casings[place + k] = i + k, casing
-            place, i = place + end - i, end
-        for i in range(n):
-            self.places[i] = places[i - first]
-        return n
+            for k in range(i, end):
+                window[place] = found[k - first]
+                if <unsigned>k < <unsigned>n:
+                    label = labels[k] = window[place].label
+                    listed[0] = Place(place, k, casing)
+                    listed += label == OPEN
+                place += 1
+            i = end
 
     cdef int _settle(self, int n, int32_t* labels) noexcept nogil:
         """Write the labels that need no conjunction. Leave the others' places, and count them."""
-        cdef const Record** window = self.window.data()
-        cdef const int32_t* tokens = self.tokens.data()
-        cdef int32_t* places = self.places
+        cdef Place* places = self.places
         cdef int32_t[BLOCK] settled
-        cdef int32_t place, label
-        cdef int i, n_listed = 0, n_open = 0
-        for i in range(n):
-            place = places[n_listed] = places[i]
-            label = labels[i] = window[place].label
-            n_listed += label == OPEN
-        self.n_scored += n_listed
+        cdef Place place
+        cdef int i, n_open = 0
+        self.n_scored += n
         if self.lead == OPEN or self.neighbours.n == 0:
-            return n_listed
-        kernels.settle(settled, window, places, n_listed, self.neighbours, self.lead)
-        for i in range(n_listed):
+            return n
+        kernels.settle(settled, self.window.data(), places, n, self.neighbours, self.lead)
+        for i in range(n):
             place = places[n_open] = places[i]
-            label = labels[tokens[place]] = settled[i]
-            n_open += label == OPEN
+            labels[place.token] = settled[i]
+            n_open += settled[i] == OPEN
         return n_open
 
-    cdef void _look_up_conjunctions(self, int n_open) noexcept nogil:
-        """Write the code of each conjunction's row at each open token, in three sweeps."""
-        cdef const Conjunction* first = self.table.conjunctions.data()
-        cdef const Conjunction* end = first + self.table.conjunctions.size()
-        cdef const Conjunction* conjunction
-        cdef const KeyDigit* digits
-        cdef const int32_t* values = self.values.data()
-        cdef Search* search = self.searches.data()
-        cdef int32_t* code = self.codes.data()
-        cdef uint64_t key
-        cdef int rank, k
-        for rank in range(n_open):
-            self._read_atoms(self.places[rank])
-            digits, conjunction = self.table.digits.data(), first
-            while conjunction != end:
-                key = 0
-                for k in range(3):
-                    key += values[digits[k].atom] * digits[k].stride
-                for k in range(3, conjunction.n_digits):
-                    key += values[digits[k].atom] * digits[k].stride
-                if conjunction.codes_by_key:
-                    search.key = key
-                    prefetch(conjunction.codes_by_key + key)
-                else:
-                    search[0] = start_search(&conjunction.codes, key)
-                digits, conjunction, search = digits + conjunction.n_digits, conjunction + 1, search + 1
-        search = self.searches.data()
-        for rank in range(n_open):
-            for k in range(end - first):
-                if not first[k].codes_by_key:
-                    filter_search(&first[k].codes, search)
-                search += 1
-        search = self.searches.data()
-        for rank in range(n_open):
-            for k in range(end - first):
-                if first[k].codes_by_key:
-                    code[0] = first[k].codes_by_key[search.key]
-                else:
-                    code[0] = finish_search(&first[k].codes, search[0])
-                self.table.weights.prefetch_row(code[0])
-                search, code = search + 1, code + 1
-
-    cdef inline void _read_atoms(self, int32_t place) noexcept nogil:
-        """Write each atom's value at a token, and then its sentence's casing."""
-        cdef const Record** token = &self.window[place]
-        cdef int32_t* values = self.values.data()
-        cdef int32_t value, nearer
-        cdef Atom atom
-        for atom in self.table.atoms:
-            value = kept_value(token[atom.offset], atom.kept)
-            # Where the nearest class lies cannot be predicted, so every place is read.
-            while atom.step and atom.offset + atom.step != 0:
-                atom.offset += atom.step
-                nearer = kept_value(token[atom.offset], atom.kept)
-                value ^= (value ^ nearer) & -<int32_t>(nearer != NO_CLASS)
-            values[0] = value
-            values += 1
-        values[0] = self.casings[place]
-
-    cdef inline const int16_t* _sum_context(self, int rank) noexcept nogil:
-        """Return the sum of an open token's rows: those of classes, and those of conjunctions."""
-        cdef const Record** token = &self.window[self.places[rank]]
-        cdef int k, width = self.neighbours.width, first = self.records.first_shared
-        cdef int n_rows = self.table.groups.size() - first, n = self.table.conjunctions.size()
-        for k in range(n_rows):
-            self.rows[k] = <const char*>(token[self.table.groups[first + k].offset].rows + k * width)
-        memset(self.sums.data(), 0, width * sizeof(int16_t))
-        kernels.add_rows(self.sums.data(), self.rows.data(), n_rows, width)
-        self.table.weights.add(self.sums.data(), &self.codes[rank * n], n)
-        return self.sums.data()
+    cdef void _sum_contexts(self, int n_open) noexcept nogil:
+        """Sum each open token's rows: those of classes, and those of conjunctions."""
+        cdef const Record** window = self.window.data()
+        cdef int16_t* sums = self.sums.data()
+        cdef int i, k, offset, width = self.neighbours.width, first = self.records.first_shared
+        cdef int n_groups = self.table.groups.size() - first
+        cdef const char** rows = self.rows.data()
+        cdef const Record* record
+        if n_open == 0:
+            return
+        self.conjunctions.prepare(window, self.places, n_open)
+        memset(sums, 0, n_open * width * sizeof(int16_t))
+        for k in range(n_groups):
+            offset = self.table.groups[first + k].offset
+            for i in range(n_open):
+                record = window[self.places[i].place + offset]
+                rows[k * n_open + i] = <const char*>(record.rows + k * width)
+        kernels.add_rows(sums, rows, n_groups, n_open, width)
+        self.conjunctions.add(sums, n_open)
 
     cdef const int32_t* _score_every_label(self, const int16_t* sums) noexcept nogil:
         cdef int32_t* scores = self.label_scores.data()
@@ -269,28 +212,39 @@ cdef class WordScorer(Scorer):
             score_labels(self.tree, columns, self.nodes.data(), scores)
         return scores
 
-    cdef inline int _keep_best(self, int rank, int32_t beam, Scored* kept) noexcept nogil:
-        """List an open token's candidates that are within the beam, and return their number."""
-        cdef const Record* record = self.window[self.places[rank]]
+    cdef inline int _score_candidates(self, int rank, Scored* out) noexcept nogil:
+        """Write an open token's candidates with their word scores, and return their number."""
+        cdef const Record* record = self.window[self.places[rank].place]
         cdef const int32_t* candidates = candidates_of(record)
-        cdef const int16_t* sums = self._sum_context(rank)
+        cdef const int16_t* sums = &self.sums[rank * self.neighbours.width]
         cdef const int32_t* label_scores = NULL
-        cdef bint by_label = self.table.weights.by_label
-        cdef int i, n = record.n_candidates, n_kept = 0
-        cdef int32_t label, score, best = INT32_MIN
-        if not by_label and 4 * n > self.tree.n_labels:
+        cdef int32_t i, label, n = record.n_candidates
+        if self.table.weights.by_label:
+            n = round_up(n, LANES)  # which is nearly always the same, and so is predicted
+            for i in range(n):
+                label = candidates[i] & LABEL_MASK
+                out[i] = Scored(label, (candidates[i] >> LABEL_BITS) + sums[label])
+            return n
+        if 4 * n > self.tree.n_labels:
             label_scores = self._score_every_label(sums)
         for i in range(n):
-            label, score = candidates[i] & LABEL_MASK, candidates[i] >> LABEL_BITS
-            if by_label:
-                score += sums[label]
-            else:
-                score += label_scores[label] if label_scores else self.tree.sum_parts(label, sums)
-            kept[i], best = Scored(label, score), max(best, score)
-        for i in range(n):
-            kept[n_kept] = kept[i]
-            n_kept += kept[n_kept].score >= best - beam
-        return n_kept
+            label = candidates[i] & LABEL_MASK
+            out[i] = Scored(label, candidates[i] >> LABEL_BITS)
+            out[i].score += label_scores[label] if label_scores else self.tree.sum_parts(label, sums)
+        return n
+
+
+cdef inline int keep_best(Scored* candidates, int n, int32_t beam) noexcept nogil:
+    """Leave the candidates that are within the beam, and return their number."""
+    cdef int32_t best = INT32_MIN
+    cdef int i, n_kept = 0
+    cdef Scored candidate
+    for i in range(n):
+        best = max(best, candidates[i].score)
+    for i in range(n):
+        candidate = candidates[n_kept] = candidates[i]
+        n_kept += candidate.score >= best - beam
+    return n_kept
 
 
 @cython.final

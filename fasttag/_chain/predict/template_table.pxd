@@ -26,7 +26,8 @@ cdef struct Atom:
     int step  # towards the token, if it reads the nearest word that has a class; or else 0
     KeptAttribute kept
 
-# A conjunction's key is the sum of some atoms' values, each times its stride.
+# A conjunction's key is the sum of some atoms' values, each times its stride. Where it has an
+# index, the strides are hashed, and the sum is the hash of the key.
 cdef struct KeyDigit:
     int atom  # or one past the last, for the sentence's casing
     uint64_t stride
@@ -35,7 +36,7 @@ cdef struct KeyDigit:
 cdef struct Conjunction:
     const int32_t* codes_by_key  # or NULL, where there are too many keys
     FrozenIndex codes
-    int first_digit, n_digits  # at least three, of which some may have a stride of 0
+    int n_digits
 
 
 @cython.final

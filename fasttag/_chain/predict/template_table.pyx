@@ -10,7 +10,7 @@ from fasttag._chain.features.templates import CASING, attributes_of, spans_words
 
 cimport cython
 
-from fasttag._sparse.frozen_index cimport freeze
+from fasttag._sparse.frozen_index cimport freeze, hash_key
 from fasttag._sparse.vector cimport KEPT_BYTES, Record, round_up
 
 # A conjunction is an array by key, and needs no hash, if it has few keys and enough are in use.
@@ -91,8 +91,9 @@ cdef class TemplateTable:
         else:
             conjunction.codes = freeze(features.keys(t).view(np.uint64), codes, self.arena)
         conjunction.codes_by_key = by_key
-        conjunction.first_digit = self.digits.size()
+        conjunction.n_digits = len(features.templates[t].atoms)
         for (name, offset), stride in zip(features.templates[t].atoms, features.strides(t)):
+            stride = stride if by_key else hash_key(stride)
             if name == CASING:
                 self.digits.push_back(KeyDigit(-1, stride))
                 continue
@@ -104,7 +105,4 @@ cdef class TemplateTable:
                     if kept.column == column:
                         self.atoms.push_back(Atom(offset, step, kept))
             self.digits.push_back(KeyDigit(atom_numbers[name, offset], stride))
-        while self.digits.size() < conjunction.first_digit + 3U:
-            self.digits.push_back(KeyDigit(-1, 0))
-        conjunction.n_digits = self.digits.size() - conjunction.first_digit
         self.conjunctions.push_back(conjunction)

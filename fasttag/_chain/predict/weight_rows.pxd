@@ -3,14 +3,23 @@ from libc.stdint cimport int16_t, int32_t, uint16_t
 from libcpp.vector cimport vector
 
 from fasttag._sparse.arena cimport Arena
-from fasttag._sparse.platform cimport prefetch
 
 cdef enum:
-    MAX_TEMPLATES = 512  # as in templates.py
+    PIECE = 4
+    GOES_ON = 1 << 15
 
-cdef struct Entry:
-    uint16_t column  # in a sparse row's first entry, the number of entries that follow
-    int16_t weight
+# A sparse row is a series of these. Each but the last has GOES_ON added to its first column.
+cdef struct Piece:
+    uint16_t columns[PIECE]
+    int16_t weights[PIECE]
+
+cdef enum:
+    MAX_TERMS = 2048  # that are added at once
+
+# A sparse row that is being added.
+cdef struct Addition:
+    int16_t* sums
+    const Piece* piece
 
 
 @cython.final
@@ -24,20 +33,10 @@ cdef class WeightRows:
     cdef char* dense
     cdef Py_ssize_t stride
     cdef int32_t n_dense
-    cdef vector[Entry] entries
+    cdef vector[Piece] pieces
 
-    cdef void add(self, int16_t* sums, const int32_t* codes, int n) noexcept nogil
+    cdef void add(self, int16_t* sums, const int32_t* codes, int n_terms, int n) noexcept nogil
+    cdef void _add(self, int16_t* sums, const int32_t* codes, int n_terms, int n) noexcept nogil
     cdef _lay_out(self, weights, Py_ssize_t n_rows, const int16_t[:, ::1] masks)
     cdef bint _put_dense(self, int32_t code, const int16_t* row) noexcept
-    cdef int32_t _put_wide(self, const int16_t* row) except -1
-    cdef int32_t _put_sparse(self, const int16_t* row) except -1
-
-    cdef inline const char* row(self, int32_t code) noexcept nogil:
-        cdef size_t dense = <size_t>self.dense + code * self.stride
-        cdef size_t sparse = <size_t>self.entries.data() + (code - self.n_dense) * sizeof(Entry)
-        return <const char*>(dense ^ (dense ^ sparse) & -<size_t>(code > self.n_dense))
-
-    cdef inline void prefetch_row(self, int32_t code) noexcept nogil:
-        prefetch(self.row(code))
-        if self.stride > 64:
-            prefetch(self.row(code) + 64)
+    cdef int32_t _put_sparse(self, const int32_t* columns, const int32_t* weights, int n) except -1

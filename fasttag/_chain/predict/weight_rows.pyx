@@ -12,6 +12,7 @@ cimport cython
 from libc.stdint cimport INT8_MAX, int8_t, int64_t
 from libc.string cimport memcpy, memset
 
+from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport SHORTS, kernels, round_up
 
 cdef enum:
@@ -44,28 +45,37 @@ cdef class WeightRows:
             masks[:, :len(labels)] = -labels.tree.to_labels(np.eye(len(labels.parts)))
         self._lay_out(weights, len(model.features), masks)
 
-    cdef void add(self, int16_t* sums, const int32_t* codes, int n) noexcept nogil:
-        """Add the rows that have these codes to a row of sums."""
-        cdef const char* dense[MAX_TEMPLATES]
-        cdef const Entry* sparse[MAX_TEMPLATES + 1]
-        cdef int k, n_sparse = 0
-        cdef int32_t largest = 0
-        for k in range(n):
-            dense[k] = self.dense + (codes[k] & -<int32_t>(codes[k] <= self.n_dense)) * self.stride
-            largest = max(largest, codes[k])
-        for k in range(n if largest > self.n_dense else 0):
-            sparse[n_sparse] = <const Entry*>self.row(codes[k])
-            n_sparse += codes[k] > self.n_dense
+    cdef void add(self, int16_t* sums, const int32_t* codes, int n_terms, int n) noexcept nogil:
+        """To row i of n sums, add the row with the code codes[k · n + i], for each k < n_terms."""
+        cdef int k = 0, step = MAX_TERMS // max(n, 1)
+        while k < n_terms:
+            self._add(sums, codes + k * n, min(step, n_terms - k), n)
+            k += step
+
+    cdef void _add(self, int16_t* sums, const int32_t* codes, int n_terms, int n) noexcept nogil:
+        cdef const char* rows[MAX_TERMS]
+        cdef Addition[MAX_TERMS + 1] sparse
+        cdef const char* dense = self.dense
+        cdef const Piece* pieces = self.pieces.data()
+        cdef Py_ssize_t i, k, n_sparse = 0, stride = self.stride, width = self.width
+        cdef int32_t code, largest = 0, last_dense = self.n_dense
+        for k in range(n_terms * n):
+            rows[k], largest = dense + codes[k] * stride, max(largest, codes[k])
+            prefetch(rows[k])
+        for k in range(n_terms if largest > last_dense else 0):
+            for i in range(n):
+                code = codes[k * n + i]
+                rows[k * n + i] = dense + (code & -<int32_t>(code <= last_dense)) * stride
+                sparse[n_sparse] = Addition(sums + i * width, pieces + (code - last_dense - 1))
+                n_sparse += code > last_dense
+        for k in range(n_sparse):
+            prefetch(sparse[k].piece)
         if self.is_in_bytes:
-            kernels.add_byte_rows(sums, dense, n, self.width)
-            if n_sparse:
-                kernels.add_rows(sums, <const char**>sparse, n_sparse, self.width)
-            return
-        kernels.add_rows(sums, dense, n, self.width)
-        cdef const Entry* entries
-        for entries in sparse[:n_sparse]:
-            for k in range(1, entries.column + 1):
-                sums[entries[k].column] += entries[k].weight
+            kernels.add_byte_rows(sums, rows, n_terms, n, width)
+        else:
+            kernels.add_rows(sums, rows, n_terms, n, width)
+        while n_sparse:
+            n_sparse = add_pieces(sparse, n_sparse)
 
     cdef _lay_out(self, weights, Py_ssize_t n_rows, const int16_t[:, ::1] masks):
         """`masks` has all ones where a part is a label's, or is None if the parts are the columns.
@@ -79,7 +89,6 @@ cdef class WeightRows:
             dense_from = 0
         self.n_dense = np.count_nonzero(weights.sizes[:n_rows] >= dense_from)
         self.dense = <char*>self.arena.allocate((self.n_dense + 1) * self.stride)
-        self.entries.push_back(Entry(0, 0))
         self.codes = np.empty(n_rows, np.int32)
 
         cdef int32_t[::1] codes = self.codes
@@ -87,14 +96,14 @@ cdef class WeightRows:
         cdef int16_t* row = scratch.data()
         cdef Py_ssize_t r, entry
         cdef int32_t last_dense = 0
+        cdef vector[int32_t] columns = vector[int32_t](self.width), kept = columns
+        cdef int k, n
         cdef bint is_dense
         for r in range(n_rows):
             is_dense = starts[r + 1] - starts[r] >= dense_from
             if masks is None and not is_dense:
-                codes[r] = self.n_dense + self.entries.size()
-                self.entries.push_back(Entry(starts[r + 1] - starts[r], 0))
-                for entry in range(starts[r], starts[r + 1]):
-                    self.entries.push_back(Entry(parts[entry], values[entry]))
+                entry = starts[r]
+                codes[r] = self._put_sparse(&parts[entry], &values[entry], starts[r + 1] - entry)
                 continue
             memset(row, 0, self.width * sizeof(int16_t))
             for entry in range(starts[r], starts[r + 1]):
@@ -104,8 +113,12 @@ cdef class WeightRows:
                     add_masked(row, &masks[parts[entry], 0], values[entry], self.width)
             if is_dense and self._put_dense(last_dense + 1, row):
                 codes[r] = last_dense = last_dense + 1
-            else:
-                codes[r] = self._put_wide(row) if self.is_in_bytes else self._put_sparse(row)
+                continue
+            n = 0
+            for k in range(self.n_columns):
+                columns[n], kept[n] = k, row[k]
+                n += row[k] != 0
+            codes[r] = self._put_sparse(columns.data(), kept.data(), n)
 
     cdef bint _put_dense(self, int32_t code, const int16_t* row) noexcept:
         """Write a dense row, and return whether it fits: a label's weights may exceed a byte."""
@@ -120,22 +133,34 @@ cdef class WeightRows:
             memcpy(out, row, width * sizeof(int16_t))
         return spill < 256
 
-    cdef int32_t _put_wide(self, const int16_t* row) except -1:
-        """Keep a row that is too large for bytes among the entries, and return its code."""
-        cdef Py_ssize_t first = self.entries.size()
-        self.entries.resize(first + self.width * sizeof(int16_t) // sizeof(Entry))
-        memcpy(&self.entries[first], row, self.width * sizeof(int16_t))
-        return self.n_dense + first
-
-    cdef int32_t _put_sparse(self, const int16_t* row) except -1:
+    cdef int32_t _put_sparse(self, const int32_t* columns, const int32_t* weights, int n) except -1:
         """Add a row, and return its code."""
-        cdef Py_ssize_t k, first = self.entries.size()
-        self.entries.push_back(Entry(0, 0))
-        for k in range(self.n_columns):
-            if row[k]:
-                self.entries.push_back(Entry(k, row[k]))
-        self.entries[first].column = self.entries.size() - first - 1
-        return self.n_dense + first
+        cdef int32_t code = self.n_dense + 1 + self.pieces.size()
+        cdef Piece piece
+        cdef int k
+        while True:
+            for k in range(PIECE):
+                piece.columns[k] = columns[k] if k < n else k
+                piece.weights[k] = weights[k] if k < n else 0
+            piece.columns[0] += GOES_ON * (n > PIECE)
+            self.pieces.push_back(piece)
+            columns, weights, n = columns + PIECE, weights + PIECE, n - PIECE
+            if n <= 0:
+                return code
+
+
+cdef inline int add_pieces(Addition* additions, int n) noexcept nogil:
+    """Add one piece of each row, and leave the rows that go on. No length has to be predicted."""
+    cdef const Piece* piece
+    cdef int16_t* sums
+    cdef int i, k, n_left = 0
+    for i in range(n):
+        sums, piece = additions[i].sums, additions[i].piece
+        additions[n_left] = Addition(sums, piece + 1)
+        n_left += piece.columns[0] >= GOES_ON
+        for k in range(PIECE):
+            sums[piece.columns[k] & (GOES_ON - 1)] += piece.weights[k]
+    return n_left
 
 
 cdef inline void add_masked(int16_t* row, const int16_t* mask, int16_t value, int n) noexcept:
