@@ -55,24 +55,21 @@ def with_features(pipeline: Pipeline, treebank: Path) -> Pipeline:
     examples = list(zip(train.tokens, common_bundles(train.labels), strict=True))
     learner = PerceptronLearner(margin=1.5, dropout=0.2, narrowing=0.005)
     run = TrainingRun(examples, list(zip(dev.tokens, dev.labels, strict=True)), learner)
-    return hurried(with_layer(pipeline, feature_design(), run), "feats", beam=0.3)
+    pipeline = with_layer(pipeline, feature_design(), run)
+    return hurried(pipeline, "feats", beam=0.3, candidate_beam=2)
 
 
 def feature_design() -> TaggerConfig:
     subject, pronoun = ("nearest:subject", -8), ("nearest:pronoun", -8)
     verb, tag = ("nearest:verb", -8), ("xpos", 0)
     # With none at another offset, a word that its own record settles costs one lookup.
-    singles = [(name, 0) for name in ("lower", "xpos", "word", "upos", "shape")]
-    singles += [("suffix2", 0), ("suffix3", 0)]
+    singles = [(name, 0) for name in ("lower", "xpos", "upos", "shape")]
     contexts = [
-        [("xpos", -1)],
         [("xpos", 1)],
         [("lower", -1)],
-        [("lower", 1)],
         [verb],
         [subject, ("upos", -1)],
-        [subject, verb],
-        [pronoun, ("upos", -1)],
+        [pronoun, verb],
         [("upos", -1), ("nearest:subject", 3)],
     ]
     return TaggerConfig(
@@ -81,11 +78,10 @@ def feature_design() -> TaggerConfig:
         templates=[
             *map(Template, singles),
             *(Template(tag, *context) for context in contexts),
-            Template(("lower", 0), subject),
             Template(("lower", 0), ("upos", -1), ("upos", 1)),
         ],
         lexicons={"subject": SUBJECTS, "pronoun": PRONOUNS, "verb": VERBS},
-        max_features=200_000,
+        max_features=120_000,
     )
 
 

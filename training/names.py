@@ -19,6 +19,7 @@ from typing import TypeVar
 import fasttag
 from fasttag import Template
 from fasttag._batches.batch import TokenBatch
+from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._chain.train.dev_set import DevSet
 from fasttag._chain.train.fit import fit
 from fasttag._chain.train.perceptron_learner import PerceptronLearner
@@ -33,16 +34,18 @@ from training.names_data import TITLES, Example, Name, read_names, spans_of, tag
 from training.names_lexicons import Floats, Vectors
 from training.names_lists import Lists, name_lists, peoples
 from training.names_teacher import Teacher, runs
+from training.pruning import hurried
 from training.texts import TEXTS, key_of, sentences_of
 
 T = TypeVar("T")
 
 LAYER = "ner"
 READS = ("upos", "xpos")
-N_WEIGHTS = 1_000_000
+N_WEIGHTS = 350_000
 N_PASSES = 10
-# With this share of the usual beam, words alone settle nine tokens in ten. It costs half a point.
-BEAM = 0.4
+NARROWING = 0.001
+# With these shares of the usual beams, words alone settle nine tokens in ten. It costs half a point.
+BEAM, CANDIDATE_BEAM = 0.4, 1.4
 
 # The only web text that people labelled is small, and has no MISC.
 WEB = "ewt"
@@ -72,11 +75,9 @@ def templates() -> list[Template]:
     """Return the templates. For speed, only four conjunctions hold a word."""
     near, wide, kind = (-1, 0, 1), (-2, -1, 0, 1, 2), "name_kind"
     singles = {
-        **dict.fromkeys(["lower", "shape", "name_cluster", kind], wide),
+        **dict.fromkeys(["common", "shape", "name_cluster", kind], wide),
         "xpos": near,
-        **dict.fromkeys(
-            ["word", "prefix3", "suffix2", "suffix3", "suffix4", "name_capitals"], (0,)
-        ),
+        **dict.fromkeys(["lower", "prefix3", "suffix2", "suffix3", "name_capitals"], (0,)),
         **dict.fromkeys(names_lexicons.SCORES, (0,)),
     }
     return [
@@ -94,7 +95,7 @@ def templates() -> list[Template]:
         Template(("name_cluster", 0), ("upos", 0)),
         Template(("casing", 0), ("shape", 0), ("name_capitals", 0)),
         *(Template((kind, 0), ("shape", i)) for i in (-1, 1)),
-        *(Template(*(("upos", i + j) for j in near)) for i in near),
+        Template(*(("upos", i) for i in near)),
     ]
 
 
@@ -127,12 +128,13 @@ class NameRecipe:
         ]
         examples += recased(edited + swapped, 0.04, rng)
         stage = self._trained(examples, N_PASSES, N_WEIGHTS)
-        decoding = replace(stage.model.decoding, beam=BEAM * stage.model.decoding.beam)
+        hurry = {"beam": BEAM, "candidate_beam": CANDIDATE_BEAM}
+        stage = hurried(self.base.with_stage(stage), LAYER, **hurry).require_tagger(LAYER, "names")
         # The web text's dev set lacks MISC, so it would take right answers for errors.
         dev = DevSet(
             _edited(self._read("dev")), (LAYER,), partial(self.base.annotate, layers=READS)
         )
-        model = dev.calibrated(replace(stage.model, decoding=decoding))
+        model = dev.calibrated(stage.model)
         training_log = replace(stage.training_log, is_calibrated=True)
         return self.base.with_stage(replace(stage, model=model, training_log=training_log))
 
@@ -226,8 +228,12 @@ class NameRecipe:
         text = read(examples, TokenBatch(), n_layers=1)
         print(f"Training on {text.batch.n_tokens:,} tokens", file=sys.stderr)
         self.base.annotate(text.batch, READS)
-        features = TaggerConfig(templates=templates(), lexicons=self.lexicons).word_features(READS)
-        learner = PerceptronLearner(max_iter=n_passes, margin=3)
+        assert isinstance(first := self.base.first.model.features, TemplateFeatures)
+        config = TaggerConfig(
+            templates=templates(), lexicons=self.lexicons, inherited={"common": first.vocabulary}
+        )
+        features = config.word_features(READS)
+        learner = PerceptronLearner(max_iter=n_passes, margin=3, narrowing=NARROWING)
         model, training_log = fit(
             text, StartingPoint(features, [LAYER], 1), learner, max_features=n_weights
         )

@@ -16,7 +16,7 @@ from fasttag._stage_training.later_stage import with_layer
 from training.lexicons import common_words, inflections
 from training.pruning import hurried
 
-N_WEIGHTS = 200_000
+N_WEIGHTS = 120_000
 COMMA_SHARE = 0.12
 N_COMMON_WORDS = 5000
 
@@ -25,26 +25,23 @@ def with_phrases(pipeline: Pipeline, treebank: Path) -> Pipeline:
     train = fasttag.read_corpus(treebank / "en_ewt-ud-train.conllu", layers=("xpos", "np"))
     dev = fasttag.read_corpus(treebank / "en_ewt-ud-dev.conllu", layers="np")
     held_out = list(zip(dev.tokens, dev.labels, strict=True))
-    run = TrainingRun(with_comma_copies(train), held_out, PerceptronLearner(margin=2))
-    return hurried(with_layer(pipeline, phrase_design(), run), "np", caution=0.5)
+    learner = PerceptronLearner(margin=2, narrowing=0.003)
+    run = TrainingRun(with_comma_copies(train), held_out, learner)
+    return hurried(with_layer(pipeline, phrase_design(), run), "np", caution=0.45)
 
 
 def phrase_design() -> TaggerConfig:
-    """Only three conjunctions hold a word, and so need a hash."""
+    """Only two conjunctions hold a word, and so need a hash."""
     near, wide = (-1, 0, 1), (-2, -1, 0, 1, 2)
-    singles = dict.fromkeys(["lower", "upos", "xpos"], wide)
-    singles |= dict.fromkeys(["shape", "suffix3"], near)
+    singles = dict.fromkeys(["lower", "upos", "xpos"], wide) | {"shape": near}
     templates = [
         Template(),
         *(Template((name, i)) for name, offsets in singles.items() for i in offsets),
-        *(Template(("xpos", i), ("xpos", i + 1)) for i in range(-2, 2)),
+        *(Template(("xpos", i), ("xpos", i + 1)) for i in range(-2, 1)),
         Template(*(("upos", i) for i in near)),
         *(Template(("lower", 0), ("xpos", i)) for i in (-1, 1)),
-        Template(("lower", -1), ("lower", 0)),
         # Of "a kind, patient teacher", where the tagger may take either modifier for a noun.
         Template(("upos", -2), ("modifier", -1), ("modifier", 0), ("modifier", 1), ("upos", 2)),
-        Template(("modifier", -2), ("modifier", -1), ("modifier", 0), ("upos", 1)),
-        Template(("upos", -1), ("modifier", 0), ("modifier", 1), ("modifier", 2)),
     ]
     modifiers = dict.fromkeys(_words_of("ADJ"), "adjective") | {",": "comma"}
     lexicons = {"modifier": modifiers}

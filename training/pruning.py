@@ -1,18 +1,40 @@
-"""Narrow a stage's search, where the dev set shows that it costs next to nothing."""
+"""Make a stage smaller and its search narrower, where the dev set shows that it costs little."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
+from fasttag._chain.features.template_features import TemplateFeatures
+from fasttag._chain.model.chain_model import ChainModel
+from fasttag._chain.train.rounding import round_weights
 from fasttag._pipeline.pipeline import Pipeline
+
+
+def pruned(pipeline: Pipeline, layer: str, n_features: int, n_weights: int) -> Pipeline:
+    """Keep the features of a layer whose rows of weights are longest, and their largest weights."""
+    model = pipeline.require_tagger(layer, "pruning").model
+    weights = model.weights.with_values(model.real_weights)
+    lengths = np.bincount(weights.rows, weights.values**2, len(weights.sizes))
+    is_kept = np.ones(len(lengths), bool)  # as are the history's rows, which come last
+    is_kept[np.argsort(-lengths[: len(model.features)], kind="stable")[n_features:]] = False
+    weights = weights.select(is_kept[weights.rows])
+    features, weights, scale = round_weights(model.features, model.labels, weights, n_weights)
+    assert isinstance(features, TemplateFeatures)
+    model = replace(model, features=features.without_unused_values(), weights=weights, scale=scale)
+    return _with_model(pipeline, layer, model)
 
 
 def hurried(pipeline: Pipeline, layer: str, **factors: float) -> Pipeline:
     """Return the pipeline with these settings of a layer's `Decoding`, each times its factor."""
-    stage = pipeline.require_tagger(layer, "a beam")
-    decoding = stage.model.decoding
-    settings = {name: factor * getattr(decoding, name) for name, factor in factors.items()}
-    stage = replace(stage, model=replace(stage.model, decoding=replace(decoding, **settings)))
+    model = pipeline.require_tagger(layer, "a beam").model
+    settings = {name: factor * getattr(model.decoding, name) for name, factor in factors.items()}
+    return _with_model(pipeline, layer, replace(model, decoding=replace(model.decoding, **settings)))
+
+
+def _with_model(pipeline: Pipeline, layer: str, model: ChainModel) -> Pipeline:
+    stage = replace(pipeline.require_tagger(layer, "a model"), model=model)
     return (
         replace(pipeline, first=stage) if layer in pipeline.layers else pipeline.with_stage(stage)
     )

@@ -14,6 +14,7 @@ from fasttag import Corpus, PerceptronTagger, Template
 from training.copies import Row, as_headline, respellings, with_emoji
 from training.lexicons import english_lexicons, verb_lexicon
 from training.nltk_style import read_nltk_style
+from training.pruning import hurried, pruned
 
 LAYERS = ("upos", "xpos")
 FOREIGN = ("X", "FW")  # the label of a sentence in another language
@@ -26,7 +27,10 @@ RESPELLED_SHARE = 0.5
 # Tagging is quickest when a row of label scores fills four vectors. The treebank's other 38 pairs
 # of tags are one token in 500.
 N_LABELS = 64
-N_WEIGHTS = 1_000_000
+# Each feature is a row to lay out when the model opens, however few its weights.
+N_FEATURES, N_WEIGHTS = 150_000, 900_000
+N_PASSES = 16
+CAUTION = 0.55
 
 # Neighbours are seen by class: one of these commonest words, or else by what its kind shares.
 N_COMMON_WORDS = 3000
@@ -35,15 +39,17 @@ CLASS_OFFSETS = {"common": WIDE, "shape": NEAR, "ambiguity": WIDE, "cluster6": W
 
 
 def templates(lexicons: Iterable[str]) -> list[Template]:
-    defaults = [t for t in fasttag.default_templates() if len(t.atoms) != 1 or t.atoms[0][1] == 0]
+    spelling = ["word", "lower", "shape", "length", "first_part", "last_part"]
+    spelling += [*(f"prefix{n}" for n in range(1, 5)), *(f"suffix{n}" for n in range(1, 6))]
     verb_before, verb_after = ("nearest:verb", -7), ("nearest:verb", 7)
     return [
-        *defaults,
-        *(Template((name, 0)) for name in lexicons),
+        Template(),
+        *(Template((name, 0)) for name in (*spelling, "ambiguity", *lexicons)),
         *(Template((name, i)) for name, offsets in CLASS_OFFSETS.items() for i in offsets),
-        Template(("capitals", 0), ("shape", 0)),
+        *(Template(("lower", 0), (name, i)) for name in ("lower", "ambiguity") for i in NEAR),
         *(Template(("cluster", i), ("shape", 0)) for i in NEAR),
-        *(Template(("lower", 0), ("cluster6", i)) for i in NEAR),
+        Template(("shape", -1), ("shape", 0), ("shape", 1)),
+        Template(("casing", 0), ("capitals", 0), ("shape", 0)),
         # No window can see that a clause still lacks its verb: "Where does the bus stop?"
         Template(verb_before, ("inflection", 0), verb_after),
         Template(verb_before, ("ambiguity", -1), ("inflection", 0), ("ambiguity", 1)),
@@ -60,16 +66,19 @@ def train_student(train: Path, dev: Path, labelled: Sequence[list[Row]]) -> Perc
         layers=LAYERS,
         templates=templates(lexicons),
         lexicons=lexicons | {"verb": verb_lexicon(rows), "common": _commonest(rows)},
-        max_features=N_WEIGHTS,
+        max_iter=N_PASSES,
+        patience=None,
         margin=2.0,
         dropout=0.15,
     )
-    return tagger.fit(
+    tagger.fit(
         ([word for word, _, _ in rows] for rows in sentences),
         ([labels[row[1:]] for row in rows] for rows in sentences),
         held_out.tokens,
         held_out.labels,
     )
+    pipeline = pruned(tagger._current(), LAYERS[0], N_FEATURES, N_WEIGHTS)
+    return tagger._adopt(hurried(pipeline, LAYERS[0], caution=CAUTION))
 
 
 def common_labels(corpus: Corpus) -> dict[tuple[str, str], tuple[str, str]]:

@@ -5,7 +5,7 @@ from libcpp.vector cimport vector
 from fasttag._segmenter.chunk_reader cimport ChunkReader, Offsets
 from fasttag._segmenter.english.ends cimport Edges
 from fasttag._segmenter.plain_chunks cimport MAX_PLAIN_SIZE, PlainChunks
-from fasttag._segmenter.scanner cimport Place
+from fasttag._segmenter.scanner cimport BLOCK_SIZE, MARGIN, Place
 from fasttag._segmenter.site_features cimport (
     MAX_NAMES, NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
 )
@@ -14,6 +14,7 @@ from fasttag._words.vocab cimport Vocab
 
 cdef enum:
     CERTAIN = 1 << 30  # beyond any sum of weights
+    MAX_PLACES = BLOCK_SIZE + 2 * MARGIN
     UNSURE = -1
     AT_END = -2
     AFTER_CUT = -3
@@ -83,6 +84,7 @@ cdef class ChunkCache:
 
     cdef PlainChunks plain  # or None
     cdef int32_t n_outlines  # the first chunks are these, which have no text and no sites
+    cdef int others[MAX_PLACES + 1]  # the places that are not plain, and then one past the last
 
     cdef int look_up(self, Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil
     cdef int find_plain(self, Place* places, int n_places, int32_t* ids, int* others) noexcept nogil

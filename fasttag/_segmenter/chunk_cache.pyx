@@ -17,15 +17,13 @@ from fasttag._segmenter.marks cimport (
     judge_inner_marks, marks_of
 )
 from fasttag._segmenter.plain_chunks cimport Frame
-from fasttag._segmenter.scanner cimport BLOCK_SIZE, MARGIN
 from fasttag._segmenter.site_features cimport CURRENT, NEXT
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport NAME_PADDING, mix64, name_at
-from fasttag._sparse.platform cimport prefetch
+from fasttag._sparse.platform cimport LOW_BYTES, prefetch
 
 cdef enum:
     CHUNK_BYTES = 128  # with its share of the index
-    MAX_PLACES = BLOCK_SIZE + 2 * MARGIN
     BOUND_STEPS = 4  # an outline's scores are rounded up to so many parts of `sure`
 
 cdef Piece NO_PIECE = Piece(-1, -1)
@@ -109,7 +107,8 @@ cdef class ChunkCache:
 
     cdef int look_up(self, Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil:
         """Write the number of each place's chunk. The numbers last until the next call."""
-        cdef int[MAX_PLACES + 1] others, misses
+        cdef int[MAX_PLACES + 1] misses
+        cdef int* others = self.others
         cdef int i, n_others = n_places, n_misses = 0
         cdef int32_t index
         self.vocab.make_room(0)
@@ -124,6 +123,7 @@ cdef class ChunkCache:
                 others[i] = i
         else:
             n_others = self.find_plain(places, n_places, ids, others)
+        others[n_others] = n_places
         for i in others[:n_others]:
             places[i].name = name_at(places[i].name.data, places[i].name.size)
             self.seen.prefetch_slot(&places[i].name)
@@ -379,6 +379,5 @@ cdef inline uint64_t hash_feature(const char* name, Py_ssize_t size) noexcept no
 
 cdef inline uint64_t word_at(const char* data, Py_ssize_t size) noexcept nogil:
     cdef uint64_t word
-    cdef int half = 4 * min(size, 8)  # two shifts, as one by 64 bits is undefined
     memcpy(&word, data, 8)
-    return word & ((<uint64_t>1 << half << half) - 1)
+    return word & LOW_BYTES[min(size, 8)]

@@ -65,10 +65,7 @@ cdef class Cutter:
         self, const Place* place, const int32_t* ids, Offsets start, Offsets end, int after
     ) except -2 nogil
     cdef const View* neighbours(self, const Place* place, const int32_t* ids) except NULL nogil
-    cdef int write_plain(self, const Place* place, const int32_t* ids) except -1 nogil
-    cdef int write_known(
-        self, const char* data, Py_ssize_t size, int32_t word, int64_t start, int64_t end
-    ) except -1 nogil
+    cdef int write_plain(self, const Place* place, const int32_t* ids, int n) except -1 nogil
     cdef int write_chunk(self, const Place* place, const int32_t* ids) except -1 nogil
     cdef int write_piece(
         self, const Place* place, const int32_t* ids, Offsets start, Offsets end, int after,

@@ -21,7 +21,7 @@ from fasttag._segmenter.english cimport ends as english
 from fasttag._segmenter.marks cimport (
     NO, STARTS_CAPITAL, UNDECIDED, YES, TrailingRun, Verdict, judge_marks, judge_trailing
 )
-from fasttag._segmenter.plain_chunks cimport Frame
+from fasttag._segmenter.plain_chunks cimport MAX_MARKS, Frame
 from fasttag._segmenter.scanner cimport (
     BLOCK_SIZE, MARGIN, Place, Scanner, follows_short_line, scan_block, start_scan
 )
@@ -39,6 +39,15 @@ from fasttag._words.vocab cimport Vocab
 cdef enum:
     MAX_BUFFER_BYTES = 1 << 22
     GROUP = 64  # new words whose cache misses overlap
+
+# The ends of a result's arrays, where words are written with no check for room.
+cdef struct Pen:
+    Py_ssize_t n_words, size
+    char* text
+    int64_t* text_ends
+    int64_t* starts
+    int64_t* ends
+    int32_t* ids
 
 
 @cython.final
@@ -86,7 +95,7 @@ cdef class Cutter:
         return result
 
     cdef int start(self, source, Py_ssize_t size, bint by_line) except -1:
-        cdef Py_ssize_t n_words = size // 4 + 8  # enough for most text, so nothing is moved
+        cdef Py_ssize_t n_words = size // 4 + 2 * min(size // 4, BLOCK_SIZE) + 8  # enough for most text, so nothing is moved
         self.by_line = by_line
         self.out = Segmented.__new__(Segmented, source)
         self.out.batch.epoch, self.out.ready = self.vocab.epoch, self.vocab.ready
@@ -123,7 +132,8 @@ cdef class Cutter:
 
     cdef int cut_plain_copy(self) except -1 nogil:
         """Cut the plain copy of a paragraph into `web_text.plain_words`."""
-        clear_words(self.web_text.plain_words)
+        resize(self.web_text.plain_words, 0)
+        self.web_text.plain_words.batch.sentence_starts.resize(1)
         swap_words(self.out, self.web_text.plain_words)
         self.cut_plain(self.web_text.plain.data(), self.web_text.plain.size() - NAME_PADDING, 0)
         swap_words(self.out, self.web_text.plain_words)
@@ -133,7 +143,8 @@ cdef class Cutter:
         """Cut whole paragraphs that start at this offset, and return the offset of their end."""
         cdef Scanner scanner
         cdef int32_t[BLOCK_SIZE + 2 * MARGIN] ids
-        cdef Py_ssize_t i
+        cdef const int* other
+        cdef Py_ssize_t i, stop
         self.scanner, self.boundary = &scanner, SENTENCE
         self.start_sentence()
         start_scan(&scanner, text, size, start, self.by_line)
@@ -141,11 +152,16 @@ cdef class Cutter:
             count_work(&self.work, scanner.n_places * TOKEN_WORK)
             self.cache.look_up(scanner.places, scanner.n_places, ids)
             self.chunks = self.cache.chunks.data()
-            for i in range(MARGIN, scanner.n_places - MARGIN):
-                if ids[i] < self.cache.n_outlines:
-                    self.write_plain(&scanner.places[i], &ids[i])
-                elif scanner.places[i].name.size:
+            i, stop, other = MARGIN, scanner.n_places - MARGIN, self.cache.others
+            while i < stop:
+                while other[0] < i:
+                    other += 1
+                if other[0] > i:
+                    i += self.write_plain(&scanner.places[i], &ids[i], min(other[0], stop) - i)
+                    continue
+                if scanner.places[i].name.size:
                     self.write_chunk(&scanner.places[i], &ids[i])
+                i += 1
             self.number_words()
         return scanner.position
 
@@ -266,33 +282,45 @@ cdef class Cutter:
 
     # Writing words
 
-    cdef inline int write_plain(self, const Place* place, const int32_t* ids) except -1 nogil:
-        """Write a plain chunk's word and marks. Each mark is one character."""
-        cdef const Frame* frame = &self.cache.plain.frames[place.frame]
-        cdef const char* data = place.name.data
-        cdef int64_t start = place.start, end = place.end
-        cdef int k, n_marks = frame.n_marks
-        if frame.n_before:
-            self.write_known(data, frame.n_before, frame.words[0], start, start + 1)
-            data, start, n_marks = data + frame.n_before, start + 1, 0
-        cdef Py_ssize_t size = place.name.size - frame.n_before - frame.n_after
-        end -= n_marks
-        self.write_known(data, size, place.word, start, end)
-        for k in range(n_marks):
-            data, size = data + size, frame.sizes[k]
-            self.write_known(data, size, frame.words[k], end + k, end + k + 1)
-        self.boundary = self.gap_boundary(place, ids)
-        if self.boundary == SENTENCE:
-            self.out.batch.end_sentence()
-            self.start_sentence()
-        return 0
-
-    cdef inline int write_known(
-        self, const char* data, Py_ssize_t size, int32_t word, int64_t start, int64_t end
-    ) except -1 nogil:
-        self.write_word(data, size)
-        self.out.batch.word_ids.push_back(word)
-        return self.out.add_span(start, end, 0)
+    cdef int write_plain(self, const Place* place, const int32_t* ids, int n) except -1 nogil:
+        """Write the words and marks of n plain chunks, and return n. Each mark is one character."""
+        cdef const Frame* frames = self.cache.plain.frames.data()
+        cdef const Chunk* chunks = self.chunks
+        cdef const Place* last = place + n - 1
+        cdef const Frame* frame
+        cdef Pen pen
+        open_pen(&pen, self.out, n * (1 + MAX_MARKS), last.name.data + last.name.size - place.name.data)
+        cdef int32_t surely_not = -self.sure
+        cdef int k
+        while place <= last:
+            frame = frames + place.frame
+            copy_short(pen.text + pen.size, place.name.data, place.name.size)
+            if frame.n_before:
+                add_word(&pen, frame.n_before, frame.words[0], place.start, place.start + 1)
+                add_word(&pen, place.name.size - frame.n_before, place.word, place.start + 1, place.end)
+            else:
+                add_word(
+                    &pen, place.name.size - frame.n_after, place.word, place.start,
+                    place.end - frame.n_marks
+                )
+                for k in range(frame.n_marks):
+                    add_word(
+                        &pen, frame.sizes[k], frame.words[k], place.end - frame.n_marks + k,
+                        place.end - frame.n_marks + k + 1
+                    )
+            self.boundary = TOKEN
+            if (
+                (place == last) | self.needs_rules | place[1].starts_line
+                | chunks[ids[0]].has_rule_after | chunks[ids[1]].has_rule_before
+                | (chunks[ids[0]].stop_after + chunks[ids[1]].stop_before > surely_not)
+            ):
+                self.boundary = self.gap_boundary(place, ids)
+                if self.boundary == SENTENCE:
+                    self.out.batch.sentence_starts.push_back(pen.n_words)
+                    self.start_sentence()
+            place, ids = place + 1, ids + 1
+        resize(self.out, pen.n_words)
+        return n
 
     cdef int write_chunk(self, const Place* place, const int32_t* ids) except -1 nogil:
         cdef Chunk* chunk = &self.chunks[ids[0]]
@@ -356,9 +384,7 @@ cdef class Cutter:
 
     cdef inline int write_word(self, const char* data, Py_ssize_t size) except -1 nogil:
         cdef char* out = self.out.batch.room(size)
-        memcpy(out, data, NAME_PADDING)  # of fixed size, so it needs no call
-        if size > NAME_PADDING:
-            memcpy(out, data, size)
+        copy_short(out, data, size)
         return self.out.batch.end_token(out + size)
 
     cdef int extend_word(self, const char* data, Py_ssize_t size) except -1 nogil:
@@ -416,13 +442,43 @@ cdef class Cutter:
         return 0
 
 
-cdef inline int clear_words(Segmented words) except -1 nogil:
-    words.batch.token_starts.resize(1)
-    words.batch.sentence_starts.resize(1)
-    words.batch.word_ids.clear()
-    words.word_starts.clear()
-    words.word_ends.clear()
-    words.flags.clear()
+cdef inline void copy_short(char* out, const char* data, Py_ssize_t size) noexcept nogil:
+    """Copy padded text. Most needs no call, and no branch on its size that is hard to predict."""
+    cdef Py_ssize_t last = max(size - NAME_PADDING, 0)
+    memcpy(out, data, NAME_PADDING)
+    memcpy(out + last, data + last, NAME_PADDING)
+    if size > 2 * NAME_PADDING:
+        memcpy(out, data, size)
+
+
+cdef inline int open_pen(
+    Pen* pen, Segmented words, Py_ssize_t n_words, Py_ssize_t size
+) except -1 nogil:
+    """Make room for so many more words and bytes. Afterwards, `resize` to the pen's number."""
+    words.batch.room(size)
+    pen.n_words, pen.size = words.batch.count_tokens(), words.batch.token_starts.back()
+    resize(words, pen.n_words + n_words)
+    pen.text, pen.text_ends = words.batch.text.data(), words.batch.token_starts.data() + 1
+    pen.starts, pen.ends = words.word_starts.data(), words.word_ends.data()
+    pen.ids = words.batch.word_ids.data()
+    return 0
+
+
+cdef inline void add_word(
+    Pen* pen, Py_ssize_t size, int32_t word, int64_t start, int64_t end
+) noexcept nogil:
+    """Add a word whose text has been written."""
+    cdef Py_ssize_t i = pen.n_words
+    pen.size, pen.n_words = pen.size + size, i + 1
+    pen.text_ends[i], pen.ids[i], pen.starts[i], pen.ends[i] = pen.size, word, start, end
+
+
+cdef inline int resize(Segmented words, Py_ssize_t n_words) except -1 nogil:
+    words.batch.token_starts.resize(n_words + 1)
+    words.batch.word_ids.resize(n_words)
+    words.word_starts.resize(n_words)
+    words.word_ends.resize(n_words)
+    words.flags.resize(n_words)
     return 0
 
 

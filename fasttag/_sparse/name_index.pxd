@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 from libcpp.vector cimport vector
 
-from fasttag._sparse.platform cimport prefetch
+from fasttag._sparse.platform cimport LOW_BYTES, prefetch
 
 cdef enum:
     # Every buffer that names are read from has this many readable bytes after its last name.
@@ -35,8 +35,8 @@ cdef inline Name name_at(const char* data, Py_ssize_t size) noexcept nogil:
     cdef Py_ssize_t n_head = min(size, 8), position = SLOT_TEXT
     memcpy(&head, data, 8)
     memcpy(&tail, data + n_head, 4)
-    head &= (<uint64_t>1 << 4 * n_head << 4 * n_head) - 1  # one shift by 64 bits is undefined
-    tail = (tail & (1U << 8 * min(size - n_head, 3)) - 1) << 8 | min(size, 255)
+    head &= LOW_BYTES[n_head]
+    tail = (tail & LOW_BYTES[min(size - n_head, 3)]) << 8 | min(size, 255)
     cdef uint64_t hash = mix64(head + tail * 0xD6E8FEB86659FD93ULL)
     while position < size:
         memcpy(&word, data + min(position, size - 8), 8)

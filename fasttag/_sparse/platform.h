@@ -44,6 +44,10 @@ static ALWAYS_INLINE uint32_t unless_equal(uint32_t a, uint32_t b, uint32_t c) {
 }
 #endif
 
+constexpr uint64_t LOW_BYTES[9] = {
+    0, 0xFF, 0xFFFF, 0xFFFFFF, 0xFFFFFFFF, 0xFFFFFFFFFF, 0xFFFFFFFFFFFF, 0xFFFFFFFFFFFFFF, ~0ULL,
+};
+
 #if defined(__linux__)
 #include <sys/mman.h>
 
