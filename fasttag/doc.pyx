@@ -3,6 +3,7 @@
 import operator
 from collections import Counter
 from itertools import chain
+from sys import intern
 
 from fasttag._batches.column import layer_names, zipped
 from fasttag._estimator import MissingLayerError
@@ -11,6 +12,7 @@ from fasttag._pipeline.analysis import missing_layer
 
 cimport cython
 from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE, PyList_New, PyList_SET_ITEM
+from cpython.object cimport PyObject_GenericGetAttr
 from cpython.ref cimport Py_INCREF
 
 from fasttag._batches.batch cimport TokenBatch
@@ -36,6 +38,7 @@ cdef extern from *:
     # Exchanges the items of two new lists. Only a plain list can be made at its full size.
     void swap_items(object one, object other) noexcept
 
+cdef str TEXT = intern("text"), TAG = intern("tag"), LEMMA = intern("lemma")
 cdef frozenset FUNCTION_TAGS = frozenset({"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"})
 
 
@@ -71,6 +74,17 @@ cdef class Token:
         if not isinstance(text, str):
             raise TypeError(f"a token's text must be a str, not {type(text).__name__}")
         self.source = text, tag, operator.index(start), operator.index(end), dict(layers or {})
+
+    def __getattribute__(self, name):
+        # The usual search for a property takes several times as long as these do.
+        if type(self.source) is Analysis:
+            if name is TEXT:
+                return (<Analysis>self.source).word(self.index)
+            if name is TAG:
+                return (<Analysis>self.source).tags.at(self.index)
+            if name is LEMMA and (<Analysis>self.source).lemmas is not None:
+                return (<Analysis>self.source).lemmas.at(self.index)
+        return PyObject_GenericGetAttr(self, name)
 
     @property
     def text(self):
@@ -227,6 +241,11 @@ cdef class Span:
 
     def __init__(self, text, start, end, label, tokens):
         self.source, self.kind = (text, start, end, list(tokens)), label
+
+    def __getattribute__(self, name):
+        if name is TEXT and type(self.source) is Analysis:
+            return (<Analysis>self.source).text_of(self.first, self.stop)
+        return PyObject_GenericGetAttr(self, name)
 
     @property
     def text(self):

@@ -20,6 +20,7 @@ import fasttag
 from fasttag import Template
 from fasttag._batches.batch import TokenBatch
 from fasttag._chain.features.template_features import TemplateFeatures
+from fasttag._chain.features.vocabulary import Lexicon as LexiconView
 from fasttag._chain.train.dev_set import DevSet
 from fasttag._chain.train.fit import fit
 from fasttag._chain.train.perceptron_learner import PerceptronLearner
@@ -229,10 +230,8 @@ class NameRecipe:
         print(f"Training on {text.batch.n_tokens:,} tokens", file=sys.stderr)
         self.base.annotate(text.batch, READS)
         assert isinstance(first := self.base.first.model.features, TemplateFeatures)
-        config = TaggerConfig(
-            templates=templates(), lexicons=self.lexicons, inherited={"common": first.vocabulary}
-        )
-        features = config.word_features(READS)
+        lexicons = self.lexicons | {"common": dict(LexiconView(first.vocabulary, "common"))}
+        features = TaggerConfig(templates=templates(), lexicons=lexicons).word_features(READS)
         learner = PerceptronLearner(max_iter=n_passes, margin=3, narrowing=NARROWING)
         model, training_log = fit(
             text, StartingPoint(features, [LAYER], 1), learner, max_features=n_weights

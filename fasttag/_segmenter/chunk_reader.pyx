@@ -34,8 +34,10 @@ cdef Character describe(uint32_t code) except *:
 
 
 cdef Character[128] ASCII
+cdef char[128] ASCII_SYMBOLS
 for code in range(128):
     ASCII[code] = describe(code)
+    ASCII_SYMBOLS[code] = symbol(code, &ASCII[<int>code])
 
 
 @cython.final
@@ -94,17 +96,24 @@ cdef class ChunkReader:
 
     cdef int _find_units(self, const char* data, Py_ssize_t size) except -1 nogil:
         """Group the characters into units, and note each unit's kind, symbol and folded text."""
-        cdef const char* cursor = data
+        cdef const char* cursor
         cdef const Character* character
         cdef Offsets* starts = self.starts.data()
         cdef char* kinds = self.kinds.data()
         cdef char* symbols = self.symbols.data()
         cdef char* folded = self.folded.data()
-        cdef Offsets here = Offsets(0, 0, 1, 0)
+        cdef Offsets here
         cdef Py_ssize_t n = 0
         cdef uint32_t code
-        cdef char kind, previous = 0
+        cdef char kind, previous
         folded[0] = kinds[0] = symbols[0] = c" "
+        # Printable ASCII, as most chunks are from start to end, has one unit for each byte.
+        while n < size and c" " < data[n] < 0x7F:
+            code, n = data[n], n + 1
+            starts[n], kinds[n] = Offsets(n - 1, n - 1, n, 0), ASCII[code].kind
+            folded[n] = ASCII[code].folded[0]
+            symbols[n] = c"`" if code == c"`" and self.is_english else ASCII_SYMBOLS[code]
+        cursor, here, previous = data + n, Offsets(n, n, n + 1, 0), kinds[n]
         while cursor < data + size:
             code = read_character(&cursor, data + size)
             character = self._character(code)

@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int32_t, uint8_t, uint16_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint64_t
 from libcpp.vector cimport vector
 
 cdef enum:
@@ -8,7 +8,7 @@ cdef enum:
 
 # The marks round a plain chunk's word: one before it, or up to MAX_MARKS after it.
 cdef struct Frame:
-    char text[8]
+    uint64_t text
     int n_before, n_after  # bytes
     int n_marks
     int sizes[MAX_MARKS]
@@ -19,7 +19,7 @@ cdef struct Frame:
 cdef class PlainChunks:
     cdef vector[Frame] frames
     cdef uint8_t by_last_byte[256]  # the frame of one ASCII mark after the word
-    cdef uint8_t may_open[256]  # by first byte, and then by last: whether to try every frame
+    cdef uint8_t may_open[256]  # by first byte, and then by last but one: whether to try every frame
     cdef uint8_t may_close[256]
     cdef Py_ssize_t n_words
     cdef const uint16_t[::1] kinds  # by word
@@ -29,7 +29,6 @@ cdef class PlainChunks:
 
     cdef inline int frame_of(self, const char* chunk, Py_ssize_t size) noexcept nogil:
         """Return the number of the frame to take off a chunk. It leaves a word of 0 bytes or more."""
-        cdef uint8_t last = chunk[size - 1]
-        if self.may_open[<uint8_t>chunk[0]] | self.may_close[last]:
+        if self.may_open[<uint8_t>chunk[0]] | self.may_close[<uint8_t>chunk[max(size - 2, 0)]]:
             return self._find_frame(chunk, size)
-        return self.by_last_byte[last]
+        return self.by_last_byte[<uint8_t>chunk[size - 1]]

@@ -10,14 +10,17 @@ import numpy as np
 from fasttag._formats.model_file import get_array, require
 
 cimport cython
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcpy
 
 from fasttag._sparse.name_index cimport NameIndex
+from fasttag._sparse.platform cimport LOW_BYTES
 
 # Each is a mark before the word, or marks after it. Longer ones are tried first.
 FRAMES = [
     ("", ""),
-    *[("", marks) for marks in (".”", ",”", '."', ',"', *'”",.;:?!)')],
+    *[("", mark + quote) for quote in '”"' for mark in ".,?"],
+    *[("", closing + mark) for closing in '")' for mark in ".,"],
+    *[("", mark) for mark in '”",.;:?!)'],
     *[(mark, "") for mark in '“"('],
 ]
 
@@ -42,7 +45,7 @@ cdef class PlainChunks:
             is_sound = len(marks) <= (1 if before else MAX_MARKS) and 0 < i <= len(text) * 256
             require(i == 0 or is_sound, "a frame has too many marks, or none")
             require(all([words.get(mark) >= 0 for mark in marks]), "a mark is no ready word")
-            memcpy(frame.text, <const char*>text, len(text))
+            frame.text = int.from_bytes(text, "little")
             frame.n_before, frame.n_after = len(before.encode()), len(after.encode())
             frame.n_marks = len(marks)
             for k in range(MAX_MARKS):
@@ -54,14 +57,16 @@ cdef class PlainChunks:
             elif len(text) == 1:
                 self.by_last_byte[text[0]] = i
             elif text:
-                self.may_close[text[len(text) - 1]] = True
+                self.may_close[text[len(text) - 2]] = True
 
     cdef int _find_frame(self, const char* chunk, Py_ssize_t size) noexcept nogil:
         cdef const Frame* frame
+        cdef uint64_t text
         cdef int i, n
         for i in range(1, <int>self.frames.size()):
             frame = &self.frames[i]
             n = frame.n_before + frame.n_after
-            if n < size and not memcmp(chunk if frame.n_before else chunk + size - n, frame.text, n):
+            memcpy(&text, chunk + max(size - n, 0) * (frame.n_before == 0), sizeof(text))
+            if text & LOW_BYTES[n] == frame.text and n < size:
                 return i
         return 0

@@ -17,30 +17,33 @@ struct Product {
 
 constexpr int LANES = 8, RUN = 16, SHORTS = 16, MAX_ROWS = 4, LABEL_BITS = 13, KEPT_BYTES = 20;
 constexpr int32_t LABEL_MASK = (1 << LABEL_BITS) - 1, NO_CANDIDATE = -(1 << 30), OPEN = -1;
+constexpr int16_t NO_SCORE = -INT16_MAX;
 
 struct Record {
     const int16_t* rows;
     union {
         int32_t lanes[LANES];
         const int32_t* overflow;
+        const int16_t* own_row;
     };
     int16_t label, n_candidates;
     char kept[KEPT_BYTES];
 };
-
-static ALWAYS_INLINE const int32_t* candidates_of(const Record* record) {
-    return record->n_candidates > LANES ? record->overflow : record->lanes;
-}
 
 struct Neighbours {
     int n, width;
     int offsets[MAX_ROWS];
 };
 
-struct Place {
-    int16_t place;
-    uint8_t token, casing;
-};
+using Place = uint32_t;
+constexpr Place NEXT_PLACE = 0x10001;
+
+static ALWAYS_INLINE Place place_at(int index, int token, int casing) {
+    return index | token << 16 | casing << 24;
+}
+static ALWAYS_INLINE size_t index_at(Place place) { return place & 0xFFFF; }
+static ALWAYS_INLINE size_t token_at(Place place) { return place >> 16 & 0xFF; }
+static ALWAYS_INLINE uint32_t casing_at(Place place) { return place >> 24; }
 
 struct Branch {
     int32_t parent, part;
@@ -55,6 +58,6 @@ struct Kernels {
     void (*top_runs)(int32_t*, int32_t*, const int32_t*, const Branch*, int, const Branch*, int);
     void (*add_rows)(int16_t*, const char* const*, int, int, int);
     void (*add_byte_rows)(int16_t*, const char* const*, int, int, int);
-    void (*settle)(int32_t*, const Record* const*, const Place*, int, Neighbours, int);
+    int (*settle)(int32_t*, int16_t*, Place*, int, const Record* const*, Neighbours, int);
     int (*keep_best)(int32_t*, const int16_t*, int, int32_t);
 };

@@ -92,70 +92,110 @@ INLINE __m128i largest_of(__m256i a) {
     return _mm_xor_si128(_mm_minpos_epu16(_mm_xor_si128(half, flip)), flip);
 }
 
-// Picks each candidate's score out of the sum of some rows, and shifts it above the label.
-template <int N_ROWS>
-INLINE __m256i pick(__m256i candidates, const int16_t* const* rows, int width) {
+// Adds to each candidate its score in a row, of which `part(column)` gives SHORTS at a time.
+template <typename Part>
+INLINE __m256i scored(__m256i candidates, int width, Part part) {
     const __m256i labels = _mm256_and_si256(candidates, _mm256_set1_epi32(LABEL_MASK));
     const __m256i pairs = _mm256_srli_epi32(labels, 1);  // a permutation reads their low three bits
-    __m256i picked = {};
-    for (int column = 0; column < width; column += SHORTS) {
-        __m256i sum = {};
-        for (int k = 0; k < N_ROWS; k++) sum = _mm256_add_epi16(sum, LOAD(rows[k] + column));
-        const __m256i is_earlier = _mm256_cmpgt_epi32(_mm256_set1_epi32(column), labels);
-        const __m256i these = _mm256_permutevar8x32_epi32(sum, pairs);
-        picked = column ? _mm256_blendv_epi8(these, picked, is_earlier) : these;
+    __m256i picked = _mm256_permutevar8x32_epi32(part(0), pairs);
+    for (int column = SHORTS; column < width; column += SHORTS) {
+        const __m256i is_here = _mm256_cmpgt_epi32(labels, _mm256_set1_epi32(column - 1));
+        picked = _mm256_blendv_epi8(picked, _mm256_permutevar8x32_epi32(part(column), pairs), is_here);
     }
     const __m256i is_even = _mm256_andnot_si256(labels, _mm256_set1_epi32(1));
     const __m256i high = _mm256_sllv_epi32(picked, _mm256_slli_epi32(is_even, 4));
-    return _mm256_slli_epi32(_mm256_srai_epi32(high, 16), LABEL_BITS);
+    return _mm256_add_epi32(candidates, _mm256_slli_epi32(_mm256_srai_epi32(high, 16), LABEL_BITS));
 }
 
 template <int N_ROWS>
-INLINE void settle_each(int32_t* out, const Record* const* window, const Place* places,
-                        int n_places, const int* offsets, int width, int lead) {
-    for (int i = 0; i < n_places; i++) {
-        const Record* const* token = window + places[i].place;
-        const int32_t* candidates = candidates_of(*token);
-        const int16_t* rows[MAX_ROWS];
-        for (int k = 0; k < N_ROWS; k++) rows[k] = token[offsets[k]]->rows + k * width;
-        __m256i best = _mm256_set1_epi32(NO_CANDIDATE), second = best;
-        for (int c = 0; c < (*token)->n_candidates; c += LANES) {
-            __m256i lanes = LOAD(candidates + c);
-            lanes = _mm256_add_epi32(lanes, pick<N_ROWS>(lanes, rows, width));
-            second = _mm256_max_epi32(second, _mm256_min_epi32(best, lanes));
-            best = _mm256_max_epi32(best, lanes);
+struct RowSum {
+    const int16_t* rows[N_ROWS];
+    int16_t* out;
+
+    TARGET ALWAYS_INLINE __m256i operator()(int column) const {
+        __m256i sum = LOAD(rows[0] + column);
+        for (int k = 1; k < N_ROWS; k++) sum = _mm256_add_epi16(sum, LOAD(rows[k] + column));
+        STORE(out + column, sum);
+        return sum;
+    }
+};
+
+INLINE __m256i all_largest(__m256i a) {
+    a = _mm256_max_epi32(a, _mm256_permute2x128_si256(a, a, 1));
+    a = _mm256_max_epi32(a, _mm256_shuffle_epi32(a, 0x4E));
+    return _mm256_max_epi32(a, _mm256_shuffle_epi32(a, 0xB1));
+}
+
+// Returns the label that leads a whole row, and says whether another is within `lead` of it.
+INLINE int leader(const int16_t* own, const int16_t* sums, int width, int lead, bool& is_open) {
+    const __m256i lowest = _mm256_set1_epi16(INT16_MIN), no_score = _mm256_set1_epi16(NO_SCORE);
+    __m256i top = lowest, second = lowest, columns = {};
+    for (int column = 0; column < width; column += SHORTS) {
+        const __m256i scores = LOAD(own + column);
+        const __m256i total = _mm256_max_epi16(_mm256_adds_epi16(scores, LOAD(sums + column)), no_score);
+        const __m256i real = _mm256_blendv_epi8(total, lowest, _mm256_cmpeq_epi16(scores, no_score));
+        const __m256i is_better = _mm256_cmpgt_epi16(real, top);
+        columns = _mm256_blendv_epi8(columns, _mm256_set1_epi16(column), is_better);
+        second = _mm256_max_epi16(second, _mm256_min_epi16(top, real));
+        top = _mm256_max_epi16(top, real);
+    }
+    const int best = (int16_t)_mm_cvtsi128_si32(largest_of(top));
+    const __m256i too_low = _mm256_set1_epi16(std::max(best - lead - 1, INT16_MIN));
+    const uint32_t close = _mm256_movemask_epi8(_mm256_cmpgt_epi16(top, too_low));
+    is_open = (_mm_popcnt_u32(close) > 2) | (_mm256_movemask_epi8(_mm256_cmpgt_epi16(second, too_low)) != 0);
+    int16_t labels[SHORTS];
+    STORE(labels, _mm256_add_epi16(columns, lane_numbers()));
+    return labels[count_trailing_zeros(close) / 2];
+}
+
+template <int N_ROWS>
+INLINE int settle_each(int32_t* labels, int16_t* sums, Place* places, int n,
+                       const Record* const* window, Neighbours neighbours, int width, int lead) {
+    const __m256i gap = _mm256_set1_epi32((lead + 1) << LABEL_BITS);
+    size_t n_open = 0;
+    for (int i = 0; i < n; i++) {
+        const Place place = places[n_open] = places[i];
+        const Record* const* token = window + index_at(place);
+        const Record* record = *token;
+        RowSum<N_ROWS ? N_ROWS : 1> sum = {{sums + i * width}, sums + n_open * width};
+        for (int k = 0; k < N_ROWS; k++) sum.rows[k] = token[neighbours.offsets[k]]->rows + k * width;
+        if (record->n_candidates > LANES) {
+            bool is_open;
+            for (int column = 0; column < width; column += SHORTS) sum(column);
+            labels[token_at(place)] = leader(record->own_row, sum.out, width, lead, is_open);
+            n_open += is_open;
+            continue;
         }
-        __m256i top = _mm256_max_epi32(best, _mm256_permute2x128_si256(best, best, 1));
-        top = _mm256_max_epi32(top, _mm256_shuffle_epi32(top, 0x4E));
-        top = _mm256_max_epi32(top, _mm256_shuffle_epi32(top, 0xB1));
+        const __m256i lanes = scored(LOAD(record->lanes), width, sum);
+        const __m256i top = all_largest(lanes);
         const __m256i too_low =
-            _mm256_sub_epi32(_mm256_or_si256(top, _mm256_set1_epi32(LABEL_MASK)),
-                             _mm256_set1_epi32((lead + 1) << LABEL_BITS));
-        const uint32_t close = _mm256_movemask_epi8(_mm256_packs_epi32(
-            _mm256_cmpgt_epi32(best, too_low), _mm256_cmpgt_epi32(second, too_low)));
-        // Each candidate that is close to the top sets two bits.
-        out[i] = (_mm256_cvtsi256_si32(top) & LABEL_MASK) | -(_mm_popcnt_u32(close) > 2);
+            _mm256_sub_epi32(_mm256_or_si256(top, _mm256_set1_epi32(LABEL_MASK)), gap);
+        const int close = _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(lanes, too_low)));
+        labels[token_at(place)] = _mm256_cvtsi256_si32(top) & LABEL_MASK;
+        n_open += (close & (close - 1)) != 0;
     }
+    return n_open;
 }
 
 template <int N_ROWS>
-TARGET static void settle_run(int32_t* out, const Record* const* window, const Place* places, int n,
-                              Neighbours neighbours, int lead) {
-    const int* offsets = neighbours.offsets;
+TARGET static int settle_run(int32_t* labels, int16_t* sums, Place* places, int n,
+                             const Record* const* window, Neighbours neighbours, int lead) {
+#define SETTLE(width) settle_each<N_ROWS>(labels, sums, places, n, window, neighbours, width, lead)
     switch (neighbours.width / SHORTS) {  // a known width unrolls the inner loop
-        case 1: return settle_each<N_ROWS>(out, window, places, n, offsets, SHORTS, lead);
-        case 2: return settle_each<N_ROWS>(out, window, places, n, offsets, 2 * SHORTS, lead);
-        case 4: return settle_each<N_ROWS>(out, window, places, n, offsets, 4 * SHORTS, lead);
-        default: return settle_each<N_ROWS>(out, window, places, n, offsets, neighbours.width, lead);
+        case 1: return SETTLE(SHORTS);
+        case 2: return SETTLE(2 * SHORTS);
+        case 4: return SETTLE(4 * SHORTS);
+        default: return SETTLE(neighbours.width);
     }
+#undef SETTLE
 }
 
-TARGET static void settle(int32_t* out, const Record* const* window, const Place* places,
-                          int n_places, Neighbours neighbours, int lead) {
+TARGET static int settle(int32_t* labels, int16_t* sums, Place* places, int n,
+                         const Record* const* window, Neighbours neighbours, int lead) {
     static constexpr decltype(&settle) RUNS[MAX_ROWS + 1] = {
         settle_run<0>, settle_run<1>, settle_run<2>, settle_run<3>, settle_run<4>,
     };
-    RUNS[neighbours.n](out, window, places, n_places, neighbours, lead);
+    return RUNS[neighbours.n](labels, sums, places, n, window, neighbours, lead);
 }
 
 // A bit for each of 32 scores that is above the limit.

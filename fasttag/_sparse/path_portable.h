@@ -56,23 +56,37 @@ inline Shorts operator+(Shorts a, Shorts b) { EACH(Shorts, SHORTS, a.at[i] + b.a
 
 #undef EACH
 
-static void settle(int32_t* out, const Record* const* window, const Place* places, int n_places,
-                   Neighbours neighbours, int lead) {
-    for (int i = 0; i < n_places; i++) {
-        const Record* const* token = window + places[i].place;
-        const int32_t* candidates = candidates_of(*token);
+static int settle(int32_t* labels, int16_t* sums, Place* places, int n, const Record* const* window,
+                  Neighbours neighbours, int lead) {
+    const int width = neighbours.width;
+    int n_open = 0;
+    for (int i = 0; i < n; i++) {
+        const Place place = places[n_open] = places[i];
+        const Record* const* token = window + index_at(place);
+        int16_t* sum = sums + n_open * width;
+        if (neighbours.n) std::fill_n(sum, width, 0);
+        else memmove(sum, sums + i * width, width * sizeof(int16_t));
+        for (int k = 0; k < neighbours.n; k++) {
+            const int16_t* row = token[neighbours.offsets[k]]->rows + k * width;
+            for (int label = 0; label < width; label++) sum[label] += row[label];
+        }
         int32_t best = NO_CANDIDATE, second = NO_CANDIDATE;
-        for (int c = 0; c < (*token)->n_candidates; c++) {
-            const int label = candidates[c] & LABEL_MASK;
-            int32_t context = 0;
-            for (int k = 0; k < neighbours.n; k++)
-                context += token[neighbours.offsets[k]]->rows[k * neighbours.width + label];
-            const int32_t candidate = candidates[c] + context * (1 << LABEL_BITS);
+        const auto weigh = [&](int32_t candidate) {
             second = std::max(second, std::min(best, candidate));
             best = std::max(best, candidate);
-        }
-        out[i] = (best >> LABEL_BITS) - (second >> LABEL_BITS) > lead ? best & LABEL_MASK : OPEN;
+        };
+        if (const Record* word = *token; word->n_candidates <= LANES)
+            for (int32_t lane : word->lanes) weigh(lane + sum[lane & LABEL_MASK] * (1 << LABEL_BITS));
+        else
+            for (int k = 0; k < width; k++)
+                if (word->own_row[k] != NO_SCORE) {
+                    const int total = std::clamp<int>(word->own_row[k] + sum[k], NO_SCORE, INT16_MAX);
+                    weigh(total * (1 << LABEL_BITS) + k);
+                }
+        labels[token_at(place)] = best & LABEL_MASK;
+        n_open += (best >> LABEL_BITS) - (second >> LABEL_BITS) <= lead;
     }
+    return n_open;
 }
 
 static int keep_best(int32_t* candidates, const int16_t* scores, int n, int32_t beam) {

@@ -25,8 +25,6 @@ static inline int count_trailing_zeros(uint64_t bits) {
     _BitScanForward64(&position, bits);
     return position;
 }
-
-static inline uint32_t unless_equal(uint32_t a, uint32_t b, uint32_t c) { return a == b ? c : a; }
 #else
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
@@ -36,13 +34,16 @@ static ALWAYS_INLINE void prefetch(const void* address) {
 }
 
 static ALWAYS_INLINE int count_trailing_zeros(uint64_t bits) { return __builtin_ctzll(bits); }
+#endif
 
 static ALWAYS_INLINE uint32_t unless_equal(uint32_t a, uint32_t b, uint32_t c) {
-    uint32_t mask = -(uint32_t)(a == b);
-    __asm__("" : "+r"(mask));  // or GCC makes a branch of this
-    return a ^ ((a ^ c) & mask);
-}
+#if defined(IS_X86_64) && !defined(_MSC_VER)  // where GCC makes a branch of any C
+    __asm__("cmp %1, %0; cmove %2, %0" : "+&r"(a) : "ir"(b), "r"(c) : "cc");
+    return a;
+#else
+    return a == b ? c : a;
 #endif
+}
 
 constexpr uint64_t LOW_BYTES[9] = {
     0, 0xFF, 0xFFFF, 0xFFFFFF, 0xFFFFFFFF, 0xFFFFFFFFFF, 0xFFFFFFFFFFFF, 0xFFFFFFFFFFFFFF, ~0ULL,

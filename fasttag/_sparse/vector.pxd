@@ -1,6 +1,6 @@
 # Rows of doubles have a width that is a multiple of 4, and rows of integers of SHORTS.
 
-from libc.stdint cimport int16_t, int32_t, uint8_t
+from libc.stdint cimport int16_t, int32_t, uint32_t
 
 cdef extern from "fasttag/_sparse/kernels.h" nogil:
     # No factor is below exp(LOWEST_EXPONENT), so a product of three cannot underflow.
@@ -20,29 +20,34 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         # A candidate is one integer: a score, above a label in the low bits.
         LABEL_BITS
         LABEL_MASK
-        NO_CANDIDATE  # fills a list of candidates up to a multiple of LANES
+        NO_CANDIDATE  # fills a list of candidates up to LANES
+        NO_SCORE  # in a word's row, of a label that is no candidate
         OPEN  # in place of a label that is still in doubt
 
-    # What a tagger knows of a word. Up to LANES candidates lie in `lanes`, and more at `overflow`.
+    # What a tagger knows of a word. Up to LANES candidates lie in `lanes`. More are in `own_row`
+    # where rows have a column for each label, and else at `overflow`.
     struct Record:
         const int16_t* rows  # those of its class, one for each offset from which it is seen
         int32_t lanes[LANES]
         const int32_t* overflow
+        const int16_t* own_row
         int16_t label  # if no context can change it, or else OPEN
         int16_t n_candidates
         char kept[KEPT_BYTES]  # values that conjunctions read, which may go on past the line
-
-    const int32_t* candidates_of(const Record* record) noexcept
 
     # A token gets row k, of `width` labels, from the record at offsets[k].
     struct Neighbours:
         int n, width
         int offsets[MAX_ROWS]
 
-    # A token of a block, its place in the block's window of records, and its sentence's casing.
-    struct Place:
-        int16_t place
-        uint8_t token, casing
+    # A token's index in a block's window of records, its number in the block, and its sentence's
+    # casing. Adding NEXT_PLACE gives the next token of the sentence.
+    ctypedef uint32_t Place
+    const Place NEXT_PLACE
+    Place place_at(int index, int token, int casing) noexcept
+    Py_ssize_t index_at(Place place) noexcept
+    Py_ssize_t token_at(Place place) noexcept
+    uint32_t casing_at(Place place) noexcept
 
     # Labels that begin with the same parts share a node. Node 0 is the root, which scores 0.
     struct Branch:
@@ -80,10 +85,12 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         # Row i of n sums += Σₖ rows[k · n + i], with 16 bits a column, or 8 in `add_byte_rows`.
         void add_rows(int16_t* sums, const char** rows, int n_terms, int n, int width) noexcept
         void add_byte_rows(int16_t* sums, const char** rows, int n_terms, int n, int width) noexcept
-        # Adds the neighbours' rows to the candidates of the record at each place. out[i] is the
-        # label that then leads every other by more than `lead`, or OPEN. `lead` is below 2¹⁵.
-        void settle(
-            int32_t* out, const Record** window, const Place* places, int n_places,
+        # Adds the neighbours' rows to the candidates at each place, or if there are no neighbours,
+        # its row of `sums`. Writes the label that then leads by more than `lead`, which is at most
+        # 2¹⁵. Leaves the other places, with the sums of their rows, and returns their number. Their
+        # labels are not to be read.
+        int settle(
+            int32_t* labels, int16_t* sums, Place* places, int n, const Record** window,
             Neighbours neighbours, int lead
         ) noexcept
         # Lists as candidates the scores within `beam` of the best, and returns their number. None

@@ -9,7 +9,7 @@ from fasttag._formats.model_file import get_array
 from fasttag._formats.sentence import LEMMA
 
 cimport cython
-from cpython.list cimport PyList_GET_ITEM, PyList_New, PyList_SET_ITEM
+from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.ref cimport Py_INCREF
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libcpp.vector cimport vector
@@ -23,11 +23,10 @@ from fasttag._sparse.name_index cimport Name, name_at
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_text
 from fasttag._stages.annotator cimport Annotator
-from fasttag._words.vocab cimport MAX_BLOCK, ReadyWords, Vocab
+from fasttag._words.vocab cimport MAX_BLOCK, N_STRINGS, ReadyWords, Vocab
 from fasttag._words.word_cache cimport NewRecord, WordCache
 
 cdef enum:
-    AHEAD = 16  # strings that are prefetched
     STRING_BYTES = 80  # of a Python string, and its places here
 
 # A lemma's id in the column of the last batch that had it.
@@ -117,14 +116,17 @@ cdef class LemmaAnnotator(Annotator):
     cdef list _list_lemmas(self):
         cdef list lemmas = PyList_New(self.n_ids)
         cdef Py_ssize_t i, number
-        for i in range(-AHEAD, self.n_ids):
-            if i + AHEAD < self.n_ids and <size_t>self.numbers[i + AHEAD] < <size_t>self.n_ready:
-                prefetch(PyList_GET_ITEM(self.ready.strings, self.numbers[i + AHEAD]))
-            if i < 0:
-                continue
+        cdef Name text
+        for i in range(self.n_ids):
+            if 0 <= self.numbers[i] < self.n_ready:
+                prefetch(self.ready.words.text_of(self.numbers[i]).data)
+        for i in range(self.n_ids):
             number = self.numbers[i]
-            if <size_t>number < <size_t>self.n_ready:
+            if 0 <= number < min(self.n_ready, N_STRINGS):
                 lemma = self.ready.string(number)
+            elif 0 <= number < self.n_ready:
+                text = self.ready.words.text_of(number)
+                lemma = read_text(text.data, text.size)
             elif number >= 0:
                 lemma = self.lemmas[number - self.n_ready]
             else:
@@ -154,6 +156,7 @@ cdef class LemmaAnnotator(Annotator):
                 self.numbers.resize(2 * (self.n_ids + n))
             for first in range(n):
                 prefetch(self.last_uses.data() + max(records[first][0], 0))
+                prefetch(self.ready.words.starts.data() + records[first][0] if self.n_ready else NULL)
             for token in range(start, start + n):
                 number = records[token - start][0]
                 if number < 0 or self.batch.has_foreign:

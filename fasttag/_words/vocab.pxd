@@ -9,6 +9,8 @@ from fasttag._sparse.utf8 cimport read_text
 cdef enum:
     MAX_BLOCK = 512  # tokens that are looked up together
     MAX_WEIGHED = 32  # new words that are weighed together
+    # A rarer word's string would have left the cache, and is quicker to make again.
+    N_STRINGS = 4096
 
 
 cdef class LanguageTest:
@@ -23,10 +25,10 @@ cdef class ReadyWords:
     cdef readonly object labels
     cdef readonly dict tags
     cdef vector[Lexeme] lexemes
-    cdef list strings  # or None for a word whose string has not been asked for
+    cdef list strings  # of the commonest words, or None until one is asked for
 
-    cdef inline bint has(self, int32_t word) noexcept nogil:
-        return <size_t>word < self.lexemes.size()
+    cdef inline bint has_string(self, int32_t word) noexcept nogil:
+        return <size_t>word < min(self.lexemes.size(), N_STRINGS)
 
     cdef inline object string(self, int32_t word):
         """Return the one `str` of a word."""

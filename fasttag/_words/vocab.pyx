@@ -61,7 +61,7 @@ cdef class ReadyWords:
 
     def __init__(self, NameIndex words not None, labels, dict tags not None):
         self.words, self.labels, self.tags = words, labels, tags
-        self.strings = [None] * len(words)
+        self.strings = [None] * N_STRINGS
         self.lexemes.resize(words.size())
         cdef Name word
         cdef int32_t i

@@ -27,7 +27,7 @@ cdef class WordCache:
     cdef vector[FirstRecord] first_records  # by word
     cdef KeyIndex others  # by word and tags
 
-    cdef char* bases[2]  # of even and of odd offsets
+    cdef char* ready_memory
     cdef const int32_t[::1] ready_offsets, ready_labels
     cdef list ready_tags  # by label, and numbered before any others
     cdef vector[int32_t] ready_numbers

@@ -39,7 +39,7 @@ cdef class WordCache:
         self.alignment = min(record_size & -record_size, 64)
         self.layers, self.values_of, self.n_values = layers, values_of, n_values
         self.others, self.tag_numbers, self.tag_lists = KeyIndex(), {}, [None] * len(layers)
-        self.bases[0] = vocab.records
+        self.ready_memory = vocab.records
         self.ready_offsets, self.ready_tags = np.empty(0, np.int32), []
 
     cdef int set_ready(self, char* memory, offsets) except -1:
@@ -49,7 +49,7 @@ cdef class WordCache:
             return 0
         require(len(offsets) <= len(ready), "it has more ready records than ready words")
         require(set(self.layers) <= set(ready.tags), "its ready words lack a layer")
-        self.bases[1], self.ready_offsets, self.ready_labels = memory, offsets, ready.labels
+        self.ready_memory, self.ready_offsets, self.ready_labels = memory, offsets, ready.labels
         n_labels = len(next(iter(ready.tags.values())))
         self.ready_tags = list(zip(*map(ready.tags.get, self.layers))) or [()] * n_labels
         self._number_tags(self.ready_tags)
@@ -87,7 +87,8 @@ cdef class WordCache:
             self._start_epoch()
         cdef int32_t[MAX_BLOCK] scratch
         cdef const int32_t* words = self.vocab.ids_of(self.batch, start, n, scratch)
-        self.first_records.resize(self.vocab.words.size(), FirstRecord(-1, 0))
+        if <Py_ssize_t>self.first_records.size() != self.vocab.words.size():
+            self.first_records.resize(self.vocab.words.size(), FirstRecord(-1, 0))
         cdef const FirstRecord* first_records = self.first_records.data()
         cdef const int32_t* ids = NULL
         if self.column is not None:
@@ -95,12 +96,18 @@ cdef class WordCache:
         cdef const int32_t* numbers = self.numbers.data()
         cdef char* memory = self.vocab.records
         cdef int[MAX_BLOCK + 1] misses
-        cdef int i, k, n_misses = 0, n_new = 0
+        cdef char* bases[2]
+        cdef char* record
+        cdef Py_ssize_t i, k, n_misses = 0
+        cdef int n_new = 0
         cdef FirstRecord first
+        bases[0], bases[1] = memory, self.ready_memory - 1  # an odd offset is one too many
+        for i in range(n):
+            prefetch(first_records + words[i])
         for i in range(n):
             first = first_records[words[i]]
-            records[i] = self.bases[first.offset & 1] + (first.offset & ~1)
-            prefetch(records[i])
+            record = records[i] = bases[first.offset & 1] + first.offset
+            prefetch(record)
             misses[n_misses] = i
             n_misses += first.tags != (numbers[ids[i]] if ids else 0)
         for k in range(n_misses if ids else 0):

@@ -19,6 +19,9 @@ cdef class Conjunctions:
     cdef vector[Search] searches
     cdef vector[int32_t] codes
 
-    cdef void prepare(self, const Record** window, const Place* places, int n) noexcept nogil
-    cdef void add(self, int16_t* sums, int n) noexcept nogil
+    cdef void add(
+        self, int16_t* sums, const Record** window, const Place* places, int n
+    ) noexcept nogil
+    cdef void _start_searches(self, int n) noexcept nogil
+    cdef void _finish_searches(self, int n) noexcept nogil
     cdef void _read_atoms(self, const Record** window, const Place* places, int n) noexcept nogil

@@ -11,6 +11,7 @@ from fasttag._chain.predict.records cimport kept_value
 from fasttag._chain.predict.template_table cimport Atom, Conjunction, KeyDigit
 from fasttag._sparse.frozen_index cimport FrozenSlot, slot_for
 from fasttag._sparse.platform cimport prefetch, unless_equal
+from fasttag._sparse.vector cimport casing_at, index_at
 
 
 @cython.final
@@ -23,13 +24,20 @@ cdef class Conjunctions:
         self.searches.resize(table.conjunctions.size() * n_tokens)
         self.codes.resize(self.searches.size())
 
-    cdef void prepare(self, const Record** window, const Place* places, int n) noexcept nogil:
-        """Start the searches at these places, and prefetch what `add` will read."""
+    cdef void add(
+        self, int16_t* sums, const Record** window, const Place* places, int n
+    ) noexcept nogil:
+        """Add the rows at the i-th of the places to row i of the sums."""
+        self._read_atoms(window, places, n)
+        self._start_searches(n)
+        self._finish_searches(n)
+        self.table.weights.add(sums, self.codes.data(), self.table.conjunctions.size(), n)
+
+    cdef void _start_searches(self, int n) noexcept nogil:
         cdef const KeyDigit* digits = self.table.digits.data()
         cdef const uint32_t* values = self.values.data()
         cdef Search* searches = self.searches.data()
         cdef Conjunction conjunction
-        self._read_atoms(window, places, n)
         for conjunction in self.table.conjunctions:
             # A known number of digits unrolls the inner loop.
             if conjunction.n_digits == 2:
@@ -40,8 +48,7 @@ cdef class Conjunctions:
                 start_searches(conjunction, digits, conjunction.n_digits, values, n, searches)
             digits, searches = digits + conjunction.n_digits, searches + n
 
-    cdef void add(self, int16_t* sums, int n) noexcept nogil:
-        """Add the rows at the i-th of the places to row i of the sums."""
+    cdef void _finish_searches(self, int n) noexcept nogil:
         cdef const Search* searches = self.searches.data()
         cdef int32_t* codes = self.codes.data()
         cdef const FrozenSlot* slot
@@ -56,31 +63,32 @@ cdef class Conjunctions:
                     slot = <const FrozenSlot*>searches[i].slot
                     codes[i] = slot.value & -<int32_t>(slot.hash == searches[i].key)
             searches, codes = searches + n, codes + n
-        self.table.weights.add(sums, self.codes.data(), self.table.conjunctions.size(), n)
 
     cdef void _read_atoms(self, const Record** window, const Place* places, int n) noexcept nogil:
         """Write each atom's n values, and then those of the sentence's casing."""
         cdef uint32_t* values = self.values.data()
+        cdef const Record** shifted
         cdef Atom atom
-        cdef int i
+        cdef Py_ssize_t i
         for atom in self.table.atoms:
             if atom.step:
                 for i in range(n):
-                    values[i] = nearest_class(window + places[i].place, atom)
+                    values[i] = nearest_class(window + index_at(places[i]), atom)
             else:
+                shifted = window + atom.offset
                 for i in range(n):
-                    values[i] = kept_value(window[places[i].place + atom.offset], atom.kept)
+                    values[i] = kept_value(shifted[index_at(places[i])], atom.kept)
             values += n
         for i in range(n):
-            values[i] = places[i].casing
+            values[i] = casing_at(places[i])
 
 
 cdef inline uint32_t nearest_class(const Record** token, Atom atom) noexcept nogil:
-    cdef uint32_t nearer, value = NO_CLASS
-    while atom.offset:
-        nearer = kept_value(token[atom.offset], atom.kept)
-        value = unless_equal(nearer, NO_CLASS, value)
-        atom.offset += atom.step
+    cdef uint32_t value = NO_CLASS
+    cdef const Record** other = token + atom.offset
+    while other != token:
+        value = unless_equal(kept_value(other[0], atom.kept), NO_CLASS, value)
+        other += atom.step
     return value
 
 

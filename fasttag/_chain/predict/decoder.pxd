@@ -55,6 +55,7 @@ cdef class Decoder:
     cdef int _decode(self) except -1
     cdef int _propose_all(self) except -1 nogil
     cdef void _label_foreign(self, Stretch stretch) noexcept nogil
+    cdef int _propose(self, Stretch stretch, double beam, bint settles) except -1 nogil
     cdef int _resolve_doubts(self, Stretch stretch) except -1 nogil
     cdef int _search_sentence(self, Stretch sentence, bint obeys) except -1 nogil
     cdef bint _search(self, Stretch stretch, double beam, int limit, bint obeys) except -1 nogil

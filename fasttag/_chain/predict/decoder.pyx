@@ -1,7 +1,8 @@
 """Answers questions about a batch: best paths, marginals, the n best paths.
 
 The best path is found among the words' candidates, and Viterbi runs only where they leave a doubt.
-Every label is scored only for a sentence whose path then breaks a rule, and for probabilities.
+A sentence whose path then breaks a rule is searched again, with a wider beam and no token settled.
+Every label is scored only if it still does, and for probabilities.
 
 States take far more memory than results. So with pruning a long sentence goes a stretch at a time,
 each with an overlap: a tag's pull on another fades within a few words.
@@ -28,6 +29,8 @@ cdef enum:
     STRETCH = 2048
     OVERLAP = 128
     MAX_BEAM = 1 << 15  # which no filler among a word's candidates is within
+    # A constraint can move its neighbours far from their best word scores.
+    CONSTRAINED_BEAMS = 4
     # After so many searches that each leave a bracket alone, all the sentence's are taken for lone.
     MAX_PAIRINGS = 3
 
@@ -155,6 +158,7 @@ cdef class Decoder:
 
     cdef int _decode(self) except -1:
         cdef Py_ssize_t s, n_tokens = self.batch.sentence_starts.back()
+        cdef Stretch sentence
         cdef bint is_proposed = self.proposer is not None
         cdef bint may_break = self.has_masks or self.transitions.has_forbidden or not is_proposed
         with nogil:
@@ -163,10 +167,15 @@ cdef class Decoder:
             if is_proposed:
                 self._propose_all()
             for s in range(self.batch.count_sentences() if may_break else 0):
+                sentence = self._sentence(s)
                 if not is_proposed:
-                    self._search_sentence(self._sentence(s), False)
-                if self._breaks_a_rule(self._sentence(s)):
-                    self._search_sentence(self._sentence(s), True)
+                    self._search_sentence(sentence, False)
+                if not self._breaks_a_rule(sentence):
+                    continue
+                if is_proposed and not self.has_masks and sentence.stop - sentence.start < STRETCH:
+                    self._propose(sentence, CONSTRAINED_BEAMS * self.beam, False)
+                if self._breaks_a_rule(sentence):
+                    self._search_sentence(sentence, True)
             for s in range(self.batch.count_sentences() if self.gates.lone_bracket else 0):
                 if (<TokenBatch>self.batch).sentence_info[s].flags & IS_BRACKET:
                     self._pair_brackets(self._sentence(s))
@@ -183,31 +192,40 @@ cdef class Decoder:
                 last += 1
             stretch.stop = min(cut + OVERLAP, starts[last + 1])
             count_work(&self.work, (stretch.stop - stretch.start) * TOKEN_WORK)
-            self.proposer.propose(stretch, <int32_t>min(self.beam, MAX_BEAM), self.path.data())
-            if self.gates.has_foreign_rule and (<TokenBatch>self.batch).has_foreign:
-                self._label_foreign(stretch)
-            self._resolve_doubts(stretch)
+            self._propose(stretch, self.beam, True)
             stretch.sentence = last
             stretch.start = stretch.stop if stretch.stop == starts[last + 1] else cut
         return 0
 
+    cdef int _propose(self, Stretch stretch, double beam, bint settles) except -1 nogil:
+        self.proposer.propose(stretch, <int32_t>min(beam, MAX_BEAM), settles, self.path.data())
+        if self.gates.has_foreign_rule and (<TokenBatch>self.batch).has_foreign:
+            self._label_foreign(stretch)
+        self.lattice.beam = beam
+        return self._resolve_doubts(stretch)
+
     cdef void _label_foreign(self, Stretch stretch) noexcept nogil:
         """Give a token the one label that the gates leave it in a foreign sentence, beyond doubt."""
-        cdef Py_ssize_t token, sentence = stretch.sentence, k = 0, n_left = 0
-        cdef Doubt* doubts = self.proposer.doubts.data()
+        cdef const int64_t* starts = self.batch.sentence_starts.data()
+        cdef Doubt* doubt = self.proposer.doubts.data()
+        cdef Doubt* end = doubt + self.proposer.n_doubts
+        cdef Py_ssize_t token, s = stretch.sentence
         cdef int32_t label
-        for token in range(stretch.start, stretch.stop):
-            while self.batch.sentence_starts[sentence + 1] <= token:
-                sentence += 1
-            label = self.gates.only_labels[
-                self.gates.mask_number(<TokenBatch>self.batch, sentence, token)
-            ]
-            if label != OPEN:
-                self.path[token] = label
-            if k < self.proposer.n_doubts and doubts[k].token == token:
-                doubts[n_left] = doubts[k]
-                n_left, k = n_left + (label == OPEN), k + 1
-        self.proposer.n_doubts = n_left
+        while starts[s] < stretch.stop:
+            if (<TokenBatch>self.batch).sentence_info[s].is_foreign:
+                for token in range(max(starts[s], stretch.start), min(starts[s + 1], stretch.stop)):
+                    label = self.gates.only_labels[
+                        self.gates.mask_number(<TokenBatch>self.batch, s, token)
+                    ]
+                    if label == OPEN:
+                        continue
+                    self.path[token] = label
+                    while doubt != end and doubt.token < token:
+                        doubt += 1
+                    if doubt != end and doubt.token == token:
+                        doubt.n_candidates = 1
+                        self.proposer.candidates[doubt.first_candidate].label = label
+            s += 1
 
     cdef int _resolve_doubts(self, Stretch stretch) except -1 nogil:
         """Search each run of doubts, up to where `order` tokens in a row have none."""
@@ -218,7 +236,6 @@ cdef class Decoder:
         cdef int32_t* path = self.path.data()
         cdef Py_ssize_t first, token, stop
         cdef int i
-        self.lattice.beam = self.beam
         while doubt != end:
             first = token = doubt.token
             while starts[1] <= first:
@@ -252,8 +269,7 @@ cdef class Decoder:
 
     cdef int _search_sentence(self, Stretch sentence, bint obeys) except -1 nogil:
         """Write a sentence's best path from every label's score. It `obeys` the rules or not."""
-        # A constraint can move its neighbours far from their best word scores.
-        cdef double beam = 4 * self.beam if obeys else self.beam
+        cdef double beam = CONSTRAINED_BEAMS * self.beam if obeys else self.beam
         cdef int limit = max(self.limit, 24) if obeys else self.limit
         cdef Stretch stretch = sentence
         while True:
@@ -315,13 +331,14 @@ cdef class Decoder:
 
     cdef inline bint _breaks_a_rule(self, Stretch sentence) noexcept nogil:
         cdef const int32_t* path = self.path.data()
+        cdef const uint8_t* forbidden
         cdef const uint8_t* mask
-        cdef int32_t previous = self.transitions.n_labels
-        cdef bint is_broken = False
-        cdef Py_ssize_t token
+        cdef Py_ssize_t token, n_labels = self.transitions.n_labels, previous = n_labels
+        cdef uint8_t is_broken = False
         if self.transitions.has_forbidden:
+            forbidden = &self.transitions.forbidden[0, 0]
             for token in range(sentence.start, sentence.stop):
-                is_broken |= self.transitions.forbidden[previous, path[token]]
+                is_broken |= forbidden[previous * n_labels + path[token]]
                 previous = path[token]
         if self.has_masks or self.proposer is None:  # candidates have passed the gates
             for token in range(sentence.start, sentence.stop):

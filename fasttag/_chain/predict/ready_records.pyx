@@ -13,7 +13,7 @@ from libc.stdint cimport int16_t, int32_t
 from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport TokenBatch
-from fasttag._sparse.vector cimport LABEL_BITS, LABEL_MASK, LANES, Record, candidates_of, round_up
+from fasttag._sparse.vector cimport LABEL_BITS, LABEL_MASK, Record
 
 cdef enum:
     MAX_BYTES = 1 << 28
@@ -39,12 +39,12 @@ cdef class ReadyRecords:
         ], np.int32).reshape(-1, len(sizes))
 
         cdef Py_ssize_t i, k, first = 0, record_size = writer.table.record_size
-        n_overflows = int((sizes[sizes > LANES] + LANES).sum())
-        require(len(sizes) * record_size + 4 * n_overflows < MAX_BYTES, "too many ready words")
+        n_overflows = sum([writer.overflow_size(n) * k for n, k in enumerate(np.bincount(sizes))])
+        require(len(sizes) * record_size + n_overflows < MAX_BYTES, "too many ready words")
         self.arena = Arena()
         self.memory = <char*>self.arena.allocate(len(sizes) * record_size)
         self.offsets = get_array(section, "records", np.int32, below=len(sizes)) * int(record_size)
-        cdef int32_t* overflow = <int32_t*>self.arena.allocate(4 * n_overflows)
+        cdef char* overflow = <char*>self.arena.allocate(n_overflows)
         cdef char* rows = self._sum_classes(writer, section)
         cdef Record* record
         for i in range(n_candidates.shape[0]):
@@ -54,7 +54,7 @@ cdef class ReadyRecords:
                 writer.candidates[k] = labels[first + k] - (gaps[first + k] << LABEL_BITS)
             first += n_candidates[i]
             writer._write_candidates(record, n_candidates[i], overflow)
-            overflow += round_up(n_candidates[i], LANES) * (n_candidates[i] > LANES)
+            overflow += writer.overflow_size(n_candidates[i])
             for k in range(kept.shape[0]):
                 writer.values[writer.table.kept[k].column] = kept[k, i]
             writer._write_kept(record, writer.values.data())
@@ -89,7 +89,7 @@ def ready_section(Records records not None, TokenBatch words not None):
         records.find(i, 1, &record)
         values = [value for value in records.values.data()[:records.describer.n_attributes]]
         word_class = classes.setdefault(tuple([values[k] for k in shared]), len(classes))
-        candidates = [candidate for candidate in candidates_of(record)[:record.n_candidates]]
+        candidates = [candidate for candidate in records.candidates.data()[:record.n_candidates]]
         best = max(candidates) & ~LABEL_MASK
         key = (word_class, *[values[k] for k in kept]), tuple([c - best for c in candidates])
         numbers.append(distinct.setdefault(key, len(distinct)))

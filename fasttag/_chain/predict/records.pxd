@@ -9,7 +9,7 @@ from fasttag._chain.predict.gates cimport Gates
 from fasttag._chain.predict.template_table cimport KeptAttribute, TemplateTable
 from fasttag._sparse.arena cimport Arena
 from fasttag._sparse.name_index cimport NameIndex
-from fasttag._sparse.vector cimport KEPT_BYTES, Record
+from fasttag._sparse.vector cimport KEPT_BYTES, LANES, Record
 from fasttag._words.vocab cimport Vocab
 from fasttag._words.word_cache cimport NewRecord, WordCache
 
@@ -59,8 +59,14 @@ cdef class Records:
     ) noexcept nogil
     cdef void _find_candidates(self, const NewRecord* words, int n) noexcept nogil
     cdef int _keep_best(self, int word, int32_t beam, const uint8_t* mask) noexcept nogil
-    cdef void _write_candidates(self, Record* record, int n, int32_t* overflow) noexcept nogil
+    cdef void _write_candidates(self, Record* record, int n, char* overflow) noexcept nogil
     cdef void _write_kept(self, Record* record, const int32_t* values) noexcept nogil
+
+    cdef inline Py_ssize_t overflow_size(self, int n_candidates) noexcept nogil:
+        """Return the bytes that a word's candidates need outside its record."""
+        if n_candidates <= LANES:
+            return 0
+        return 2 * self.table.weights.width if self.table.weights.by_label else 4 * n_candidates
 
 
 cdef inline int32_t kept_value(const Record* record, KeptAttribute kept) noexcept nogil:

@@ -14,7 +14,8 @@ from fasttag._chain.features.describer cimport BOUNDARY, TaggedWord
 from fasttag._chain.predict.template_table cimport TemplateGroup, WordTemplate
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
 from fasttag._sparse.vector cimport (
-    LABEL_BITS, LABEL_MASK, LANES, NO_CANDIDATE, OPEN, RUN, Branch, kernels, round_up
+    LABEL_BITS, LABEL_MASK, LANES, NO_CANDIDATE, NO_SCORE, OPEN, RUN, SHORTS, Branch, kernels,
+    round_up
 )
 
 cdef enum:
@@ -84,7 +85,7 @@ cdef class Records:
         self.first_shared, self.beam = (0, 0) if beam is None else (1, min(beam, EVERY_LABEL))
         width = table.weights.width
         self.class_size = (table.groups.size() - self.first_shared) * width * sizeof(int16_t)
-        self.candidates.resize(round_up(tree.n_labels, LANES) + LANES)
+        self.candidates.resize(round_up(tree.n_labels, SHORTS) + LANES)
         self.cache = WordCache(
             vocab, table.record_size, features.layers, features.layer_values, len(features.layers),
             self.class_size + self.candidates.size() * sizeof(int32_t) + 2 * LINE,
@@ -200,7 +201,7 @@ cdef class Records:
         cdef int i, size, width = self.table.weights.width
         cdef int16_t* scores = self.own_scores.data()
         cdef const uint8_t* mask
-        cdef int32_t* overflow = NULL
+        cdef char* overflow
         cdef int32_t[GROUP] numbers
         for i in range(n):
             numbers[i] = i
@@ -210,8 +211,7 @@ cdef class Records:
                 self.sieve.load(scores + i * width, min(n - i, LANES), width)
             mask = self.gates.mask(self.gates.by_flags[0][self.vocab.lexemes[words[i].word].flags])
             size = self._keep_best(i, self.beam, mask) or self._keep_best(i, EVERY_LABEL, mask)
-            if size > LANES:
-                overflow = <int32_t*>self.vocab.allocate(round_up(size, LANES) * 4, LANES * 4)
+            overflow = self.vocab.allocate(self.overflow_size(size), LINE // 2)
             self._write_candidates(<Record*>words[i].record, size, overflow)
 
     cdef inline int _keep_best(self, int word, int32_t beam, const uint8_t* mask) noexcept nogil:
@@ -230,16 +230,23 @@ cdef class Records:
             n_allowed += mask[candidates[i] & LABEL_MASK]
         return n_allowed if mask else n
 
-    cdef void _write_candidates(self, Record* record, int n, int32_t* overflow) noexcept nogil:
+    cdef void _write_candidates(self, Record* record, int n, char* overflow) noexcept nogil:
         """Give a record the first n of `candidates`. More than LANES go to `overflow`."""
         cdef int32_t* candidates = self.candidates.data()
         cdef int32_t best = INT32_MIN, second = INT32_MIN
+        cdef int16_t* row = <int16_t*>overflow
         cdef int i
         for i in range(LANES):
             candidates[n + i] = NO_CANDIDATE
         memcpy(record.lanes, candidates, sizeof(record.lanes))
-        if n > LANES:
-            record.overflow = <int32_t*>memcpy(overflow, candidates, round_up(n, LANES) * 4)
+        if n > LANES and self.table.weights.by_label:
+            record.own_row = row
+            for i in range(self.table.weights.width):
+                row[i] = NO_SCORE
+            for i in range(n):
+                row[candidates[i] & LABEL_MASK] = candidates[i] >> LABEL_BITS
+        elif n > LANES:
+            record.overflow = <int32_t*>memcpy(overflow, candidates, n * sizeof(int32_t))
         record.n_candidates, record.label = n, candidates[0] & LABEL_MASK if n == 1 else OPEN
         # Where neighbours add no rows, the word settles all its tokens or none.
         for i in range(n if self.class_size == 0 and self.lead != OPEN else 0):

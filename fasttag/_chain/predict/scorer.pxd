@@ -57,9 +57,14 @@ cdef class WordScorer(Scorer):
     cdef vector[int16_t] sums  # a row for each open token
     cdef vector[int32_t] part_scores, nodes, label_scores
 
-    cdef int propose(self, Stretch stretch, int32_t beam, int32_t* path) except -1 nogil
+    cdef int propose(self, Stretch stretch, int32_t beam, bint settles, int32_t* path) except -1 nogil
     cdef int _fill_window(self, Stretch* block, int32_t* labels) except -1 nogil
-    cdef int _settle(self, int n, int32_t* labels) noexcept nogil
-    cdef void _sum_contexts(self, int n_open) noexcept nogil
+    cdef int _settle(self, int32_t* labels, int n, Neighbours rows, int lead) noexcept nogil
+    cdef void _sum_classes(self, int n_open) noexcept nogil
     cdef const int32_t* _score_every_label(self, const int16_t* sums) noexcept nogil
-    cdef int _score_candidates(self, int rank, Scored* out) noexcept nogil
+    cdef int _list_doubts(
+        self, Py_ssize_t start, int n_open, int32_t beam, int32_t* labels
+    ) except -1 nogil
+    cdef int32_t _score_candidates(
+        self, const Record* record, const int16_t* sums, Scored* out
+    ) noexcept nogil

@@ -24,7 +24,8 @@ from fasttag._chain.labels.label_tree cimport score_labels
 from fasttag._chain.predict.gates cimport Gates
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport (
-    LABEL_BITS, LABEL_MASK, LANES, MAX_ROWS, OPEN, candidates_of, kernels, round_up
+    LABEL_BITS, LABEL_MASK, LANES, MAX_ROWS, NEXT_PLACE, NO_SCORE, OPEN, index_at, kernels,
+    place_at, token_at
 )
 from fasttag._words.vocab cimport MAX_BLOCK, Vocab
 
@@ -93,7 +94,8 @@ cdef class WordScorer(Scorer):
         while block.start < stretch.stop:
             block.stop = min(block.start + self.block_size, stretch.stop)
             n = self._fill_window(&block, labels)
-            self._sum_contexts(n)
+            self._sum_classes(n)
+            self.conjunctions.add(self.sums.data(), self.window.data(), self.places, n)
             for rank in range(n):
                 label_scores = self._score_every_label(&self.sums[rank * self.neighbours.width])
                 for label in range(self.tree.n_labels):
@@ -102,29 +104,31 @@ cdef class WordScorer(Scorer):
             block.start = block.stop
         return 0
 
-    cdef int propose(self, Stretch stretch, int32_t beam, int32_t* path) except -1 nogil:
+    cdef int propose(
+        self, Stretch stretch, int32_t beam, bint settles, int32_t* path
+    ) except -1 nogil:
         """Write each token's label to `path`, or list it in `doubts` if several are in the beam."""
         cdef Stretch block = stretch
-        cdef Py_ssize_t token, n_doubts = 0, n_candidates = 0
-        cdef Scored* candidates
-        cdef int rank, n, n_open
-        if <Py_ssize_t>self.doubts.size() <= stretch.stop - stretch.start:
-            self.doubts.resize(stretch.stop - stretch.start + 1)
+        cdef Neighbours none = self.neighbours
+        cdef int32_t* labels
+        cdef int n
+        none.n = self.n_doubts = self.n_candidates = 0
         while block.start < stretch.stop:
-            block.stop = min(block.start + self.block_size, stretch.stop)
-            n_open = self._settle(self._fill_window(&block, path + block.start), path + block.start)
-            self._sum_contexts(n_open)
-            for rank in range(n_open):
-                if <Py_ssize_t>self.candidates.size() <= n_candidates + self.tree.n_labels + LANES:
-                    self.candidates.resize(2 * (n_candidates + self.tree.n_labels + LANES))
-                candidates = &self.candidates[n_candidates]
-                n = keep_best(candidates, self._score_candidates(rank, candidates), beam)
-                token = block.start + self.places[rank].token
-                path[token] = candidates[0].label
-                self.doubts[n_doubts] = Doubt(token, n_candidates, n)
-                n_doubts, n_candidates = n_doubts + (n > 1), n_candidates + n
-            block.start, self.n_open = block.stop, self.n_open + n_open
-        self.n_doubts, self.n_doubted = n_doubts, self.n_doubted + n_doubts
+            block.stop, labels = min(block.start + self.block_size, stretch.stop), path + block.start
+            n = self._fill_window(&block, labels)
+            self.n_scored += n
+            if settles and self.lead != OPEN and self.neighbours.n:
+                n = self._settle(labels, n, self.neighbours, self.lead)
+            else:
+                self._sum_classes(n)
+            self.n_open += n
+            if n:
+                self.conjunctions.add(self.sums.data(), self.window.data(), self.places, n)
+                if self.table.weights.by_label:
+                    n = self._settle(labels, n, none, beam)
+                self._list_doubts(block.start, n, beam, labels)
+            block.start = block.stop
+        self.n_doubted += self.n_doubts
         return 0
 
     cdef int _fill_window(self, Stretch* block, int32_t* labels) except -1 nogil:
@@ -141,66 +145,59 @@ cdef class WordScorer(Scorer):
         cdef int last = min(n + reach, self.batch.count_tokens() - start)
         cdef Record* found[MAX_BLOCK]
         self.records.find(start + first, last - first, found)
+        prefetch_classes(found, last - first, self.records.class_size)
 
         cdef const Record** window = self.window.data()
         cdef const Record* boundary = self.records.boundary
         cdef Place* listed = self.places
+        cdef const Record** piece  # of the window, by the tokens' numbers in the block
+        cdef Record** records = &found[0] - first
+        cdef Place place
         cdef int32_t label
-        cdef int k, end, casing, i = first, place = 0
+        cdef Py_ssize_t k, end, i = first
         while True:
             for k in range(reach):
-                window[place + k] = boundary
-            place += reach
+                window[k] = boundary
             if i >= n:
                 return listed - self.places
             while starts[sentence + 1] - start <= i:
                 sentence += 1
-            casing = FIRST_VALUE + self.batch.sentence_info[sentence].casing
-            end = min(starts[sentence + 1] - start, last)
-            for k in range(i, end):
-                window[place] = found[k - first]
-                if <unsigned>k < <unsigned>n:
-                    label = labels[k] = window[place].label
-                    listed[0] = Place(place, k, casing)
-                    listed += label == OPEN
-                place += 1
-            i = end
+            end, piece = min(starts[sentence + 1] - start, last), window + reach - i
+            for k in range(i, min(end, 0)):
+                piece[k] = records[k]
+            k = max(i, 0)
+            place = place_at(
+                piece + k - self.window.data(), k,
+                FIRST_VALUE + self.batch.sentence_info[sentence].casing
+            )
+            for k in range(k, min(end, n)):
+                piece[k], label = records[k], records[k].label
+                labels[k], listed[0] = label, place
+                listed, place = listed + (label == OPEN), place + NEXT_PLACE
+            for k in range(n, end):
+                piece[k] = records[k]
+            window, i = piece + end, end
 
-    cdef int _settle(self, int n, int32_t* labels) noexcept nogil:
-        """Write the labels that need no conjunction. Leave the others' places, and count them."""
-        cdef Place* places = self.places
-        cdef int32_t[BLOCK] settled
-        cdef Place place
-        cdef int i, n_open = 0
-        self.n_scored += n
-        if self.lead == OPEN or self.neighbours.n == 0:
-            return n
-        kernels.settle(settled, self.window.data(), places, n, self.neighbours, self.lead)
-        for i in range(n):
-            place = places[n_open] = places[i]
-            labels[place.token] = settled[i]
-            n_open += settled[i] == OPEN
-        return n_open
+    cdef inline int _settle(self, int32_t* labels, int n, Neighbours rows, int lead) noexcept nogil:
+        return kernels.settle(
+            labels, self.sums.data(), self.places, n, self.window.data(), rows, lead
+        )
 
-    cdef void _sum_contexts(self, int n_open) noexcept nogil:
-        """Sum each open token's rows: those of classes, and those of conjunctions."""
+    cdef void _sum_classes(self, int n_open) noexcept nogil:
+        """Write the sum of the rows that each open token gets from classes."""
         cdef const Record** window = self.window.data()
-        cdef int16_t* sums = self.sums.data()
+        cdef const char** rows = self.rows.data()
         cdef int i, k, offset, width = self.neighbours.width, first = self.records.first_shared
         cdef int n_groups = self.table.groups.size() - first
-        cdef const char** rows = self.rows.data()
-        cdef const Record* record
-        if n_open == 0:
-            return
-        self.conjunctions.prepare(window, self.places, n_open)
-        memset(sums, 0, n_open * width * sizeof(int16_t))
+        memset(self.sums.data(), 0, n_open * width * sizeof(int16_t))
         for k in range(n_groups):
             offset = self.table.groups[first + k].offset
             for i in range(n_open):
-                record = window[self.places[i].place + offset]
-                rows[k * n_open + i] = <const char*>(record.rows + k * width)
-        kernels.add_rows(sums, rows, n_groups, n_open, width)
-        self.conjunctions.add(sums, n_open)
+                rows[k * n_open + i] = <const char*>(
+                    window[index_at(self.places[i]) + offset].rows + k * width
+                )
+        if n_groups:
+            kernels.add_rows(self.sums.data(), rows, n_groups, n_open, width)
 
     cdef const int32_t* _score_every_label(self, const int16_t* sums) noexcept nogil:
         cdef int32_t* scores = self.label_scores.data()
@@ -212,39 +209,65 @@ cdef class WordScorer(Scorer):
             score_labels(self.tree, columns, self.nodes.data(), scores)
         return scores
 
-    cdef inline int _score_candidates(self, int rank, Scored* out) noexcept nogil:
-        """Write an open token's candidates with their word scores, and return their number."""
-        cdef const Record* record = self.window[self.places[rank].place]
-        cdef const int32_t* candidates = candidates_of(record)
-        cdef const int16_t* sums = &self.sums[rank * self.neighbours.width]
+    cdef int _list_doubts(
+        self, Py_ssize_t start, int n_open, int32_t beam, int32_t* labels
+    ) except -1 nogil:
+        """Keep each open token's candidates that are within the beam. Several make a doubt."""
+        cdef const Record* record
+        cdef Scored* kept
+        cdef int32_t best
+        cdef int rank, i, n
+        if <Py_ssize_t>self.doubts.size() < self.n_doubts + n_open:
+            self.doubts.resize(2 * (self.n_doubts + n_open))
+        for rank in range(n_open):
+            record, n = self.window[index_at(self.places[rank])], 0
+            if <Py_ssize_t>self.candidates.size() < self.n_candidates + record.n_candidates + 1:
+                self.candidates.resize(2 * (self.n_candidates + record.n_candidates))
+            kept = &self.candidates[self.n_candidates]
+            best = self._score_candidates(record, &self.sums[rank * self.neighbours.width], kept)
+            for i in range(record.n_candidates):
+                kept[n] = kept[i]
+                n += kept[i].score >= best - beam
+            labels[token_at(self.places[rank])] = kept[0].label
+            self.doubts[self.n_doubts] = Doubt(start + token_at(self.places[rank]), self.n_candidates, n)
+            self.n_doubts, self.n_candidates = self.n_doubts + (n > 1), self.n_candidates + n
+        return 0
+
+    cdef inline int32_t _score_candidates(
+        self, const Record* record, const int16_t* sums, Scored* out
+    ) noexcept nogil:
+        """Write a token's candidates with their word scores, and return the best score."""
+        cdef const int32_t* candidates = &record.lanes[0]
         cdef const int32_t* label_scores = NULL
-        cdef int32_t i, label, n = record.n_candidates
-        if self.table.weights.by_label:
-            n = round_up(n, LANES)  # which is nearly always the same, and so is predicted
-            for i in range(n):
-                label = candidates[i] & LABEL_MASK
-                out[i] = Scored(label, (candidates[i] >> LABEL_BITS) + sums[label])
-            return n
-        if 4 * n > self.tree.n_labels:
+        cdef bint by_label = self.table.weights.by_label
+        cdef int32_t i, label, score, best = INT32_MIN
+        if record.n_candidates > LANES and by_label:
+            for label in range(self.tree.n_labels):
+                out[0] = Scored(label, record.own_row[label] + sums[label])
+                out += record.own_row[label] != NO_SCORE
+            for i in range(record.n_candidates):
+                best = max(best, (out - 1 - i).score)
+            return best
+        if record.n_candidates > LANES:
+            candidates = record.overflow
+        if not by_label and 4 * record.n_candidates > self.tree.n_labels:
             label_scores = self._score_every_label(sums)
-        for i in range(n):
-            label = candidates[i] & LABEL_MASK
-            out[i] = Scored(label, candidates[i] >> LABEL_BITS)
-            out[i].score += label_scores[label] if label_scores else self.tree.sum_parts(label, sums)
-        return n
+        for i in range(record.n_candidates):
+            label, score = candidates[i] & LABEL_MASK, candidates[i] >> LABEL_BITS
+            if by_label:
+                score += sums[label]
+            else:
+                score += label_scores[label] if label_scores else self.tree.sum_parts(label, sums)
+            out[i], best = Scored(label, score), max(best, score)
+        return best
 
 
-cdef inline int keep_best(Scored* candidates, int n, int32_t beam) noexcept nogil:
-    """Leave the candidates that are within the beam, and return their number."""
-    cdef int32_t best = INT32_MIN
-    cdef int i, n_kept = 0
-    cdef Scored candidate
-    for i in range(n):
-        best = max(best, candidates[i].score)
-    for i in range(n):
-        candidate = candidates[n_kept] = candidates[i]
-        n_kept += candidate.score >= best - beam
-    return n_kept
+cdef inline void prefetch_classes(Record** records, int n, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t i, line
+    for i in range(n if size else 0):
+        for line in range(0, size, 128):
+            prefetch(<const char*>records[i].rows + line)
+            prefetch(<const char*>records[i].rows + line + 64)
 
 
 @cython.final

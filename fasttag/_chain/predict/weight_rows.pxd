@@ -39,4 +39,5 @@ cdef class WeightRows:
     cdef void _add(self, int16_t* sums, const int32_t* codes, int n_terms, int n) noexcept nogil
     cdef _lay_out(self, weights, Py_ssize_t n_rows, const int16_t[:, ::1] masks)
     cdef bint _put_dense(self, int32_t code, const int16_t* row) noexcept
+    cdef int32_t _put_wide(self, const int16_t* row) except -1
     cdef int32_t _put_sparse(self, const int32_t* columns, const int32_t* weights, int n) except -1

@@ -54,26 +54,26 @@ cdef class WeightRows:
 
     cdef void _add(self, int16_t* sums, const int32_t* codes, int n_terms, int n) noexcept nogil:
         cdef const char* rows[MAX_TERMS]
-        cdef Addition[MAX_TERMS + 1] sparse
+        cdef Addition[MAX_TERMS] sparse
         cdef const char* dense = self.dense
-        cdef const Piece* pieces = self.pieces.data()
-        cdef Py_ssize_t i, k, n_sparse = 0, stride = self.stride, width = self.width
-        cdef int32_t code, largest = 0, last_dense = self.n_dense
+        cdef Py_ssize_t k, code, n_sparse = 0
+        cdef Py_ssize_t stride = self.stride, width = self.width, last_dense = self.n_dense
         for k in range(n_terms * n):
-            rows[k], largest = dense + codes[k] * stride, max(largest, codes[k])
-            prefetch(rows[k])
-        for k in range(n_terms if largest > last_dense else 0):
-            for i in range(n):
-                code = codes[k * n + i]
-                rows[k * n + i] = dense + (code & -<int32_t>(code <= last_dense)) * stride
-                sparse[n_sparse] = Addition(sums + i * width, pieces + (code - last_dense - 1))
-                n_sparse += code > last_dense
-        for k in range(n_sparse):
-            prefetch(sparse[k].piece)
+            code = codes[k]
+            if code > last_dense:
+                sparse[n_sparse] = Addition(
+                    sums + <int>k % n * width, &self.pieces[code - last_dense - 1]
+                )
+                prefetch(sparse[n_sparse].piece)
+                code, n_sparse = 0, n_sparse + 1
+            rows[k] = dense + code * stride
+            prefetch(dense + code * stride)
         if self.is_in_bytes:
             kernels.add_byte_rows(sums, rows, n_terms, n, width)
-        else:
-            kernels.add_rows(sums, rows, n_terms, n, width)
+            for k in range(n_sparse):
+                kernels.add_rows(sparse[k].sums, <const char**>&sparse[k].piece, 1, 1, width)
+            return
+        kernels.add_rows(sums, rows, n_terms, n, width)
         while n_sparse:
             n_sparse = add_pieces(sparse, n_sparse)
 
@@ -114,6 +114,9 @@ cdef class WeightRows:
             if is_dense and self._put_dense(last_dense + 1, row):
                 codes[r] = last_dense = last_dense + 1
                 continue
+            if self.is_in_bytes:
+                codes[r] = self._put_wide(row)
+                continue
             n = 0
             for k in range(self.n_columns):
                 columns[n], kept[n] = k, row[k]
@@ -132,6 +135,13 @@ cdef class WeightRows:
         else:
             memcpy(out, row, width * sizeof(int16_t))
         return spill < 256
+
+    cdef int32_t _put_wide(self, const int16_t* row) except -1:
+        """Keep a row that is too large for bytes in the place of pieces, and return its code."""
+        cdef Py_ssize_t first = self.pieces.size()
+        self.pieces.resize(first + self.width * sizeof(int16_t) // sizeof(Piece))
+        memcpy(&self.pieces[first], row, self.width * sizeof(int16_t))
+        return self.n_dense + 1 + first
 
     cdef int32_t _put_sparse(self, const int32_t* columns, const int32_t* weights, int n) except -1:
         """Add a row, and return its code."""
