@@ -9,6 +9,7 @@ cimport cython
 from libc.stdlib cimport abs
 from libc.string cimport memcpy, memset
 
+from fasttag._batches.batch cimport Lexeme
 from fasttag._segmenter cimport site_features as features
 from fasttag._segmenter.chunk_reader cimport BREAK, CUT_AT_END, KEEP, LIKE_PREVIOUS, MAX_SPAN
 from fasttag._segmenter.english cimport ends as english
@@ -16,15 +17,20 @@ from fasttag._segmenter.marks cimport (
     ENDS_FIRMLY, HAS_END_MARK, RULES_AFTER, RULES_BEFORE, UNDECIDED, YES, Verdict,
     judge_inner_marks, marks_of
 )
-from fasttag._segmenter.plain_chunks cimport Frame
 from fasttag._segmenter.site_features cimport CURRENT, NEXT
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
-from fasttag._sparse.name_index cimport NAME_PADDING, mix64, name_at
+from fasttag._sparse.name_index cimport NAME_PADDING, NameSlot, is_short_name, mix64, name_at
 from fasttag._sparse.platform cimport LOW_BYTES, prefetch
 
 cdef enum:
     CHUNK_BYTES = 128  # with its share of the index
     BOUND_STEPS = 4  # an outline's scores are rounded up to so many parts of `sure`
+
+# A word, and the slot of the vocabulary where it would be first looked for.
+cdef struct Probe:
+    const NameSlot* slot
+    uint64_t head
+    uint32_t tail
 
 cdef Piece NO_PIECE = Piece(-1, -1)
 
@@ -150,32 +156,33 @@ cdef class ChunkCache:
         self, Place* places, int n_places, int32_t* ids, int* others
     ) noexcept nogil:
         """Give each plain chunk its outline's number. List the other places, and count them."""
-        cdef Name[MAX_PLACES] words
-        cdef const Frame* frames = self.plain.frames.data()
+        cdef Probe[MAX_PLACES] probes
+        cdef const NameSlot* slots = self.vocab.words.slots.data()
         cdef const uint16_t* kinds = &self.plain.kinds[0]
         cdef const uint16_t* outlines = &self.plain.outlines[0, 0]
-        cdef uint32_t word, n_words = self.plain.n_words
-        cdef int i, frame, n_others = 0, n_frames = self.plain.frames.size()
-        cdef Name chunk
-        for i in range(n_places):
-            chunk = places[i].name
-            frame = places[i].frame = self.plain.frame_of(chunk.data, chunk.size) if chunk.size else 0
-            words[i] = name_at(
-                chunk.data + frames[frame].n_before,
-                chunk.size - frames[frame].n_before - frames[frame].n_after,
-            )
-            self.vocab.words.prefetch_slot(&words[i])
-        for i in range(n_places):
-            word = self.vocab.words.find(&words[i])
-            ids[i] = -<int32_t>((word < n_words) & (places[i].name.size <= MAX_PLAIN_SIZE))
-            word = places[i].word = word & ids[i]
+        cdef const Lexeme* lexemes = self.vocab.lexemes.data()
+        cdef size_t i, word, n_words = self.plain.n_words, n_frames = self.plain.frames.size()
+        cdef int shift = self.vocab.words.shift
+        cdef int* other = others
+        cdef Name name
+        for i in range(<size_t>n_places):
+            name = self.plain.unframed(&places[i])
+            probes[i] = Probe(slots + (name.hash >> shift), name.head, name.tail)
+            prefetch(probes[i].slot)
+        for i in range(<size_t>n_places):
+            if is_short_name(probes[i].slot, probes[i].head, probes[i].tail):
+                word = probes[i].slot.index
+            else:
+                name = self.plain.unframed(&places[i])
+                word = self.vocab.words.find(&name) if places[i].name.size <= MAX_PLAIN_SIZE else -1
+            word = places[i].word = min(word, n_words)
             prefetch(kinds + word)
-            prefetch(self.vocab.lexemes.data() + word)
-        for i in range(n_places):
-            ids[i] &= outlines[kinds[places[i].word] * n_frames + places[i].frame]
-            others[n_others] = i
-            n_others += ids[i] == 0
-        return n_others
+            prefetch(lexemes + word)
+        for i in range(<size_t>n_places):
+            ids[i] = outlines[kinds[places[i].word] * n_frames + places[i].frame]
+            other[0] = i
+            other += ids[i] == 0
+        return other - others
 
     cdef View view(self, int32_t chunk) noexcept nogil:
         """Return the folded text and the shape of a chunk that is no outline."""

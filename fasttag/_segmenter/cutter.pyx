@@ -284,42 +284,20 @@ cdef class Cutter:
     # Writing words
 
     cdef int write_plain(self, const Place* place, const int32_t* ids, int n) except -1 nogil:
-        """Write the words and marks of n plain chunks, and return n. Each mark is one character."""
-        cdef const Frame* frames = self.cache.plain.frames.data()
-        cdef const Chunk* chunks = self.chunks
+        """Write the words of n plain chunks, and return n."""
         cdef const Place* last = place + n - 1
-        cdef const Frame* frame
+        cdef Py_ssize_t i = 0, size = last.name.data + last.name.size - place.name.data
         cdef Pen pen
-        open_pen(&pen, self.out, n * (1 + MAX_MARKS), last.name.data + last.name.size - place.name.data)
-        cdef int32_t surely_not = -self.sure
-        cdef int k
-        while place <= last:
-            frame = frames + place.frame
-            copy_short(pen.text + pen.size, place.name.data, place.name.size)
-            if frame.n_before:
-                add_word(&pen, frame.n_before, frame.words[0], place.start, place.start + 1)
-                add_word(&pen, place.name.size - frame.n_before, place.word, place.start + 1, place.end)
-            else:
-                add_word(
-                    &pen, place.name.size - frame.n_after, place.word, place.start,
-                    place.end - frame.n_marks
-                )
-                for k in range(frame.n_marks):
-                    add_word(
-                        &pen, frame.sizes[k], frame.words[k], place.end - frame.n_marks + k,
-                        place.end - frame.n_marks + k + 1
-                    )
-            self.boundary = TOKEN
-            if (
-                (place == last) | self.needs_rules | place[1].starts_line
-                | chunks[ids[0]].has_rule_after | chunks[ids[1]].has_rule_before
-                | (chunks[ids[0]].stop_after + chunks[ids[1]].stop_before > surely_not)
-            ):
-                self.boundary = self.gap_boundary(place, ids)
-                if self.boundary == SENTENCE:
-                    self.out.batch.sentence_starts.push_back(pen.n_words)
-                    self.start_sentence()
-            place, ids = place + 1, ids + 1
+        open_pen(&pen, self.out, n * (1 + MAX_MARKS), size)
+        while i < n:
+            i += write_until_doubt(
+                &pen, place + i, place + i if self.needs_rules else last, ids + i,
+                self.cache.plain.frames.data(), self.chunks, self.sure
+            )
+            self.boundary = self.gap_boundary(place + i - 1, ids + i - 1)
+            if self.boundary == SENTENCE:
+                self.out.batch.sentence_starts.push_back(pen.n_words)
+                self.start_sentence()
         resize(self.out, pen.n_words)
         return n
 
@@ -441,6 +419,43 @@ cdef class Cutter:
                 self.out.add_span(start, end, IS_FUSED | (CONTINUES if continues else 0))
             continues = True
         return 0
+
+
+cdef Py_ssize_t write_until_doubt(
+    Pen* shared, const Place* place, const Place* last, const int32_t* ids, const Frame* frames,
+    const Chunk* chunks, int32_t sure
+) noexcept nogil:
+    """Write plain chunks up to `last`, or to a gap that may end a sentence. Return their number."""
+    cdef const Place* first = place
+    cdef const Chunk* left = chunks + ids[0]
+    cdef const Chunk* right
+    cdef Pen pen = shared[0]  # which can stay in registers
+    while True:
+        copy_short(pen.text + pen.size, place.name.data, place.name.size)
+        if place.frame:
+            add_framed(&pen, place, frames + place.frame)
+        else:
+            add_word(&pen, place.name.size, place.word, place.start, place.end)
+        right = chunks + ids[1]
+        if place == last or left.stop_after + right.stop_before > -sure or (
+            left.has_rule_after | right.has_rule_before | place[1].starts_line
+        ):
+            shared.size, shared.n_words = pen.size, pen.n_words
+            return place + 1 - first
+        place, ids, left = place + 1, ids + 1, right
+
+
+cdef inline void add_framed(Pen* pen, const Place* place, const Frame* frame) noexcept nogil:
+    """Add a word and its marks, each of which is one character."""
+    cdef int64_t k, start = place.start, end = place.end
+    if frame.n_before:
+        add_word(pen, frame.n_before, frame.words[0], start, start + 1)
+        add_word(pen, place.name.size - frame.n_before, place.word, start + 1, end)
+        return
+    end -= frame.n_marks
+    add_word(pen, place.name.size - frame.n_after, place.word, start, end)
+    for k in range(frame.n_marks):
+        add_word(pen, frame.sizes[k], frame.words[k], end + k, end + k + 1)
 
 
 cdef inline void copy_short(char* out, const char* data, Py_ssize_t size) noexcept nogil:

@@ -2,6 +2,9 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint64_t
 from libcpp.vector cimport vector
 
+from fasttag._segmenter.scanner cimport Place
+from fasttag._sparse.name_index cimport Name, name_at
+
 cdef enum:
     MAX_PLAIN_SIZE = 32  # bytes
     MAX_MARKS = 2
@@ -22,13 +25,17 @@ cdef class PlainChunks:
     cdef uint8_t may_open[256]  # by first byte, and then by last but one: whether to try every frame
     cdef uint8_t may_close[256]
     cdef Py_ssize_t n_words
-    cdef const uint16_t[::1] kinds  # by word
+    cdef const uint16_t[::1] kinds  # by word, and then one for any other word
     cdef const uint16_t[:, ::1] outlines  # by kind and frame. 0 is for a chunk that is not plain
 
-    cdef int _find_frame(self, const char* chunk, Py_ssize_t size) noexcept nogil
+    cdef Name _unframe_slowly(self, Place* place) noexcept nogil
 
-    cdef inline int frame_of(self, const char* chunk, Py_ssize_t size) noexcept nogil:
-        """Return the number of the frame to take off a chunk. It leaves a word of 0 bytes or more."""
-        if self.may_open[<uint8_t>chunk[0]] | self.may_close[<uint8_t>chunk[max(size - 2, 0)]]:
-            return self._find_frame(chunk, size)
-        return self.by_last_byte[<uint8_t>chunk[size - 1]]
+    cdef inline Name unframed(self, Place* place) noexcept nogil:
+        """Give a place its frame, and return the word inside, which may be empty."""
+        cdef const uint8_t* chunk = <const uint8_t*>place.name.data
+        cdef Py_ssize_t size = place.name.size
+        if size == 0 or self.may_open[chunk[0]] | self.may_close[chunk[size - 1 - (size > 1)]]:
+            return self._unframe_slowly(place)
+        cdef int frame = self.by_last_byte[chunk[size - 1]]
+        place.frame = frame
+        return name_at(<const char*>chunk, size - (frame != 0))

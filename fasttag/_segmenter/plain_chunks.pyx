@@ -10,6 +10,7 @@ import numpy as np
 from fasttag._formats.model_file import get_array, require
 
 cimport cython
+from libc.stdint cimport UINT16_MAX
 from libc.string cimport memcpy
 
 from fasttag._sparse.name_index cimport NameIndex
@@ -32,10 +33,13 @@ cdef class PlainChunks:
     def __init__(self, section, NameIndex words not None, Py_ssize_t n_outlines):
         frames = [(str(before), str(after)) for before, after in section["frames"]]
         require(frames[0] == ("", "") and len(frames) < 256, "its frames are out of range")
-        self.outlines = outlines = get_array(
+        outlines = get_array(
             section, "outlines", np.uint16, shape=(None, len(frames)), below=n_outlines + 1
         )
-        self.kinds = get_array(section, "kinds", np.uint16, shape=(len(words),), below=len(outlines))
+        n_kinds = min(len(outlines), UINT16_MAX)
+        kinds = get_array(section, "kinds", np.uint16, shape=(len(words),), below=n_kinds)
+        self.outlines = np.insert(outlines, n_kinds, 0, axis=0)
+        self.kinds = np.insert(kinds, len(kinds), n_kinds)
         self.n_words = len(words)
         cdef Frame frame
         cdef bytes text
@@ -59,14 +63,17 @@ cdef class PlainChunks:
             elif text:
                 self.may_close[text[len(text) - 2]] = True
 
-    cdef int _find_frame(self, const char* chunk, Py_ssize_t size) noexcept nogil:
+    cdef Name _unframe_slowly(self, Place* place) noexcept nogil:
         cdef const Frame* frame
+        cdef const char* chunk = place.name.data
+        cdef Py_ssize_t i, n, size = place.name.size
         cdef uint64_t text
-        cdef int i, n
-        for i in range(1, <int>self.frames.size()):
+        for i in range(1, <Py_ssize_t>self.frames.size() if size else 0):
             frame = &self.frames[i]
             n = frame.n_before + frame.n_after
             memcpy(&text, chunk + max(size - n, 0) * (frame.n_before == 0), sizeof(text))
             if text & LOW_BYTES[n] == frame.text and n < size:
-                return i
-        return 0
+                place.frame = i
+                return name_at(chunk + frame.n_before, size - n)
+        place.frame = 0
+        return name_at(chunk, size)

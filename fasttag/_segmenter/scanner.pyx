@@ -7,10 +7,11 @@ MARGIN to n_places - MARGIN has two neighbours on each side and none from anothe
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memmove
 
-from fasttag._sparse.platform cimport count_trailing_zeros
+from fasttag._sparse.platform cimport count_trailing_zeros, unprintable_bits
 from fasttag._sparse.utf8 cimport read_character
 
 cdef enum:
+    WINDOW = 64  # bytes that are searched for spaces at once
     MAX_LINE = 400  # bytes of a line that are measured
     MIN_WRAP = 40  # the width that is assumed where no line shows a wrap
     SHORT_PERCENT = 60  # of the width. With the next word, a wrapped line would be over 100
@@ -43,7 +44,7 @@ cdef bint scan_block(Scanner* scanner) noexcept nogil:
             2 * MARGIN * sizeof(Place),
         )
         scanner.n_places = 2 * MARGIN
-    while scanner.n_places < BLOCK_SIZE and scanner.cursor < scanner.end:
+    while scanner.n_places < BLOCK_SIZE - WINDOW // 2 and scanner.cursor < scanner.end:
         add_simple_chunks(scanner)
         add_chunk(scanner)
         scanner.n_breaks = skip_space(scanner)
@@ -110,23 +111,34 @@ cdef inline void add_edge(Scanner* scanner) noexcept nogil:
 
 
 cdef inline void add_simple_chunks(Scanner* scanner) noexcept nogil:
-    """Add chunks for as long as each is short, in ASCII, and one space from the next."""
+    """Add chunks for as long as each is in ASCII, and is one space from the next."""
     cdef const char* cursor = scanner.cursor
-    cdef const char* last = scanner.end - 18
-    cdef Place* place = &scanner.places[scanner.n_places]
-    cdef int64_t shift = scanner.position - (cursor - scanner.start)
-    cdef Py_ssize_t size
-    while cursor < last and place < &scanner.places[BLOCK_SIZE - 1]:
-        size = count_printable(cursor)
-        size += count_printable(cursor + 8) & -(size >> 3)
-        if cursor[size] != c" " or cursor[size + 1] <= c" ":  # `char` is signed
+    cdef const char* window = cursor
+    cdef const char* last_window = scanner.end - WINDOW - 1
+    cdef const char* stop
+    cdef Place* first = &scanner.places[scanner.n_places]
+    cdef Place* place = first
+    cdef int64_t position = scanner.position
+    cdef uint64_t stops = 0
+    while not stops and place < &scanner.places[BLOCK_SIZE - WINDOW // 2]:
+        if window <= last_window:
+            stops = unprintable_bits(window)
+        elif last_window >= scanner.start and window - last_window < WINDOW:
+            stops = unprintable_bits(last_window) >> window - last_window
+        else:
             break
-        place.name.data, place.name.size = cursor, size
-        place.start = shift + (cursor - scanner.start)
-        place.end, place.starts_line = place.start + size, scanner.n_breaks > 0
-        cursor, place, scanner.n_breaks = cursor + size + 1, place + 1, 0
-    scanner.position = shift + (cursor - scanner.start)
-    scanner.cursor, scanner.n_places = cursor, place - scanner.places
+        while stops:
+            stop = window + count_trailing_zeros(stops)
+            if stop[0] != c" " or stop[1] <= c" ":  # `char` is signed
+                break
+            place.name.data, place.name.size, place.starts_line = cursor, stop - cursor, False
+            place.start, place.end = position, position + (stop - cursor)
+            position += stop - cursor + 1
+            cursor, place, stops = stop + 1, place + 1, stops & (stops - 1)
+        window += WINDOW
+    if place > first:
+        first.starts_line, scanner.n_breaks = scanner.n_breaks > 0, 0
+    scanner.cursor, scanner.position, scanner.n_places = cursor, position, place - scanner.places
 
 
 cdef inline void add_chunk(Scanner* scanner) noexcept nogil:

@@ -20,6 +20,7 @@ from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
 from fasttag._sparse.utf8 cimport read_character, read_text
 
 cdef enum:
+    STRIDE = 64  # bytes that are searched at once
     MAX_CANDIDATES_SIZE = 1 << 18
     MAX_ENTITY_SIZE = 48
     MAX_HALF_SIZE = 80  # bytes of a broken word that are read on each side of the break
@@ -274,14 +275,27 @@ cdef inline int end_sentence(Segmented out) except -1 nogil:
 cdef inline const char* find_suspect(const char* text, const char* end) noexcept nogil:
     """Return the next byte that may start markup, a special character or a line break."""
     cdef const uint8_t* at = <const uint8_t*>text
-    while <const char*>at < end:  # the padding lets it read past the end
-        if not (IS_SUSPECT[at[0]] | IS_SUSPECT[at[1]] | IS_SUSPECT[at[2]] | IS_SUSPECT[at[3]]):
-            at += 4
-        elif not IS_SUSPECT[at[0]] or at[0] == 0xE2 and at[1] == 0x80 and at[2] >> 4 == 9:
-            at += 1  # curly quotes and dashes are plain
-        else:
-            return <const char*>at
+    cdef const uint8_t* stop
+    while <const char*>at < end:
+        while end - <const char*>at >= STRIDE and not may_have_suspect(<const char*>at):
+            at += STRIDE
+        stop = min(at + STRIDE, <const uint8_t*>end)
+        while at < stop:  # the padding lets it read past the end
+            if not (IS_SUSPECT[at[0]] | IS_SUSPECT[at[1]] | IS_SUSPECT[at[2]] | IS_SUSPECT[at[3]]):
+                at += 4
+            elif not IS_SUSPECT[at[0]] or at[0] == 0xE2 and at[1] == 0x80 and at[2] >> 4 == 9:
+                at += 1  # curly quotes and dashes are plain
+            else:
+                return <const char*>at
     return end
+
+
+cdef inline bint may_have_suspect(const char* text) noexcept nogil:
+    cdef char found = 0
+    cdef int i
+    for i in range(STRIDE):  # `char` is signed, so the first test takes all but ASCII too
+        found |= (text[i] < c" ") | (text[i] == c"&") | (text[i] == c"<")
+    return found
 
 
 cdef inline bint starts_with(const char* text, const char* end, const char* entity) noexcept nogil:

@@ -45,6 +45,11 @@ cdef inline Name name_at(const char* data, Py_ssize_t size) noexcept nogil:
     return Name(data, size, head, tail, hash >> 32)
 
 
+cdef inline bint is_short_name(const NameSlot* slot, uint64_t head, uint32_t tail) noexcept nogil:
+    """Return whether a slot holds this name, and the whole of it."""
+    return ((slot.head ^ head) | (slot.tail ^ tail)) == 0 and tail & 255 <= SLOT_TEXT
+
+
 @cython.final
 cdef class NameIndex:
     cdef vector[char] text

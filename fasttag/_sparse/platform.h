@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #if defined(__x86_64__) || defined(_M_X64)
 #define IS_X86_64
@@ -44,6 +45,29 @@ static ALWAYS_INLINE uint32_t unless_equal(uint32_t a, uint32_t b, uint32_t c) {
     return a == b ? c : a;
 #endif
 }
+
+#if defined(IS_X86_64)
+#include <emmintrin.h>
+
+static ALWAYS_INLINE uint64_t unprintable_bits(const char* text) {
+    uint64_t bits = 0;
+    for (int i = 0; i < 64; i += 16) {
+        const __m128i bytes = _mm_loadu_si128((const __m128i*)(text + i));
+        bits |= (uint64_t)_mm_movemask_epi8(_mm_cmplt_epi8(bytes, _mm_set1_epi8('!'))) << i;
+    }
+    return bits;
+}
+#else
+static ALWAYS_INLINE uint64_t unprintable_bits(const char* text) {
+    const uint64_t ones = 0x0101010101010101, tops = 0x80 * ones;
+    uint64_t word, bits = 0;
+    for (int i = 0; i < 64; i += 8) {
+        memcpy(&word, text + i, sizeof word);
+        bits |= ((word | ~((word | tops) - '!' * ones)) & tops) * 0x2040810204081 >> 56 << i;
+    }
+    return bits;
+}
+#endif
 
 constexpr uint64_t LOW_BYTES[9] = {
     0, 0xFF, 0xFFFF, 0xFFFFFF, 0xFFFFFFFF, 0xFFFFFFFFFF, 0xFFFFFFFFFFFF, 0xFFFFFFFFFFFFFF, ~0ULL,

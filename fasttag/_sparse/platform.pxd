@@ -10,6 +10,9 @@ cdef extern from "fasttag/_sparse/platform.h" nogil:
     # Some bit must be set.
     int count_trailing_zeros(uint64_t bits) noexcept
 
+    # Returns a bit for each of 64 bytes that is a space or below, or is outside ASCII.
+    uint64_t unprintable_bits(const char* text) noexcept
+
     # Returns a, or c if a equals b, with no branch.
     uint32_t unless_equal(uint32_t a, uint32_t b, uint32_t c) noexcept
 

@@ -33,7 +33,7 @@ cdef class Records:
     cdef WordCache cache
     cdef Describer describer
     cdef LabelSieve sieve
-    cdef int32_t beam, lead
+    cdef int32_t beam, limit, lead
     cdef int first_shared  # the first of the table's groups whose sums belong to the class
     cdef Py_ssize_t class_size  # in bytes
 

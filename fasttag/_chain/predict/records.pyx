@@ -9,6 +9,7 @@ a model reads there, the more of those rows stay in the cache.
 cimport cython
 from libc.stdint cimport INT32_MIN
 from libc.string cimport memset
+from libcpp.algorithm cimport min_element
 
 from fasttag._chain.features.describer cimport BOUNDARY, TaggedWord
 from fasttag._chain.predict.template_table cimport TemplateGroup, WordTemplate
@@ -83,6 +84,7 @@ cdef class Records:
         features, tree = table.model.features, table.model.labels.tree
         self.table, self.gates, self.vocab, self.lead = table, gates, vocab, lead
         self.first_shared, self.beam = (0, 0) if beam is None else (1, min(beam, EVERY_LABEL))
+        self.limit = max(1, min(table.model.decoding.max_candidates, tree.n_labels))
         width = table.weights.width
         self.class_size = (table.groups.size() - self.first_shared) * width * sizeof(int16_t)
         self.candidates.resize(round_up(tree.n_labels, SHORTS) + LANES)
@@ -211,6 +213,8 @@ cdef class Records:
                 self.sieve.load(scores + i * width, min(n - i, LANES), width)
             mask = self.gates.mask(self.gates.by_flags[0][self.vocab.lexemes[words[i].word].flags])
             size = self._keep_best(i, self.beam, mask) or self._keep_best(i, EVERY_LABEL, mask)
+            if size > self.limit:
+                size = keep_at_most(self.candidates.data(), size, self.limit)
             overflow = self.vocab.allocate(self.overflow_size(size), LINE // 2)
             self._write_candidates(<Record*>words[i].record, size, overflow)
 
@@ -263,3 +267,14 @@ cdef class Records:
             while kept.mask:
                 out[0] = value
                 out, value, kept.mask = out + 1, value >> 8, kept.mask >> 8
+
+
+cdef inline int keep_at_most(int32_t* candidates, int n, int limit) noexcept nogil:
+    """Leave the best candidates, in the order of their labels, and return their number."""
+    cdef int i, worst
+    while n > limit:
+        worst = min_element(candidates, candidates + n) - candidates
+        n -= 1
+        for i in range(worst, n):
+            candidates[i] = candidates[i + 1]
+    return n
