@@ -15,7 +15,7 @@ struct Product {
     double weight;
 };
 
-constexpr int LANES = 8, RUN = 16, SHORTS = 16, MAX_ROWS = 4, LABEL_BITS = 13, KEPT_BYTES = 20;
+constexpr int LANES = 8, RUN = 8, SHORTS = 16, MAX_ROWS = 4, LABEL_BITS = 13, KEPT_BYTES = 20;
 constexpr int32_t LABEL_MASK = (1 << LABEL_BITS) - 1, NO_CANDIDATE = -(1 << 30), OPEN = -1;
 constexpr int16_t NO_SCORE = -INT16_MAX;
 
@@ -23,7 +23,6 @@ struct Record {
     const int16_t* rows;
     union {
         int32_t lanes[LANES];
-        const int32_t* overflow;
         const int16_t* own_row;
     };
     int16_t label, n_candidates;
@@ -49,13 +48,23 @@ struct Branch {
     int32_t parent, part;
 };
 
+struct Tree {
+    const Branch *inner, *leaves;
+    int n_inner, n_leaves;
+};
+
+struct Sifted {
+    int32_t label;
+    uint32_t rows;
+};
+
 struct Kernels {
     void (*gather)(double*, const double*, const int32_t*, const double*, int, int);
     void (*scatter)(const double*, double*, const int32_t*, const double*, int, int);
     void (*mix)(double*, const double*, const Product*, int, int);
     void (*project)(double*, const double*, const double*, double*, const Product*, int, int);
     double (*exponentiate)(double*, const double*, double, int);
-    void (*top_runs)(int32_t*, int32_t*, const int32_t*, const Branch*, int, const Branch*, int);
+    int (*sift)(Sifted*, int16_t*, const int16_t*, int, Tree, int, int);
     void (*add_rows)(int16_t*, const char* const*, int, int, int);
     void (*add_byte_rows)(int16_t*, const char* const*, int, int, int);
     int (*settle)(int32_t*, int16_t*, Place*, int, const Record* const*, Neighbours, int);

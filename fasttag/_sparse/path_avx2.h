@@ -32,10 +32,6 @@ struct Doubles {
     __m256d v;
 };
 
-struct Lanes {
-    __m256i v;
-};
-
 struct Shorts {
     __m256i v;
 };
@@ -62,17 +58,41 @@ INLINE Doubles two_to_the_low_bits(Doubles a) {
     return {_mm256_castsi256_pd(_mm256_slli_epi64(exponent, 52))};
 }
 
-INLINE Lanes load(const int32_t* source) { return {LOAD(source)}; }
-INLINE void store(int32_t* out, Lanes a) { STORE(out, a.v); }
-INLINE Lanes operator+(Lanes a, Lanes b) { return {_mm256_add_epi32(a.v, b.v)}; }
-INLINE Lanes larger(Lanes a, Lanes b) { return {_mm256_max_epi32(a.v, b.v)}; }
-
 INLINE Shorts load(const int16_t* source) { return {LOAD(source)}; }
 INLINE void store(int16_t* out, Shorts a) { STORE(out, a.v); }
 INLINE Shorts operator+(Shorts a, Shorts b) { return {_mm256_add_epi16(a.v, b.v)}; }
 
 INLINE Shorts load(const int8_t* source) {
     return {_mm256_cvtepi8_epi16(_mm_loadu_si128((const __m128i*)source))};
+}
+
+INLINE Shorts shorts_of(int16_t value) { return {_mm256_set1_epi16(value)}; }
+INLINE Shorts larger(Shorts a, Shorts b) { return {_mm256_max_epi16(a.v, b.v)}; }
+INLINE Shorts saturated_sum(Shorts a, Shorts b) { return {_mm256_adds_epi16(a.v, b.v)}; }
+
+INLINE uint32_t bits_at_least(Shorts a, Shorts b) {
+    const __m256i is_less = _mm256_cmpgt_epi16(b.v, a.v);
+    const __m128i high = _mm256_extracti128_si256(is_less, 1);
+    return 0xFFFF ^ _mm_movemask_epi8(_mm_packs_epi16(_mm256_castsi256_si128(is_less), high));
+}
+
+// Three rounds of interleaving transpose eight columns, for eight rows in each half of a vector.
+INLINE void transpose(int16_t* out, const int16_t* rows, int width, int shift) {
+    for (int half = 0; half < SHORTS; half += 8) {
+        __m256i now[8], next[8];
+        for (int i = 0; i < 8; i++)
+            now[i] = _mm256_loadu2_m128i((const __m128i*)(rows + (i + 8) * width + half),
+                                         (const __m128i*)(rows + i * width + half));
+        for (int round = 0; round < 3; round++) {
+            for (int i = 0; i < 4; i++) {
+                next[2 * i] = _mm256_unpacklo_epi16(now[i], now[i + 4]);
+                next[2 * i + 1] = _mm256_unpackhi_epi16(now[i], now[i + 4]);
+            }
+            for (int i = 0; i < 8; i++) now[i] = next[i];
+        }
+        for (int i = 0; i < 8; i++)
+            STORE(out + (half + i) * SHORTS, _mm256_sra_epi16(now[i], _mm_cvtsi32_si128(shift)));
+    }
 }
 
 INLINE __m256i lane_numbers() {

@@ -15,10 +15,6 @@ struct Doubles {
     float64x2_t low, high;
 };
 
-struct Lanes {
-    int32x4_t low, high;
-};
-
 struct Shorts {
     int16x8_t low, high;
 };
@@ -50,11 +46,6 @@ inline Doubles two_to_the_low_bits(Doubles a) {
     return {two_to_the_low_bits(a.low), two_to_the_low_bits(a.high)};
 }
 
-inline Lanes load(const int32_t* source) { return {vld1q_s32(source), vld1q_s32(source + 4)}; }
-inline void store(int32_t* out, Lanes a) { vst1q_s32(out, a.low), vst1q_s32(out + 4, a.high); }
-inline Lanes operator+(Lanes a, Lanes b) { BOTH(vaddq_s32) }
-inline Lanes larger(Lanes a, Lanes b) { BOTH(vmaxq_s32) }
-
 inline Shorts load(const int16_t* source) { return {vld1q_s16(source), vld1q_s16(source + 8)}; }
 inline void store(int16_t* out, Shorts a) { vst1q_s16(out, a.low), vst1q_s16(out + 8, a.high); }
 inline Shorts operator+(Shorts a, Shorts b) { BOTH(vaddq_s16) }
@@ -65,6 +56,41 @@ inline Shorts load(const int8_t* source) {
 }
 
 #undef BOTH
+
+inline Shorts shorts_of(int16_t value) { return {vdupq_n_s16(value), vdupq_n_s16(value)}; }
+
+inline Shorts larger(Shorts a, Shorts b) {
+    return {vmaxq_s16(a.low, b.low), vmaxq_s16(a.high, b.high)};
+}
+
+inline Shorts saturated_sum(Shorts a, Shorts b) {
+    return {vqaddq_s16(a.low, b.low), vqaddq_s16(a.high, b.high)};
+}
+
+inline uint32_t bits_at_least(Shorts a, Shorts b) {
+    static constexpr uint16_t BITS[8] = {1, 2, 4, 8, 16, 32, 64, 128};
+    const uint16x8_t low = vandq_u16(vcgeq_s16(a.low, b.low), vld1q_u16(BITS));
+    const uint16x8_t high = vandq_u16(vcgeq_s16(a.high, b.high), vld1q_u16(BITS));
+    return vaddvq_u16(vsliq_n_u16(low, high, 8));
+}
+
+// Writes the columns of a square of SHORTS rows, eight by eight in three rounds of interleaving.
+inline void transpose(int16_t* out, const int16_t* rows, int width, int shift) {
+    for (int row = 0; row < SHORTS; row += 8)
+        for (int column = 0; column < SHORTS; column += 8) {
+            int16x8_t now[8], next[8];
+            for (int i = 0; i < 8; i++) now[i] = vld1q_s16(rows + (row + i) * width + column);
+            for (int round = 0; round < 3; round++) {
+                for (int i = 0; i < 4; i++) {
+                    next[2 * i] = vzip1q_s16(now[i], now[i + 4]);
+                    next[2 * i + 1] = vzip2q_s16(now[i], now[i + 4]);
+                }
+                std::copy_n(next, 8, now);
+            }
+            for (int i = 0; i < 8; i++)
+                vst1q_s16(out + (column + i) * SHORTS + row, vshlq_s16(now[i], vdupq_n_s16(-shift)));
+        }
+}
 
 // NEON has no cheap way to pick lanes by 32-bit indices, or to pack the lanes that pass.
 using portable::keep_best;

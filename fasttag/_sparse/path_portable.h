@@ -15,10 +15,6 @@ struct Doubles {
     double at[4];
 };
 
-struct Lanes {
-    int32_t at[LANES];
-};
-
 struct Shorts {
     int16_t at[SHORTS];
 };
@@ -44,17 +40,30 @@ inline Doubles two_to_the_low_bits(Doubles a) {
     return a;
 }
 
-inline Lanes load(const int32_t* source) { EACH(Lanes, LANES, source[i]) }
-inline void store(int32_t* out, Lanes a) { std::copy_n(a.at, LANES, out); }
-inline Lanes operator+(Lanes a, Lanes b) { EACH(Lanes, LANES, a.at[i] + b.at[i]) }
-inline Lanes larger(Lanes a, Lanes b) { EACH(Lanes, LANES, std::max(a.at[i], b.at[i])) }
-
 inline Shorts load(const int16_t* source) { EACH(Shorts, SHORTS, source[i]) }
 inline Shorts load(const int8_t* source) { EACH(Shorts, SHORTS, source[i]) }
 inline void store(int16_t* out, Shorts a) { std::copy_n(a.at, SHORTS, out); }
 inline Shorts operator+(Shorts a, Shorts b) { EACH(Shorts, SHORTS, a.at[i] + b.at[i]) }
+inline Shorts shorts_of(int16_t value) { EACH(Shorts, SHORTS, value) }
+inline Shorts larger(Shorts a, Shorts b) { EACH(Shorts, SHORTS, std::max(a.at[i], b.at[i])) }
+
+inline Shorts saturated_sum(Shorts a, Shorts b) {
+    EACH(Shorts, SHORTS, std::clamp<int>(a.at[i] + b.at[i], INT16_MIN, INT16_MAX))
+}
 
 #undef EACH
+
+inline uint32_t bits_at_least(Shorts a, Shorts b) {
+    uint32_t bits = 0;
+    for (int i = 0; i < SHORTS; i++) bits |= (a.at[i] >= b.at[i]) << i;
+    return bits;
+}
+
+// Writes the columns of a square of SHORTS rows, with each score shifted right.
+inline void transpose(int16_t* out, const int16_t* rows, int width, int shift) {
+    for (int i = 0; i < SHORTS; i++)
+        for (int k = 0; k < SHORTS; k++) out[k * SHORTS + i] = rows[i * width + k] >> shift;
+}
 
 static int settle(int32_t* labels, int16_t* sums, Place* places, int n, const Record* const* window,
                   Neighbours neighbours, int lead) {

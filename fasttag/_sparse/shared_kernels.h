@@ -1,8 +1,8 @@
 // The kernels that have one source for all paths. vector.pxd says what each computes.
 //
 // A path includes this file last in its namespace. By then it has defined TARGET, its own two
-// kernels, and three vectors with their arithmetic: `Doubles`, of four; `Lanes`, of LANES 32-bit
-// integers; and `Shorts`, of SHORTS 16-bit ones.
+// kernels, and two vectors with their arithmetic: `Doubles`, of four, and `Shorts`, of SHORTS 16-bit
+// integers.
 
 // Calls body<N>(column, ...) over the width in runs of N vectors, whose sums stay in registers.
 #define IN_RUNS(body, ...)                                                  \
@@ -143,51 +143,68 @@ TARGET static double exponentiate(double* out, const double* scores, double unit
     return top * unit;
 }
 
-INLINE Lanes branch_score(const int32_t* nodes, const int32_t* parts, Branch branch) {
-    return load(nodes + LANES * branch.parent) + load(parts + LANES * branch.part);
+INLINE Shorts score_of(Branch branch, const int16_t* nodes, const int16_t* parts) {
+    return load(nodes + (size_t)SHORTS * branch.parent) + load(parts + (size_t)SHORTS * branch.part);
 }
 
-TARGET static void top_runs(int32_t* tops, int32_t* nodes, const int32_t* parts,
-                            const Branch* inner, int n_inner, const Branch* leaves, int n_leaves) {
-    store(nodes, Lanes{});
-    for (int i = 1; i < n_inner; i++)
-        store(nodes + LANES * i, branch_score(nodes, parts, inner[i]));
-    for (int start = 0; start < n_leaves; start += RUN, tops += LANES) {
-        Lanes top = branch_score(nodes, parts, leaves[start]);
-        for (int i = start + 1; i < n_leaves && i < start + RUN; i++)
-            top = larger(branch_score(nodes, parts, leaves[i]), top);
-        store(tops, top);
+// One walk of the tree serves every row, each in a lane. Labels are sorted, so few runs of them have
+// a top that is near the best.
+TARGET static int sift(Sifted* out, int16_t* parts, const int16_t* rows, int width, Tree tree,
+                       int shift, int beam) {
+    int16_t* nodes = parts + SHORTS * width;
+    int16_t* tops = nodes + SHORTS * tree.n_inner;
+    for (int column = 0; column < width; column += SHORTS)
+        transpose(parts + SHORTS * column, rows + column, width, shift);
+    store(nodes, Shorts{});
+    for (int i = 1; i < tree.n_inner; i++)
+        store(nodes + SHORTS * i, score_of(tree.inner[i], nodes, parts));
+
+    Shorts best = shorts_of(INT16_MIN);
+    for (int start = 0; start < tree.n_leaves; start += RUN) {
+        Shorts top = score_of(tree.leaves[start], nodes, parts);
+        for (int i = 1; i < RUN; i++) top = larger(score_of(tree.leaves[start + i], nodes, parts), top);
+        store(tops + SHORTS * (start / RUN), top);
+        best = larger(top, best);
     }
+    const Shorts lowest = saturated_sum(best, shorts_of(-beam));
+    Sifted* end = out;
+    for (int start = 0; start < tree.n_leaves; start += RUN)
+        if (bits_at_least(load(tops + SHORTS * (start / RUN)), lowest))
+            for (int i = start; i < start + RUN; i++) {
+                const uint32_t near = bits_at_least(score_of(tree.leaves[i], nodes, parts), lowest);
+                *end = {i, near};
+                end += (near != 0) & (i < tree.n_leaves);
+            }
+    return end - out;
 }
 
 template <typename Weight, int N>
-INLINE void add_run(int column, int16_t* out, const char* const* rows, int n_terms, int n_sums,
-                    int width) {
-    for (int j = 0; j < n_sums; j++, out += width) {
-        Shorts sums[N];
-        for (int i = 0; i < N; i++) sums[i] = load(out + column + SHORTS * i);
-        for (int k = 0; k < n_terms; k++) {
-            const Weight* row = (const Weight*)rows[(size_t)k * n_sums + j] + column;
-            for (int i = 0; i < N; i++) sums[i] = sums[i] + load(row + SHORTS * i);
-        }
-        for (int i = 0; i < N; i++) store(out + column + SHORTS * i, sums[i]);
+INLINE void add_run(int column, int16_t* out, const char* const* rows, int n_terms, size_t step) {
+    Shorts sums[N];
+    for (int i = 0; i < N; i++) sums[i] = load(out + column + SHORTS * i);
+    for (int k = 0; k < n_terms; k++, rows += step) {
+        const Weight* row = (const Weight*)*rows + column;
+        for (int i = 0; i < N; i++) sums[i] = sums[i] + load(row + SHORTS * i);
+    }
+    for (int i = 0; i < N; i++) store(out + column + SHORTS * i, sums[i]);
+}
+
+// Adds whole runs of LONGEST vectors, and then one of N.
+template <typename Weight, int N, int LONGEST = 8>
+TARGET static void add_runs(int16_t* out, const char* const* rows, int n_terms, int n, int width) {
+    const int last = width - SHORTS * N;
+    if constexpr (N < LONGEST)
+        if (last % (SHORTS * LONGEST)) return add_runs<Weight, N + 1>(out, rows, n_terms, n, width);
+    for (int j = 0; j < n; j++, out += width) {
+        for (int column = 0; column < last; column += SHORTS * LONGEST)
+            add_run<Weight, LONGEST>(column, out, rows + j, n_terms, n);
+        add_run<Weight, N>(last, out, rows + j, n_terms, n);
     }
 }
 
-template <typename Weight>
-TARGET static void add_rows(int16_t* out, const char* const* rows, int n_terms, int n, int width) {
-    for (int column = 0; column < width; column += 4 * SHORTS)
-        switch ((width - column) / SHORTS) {
-            case 1: add_run<Weight, 1>(column, out, rows, n_terms, n, width); break;
-            case 2: add_run<Weight, 2>(column, out, rows, n_terms, n, width); break;
-            case 3: add_run<Weight, 3>(column, out, rows, n_terms, n, width); break;
-            default: add_run<Weight, 4>(column, out, rows, n_terms, n, width);
-        }
-}
-
 static const Kernels kernels = {
-    gather, scatter, mix, project, exponentiate, top_runs, add_rows<int16_t>, add_rows<int8_t>,
-    settle, keep_best,
+    gather, scatter, mix, project, exponentiate, sift, add_runs<int16_t, 1>,
+    add_runs<int8_t, 1>, settle, keep_best,
 };
 
 #undef IN_RUNS

@@ -24,12 +24,10 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         NO_SCORE  # in a word's row, of a label that is no candidate
         OPEN  # in place of a label that is still in doubt
 
-    # What a tagger knows of a word. Up to LANES candidates lie in `lanes`. More are in `own_row`
-    # where rows have a column for each label, and else at `overflow`.
+    # What a tagger knows of a word. Up to LANES candidates lie in `lanes`, and more in `own_row`.
     struct Record:
         const int16_t* rows  # those of its class, one for each offset from which it is seen
         int32_t lanes[LANES]
-        const int32_t* overflow
         const int16_t* own_row
         int16_t label  # if no context can change it, or else OPEN
         int16_t n_candidates
@@ -52,6 +50,15 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
     # Labels that begin with the same parts share a node. Node 0 is the root, which scores 0.
     struct Branch:
         int32_t parent, part
+
+    struct Tree:
+        const Branch* inner
+        const Branch* leaves
+        int n_inner, n_leaves
+
+    struct Sifted:
+        int32_t label
+        uint32_t rows  # a bit for each row in which the label is near the best
 
     cppclass Kernels:
         # out = Σₖ values[k] · table[rows[k]]. Null values are all 1.
@@ -76,11 +83,12 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         ) noexcept
         # out = exp(unit · (scores − max)), and 0 where a score is −∞. Returns unit · max.
         double exponentiate(double* out, const double* scores, double unit, int width) noexcept
-        # Scores the inner nodes, and writes the top score of each RUN leaves. Every score is LANES
-        # integers, for as many trees of one shape.
-        void top_runs(
-            int32_t* tops, int32_t* nodes, const int32_t* parts, const Branch* inner, int n_inner,
-            const Branch* leaves, int n_leaves
+        # Takes SHORTS rows of parts' scores, each shifted right, and sums them for every label. Lists
+        # the labels that are within `beam` of any row's best, with room for one more, and counts them.
+        # `scratch` has SHORTS integers for each column, inner node, and RUN of leaves.
+        int sift(
+            Sifted* out, int16_t* scratch, const int16_t* rows, int width, Tree tree, int shift,
+            int beam
         ) noexcept
         # Row i of n sums += Σₖ rows[k · n + i], with 16 bits a column, or 8 in `add_byte_rows`.
         void add_rows(int16_t* sums, const char** rows, int n_terms, int n, int width) noexcept

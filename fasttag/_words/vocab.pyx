@@ -268,11 +268,19 @@ cdef class Vocab:
 
 
 cdef inline bint may_fold(const Name* word) noexcept nogil:
-    """Return whether a word has a byte that `fold` or `is_html_tag` might care about."""
-    cdef Py_ssize_t i
+    """Return whether a word has a character that `fold` or `is_html_tag` might care about."""
+    cdef const char* cursor = word.data
+    cdef const char* end = word.data + word.size
+    cdef uint32_t code
     cdef bint found = False
-    for i in range(word.size):  # `char` is signed, so the first test takes all but ASCII too
-        found |= (word.data[i] <= c" ") | (word.data[i] == c"&") | (word.data[i] == c"<")
+    while cursor < end:
+        code = read_character(&cursor, end)
+        found |= (code <= c" ") | (code == c"&") | (code == c"<")
+        if code >= 0x80:
+            found |= (
+                code <= 0xB4 or 0x2000 <= code < 0x2010 or 0x2028 <= code < 0x2070
+                or 0xFB00 <= code < 0xFB07 or code in (0x1680, 0x3000, 0xFEFF)
+            )
     return found
 
 

@@ -64,6 +64,7 @@ cdef class Decoder:
 
     cdef const uint8_t* _mask_at(self, Py_ssize_t sentence, Py_ssize_t token) noexcept nogil
     cdef void _mask(self, Py_ssize_t sentence, Py_ssize_t token, double* scores) noexcept nogil
+    cdef bint _needs_masks(self) noexcept nogil
     cdef bint _breaks_a_rule(self, Stretch sentence) noexcept nogil
     cdef int _pair_brackets(self, Stretch sentence) except -1 nogil
     cdef bint _find_lone_brackets(self, Stretch sentence, bint takes_all) except -1 nogil

@@ -160,7 +160,7 @@ cdef class Decoder:
         cdef Py_ssize_t s, n_tokens = self.batch.sentence_starts.back()
         cdef Stretch sentence
         cdef bint is_proposed = self.proposer is not None
-        cdef bint may_break = self.has_masks or self.transitions.has_forbidden or not is_proposed
+        cdef bint may_break = self._needs_masks() or self.transitions.has_forbidden or not is_proposed
         with nogil:
             if <Py_ssize_t>self.path.size() <= n_tokens:
                 self.path.resize(2 * n_tokens + 1)
@@ -329,6 +329,11 @@ cdef class Decoder:
             if not mask[label]:
                 scores[label] = -INFINITY
 
+    cdef inline bint _needs_masks(self) noexcept nogil:
+        """Return whether a path may break one. Words' candidates have passed the gates."""
+        cdef bint is_gated = self.proposer is not None and self.proposer.sieve is None
+        return self.has_masks or self.gates.masks.shape[0] > 1 and not is_gated
+
     cdef inline bint _breaks_a_rule(self, Stretch sentence) noexcept nogil:
         cdef const int32_t* path = self.path.data()
         cdef const uint8_t* forbidden
@@ -340,7 +345,7 @@ cdef class Decoder:
             for token in range(sentence.start, sentence.stop):
                 is_broken |= forbidden[previous * n_labels + path[token]]
                 previous = path[token]
-        if self.has_masks or self.proposer is None:  # candidates have passed the gates
+        if self._needs_masks():
             for token in range(sentence.start, sentence.stop):
                 mask = self._mask_at(sentence.sentence, token)
                 is_broken |= mask != NULL and not mask[path[token]]

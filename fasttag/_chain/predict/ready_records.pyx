@@ -25,6 +25,7 @@ cdef class ReadyRecords:
 
     def __init__(self, section, Records writer not None):
         n_labels, n_values = len(writer.table.model.labels), count_values(writer)
+        require(writer.first_shared, "its words have no candidates to be ready with")
         sizes = get_array(section, "sizes", np.int32, below=n_labels + 1)
         require(sizes.all(), "a ready word has no candidate")
         cdef const int32_t[::1] n_candidates = sizes, classes = get_array(

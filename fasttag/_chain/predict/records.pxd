@@ -4,7 +4,6 @@ from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from fasttag._chain.features.describer cimport Describer
-from fasttag._chain.labels.label_tree cimport LabelTree
 from fasttag._chain.predict.gates cimport Gates
 from fasttag._chain.predict.template_table cimport KeptAttribute, TemplateTable
 from fasttag._sparse.arena cimport Arena
@@ -15,24 +14,12 @@ from fasttag._words.word_cache cimport NewRecord, WordCache
 
 
 @cython.final
-cdef class LabelSieve:
-    cdef LabelTree tree
-    cdef int n_runs
-    # Each has a lane for every word: the scores of parts, of inner nodes, and of each run's best.
-    cdef vector[int32_t] parts, nodes, tops
-
-    cdef void load(self, const int16_t* rows, int n, int width) noexcept nogil
-    cdef int keep_best(self, int lane, int32_t* candidates, int32_t beam) noexcept nogil
-
-
-@cython.final
 cdef class Records:
     cdef TemplateTable table
     cdef Gates gates
     cdef Vocab vocab
     cdef WordCache cache
     cdef Describer describer
-    cdef LabelSieve sieve
     cdef int32_t beam, limit, lead
     cdef int first_shared  # the first of the table's groups whose sums belong to the class
     cdef Py_ssize_t class_size  # in bytes
@@ -46,7 +33,7 @@ cdef class Records:
     # For each of a group of words: its attributes' values, its rows' codes, and its own scores.
     cdef vector[int32_t] values, codes
     cdef vector[int16_t] own_scores
-    cdef vector[int32_t] candidates
+    cdef vector[int32_t] candidates, ranked
     cdef vector[int32_t] terms  # those codes that are being added, by template
 
     cdef int find(self, Py_ssize_t start, int n, Record** records) except -1 nogil
@@ -64,9 +51,7 @@ cdef class Records:
 
     cdef inline Py_ssize_t overflow_size(self, int n_candidates) noexcept nogil:
         """Return the bytes that a word's candidates need outside its record."""
-        if n_candidates <= LANES:
-            return 0
-        return 2 * self.table.weights.width if self.table.weights.by_label else 4 * n_candidates
+        return (n_candidates > LANES) * self.table.weights.width * sizeof(int16_t)
 
 
 cdef inline int32_t kept_value(const Record* record, KeptAttribute kept) noexcept nogil:

@@ -9,91 +9,44 @@ a model reads there, the more of those rows stay in the cache.
 cimport cython
 from libc.stdint cimport INT32_MIN
 from libc.string cimport memset
-from libcpp.algorithm cimport min_element
+from libcpp.algorithm cimport nth_element
 
 from fasttag._chain.features.describer cimport BOUNDARY, TaggedWord
 from fasttag._chain.predict.template_table cimport TemplateGroup, WordTemplate
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
 from fasttag._sparse.vector cimport (
-    LABEL_BITS, LABEL_MASK, LANES, NO_CANDIDATE, NO_SCORE, OPEN, RUN, SHORTS, Branch, kernels,
-    round_up
+    LABEL_BITS, LABEL_MASK, LANES, NO_CANDIDATE, NO_SCORE, OPEN, SHORTS, kernels, round_up
 )
 
 cdef enum:
     GROUP = 32  # new words whose cache misses overlap
     LINE = 64
     EVERY_LABEL = 1 << 28  # a beam
-    MAX_SCORE = (1 << 18) - 1  # that a candidate has room for
-
-
-@cython.final
-cdef class LabelSieve:
-    """Finds the best of many labels from the scores of their parts, for a few words at a time.
-
-    One walk of the label tree serves them all, each in a lane of a vector, and keeps only the top
-    score of each run of labels. Labels are sorted, so few runs have a top that is near the best.
-    """
-
-    def __init__(self, LabelTree tree):
-        self.tree = tree
-        self.n_runs = round_up(tree.n_labels, RUN) // RUN
-        self.parts.resize(tree.n_parts * LANES)
-        self.nodes.resize(tree.inner.size() * LANES)
-        self.tops.resize(self.n_runs * LANES)
-
-    cdef void load(self, const int16_t* rows, int n, int width) noexcept nogil:
-        """Take n words, each a row of its parts' scores."""
-        cdef int32_t* parts = self.parts.data()
-        cdef int lane, k, n_parts = self.tree.n_parts
-        for lane in range(n):
-            for k in range(n_parts):
-                parts[k * LANES + lane] = rows[lane * width + k]
-        kernels.top_runs(
-            self.tops.data(), self.nodes.data(), parts, self.tree.inner.data(),
-            self.tree.inner.size(), self.tree.leaves.data(), self.tree.n_labels
-        )
-
-    cdef int keep_best(self, int lane, int32_t* candidates, int32_t beam) noexcept nogil:
-        """List one word's labels that are within `beam` of its best, each less the best's score."""
-        cdef const int32_t* tops = &self.tops[lane]
-        cdef const int32_t* nodes = &self.nodes[lane]
-        cdef const int32_t* parts = &self.parts[lane]
-        cdef const Branch* leaves = self.tree.leaves.data()
-        cdef int32_t score, best = tops[0]
-        cdef int run, label, n = 0
-        for run in range(self.n_runs):
-            best = max(best, tops[run * LANES])
-        for run in range(self.n_runs):
-            if tops[run * LANES] >= best - beam:
-                for label in range(run * RUN, min((run + 1) * RUN, self.tree.n_labels)):
-                    score = nodes[leaves[label].parent * LANES] + parts[leaves[label].part * LANES]
-                    candidates[n] = max(score - best, -MAX_SCORE) * (1 << LABEL_BITS) + label
-                    n += score >= best - beam
-        return n
 
 
 @cython.final
 cdef class Records:
     """Finds each token's record, and writes those of new words. Each thread needs one.
 
-    Candidates are within `beam` of the best. With None there are no candidates, and the word's own
-    scores for every label are the first row of its class. `lead` is as in `WordScorer`.
+    Candidates are within `beam` of the best. With None, or with rows of parts, there are none, and
+    the word's own scores are the first row of its class. `lead` is as in `WordScorer`.
     """
 
     def __init__(self, TemplateTable table, Gates gates, Vocab vocab, beam, int lead):
         features, tree = table.model.features, table.model.labels.tree
         self.table, self.gates, self.vocab, self.lead = table, gates, vocab, lead
-        self.first_shared, self.beam = (0, 0) if beam is None else (1, min(beam, EVERY_LABEL))
+        is_whole = beam is None or not table.weights.by_label
+        self.first_shared, self.beam = (0, 0) if is_whole else (1, min(beam, EVERY_LABEL))
         self.limit = max(1, min(table.model.decoding.max_candidates, tree.n_labels))
         width = table.weights.width
         self.class_size = (table.groups.size() - self.first_shared) * width * sizeof(int16_t)
         self.candidates.resize(round_up(tree.n_labels, SHORTS) + LANES)
+        self.ranked.resize(tree.n_labels)
         self.cache = WordCache(
             vocab, table.record_size, features.layers, features.layer_values, len(features.layers),
             self.class_size + self.candidates.size() * sizeof(int32_t) + 2 * LINE,
         )
         self.describer = Describer(features.vocabulary)
-        self.sieve = None if table.weights.by_label else LabelSieve(tree)
         self.classes = NameIndex()
         self.values.resize(GROUP * self.describer.n_attributes, BOUNDARY)
         self.codes.resize(GROUP * table.word_templates.size() + NAME_PADDING)
@@ -209,12 +162,10 @@ cdef class Records:
             numbers[i] = i
         self._sum_rows(scores, numbers, n, 0, 1)
         for i in range(n):
-            if self.sieve is not None and i % LANES == 0:
-                self.sieve.load(scores + i * width, min(n - i, LANES), width)
             mask = self.gates.mask(self.gates.by_flags[0][self.vocab.lexemes[words[i].word].flags])
             size = self._keep_best(i, self.beam, mask) or self._keep_best(i, EVERY_LABEL, mask)
             if size > self.limit:
-                size = keep_at_most(self.candidates.data(), size, self.limit)
+                size = keep_at_most(self.candidates.data(), size, self.limit, self.ranked.data())
             overflow = self.vocab.allocate(self.overflow_size(size), LINE // 2)
             self._write_candidates(<Record*>words[i].record, size, overflow)
 
@@ -222,13 +173,10 @@ cdef class Records:
         """List in `candidates` the labels near a word's best that the mask allows."""
         cdef int32_t* candidates = self.candidates.data()
         cdef int i, n, n_allowed = 0
-        if self.sieve is None:
-            n = kernels.keep_best(
-                candidates, &self.own_scores[word * self.table.weights.width],
-                self.table.weights.n_columns, beam
-            )
-        else:
-            n = self.sieve.keep_best(word % LANES, candidates, beam)
+        n = kernels.keep_best(
+            candidates, &self.own_scores[word * self.table.weights.width],
+            self.table.weights.n_columns, beam
+        )
         for i in range(n if mask else 0):
             candidates[n_allowed] = candidates[i]
             n_allowed += mask[candidates[i] & LABEL_MASK]
@@ -243,14 +191,12 @@ cdef class Records:
         for i in range(LANES):
             candidates[n + i] = NO_CANDIDATE
         memcpy(record.lanes, candidates, sizeof(record.lanes))
-        if n > LANES and self.table.weights.by_label:
+        if n > LANES:
             record.own_row = row
             for i in range(self.table.weights.width):
                 row[i] = NO_SCORE
             for i in range(n):
                 row[candidates[i] & LABEL_MASK] = candidates[i] >> LABEL_BITS
-        elif n > LANES:
-            record.overflow = <int32_t*>memcpy(overflow, candidates, n * sizeof(int32_t))
         record.n_candidates, record.label = n, candidates[0] & LABEL_MASK if n == 1 else OPEN
         # Where neighbours add no rows, the word settles all its tokens or none.
         for i in range(n if self.class_size == 0 and self.lead != OPEN else 0):
@@ -269,12 +215,12 @@ cdef class Records:
                 out, value, kept.mask = out + 1, value >> 8, kept.mask >> 8
 
 
-cdef inline int keep_at_most(int32_t* candidates, int n, int limit) noexcept nogil:
+cdef inline int keep_at_most(int32_t* candidates, int n, int limit, int32_t* ranked) noexcept nogil:
     """Leave the best candidates, in the order of their labels, and return their number."""
-    cdef int i, worst
-    while n > limit:
-        worst = min_element(candidates, candidates + n) - candidates
-        n -= 1
-        for i in range(worst, n):
-            candidates[i] = candidates[i + 1]
-    return n
+    cdef int i, n_kept = 0
+    memcpy(ranked, candidates, n * sizeof(int32_t))
+    nth_element(ranked, ranked + n - limit, ranked + n)
+    for i in range(n):
+        candidates[n_kept] = candidates[i]
+        n_kept += candidates[i] >= ranked[n - limit]
+    return n_kept

@@ -5,6 +5,7 @@ from libcpp.vector cimport vector
 from fasttag._batches.batch cimport Batch, TokenBatch
 from fasttag._chain.labels.label_tree cimport LabelTree
 from fasttag._chain.predict.conjunctions cimport Conjunctions
+from fasttag._chain.predict.label_sieve cimport LabelSieve
 from fasttag._chain.predict.ready_records cimport ReadyRecords
 from fasttag._chain.predict.records cimport Records
 from fasttag._chain.predict.template_table cimport TemplateTable
@@ -39,6 +40,7 @@ cdef class WordScorer(Scorer):
     cdef readonly Records records
     cdef ReadyRecords ready
     cdef Conjunctions conjunctions
+    cdef LabelSieve sieve  # if rows have a column for each part, or else None
     cdef Neighbours neighbours
     cdef int lead
     cdef readonly int64_t n_scored, n_open, n_doubted  # of all the tokens so far
@@ -65,6 +67,6 @@ cdef class WordScorer(Scorer):
     cdef int _list_doubts(
         self, Py_ssize_t start, int n_open, int32_t beam, int32_t* labels
     ) except -1 nogil
-    cdef int32_t _score_candidates(
-        self, const Record* record, const int16_t* sums, Scored* out
-    ) noexcept nogil
+    cdef int _sift(self, Py_ssize_t start, int n_open, int32_t beam, int32_t* labels) except -1 nogil
+    cdef Scored* _room(self, int n) except NULL nogil
+    cdef int32_t _keep_best(self, Py_ssize_t token, int n, int32_t beam) noexcept nogil

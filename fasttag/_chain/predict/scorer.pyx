@@ -24,13 +24,14 @@ from fasttag._chain.labels.label_tree cimport score_labels
 from fasttag._chain.predict.gates cimport Gates
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport (
-    LABEL_BITS, LABEL_MASK, LANES, MAX_ROWS, NEXT_PLACE, NO_SCORE, OPEN, index_at, kernels,
-    place_at, token_at
+    LABEL_BITS, LABEL_MASK, LANES, MAX_ROWS, NEXT_PLACE, NO_SCORE, OPEN, SHORTS, index_at,
+    kernels, place_at, round_up, token_at
 )
 from fasttag._words.vocab cimport MAX_BLOCK, Vocab
 
 cdef enum:
     MAX_SUMS = 1 << 16  # of one block
+    MAX_PREFETCHED = 512  # bytes of a class. The processor finds the rest of a longer one
 
 
 cdef class Scorer:
@@ -68,11 +69,13 @@ cdef class WordScorer(Scorer):
         if ready is not None:
             self.records.cache.set_ready(ready.memory, ready.offsets)
 
-        self.block_size = max(1, min(BLOCK, MAX_SUMS // table.weights.width))
+        if candidate_beam is not None and not table.weights.by_label:
+            self.sieve = LabelSieve(table.model.labels, table.weights)
+        self.block_size = max(SHORTS, min(BLOCK, MAX_SUMS // table.weights.width))
         self.conjunctions = Conjunctions(table, self.block_size)
         self.window.resize((BLOCK + 4) * (1 + table.reach))
         self.rows.resize(self.block_size * table.groups.size())
-        self.sums.resize(self.block_size * table.weights.width)
+        self.sums.resize(round_up(self.block_size, SHORTS) * table.weights.width)
         self.part_scores.resize(self.tree.n_parts)
         self.nodes.resize(self.tree.inner.size())
         self.label_scores.resize(self.tree.n_labels)
@@ -124,9 +127,10 @@ cdef class WordScorer(Scorer):
             self.n_open += n
             if n:
                 self.conjunctions.add(self.sums.data(), self.window.data(), self.places, n)
-                if self.table.weights.by_label:
-                    n = self._settle(labels, n, none, beam)
-                self._list_doubts(block.start, n, beam, labels)
+                if self.sieve is None:
+                    self._list_doubts(block.start, self._settle(labels, n, none, beam), beam, labels)
+                else:
+                    self._sift(block.start, n, beam, labels)
             block.start = block.stop
         self.n_doubted += self.n_doubts
         return 0
@@ -145,7 +149,7 @@ cdef class WordScorer(Scorer):
         cdef int last = min(n + reach, self.batch.count_tokens() - start)
         cdef Record* found[MAX_BLOCK]
         self.records.find(start + first, last - first, found)
-        prefetch_classes(found, last - first, self.records.class_size)
+        prefetch_classes(found, last - first, min(self.records.class_size, MAX_PREFETCHED))
 
         cdef const Record** window = self.window.data()
         cdef const Record* boundary = self.records.boundary
@@ -212,54 +216,69 @@ cdef class WordScorer(Scorer):
     cdef int _list_doubts(
         self, Py_ssize_t start, int n_open, int32_t beam, int32_t* labels
     ) except -1 nogil:
-        """Keep each open token's candidates that are within the beam. Several make a doubt."""
+        """Score the candidates of the open tokens' words."""
         cdef const Record* record
-        cdef Scored* kept
-        cdef int32_t best
-        cdef int rank, i, n
-        if <Py_ssize_t>self.doubts.size() < self.n_doubts + n_open:
-            self.doubts.resize(2 * (self.n_doubts + n_open))
+        cdef const int16_t* sums
+        cdef Scored* out
+        cdef int32_t rank, i, label, token
         for rank in range(n_open):
-            record, n = self.window[index_at(self.places[rank])], 0
-            if <Py_ssize_t>self.candidates.size() < self.n_candidates + record.n_candidates + 1:
-                self.candidates.resize(2 * (self.n_candidates + record.n_candidates))
-            kept = &self.candidates[self.n_candidates]
-            best = self._score_candidates(record, &self.sums[rank * self.neighbours.width], kept)
-            for i in range(record.n_candidates):
-                kept[n] = kept[i]
-                n += kept[i].score >= best - beam
-            labels[token_at(self.places[rank])] = kept[0].label
-            self.doubts[self.n_doubts] = Doubt(start + token_at(self.places[rank]), self.n_candidates, n)
-            self.n_doubts, self.n_candidates = self.n_doubts + (n > 1), self.n_candidates + n
+            record = self.window[index_at(self.places[rank])]
+            sums, out = &self.sums[rank * self.neighbours.width], self._room(record.n_candidates)
+            if record.n_candidates <= LANES:
+                for i in range(record.n_candidates):
+                    label = record.lanes[i] & LABEL_MASK
+                    out[i] = Scored(label, (record.lanes[i] >> LABEL_BITS) + sums[label])
+            else:
+                for label in range(self.tree.n_labels):
+                    out[0] = Scored(label, record.own_row[label] + sums[label])
+                    out += record.own_row[label] != NO_SCORE
+            token = token_at(self.places[rank])
+            labels[token] = self._keep_best(start + token, record.n_candidates, beam)
         return 0
 
-    cdef inline int32_t _score_candidates(
-        self, const Record* record, const int16_t* sums, Scored* out
-    ) noexcept nogil:
-        """Write a token's candidates with their word scores, and return the best score."""
-        cdef const int32_t* candidates = &record.lanes[0]
-        cdef const int32_t* label_scores = NULL
-        cdef bint by_label = self.table.weights.by_label
-        cdef int32_t i, label, score, best = INT32_MIN
-        if record.n_candidates > LANES and by_label:
-            for label in range(self.tree.n_labels):
-                out[0] = Scored(label, record.own_row[label] + sums[label])
-                out += record.own_row[label] != NO_SCORE
-            for i in range(record.n_candidates):
-                best = max(best, (out - 1 - i).score)
-            return best
-        if record.n_candidates > LANES:
-            candidates = record.overflow
-        if not by_label and 4 * record.n_candidates > self.tree.n_labels:
-            label_scores = self._score_every_label(sums)
-        for i in range(record.n_candidates):
-            label, score = candidates[i] & LABEL_MASK, candidates[i] >> LABEL_BITS
-            if by_label:
-                score += sums[label]
-            else:
-                score += label_scores[label] if label_scores else self.tree.sum_parts(label, sums)
-            out[i], best = Scored(label, score), max(best, score)
-        return best
+    cdef int _sift(
+        self, Py_ssize_t start, int n_open, int32_t beam, int32_t* labels
+    ) except -1 nogil:
+        """Find the open tokens' candidates by their parts, and score them where there are several."""
+        cdef const int32_t* sifted
+        cdef const int16_t* sums
+        cdef Scored* out
+        cdef int rank, i, n, token
+        for rank in range(n_open):
+            sums, token = &self.sums[rank * self.neighbours.width], token_at(self.places[rank])
+            if rank % SHORTS == 0:
+                self.sieve.sift(sums, min(n_open - rank, SHORTS), beam)
+            sifted, n = self.sieve.labels_of(rank % SHORTS), self.sieve.sizes[rank % SHORTS]
+            labels[token] = sifted[0]
+            if n > 1:
+                out = self._room(n)
+                for i in range(n):
+                    out[i] = Scored(sifted[i], self.tree.sum_parts(sifted[i], sums))
+                labels[token] = self._keep_best(start + token, n, beam)
+        return 0
+
+    cdef inline Scored* _room(self, int n) except NULL nogil:
+        """Return room for a token's n scored candidates, and one more. `_keep_best` takes them."""
+        if <Py_ssize_t>self.doubts.size() <= self.n_doubts:
+            self.doubts.resize(2 * self.n_doubts + BLOCK)
+        if <Py_ssize_t>self.candidates.size() <= self.n_candidates + n:
+            self.candidates.resize(2 * (self.n_candidates + n))
+        return &self.candidates[self.n_candidates]
+
+    cdef inline int32_t _keep_best(self, Py_ssize_t token, int n, int32_t beam) noexcept nogil:
+        """Keep those that are within the beam, as a doubt if there are several. Return one's label."""
+        cdef Scored* kept = &self.candidates[self.n_candidates]
+        cdef int32_t best = INT32_MIN
+        cdef int i, n_kept = 0
+        cdef Scored candidate
+        for i in range(n):
+            best = max(best, kept[i].score)
+        for i in range(n):
+            candidate = kept[n_kept] = kept[i]
+            n_kept += candidate.score >= best - beam
+        self.doubts[self.n_doubts] = Doubt(token, self.n_candidates, n_kept)
+        self.n_doubts, self.n_candidates = self.n_doubts + (n_kept > 1), self.n_candidates + n_kept
+        return kept[0].label
 
 
 cdef inline void prefetch_classes(Record** records, int n, Py_ssize_t size) noexcept nogil:

@@ -26,6 +26,7 @@ cdef struct Addition:
 cdef class WeightRows:
     cdef bint by_label  # whether a row has a column for each label, or for each part
     cdef int n_columns, width
+    cdef double largest_score  # that any label can have
     cdef object codes  # of each feature
 
     cdef Arena arena

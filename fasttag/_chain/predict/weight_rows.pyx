@@ -16,7 +16,7 @@ from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport SHORTS, kernels, round_up
 
 cdef enum:
-    DENSE_SHARE = 4
+    DENSE_SHARE = 8
     FEW_LABELS = 128
 
 
@@ -24,9 +24,9 @@ cdef enum:
 cdef class WeightRows:
     def __init__(self, model, Arena arena not None):
         labels, weights = model.labels, model.weights
-        largest = labels.depth * weights.largest_sum(model.features.starts)
+        self.largest_score = labels.depth * weights.largest_sum(model.features.starts)
         self.by_label = labels.tree.is_flat or (
-            len(labels) <= FEW_LABELS and largest <= MAX_WORD_SCORE
+            len(labels) <= FEW_LABELS and self.largest_score <= MAX_WORD_SCORE
         )
         self.n_columns = len(labels) if self.by_label else len(labels.parts)
         self.width = round_up(self.n_columns, SHORTS)
@@ -84,7 +84,7 @@ cdef class WeightRows:
         """
         cdef const int64_t[::1] starts = weights.starts
         cdef const int32_t[::1] parts = weights.parts, values = weights.values
-        cdef int dense_from = self.width // DENSE_SHARE // (1 if masks is None else 2)
+        cdef int dense_from = self.width // DENSE_SHARE
         if self.is_in_bytes or self.stride <= 64:
             dense_from = 0
         self.n_dense = np.count_nonzero(weights.sizes[:n_rows] >= dense_from)
@@ -168,8 +168,9 @@ cdef inline int add_pieces(Addition* additions, int n) noexcept nogil:
         sums, piece = additions[i].sums, additions[i].piece
         additions[n_left] = Addition(sums, piece + 1)
         n_left += piece.columns[0] >= GOES_ON
-        for k in range(PIECE):
-            sums[piece.columns[k] & (GOES_ON - 1)] += piece.weights[k]
+        sums[piece.columns[0] & (GOES_ON - 1)] += piece.weights[0]
+        for k in range(1, PIECE):
+            sums[piece.columns[k]] += piece.weights[k]
     return n_left
 
 
