@@ -340,10 +340,13 @@ cdef class ChunkCache:
         return self.add_up(hashes, names.count)
 
     cdef inline void hash_names(self, const Names* names, uint64_t* hashes) noexcept nogil:
-        cdef int i
+        cdef const FeatureSlot* slots = self.table.slots.data()
+        cdef int i, shift = self.table.shift
+        cdef uint64_t hash
         for i in range(names.count):
-            hashes[i] = hash_feature(&names.text[names.ends[i]], names.ends[i + 1] - names.ends[i])
-            prefetch(&self.table.slots[hashes[i] >> self.table.shift])
+            hash = hash_feature(&names.text[names.ends[i]], names.ends[i + 1] - names.ends[i])
+            hashes[i] = hash
+            prefetch(slots + (hash >> shift))
 
     cdef inline Scores add_up(self, const uint64_t* hashes, int n) noexcept nogil:
         cdef Scores total = Scores(0, 0, 0, 0)
@@ -375,11 +378,11 @@ cdef Chunk outline_from(const int16_t* fields) noexcept:
 
 cdef inline uint64_t hash_feature(const char* name, Py_ssize_t size) noexcept nogil:
     """Hash a name. This reads at least 16 bytes, which hold most names."""
-    cdef uint64_t hash = mix64(mix64(word_at(name, size)) + size)
-    cdef Py_ssize_t position = 16
-    hash = mix64(mix64(hash ^ word_at(name + 8, max(size - 8, 0))))
+    cdef Py_ssize_t n_head = min(size, 8), position = 16
+    cdef uint64_t hash = mix64(word_at(name, n_head) * 0xD6E8FEB86659FD93ULL + size)
+    hash = mix64(hash ^ word_at(name + 8, size - n_head))
     while position < size:
-        hash = mix64(mix64(hash ^ word_at(name + position, size - position)))
+        hash = mix64(mix64(hash) ^ word_at(name + position, size - position))
         position += 8
     return hash
 

@@ -15,19 +15,25 @@ struct Product {
     double weight;
 };
 
-constexpr int LANES = 8, RUN = 8, SHORTS = 16, MAX_ROWS = 4, LABEL_BITS = 13, KEPT_BYTES = 20;
+constexpr int LANES = 8, RUN = 8, SHORTS = 16, MAX_ROWS = 4, LABEL_BITS = 13, RECORD_HEAD = 36;
 constexpr int32_t LABEL_MASK = (1 << LABEL_BITS) - 1, NO_CANDIDATE = -(1 << 30), OPEN = -1;
 constexpr int16_t NO_SCORE = -INT16_MAX;
 
 struct Record {
-    const int16_t* rows;
     union {
         int32_t lanes[LANES];
         const int16_t* own_row;
     };
     int16_t label, n_candidates;
-    char kept[KEPT_BYTES];
 };
+
+static ALWAYS_INLINE int32_t* row_offsets(const Record* record) {
+    return (int32_t*)(&record->n_candidates + 1);
+}
+
+static ALWAYS_INLINE const int16_t* row_of(const Record* record, int k) {
+    return (const int16_t*)((const char*)record + row_offsets(record)[k]);
+}
 
 struct Neighbours {
     int n, width;

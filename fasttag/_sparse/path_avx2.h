@@ -178,7 +178,7 @@ INLINE int settle_each(int32_t* labels, int16_t* sums, Place* places, int n,
         const Record* const* token = window + index_at(place);
         const Record* record = *token;
         RowSum<N_ROWS ? N_ROWS : 1> sum = {{sums + i * width}, sums + n_open * width};
-        for (int k = 0; k < N_ROWS; k++) sum.rows[k] = token[neighbours.offsets[k]]->rows + k * width;
+        for (int k = 0; k < N_ROWS; k++) sum.rows[k] = row_of(token[neighbours.offsets[k]], k);
         if (record->n_candidates > LANES) {
             bool is_open;
             for (int column = 0; column < width; column += SHORTS) sum(column);

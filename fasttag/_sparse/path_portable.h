@@ -76,7 +76,7 @@ static int settle(int32_t* labels, int16_t* sums, Place* places, int n, const Re
         if (neighbours.n) std::fill_n(sum, width, 0);
         else memmove(sum, sums + i * width, width * sizeof(int16_t));
         for (int k = 0; k < neighbours.n; k++) {
-            const int16_t* row = token[neighbours.offsets[k]]->rows + k * width;
+            const int16_t* row = row_of(token[neighbours.offsets[k]], k);
             for (int label = 0; label < width; label++) sum[label] += row[label];
         }
         int32_t best = NO_CANDIDATE, second = NO_CANDIDATE;

@@ -16,7 +16,7 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         RUN
         SHORTS
         MAX_ROWS
-        KEPT_BYTES
+        RECORD_HEAD  # the bytes of a record's fields
         # A candidate is one integer: a score, above a label in the low bits.
         LABEL_BITS
         LABEL_MASK
@@ -25,13 +25,16 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         OPEN  # in place of a label that is still in doubt
 
     # What a tagger knows of a word. Up to LANES candidates lie in `lanes`, and more in `own_row`.
+    # Its fields are followed by the offset, from the record, of the row that it gives each neighbour,
+    # and then by the values that conjunctions read.
     struct Record:
-        const int16_t* rows  # those of its class, one for each offset from which it is seen
         int32_t lanes[LANES]
         const int16_t* own_row
         int16_t label  # if no context can change it, or else OPEN
         int16_t n_candidates
-        char kept[KEPT_BYTES]  # values that conjunctions read, which may go on past the line
+
+    int32_t* row_offsets(const Record* record) noexcept
+    const int16_t* row_of(const Record* record, int k) noexcept
 
     # A token gets row k, of `width` labels, from the record at offsets[k].
     struct Neighbours:

@@ -60,6 +60,9 @@ cdef class Decoder:
     cdef int _search_sentence(self, Stretch sentence, bint obeys) except -1 nogil
     cdef bint _search(self, Stretch stretch, double beam, int limit, bint obeys) except -1 nogil
     cdef int _fill(self, Stretch stretch, double beam, int limit, bint obeys) except -1 nogil
+    cdef int32_t _choose(
+        self, const Doubt* doubt, Py_ssize_t sentence_start, Py_ssize_t stop
+    ) noexcept nogil
     cdef void _follow(self, Py_ssize_t sentence_start, Py_ssize_t token) noexcept nogil
 
     cdef const uint8_t* _mask_at(self, Py_ssize_t sentence, Py_ssize_t token) noexcept nogil

@@ -240,6 +240,13 @@ cdef class Decoder:
             first = token = doubt.token
             while starts[1] <= first:
                 starts += 1
+            stop = min(first + 1 + self.transitions.order, starts[1], stretch.stop)
+            if self.lattice.is_plain and doubt.n_candidates <= self.limit and (
+                doubt + 1 == end or doubt[1].token >= stop
+            ):
+                path[first] = self._choose(doubt, starts[0], stop)
+                doubt += 1
+                continue
             self._follow(starts[0], first)
             self.lattice.begin(0)
             stop = first + 1
@@ -256,8 +263,30 @@ cdef class Decoder:
                     self.lattice.open_position(1)
                     self.lattice.add_candidate(path[token], 0)
                 token += 1
-            self.lattice.search_run(0, stop - first, path + first)
+            self.lattice.search(0, stop - first, path + first)
         return 0
+
+    cdef inline int32_t _choose(
+        self, const Doubt* doubt, Py_ssize_t sentence_start, Py_ssize_t stop
+    ) noexcept nogil:
+        """Return the best label of a doubt whose neighbours have none, as most have not."""
+        cdef const Scored* candidates = &self.proposer.candidates[doubt.first_candidate]
+        cdef const int32_t* path = self.path.data() + doubt.token
+        cdef int32_t start = self.transitions.n_labels, label, best_label = candidates[0].label
+        cdef int32_t first = (path - 2)[0] if doubt.token - 2 >= sentence_start else start
+        cdef int32_t second = (path - 1)[0] if doubt.token - 1 >= sentence_start else start
+        cdef double score, best = -INFINITY
+        cdef int i
+        for i in range(doubt.n_candidates):
+            label = candidates[i].label
+            score = candidates[i].score + self.lattice.transition(first, second, label)
+            if doubt.token + 1 < stop:
+                score += self.lattice.transition(second, label, path[1])
+            if doubt.token + 2 < stop:
+                score += self.lattice.transition(label, path[1], path[2])
+            best_label ^= (best_label ^ label) & -<int32_t>(score > best)
+            best = max(best, score)
+        return best_label
 
     cdef inline void _follow(self, Py_ssize_t sentence_start, Py_ssize_t token) noexcept nogil:
         """Tell the lattice the two labels before a token."""

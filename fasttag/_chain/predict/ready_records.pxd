@@ -9,5 +9,3 @@ cdef class ReadyRecords:
     cdef Arena arena
     cdef char* memory
     cdef object offsets  # of each ready word's record
-
-    cdef char* _sum_classes(self, Records writer, section) except NULL

@@ -13,6 +13,7 @@ from libc.stdint cimport int16_t, int32_t
 from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport TokenBatch
+from fasttag._chain.predict.records cimport Bundle
 from fasttag._sparse.vector cimport LABEL_BITS, LABEL_MASK, Record
 
 cdef enum:
@@ -25,7 +26,7 @@ cdef class ReadyRecords:
 
     def __init__(self, section, Records writer not None):
         n_labels, n_values = len(writer.table.model.labels), count_values(writer)
-        require(writer.first_shared, "its words have no candidates to be ready with")
+        require(writer.has_candidates, "its words have no candidates to be ready with")
         sizes = get_array(section, "sizes", np.int32, below=n_labels + 1)
         require(sizes.all(), "a ready word has no candidate")
         cdef const int32_t[::1] n_candidates = sizes, classes = get_array(
@@ -41,16 +42,20 @@ cdef class ReadyRecords:
 
         cdef Py_ssize_t i, k, first = 0, record_size = writer.table.record_size
         n_overflows = sum([writer.overflow_size(n) * k for n, k in enumerate(np.bincount(sizes))])
-        require(len(sizes) * record_size + n_overflows < MAX_BYTES, "too many ready words")
+        cdef Bundle bundle = Bundle(1, 1 + writer.n_neighbours)
+        cdef Py_ssize_t class_size = writer.n_neighbours * writer.row_size
+        size = len(sizes) * record_size + n_overflows + len(section["class_values"]) * class_size
+        require(size < MAX_BYTES, "it has too many ready words")
         self.arena = Arena()
-        self.memory = <char*>self.arena.allocate(len(sizes) * record_size)
+        self.memory = <char*>self.arena.allocate(size)
         self.offsets = get_array(section, "records", np.int32, below=len(sizes)) * int(record_size)
-        cdef char* overflow = <char*>self.arena.allocate(n_overflows)
-        cdef char* rows = self._sum_classes(writer, section)
+        cdef char* overflow = self.memory + n_candidates.shape[0] * record_size
+        cdef char* rows = overflow + <Py_ssize_t>n_overflows
+        sum_classes(writer, section, rows, bundle)
         cdef Record* record
         for i in range(n_candidates.shape[0]):
             record = <Record*>(self.memory + i * record_size)
-            record.rows = <int16_t*>(rows + classes[i] * writer.class_size)
+            writer._point_at(record, rows + classes[i] * class_size, bundle)
             for k in range(n_candidates[i]):
                 writer.candidates[k] = labels[first + k] - (gaps[first + k] << LABEL_BITS)
             first += n_candidates[i]
@@ -60,23 +65,21 @@ cdef class ReadyRecords:
                 writer.values[writer.table.kept[k].column] = kept[k, i]
             writer._write_kept(record, writer.values.data())
 
-    cdef char* _sum_classes(self, Records writer, section) except NULL:
-        """Return the rows of each class, end to end."""
-        shared, n_values = shared_columns(writer), count_values(writer)
-        classes = get_array(
-            section, "class_values", np.int32, shape=(None, len(shared)), below=max(n_values)
-        )
-        require((classes < np.array(n_values)[shared]).all(), "a ready class has an unknown value")
-        require(len(classes) * writer.class_size < MAX_BYTES, "too many ready classes")
-        cdef char* rows = <char*>self.arena.allocate(len(classes) * writer.class_size)
-        cdef const int32_t[:, ::1] values = classes
-        cdef vector[int] columns = shared
-        cdef Py_ssize_t i, k
-        for i in range(values.shape[0]):
-            for k in range(values.shape[1]):
-                writer.values[columns[k]] = values[i, k]
-            writer._sum_class(<int16_t*>(rows + i * writer.class_size))
-        return rows
+
+cdef sum_classes(Records writer, section, char* rows, Bundle bundle):
+    """Write the rows of each class, end to end."""
+    shared, n_values = shared_columns(writer), count_values(writer)
+    classes = get_array(
+        section, "class_values", np.int32, shape=(None, len(shared)), below=max(n_values)
+    )
+    require((classes < np.array(n_values)[shared]).all(), "a ready class has an unknown value")
+    cdef const int32_t[:, ::1] values = classes
+    cdef vector[int] columns = shared
+    cdef Py_ssize_t i, k
+    for i in range(values.shape[0]):
+        for k in range(values.shape[1]):
+            writer.values[columns[k]] = values[i, k]
+        writer._sum_class(rows + i * writer.n_neighbours * writer.row_size, bundle)
 
 
 def ready_section(Records records not None, TokenBatch words not None):

@@ -8,9 +8,13 @@ from fasttag._chain.predict.gates cimport Gates
 from fasttag._chain.predict.template_table cimport KeptAttribute, TemplateTable
 from fasttag._sparse.arena cimport Arena
 from fasttag._sparse.name_index cimport NameIndex
-from fasttag._sparse.vector cimport KEPT_BYTES, LANES, Record
+from fasttag._sparse.vector cimport LANES, Record
 from fasttag._words.vocab cimport Vocab
 from fasttag._words.word_cache cimport NewRecord, WordCache
+
+# Some of the table's groups, whose rows lie together and are shared by words with the same codes.
+cdef struct Bundle:
+    int first, stop
 
 
 @cython.final
@@ -21,12 +25,14 @@ cdef class Records:
     cdef WordCache cache
     cdef Describer describer
     cdef int32_t beam, limit, lead
-    cdef int first_shared  # the first of the table's groups whose sums belong to the class
-    cdef Py_ssize_t class_size  # in bytes
+    cdef bint has_candidates
+    cdef int n_neighbours
+    cdef Py_ssize_t row_size  # in bytes
+    cdef vector[Bundle] bundles
 
     cdef int64_t epoch
-    cdef NameIndex classes  # by the codes of their rows
-    cdef vector[const int16_t*] class_rows
+    cdef NameIndex summed  # the codes of each bundle that has been met
+    cdef vector[char*] sums  # and its rows
 
     cdef Record* boundary  # the record of what lies outside a sentence
     cdef Arena arena
@@ -39,11 +45,10 @@ cdef class Records:
     cdef int find(self, Py_ssize_t start, int n, Record** records) except -1 nogil
     cdef int _add(self, const NewRecord* words, int n) except -1 nogil
     cdef void _find_codes(self, int n) noexcept nogil
-    cdef int _find_classes(self, const NewRecord* words, int n) except -1 nogil
-    cdef void _sum_class(self, int16_t* rows) noexcept nogil
-    cdef void _sum_rows(
-        self, int16_t* sums, const int32_t* words, int n, int first_group, int stop_group
-    ) noexcept nogil
+    cdef int _find_rows(self, const NewRecord* words, int n, Bundle bundle) except -1 nogil
+    cdef void _point_at(self, Record* record, const char* rows, Bundle bundle) noexcept nogil
+    cdef void _sum_class(self, char* rows, Bundle bundle) noexcept nogil
+    cdef void _sum_rows(self, char* sums, const int32_t* words, int n, Bundle bundle) noexcept nogil
     cdef void _find_candidates(self, const NewRecord* words, int n) noexcept nogil
     cdef int _keep_best(self, int word, int32_t beam, const uint8_t* mask) noexcept nogil
     cdef void _write_candidates(self, Record* record, int n, char* overflow) noexcept nogil
@@ -51,10 +56,10 @@ cdef class Records:
 
     cdef inline Py_ssize_t overflow_size(self, int n_candidates) noexcept nogil:
         """Return the bytes that a word's candidates need outside its record."""
-        return (n_candidates > LANES) * self.table.weights.width * sizeof(int16_t)
+        return (n_candidates > LANES) * self.row_size
 
 
 cdef inline int32_t kept_value(const Record* record, KeptAttribute kept) noexcept nogil:
     cdef uint32_t value
-    memcpy(&value, <const char*>record + sizeof(Record) - KEPT_BYTES + kept.first_byte, sizeof(value))
+    memcpy(&value, <const char*>record + kept.first_byte, sizeof(value))
     return value & kept.mask

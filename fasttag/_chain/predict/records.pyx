@@ -15,12 +15,14 @@ from fasttag._chain.features.describer cimport BOUNDARY, TaggedWord
 from fasttag._chain.predict.template_table cimport TemplateGroup, WordTemplate
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
 from fasttag._sparse.vector cimport (
-    LABEL_BITS, LABEL_MASK, LANES, NO_CANDIDATE, NO_SCORE, OPEN, SHORTS, kernels, round_up
+    LABEL_BITS, LABEL_MASK, LANES, NO_CANDIDATE, NO_SCORE, OPEN, SHORTS, kernels, round_up,
+    row_offsets
 )
 
 cdef enum:
     GROUP = 32  # new words whose cache misses overlap
     LINE = 64
+    LONG_ROW = 128  # bytes
     EVERY_LABEL = 1 << 28  # a beam
 
 
@@ -29,34 +31,39 @@ cdef class Records:
     """Finds each token's record, and writes those of new words. Each thread needs one.
 
     Candidates are within `beam` of the best. With None, or with rows of parts, there are none, and
-    the word's own scores are the first row of its class. `lead` is as in `WordScorer`.
+    the word has a row of its own scores. `lead` is as in `WordScorer`.
     """
 
     def __init__(self, TemplateTable table, Gates gates, Vocab vocab, beam, int lead):
         features, tree = table.model.features, table.model.labels.tree
         self.table, self.gates, self.vocab, self.lead = table, gates, vocab, lead
-        is_whole = beam is None or not table.weights.by_label
-        self.first_shared, self.beam = (0, 0) if is_whole else (1, min(beam, EVERY_LABEL))
+        self.has_candidates = beam is not None and table.weights.by_label
+        self.beam = min(beam or 0, EVERY_LABEL)
         self.limit = max(1, min(table.model.decoding.max_candidates, tree.n_labels))
-        width = table.weights.width
-        self.class_size = (table.groups.size() - self.first_shared) * width * sizeof(int16_t)
+        n_groups, width = table.groups.size(), table.weights.width
+        self.n_neighbours, self.row_size = n_groups - 1, width * sizeof(int16_t)
+        # Words share single rows more often than all, but a short row is quicker to sum than to find.
+        step = 1 if self.row_size >= LONG_ROW else n_groups
+        for first in range(self.has_candidates, n_groups, step):
+            self.bundles.push_back(Bundle(first, min(first + step, n_groups)))
         self.candidates.resize(round_up(tree.n_labels, SHORTS) + LANES)
         self.ranked.resize(tree.n_labels)
         self.cache = WordCache(
             vocab, table.record_size, features.layers, features.layer_values, len(features.layers),
-            self.class_size + self.candidates.size() * sizeof(int32_t) + 2 * LINE,
+            n_groups * (self.row_size + LINE) + LINE,
         )
         self.describer = Describer(features.vocabulary)
-        self.classes = NameIndex()
+        self.summed = NameIndex()
         self.values.resize(GROUP * self.describer.n_attributes, BOUNDARY)
         self.codes.resize(GROUP * table.word_templates.size() + NAME_PADDING)
         self.terms.resize(self.codes.size() * table.groups.size())
         self.own_scores.resize(GROUP * width + LINE)  # `keep_best` reads past a row's end
 
         self.arena = Arena()
-        self.boundary = <Record*>self.arena.allocate(table.record_size + self.class_size)
-        self.boundary.rows = <int16_t*>(<char*>self.boundary + table.record_size)
-        self._sum_class(<int16_t*>self.boundary.rows)
+        self.boundary = <Record*>self.arena.allocate(table.record_size + n_groups * self.row_size)
+        cdef char* rows = <char*>self.boundary + table.record_size
+        self._sum_class(rows, Bundle(0, n_groups))
+        self._point_at(self.boundary, rows, Bundle(0, n_groups))
         self._write_kept(self.boundary, self.values.data())
 
     cdef int find(self, Py_ssize_t start, int n, Record** records) except -1 nogil:
@@ -70,6 +77,7 @@ cdef class Records:
     cdef int _add(self, const NewRecord* words, int n) except -1 nogil:
         """Write the records of a group of words. Each step prefetches what a later one reads."""
         cdef TaggedWord[GROUP] tagged
+        cdef Bundle bundle
         cdef Name text
         cdef int i
         for i in range(n):
@@ -77,10 +85,11 @@ cdef class Records:
             tagged[i] = TaggedWord(text.data, text.size, words[i].values)
         self.describer.describe(tagged, n, self.values.data())
         self._find_codes(n)
-        self._find_classes(words, n)
+        for bundle in self.bundles:
+            self._find_rows(words, n, bundle)
         for i in range(n):
             (<Record*>words[i].record).label = OPEN
-        if self.first_shared:
+        if self.has_candidates:
             self._find_candidates(words, n)
         for i in range(n):
             self._write_kept(
@@ -99,46 +108,57 @@ cdef class Records:
                 codes += 1
             values += self.describer.n_attributes
 
-    cdef int _find_classes(self, const NewRecord* words, int n) except -1 nogil:
+    cdef int _find_rows(self, const NewRecord* words, int n, Bundle bundle) except -1 nogil:
+        """Point each word at its rows of a bundle, summing those that no word has had."""
         if self.epoch != self.vocab.epoch:
             self.epoch = self.vocab.epoch
-            self.classes.reset(0)
-            self.class_rows.clear()
+            self.summed.reset(0)
+            self.sums.clear()
         cdef Name[GROUP] keys
         cdef int32_t[GROUP] new
-        cdef int16_t* rows = <int16_t*>self.vocab.allocate(0, LINE)  # new classes lie end to end
+        cdef char* new_rows = self.vocab.allocate(0, LINE // 2)  # which lie end to end
+        cdef TemplateGroup last = self.table.groups[bundle.stop - 1]
         cdef int i, k, n_new = 0, n_codes = self.table.word_templates.size()
-        cdef int n_own = self.table.groups[0].size * self.first_shared
-        cdef const int32_t* codes
+        cdef int first = self.table.groups[bundle.first].first
         for i in range(n):
-            codes = &self.codes[i * n_codes]
-            keys[i] = name_at(<const char*>(codes + n_own), (n_codes - n_own) * sizeof(int32_t))
-            self.classes.prefetch_slot(&keys[i])
+            keys[i] = name_at(
+                <const char*>&self.codes[i * n_codes + first],
+                (last.first + last.size - first) * sizeof(int32_t),
+            )
+            self.summed.prefetch_slot(&keys[i])
         for i in range(n):
-            k = self.classes.intern(&keys[i])
-            if k == <int>self.class_rows.size():
-                self.class_rows.push_back(<int16_t*>self.vocab.allocate(self.class_size, 1))
+            k = self.summed.intern(&keys[i])
+            if k == <int>self.sums.size():
+                self.sums.push_back(self.vocab.allocate((bundle.stop - bundle.first) * self.row_size, 1))
                 self.vocab.charge(LINE + 2 * keys[i].size)
                 new[n_new] = i
                 n_new += 1
-            (<Record*>words[i].record).rows = self.class_rows[k]
-        self._sum_rows(rows, new, n_new, self.first_shared, self.table.groups.size())
+            self._point_at(<Record*>words[i].record, self.sums[k], bundle)
+        if n_new:
+            self._sum_rows(new_rows, new, n_new, bundle)
         return 0
 
-    cdef void _sum_class(self, int16_t* rows) noexcept nogil:
-        """Write the rows of the class of the first word in `values`."""
+    cdef inline void _point_at(self, Record* record, const char* rows, Bundle bundle) noexcept nogil:
+        cdef int group
+        for group in range(bundle.first, bundle.stop):
+            if group == 0:
+                record.own_row = <const int16_t*>rows
+            else:
+                row_offsets(record)[group - 1] = rows - <char*>record
+            rows += self.row_size
+
+    cdef void _sum_class(self, char* rows, Bundle bundle) noexcept nogil:
+        """Write a bundle's rows for the first word in `values`."""
         cdef int32_t first = 0
         self._find_codes(1)
-        self._sum_rows(rows, &first, 1, self.first_shared, self.table.groups.size())
+        self._sum_rows(rows, &first, 1, bundle)
 
-    cdef void _sum_rows(
-        self, int16_t* sums, const int32_t* words, int n, int first_group, int stop_group
-    ) noexcept nogil:
-        """Write the sums of n words, end to end. Each has a row for each of these groups."""
-        cdef const TemplateGroup* groups = self.table.groups.data() + first_group
+    cdef void _sum_rows(self, char* sums, const int32_t* words, int n, Bundle bundle) noexcept nogil:
+        """Write a bundle's rows for each of n words, end to end."""
+        cdef const TemplateGroup* groups = self.table.groups.data() + bundle.first
         cdef const int32_t* codes = self.codes.data()
         cdef int32_t* terms = self.terms.data()
-        cdef int i, g, k, n_terms = 0, n_groups = stop_group - first_group
+        cdef int i, g, k, n_terms = 0, n_groups = bundle.stop - bundle.first
         cdef int n_codes = self.table.word_templates.size()
         for g in range(n_groups):
             n_terms = max(n_terms, groups[g].size)
@@ -149,8 +169,8 @@ cdef class Records:
                         codes[words[i] * n_codes + groups[g].first + k] if k < groups[g].size else 0
                     )
             terms += n * n_groups
-        memset(sums, 0, n * n_groups * self.table.weights.width * sizeof(int16_t))
-        self.table.weights.add(sums, self.terms.data(), n_terms, n * n_groups)
+        memset(sums, 0, n * n_groups * self.row_size)
+        self.table.weights.add(<int16_t*>sums, self.terms.data(), n_terms, n * n_groups)
 
     cdef void _find_candidates(self, const NewRecord* words, int n) noexcept nogil:
         cdef int i, size, width = self.table.weights.width
@@ -160,7 +180,7 @@ cdef class Records:
         cdef int32_t[GROUP] numbers
         for i in range(n):
             numbers[i] = i
-        self._sum_rows(scores, numbers, n, 0, 1)
+        self._sum_rows(<char*>scores, numbers, n, Bundle(0, 1))
         for i in range(n):
             mask = self.gates.mask(self.gates.by_flags[0][self.vocab.lexemes[words[i].word].flags])
             size = self._keep_best(i, self.beam, mask) or self._keep_best(i, EVERY_LABEL, mask)
@@ -199,17 +219,17 @@ cdef class Records:
                 row[candidates[i] & LABEL_MASK] = candidates[i] >> LABEL_BITS
         record.n_candidates, record.label = n, candidates[0] & LABEL_MASK if n == 1 else OPEN
         # Where neighbours add no rows, the word settles all its tokens or none.
-        for i in range(n if self.class_size == 0 and self.lead != OPEN else 0):
+        for i in range(n if self.n_neighbours == 0 and self.lead != OPEN else 0):
             second, best = max(second, min(best, candidates[i])), max(best, candidates[i])
         if (best >> LABEL_BITS) - (second >> LABEL_BITS) > max(self.lead, 0):
             record.label = best & LABEL_MASK
 
     cdef void _write_kept(self, Record* record, const int32_t* values) noexcept nogil:
-        cdef char* out = <char*>record + sizeof(Record) - KEPT_BYTES
+        cdef char* out
         cdef KeptAttribute kept
         cdef uint32_t value
         for kept in self.table.kept:
-            value = values[kept.column]
+            out, value = <char*>record + kept.first_byte, values[kept.column]
             while kept.mask:
                 out[0] = value
                 out, value, kept.mask = out + 1, value >> 8, kept.mask >> 8

@@ -25,13 +25,12 @@ from fasttag._chain.predict.gates cimport Gates
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport (
     LABEL_BITS, LABEL_MASK, LANES, MAX_ROWS, NEXT_PLACE, NO_SCORE, OPEN, SHORTS, index_at,
-    kernels, place_at, round_up, token_at
+    kernels, place_at, round_up, row_of, token_at
 )
 from fasttag._words.vocab cimport MAX_BLOCK, Vocab
 
 cdef enum:
     MAX_SUMS = 1 << 16  # of one block
-    MAX_PREFETCHED = 512  # bytes of a class. The processor finds the rest of a longer one
 
 
 cdef class Scorer:
@@ -149,7 +148,7 @@ cdef class WordScorer(Scorer):
         cdef int last = min(n + reach, self.batch.count_tokens() - start)
         cdef Record* found[MAX_BLOCK]
         self.records.find(start + first, last - first, found)
-        prefetch_classes(found, last - first, min(self.records.class_size, MAX_PREFETCHED))
+        prefetch_classes(found, last - first, self.neighbours.n, self.records.row_size)
 
         cdef const Record** window = self.window.data()
         cdef const Record* boundary = self.records.boundary
@@ -191,17 +190,18 @@ cdef class WordScorer(Scorer):
         """Write the sum of the rows that each open token gets from classes."""
         cdef const Record** window = self.window.data()
         cdef const char** rows = self.rows.data()
-        cdef int i, k, offset, width = self.neighbours.width, first = self.records.first_shared
-        cdef int n_groups = self.table.groups.size() - first
-        memset(self.sums.data(), 0, n_open * width * sizeof(int16_t))
-        for k in range(n_groups):
-            offset = self.table.groups[first + k].offset
+        cdef int i, k, offset, n_rows = self.neighbours.n, width = self.neighbours.width
+        for k in range(n_rows):
+            offset = self.table.groups[k + 1].offset
             for i in range(n_open):
-                rows[k * n_open + i] = <const char*>(
-                    window[index_at(self.places[i]) + offset].rows + k * width
-                )
-        if n_groups:
-            kernels.add_rows(self.sums.data(), rows, n_groups, n_open, width)
+                rows[k * n_open + i] = <char*>row_of(window[index_at(self.places[i]) + offset], k)
+        if not self.records.has_candidates:
+            for i in range(n_open):
+                rows[n_rows * n_open + i] = <char*>window[index_at(self.places[i])].own_row
+            n_rows += 1
+        memset(self.sums.data(), 0, n_open * self.records.row_size)
+        if n_rows:
+            kernels.add_rows(self.sums.data(), rows, n_rows, n_open, width)
 
     cdef const int32_t* _score_every_label(self, const int16_t* sums) noexcept nogil:
         cdef int32_t* scores = self.label_scores.data()
@@ -281,12 +281,13 @@ cdef class WordScorer(Scorer):
         return kept[0].label
 
 
-cdef inline void prefetch_classes(Record** records, int n, Py_ssize_t size) noexcept nogil:
-    cdef Py_ssize_t i, line
-    for i in range(n if size else 0):
-        for line in range(0, size, 128):
-            prefetch(<const char*>records[i].rows + line)
-            prefetch(<const char*>records[i].rows + line + 64)
+cdef inline void prefetch_classes(Record** records, int n, int n_rows, int size) noexcept nogil:
+    cdef Py_ssize_t i, k
+    for k in range(n_rows):
+        for i in range(n):
+            prefetch(row_of(records[i], k))
+            if size > 64:
+                prefetch(row_of(records[i], k) + 32)
 
 
 @cython.final

@@ -11,7 +11,7 @@ from fasttag._chain.features.templates import CASING, attributes_of, spans_words
 cimport cython
 
 from fasttag._sparse.frozen_index cimport freeze, hash_key
-from fasttag._sparse.vector cimport KEPT_BYTES, Record, round_up
+from fasttag._sparse.vector cimport RECORD_HEAD, round_up
 
 # A conjunction is an array by key, and needs no hash, if it has few keys and enough are in use.
 MAX_DIRECT_KEYS = 1 << 18
@@ -71,13 +71,14 @@ cdef class TemplateTable:
 
     cdef _keep(self, names):
         """Give each attribute as few bytes as its values need, so that a record is one line."""
-        vocabulary, size = self.model.features.vocabulary, 0
+        vocabulary = self.model.features.vocabulary
+        size = RECORD_HEAD + (self.groups.size() - 1) * sizeof(int32_t)
         for name in names:
             n_bytes = (vocabulary.n_values(name).bit_length() + 7) // 8
             column, _ = vocabulary.column_of(name)
             self.kept.push_back(KeptAttribute(column, size, (1 << 8 * n_bytes) - 1))
             size += n_bytes
-        self.record_size = round_up(sizeof(Record) - KEPT_BYTES + size, 64)
+        self.record_size = round_up(size, 64)
 
     cdef _add_conjunction(self, t, codes, dict atom_numbers):
         features = self.model.features

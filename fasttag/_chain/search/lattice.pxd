@@ -16,6 +16,7 @@ cdef class Lattice:
     cdef Transitions transitions
     cdef TransitionTable table
     cdef readonly TransitionTable free_factors  # only for a locally normalised model
+    cdef bint is_plain  # whether `transition` may be called
     cdef Py_ssize_t length
     cdef int64_t work
     cdef double beam  # by which the candidates were chosen
@@ -36,11 +37,17 @@ cdef class Lattice:
     cdef int choose(self, Py_ssize_t position, double beam, int limit) except -1 nogil
     cdef int keep_at_most(self, int64_t start, int n, int limit) except -1 nogil
     cdef int viterbi(self, int32_t* path) except -1 nogil
-    cdef int search_run(self, Py_ssize_t start, Py_ssize_t stop, int32_t* path) except -1 nogil
-    cdef void _choose_one(self, Py_ssize_t start, Py_ssize_t stop, int32_t* path) noexcept nogil
     cdef double search(self, Py_ssize_t start, Py_ssize_t stop, int32_t* path) except? -1 nogil
     cdef void normalise_at(self, Py_ssize_t position) noexcept nogil
     cdef double log_normaliser(self, int32_t bigram_row, int32_t trigram_row) noexcept nogil
+
+    cdef inline double transition(self, int32_t first, int32_t second, int32_t label) noexcept nogil:
+        cdef const double* column = self.table.values + label
+        cdef Py_ssize_t width = self.transitions.width
+        return (
+            column[self.transitions.bigram_row(second) * width]
+            + column[self.transitions.trigram_row(first, second) * width]
+        )
 
     cdef inline void follow(self, int32_t first, int32_t second) noexcept nogil:
         """Name the two labels before the lattice, which are `n_labels` before a sentence."""

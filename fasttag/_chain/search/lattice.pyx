@@ -27,6 +27,7 @@ cdef class Lattice:
     def __cinit__(self, TransitionTable table not None):
         self.table = table
         self.transitions = table.transitions
+        self.is_plain = table.is_whole and not self.transitions.is_local
         if self.transitions.is_local:
             self.free_factors = TransitionTable(self.transitions, FREE_FACTORS)
         self.scratch.resize(self.transitions.width + 1)
@@ -111,40 +112,9 @@ cdef class Lattice:
             stop = position + 1
             while stop < self.length and starts[stop] - starts[stop - order] > order:
                 stop += 1
-            self.search_run(position, stop, path)
+            self.search(position, stop, path)
             position = stop
         return 0
-
-    cdef int search_run(self, Py_ssize_t start, Py_ssize_t stop, int32_t* path) except -1 nogil:
-        """Write the best path through a stretch that begins in one state."""
-        cdef bint is_plain = self.table.is_whole and not self.transitions.is_local
-        if is_plain and self.starts[LEAD + stop] - self.starts[LEAD + start + 1] == stop - start - 1:
-            self._choose_one(start, stop, path)
-        else:
-            self.search(start, stop, path)
-        return 0
-
-    cdef void _choose_one(self, Py_ssize_t start, Py_ssize_t stop, int32_t* path) noexcept nogil:
-        """Do what `search` does, for the usual stretch: only its first position has a choice."""
-        cdef const int64_t* starts = &self.starts[LEAD]
-        cdef const int32_t* labels = self.labels.data()
-        cdef const double* rows = self.table.values
-        cdef Py_ssize_t t, k, width = self.transitions.width
-        cdef int32_t first, second, label, best_label = labels[starts[start]]
-        cdef double score, best = -INFINITY
-        for t in range(start + 1, stop):
-            path[t] = labels[starts[t]]
-        for k in range(starts[start], starts[start + 1]):
-            first, second = labels[starts[start - 2]], labels[starts[start - 1]]
-            score, path[start] = self.scores[k], labels[k]
-            for t in range(start, stop):
-                label = path[t]
-                score += rows[self.transitions.bigram_row(second) * width + label]
-                score += rows[self.transitions.trigram_row(first, second) * width + label]
-                first, second = second, label
-            best_label ^= (best_label ^ labels[k]) & -<int32_t>(score > best)
-            best = max(best, score)
-        path[start] = best_label
 
     cdef double search(self, Py_ssize_t start, Py_ssize_t stop, int32_t* path) except? -1 nogil:
         """Write the best path through a stretch that begins in one state, and return its score."""
