@@ -11,6 +11,8 @@ from fasttag._chain.model.chain_model import ChainModel
 from fasttag._chain.train.rounding import round_weights
 from fasttag._pipeline.pipeline import Pipeline
 
+MAX_CANDIDATES = 8  # which fill one vector
+
 
 def pruned(pipeline: Pipeline, layer: str, n_features: int, n_weights: int) -> Pipeline:
     """Keep the features of a layer whose rows of weights are longest, and their largest weights."""
@@ -27,10 +29,11 @@ def pruned(pipeline: Pipeline, layer: str, n_features: int, n_weights: int) -> P
 
 
 def hurried(pipeline: Pipeline, layer: str, **factors: float) -> Pipeline:
-    """Return the pipeline with these settings of a layer's `Decoding`, each times its factor."""
+    """Give a layer few candidates, and these settings of its `Decoding`, each times its factor."""
     model = pipeline.require_tagger(layer, "a beam").model
     settings = {name: factor * getattr(model.decoding, name) for name, factor in factors.items()}
-    return _with_model(pipeline, layer, replace(model, decoding=replace(model.decoding, **settings)))
+    decoding = replace(model.decoding, **{"max_candidates": MAX_CANDIDATES} | settings)
+    return _with_model(pipeline, layer, replace(model, decoding=decoding))
 
 
 def _with_model(pipeline: Pipeline, layer: str, model: ChainModel) -> Pipeline:

@@ -30,7 +30,7 @@ N_LABELS = 64
 # Each feature is a row to lay out when the model opens, however few its weights.
 N_FEATURES, N_WEIGHTS = 150_000, 900_000
 N_PASSES = 16
-CAUTION = 0.55
+HURRY = {"caution": 0.55, "candidate_beam": 0.85}
 
 # Neighbours are seen by class: one of these commonest words, or else by what its kind shares.
 N_COMMON_WORDS = 3000
@@ -78,7 +78,7 @@ def train_student(train: Path, dev: Path, labelled: Sequence[list[Row]]) -> Perc
         held_out.labels,
     )
     pipeline = pruned(tagger._current(), LAYERS[0], N_FEATURES, N_WEIGHTS)
-    return tagger._adopt(hurried(pipeline, LAYERS[0], caution=CAUTION))
+    return tagger._adopt(hurried(pipeline, LAYERS[0], **HURRY))
 
 
 def common_labels(corpus: Corpus) -> dict[tuple[str, str], tuple[str, str]]:

@@ -6,10 +6,10 @@ A model is a dict of sections, each a nested dict of JSON values and arrays. An 
 
 from __future__ import annotations
 
-import hashlib
 import io
 import json
 import math
+import mmap
 import os
 import re
 import struct
@@ -17,6 +17,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ Sections = dict[str, Any]
 _MANIFEST = "manifest.json"
 _CHECKSUM_PREFIX = b"fasttag sha256 "
 _DIGEST_SIZE = 64
+_PADDING_FIELD = 0xCAFE  # as JAR files have: a field of a ZIP header that every reader skips
 # NumPy reads this with `ast.parse`, which fails at random on Python 3.11 if threads overlap.
 _ARRAY_HEADER = re.compile(
     rb"\x93NUMPY\x01\x00(..)\{'descr': '([<>|][iuf]\d+)', 'fortran_order': False, "
@@ -53,15 +55,17 @@ class NewerModelError(ValueError):
 class ModelFile:
     """A model file with a valid checksum and version. The model itself checks the `sections`."""
 
-    def __init__(self, data: bytes, name: str) -> None:
+    def __init__(self, data: bytes | mmap.mmap, name: str) -> None:
         self.name = name
-        _verify_checksum(data, name)
+        if isinstance(data, bytes):
+            _verify_checksum(data, name)
         with as_model_error(self.name):
-            archive = zipfile.ZipFile(io.BytesIO(data))
+            archive = zipfile.ZipFile(io.BytesIO(data) if isinstance(data, bytes) else data)
             stored = all(m.compress_type == zipfile.ZIP_STORED for m in archive.infolist())
             require(stored, "a member is compressed")
             require(sum(m.file_size for m in archive.infolist()) < len(data), "members overlap")
-            manifest = json.loads(archive.read(_MANIFEST), parse_constant=_refuse_constant)
+            text = bytes(_member_view(archive.getinfo(_MANIFEST), data))
+            manifest = json.loads(text, parse_constant=_refuse_constant)
             version = int(manifest["format"])
         if version != FORMAT:
             raise ValueError(
@@ -112,6 +116,13 @@ def read_model(path: StrPath) -> ModelFile:
     return ModelFile(data, os.fspath(path))
 
 
+def map_model(path: StrPath) -> ModelFile:
+    """Open a file that nothing will write to, with no copy. Only its members' CRCs are checked."""
+    with open(path, "rb") as file, as_model_error(os.fspath(path)):
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return ModelFile(data, os.fspath(path))
+
+
 def model_bytes(kind: str, sections: Sections) -> bytes:
     """Return the bytes of a model file that holds these sections."""
     arrays: dict[str, NDArray[Any]] = {}
@@ -129,7 +140,7 @@ def model_bytes(kind: str, sections: Sections) -> bytes:
         for name, array in arrays.items():
             member = io.BytesIO()
             npy.write_array(member, _narrowed(array), version=(1, 0), allow_pickle=False)
-            archive.writestr(zipfile.ZipInfo(name), member.getvalue())
+            archive.writestr(_aligned(name, buffer.tell()), member.getvalue())
     body = buffer.getvalue()[:-_DIGEST_SIZE]
     return body + _digest(body)
 
@@ -153,25 +164,30 @@ def get_array(
     *,
     shape: tuple[int | None, ...] = (None,),
     below: int | None = None,
+    narrow: bool = False,
 ) -> NDArray[Any]:
     """Return a section's array as `dtype`, after checking its shape and values.
 
     None in `shape` matches any size. Floats must be finite, and integers must be in [0, below), or
-    without `below` must fit `dtype`.
+    without `below` must fit `dtype`. With `narrow`, integers keep the type that they are stored in.
     """
     array = section[key]
     require(isinstance(array, np.ndarray) and array.ndim == len(shape), f"{key} is not an array")
     sizes = zip(array.shape, shape, strict=True)
     require(all(wanted in (size, None) for size, wanted in sizes), f"{key} has the wrong shape")
-    if np.issubdtype(dtype, np.integer):
-        limits = np.iinfo(np.dtype(dtype).name)
-        low, high = (limits.min, limits.max) if below is None else (0, below - 1)
+    if np.dtype(dtype).kind in "iu":
         require(array.dtype.kind in "iu", f"{key} is not integers")
-        in_range = not array.size or (low <= int(array.min()) and int(array.max()) <= high)
+        (low, high), (least, most) = _limits(np.dtype(dtype)), _limits(array.dtype)
+        low, high = (low, high) if below is None else (0, below - 1)
+        in_range = not array.size or (
+            (low <= least or low <= int(array.min())) and (most <= high or int(array.max()) <= high)
+        )
         require(in_range, f"{key} is out of range")
+        dtype = array.dtype.newbyteorder("=") if narrow else dtype
     else:
         require(np.isfinite(array).all(), f"{key} is not finite")
-    return np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED"])
+    array = np.ascontiguousarray(array, dtype)
+    return array if array.flags.aligned else array.copy()
 
 
 def get_functions(
@@ -203,11 +219,18 @@ def label_from_json(value: object) -> Any:
     return value
 
 
+@cache
+def _limits(dtype: np.dtype[Any]) -> tuple[int, int]:
+    return np.iinfo(dtype).min, np.iinfo(dtype).max
+
+
 def _refuse_constant(name: str) -> None:
     raise ValueError(f"the manifest holds {name}")
 
 
 def _digest(body: bytes | memoryview) -> bytes:
+    import hashlib
+
     return hashlib.sha256(body).hexdigest().encode()
 
 
@@ -231,6 +254,13 @@ def _extract_arrays(node: Sections, prefix: str, arrays: dict[str, NDArray[Any]]
     return rest
 
 
+def _aligned(name: str, position: int) -> zipfile.ZipInfo:
+    """Return a member whose header is padded, so that its array can be used where it lies."""
+    member, n_spare = zipfile.ZipInfo(name), -(position + 34 + len(name.encode())) % 8
+    member.extra = struct.pack(f"<HH{n_spare}x", _PADDING_FIELD, n_spare)
+    return member
+
+
 def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
     """Return the array little-endian, with integers in the smallest type that holds them."""
     if array.dtype.kind == "f":
@@ -240,7 +270,7 @@ def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
     return np.ascontiguousarray(array, next(fitting))
 
 
-def _member_view(member: zipfile.ZipInfo, data: bytes) -> memoryview:
+def _member_view(member: zipfile.ZipInfo, data: bytes | mmap.mmap) -> memoryview:
     """Return a view of a member. `ZipFile.read` would copy it, and so open a model 10% slower."""
     name_size, extra_size = struct.unpack_from("<26xHH", data, member.header_offset)
     start = member.header_offset + 30 + name_size + extra_size

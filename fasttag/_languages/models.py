@@ -8,7 +8,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fasttag._estimator import count_threads
-from fasttag._loading import load
+from fasttag._formats.model_file import map_model
+from fasttag._loading import load, rebuild
 from fasttag._threads import first_use
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def load_bundled(language: str = "en") -> PerceptronTagger:
             f"no model for {language!r} is bundled, only for 'en': "
             "use `fasttag install` and load_language()"
         )
-    return load(_ENGLISH)
+    return _open(_ENGLISH)
 
 
 def load_language(lang: str = "en") -> PerceptronTagger:
@@ -68,7 +69,7 @@ def load_language(lang: str = "en") -> PerceptronTagger:
     >>> fasttag.load_language("en").tag(["We", "swam"])
     [('We', 'PRON'), ('swam', 'VERB')]
     """
-    tagger = load(language_path(lang))
+    tagger = _open(language_path(lang))
     if (pipeline := tagger._current()).lang is None:
         from fasttag._languages import catalogue
 
@@ -180,3 +181,8 @@ def forget_installed_taggers() -> None:
     with first_use:
         for key in [key for key in _shared if key[0] != "en"]:
             del _shared[key]
+
+
+def _open(path: str) -> PerceptronTagger:
+    # Like the package's code, its model is never rewritten in place, so it is safe to map.
+    return rebuild(map_model(path)) if path == _ENGLISH else load(path)

@@ -266,7 +266,7 @@ class Pipeline:
             vocab.number(TokenBatch([words]))
             sections["language test"] = {"foreignness": vocab.foreignness()}
         by_part = {parts[name]: section for name, section in sections.items() if section}
-        ready_words = ReadyWords(NameIndex(words), np.array(labels, np.int32), tags)
+        ready_words = ReadyWords(NameIndex(words).to_section(), np.array(labels, np.int32), tags)
         return replace(self, ready=Ready(ready_words, by_part))
 
     def _parts(self) -> dict[str, Any]:

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from fasttag._formats.model_file import Sections, get_array, label_from_json, require
-from fasttag._sparse.name_index import NameIndex
 from fasttag._words.vocab import ReadyWords
 
 
@@ -29,7 +28,7 @@ class Ready:
 
     def to_section(self, parts: Mapping[str, Any]) -> Sections:
         return {
-            "words": self.words.words.to_section(),
+            "words": self.words.section,
             "labels": self.words.labels,
             "tags": [[layer, tags] for layer, tags in self.words.tags.items()],
             "parts": self.of(parts),
@@ -37,10 +36,9 @@ class Ready:
 
     @classmethod
     def from_section(cls, section: Sections, parts: Mapping[str, Any]) -> Ready:
-        words = NameIndex.from_section(section["words"])
         tags = {layer: list(map(label_from_json, tags)) for layer, tags in section["tags"]}
         (n_labels,) = set(map(len, tags.values()))
-        labels = get_array(section, "labels", np.int32, shape=(len(words),), below=n_labels)
-        require(len(words) and n_labels < 1 << 16, "the ready words are out of range")
+        labels = get_array(section, "labels", np.int32, below=n_labels)
+        require(len(labels) and n_labels < 1 << 16, "the ready words are out of range")
         sections = {parts[name]: part for name, part in section["parts"].items()}
-        return cls(ReadyWords(words, labels, tags), sections)
+        return cls(ReadyWords(section["words"], labels, tags), sections)

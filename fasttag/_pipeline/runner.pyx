@@ -124,12 +124,13 @@ cdef class Runner:
     cpdef Workspace borrow(self):
         if self.idle:
             return self.idle.pop()
-        foreignness = ()
-        if section := self.ready_sections.get("language test"):
-            with as_model_error("the model's test of language"):
-                foreignness = get_array(section, "foreignness", np.int16)
-        test = self.english and self.english.language_test
-        return Workspace(Vocab(language_test=test, ready=self.ready_words, foreignness=foreignness))
+        section, test = self.ready_sections.get("language test"), self.english
+        with as_model_error("the model's list of ready words") if self.ready_words else nullcontext():
+            foreignness = get_array(section, "foreignness", np.int16) if section else ()
+            return Workspace(Vocab(
+                language_test=test and test.language_test, ready=self.ready_words,
+                foreignness=foreignness
+            ))
 
     cpdef give_back(self, Workspace workspace):
         if not workspace.vocab.is_oversized():

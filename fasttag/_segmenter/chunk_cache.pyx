@@ -69,7 +69,7 @@ cdef class ChunkCache:
         cdef const int16_t[:, ::1] rows
         if ready is not None and vocab.ready is not None and model.cuts_at_every_space:
             rows = get_array(ready, "fields", np.int16, shape=(None, 12))
-            self.plain = PlainChunks(ready, vocab.ready.words, len(rows))
+            self.plain = PlainChunks(ready, vocab.words, vocab.n_ready, len(rows))
             for i in range(rows.shape[0]):
                 self.chunks.push_back(outline_from(&rows[i, 0]))
         self.n_outlines = self.chunks.size()

@@ -28,19 +28,19 @@ FRAMES = [
 
 @cython.final
 cdef class PlainChunks:
-    """The tables of a ready section, for these ready words. Outlines are numbered from 1."""
+    """The tables of a ready section, for the first words of an index. Outlines are numbered from 1."""
 
-    def __init__(self, section, NameIndex words not None, Py_ssize_t n_outlines):
+    def __init__(self, section, NameIndex words not None, Py_ssize_t n_words, n_outlines):
         frames = [(str(before), str(after)) for before, after in section["frames"]]
         require(frames[0] == ("", "") and len(frames) < 256, "its frames are out of range")
         outlines = get_array(
             section, "outlines", np.uint16, shape=(None, len(frames)), below=n_outlines + 1
         )
         n_kinds = min(len(outlines), UINT16_MAX)
-        kinds = get_array(section, "kinds", np.uint16, shape=(len(words),), below=n_kinds)
+        kinds = get_array(section, "kinds", np.uint16, shape=(n_words,), below=n_kinds)
         self.outlines = np.insert(outlines, n_kinds, 0, axis=0)
         self.kinds = np.insert(kinds, len(kinds), n_kinds)
-        self.n_words = len(words)
+        self.n_words = n_words
         cdef Frame frame
         cdef bytes text
         cdef int i, k
@@ -48,7 +48,7 @@ cdef class PlainChunks:
             marks, text = before + after, (before + after).encode()
             is_sound = len(marks) <= (1 if before else MAX_MARKS) and 0 < i <= len(text) * 256
             require(i == 0 or is_sound, "a frame has too many marks, or none")
-            require(all([words.get(mark) >= 0 for mark in marks]), "a mark is no ready word")
+            require(all([0 <= words.get(mark) < n_words for mark in marks]), "a mark is no ready word")
             frame.text = int.from_bytes(text, "little")
             frame.n_before, frame.n_after = len(before.encode()), len(after.encode())
             frame.n_marks = len(marks)

@@ -58,7 +58,7 @@ cdef class NameIndex:
     cdef int shift
 
     cdef int32_t intern(self, const Name* name) except -1 nogil
-    cdef int copy_from(self, NameIndex other) except -1 nogil
+    cdef int truncate(self, Py_ssize_t n_names) except -1 nogil
     cdef int reset(self, Py_ssize_t capacity) except -1 nogil
     cdef int _rehash(self, Py_ssize_t capacity) except -1 nogil
 

@@ -9,11 +9,13 @@ import numpy as np
 from fasttag._formats.model_file import get_array, require
 
 cimport cython
+from fasttag._sparse.integers cimport Integers, integers, item
 from fasttag._sparse.platform cimport prefer_huge_pages
 from fasttag._sparse.utf8 cimport read_text
 
 cdef enum:
     GROUP = 32  # names whose slots are prefetched together
+    TEXT_STEP = 1 << 14  # bytes that are cleared at a time
 
 
 cdef bytes padded(text):
@@ -76,28 +78,24 @@ cdef class NameIndex:
     @classmethod
     def from_section(cls, section):
         text = get_array(section, "text", np.uint8)
-        sizes = get_array(section, "sizes", np.int64, below=len(text) + 1)
-        require(sizes.sum() == len(text), "the names do not fill their text")
-        cdef bytes data = text.tobytes() + bytes(NAME_PADDING)
-        cdef const char* cursor = data
-        cdef const int64_t[::1] size_view = sizes
+        stored = get_array(section, "sizes", np.int32, below=min(len(text) + 1, 1 << 30), narrow=True)
+        require(stored.sum() == len(text) and len(stored) < 1 << 30, "the names do not fill their text")
+        cdef Integers sizes = integers(stored)
+        cdef const char* data = integers(text).data
         cdef NameIndex index = cls()
-        cdef Name[GROUP] names
-        cdef Py_ssize_t i, first = 0, n_names = len(sizes)
+        cdef Py_ssize_t i, n_names = len(stored), n_bytes = len(text)
         cdef bint is_sound = True
-        read_text(cursor, len(text))
-        index.reset(n_names)
-        index.starts.reserve(n_names + 1)
-        index.text.resize(len(data))
-        while first < n_names:
-            for i in range(min(n_names - first, GROUP)):
-                names[i] = name_at(cursor, size_view[first + i])
-                index.prefetch_slot(&names[i])
-                is_sound &= cursor[0] & 0xC0 != 0x80
-                cursor += names[i].size
-            for i in range(min(n_names - first, GROUP)):
-                is_sound &= index.intern(&names[i]) == first + i
-            first += GROUP
+        read_text(data, n_bytes)
+        index.text.reserve(2 * n_bytes + NAME_PADDING)  # room that costs nothing until it is used
+        index.text.assign(data, data + n_bytes)
+        index.text.resize(n_bytes + NAME_PADDING)
+        index.starts.reserve(2 * n_names + 1)
+        index.starts.resize(n_names + 1)
+        cdef int64_t* starts = index.starts.data()
+        for i in range(n_names):
+            starts[i + 1] = starts[i] + item(sizes, i)
+            is_sound &= index.text[starts[i]] & 0xC0 != 0x80
+        is_sound &= index._rehash(n_names * 3 // 4) == 0
         require(is_sound, "a name is repeated or starts inside a character")
         return index
 
@@ -112,23 +110,20 @@ cdef class NameIndex:
             with gil:
                 raise ValueError("an index holds at most 2**30 names of at most 1 GB each")
         if <Py_ssize_t>self.text.size() < start + name.size + NAME_PADDING:
-            self.text.resize(2 * start + name.size + NAME_PADDING)
+            self.text.resize(start + name.size + NAME_PADDING + min(start, TEXT_STEP))
         memcpy(&self.text[start], name.data, name.size)
         self.starts.push_back(start + name.size)
         slot[0] = NameSlot(name.head, name.tail, index)
         if 2 * self.size() > <Py_ssize_t>self.slots.size():
-            self._rehash(2 * self.size())
+            self._rehash(self.slots.size())
         return index
 
-    cdef int copy_from(self, NameIndex other) except -1 nogil:
-        """Hold the other's names in place of these, with room for as many again."""
-        self.text.reserve(2 * other.text.size())
-        self.starts.reserve(2 * other.starts.size())
-        self.slots.reserve(other.slots.size())
-        prefer_huge_pages(self.slots.data(), other.slots.size() * sizeof(NameSlot))
-        self.text, self.starts = other.text, other.starts
-        self.slots, self.shift = other.slots, other.shift
-        return 0
+    cdef int truncate(self, Py_ssize_t n_names) except -1 nogil:
+        """Forget all but the first names, and keep the room that the others had."""
+        cdef Py_ssize_t capacity = self.size()
+        self.starts.resize(n_names + 1)
+        self.text.resize(self.starts.back() + NAME_PADDING)
+        return self._rehash(capacity)
 
     cdef int reset(self, Py_ssize_t capacity) except -1 nogil:
         """Forget every name, and make room for so many."""
@@ -137,18 +132,27 @@ cdef class NameIndex:
         return self._rehash(capacity)
 
     cdef int _rehash(self, Py_ssize_t capacity) except -1 nogil:
-        cdef int n_bits = 3
-        while (<Py_ssize_t>1 << n_bits) < 2 * capacity:
+        """Make twice so many slots at least, and return the number of names that are repeated."""
+        cdef int n_bits = 3, n_repeated = 0
+        while (<Py_ssize_t>1 << n_bits) < max(2 * capacity, self.size() + 2):
             n_bits += 1
         self.slots.clear()
         self.slots.reserve(<size_t>1 << n_bits)
         prefer_huge_pages(self.slots.data(), sizeof(NameSlot) << n_bits)
         self.slots.assign(<size_t>1 << n_bits, NameSlot(0, 0, -1))
         self.shift = 32 - n_bits
-        cdef Name name
-        cdef int32_t index
-        for index in range(self.size()):
-            name = self.text_of(index)
-            name = name_at(name.data, name.size)
-            self._slot(&name)[0] = NameSlot(name.head, name.tail, index)
-        return 0
+        cdef Name[GROUP] names
+        cdef NameSlot* slot
+        cdef Py_ssize_t i, n, first = 0
+        while first < self.size():
+            n = min(self.size() - first, GROUP)
+            for i in range(n):
+                names[i] = self.text_of(first + i)
+                names[i] = name_at(names[i].data, names[i].size)
+                self.prefetch_slot(&names[i])
+            for i in range(n):
+                slot = self._slot(&names[i])
+                n_repeated += slot.index >= 0
+                slot[0] = NameSlot(names[i].head, names[i].tail, first + i)
+            first += n
+        return n_repeated

@@ -119,13 +119,13 @@ cdef class LemmaAnnotator(Annotator):
         cdef Name text
         for i in range(self.n_ids):
             if 0 <= self.numbers[i] < self.n_ready:
-                prefetch(self.ready.words.text_of(self.numbers[i]).data)
+                prefetch(self.vocab.word(self.numbers[i]).data)
         for i in range(self.n_ids):
             number = self.numbers[i]
             if 0 <= number < min(self.n_ready, N_STRINGS):
                 lemma = self.ready.string(number)
             elif 0 <= number < self.n_ready:
-                text = self.ready.words.text_of(number)
+                text = self.vocab.word(number)
                 lemma = read_text(text.data, text.size)
             elif number >= 0:
                 lemma = self.lemmas[number - self.n_ready]
@@ -156,7 +156,7 @@ cdef class LemmaAnnotator(Annotator):
                 self.numbers.resize(2 * (self.n_ids + n))
             for first in range(n):
                 prefetch(self.last_uses.data() + max(records[first][0], 0))
-                prefetch(self.ready.words.starts.data() + records[first][0] if self.n_ready else NULL)
+                prefetch(self.vocab.words.starts.data() + records[first][0])
             for token in range(start, start + n):
                 number = records[token - start][0]
                 if number < 0 or self.batch.has_foreign:

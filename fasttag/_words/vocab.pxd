@@ -4,7 +4,6 @@ from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport Lexeme, TokenBatch
 from fasttag._sparse.name_index cimport Name, NameIndex
-from fasttag._sparse.utf8 cimport read_text
 
 cdef enum:
     MAX_BLOCK = 512  # tokens that are looked up together
@@ -21,29 +20,27 @@ cdef class LanguageTest:
 
 @cython.final
 cdef class ReadyWords:
-    cdef readonly NameIndex words
-    cdef readonly object labels
+    cdef readonly object section, labels
     cdef readonly dict tags
-    cdef vector[Lexeme] lexemes
+    cdef Py_ssize_t size
+    cdef NameIndex commonest
     cdef list strings  # of the commonest words, or None until one is asked for
 
     cdef inline bint has_string(self, int32_t word) noexcept nogil:
-        return <size_t>word < min(self.lexemes.size(), N_STRINGS)
+        return <size_t>word < <size_t>min(self.size, N_STRINGS)
 
     cdef inline object string(self, int32_t word):
         """Return the one `str` of a word."""
-        cdef Name text
         string = self.strings[word]
-        if string is None:
-            text = self.words.text_of(word)
-            string = self.strings[word] = read_text(text.data, text.size)
-        return string
+        return self._make_string(word) if string is None else string
+
+    cdef str _make_string(self, int32_t word)
 
 
 @cython.final
 cdef class Vocab:
     cdef readonly ReadyWords ready  # the first words, or None
-    cdef const int16_t[::1] ready_foreignness
+    cdef Py_ssize_t n_ready
     cdef NameIndex words  # folded
     cdef vector[Lexeme] lexemes
     cdef NameIndex variants  # words that folding may change, as they were given
@@ -62,7 +59,7 @@ cdef class Vocab:
     cpdef bint is_oversized(self) noexcept
     cdef int make_room(self, Py_ssize_t n_bytes) except -1 nogil
     cdef int empty(self) except -1 nogil
-    cdef int _add_ready_words(self) except -1 nogil
+    cdef _add_ready_words(self, const int16_t[::1] foreignness)
     cdef int read(self, TokenBatch batch) except -1 nogil
     cdef int describe(self, TokenBatch batch) except -1 nogil
     cdef void _weigh_new_words(self) noexcept nogil

@@ -12,6 +12,7 @@ from itertools import count
 
 import numpy as np
 
+from fasttag._formats.model_file import get_array
 from fasttag._words.folding import fold, is_html_tag
 
 cimport cython
@@ -23,7 +24,7 @@ from fasttag._batches.batch cimport (
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport NAME_PADDING, name_at
 from fasttag._sparse.platform cimport prefer_huge_pages
-from fasttag._sparse.utf8 cimport read_character
+from fasttag._sparse.utf8 cimport read_character, read_text
 from fasttag._sparse.vector cimport round_up
 from fasttag._words.spelling cimport shape_of
 
@@ -59,18 +60,20 @@ cdef class ReadyWords:
     Word i is usually tagged `tags[layer][labels[i]]`, and later stages have it ready with those tags.
     """
 
-    def __init__(self, NameIndex words not None, labels, dict tags not None):
-        self.words, self.labels, self.tags = words, labels, tags
+    def __init__(self, section, labels, dict tags not None):
+        """`section` is that of a `NameIndex` of the words, which each vocabulary opens."""
+        self.section, self.labels, self.tags, self.size = section, labels, tags, len(labels)
+        sizes = get_array(section, "sizes", np.int32, shape=labels.shape, narrow=True)[:N_STRINGS]
+        text = get_array(section, "text", np.uint8)[:sizes.sum()]
+        self.commonest = NameIndex.from_section({"text": text, "sizes": sizes})
         self.strings = [None] * N_STRINGS
-        self.lexemes.resize(words.size())
-        cdef Name word
-        cdef int32_t i
-        for i in range(words.size()):
-            word = words.text_of(i)
-            self.lexemes[i] = lexeme_of(&word, False)
 
     def __len__(self):
-        return self.words.size()
+        return self.size
+
+    cdef str _make_string(self, int32_t word):
+        string = self.strings[word] = self.commonest[word]
+        return string
 
 
 @cython.final
@@ -83,8 +86,8 @@ cdef class Vocab:
         """`foreignness` has the test's weights of the ready words, or of the first few."""
         self.words, self.variants = NameIndex(), NameIndex()
         self.language_test, self.ready = language_test, ready
-        self.ready_foreignness = np.asarray(foreignness, np.int16)[:len(ready or ())]
-        self._add_ready_words()
+        if ready is not None:
+            self._add_ready_words(np.asarray(foreignness, np.int16)[:len(ready)])
         self.epoch = next(epochs)
         self.budget = 1ULL << 62 if budget is None else budget
         if budget is not None:
@@ -120,25 +123,27 @@ cdef class Vocab:
         return 0
 
     cdef int empty(self) except -1 nogil:
-        self.words.reset(self.words.size())
+        self.words.truncate(self.n_ready)
         self.variants.reset(0)
-        self.lexemes.clear()
+        self.lexemes.resize(self.n_ready)
         self.variant_ids.clear()
         self.n_bytes = self.records_size = 0
+        self.n_weighed = min(self.n_weighed, self.n_ready)
         with gil:
             self.epoch = next(epochs)
-        return self._add_ready_words()
-
-    cdef int _add_ready_words(self) except -1 nogil:
-        if self.ready is not None:
-            self.words.copy_from(self.ready.words)
-            self.lexemes.reserve(2 * self.ready.lexemes.size())
-            self.lexemes.assign(self.ready.lexemes.begin(), self.ready.lexemes.end())
-        self.n_weighed = self.ready_foreignness.shape[0]
-        cdef Py_ssize_t i
-        for i in range(self.n_weighed):
-            self.lexemes[i].foreignness = self.ready_foreignness[i]
         return 0
+
+    cdef _add_ready_words(self, const int16_t[::1] foreignness):
+        self.words = NameIndex.from_section(self.ready.section)
+        self.n_ready, self.n_weighed = self.words.size(), foreignness.shape[0]
+        self.lexemes.reserve(2 * self.n_ready)
+        cdef Name word
+        cdef Py_ssize_t i
+        for i in range(self.n_ready):
+            word = self.word(i)
+            self.lexemes.push_back(lexeme_of(&word, False))
+        for i in range(self.n_weighed):
+            self.lexemes[i].foreignness = foreignness[i]
 
     cdef int read(self, TokenBatch batch) except -1 nogil:
         """Write the batch's ids, lexemes and sentence info."""

@@ -2,6 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t
 from libcpp.vector cimport vector
 
+from fasttag._sparse.integers cimport Integers
 from fasttag._sparse.name_index cimport Name, NameIndex
 from fasttag._words.spelling cimport Kind
 
@@ -21,7 +22,7 @@ cdef struct SpelledAttribute:
 
 cdef struct Lexicon:
     int column
-    const int32_t* classes
+    Integers classes
 
 # Where the lexicons list a word, or -1.
 cdef struct Listing:

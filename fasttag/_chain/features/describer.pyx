@@ -9,6 +9,7 @@ from fasttag._words.spelling import KINDS
 cimport cython
 from libc.stdint cimport int64_t
 
+from fasttag._sparse.integers cimport integers, item
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_text
@@ -42,8 +43,7 @@ cdef class Describer:
                 spelled.column, spelled.kind, spelled.table = column, KINDS[kind], <void*>table
                 self.spelled.push_back(spelled)
             elif name in vocabulary.classes:
-                classes = vocabulary.classes[name]
-                self.lexicons.push_back(Lexicon(column, &classes[0]))
+                self.lexicons.push_back(Lexicon(column, integers(vocabulary.classes[name])))
             elif name in vocabulary.functions:
                 self.functions.append((column, name, table))
         for name in reversed(vocabulary.layers):
@@ -128,8 +128,8 @@ cdef class Describer:
         )
         cdef Lexicon lexicon
         for lexicon in self.lexicons:
-            prefetch(lexicon.classes + max(listing.as_given, 0))
-            prefetch(lexicon.classes + max(listing.in_lower_case, 0))
+            prefetch(lexicon.classes.data + lexicon.classes.size * max(listing.as_given, 0))
+            prefetch(lexicon.classes.data + lexicon.classes.size * max(listing.in_lower_case, 0))
         return listing
 
     cdef inline void _look_up_classes(self, Listing listing, int32_t* values) noexcept nogil:
@@ -137,13 +137,13 @@ cdef class Describer:
         cdef Lexicon lexicon
         cdef Layer layer
         for lexicon in self.lexicons:
-            word_class = lexicon.classes[listing.as_given] if listing.as_given >= 0 else 0
+            word_class = item(lexicon.classes, listing.as_given) if listing.as_given >= 0 else 0
             if word_class == 0 and listing.in_lower_case >= 0:
-                word_class = lexicon.classes[listing.in_lower_case]
+                word_class = item(lexicon.classes, listing.in_lower_case)
             for layer in self.layers:
                 as_tag = layer.lexicon_rows[values[layer.column]]
                 if word_class == 0 and as_tag >= 0:
-                    word_class = lexicon.classes[as_tag]
+                    word_class = item(lexicon.classes, as_tag)
             values[lexicon.column] = value_of(word_class)
 
     cdef int _call_functions(self, int place, int32_t* values) except -1:

@@ -126,7 +126,7 @@ class Vocabulary:
             if definition == LEXICON and name not in DEFINITIONS.values():
                 shape, n_classes = (len(words),), len(tables[name])
                 classes[name] = get_array(
-                    attribute, "classes", np.int32, shape=shape, below=n_classes
+                    attribute, "classes", np.int32, shape=shape, below=n_classes, narrow=True
                 )
             elif definition in (FUNCTION, LAYER) and name not in BUILT_IN:
                 (function_names if definition == FUNCTION else layers).append(name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,13 @@ from fasttag._formats.model_file import Sections, get_array, require
 
 @dataclass(frozen=True, eq=False)
 class WeightMatrix:
-    """Compressed sparse rows: row r has the entries from starts[r] to starts[r + 1]."""
+    """Compressed sparse rows: row r has the entries from starts[r] to starts[r + 1].
+
+    Parts and values that were read from a file keep its narrow types.
+    """
 
     starts: NDArray[np.int64]
-    parts: NDArray[np.int32]
+    parts: NDArray[Any]
     values: NDArray[Any]
 
     @classmethod
@@ -49,22 +53,24 @@ class WeightMatrix:
 
     def largest_sum(self, row_bounds: NDArray[np.int64]) -> float:
         """Return a bound on the absolute sum of one weight from each of these runs of rows."""
-        runs = np.split(self.values, self.starts[row_bounds])[1:-1]
-        return sum(max(float(run.max(initial=0)), -float(run.min(initial=0))) for run in runs)
+        bounds = sorted(set(self.starts[row_bounds].tolist()))
+        values, firsts = self.values[: bounds[-1]], np.array(bounds[:-1], int)
+        highs, lows = (f.reduceat(values, firsts).astype(float) for f in (np.maximum, np.minimum))
+        return sum(np.maximum(highs, -lows).tolist())
 
     def to_section(self) -> Sections:
         return {"row_sizes": self.sizes, "parts": self.parts, "values": self.values}
 
     @classmethod
     def from_section(cls, section: Sections, n_rows: int, n_parts: int) -> WeightMatrix:
-        sizes = get_array(section, "row_sizes", np.int64, shape=(n_rows,), below=n_parts + 1)
-        starts = _starts(sizes)
-        parts = get_array(section, "parts", np.int32, shape=(starts[-1],), below=n_parts)
+        read = partial(get_array, section, dtype=np.int32, narrow=True)
+        starts = _starts(read("row_sizes", shape=(n_rows,), below=n_parts + 1))
+        parts = read("parts", shape=(starts[-1],), below=n_parts)
         rises = np.ones(len(parts) + 1, bool)
-        rises[1:-1] = parts[1:] > parts[:-1]
+        np.greater(parts[1:], parts[:-1], out=rises[1:-1])
         rises[starts] = True
         require(rises.all(), "a row of weights is out of order")
-        return cls(starts, parts, get_array(section, "values", np.int32, shape=parts.shape))
+        return cls(starts, parts, read("values", shape=parts.shape))
 
 
 def _starts(sizes: NDArray[Any]) -> NDArray[np.int64]:

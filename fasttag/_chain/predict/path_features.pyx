@@ -49,7 +49,7 @@ cdef class Collector:
     cdef vector[double] values
 
     def __init__(self, weights, LabelTree tree):
-        self.tree, self.starts, self.parts = tree, weights.starts, weights.parts
+        self.tree, self.starts, self.parts = tree, weights.starts, weights.parts.astype(np.int32)
 
     cdef int add(self, Py_ssize_t row, int32_t label, double value) except -1:
         """Collect the row's weight for each part of the label, where it has one."""

@@ -4,6 +4,8 @@ The section holds each distinct record once: its candidates, each with how far i
 best; its class; and the values that conjunctions read. A class is the values that neighbours read.
 """
 
+from functools import partial
+
 import numpy as np
 
 from fasttag._formats.model_file import get_array, require
@@ -14,7 +16,8 @@ from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport TokenBatch
 from fasttag._chain.predict.records cimport Bundle
-from fasttag._sparse.vector cimport LABEL_BITS, LABEL_MASK, Record
+from fasttag._sparse.integers cimport Integers, integers, item
+from fasttag._sparse.vector cimport LABEL_BITS, LABEL_MASK, LANES, NO_SCORE, Record
 
 cdef enum:
     MAX_BYTES = 1 << 28
@@ -27,21 +30,26 @@ cdef class ReadyRecords:
     def __init__(self, section, Records writer not None):
         n_labels, n_values = len(writer.table.model.labels), count_values(writer)
         require(writer.has_candidates, "its words have no candidates to be ready with")
-        sizes = get_array(section, "sizes", np.int32, below=n_labels + 1)
+        read = partial(get_array, dtype=np.int32, narrow=True)
+        sizes = read(section, "sizes", below=n_labels + 1)
         require(sizes.all(), "a ready word has no candidate")
-        cdef const int32_t[::1] n_candidates = sizes, classes = get_array(
-            section, "classes", np.int32, shape=sizes.shape, below=len(section["class_values"])
-        )
-        cdef const int16_t[::1] labels, gaps
-        labels = get_array(section, "labels", np.int16, shape=(sizes.sum(),), below=n_labels)
-        gaps = get_array(section, "gaps", np.int16, shape=(sizes.sum(),), below=1 << 15)
-        cdef const int32_t[:, ::1] kept = np.array([
-            get_array(section["kept"], str(column), np.int32, shape=sizes.shape, below=n)
-            for column, n in [(each.column, n_values[each.column]) for each in writer.table.kept]
-        ], np.int32).reshape(-1, len(sizes))
+        arrays = [
+            read(section, "classes", shape=sizes.shape, below=len(section["class_values"])),
+            read(section, "labels", shape=(sizes.sum(),), below=n_labels),
+            read(section, "gaps", shape=(sizes.sum(),), below=-NO_SCORE),
+            *[
+                read(section["kept"], str(column), shape=sizes.shape, below=n_values[column])
+                for column in [each.column for each in writer.table.kept]
+            ],
+        ]
+        cdef Integers n_candidates = integers(sizes), classes = integers(arrays[0])
+        cdef Integers labels = integers(arrays[1]), gaps = integers(arrays[2])
+        cdef vector[Integers] kept
+        for array in arrays[3:]:
+            kept.push_back(integers(array))
 
-        cdef Py_ssize_t i, k, first = 0, record_size = writer.table.record_size
-        n_overflows = sum([writer.overflow_size(n) * k for n, k in enumerate(np.bincount(sizes))])
+        cdef Py_ssize_t i, k, n, first = 0, n_records = len(sizes), record_size = writer.table.record_size
+        n_overflows = sum([writer.overflow_size(n) * k for n, k in enumerate(np.bincount(sizes[sizes > LANES]))])
         cdef Bundle bundle = Bundle(1, 1 + writer.n_neighbours)
         cdef Py_ssize_t class_size = writer.n_neighbours * writer.row_size
         size = len(sizes) * record_size + n_overflows + len(section["class_values"]) * class_size
@@ -49,20 +57,19 @@ cdef class ReadyRecords:
         self.arena = Arena()
         self.memory = <char*>self.arena.allocate(size)
         self.offsets = get_array(section, "records", np.int32, below=len(sizes)) * int(record_size)
-        cdef char* overflow = self.memory + n_candidates.shape[0] * record_size
+        cdef char* overflow = self.memory + n_records * record_size
         cdef char* rows = overflow + <Py_ssize_t>n_overflows
         sum_classes(writer, section, rows, bundle)
         cdef Record* record
-        for i in range(n_candidates.shape[0]):
-            record = <Record*>(self.memory + i * record_size)
-            writer._point_at(record, rows + classes[i] * class_size, bundle)
-            for k in range(n_candidates[i]):
-                writer.candidates[k] = labels[first + k] - (gaps[first + k] << LABEL_BITS)
-            first += n_candidates[i]
-            writer._write_candidates(record, n_candidates[i], overflow)
-            overflow += writer.overflow_size(n_candidates[i])
-            for k in range(kept.shape[0]):
-                writer.values[writer.table.kept[k].column] = kept[k, i]
+        for i in range(n_records):
+            record, n = <Record*>(self.memory + i * record_size), item(n_candidates, i)
+            writer._point_at(record, rows + item(classes, i) * class_size, bundle)
+            for k in range(n):
+                writer.candidates[k] = item(labels, first + k) - (item(gaps, first + k) << LABEL_BITS)
+            writer._write_candidates(record, n, overflow)
+            first, overflow = first + n, overflow + writer.overflow_size(n)
+            for k in range(<Py_ssize_t>kept.size()):
+                writer.values[writer.table.kept[k].column] = item(kept[k], i)
             writer._write_kept(record, writer.values.data())
 
 

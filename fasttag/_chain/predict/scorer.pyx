@@ -303,7 +303,7 @@ cdef class FeatureScorer(Scorer):
     def __init__(self, model):
         self.tree = model.labels.tree
         self.starts = model.weights.starts
-        self.parts = model.weights.parts
+        self.parts = np.asarray(model.weights.parts, np.int32)
         self.weights = np.asarray(model.weights.values, np.int32)
         self.part_scores.resize(self.tree.n_parts)
         self.nodes.resize(self.tree.inner.size())

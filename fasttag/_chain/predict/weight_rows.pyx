@@ -12,6 +12,7 @@ cimport cython
 from libc.stdint cimport INT8_MAX, int8_t, int64_t
 from libc.string cimport memcpy, memset
 
+from fasttag._sparse.integers cimport Integers, integers, item
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport SHORTS, kernels, round_up
 
@@ -83,45 +84,44 @@ cdef class WeightRows:
         A row is dense where adding it whole is the quicker, as it always is for a short one.
         """
         cdef const int64_t[::1] starts = weights.starts
-        cdef const int32_t[::1] parts = weights.parts, values = weights.values
-        cdef int dense_from = self.width // DENSE_SHARE
+        cdef Integers parts = integers(weights.parts), values = integers(weights.values)
+        cdef Py_ssize_t r, entry, dense_from = self.width // DENSE_SHARE
         if self.is_in_bytes or self.stride <= 64:
             dense_from = 0
-        self.n_dense = np.count_nonzero(weights.sizes[:n_rows] >= dense_from)
+        for r in range(n_rows):
+            self.n_dense += starts[r + 1] - starts[r] >= dense_from
         self.dense = <char*>self.arena.allocate((self.n_dense + 1) * self.stride)
         self.codes = np.empty(n_rows, np.int32)
 
         cdef int32_t[::1] codes = self.codes
         cdef vector[int16_t] scratch = vector[int16_t](self.width)
         cdef int16_t* row = scratch.data()
-        cdef Py_ssize_t r, entry
-        cdef int32_t last_dense = 0
         cdef vector[int32_t] columns = vector[int32_t](self.width), kept = columns
-        cdef int k, n
+        cdef int32_t last_dense = 0
+        cdef int k, n, width = self.width
         cdef bint is_dense
         for r in range(n_rows):
-            is_dense = starts[r + 1] - starts[r] >= dense_from
+            is_dense, n = starts[r + 1] - starts[r] >= dense_from, 0
             if masks is None and not is_dense:
-                entry = starts[r]
-                codes[r] = self._put_sparse(&parts[entry], &values[entry], starts[r + 1] - entry)
+                for entry in range(starts[r], starts[r + 1]):
+                    columns[n], kept[n], n = item(parts, entry), item(values, entry), n + 1
+                codes[r] = self._put_sparse(columns.data(), kept.data(), n)
                 continue
-            memset(row, 0, self.width * sizeof(int16_t))
+            memset(row, 0, width * sizeof(int16_t))
             for entry in range(starts[r], starts[r + 1]):
                 if masks is None:
-                    row[parts[entry]] = values[entry]
+                    row[item(parts, entry)] = item(values, entry)
                 else:
-                    add_masked(row, &masks[parts[entry], 0], values[entry], self.width)
+                    add_masked(row, &masks[item(parts, entry), 0], item(values, entry), width)
             if is_dense and self._put_dense(last_dense + 1, row):
                 codes[r] = last_dense = last_dense + 1
-                continue
-            if self.is_in_bytes:
+            elif self.is_in_bytes:
                 codes[r] = self._put_wide(row)
-                continue
-            n = 0
-            for k in range(self.n_columns):
-                columns[n], kept[n] = k, row[k]
-                n += row[k] != 0
-            codes[r] = self._put_sparse(columns.data(), kept.data(), n)
+            else:
+                for k in range(self.n_columns):
+                    columns[n], kept[n] = k, row[k]
+                    n += row[k] != 0
+                codes[r] = self._put_sparse(columns.data(), kept.data(), n)
 
     cdef bint _put_dense(self, int32_t code, const int16_t* row) noexcept:
         """Write a dense row, and return whether it fits: a label's weights may exceed a byte."""

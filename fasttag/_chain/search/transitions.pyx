@@ -34,7 +34,7 @@ cdef class Transitions:
         self.has_forbidden = forbidden is not None
         if self.has_forbidden:
             self.forbidden = forbidden.view(np.uint8)
-        self.starts, self.parts = weights.starts, weights.parts
+        self.starts, self.parts = weights.starts, np.asarray(weights.parts, np.int32)
         self.weights = np.asarray(weights.values, np.float64)
 
         classes = np.zeros(self.n_labels + 1, np.int32)
