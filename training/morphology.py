@@ -16,6 +16,7 @@ from fasttag._chain.train.perceptron_learner import PerceptronLearner
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._stage_training.first_stage import TaggerConfig, TrainingRun
 from fasttag._stage_training.later_stage import with_layer
+from training.ensemble import Ensemble
 from training.pruning import hurried
 
 # The others are one token in 800, and would make every row of scores longer.
@@ -53,10 +54,10 @@ def with_features(pipeline: Pipeline, treebank: Path) -> Pipeline:
         for part in ("train", "dev")
     )
     examples = list(zip(train.tokens, common_bundles(train.labels), strict=True))
-    learner = PerceptronLearner(margin=1.5, dropout=0.2, narrowing=0.005)
+    learner = Ensemble(PerceptronLearner(margin=1.5, dropout=0.2, narrowing=0.005), 8)
     run = TrainingRun(examples, list(zip(dev.tokens, dev.labels, strict=True)), learner)
     pipeline = with_layer(pipeline, feature_design(), run)
-    return hurried(pipeline, "feats", beam=0.3, candidate_beam=2)
+    return hurried(pipeline, "feats", beam=0.3, candidate_beam=3.5, caution=1)
 
 
 def feature_design() -> TaggerConfig:

@@ -29,6 +29,7 @@ from fasttag._pipeline.pipeline import Pipeline
 from fasttag._stage_training.first_stage import TaggerConfig
 from fasttag._stages.tagger_stage import TaggerStage
 from training import names_lexicons
+from training.ensemble import Ensemble
 from training.lexicons import Lexicon
 from training.names_copies import NameSwapper, recased, with_capitalised_nouns
 from training.names_data import TITLES, Example, Name, read_names, spans_of, tags_of
@@ -43,10 +44,10 @@ T = TypeVar("T")
 LAYER = "ner"
 READS = ("upos", "xpos")
 N_WEIGHTS = 350_000
-N_PASSES = 10
+N_PASSES, N_MEMBERS = 8, 6
 NARROWING = 0.001
-# With these shares of the usual beams, words alone settle nine tokens in ten. It costs half a point.
-BEAM, CANDIDATE_BEAM = 0.4, 1.4
+# With so narrow a search, words alone settle nine tokens in ten. It costs half a point.
+HURRY = {"beam": 0.4, "candidate_beam": 2.5, "caution": 1}
 
 # The only web text that people labelled is small, and has no MISC.
 WEB = "ewt"
@@ -128,9 +129,8 @@ class NameRecipe:
             *recased(web + others, 0.25, rng),
         ]
         examples += recased(edited + swapped, 0.04, rng)
-        stage = self._trained(examples, N_PASSES, N_WEIGHTS)
-        hurry = {"beam": BEAM, "candidate_beam": CANDIDATE_BEAM}
-        stage = hurried(self.base.with_stage(stage), LAYER, **hurry).require_tagger(LAYER, "names")
+        stage = self._trained(examples, N_PASSES, N_MEMBERS, N_WEIGHTS)
+        stage = hurried(self.base.with_stage(stage), LAYER, **HURRY).require_tagger(LAYER, "names")
         # The web text's dev set lacks MISC, so it would take right answers for errors.
         dev = DevSet(
             _edited(self._read("dev")), (LAYER,), partial(self.base.annotate, layers=READS)
@@ -223,7 +223,11 @@ class NameRecipe:
         ]
 
     def _trained(
-        self, examples: Sequence[Example], n_passes: int, n_weights: int | None = None
+        self,
+        examples: Sequence[Example],
+        n_passes: int,
+        n_members: int = 1,
+        n_weights: int | None = None,
     ) -> TaggerStage:
         """Train with plain BIO labels, which score as well here as BIOES and are half as many."""
         text = read(examples, TokenBatch(), n_layers=1)
@@ -232,7 +236,7 @@ class NameRecipe:
         assert isinstance(first := self.base.first.model.features, TemplateFeatures)
         lexicons = self.lexicons | {"common": dict(LexiconView(first.vocabulary, "common"))}
         features = TaggerConfig(templates=templates(), lexicons=lexicons).word_features(READS)
-        learner = PerceptronLearner(max_iter=n_passes, margin=3, narrowing=NARROWING)
+        learner = Ensemble(PerceptronLearner(max_iter=n_passes, margin=3, narrowing=NARROWING), n_members)
         model, training_log = fit(
             text, StartingPoint(features, [LAYER], 1), learner, max_features=n_weights
         )

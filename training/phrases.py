@@ -13,6 +13,7 @@ from fasttag._chain.train.perceptron_learner import PerceptronLearner
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._stage_training.first_stage import TaggerConfig, TrainingRun
 from fasttag._stage_training.later_stage import with_layer
+from training.ensemble import Ensemble
 from training.lexicons import common_words, inflections
 from training.pruning import hurried
 
@@ -25,7 +26,7 @@ def with_phrases(pipeline: Pipeline, treebank: Path) -> Pipeline:
     train = fasttag.read_corpus(treebank / "en_ewt-ud-train.conllu", layers=("xpos", "np"))
     dev = fasttag.read_corpus(treebank / "en_ewt-ud-dev.conllu", layers="np")
     held_out = list(zip(dev.tokens, dev.labels, strict=True))
-    learner = PerceptronLearner(margin=2, narrowing=0.003)
+    learner = Ensemble(PerceptronLearner(margin=2, narrowing=0.003), 8)
     run = TrainingRun(with_comma_copies(train), held_out, learner)
     return hurried(with_layer(pipeline, phrase_design(), run), "np", caution=0.45)
 

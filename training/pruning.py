@@ -11,8 +11,6 @@ from fasttag._chain.model.chain_model import ChainModel
 from fasttag._chain.train.rounding import round_weights
 from fasttag._pipeline.pipeline import Pipeline
 
-MAX_CANDIDATES = 8  # which fill one vector
-
 
 def pruned(pipeline: Pipeline, layer: str, n_features: int, n_weights: int) -> Pipeline:
     """Keep the features of a layer whose rows of weights are longest, and their largest weights."""
@@ -28,11 +26,10 @@ def pruned(pipeline: Pipeline, layer: str, n_features: int, n_weights: int) -> P
     return _with_model(pipeline, layer, model)
 
 
-def hurried(pipeline: Pipeline, layer: str, **factors: float) -> Pipeline:
-    """Give a layer few candidates, and these settings of its `Decoding`, each times its factor."""
+def hurried(pipeline: Pipeline, layer: str, *, beam: float = 1, **settings: float) -> Pipeline:
+    """Return the pipeline with a layer's beam times a factor, and other settings of its search."""
     model = pipeline.require_tagger(layer, "a beam").model
-    settings = {name: factor * getattr(model.decoding, name) for name, factor in factors.items()}
-    decoding = replace(model.decoding, **{"max_candidates": MAX_CANDIDATES} | settings)
+    decoding = replace(model.decoding, beam=beam * model.decoding.beam, **settings)
     return _with_model(pipeline, layer, replace(model, decoding=decoding))
 
 

@@ -6,12 +6,16 @@ import random
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 import fasttag
 from fasttag import Corpus, PerceptronTagger, Template
+from fasttag._pipeline.pipeline import Pipeline
+from fasttag._stage_training.first_stage import TaggerConfig, TrainingRun, train_first_stage
 from training.copies import Row, as_headline, respellings, with_emoji
+from training.ensemble import Ensemble
 from training.lexicons import english_lexicons, verb_lexicon
 from training.nltk_style import read_nltk_style
 from training.pruning import hurried, pruned
@@ -29,8 +33,8 @@ RESPELLED_SHARE = 0.5
 N_LABELS = 64
 # Each feature is a row to lay out when the model opens, however few its weights.
 N_FEATURES, N_WEIGHTS = 150_000, 900_000
-N_PASSES = 16
-HURRY = {"caution": 0.55, "candidate_beam": 0.85}
+N_PASSES, N_MEMBERS = 8, 6
+HURRY = {"caution": 0.55, "candidate_beam": 1.5}
 
 # Neighbours are seen by class: one of these commonest words, or else by what its kind shares.
 N_COMMON_WORDS = 3000
@@ -66,18 +70,17 @@ def train_student(train: Path, dev: Path, labelled: Sequence[list[Row]]) -> Perc
         layers=LAYERS,
         templates=templates(lexicons),
         lexicons=lexicons | {"verb": verb_lexicon(rows), "common": _commonest(rows)},
-        max_iter=N_PASSES,
-        patience=None,
+        max_features=N_WEIGHTS,
         margin=2.0,
         dropout=0.15,
     )
-    tagger.fit(
-        ([word for word, _, _ in rows] for rows in sentences),
-        ([labels[row[1:]] for row in rows] for rows in sentences),
-        held_out.tokens,
-        held_out.labels,
+    examples = (
+        ([word for word, _, _ in rows], [labels[row[1:]] for row in rows]) for rows in sentences
     )
-    pipeline = pruned(tagger._current(), LAYERS[0], N_FEATURES, N_WEIGHTS)
+    learner = Ensemble(replace(tagger._learner(), max_iter=N_PASSES), N_MEMBERS)
+    run = TrainingRun(examples, zip(held_out.tokens, held_out.labels, strict=True), learner)
+    config = TaggerConfig(layers=LAYERS, templates=tagger.templates, lexicons=tagger.lexicons)
+    pipeline = pruned(Pipeline(train_first_stage(config, run)), LAYERS[0], N_FEATURES, N_WEIGHTS)
     return tagger._adopt(hurried(pipeline, LAYERS[0], **HURRY))
 
 

@@ -15,7 +15,7 @@ from fasttag._batches.column cimport Column
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.platform cimport prefetch
-from fasttag._sparse.utf8 cimport max_utf8_size, read_text, write_text
+from fasttag._sparse.utf8 cimport max_utf8_size, read_text, write_word
 
 cdef extern from "Python.h":
     int PyGC_Disable()
@@ -26,6 +26,7 @@ cdef class Batch:
     """Sentences, with a `Column` in `columns` for each layer that a stage has added."""
 
     def __cinit__(self):
+        self.sentence_starts.reserve(16)
         self.sentence_starts.push_back(0)
         self.columns = {}
 
@@ -189,18 +190,25 @@ cdef class TokenBatch(Batch):
 
     cdef int add_sentence(self, object tokens, Py_ssize_t index) except -1:
         cdef list items = tokens if type(tokens) is list else as_list(tokens, index)
-        cdef Py_ssize_t position
-        for position in range(PyList_GET_SIZE(items)):
+        cdef Py_ssize_t position, size = 0, n = PyList_GET_SIZE(items)
+        for position in range(n):
             prefetch(PyList_GET_ITEM(items, position))
             prefetch(<char*>PyList_GET_ITEM(items, position) + 56)  # about where its text is
-        for position in range(PyList_GET_SIZE(items)):
-            token = items[position]
-            if not isinstance(token, str):
+        for position in range(n):
+            if not isinstance(<object>PyList_GET_ITEM(items, position), str):
+                token = items[position]
                 raise TypeError(
                     f"sentence {index}, token {position}: expected a str, "
                     f"not {type(token).__name__} ({token!r:.40})"
                 )
-            self.end_token(write_text(self.room(max_utf8_size(token)), token))
+            size += max_utf8_size(<object>PyList_GET_ITEM(items, position))
+        cdef char* out = self.room(size)
+        cdef char* text = self.text.data()
+        self.token_starts.resize(self.token_starts.size() + n)
+        cdef int64_t* ends = self.token_starts.data() + self.token_starts.size() - n
+        for position in range(n):
+            out = write_word(out, <object>PyList_GET_ITEM(items, position))
+            ends[position] = out - text
         return self.end_sentence()
 
     cdef void clear(self) noexcept nogil:

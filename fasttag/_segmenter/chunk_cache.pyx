@@ -19,18 +19,14 @@ from fasttag._segmenter.marks cimport (
 )
 from fasttag._segmenter.site_features cimport CURRENT, NEXT
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
-from fasttag._sparse.name_index cimport NAME_PADDING, NameSlot, is_short_name, mix64, name_at
+from fasttag._sparse.name_index cimport (
+    NAME_PADDING, NameSlot, Probe, has_found, mix64, name_at, start_probe
+)
 from fasttag._sparse.platform cimport LOW_BYTES, prefetch
 
 cdef enum:
     CHUNK_BYTES = 128  # with its share of the index
     BOUND_STEPS = 4  # an outline's scores are rounded up to so many parts of `sure`
-
-# A word, and the slot of the vocabulary where it would be first looked for.
-cdef struct Probe:
-    const NameSlot* slot
-    uint64_t head
-    uint32_t tail
 
 cdef Piece NO_PIECE = Piece(-1, -1)
 
@@ -166,11 +162,9 @@ cdef class ChunkCache:
         cdef int* other = others
         cdef Name name
         for i in range(<size_t>n_places):
-            name = self.plain.unframed(&places[i])
-            probes[i] = Probe(slots + (name.hash >> shift), name.head, name.tail)
-            prefetch(probes[i].slot)
+            probes[i] = start_probe(slots, shift, self.plain.unframed(&places[i]))
         for i in range(<size_t>n_places):
-            if is_short_name(probes[i].slot, probes[i].head, probes[i].tail):
+            if has_found(probes[i]):
                 word = probes[i].slot.index
             else:
                 name = self.plain.unframed(&places[i])

@@ -99,7 +99,6 @@ cdef class Cutter:
         self.by_line = by_line
         self.out = Segmented.__new__(Segmented, source)
         self.out.batch.epoch, self.out.ready = self.vocab.epoch, self.vocab.ready
-        self.out.batch.sentence_starts.reserve(n_words // 32 + 8)
         self.out.batch.word_ids.reserve(n_words)
         self.out.batch.text.resize(size + 2 * NAME_PADDING)
         self.out.batch.token_starts.reserve(n_words)

@@ -22,6 +22,7 @@ cdef class Segmented:
         self.source = source
         self.batch = TokenBatch.__new__(TokenBatch)
         self.batch.is_raw_text = True
+        self.text_starts.reserve(2)
         self.text_starts.push_back(0)
 
     @property

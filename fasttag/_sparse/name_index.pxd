@@ -23,6 +23,12 @@ cdef struct NameSlot:
     uint32_t tail
     int32_t index
 
+# A name, and the first slot that it could have. It lasts until a name is added.
+cdef struct Probe:
+    const NameSlot* slot
+    uint64_t head
+    uint32_t tail
+
 
 cdef inline uint64_t mix64(uint64_t bits) noexcept nogil:
     return (bits ^ bits >> 32) * 0x9E3779B97F4A7C15ULL
@@ -45,9 +51,16 @@ cdef inline Name name_at(const char* data, Py_ssize_t size) noexcept nogil:
     return Name(data, size, head, tail, hash >> 32)
 
 
-cdef inline bint is_short_name(const NameSlot* slot, uint64_t head, uint32_t tail) noexcept nogil:
-    """Return whether a slot holds this name, and the whole of it."""
-    return ((slot.head ^ head) | (slot.tail ^ tail)) == 0 and tail & 255 <= SLOT_TEXT
+cdef inline Probe start_probe(const NameSlot* slots, int shift, Name name) noexcept nogil:
+    cdef Probe probe = Probe(slots + (name.hash >> shift), name.head, name.tail)
+    prefetch(probe.slot)
+    return probe
+
+
+cdef inline bint has_found(Probe probe) noexcept nogil:
+    """Return whether the slot holds the name and the whole of it, as it does for most words."""
+    cdef uint64_t difference = (probe.slot.head ^ probe.head) | (probe.slot.tail ^ probe.tail)
+    return (difference == 0) & (probe.tail & 255 <= SLOT_TEXT)
 
 
 @cython.final

@@ -3,11 +3,12 @@
 from cpython.unicode cimport (
     PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_READ
 )
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
+    bint PyUnicode_IS_COMPACT_ASCII(object text)
 
 
 cdef inline char* write_character(char* out, uint32_t code) noexcept nogil:
@@ -53,6 +54,20 @@ cdef inline char* write_text(char* out, object text) noexcept:
     for i in range(length):
         out = write_character(out, PyUnicode_READ(kind, data, i))
     return out
+
+
+cdef inline char* write_word(char* out, object text) noexcept:
+    """Do as `write_text` does, and spoil up to 8 bytes after. A short word needs no branch."""
+    cdef Py_ssize_t size = PyUnicode_GET_LENGTH(text), n_head = min(size, 8)
+    if not (PyUnicode_IS_COMPACT_ASCII(text) and 0 < size <= 16):
+        return write_text(out, text)
+    # What is read before the characters is the object's own header.
+    cdef const char* data = <const char*>PyUnicode_DATA(text)
+    cdef uint64_t head
+    memcpy(&head, data + n_head - 8, 8)
+    memcpy(out + size - n_head, data + size - 8, 8)
+    head >>= 64 - 8 * n_head
+    return <char*>memcpy(out, &head, 8) + size
 
 
 cdef inline str read_text(const char* data, Py_ssize_t size):

@@ -20,6 +20,7 @@ cdef class Spelling:
     cdef int shape_size
 
     cdef int read(self, const char* data, Py_ssize_t size) except -1 nogil
+    cdef int _compose(self, const char* data, Py_ssize_t size) except -1 with gil
     cdef int _scan(self, const char* data, Py_ssize_t size) except -1 nogil
 
     cdef inline Name attribute(self, Kind kind, int n) noexcept nogil:

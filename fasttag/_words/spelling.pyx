@@ -43,11 +43,11 @@ cdef class Spelling:
     """Holds one word at a time, and gives its attributes."""
 
     cdef int read(self, const char* data, Py_ssize_t size) except -1 nogil:
-        if self._scan(data, size):
-            with gil:
-                text = normal_form("NFC", read_text(data, size))
-                composed = text.encode("utf-8", "surrogatepass")
-                self._scan(composed, len(composed))
+        return self._compose(data, size) if self._scan(data, size) else 0
+
+    cdef int _compose(self, const char* data, Py_ssize_t size) except -1 with gil:
+        composed = normal_form("NFC", read_text(data, size)).encode("utf-8", "surrogatepass")
+        self._scan(composed, len(composed))
         return 0
 
     cdef int _scan(self, const char* data, Py_ssize_t size) except -1 nogil:

@@ -22,7 +22,9 @@ from fasttag._batches.batch cimport (
     HAS_LETTERS, IS_BRACKET, IS_CAPITAL, IS_HANDLE, IS_MARKUP, IS_SMALL, SentenceInfo
 )
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
-from fasttag._sparse.name_index cimport NAME_PADDING, name_at
+from fasttag._sparse.name_index cimport (
+    NAME_PADDING, NameSlot, Probe, has_found, name_at, start_probe
+)
 from fasttag._sparse.platform cimport prefer_huge_pages
 from fasttag._sparse.utf8 cimport read_character, read_text
 from fasttag._sparse.vector cimport round_up
@@ -237,14 +239,23 @@ cdef class Vocab:
     cdef int _look_up(
         self, TokenBatch batch, Py_ssize_t start, int n, int32_t* ids
     ) except -1 nogil:
-        """Write the ids of n tokens, in two sweeps so that the cache misses overlap."""
-        cdef Name[MAX_BLOCK] names
-        cdef int i
+        """Write the ids of n tokens, in sweeps so that the cache misses overlap."""
+        cdef Probe[MAX_BLOCK] probes
+        cdef int[MAX_BLOCK + 1] misses
+        cdef const NameSlot* slots = self.words.slots.data()
+        cdef const char* text = batch.text.data()
+        cdef const int64_t* starts = batch.token_starts.data() + start
+        cdef int shift = self.words.shift
+        cdef Py_ssize_t i, n_misses = 0
+        cdef Name name
         for i in range(n):
-            names[i] = name_at(batch.token(start + i), batch.token_size(start + i))
-            self.words.prefetch_slot(&names[i])
+            probes[i] = start_probe(slots, shift, name_at(text + starts[i], starts[i + 1] - starts[i]))
         for i in range(n):
-            ids[i] = self.intern(&names[i])
+            ids[i], misses[n_misses] = probes[i].slot.index, i
+            n_misses += (not has_found(probes[i])) | (ids[i] < 0)
+        for i in misses[:n_misses]:
+            name = name_at(text + starts[i], starts[i + 1] - starts[i])
+            ids[i] = self.intern(&name)
         return 0
 
     cdef int32_t _add_folded(self, const Name* word, bint is_markup) except -1 nogil:

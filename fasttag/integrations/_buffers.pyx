@@ -10,7 +10,9 @@ from fasttag._batches.column cimport Column
 from fasttag._sparse.arrays cimport to_array
 
 cdef enum:
-    STEP = 8  # bytes that are copied at once. A batch's text is padded by as many
+    # Bytes that are copied at once, of words and of longer strings such as features.
+    SHORT_STEP = 16
+    LONG_STEP = 64
 
 
 def read_buffers(const uint8_t[::1] data, const int64_t[::1] sizes, const int64_t[::1] lengths):
@@ -61,23 +63,33 @@ def take_buffers(TokenBatch strings not None, Column column, allocate):
             offsets[i + 1] = size
     if size > INT32_MAX:
         raise ValueError("a row's tokens or tags take over 2 GB, which an Arrow array cannot hold")
-    text_buffer = allocate(size + STEP)
+    text_buffer = allocate(size + LONG_STEP)
     memory = text_buffer
     with nogil:
+        strings.room(LONG_STEP * (ids != NULL))
         if ids == NULL:
             memcpy(&memory[0], strings.text.data(), size)
-        for i in range(n if ids else 0):
-            copy_in_steps(&memory[offsets[i]], strings.token(ids[i]), offsets[i + 1] - offsets[i])
+        elif size < n * SHORT_STEP // 2:
+            copy_in_steps(&memory[0], offsets, strings.text.data(), starts, ids, n, SHORT_STEP)
+        else:
+            copy_in_steps(&memory[0], offsets, strings.text.data(), starts, ids, n, LONG_STEP)
     return offset_buffer, text_buffer
 
 
-cdef inline void copy_in_steps(char* out, const char* source, Py_ssize_t size) noexcept nogil:
+cdef inline void copy_in_steps(
+    char* out, const int32_t* offsets, const char* text, const int64_t* starts, const int32_t* ids,
+    Py_ssize_t n, int step
+) noexcept nogil:
     """Copy in steps of fixed size, which need no call. The next string overwrites the excess."""
-    cdef Py_ssize_t position = STEP
-    memcpy(out, source, STEP)
-    while position < size:
-        memcpy(out + position, source + position, STEP)
-        position += STEP
+    cdef const char* source
+    cdef Py_ssize_t i, position
+    for i in range(n):
+        source, position = text + starts[ids[i]], offsets[i]
+        while True:
+            memcpy(out + position, source, step)
+            source, position = source + step, position + step
+            if position >= offsets[i + 1]:
+                break
 
 
 cdef bint _adds_up_to(const int64_t[::1] parts, int64_t whole) noexcept nogil:

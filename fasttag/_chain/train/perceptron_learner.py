@@ -65,7 +65,7 @@ class PerceptronLearner:
             widening = max(problem.widening, start.widening)
             decoding = Decoding(False, beam, start.temperature, widening)
             if is_narrow:
-                decoding = replace(decoding, candidate_beam=heuristics.CANDIDATE_BEAM)
+                decoding = replace(decoding, **heuristics.NARROW_DECODING)
             return Learned(problem.weights.averaged(floor), decoding)
 
         passes = run_passes(
