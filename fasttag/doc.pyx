@@ -179,7 +179,7 @@ cdef class Token:
     def to_dict(self):
         """Return `text`, `tag`, `start`, `end`, and the tag in each layer, as JSON values.
 
-        A layer that has one of those four names, and is not that field, gets a key like `tag_layer`.
+        Another layer with one of those four names gets a key like `tag_layer`.
         """
         fields = dict(zip(("text", "tag", "start", "end"), self.fields()))
         for i, (name, tag) in enumerate(self.all_layers().items()):
@@ -636,7 +636,8 @@ cdef int add_sentences(Doc doc) except -1:
         for i in range(n_sentences):
             sentence = Sentence.__new__(Sentence)
             sentence.source, sentence.index = source, i
-            swap_items(sentence, new_tokens(source, source.first_token(i), source.first_token(i + 1)))
+            tokens = new_tokens(source, source.first_token(i), source.first_token(i + 1))
+            swap_items(sentence, tokens)
             set_new_item(sentences, i, sentence)
         swap_items(doc, sentences)
     finally:
@@ -675,7 +676,9 @@ cdef inline void set_new_item(list items, Py_ssize_t index, item) noexcept:
 
 
 cdef inline bint is_token_of(token, source, Py_ssize_t index) noexcept:
-    return type(token) is Token and (<Token>token).source is source and (<Token>token).index == index
+    return (
+        type(token) is Token and (<Token>token).source is source and (<Token>token).index == index
+    )
 
 
 cdef dict stored_spans(source):

@@ -111,7 +111,7 @@ def build(sources: Sources, first_step: str | None = None) -> fasttag.Perceptron
 
 
 def check_sentences(path: Path) -> Iterator[str]:
-    """Yield the texts of JSON Lines with a `text` each, or of lines with words marked `word/TAG`."""
+    """Yield the texts of JSON Lines with a `text` each, or of lines with marks `word/TAG`."""
     for line in path.read_text(encoding="utf-8").splitlines():
         if path.suffix == ".jsonl":
             check = json.loads(line)

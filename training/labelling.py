@@ -1,4 +1,4 @@
-"""The texts with the teacher's labels: a word, its UPOS and its XPOS on each line of NAME.tsv.gz."""
+"""The texts with the teacher's labels: a word, its UPOS and XPOS on each line of NAME.tsv.gz."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
 """Add the layer `ner` to the English model.
 
-The cache keeps the lexicons and the teacher's labels, and must be emptied when their sources change.
+The cache keeps the lexicons and the teacher's labels. Empty it when their sources change.
 """
 
 from __future__ import annotations
@@ -233,10 +233,13 @@ class NameRecipe:
         text = read(examples, TokenBatch(), n_layers=1)
         print(f"Training on {text.batch.n_tokens:,} tokens", file=sys.stderr)
         self.base.annotate(text.batch, READS)
-        assert isinstance(first := self.base.first.model.features, TemplateFeatures)
+        first = self.base.first.model.features
+        assert isinstance(first, TemplateFeatures)
         lexicons = self.lexicons | {"common": dict(LexiconView(first.vocabulary, "common"))}
         features = TaggerConfig(templates=templates(), lexicons=lexicons).word_features(READS)
-        learner = Ensemble(PerceptronLearner(max_iter=n_passes, margin=3, narrowing=NARROWING), n_members)
+        learner = Ensemble(
+            PerceptronLearner(max_iter=n_passes, margin=3, narrowing=NARROWING), n_members
+        )
         model, training_log = fit(
             text, StartingPoint(features, [LAYER], 1), learner, max_features=n_weights
         )

@@ -60,7 +60,8 @@ class ModelFile:
         if isinstance(data, bytes):
             _verify_checksum(data, name)
         with as_model_error(self.name):
-            archive = zipfile.ZipFile(io.BytesIO(data) if isinstance(data, bytes) else data)
+            file: Any = io.BytesIO(data) if isinstance(data, bytes) else data
+            archive = zipfile.ZipFile(file)
             stored = all(m.compress_type == zipfile.ZIP_STORED for m in archive.infolist())
             require(stored, "a member is compressed")
             require(sum(m.file_size for m in archive.infolist()) < len(data), "members overlap")

@@ -27,14 +27,17 @@ cdef class Analysis:
         return self.words.batch.sentence_starts[sentence]
 
     cdef inline object word(self, Py_ssize_t token):
-        """Return a token's text: if it is a common word, the one string that all its tokens share."""
+        """Return a token's text. All the tokens of a common word share one string."""
         if self.words.flags[token] & IS_FUSED:
             return self.words.batch.word(token)
-        cdef Py_ssize_t size = self.words.batch.token_size(token)
-        if self.words.ready is not None and self.words.ready.has_string(self.words.batch.word_ids[token]):
-            string = self.words.ready.string(self.words.batch.word_ids[token])
+        if self.words.ready is None:
+            return self.text_of(token, token + 1)
+        cdef Py_ssize_t word = self.words.batch.word_ids[token]
+        cdef Py_ssize_t length = self.words.word_ends[token] - self.words.word_starts[token]
+        if self.words.ready.has_string(word):
+            string = self.words.ready.string(word)
             # Folding changes no word of ASCII into a ready one of the same length.
-            if size == len(<str>string) == self.words.word_ends[token] - self.words.word_starts[token]:
+            if self.words.batch.token_size(token) == len(<str>string) == length:
                 return string
         return self.text_of(token, token + 1)
 

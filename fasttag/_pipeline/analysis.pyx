@@ -97,7 +97,8 @@ cdef class Analysis:
 
     cdef tuple place(self, Py_ssize_t first, Py_ssize_t stop):
         """Return the text of these tokens, and its offsets."""
-        return self.text_of(first, stop), self.words.word_starts[first], self.words.word_ends[stop - 1]
+        start, end = self.words.word_starts[first], self.words.word_ends[stop - 1]
+        return self.text_of(first, stop), start, end
 
     cdef Py_ssize_t sentence_of(self, Py_ssize_t token) noexcept:
         cdef int64_t* starts = self.words.batch.sentence_starts.data()

@@ -125,7 +125,7 @@ cdef class Runner:
         if self.idle:
             return self.idle.pop()
         section, test = self.ready_sections.get("language test"), self.english
-        with as_model_error("the model's list of ready words") if self.ready_words else nullcontext():
+        with as_model_error("the model's ready section") if self.ready_words else nullcontext():
             foreignness = get_array(section, "foreignness", np.int16) if section else ()
             return Workspace(Vocab(
                 language_test=test and test.language_test, ready=self.ready_words,

@@ -102,9 +102,9 @@ cdef class ChunkCache:
         step = max(self.sure // BOUND_STEPS, 1)
         before, after = [max(-(-x // step) * step, -1 << 15) for x in [c.stop_before, c.stop_after]]
         return None if max(before, after) >= 1 << 15 else (
-            before, after, c.marks, c.word_class, c.has_rule_before, c.has_rule_after, c.edges.start,
-            c.edges.end, c.edges.marker, c.edges.flags, <int16_t>c.edges.first_classes,
-            <int16_t>c.edges.last_classes,
+            before, after, c.marks, c.word_class, c.has_rule_before, c.has_rule_after,
+            c.edges.start, c.edges.end, c.edges.marker, c.edges.flags,
+            <int16_t>c.edges.first_classes, <int16_t>c.edges.last_classes,
         )
 
     cdef int look_up(self, Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil:
@@ -364,7 +364,8 @@ cdef class ChunkCache:
 cdef Chunk outline_from(const int16_t* fields) noexcept:
     cdef Chunk c
     memset(&c, 0, sizeof(c))
-    c.stop_before, c.stop_after, c.marks, c.word_class = fields[0], fields[1], fields[2], fields[3] % 3U
+    c.stop_before, c.stop_after = fields[0], fields[1]
+    c.marks, c.word_class = fields[2], fields[3] % 3U
     c.has_rule_before, c.has_rule_after = fields[4], fields[5]
     c.edges = Edges(fields[6], fields[7], fields[8], fields[9], fields[10], fields[11])
     return c

@@ -9,7 +9,6 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport abs
 from libc.string cimport memcpy
-from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport TokenBatch
 from fasttag._segmenter cimport site_features as features
@@ -62,7 +61,7 @@ cdef class Cutter:
         self.web_text = WebText(model.tables.classes.words)
 
     cdef bint is_oversized(self) noexcept:
-        """Return whether some huge chunk or paragraph has left buffers that are not worth keeping."""
+        """Return whether some huge chunk or paragraph has left buffers not worth keeping."""
         size = max(64 * self.cache.reader.starts.size(), self.web_text.plain.capacity())
         return size > MAX_BUFFER_BYTES
 
@@ -95,7 +94,8 @@ cdef class Cutter:
         return result
 
     cdef int start(self, source, Py_ssize_t size, bint by_line) except -1:
-        cdef Py_ssize_t n_words = size // 4 + 2 * min(size // 4, BLOCK_SIZE) + 8  # enough for most text, so nothing is moved
+        # Enough for most text, so that nothing is moved.
+        cdef Py_ssize_t n_words = size // 4 + 2 * min(size // 4, BLOCK_SIZE) + 8
         self.by_line = by_line
         self.out = Segmented.__new__(Segmented, source)
         self.out.batch.epoch, self.out.ready = self.vocab.epoch, self.vocab.ready

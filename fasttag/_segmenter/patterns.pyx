@@ -11,7 +11,9 @@ from fasttag._segmenter.chunk_reader cimport BREAK, KEEP
 
 cdef void protect_patterns(const char* text, Py_ssize_t end, char* rules) noexcept nogil:
     cdef Py_ssize_t start = 1, stop = 1
-    while is_alphabetic(text[stop]) or text[stop] in b"-'" and is_alphabetic(text[stop + 1]) and stop > 1:
+    while is_alphabetic(text[stop]) or (
+        text[stop] in b"-'" and is_alphabetic(text[stop + 1]) and stop > 1
+    ):
         stop += 1
     if stop > 1 and (stop == end or stop + 1 == end and text[stop] in b".,;:!?)\"'"):
         return  # as most chunks are words, with at most a mark after them

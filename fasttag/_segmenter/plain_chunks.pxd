@@ -22,7 +22,8 @@ cdef struct Frame:
 cdef class PlainChunks:
     cdef vector[Frame] frames
     cdef uint8_t by_last_byte[256]  # the frame of one ASCII mark after the word
-    cdef uint8_t may_open[256]  # by first byte, and then by last but one: whether to try every frame
+    # Whether to try every frame, by a chunk's first byte and by its last but one.
+    cdef uint8_t may_open[256]
     cdef uint8_t may_close[256]
     cdef Py_ssize_t n_words
     cdef const uint16_t[::1] kinds  # by word, and then one for any other word

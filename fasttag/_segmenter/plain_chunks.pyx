@@ -1,8 +1,8 @@
 """Plain chunks: a ready word in one of a few frames of marks, which is cut off every mark.
 
-Such a chunk is never read. All that the cutter asks of it is in its outline: what the rules see, and
-a bound on its share of each gap's score. Words whose outlines agree in every frame are of one kind,
-so the tables are small. They were made by reading every such chunk, and so change no cut.
+Such a chunk is never read. All that the cutter asks of it is in its outline: what the rules see,
+and a bound on its share of each gap's score. Words whose outlines agree in every frame are of one
+kind, so the tables are small. They were made by reading every such chunk, and so change no cut.
 """
 
 import numpy as np
@@ -28,7 +28,7 @@ FRAMES = [
 
 @cython.final
 cdef class PlainChunks:
-    """The tables of a ready section, for the first words of an index. Outlines are numbered from 1."""
+    """A ready section's tables, for an index's first words. Outlines are numbered from 1."""
 
     def __init__(self, section, NameIndex words not None, Py_ssize_t n_words, n_outlines):
         frames = [(str(before), str(after)) for before, after in section["frames"]]
@@ -48,7 +48,8 @@ cdef class PlainChunks:
             marks, text = before + after, (before + after).encode()
             is_sound = len(marks) <= (1 if before else MAX_MARKS) and 0 < i <= len(text) * 256
             require(i == 0 or is_sound, "a frame has too many marks, or none")
-            require(all([0 <= words.get(mark) < n_words for mark in marks]), "a mark is no ready word")
+            for mark in marks:
+                require(0 <= words.get(mark) < n_words, "a mark is no ready word")
             frame.text = int.from_bytes(text, "little")
             frame.n_before, frame.n_after = len(before.encode()), len(after.encode())
             frame.n_marks = len(marks)

@@ -43,7 +43,8 @@ cdef FrozenIndex freeze(
                     &hashes[starts[bucket]], size, is_taken.data(), index.slot_shift
                 )
     for i in range(n):
-        (<FrozenSlot*>slot_for(index, hash_key(keys[i])))[0] = FrozenSlot(hash_key(keys[i]), values[i])
+        hashed = hash_key(keys[i])
+        (<FrozenSlot*>slot_for(index, hashed))[0] = FrozenSlot(hashed, values[i])
     return index
 
 

@@ -78,8 +78,10 @@ cdef class NameIndex:
     @classmethod
     def from_section(cls, section):
         text = get_array(section, "text", np.uint8)
-        stored = get_array(section, "sizes", np.int32, below=min(len(text) + 1, 1 << 30), narrow=True)
-        require(stored.sum() == len(text) and len(stored) < 1 << 30, "the names do not fill their text")
+        too_long = min(len(text) + 1, 1 << 30)
+        stored = get_array(section, "sizes", np.int32, below=too_long, narrow=True)
+        require(stored.sum() == len(text), "the names do not fill their text")
+        require(len(stored) < 1 << 30, "there are too many names")
         cdef Integers sizes = integers(stored)
         cdef const char* data = integers(text).data
         cdef NameIndex index = cls()

@@ -25,8 +25,8 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         OPEN  # in place of a label that is still in doubt
 
     # What a tagger knows of a word. Up to LANES candidates lie in `lanes`, and more in `own_row`.
-    # Its fields are followed by the offset, from the record, of the row that it gives each neighbour,
-    # and then by the values that conjunctions read.
+    # Its fields are followed by the offset, from the record, of the row that it gives each
+    # neighbour, and then by the values that conjunctions read.
     struct Record:
         int32_t lanes[LANES]
         const int16_t* own_row
@@ -86,9 +86,9 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         ) noexcept
         # out = exp(unit · (scores − max)), and 0 where a score is −∞. Returns unit · max.
         double exponentiate(double* out, const double* scores, double unit, int width) noexcept
-        # Takes SHORTS rows of parts' scores, each shifted right, and sums them for every label. Lists
-        # the labels that are within `beam` of any row's best, with room for one more, and counts them.
-        # `scratch` has SHORTS integers for each column, inner node, and RUN of leaves.
+        # Takes SHORTS rows of parts' scores, each shifted right, and sums them for every label.
+        # Lists the labels that are within `beam` of any row's best, with room for one more, and
+        # counts them. `scratch` has SHORTS integers for each column, inner node, and RUN of leaves.
         int sift(
             Sifted* out, int16_t* scratch, const int16_t* rows, int width, Tree tree, int shift,
             int beam
@@ -105,7 +105,8 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
             Neighbours neighbours, int lead
         ) noexcept
         # Lists as candidates the scores within `beam` of the best, and returns their number. None
-        # is −2¹⁵. It may read up to n rounded up to a multiple of 64, and write 4 more than it lists.
+        # is −2¹⁵. It may read up to n rounded up to a multiple of 64, and write 4 more than it
+        # lists.
         int keep_best(int32_t* candidates, const int16_t* scores, int n, int32_t beam) noexcept
 
 cdef Kernels kernels

@@ -48,4 +48,5 @@ cdef class TaggerAnnotator(Annotator):
         cdef Py_ssize_t i
         for i in range(len(self.layers)):
             tags = self.tags[i]
-            batch.columns[self.layers[i]] = labels if tags is labels.tags else labels.with_tags(tags)
+            column = labels if tags is labels.tags else labels.with_tags(tags)
+            batch.columns[self.layers[i]] = column

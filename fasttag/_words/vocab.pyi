@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fasttag._batches.batch import TokenBatch
-from fasttag._sparse.name_index import NameIndex
+from fasttag._formats.model_file import Sections
 
 BUDGET: int
 CASINGS: list[str]
@@ -13,11 +13,11 @@ class LanguageTest: ...
 
 @final
 class ReadyWords:
-    words: NameIndex
+    section: Sections
     labels: NDArray[np.int32]
     tags: dict[str, list[Any]]
     def __init__(
-        self, words: NameIndex, labels: NDArray[np.int32], tags: dict[str, list[Any]]
+        self, section: Sections, labels: NDArray[np.int32], tags: dict[str, list[Any]]
     ) -> None: ...
     def __len__(self) -> int: ...
 

@@ -59,7 +59,7 @@ cdef class LanguageTest:
 cdef class ReadyWords:
     """The words that a model brings ready. Threads share them.
 
-    Word i is usually tagged `tags[layer][labels[i]]`, and later stages have it ready with those tags.
+    Word i is usually tagged `tags[layer][labels[i]]`, and later stages have it ready with those.
     """
 
     def __init__(self, section, labels, dict tags not None):
@@ -249,7 +249,8 @@ cdef class Vocab:
         cdef Py_ssize_t i, n_misses = 0
         cdef Name name
         for i in range(n):
-            probes[i] = start_probe(slots, shift, name_at(text + starts[i], starts[i + 1] - starts[i]))
+            name = name_at(text + starts[i], starts[i + 1] - starts[i])
+            probes[i] = start_probe(slots, shift, name)
         for i in range(n):
             ids[i], misses[n_misses] = probes[i].slot.index, i
             n_misses += (not has_found(probes[i])) | (ids[i] < 0)

@@ -43,7 +43,7 @@ cdef class WordCache:
         self.ready_offsets, self.ready_tags = np.empty(0, np.int32), []
 
     cdef int set_ready(self, char* memory, offsets) except -1:
-        """Find the first ready words, with their usual tags, at these even offsets, or not at -1."""
+        """Take the even offset of each first ready word's record with its usual tags, or -1."""
         ready = self.vocab.ready
         if ready is None:
             return 0
@@ -125,7 +125,8 @@ cdef class WordCache:
         cdef Py_ssize_t word
         cdef FirstRecord first
         for word in range(self.ready_offsets.shape[0]):
-            first = FirstRecord(self.ready_numbers[self.ready_labels[word]], self.ready_offsets[word] + 1)
+            first.tags = self.ready_numbers[self.ready_labels[word]]
+            first.offset = self.ready_offsets[word] + 1
             self.first_records.push_back(first if first.offset else FirstRecord(-1, 0))
         return self.others.clear()
 

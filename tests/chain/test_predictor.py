@@ -33,10 +33,11 @@ def chain_of(tagger):
     return pipeline_of(tagger).first.model
 
 
-def change(tagger, *, beam=None, candidate_beam=1e9, **fields):
+def change(tagger, *, beam=None, candidate_beam=1e9, max_candidates=5000, **fields):
     pipeline, chain = pipeline_of(tagger), chain_of(tagger)
     if beam is not None:
         settings = {"beam": beam, "widening": 1, "candidate_beam": candidate_beam}
+        settings["max_candidates"] = max_candidates
         fields["decoding"] = dataclasses.replace(chain.decoding, **settings)
     first = dataclasses.replace(pipeline.first, model=dataclasses.replace(chain, **fields))
     tagger._adopt(dataclasses.replace(pipeline, first=first))
@@ -161,6 +162,38 @@ def test_the_beam_keeps_exactly_the_labels_within_it(n_labels, n_kept, on_each_p
     for path in on_each_path(lambda: fresh_label_ids(model, [tokens])):
         score = words[np.arange(len(path)), path].sum() + transitions[path[:-1], path[1:]].sum()
         assert score == approx(best, rel=1e-9)
+
+
+@pytest.mark.parametrize("n_labels", [5, 16, 33, 64, 128])
+@pytest.mark.parametrize(("n_near", "limit"), [(1, 99), (3, 99), (9, 99), (12, 8), (5, 2)])
+@pytest.mark.parametrize("order", [1, 2])
+def test_the_path_is_the_best_among_the_words_candidates(
+    n_labels, n_near, limit, order, on_each_path
+):
+    own = [Template(("lower", 0)), Template(("suffix1", 0))]
+    others = [Template(("prefix1", 1)), Template(("suffix1", -1), ("prefix1", 0))]
+    model = PerceptronTagger(order=order, templates=own + others, max_iter=1)
+    X, y = random_corpus(list(range(n_labels)))
+    chain = chain_of(model.fit(X, y))
+    values = np.random.default_rng(0).integers(-8000, 8000, len(chain.weights), np.int32)
+    change(model, weights=chain.weights.with_values(values))
+    alone = copy.copy(model)
+    is_own = ["1]" not in chain.row_name(row) for row in chain.weights.rows]
+    change(alone, weights=chain.weights.with_values(values * is_own))
+    tokens = X[1]
+    own_scores = np.array([inspect(alone, tokens).label_scores(t, []) for t in range(len(tokens))])
+    gaps = np.rint((own_scores.max(axis=1, keepdims=True) - own_scores) / chain.scale)
+    near = np.median(np.sort(gaps)[:, min(n_near, n_labels) - 1]) + 0.5
+    limit = min(limit, 12)  # which a second-order lattice holds
+    change(model, beam=1e6 * chain.scale, candidate_beam=near / 1e6, max_candidates=limit)
+    # Of labels that tie, the later ones are kept.
+    ranked = [sorted(np.flatnonzero(row <= near), key=lambda i: (row[i], -i)) for row in gaps]
+    allowed = [[model.classes_[label] for label in labels[:limit]] for labels in ranked]
+    exact = copy.copy(model).set_params(pruning=False).predict([tokens], [dict(enumerate(allowed))])
+
+    for path in on_each_path(lambda: copy.copy(model).predict([tokens])[0]):
+        assert all(label in labels for label, labels in zip(path, allowed, strict=True))
+        assert model.decision_score(tokens, path) == approx(model.decision_score(tokens, exact[0]))
 
 
 @pytest.mark.parametrize("length", [2, 255, 256, 257, 600])

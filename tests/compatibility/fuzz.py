@@ -85,7 +85,9 @@ def run_command(*arguments):
 
 def fuzz_model(rng, folder):
     path = folder / "wrong.model"
-    path.write_bytes(mutate_model(MODELS[rng.choice([*MODELS, *["staged_tagger"] * 2])], rng))
+    path.write_bytes(
+        mutate_model(MODELS[rng.choice([*MODELS, *["staged_tagger", "ready_tagger"] * 2])], rng)
+    )
     model = attempt(specimens.load, path)
     if model is None:
         return False

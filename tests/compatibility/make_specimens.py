@@ -7,6 +7,7 @@ import json
 import random
 import tempfile
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -132,6 +133,19 @@ def english_tagger():
     return tagger._adopt(replace(pipeline, english=rules))
 
 
+def ready_tagger():
+    """Ready words, for a segmenter and each kind of stage, and narrow candidates."""
+    tagger = staged_tagger()
+    pipeline = tagger._current()
+    model = pipeline.first.model
+    model = replace(model, decoding=replace(model.decoding, candidate_beam=2, max_candidates=3))
+    pipeline = replace(pipeline, first=replace(pipeline.first, model=model))
+    words = [".", ",", *dict.fromkeys(filter(str.isalpha, chain(*treebank("upos").tokens)))]
+    labels = pipeline.predict([words], list(range(len(tagger.classes_))))[0]
+    opened = replace(pipeline, later=tuple(stage.opened() for stage in pipeline.later))
+    return tagger._adopt(opened.with_ready_words(words, labels, len(words) // 2))
+
+
 def crf_tagger():
     """Its own features, integer tags and forbidden transitions."""
     train = treebank("upos")
@@ -168,6 +182,7 @@ RECIPES = [
     loglinear_tagger,
     staged_tagger,
     english_tagger,
+    ready_tagger,
     crf_tagger,
     loglinear_model,
     structured_perceptron,

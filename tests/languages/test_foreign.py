@@ -115,3 +115,12 @@ def test_a_users_layer_is_not_second_guessed(layer):
     tagger.fit_layer(layer, [WORDS] * 20, [labels] * 20)
     assert tagger.predict([WORDS], layer=layer) == [labels]
     assert tagger.predict([WORDS], layer="upos") == [TAGS]
+
+
+@pytest.mark.parametrize("layer", ["np", "ner"])
+def test_teaching_one_layer_leaves_the_others_their_rule(layer, tmp_path):
+    tagger = fasttag.load_bundled().partial_fit([["Go", "on"]], [["O", "O"]], layer=layer)
+    tagger.save(tmp_path / "taught.model")
+    for each in (tagger, fasttag.load(tmp_path / "taught.model")):
+        assert each.tag_text(TEXT).column("upos") == TAGS
+        assert each.tag_text(TEXT).column("feats")[:8] == ["Foreign=Yes"] * 8

@@ -11,6 +11,7 @@ import pytest
 
 import fasttag
 from fasttag import Doc, Sentence
+from fasttag._pipeline.runner import Workspace
 
 TEXT = "Ada Byron didn't feed the grey geese in Paris. They flew <b>away</b>.\n\nNo one saw it."
 TEXTS = [TEXT, "", " \n", "The café's owners were identiﬁed.", "Dogs bark. " * 40, "😀 Yes!"]
@@ -144,3 +145,53 @@ def test_a_kept_doc_holds_none_of_its_batch():
     tracemalloc.stop()
     assert kept.column("lemma")[0] == "dog"
     assert sys.getrefcount(other) == references and n_bytes < 20_000
+
+
+def test_joined_sentences_keep_all_their_spans():
+    doc = fasttag.tag_text("Ada Byron lives in Paris. Charles Babbage lives in London.")
+    names, phrases = doc.entities, doc.noun_phrases
+    doc[0].extend(doc.pop(1))
+    assert len(names) == 4 and doc.entities == doc[0].entities == names
+    assert doc.noun_phrases == phrases and doc[0].text == doc.text
+
+
+@pytest.mark.parametrize("layer", ["tag", "text", "start"])
+def test_a_layer_may_have_the_name_of_a_field(layer):
+    tagger = fasttag.load_bundled().fit_layer(layer, [["Dogs", "bark"]] * 9, [["a", "b"]] * 9)
+    fields = tagger.tag_text("Dogs bark")[0][0].to_dict()
+    assert [fields[key] for key in ("text", "tag", "start")] == ["Dogs", "NOUN", 0]
+    assert fields[f"{layer}_layer"] == "a"
+
+
+def test_a_kept_result_does_not_keep_the_caches_of_a_replaced_model():
+    def count_workspaces():
+        gc.collect()
+        return sum(type(item) is Workspace for item in gc.get_objects())
+
+    tagger, kept, before = fasttag.load_bundled(), [], count_workspaces()
+    for i in range(6):
+        kept.append(tagger.add_exceptions(words=[f"a-{i}"]).tag_text(TEXT).noun_phrases[0])
+    assert count_workspaces() <= before + 1
+    assert [span.tokens[0].layer("ner") for span in kept] == ["B-PER"] * 6
+    assert count_workspaces() <= before + 3
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_texts_before_a_failure_of_their_source_are_all_given(n_jobs):
+    def texts():
+        yield from map(str, range(1000))
+        raise OSError("the disk has gone")
+
+    docs = []
+    with pytest.raises(OSError, match="the disk has gone"):
+        for doc in fasttag.tag_texts(texts(), n_jobs=n_jobs):
+            docs.append(doc.text)
+    assert docs == list(map(str, range(1000)))
+
+
+@pytest.mark.parametrize("library", ["builtins", "pandas", "polars", "pyarrow"])
+def test_a_table_is_not_taken_for_texts(library):
+    kind = {"builtins": "dict", "pyarrow": "table"}.get(library, "DataFrame")
+    table = getattr(pytest.importorskip(library), kind)({"text": ["Dogs bark."]})
+    with pytest.raises(TypeError, match="column"):
+        list(fasttag.tag_texts(table))

@@ -155,10 +155,28 @@ assert [os.wait()[1] for _ in range(8)] == [0] * 8
 """
 
 
+FORK_WHILE_TAGGING = """
+import os, signal
+import fasttag
+
+docs = fasttag.tag_texts(["A dog. " * 1000] * 500, n_jobs=2)
+next(docs)
+if not os.fork():
+    signal.alarm(60)
+    try:
+        list(docs)
+    except RuntimeError as error:
+        os._exit("fork" not in str(error))
+    os._exit(2)
+assert os.wait()[1] == 0 and len(list(docs)) == 499
+"""
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.skipif("TSAN_OPTIONS" in os.environ, reason="ThreadSanitizer cannot follow a fork")
-def test_a_fork_during_the_first_load():
-    subprocess.run([sys.executable, "-c", FORK_WHILE_LOADING], check=True)
+@pytest.mark.parametrize("program", [FORK_WHILE_LOADING, FORK_WHILE_TAGGING], ids=["load", "tag"])
+def test_a_fork_does_not_hang(program):
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs affinity masks")

@@ -32,3 +32,12 @@ def test_fit_segmenter_takes_the_taggers_seed(tmp_path, monkeypatch):
     tagger = fasttag.PerceptronTagger(random_state=7).fit([["dogs", "bark"]], [["N", "V"]])
     tagger.fit_segmenter(fasttag.read_corpus(path))
     assert seeds == [7]
+
+
+def test_a_later_stages_options_are_not_stored_as_the_firsts(tmp_path):
+    path = tmp_path / "train.conllu"
+    path.write_text(TEXT)
+    first = fasttag.PerceptronTagger(max_iter=7).fit([["dogs", "bark"]], [["N", "V"]])
+    added = fasttag.train(path, after=first, layers="upos", max_iter=1, quiet=True)
+    added.save(tmp_path / "added.model")
+    assert fasttag.load(tmp_path / "added.model").get_params() == first.get_params()

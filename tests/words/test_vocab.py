@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fasttag
+from fasttag._batches.batch import TokenBatch
 from fasttag._pipeline.runner import Workspace
+from fasttag._words.folding import fold
 from fasttag._words.vocab import Vocab
 
 LAYERS = ("upos", "xpos", "feats", "lemma", "np", "ner")
@@ -118,3 +120,23 @@ def test_letters_are_never_punctuation(word):
 )
 def test_modifiers_with_a_comma_are_in_one_phrase(phrase):
     assert fasttag.tag_text(f"It was {phrase}.").noun_phrases[-1].text == phrase
+
+
+@pytest.mark.parametrize(
+    "sentence", ["the ( big dog", "a big ) dog ran", "the ( big ] dog ( saw ) it"]
+)
+def test_a_lone_bracket_has_one_tag_in_every_call(sentence):
+    english, X = fasttag.load_bundled(), [sentence.split()]
+    (tags,) = english.predict(X, layer="np")
+    (marginals,) = english.predict_marginals(X, layer="np")
+    assert english.predict(X, [None], layer="np") == [tags]
+    own = [row[tag] for row, tag in zip(marginals, tags, strict=True)]
+    assert english.predict_confidence(X, layer="np")[0] == pytest.approx(own)
+    assert tags[1 + (X[0][1] == "big")] == "O"
+
+
+def test_every_character_that_folds_is_folded():
+    words = [f"a{chr(code)}b" for code in range(0x110000)]
+    changed = [word for word in words if fold(word) != word]
+    ids, _ = Vocab().number(TokenBatch([changed, list(map(fold, changed))]))
+    assert len(changed) > 40 and ids[: len(changed)].tolist() == ids[len(changed) :].tolist()

@@ -160,13 +160,13 @@ cdef class Decoder:
         cdef Py_ssize_t s, n_tokens = self.batch.sentence_starts.back()
         cdef Stretch sentence
         cdef bint is_proposed = self.proposer is not None
-        cdef bint may_break = self._needs_masks() or self.transitions.has_forbidden or not is_proposed
+        cdef bint may_break = self._needs_masks() or self.transitions.has_forbidden
         with nogil:
             if <Py_ssize_t>self.path.size() <= n_tokens:
                 self.path.resize(2 * n_tokens + 1)
             if is_proposed:
                 self._propose_all()
-            for s in range(self.batch.count_sentences() if may_break else 0):
+            for s in range(self.batch.count_sentences() if may_break or not is_proposed else 0):
                 sentence = self._sentence(s)
                 if not is_proposed:
                     self._search_sentence(sentence, False)
@@ -205,7 +205,7 @@ cdef class Decoder:
         return self._resolve_doubts(stretch)
 
     cdef void _label_foreign(self, Stretch stretch) noexcept nogil:
-        """Give a token the one label that the gates leave it in a foreign sentence, beyond doubt."""
+        """Settle each token of a foreign sentence to which the gates leave one label."""
         cdef const int64_t* starts = self.batch.sentence_starts.data()
         cdef Doubt* doubt = self.proposer.doubts.data()
         cdef Doubt* end = doubt + self.proposer.n_doubts
@@ -319,9 +319,10 @@ cdef class Decoder:
     cdef bint _search(self, Stretch stretch, double beam, int limit, bint obeys) except -1 nogil:
         """Write the best path of some tokens, and return whether there is one."""
         self._fill(stretch, beam, limit, obeys)
+        cdef int32_t* path = &self.path[stretch.start]
         if obeys:
-            return self.lattice.search(0, self.lattice.length, &self.path[stretch.start]) > -INFINITY
-        self.lattice.viterbi(&self.path[stretch.start])
+            return self.lattice.search(0, self.lattice.length, path) > -INFINITY
+        self.lattice.viterbi(path)
         return True
 
     cdef int _fill(self, Stretch stretch, double beam, int limit, bint obeys) except -1 nogil:

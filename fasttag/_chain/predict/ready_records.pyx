@@ -11,7 +11,7 @@ import numpy as np
 from fasttag._formats.model_file import get_array, require
 
 cimport cython
-from libc.stdint cimport int16_t, int32_t
+from libc.stdint cimport int32_t
 from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport TokenBatch
@@ -48,8 +48,9 @@ cdef class ReadyRecords:
         for array in arrays[3:]:
             kept.push_back(integers(array))
 
-        cdef Py_ssize_t i, k, n, first = 0, n_records = len(sizes), record_size = writer.table.record_size
-        n_overflows = sum([writer.overflow_size(n) * k for n, k in enumerate(np.bincount(sizes[sizes > LANES]))])
+        cdef Py_ssize_t i, k, n, first = 0, n_records = len(sizes)
+        cdef Py_ssize_t record_size = writer.table.record_size
+        n_overflows = np.count_nonzero(sizes > LANES) * writer.row_size
         cdef Bundle bundle = Bundle(1, 1 + writer.n_neighbours)
         cdef Py_ssize_t class_size = writer.n_neighbours * writer.row_size
         size = len(sizes) * record_size + n_overflows + len(section["class_values"]) * class_size
@@ -61,11 +62,13 @@ cdef class ReadyRecords:
         cdef char* rows = overflow + <Py_ssize_t>n_overflows
         sum_classes(writer, section, rows, bundle)
         cdef Record* record
+        cdef int32_t gap
         for i in range(n_records):
             record, n = <Record*>(self.memory + i * record_size), item(n_candidates, i)
             writer._point_at(record, rows + item(classes, i) * class_size, bundle)
             for k in range(n):
-                writer.candidates[k] = item(labels, first + k) - (item(gaps, first + k) << LABEL_BITS)
+                gap = item(gaps, first + k)
+                writer.candidates[k] = item(labels, first + k) - (gap << LABEL_BITS)
             writer._write_candidates(record, n, overflow)
             first, overflow = first + n, overflow + writer.overflow_size(n)
             for k in range(<Py_ssize_t>kept.size()):

@@ -42,7 +42,7 @@ cdef class Records:
         self.limit = max(1, min(table.model.decoding.max_candidates, tree.n_labels))
         n_groups, width = table.groups.size(), table.weights.width
         self.n_neighbours, self.row_size = n_groups - 1, width * sizeof(int16_t)
-        # Words share single rows more often than all, but a short row is quicker to sum than to find.
+        # Single rows are shared more often, but a short one is quicker to sum than to find.
         step = 1 if self.row_size >= LONG_ROW else n_groups
         for first in range(self.has_candidates, n_groups, step):
             self.bundles.push_back(Bundle(first, min(first + step, n_groups)))
@@ -120,6 +120,7 @@ cdef class Records:
         cdef TemplateGroup last = self.table.groups[bundle.stop - 1]
         cdef int i, k, n_new = 0, n_codes = self.table.word_templates.size()
         cdef int first = self.table.groups[bundle.first].first
+        cdef Py_ssize_t size = (bundle.stop - bundle.first) * self.row_size
         for i in range(n):
             keys[i] = name_at(
                 <const char*>&self.codes[i * n_codes + first],
@@ -129,7 +130,7 @@ cdef class Records:
         for i in range(n):
             k = self.summed.intern(&keys[i])
             if k == <int>self.sums.size():
-                self.sums.push_back(self.vocab.allocate((bundle.stop - bundle.first) * self.row_size, 1))
+                self.sums.push_back(self.vocab.allocate(size, 1))
                 self.vocab.charge(LINE + 2 * keys[i].size)
                 new[n_new] = i
                 n_new += 1
@@ -138,7 +139,9 @@ cdef class Records:
             self._sum_rows(new_rows, new, n_new, bundle)
         return 0
 
-    cdef inline void _point_at(self, Record* record, const char* rows, Bundle bundle) noexcept nogil:
+    cdef inline void _point_at(
+        self, Record* record, const char* rows, Bundle bundle
+    ) noexcept nogil:
         cdef int group
         for group in range(bundle.first, bundle.stop):
             if group == 0:
@@ -153,7 +156,9 @@ cdef class Records:
         self._find_codes(1)
         self._sum_rows(rows, &first, 1, bundle)
 
-    cdef void _sum_rows(self, char* sums, const int32_t* words, int n, Bundle bundle) noexcept nogil:
+    cdef void _sum_rows(
+        self, char* sums, const int32_t* words, int n, Bundle bundle
+    ) noexcept nogil:
         """Write a bundle's rows for each of n words, end to end."""
         cdef const TemplateGroup* groups = self.table.groups.data() + bundle.first
         cdef const int32_t* codes = self.codes.data()
@@ -173,7 +178,7 @@ cdef class Records:
         self.table.weights.add(<int16_t*>sums, self.terms.data(), n_terms, n * n_groups)
 
     cdef void _find_candidates(self, const NewRecord* words, int n) noexcept nogil:
-        cdef int i, size, width = self.table.weights.width
+        cdef int i, size
         cdef int16_t* scores = self.own_scores.data()
         cdef const uint8_t* mask
         cdef char* overflow

@@ -59,7 +59,9 @@ cdef class WordScorer(Scorer):
     cdef vector[int16_t] sums  # a row for each open token
     cdef vector[int32_t] part_scores, nodes, label_scores
 
-    cdef int propose(self, Stretch stretch, int32_t beam, bint settles, int32_t* path) except -1 nogil
+    cdef int propose(
+        self, Stretch stretch, int32_t beam, bint settles, int32_t* path
+    ) except -1 nogil
     cdef int _fill_window(self, Stretch* block, int32_t* labels) except -1 nogil
     cdef int _settle(self, int32_t* labels, int n, Neighbours rows, int lead) noexcept nogil
     cdef void _sum_classes(self, int n_open) noexcept nogil
@@ -67,6 +69,8 @@ cdef class WordScorer(Scorer):
     cdef int _list_doubts(
         self, Py_ssize_t start, int n_open, int32_t beam, int32_t* labels
     ) except -1 nogil
-    cdef int _sift(self, Py_ssize_t start, int n_open, int32_t beam, int32_t* labels) except -1 nogil
+    cdef int _sift(
+        self, Py_ssize_t start, int n_open, int32_t beam, int32_t* labels
+    ) except -1 nogil
     cdef Scored* _room(self, int n) except NULL nogil
     cdef int32_t _keep_best(self, Py_ssize_t token, int n, int32_t beam) noexcept nogil

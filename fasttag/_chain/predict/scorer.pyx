@@ -8,8 +8,8 @@ With templates, this is the inner loop of tagging, and each step has fewer token
 3. The rest, which are called open, look up their conjunctions. Those that still have several
    candidates within the beam are in doubt, and go to Viterbi.
 
-Each step takes a block of tokens, whatever their sentences. It lists those for the next step with no
-branch, and prefetches what that step will read.
+Each step takes a block of tokens, whatever their sentences. It lists those for the next step with
+no branch, and prefetches what that step will read.
 """
 
 import numpy as np
@@ -116,7 +116,8 @@ cdef class WordScorer(Scorer):
         cdef int n
         none.n = self.n_doubts = self.n_candidates = 0
         while block.start < stretch.stop:
-            block.stop, labels = min(block.start + self.block_size, stretch.stop), path + block.start
+            block.stop = min(block.start + self.block_size, stretch.stop)
+            labels = path + block.start
             n = self._fill_window(&block, labels)
             self.n_scored += n
             if settles and self.lead != OPEN and self.neighbours.n:
@@ -127,7 +128,8 @@ cdef class WordScorer(Scorer):
             if n:
                 self.conjunctions.add(self.sums.data(), self.window.data(), self.places, n)
                 if self.sieve is None:
-                    self._list_doubts(block.start, self._settle(labels, n, none, beam), beam, labels)
+                    n = self._settle(labels, n, none, beam)
+                    self._list_doubts(block.start, n, beam, labels)
                 else:
                     self._sift(block.start, n, beam, labels)
             block.start = block.stop
@@ -239,7 +241,7 @@ cdef class WordScorer(Scorer):
     cdef int _sift(
         self, Py_ssize_t start, int n_open, int32_t beam, int32_t* labels
     ) except -1 nogil:
-        """Find the open tokens' candidates by their parts, and score them where there are several."""
+        """Find the open tokens' candidates by their parts, and score any that have rivals."""
         cdef const int32_t* sifted
         cdef const int16_t* sums
         cdef Scored* out
@@ -266,7 +268,7 @@ cdef class WordScorer(Scorer):
         return &self.candidates[self.n_candidates]
 
     cdef inline int32_t _keep_best(self, Py_ssize_t token, int n, int32_t beam) noexcept nogil:
-        """Keep those that are within the beam, as a doubt if there are several. Return one's label."""
+        """Keep those within the beam, as a doubt if there are several. Return one's label."""
         cdef Scored* kept = &self.candidates[self.n_candidates]
         cdef int32_t best = INT32_MIN
         cdef int i, n_kept = 0

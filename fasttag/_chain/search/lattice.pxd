@@ -41,7 +41,9 @@ cdef class Lattice:
     cdef void normalise_at(self, Py_ssize_t position) noexcept nogil
     cdef double log_normaliser(self, int32_t bigram_row, int32_t trigram_row) noexcept nogil
 
-    cdef inline double transition(self, int32_t first, int32_t second, int32_t label) noexcept nogil:
+    cdef inline double transition(
+        self, int32_t first, int32_t second, int32_t label
+    ) noexcept nogil:
         cdef const double* column = self.table.values + label
         cdef Py_ssize_t width = self.transitions.width
         return (

@@ -2,8 +2,8 @@
 
 Training searches the narrow lattice that tagging will. A token's candidates are the labels near the
 best by its word's own features. If the gold label is not among them, those features are updated
-until it is; and now and then against another candidate, so that a word keeps only the labels that it
-has more often than that. A few sentences search every label, which keeps the weights sound without pruning.
+until it is; and now and then against another candidate, so that a word loses the labels that it
+hardly ever has. A few sentences search every label, which keeps the weights sound without pruning.
 
 Viterbi sees only the gold label and the candidates within a beam of the best word score. A label
 from outside the beam is therefore always gold. If word scores are weak, the tag history would learn
@@ -100,8 +100,8 @@ cdef class ChainProblem(Problem):
     cdef vector[double] label_scores
 
     def __init__(
-        self, data, *, margin, dropout, beam, limit, max_rescue_rate, history_rate, seed, known_rate,
-        candidate_beam, exact_share, narrowing,
+        self, data, *, margin, dropout, beam, limit, max_rescue_rate, history_rate, seed,
+        known_rate, candidate_beam, exact_share, narrowing,
     ):
         self.n_examples = len(data.sentence_starts) - 1
         self.features = data.feature_sets
@@ -231,9 +231,10 @@ cdef class ChainProblem(Problem):
 
     cdef int _score_every_label(self, Py_ssize_t t, int32_t gold) noexcept nogil:
         """List every label with its word score at token t, and return their number."""
+        cdef double* scores = self.label_scores.data()
         cdef int label
         self._score_parts(self.kept_starts[t], self.kept_starts[t + 1], gold)
-        score_labels(self.tree, self.part_scores.data(), self.nodes.data(), self.label_scores.data())
+        score_labels(self.tree, self.part_scores.data(), self.nodes.data(), scores)
         for label in range(self.tree.n_labels):
             self.candidates[label] = label
         return self.tree.n_labels

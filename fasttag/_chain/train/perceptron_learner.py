@@ -65,7 +65,12 @@ class PerceptronLearner:
             widening = max(problem.widening, start.widening)
             decoding = Decoding(False, beam, start.temperature, widening)
             if is_narrow:
-                decoding = replace(decoding, **heuristics.NARROW_DECODING)
+                decoding = replace(
+                    decoding,
+                    candidate_beam=heuristics.CANDIDATE_BEAM,
+                    max_candidates=heuristics.MAX_CANDIDATES,
+                    caution=heuristics.CAUTION,
+                )
             return Learned(problem.weights.averaged(floor), decoding)
 
         passes = run_passes(
