@@ -44,14 +44,14 @@ T = TypeVar("T")
 LAYER = "ner"
 READS = ("upos", "xpos")
 N_WEIGHTS = 350_000
-N_PASSES, N_MEMBERS = 8, 6
+N_PASSES, N_MEMBERS = 6, 4
 NARROWING = 0.001
 # With so narrow a search, words alone settle nine tokens in ten. It costs half a point.
-HURRY = {"beam": 0.4, "candidate_beam": 2.5, "caution": 1}
+HURRY = {"beam": 0.4, "candidate_beam": 4.5, "caution": 1}
 
 # The only web text that people labelled is small, and has no MISC.
 WEB = "ewt"
-WEB_REPEATS = 4
+WEB_REPEATS = 7
 EDITED_REPEATS = 2
 # The tokens to read of each text that the teacher labels. Most sentences with no name are dropped.
 TEXT_TOKENS = {
@@ -238,7 +238,7 @@ class NameRecipe:
         lexicons = self.lexicons | {"common": dict(LexiconView(first.vocabulary, "common"))}
         features = TaggerConfig(templates=templates(), lexicons=lexicons).word_features(READS)
         learner = Ensemble(
-            PerceptronLearner(max_iter=n_passes, margin=3, narrowing=NARROWING), n_members
+            PerceptronLearner(max_iter=n_passes, margin=5, narrowing=NARROWING), n_members
         )
         model, training_log = fit(
             text, StartingPoint(features, [LAYER], 1), learner, max_features=n_weights

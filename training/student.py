@@ -15,16 +15,15 @@ from fasttag import Corpus, PerceptronTagger, Template
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._stage_training.first_stage import TaggerConfig, TrainingRun, train_first_stage
 from training.copies import Row, as_headline, respellings, with_emoji
-from training.ensemble import Ensemble
 from training.lexicons import english_lexicons, verb_lexicon
 from training.nltk_style import read_nltk_style
-from training.pruning import hurried, pruned
+from training.pruning import pruned
 
 LAYERS = ("upos", "xpos")
 FOREIGN = ("X", "FW")  # the label of a sentence in another language
 
 # People's labels count for more than the teacher's.
-TREEBANK_REPEATS = 3
+TREEBANK_REPEATS = 6
 NLTK_STYLE_SHARE = 0.7
 RESPELLED_SHARE = 0.5
 
@@ -32,9 +31,8 @@ RESPELLED_SHARE = 0.5
 # of tags are one token in 500.
 N_LABELS = 64
 # Each feature is a row to lay out when the model opens, however few its weights.
-N_FEATURES, N_WEIGHTS = 150_000, 900_000
-N_PASSES, N_MEMBERS = 8, 6
-HURRY = {"caution": 0.55, "candidate_beam": 1.5}
+N_FEATURES, N_WEIGHTS = 100_000, 1_100_000
+N_PASSES = 14
 
 # Neighbours are seen by class: one of these commonest words, or else by what its kind shares.
 N_COMMON_WORDS = 3000
@@ -77,11 +75,11 @@ def train_student(train: Path, dev: Path, labelled: Sequence[list[Row]]) -> Perc
     examples = (
         ([word for word, _, _ in rows], [labels[row[1:]] for row in rows]) for rows in sentences
     )
-    learner = Ensemble(replace(tagger._learner(), max_iter=N_PASSES), N_MEMBERS)
+    learner = replace(tagger._learner(), max_iter=N_PASSES)
     run = TrainingRun(examples, zip(held_out.tokens, held_out.labels, strict=True), learner)
     config = TaggerConfig(layers=LAYERS, templates=tagger.templates, lexicons=tagger.lexicons)
     pipeline = pruned(Pipeline(train_first_stage(config, run)), LAYERS[0], N_FEATURES, N_WEIGHTS)
-    return tagger._adopt(hurried(pipeline, LAYERS[0], **HURRY))
+    return tagger._adopt(pipeline)
 
 
 def common_labels(corpus: Corpus) -> dict[tuple[str, str], tuple[str, str]]:

@@ -11,6 +11,7 @@ from benchmarks.report import Table, Target, at_least, at_most
 from benchmarks.systems import Examples, Nltk, Predict, load_bundled
 
 SENTENCE = "Time flies like an arrow."
+EVERY_LAYER = "`tag_text`, and every layer"
 ONE_BY_ONE, BATCH = "`fasttag.pos_tag`, a sentence a call", "`tag_sents`, one batch"
 
 
@@ -33,6 +34,7 @@ def cold_start(bench: Bench) -> Iterator[Table | Target]:
     jobs = {
         "`import numpy`": partial(python, "import numpy"),
         "`tag_text`": partial(python, f"import fasttag; fasttag.tag_text({SENTENCE!r})"),
+        EVERY_LAYER: partial(python, f"import fasttag; fasttag.tag_text({SENTENCE!r}).to_dict()"),
         "`pos_tag`": partial(python, f"import fasttag; fasttag.pos_tag({SENTENCE.split()})"),
         "`fasttag tag`": partial(command, "tag", stdin=[SENTENCE.encode()]),
     }
@@ -43,7 +45,7 @@ def cold_start(bench: Bench) -> Iterator[Table | Target]:
     yield Table("Cold start", columns, rows, "From start to exit, tagging one sentence.")
     for name, _, ratio, memory in rows[1:]:
         yield at_most(2.5, f"Cold start, {name} ÷ `import numpy`", ratio)
-        yield at_most(150, f"Cold start MB, {name}", memory)
+        yield at_most(200 if name == EVERY_LAYER else 150, f"Cold start MB, {name}", memory)
 
 
 def one_sentence_a_call(bench: Bench) -> Iterator[Table | Target]:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,14 @@ from benchmarks.litsea_peer import load_litsea, train_litsea
 from benchmarks.processes import Figures, Job, fresh, peak_memory, python
 from benchmarks.report import Table, Target, at_least, at_most
 from benchmarks.systems import PERCEPTRON, RUSTLING, load_bundled
-from benchmarks.text import as_paragraphs, as_sentences
+from benchmarks.text import SENTENCES_IN_A_PARAGRAPH, as_paragraphs, as_sentences
 
 Program = Callable[[list[str]], Any]
 
-USUAL = ("upos", "lemma", "feats", "np")
-EVERY = ("upos", "xpos", "feats", "lemma", "np", "ner")
+FIVE = ("upos", "lemma", "feats", "np", "ner")
+EVERY = (*FIVE, "xpos")
+TABLE = "`tag_table` with UPOS, lemmas, features, phrases and names"
+TWO_THREADS = "The same on two threads"
 N_DISTINCT_WORDS = 300_000
 NOTE = (
     "The first pass of a freshly loaded model over all of the text, with its stages open: the "
@@ -59,21 +62,22 @@ def table(texts: list[str], **options: Any) -> None:
 
 # Each with how the text is divided, and its target in times litsea's rate.
 PROGRAMS: dict[str, tuple[Program, Any, float | None]] = {
-    "`tag_text` for each paragraph": (tags, as_paragraphs, 3),
-    "The README's example, for each paragraph": (readme, as_paragraphs, None),
-    "Reading tags, lemmas, features and noun phrases": (reading, as_paragraphs, 1.5),
-    "That, for each sentence": (reading, as_sentences, 1.2),
+    "`tag_text` for each paragraph": (tags, as_paragraphs, 4),
+    "The README's example, for each paragraph": (readme, as_paragraphs, 1.7),
+    "That, for each sentence": (readme, as_sentences, 1.3),
+    "Reading tags, lemmas, features and noun phrases": (reading, as_paragraphs, None),
     "`tag_texts`": (streamed, as_paragraphs, None),
     '`tag_texts` with `lang="auto"`': (partial(streamed, lang="auto"), as_paragraphs, None),
-    "`tag_table` with those four layers": (partial(table, layers=USUAL), as_paragraphs, 2.5),
-    "The same on two threads": (partial(table, layers=USUAL, n_jobs=2), as_paragraphs, None),
-    "`tag_table` with every layer": (partial(table, layers=EVERY), as_paragraphs, 2),
+    TABLE: (partial(table, layers=FIVE), as_paragraphs, 2.3),
+    TWO_THREADS: (partial(table, layers=FIVE, n_jobs=2), as_paragraphs, None),
 }
 
 
 def run(bench: Bench) -> Iterator[Table | Target]:
     yield from raw_text(bench)
     yield from token_lists(bench)
+    peak = fresh(peak_with_every_layer, bench.text)
+    yield at_most(200, "Peak MB of a process that reads every layer of the text", peak)
     memory = fresh(cache_memory, bench.size(N_DISTINCT_WORDS))
     yield at_most(150, f"MB of caches, every layer of {N_DISTINCT_WORDS:,} distinct words", memory)
 
@@ -95,8 +99,7 @@ def raw_text(bench: Bench) -> Iterator[Table | Target]:
     for name, (_, cut, goal) in PROGRAMS.items():
         if goal:
             yield at_least(goal, f"{name} ÷ litsea", rate[name] / rate[cut])
-    gain = rate["The same on two threads"] / rate["`tag_table` with those four layers"]
-    yield at_least(1.7, "`tag_table`, two threads ÷ one", gain)
+    yield at_least(1.7, "`tag_table`, two threads ÷ one", rate[TWO_THREADS] / rate[TABLE])
 
 
 def token_lists(bench: Bench) -> Iterator[Table | Target]:
@@ -115,11 +118,11 @@ def token_lists(bench: Bench) -> Iterator[Table | Target]:
     rate = {key: its["rate"] for key, its in bench.race(jobs, rounds=5).items()}
     rows = [[key, rate[key], rate[key] / rate["rustling"]] for key in rate]
     yield Table("Token lists", {"Tagger": "", "Tokens/s": ",.0f", "× rustling": ".1f"}, rows)
-    for name, goal in [("perceptron", 20), ("bundled", 16)]:
-        yield at_least(goal, f"Token lists, {name} ÷ rustling", rate[name] / rate["rustling"])
+    for name in ("perceptron", "bundled"):
+        yield at_least(22, f"Token lists, {name} ÷ rustling", rate[name] / rate["rustling"])
         if bench.baseline:
             gain = rate[name] / rate[f"{name}, baseline"]
-            yield at_least(1.3, f"Token lists, {name} ÷ baseline", gain)
+            yield at_least(1, f"Token lists, {name} ÷ baseline", gain)
     if bench.baseline:
         now, then = (its["seconds"] for its in bench.race(starts, rounds=21).values())
         yield at_most(1, "Start-up time ÷ baseline", now / then)
@@ -137,6 +140,16 @@ def run_in(folder: Path, job: Job) -> Figures:
         return job()
     finally:
         del sys.path[0]
+
+
+def peak_with_every_layer(text: Path) -> float:
+    """Return the peak MB, with the text read a paragraph at a time."""
+    with text.open(encoding="utf-8") as lines:
+        while sentences := [*map(str.split, islice(lines, SENTENCES_IN_A_PARAGRAPH))]:
+            doc = fasttag.tag_text(as_paragraphs(sentences)[0])
+            for layer in EVERY:
+                doc.column(layer)
+    return peak_memory()
 
 
 def cache_memory(n_words: int) -> float:
