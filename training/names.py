@@ -47,7 +47,7 @@ N_WEIGHTS = 350_000
 N_PASSES, N_MEMBERS = 6, 4
 NARROWING = 0.001
 # With so narrow a search, words alone settle nine tokens in ten. It costs half a point.
-HURRY = {"beam": 0.4, "candidate_beam": 4.5, "caution": 1}
+HURRY = {"beam": 0.5, "candidate_beam": 3.5, "caution": 0.9}
 
 # The only web text that people labelled is small, and has no MISC.
 WEB = "ewt"

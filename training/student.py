@@ -17,7 +17,7 @@ from fasttag._stage_training.first_stage import TaggerConfig, TrainingRun, train
 from training.copies import Row, as_headline, respellings, with_emoji
 from training.lexicons import english_lexicons, verb_lexicon
 from training.nltk_style import read_nltk_style
-from training.pruning import pruned
+from training.pruning import hurried, pruned
 
 LAYERS = ("upos", "xpos")
 FOREIGN = ("X", "FW")  # the label of a sentence in another language
@@ -31,8 +31,9 @@ RESPELLED_SHARE = 0.5
 # of tags are one token in 500.
 N_LABELS = 64
 # Each feature is a row to lay out when the model opens, however few its weights.
-N_FEATURES, N_WEIGHTS = 100_000, 1_100_000
+N_FEATURES, N_WEIGHTS = 100_000, 950_000
 N_PASSES = 14
+CANDIDATE_BEAM = 1.5
 
 # Neighbours are seen by class: one of these commonest words, or else by what its kind shares.
 N_COMMON_WORDS = 3000
@@ -79,7 +80,7 @@ def train_student(train: Path, dev: Path, labelled: Sequence[list[Row]]) -> Perc
     run = TrainingRun(examples, zip(held_out.tokens, held_out.labels, strict=True), learner)
     config = TaggerConfig(layers=LAYERS, templates=tagger.templates, lexicons=tagger.lexicons)
     pipeline = pruned(Pipeline(train_first_stage(config, run)), LAYERS[0], N_FEATURES, N_WEIGHTS)
-    return tagger._adopt(pipeline)
+    return tagger._adopt(hurried(pipeline, LAYERS[0], candidate_beam=CANDIDATE_BEAM))
 
 
 def common_labels(corpus: Corpus) -> dict[tuple[str, str], tuple[str, str]]:

@@ -3,6 +3,7 @@ from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
+from fasttag._sparse.buffer cimport Buffer
 from fasttag._sparse.name_index cimport NAME_PADDING
 
 cdef enum WordFlags:
@@ -42,14 +43,14 @@ cdef class Batch:
 @cython.final
 cdef class TokenBatch(Batch):
     cdef vector[char] text
-    cdef vector[int64_t] token_starts  # into text, with one more for the end
+    cdef Buffer[int64_t] token_starts  # into text, with one more for the end
     cdef readonly bint is_raw_text  # a segmenter cut it
     cdef dict spans  # by layer, those that have been found
 
     # A vocabulary writes these. The ids hold only while its epoch is this one.
-    cdef vector[int32_t] word_ids
+    cdef Buffer[int32_t] word_ids
     cdef int64_t epoch
-    cdef vector[Lexeme] lexemes
+    cdef Buffer[Lexeme] lexemes
     cdef vector[SentenceInfo] sentence_info
     cdef readonly bint has_markup, has_foreign
 

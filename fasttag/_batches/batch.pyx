@@ -141,7 +141,8 @@ cdef class TokenBatch(Batch):
 
     def markup_mask(self):
         """Return whether each token is an HTML tag. A vocabulary must have read the batch."""
-        return np.array([lexeme.flags & IS_MARKUP for lexeme in self.lexemes], bool)
+        flags = [lexeme.flags for lexeme in self.lexemes.data()[:self.lexemes.size()]]
+        return np.array(flags, np.uint8) & IS_MARKUP != 0
 
     def select(self, const uint8_t[::1] is_kept not None):
         """Return a batch of some of the tokens, in the same sentences, with no columns."""

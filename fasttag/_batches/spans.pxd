@@ -3,6 +3,7 @@ from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
 from fasttag._batches.column cimport Column
+from fasttag._sparse.buffer cimport Buffer
 
 cdef struct Role:
     int32_t kind
@@ -12,7 +13,7 @@ cdef struct Role:
 
 @cython.final
 cdef class Spans:
-    cdef vector[int64_t] first_tokens, stop_tokens
+    cdef Buffer[int64_t] first_tokens, stop_tokens
     cdef vector[int64_t] sentence_starts  # into spans, with one more for the end
     cdef readonly Column kinds
 

@@ -33,7 +33,7 @@ cdef class Spans:
 
     def as_set(self):
         """Return the set of (kind, start, stop)."""
-        return set(zip(self.kinds.to_list(), self.first_tokens, self.stop_tokens))
+        return set(zip(self.kinds.to_list(), self.starts.tolist(), self.stops.tolist()))
 
 
 @cython.final

@@ -57,8 +57,8 @@ cdef class Analysis:
             "text": self.text,
             "lang": self.lang,
             "sentences": words.batch.sentence_starts,
-            "starts": words.word_starts,
-            "ends": words.word_ends,
+            "starts": words.starts.tolist(),
+            "ends": words.ends.tolist(),
             "fused": {
                 i: words.batch.word(i)
                 for i in range(words.batch.count_tokens())

@@ -3,6 +3,7 @@ from libc.stdint cimport int64_t, uint8_t
 from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport TokenBatch
+from fasttag._sparse.buffer cimport Buffer
 from fasttag._words.vocab cimport ReadyWords
 
 cdef enum WordFlag:
@@ -15,8 +16,8 @@ cdef class Segmented:
     cdef readonly TokenBatch batch
     cdef object source  # a str, or a TokenBatch of texts
     cdef ReadyWords ready  # those of the vocabulary that numbered the words, or None
-    cdef vector[int64_t] word_starts
-    cdef vector[int64_t] word_ends
+    cdef Buffer[int64_t] word_starts
+    cdef Buffer[int64_t] word_ends
     cdef vector[uint8_t] flags
     cdef vector[int64_t] text_starts  # into sentences, with one more for the end
 

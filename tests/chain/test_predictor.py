@@ -33,11 +33,10 @@ def chain_of(tagger):
     return pipeline_of(tagger).first.model
 
 
-def change(tagger, *, beam=None, candidate_beam=1e9, max_candidates=5000, **fields):
+def change(tagger, *, beam=None, candidate_beam=1e9, **fields):
     pipeline, chain = pipeline_of(tagger), chain_of(tagger)
     if beam is not None:
         settings = {"beam": beam, "widening": 1, "candidate_beam": candidate_beam}
-        settings["max_candidates"] = max_candidates
         fields["decoding"] = dataclasses.replace(chain.decoding, **settings)
     first = dataclasses.replace(pipeline.first, model=dataclasses.replace(chain, **fields))
     tagger._adopt(dataclasses.replace(pipeline, first=first))
@@ -165,11 +164,8 @@ def test_the_beam_keeps_exactly_the_labels_within_it(n_labels, n_kept, on_each_p
 
 
 @pytest.mark.parametrize("n_labels", [5, 16, 33, 64, 128])
-@pytest.mark.parametrize(("n_near", "limit"), [(1, 99), (3, 99), (9, 99), (12, 8), (5, 2)])
-@pytest.mark.parametrize("order", [1, 2])
-def test_the_path_is_the_best_among_the_words_candidates(
-    n_labels, n_near, limit, order, on_each_path
-):
+@pytest.mark.parametrize(("n_near", "order"), [(1, 1), (3, 1), (9, 1), (20, 1), (1, 2), (2, 2)])
+def test_the_path_is_the_best_among_the_words_candidates(n_labels, n_near, order, on_each_path):
     own = [Template(("lower", 0)), Template(("suffix1", 0))]
     others = [Template(("prefix1", 1)), Template(("suffix1", -1), ("prefix1", 0))]
     model = PerceptronTagger(order=order, templates=own + others, max_iter=1)
@@ -184,11 +180,8 @@ def test_the_path_is_the_best_among_the_words_candidates(
     own_scores = np.array([inspect(alone, tokens).label_scores(t, []) for t in range(len(tokens))])
     gaps = np.rint((own_scores.max(axis=1, keepdims=True) - own_scores) / chain.scale)
     near = np.median(np.sort(gaps)[:, min(n_near, n_labels) - 1]) + 0.5
-    limit = min(limit, 12)  # which a second-order lattice holds
-    change(model, beam=1e6 * chain.scale, candidate_beam=near / 1e6, max_candidates=limit)
-    # Of labels that tie, the later ones are kept.
-    ranked = [sorted(np.flatnonzero(row <= near), key=lambda i: (row[i], -i)) for row in gaps]
-    allowed = [[model.classes_[label] for label in labels[:limit]] for labels in ranked]
+    change(model, beam=1e6 * chain.scale, candidate_beam=near / 1e6)
+    allowed = [[model.classes_[label] for label in np.flatnonzero(row <= near)] for row in gaps]
     exact = copy.copy(model).set_params(pruning=False).predict([tokens], [dict(enumerate(allowed))])
 
     for path in on_each_path(lambda: copy.copy(model).predict([tokens])[0]):

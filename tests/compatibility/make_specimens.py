@@ -138,7 +138,7 @@ def ready_tagger():
     tagger = staged_tagger()
     pipeline = tagger._current()
     model = pipeline.first.model
-    model = replace(model, decoding=replace(model.decoding, candidate_beam=2, max_candidates=3))
+    model = replace(model, decoding=replace(model.decoding, candidate_beam=2))
     pipeline = replace(pipeline, first=replace(pipeline.first, model=model))
     words = [".", ",", *dict.fromkeys(filter(str.isalpha, chain(*treebank("upos").tokens)))]
     labels = pipeline.predict([words], list(range(len(tagger.classes_))))[0]

@@ -11,7 +11,7 @@ from fasttag._chain.features.history import MAX_PAIRS, History
 from fasttag._chain.features.own_features import OwnFeatures
 from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._chain.features.vocabulary import WordFunctions
-from fasttag._chain.labels.label_set import MAX_LABELS, LabelSet
+from fasttag._chain.labels.label_set import LabelSet
 from fasttag._chain.model.weight_matrix import WeightMatrix
 from fasttag._formats.model_file import Sections, get_array, require
 from fasttag._threads import built_once
@@ -20,7 +20,7 @@ Features = TemplateFeatures | OwnFeatures
 
 # One weight from each template adds up to at most this, so a token's sums fit in 16 bits.
 MAX_WORD_SCORE = 2**15 - 1
-_DECODING_KEYS = ("beam", "temperature", "widening", "caution", "candidate_beam", "max_candidates")
+_DECODING_KEYS = ("beam", "temperature", "widening", "caution", "candidate_beam")
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,6 @@ class Decoding:
 
     The default is for a model whose training searched every label, where it changes next to no tag.
     """
-    max_candidates: float = MAX_LABELS
-    """Of more labels than this within that beam, only the best are candidates."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,7 +24,7 @@ cdef class Records:
     cdef Vocab vocab
     cdef WordCache cache
     cdef Describer describer
-    cdef int32_t beam, limit, lead
+    cdef int32_t beam, lead
     cdef bint has_candidates
     cdef int n_neighbours
     cdef Py_ssize_t row_size  # in bytes
@@ -39,7 +39,7 @@ cdef class Records:
     # For each of a group of words: its attributes' values, its rows' codes, and its own scores.
     cdef vector[int32_t] values, codes
     cdef vector[int16_t] own_scores
-    cdef vector[int32_t] candidates, ranked
+    cdef vector[int32_t] candidates
     cdef vector[int32_t] terms  # those codes that are being added, by template
 
     cdef int find(self, Py_ssize_t start, int n, Record** records) except -1 nogil

@@ -9,7 +9,6 @@ a model reads there, the more of those rows stay in the cache.
 cimport cython
 from libc.stdint cimport INT32_MIN
 from libc.string cimport memset
-from libcpp.algorithm cimport nth_element
 
 from fasttag._chain.features.describer cimport BOUNDARY, TaggedWord
 from fasttag._chain.predict.template_table cimport TemplateGroup, WordTemplate
@@ -39,7 +38,6 @@ cdef class Records:
         self.table, self.gates, self.vocab, self.lead = table, gates, vocab, lead
         self.has_candidates = beam is not None and table.weights.by_label
         self.beam = min(beam or 0, EVERY_LABEL)
-        self.limit = max(1, min(table.model.decoding.max_candidates, tree.n_labels))
         n_groups, width = table.groups.size(), table.weights.width
         self.n_neighbours, self.row_size = n_groups - 1, width * sizeof(int16_t)
         # Single rows are shared more often, but a short one is quicker to sum than to find.
@@ -47,7 +45,6 @@ cdef class Records:
         for first in range(self.has_candidates, n_groups, step):
             self.bundles.push_back(Bundle(first, min(first + step, n_groups)))
         self.candidates.resize(round_up(tree.n_labels, SHORTS) + LANES)
-        self.ranked.resize(tree.n_labels)
         self.cache = WordCache(
             vocab, table.record_size, features.layers, features.layer_values, len(features.layers),
             n_groups * (self.row_size + LINE) + LINE,
@@ -189,8 +186,6 @@ cdef class Records:
         for i in range(n):
             mask = self.gates.mask(self.gates.by_flags[0][self.vocab.lexemes[words[i].word].flags])
             size = self._keep_best(i, self.beam, mask) or self._keep_best(i, EVERY_LABEL, mask)
-            if size > self.limit:
-                size = keep_at_most(self.candidates.data(), size, self.limit, self.ranked.data())
             overflow = self.vocab.allocate(self.overflow_size(size), LINE // 2)
             self._write_candidates(<Record*>words[i].record, size, overflow)
 
@@ -238,14 +233,3 @@ cdef class Records:
             while kept.mask:
                 out[0] = value
                 out, value, kept.mask = out + 1, value >> 8, kept.mask >> 8
-
-
-cdef inline int keep_at_most(int32_t* candidates, int n, int limit, int32_t* ranked) noexcept nogil:
-    """Leave the best candidates, in the order of their labels, and return their number."""
-    cdef int i, n_kept = 0
-    memcpy(ranked, candidates, n * sizeof(int32_t))
-    nth_element(ranked, ranked + n - limit, ranked + n)
-    for i in range(n):
-        candidates[n_kept] = candidates[i]
-        n_kept += candidates[i] >= ranked[n - limit]
-    return n_kept

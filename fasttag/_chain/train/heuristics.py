@@ -25,7 +25,7 @@ UNCALIBRATED_TEMPERATURE = 1 / 3
 
 # The narrow search. Its beams for candidates are in the tagger's beams.
 TRAINING_CANDIDATE_BEAM = 1.5
-CANDIDATE_BEAM, MAX_CANDIDATES, CAUTION = 1.75, 8, 0.7
+CANDIDATE_BEAM, CAUTION = 1.75, 0.7
 EXACT_SHARE = 0.125  # of sentences, in which every label is searched
 NARROWING = 0.0003  # about the least share of a word's uses that keeps a label a candidate
 MIN_NARROW_TOKENS, MIN_TOKENS_FOR_A_LABEL = 100_000, 2000

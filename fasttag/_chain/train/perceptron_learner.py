@@ -66,10 +66,7 @@ class PerceptronLearner:
             decoding = Decoding(False, beam, start.temperature, widening)
             if is_narrow:
                 decoding = replace(
-                    decoding,
-                    candidate_beam=heuristics.CANDIDATE_BEAM,
-                    max_candidates=heuristics.MAX_CANDIDATES,
-                    caution=heuristics.CAUTION,
+                    decoding, candidate_beam=heuristics.CANDIDATE_BEAM, caution=heuristics.CAUTION
                 )
             return Learned(problem.weights.averaged(floor), decoding)
 

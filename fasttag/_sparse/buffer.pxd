@@ -1,0 +1,6 @@
+from libcpp.vector cimport vector
+
+cdef extern from "fasttag/_sparse/buffer.h" nogil:
+    # Its `resize` leaves new items unwritten. Use pointers, since its iterators are not a vector's.
+    cppclass Buffer[T](vector[T]):
+        pass
