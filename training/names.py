@@ -43,11 +43,10 @@ T = TypeVar("T")
 
 LAYER = "ner"
 READS = ("upos", "xpos")
-N_WEIGHTS = 350_000
-N_PASSES, N_MEMBERS = 6, 4
-NARROWING = 0.001
-# With so narrow a search, words alone settle nine tokens in ten. It costs half a point.
-HURRY = {"beam": 0.5, "candidate_beam": 3.5, "caution": 0.9}
+N_WEIGHTS = 250_000
+N_PASSES, N_MEMBERS = 10, 3
+# With this share of the usual beam, words alone settle nine tokens in ten. It costs half a point.
+BEAM = 0.5
 
 # The only web text that people labelled is small, and has no MISC.
 WEB = "ewt"
@@ -77,9 +76,9 @@ def templates() -> list[Template]:
     """Return the templates. For speed, only four conjunctions hold a word."""
     near, wide, kind = (-1, 0, 1), (-2, -1, 0, 1, 2), "name_kind"
     singles = {
-        **dict.fromkeys(["common", "shape", "name_cluster", kind], wide),
-        "xpos": near,
-        **dict.fromkeys(["lower", "prefix3", "suffix2", "suffix3", "name_capitals"], (0,)),
+        **dict.fromkeys(["common", "shape", "xpos", "name_cluster", kind], wide),
+        **dict.fromkeys(["lower", "length", "name_capitals"], (0,)),
+        **{f"{end}{n}": (0,) for end in ("prefix", "suffix") for n in range(1, 5)},
         **dict.fromkeys(names_lexicons.SCORES, (0,)),
     }
     return [
@@ -130,7 +129,9 @@ class NameRecipe:
         ]
         examples += recased(edited + swapped, 0.04, rng)
         stage = self._trained(examples, N_PASSES, N_MEMBERS, N_WEIGHTS)
-        stage = hurried(self.base.with_stage(stage), LAYER, **HURRY).require_tagger(LAYER, "names")
+        stage = hurried(self.base.with_stage(stage), LAYER, beam=BEAM).require_tagger(
+            LAYER, "names"
+        )
         # The web text's dev set lacks MISC, so it would take right answers for errors.
         dev = DevSet(
             _edited(self._read("dev")), (LAYER,), partial(self.base.annotate, layers=READS)
@@ -237,9 +238,7 @@ class NameRecipe:
         assert isinstance(first, TemplateFeatures)
         lexicons = self.lexicons | {"common": dict(LexiconView(first.vocabulary, "common"))}
         features = TaggerConfig(templates=templates(), lexicons=lexicons).word_features(READS)
-        learner = Ensemble(
-            PerceptronLearner(max_iter=n_passes, margin=5, narrowing=NARROWING), n_members
-        )
+        learner = Ensemble(PerceptronLearner(max_iter=n_passes, margin=5), n_members)
         model, training_log = fit(
             text, StartingPoint(features, [LAYER], 1), learner, max_features=n_weights
         )

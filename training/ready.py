@@ -15,8 +15,8 @@ from training.copies import Row
 from training.lexicons import inflections, spacy_table
 
 # Each costs about 35 bytes of the file for its cuts and tags, and 25 more for the later layers.
-N_WORDS = 96_000
-N_IN_LATER_STAGES = 50_000
+N_WORDS = 92_000
+N_IN_LATER_STAGES = 40_000
 # A word that only one text has, once, may be a slip or a private person's name.
 MIN_USES = 2
 # The share of all words that is added for a dictionary's word, and for a listed name.

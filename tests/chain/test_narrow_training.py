@@ -50,3 +50,19 @@ def test_any_label_can_be_taught_for_any_word(narrow):
     for tagger, layer in [(copy.copy(narrow), None), (fasttag.load_bundled(), "xpos")]:
         tagger.partial_fit(X * 30, [["VBP", "NN", "VBZ", "JJ"]] * 30, layer=layer)
         assert tagger.predict(X, layer=layer) == [["VBP", "NN", "VBZ", "JJ"]]
+
+
+@pytest.mark.parametrize(
+    ("tags", "is_narrow"),
+    [
+        (list("ABCDEFGHIJ"), True),
+        (list("ABCDEFGHIJ" + "O" * 10), False),
+        ([f"{prefix}-{kind}" for prefix in "BI" for kind in "ABCDE"], False),
+    ],
+    ids=["even", "swamped", "spans"],
+)
+def test_much_data_is_searched_narrowly_unless_context_matters_most(tags, is_narrow):
+    y = [tags] * (heuristics.MIN_NARROW_TOKENS // len(tags))
+    tagger = PerceptronTagger(templates=[fasttag.Template(("word", 0))], max_iter=1).fit(y, y)
+    decoding = tagger._current().first.model.decoding
+    assert (decoding.candidate_beam == heuristics.CANDIDATE_BEAM) == is_narrow

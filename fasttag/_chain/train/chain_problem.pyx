@@ -16,6 +16,7 @@ import numpy as np
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libcpp.algorithm cimport find, max_element
 from libcpp.vector cimport vector
 
 from fasttag._learning.perceptron cimport Perceptron, Problem, Update
@@ -232,12 +233,13 @@ cdef class ChainProblem(Problem):
     cdef int _score_every_label(self, Py_ssize_t t, int32_t gold) noexcept nogil:
         """List every label with its word score at token t, and return their number."""
         cdef double* scores = self.label_scores.data()
-        cdef int label
+        cdef int32_t* candidates = self.candidates.data()
+        cdef int label, n_labels = self.tree.n_labels
         self._score_parts(self.kept_starts[t], self.kept_starts[t + 1], gold)
         score_labels(self.tree, self.part_scores.data(), self.nodes.data(), scores)
-        for label in range(self.tree.n_labels):
-            self.candidates[label] = label
-        return self.tree.n_labels
+        for label in range(n_labels):
+            candidates[label] = label
+        return n_labels
 
     cdef int _score_candidates(
         self, Py_ssize_t t, int32_t gold, bint* is_missed, Update update
@@ -245,17 +247,16 @@ cdef class ChainProblem(Problem):
         """List token t's candidates and its gold label with their word scores, and count them."""
         cdef double* scores = self.label_scores.data()
         cdef int32_t* candidates = self.candidates.data()
-        cdef int32_t label, best = 0
-        cdef int i, k, n = 0
+        cdef int32_t label, best
+        cdef int i, k, n = 0, n_labels = self.tree.n_labels
         self._score_parts(self.kept_starts[t], self.own_stops[t], -1)
         score_labels(self.tree, self.part_scores.data(), self.nodes.data(), scores)
-        for label in range(1, self.tree.n_labels):
-            best = label if scores[label] > scores[best] else best
-        cdef double lowest = scores[best] - self.candidate_beam * self.widening
+        cdef double lowest = largest(scores, n_labels) - self.candidate_beam * self.widening
         if scores[gold] < lowest:
+            best = max_element(scores, scores + n_labels) - scores
             self._prefer(gold, best, t, self.own_stops[t], update)
             is_missed[0] = True
-        for label in range(self.tree.n_labels):
+        for label in range(n_labels):
             candidates[n], scores[n] = label, scores[label]
             n += (scores[label] >= lowest) | (label == gold)
         if n == 1:
@@ -298,20 +299,22 @@ cdef class ChainProblem(Problem):
     ) except -1 nogil:
         """Put the best of n candidates in the lattice. Return whether gold had to be added."""
         cdef const double* scores = self.label_scores.data()
-        cdef double best = scores[0], gold_score = 0
-        cdef int64_t i, first = self.lattice.starts[LEAD + self.lattice.length]
-        for i in range(n):
-            best = max(best, scores[i])
-            gold_score = scores[i] if self.candidates[i] == gold else gold_score
+        cdef const int32_t* candidates = self.candidates.data()
+        cdef double lowest = largest(scores, n) - beam
+        cdef int64_t i, n_kept = 0, first = self.lattice.starts[LEAD + self.lattice.length]
         self.lattice.open_position(n + 1)
+        cdef int32_t* kept = &self.lattice.labels[first]
+        cdef double* kept_scores = &self.lattice.scores[first]
         for i in range(n):
-            if not scores[i] < best - beam:  # as is true of a score that has overflowed
-                self.lattice.add_candidate(self.candidates[i], scores[i])
+            kept[n_kept], kept_scores[n_kept] = candidates[i], scores[i]
+            n_kept += not scores[i] < lowest  # as is true of a score that has overflowed
+        self.lattice.starts[LEAD + self.lattice.length] = first + n_kept
         self.lattice.limit_position(limit)
-        for i in range(first, self.lattice.starts[LEAD + self.lattice.length]):
-            keeps_gold &= self.lattice.labels[i] != gold
+        for i in range(self.lattice.starts[LEAD + self.lattice.length] - first):
+            keeps_gold &= kept[i] != gold
         if keeps_gold:
-            self.lattice.add_candidate(gold, gold_score)
+            i = find(candidates, candidates + n, gold) - candidates
+            self.lattice.add_candidate(gold, scores[i])
         return keeps_gold
 
     cdef void _adjust_beam(
@@ -371,6 +374,18 @@ cdef class ChainProblem(Problem):
             if row:
                 self._add(self.table.pair_weight_row(row), part, sign, update)
         return 0
+
+
+cdef inline double largest(const double* scores, int n) noexcept nogil:
+    """Keep four maxima, so that a comparison need not wait for the one before."""
+    cdef double a = scores[0], b = a, c = a, d = a
+    cdef int i
+    for i in range(0, n - 3, 4):
+        a, b = max(a, scores[i]), max(b, scores[i + 1])
+        c, d = max(c, scores[i + 2]), max(d, scores[i + 3])
+    for i in range(n - n % 4, n):
+        a = max(a, scores[i])
+    return max(max(a, b), max(c, d))
 
 
 cdef inline uint64_t next_bits(uint64_t* state) noexcept nogil:

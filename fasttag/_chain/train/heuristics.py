@@ -10,6 +10,7 @@ import math
 
 import numpy as np
 
+from fasttag._batches.spans import are_span_tags
 from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._chain.model.chain_model import Decoding
 from fasttag._chain.train.training_data import TrainingData
@@ -29,6 +30,7 @@ CANDIDATE_BEAM, CAUTION = 1.75, 0.7
 EXACT_SHARE = 0.125  # of sentences, in which every label is searched
 NARROWING = 0.0003  # about the least share of a word's uses that keeps a label a candidate
 MIN_NARROW_TOKENS, MIN_TOKENS_FOR_A_LABEL = 100_000, 2000
+FEW_LABELS, MAX_LABEL_SHARE = 8, 0.4
 
 # With this many features for a token, as the default templates give, words outweigh the history.
 STRONG_STEP = 30
@@ -54,14 +56,18 @@ def words_stand_alone(data: TrainingData, dropout: float) -> bool:
 def suits_narrow_search(data: TrainingData) -> bool:
     """True if there are examples enough for a word's own features to choose its candidates.
 
-    On small treebanks with hundreds of labels, a narrow search loses up to half a point. A model
-    that was trained narrowly goes on so, or a label that it is taught might never be a candidate.
+    On small treebanks with hundreds of labels, a narrow search loses up to half a point. It loses
+    more on spans, and wherever one label swamps those that matter. A model that was trained
+    narrowly goes on so, or a label that it is taught might never be a candidate.
     """
     if data.decoding is not None:
         return data.decoding.candidate_beam < Decoding.candidate_beam
-    n_labels = len(data.history.labels)
-    return n_labels > 8 and len(data.gold) >= max(
-        MIN_NARROW_TOKENS, MIN_TOKENS_FOR_A_LABEL * n_labels
+    labels, n_tokens = data.history.labels, len(data.gold)
+    return (
+        len(labels) > FEW_LABELS
+        and n_tokens >= max(MIN_NARROW_TOKENS, MIN_TOKENS_FOR_A_LABEL * len(labels))
+        and np.bincount(data.gold).max() < MAX_LABEL_SHARE * n_tokens
+        and not any(are_span_tags(labels.tags(layer)) for layer in labels.layers)
     )
 
 
