@@ -54,7 +54,7 @@ def with_features(pipeline: Pipeline, treebank: Path) -> Pipeline:
         for part in ("train", "dev")
     )
     examples = list(zip(train.tokens, common_bundles(train.labels), strict=True))
-    learner = Ensemble(PerceptronLearner(margin=1.5, dropout=0.2, narrowing=0.005), 8)
+    learner = Ensemble(PerceptronLearner(margin=1.5, dropout=0.2, narrowing=0.002), 8)
     run = TrainingRun(examples, list(zip(dev.tokens, dev.labels, strict=True)), learner)
     pipeline = with_layer(pipeline, feature_design(), run)
     return hurried(pipeline, "feats", beam=0.3, candidate_beam=3.5, caution=1)
@@ -64,11 +64,14 @@ def feature_design() -> TaggerConfig:
     subject, pronoun = ("nearest:subject", -8), ("nearest:pronoun", -8)
     verb, tag = ("nearest:verb", -8), ("xpos", 0)
     # With none at another offset, a word that its own record settles costs one lookup.
-    singles = [(name, 0) for name in ("lower", "xpos", "upos", "shape")]
+    singles = [(name, 0) for name in ("word", "lower", "xpos", "upos", "shape")]
+    singles += [("suffix2", 0), ("suffix3", 0)]
     contexts = [
         [("xpos", 1)],
         [("lower", -1)],
+        [("lower", 1)],
         [verb],
+        [("nearest:verb", 4)],
         [subject, ("upos", -1)],
         [pronoun, verb],
         [("upos", -1), ("nearest:subject", 3)],
@@ -79,6 +82,7 @@ def feature_design() -> TaggerConfig:
         templates=[
             *map(Template, singles),
             *(Template(tag, *context) for context in contexts),
+            Template(("lower", 0), subject),
             Template(("lower", 0), ("upos", -1), ("upos", 1)),
         ],
         lexicons={"subject": SUBJECTS, "pronoun": PRONOUNS, "verb": VERBS},

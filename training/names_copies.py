@@ -12,7 +12,7 @@ from training.names_lists import Lists
 
 MAX_SWAPPED_LENGTH = 30
 MAX_HEADLINE_LENGTH = 18
-TITLE_SHARE = 0.08
+TITLE_SHARE = 0.2
 HEADLINE_SHARE = 0.15
 CAPITALS_SHARE = 0.03
 _SMALL_WORDS = frozenset(

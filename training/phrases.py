@@ -18,7 +18,7 @@ from training.lexicons import common_words, inflections
 from training.pruning import hurried
 
 N_WEIGHTS = 120_000
-COMMA_SHARE = 0.12
+COMMA_SHARE = 0.2
 N_COMMON_WORDS = 5000
 
 
@@ -28,7 +28,7 @@ def with_phrases(pipeline: Pipeline, treebank: Path) -> Pipeline:
     held_out = list(zip(dev.tokens, dev.labels, strict=True))
     learner = Ensemble(PerceptronLearner(margin=2, narrowing=0.003), 8)
     run = TrainingRun(with_comma_copies(train), held_out, learner)
-    return hurried(with_layer(pipeline, phrase_design(), run), "np", caution=0.45)
+    return hurried(with_layer(pipeline, phrase_design(), run), "np", caution=0.55)
 
 
 def phrase_design() -> TaggerConfig:

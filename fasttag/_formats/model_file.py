@@ -9,6 +9,7 @@ from __future__ import annotations
 import io
 import json
 import math
+import math
 import mmap
 import os
 import re
@@ -66,7 +67,7 @@ class ModelFile:
             require(stored, "a member is compressed")
             require(sum(m.file_size for m in archive.infolist()) < len(data), "members overlap")
             text = bytes(_member_view(archive.getinfo(_MANIFEST), data))
-            manifest = json.loads(text, parse_constant=_refuse_constant)
+            manifest = json.loads(text, parse_constant=_finite, parse_float=_finite)
             version = int(manifest["format"])
         if version != FORMAT:
             raise ValueError(
@@ -104,7 +105,7 @@ def as_model_error(name: str) -> Iterator[None]:
     except NewerModelError as error:
         raise ValueError(f"{name} needs {error}: upgrade fasttag to open it") from None
     except Exception as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise ValueError(f"{name} is not a valid fasttag model: {cause}") from error
 
 
@@ -225,8 +226,9 @@ def _limits(dtype: np.dtype[Any]) -> tuple[int, int]:
     return np.iinfo(dtype).min, np.iinfo(dtype).max
 
 
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"the manifest holds {name}")
+def _finite(text: str) -> float:
+    require(math.isfinite(float(text)), f"the manifest holds {text}")
+    return float(text)
 
 
 def _digest(body: bytes | memoryview) -> bytes:

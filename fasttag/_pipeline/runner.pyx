@@ -149,7 +149,8 @@ cdef class Runner:
         if step is None:
             stage = self.stage_of(layer).opened()
             ready = self.ready_sections.get(self.part_names[stage.layers[0]])
-            with as_model_error(f"the model's stage for {layer}") if ready else nullcontext():
+            checking = as_model_error(f"the model's stage for {layer}")
+            with nullcontext() if ready is None else checking:
                 step = Step(stage, stage.new_annotator(workspace.vocab, self.english, ready))
             workspace.steps.update(dict.fromkeys(stage.layers, step))
         return step

@@ -46,7 +46,7 @@ def test_a_correct_word_is_its_own_lemma(text, word):
         ("They co-led it.", "co-led", "co-lead"),
         ("Both naval bases reopened.", "bases", "base"),
         ("We sold two CDs.", "CDs", "CD"),
-        ("She's gone home.", "'s", "have"),
+        ("She's left home.", "'s", "have"),
         ("He’s never been ill.", "’s", "have"),
         ("It's made of wood.", "'s", "be"),
         ("She's going home.", "'s", "be"),

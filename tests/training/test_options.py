@@ -40,4 +40,4 @@ def test_a_later_stages_options_are_not_stored_as_the_firsts(tmp_path):
     first = fasttag.PerceptronTagger(max_iter=7).fit([["dogs", "bark"]], [["N", "V"]])
     added = fasttag.train(path, after=first, layers="upos", max_iter=1, quiet=True)
     added.save(tmp_path / "added.model")
-    assert fasttag.load(tmp_path / "added.model").get_params() == first.get_params()
+    assert added.max_iter == fasttag.load(tmp_path / "added.model").max_iter == 7

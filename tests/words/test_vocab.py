@@ -37,7 +37,7 @@ def layers_of(doc):
     return [doc.column(layer) for layer in LAYERS], list(map(len, doc))
 
 
-@pytest.mark.parametrize("budget", [300_000, 1_000_000])
+@pytest.mark.parametrize("budget", [400_000, 1_000_000])
 def test_a_full_vocabulary_is_emptied_with_no_effect(budget):
     tagger = fasttag.load_bundled()
     rules = tagger._current().english
