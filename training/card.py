@@ -11,7 +11,7 @@ from training.texts import TEXTS
 _NAME_CREDITS = {
     "names": [
         "Universal NER's English-EWT (Mayhew, Blevins and colleagues): CC BY-SA 4.0",
-        "Re-DocRED (Tan and colleagues, after Yao and colleagues) and CrossNER (Liu and "
+        "DocRED (Yao and colleagues), Re-DocRED (Tan and colleagues) and CrossNER (Liu and "
         "colleagues): MIT, on Wikipedia's text, CC BY-SA",
         "GUM (Zeldes and students at Georgetown University): CC BY 4.0, on texts under CC BY or "
         "CC BY-SA",

@@ -44,9 +44,9 @@ T = TypeVar("T")
 LAYER = "ner"
 READS = ("upos", "xpos")
 N_WEIGHTS = 250_000
-N_PASSES, N_MEMBERS = 10, 3
+N_PASSES, N_MEMBERS = 10, 4
 # With this share of the usual beam, words alone settle nine tokens in ten. It costs half a point.
-BEAM = 0.5
+BEAM = 0.4
 
 # The only web text that people labelled is small, and has no MISC.
 WEB = "ewt"
@@ -181,7 +181,8 @@ class NameRecipe:
         rng = random.Random(0)
         examples = [*chain(*self.gold.values()), *self.gold[WEB] * (WEB_REPEATS - 1)]
         teacher = Teacher(self.vectors, self.lists, self.kinds).fit(examples)
-        tagger = self.base.with_stage(self._trained([*examples, *recased(examples, 0, rng)], 6))
+        examples += recased(examples.copy(), 0, rng)
+        tagger = self.base.with_stage(self._trained(examples, N_PASSES, N_MEMBERS))
         labelled = {}
         for source, sentences, upos in self._unlabelled():
             is_gold = source == "treebank"
@@ -236,7 +237,8 @@ class NameRecipe:
         self.base.annotate(text.batch, READS)
         first = self.base.first.model.features
         assert isinstance(first, TemplateFeatures)
-        lexicons = self.lexicons | {"common": dict(LexiconView(first.vocabulary, "common"))}
+        common = [*LexiconView(first.vocabulary, "common"), *map(str.lower, TITLES)]
+        lexicons = self.lexicons | {"common": {word: word for word in common}}
         features = TaggerConfig(templates=templates(), lexicons=lexicons).word_features(READS)
         learner = Ensemble(PerceptronLearner(max_iter=n_passes, margin=5), n_members)
         model, training_log = fit(

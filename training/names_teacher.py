@@ -1,7 +1,7 @@
 """Label more text for the layer `ner` to learn from.
 
-A first tagger finds the names. A small network, which sees whole word vectors and lists of whole
-names, then gives each its type, and leans towards the type that the name has elsewhere in the text.
+A first tagger finds the names. Small networks, which see whole word vectors and lists of whole
+names, then give each its type, and lean towards the type that the name has elsewhere in the text.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ from training.names_lists import Lists
 NO_NAME = "none"
 TYPES = ("LOC", "MISC", "ORG", "PER", NO_NAME)
 CONTEXT_WIDTH = 48
+N_NETWORKS = 4
 # The shares of a name's type that the first tagger decides, and that its other uses decide.
 TAGGERS_SHARE = 0.2
 OTHER_USES_SHARE = 0.5
@@ -35,7 +36,7 @@ class Teacher:
         self.lists = [{_key(name.split()) for name in names} for names in lists.values()]
         self.kinds = dict(zip(*kinds, strict=True))
         self.reduction = PCA(CONTEXT_WIDTH, random_state=0).fit(vectors.of(kinds[0][:20_000]))
-        self.network = network(192, 8)
+        self.networks = [network(192, 8, seed) for seed in range(N_NETWORKS)]
 
     def fit(self, examples: Sequence[Example]) -> Teacher:
         """Learn from the names, and from the runs of capitalised words that are no names."""
@@ -45,7 +46,9 @@ class Teacher:
             for label, start, stop in (*spans_of(tags), *runs(is_left)):
                 mentions.append((words, start, stop))
                 types.append(TYPES.index(label))
-        self.network.fit(self._features(mentions), types)
+        features = self._features(mentions)
+        for each in self.networks:
+            each.fit(features, types)
         return self
 
     def typed(
@@ -55,7 +58,8 @@ class Teacher:
         pairs = zip(sentences, found, strict=True)
         mentions = [(words, start, stop) for words, names in pairs for _, start, stop in names]
         votes = np.eye(len(TYPES))[[TYPES.index(name[0]) for names in found for name in names]]
-        scores = self.network.predict_proba(self._features(mentions))
+        features = self._features(mentions)
+        scores = np.mean([each.predict_proba(features) for each in self.networks], axis=0)
         scores += TAGGERS_SHARE * (votes - scores)
         uses = defaultdict(list)
         for i, (words, start, stop) in enumerate(mentions):
