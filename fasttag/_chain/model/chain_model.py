@@ -43,6 +43,11 @@ class Decoding:
     The default is for a model whose training searched every label, where it changes next to no tag.
     """
 
+    @property
+    def is_narrow(self) -> bool:
+        """True if training searched only the words' candidates."""
+        return self.candidate_beam < Decoding.candidate_beam
+
 
 @dataclass(frozen=True, eq=False)
 class ChainModel:

@@ -27,7 +27,8 @@ MAX_CANDIDATES = {1: 64, 2: 12}
 MAX_NBEST_CANDIDATES = {1: 2048, 2: 128}
 MAX_WIDENED_CANDIDATES = 64
 # With pruning, forward-backward drops a state that is less probable than this.
-PROBABILITY_FLOOR = 1e-6
+# Narrow training seldom meets unlikely labels, and so leaves more of them near the floor.
+PROBABILITY_FLOOR, NARROW_FLOOR = 1e-6, 3e-6
 # The lead that settles a token is the beam, widened by this much of the conjunctions' share.
 CONJUNCTION_SLACK = 2.5
 
@@ -60,6 +61,7 @@ class Predictor:
         model, widening = self.model, self.model.decoding.widening
         limit = min(MAX_CANDIDATES[model.history.order] * widening, MAX_WIDENED_CANDIDATES)
         vocab, gates = Vocab() if vocab is None else vocab, gates or Gates(len(model.labels))
+        floor = NARROW_FLOOR if model.decoding.is_narrow else PROBABILITY_FLOOR
         proposer = None
         # A normaliser needs every label's score.
         if self.table is not None and self.pruning and not model.decoding.is_local:
@@ -73,7 +75,7 @@ class Predictor:
             gates,
             beam=self.beam,
             limit=int(limit) if self.pruning else len(model.labels),
-            floor=PROBABILITY_FLOOR if self.pruning else 0,
+            floor=floor if self.pruning else 0,
         )
 
     def label_ids(self, batch: Batch) -> NDArray[np.int32]:

@@ -32,7 +32,7 @@ cdef class PathSums:
 
 @cython.final
 cdef class ForwardBackward(PathSums):
-    cdef vector[vector[int32_t]] labels_of_class
+    cdef vector[int32_t] labels_by_class, likely
     cdef vector[Group] groups
     cdef vector[int64_t] group_starts
     cdef vector[State] states

@@ -5,6 +5,8 @@ to 1, and β likewise from the end. Z is 1 unless the model is locally normalise
 and next labels a vector, so dropping states below a floor skips whole rows of work.
 """
 
+import numpy as np
+
 cimport cython
 from libc.math cimport INFINITY, log
 from libc.string cimport memcpy, memset
@@ -48,9 +50,9 @@ cdef class ForwardBackward(PathSums):
     def __init__(self, factors, free_factors):
         PathSums.__init__(self, factors, free_factors)
         transitions = self.transitions
-        self.labels_of_class.resize(transitions.n_classes)
-        for label in range(transitions.n_labels):
-            self.labels_of_class[transitions.classes[label]].push_back(label)
+        classes = np.asarray(transitions.classes)
+        self.labels_by_class = np.argsort(classes[:transitions.n_labels], kind="stable").tolist()
+        self.likely.resize(transitions.n_labels + 1)
         self.rows.resize(transitions.n_classes * transitions.width)
         self.sums.resize(transitions.n_classes * transitions.width)
         self.word_factors.resize(transitions.width)
@@ -130,9 +132,9 @@ cdef class ForwardBackward(PathSums):
         self.groups.resize(self.group_starts[position + 1])
         cdef Py_ssize_t first_group = self.group_starts[position]
         cdef int g, n_groups = self.group_starts[position + 1] - first_group
-        cdef int label_class, width = self.transitions.width
+        cdef int width = self.transitions.width
         cdef int64_t start = self.groups.back().first_state + self.groups.back().n_states
-        cdef int64_t i, first, n = start
+        cdef int64_t i, first = start, n = start
         cdef int32_t label
         cdef double kept = 0, threshold = max(floor, 1e-300) / scale
         cdef size_t needed = n + n_groups * width + 1
@@ -142,18 +144,22 @@ cdef class ForwardBackward(PathSums):
         cdef State* states = self.states.data()
         cdef Product* products = self.products.data()
         cdef const double* rows = self.rows.data()
-        for label_class in range(self.transitions.n_classes):
-            first = n
-            for label in self.labels_of_class[label_class]:
-                if self.label_totals[label] > threshold:
-                    for g in range(n_groups):
-                        states[n].group, states[n].label = g, label
-                        n += rows[g * width + label] > threshold
-            if n > first:
-                self.groups.push_back(Group(label_class, n - first, first))
+        cdef const int32_t* classes = &self.transitions.classes[0]
+        cdef int32_t* likely = self.likely.data()
+        cdef int k, n_likely = 0
+        for label in self.labels_by_class:
+            likely[n_likely] = label
+            n_likely += self.label_totals[label] > threshold
+        for k in range(n_likely):
+            label = likely[k]
+            for g in range(n_groups):
+                states[n].group, states[n].label = g, label
+                n += rows[g * width + label] > threshold
+            if n > first and (k + 1 == n_likely or classes[label] != classes[likely[k + 1]]):
+                self.groups.push_back(Group(classes[label], n - first, first))
+                first = n
 
         cdef const Group* groups = &self.groups[first_group]
-        cdef const int32_t* classes = &self.transitions.classes[0]
         for i in range(start, n):
             g, label = states[i].group, states[i].label
             states[i].alpha = products[i].weight = rows[g * width + label] * scale

@@ -12,7 +12,6 @@ import numpy as np
 
 from fasttag._batches.spans import are_span_tags
 from fasttag._chain.features.template_features import TemplateFeatures
-from fasttag._chain.model.chain_model import Decoding
 from fasttag._chain.train.training_data import TrainingData
 
 # Without `max_iter`, training sees about this many tags: a small treebank gains from more passes.
@@ -61,7 +60,7 @@ def suits_narrow_search(data: TrainingData) -> bool:
     narrowly goes on so, or a label that it is taught might never be a candidate.
     """
     if data.decoding is not None:
-        return data.decoding.candidate_beam < Decoding.candidate_beam
+        return data.decoding.is_narrow
     labels, n_tokens = data.history.labels, len(data.gold)
     return (
         len(labels) > FEW_LABELS
