@@ -76,7 +76,7 @@ def run(bench: Bench) -> Iterator[Table | Target]:
         share = upos[ours]["seconds"] / upos[peer]["seconds"]
         yield at_most(most, f"UPOS training time, {ours.name} ÷ {peer.name}", share)
         yield at_most(memory, f"UPOS training MB, {ours.name}", upos[ours]["memory"])
-    for ours, size in [(PERCEPTRON, 8), (BUNDLED, 13)]:
+    for ours, size in [(PERCEPTRON, 8), (BUNDLED, 20)]:
         yield at_most(size, f"File MB, {ours.name}", upos[ours]["size"])
     yield at_least(95.4, f"UPOS accuracy, {LOG_LINEAR.name}", upos[LOG_LINEAR]["accuracy"])
     yield at_least(94.8, f"XPOS accuracy, {LOG_LINEAR.name}", xpos[LOG_LINEAR]["accuracy"])

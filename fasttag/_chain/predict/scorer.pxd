@@ -58,10 +58,13 @@ cdef class WordScorer(Scorer):
     cdef vector[const char*] rows  # of classes
     cdef vector[int16_t] sums  # a row for each open token
     cdef vector[int32_t] part_scores, nodes, label_scores
+    cdef Stretch summed  # the block that `score` has in `sums`
+    cdef Py_ssize_t last_stop  # of the last stretch that it was asked for
 
     cdef int propose(
         self, Stretch stretch, int32_t beam, bint settles, int32_t* path
     ) except -1 nogil
+    cdef int _sum_block(self, Stretch block) except -1 nogil
     cdef int _fill_window(self, Stretch* block, int32_t* labels) except -1 nogil
     cdef int _settle(self, int32_t* labels, int n, Neighbours rows, int lead) noexcept nogil
     cdef void _sum_classes(self, int n_open) noexcept nogil

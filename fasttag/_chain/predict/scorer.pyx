@@ -82,28 +82,37 @@ cdef class WordScorer(Scorer):
     cdef int set_batch(self, Batch batch) except -1:
         if not isinstance(batch, TokenBatch) and batch is not None:
             raise TypeError("this model was trained on words, not on features for each token")
-        self.batch = <TokenBatch>batch
+        self.batch, self.summed, self.last_stop = <TokenBatch>batch, Stretch(0, 0, 0), 0
         if batch is not None and not self.batch.has_lexemes():
             with nogil:
                 self.records.vocab.read(self.batch)
         return self.records.cache.set_batch(self.batch)
 
     cdef int score(self, Stretch stretch, double* scores, Py_ssize_t width) except -1 nogil:
-        cdef Stretch block = stretch
         cdef const int32_t* label_scores
+        cdef Py_ssize_t token, end, stop = stretch.stop
+        cdef int label
+        if stretch.start == self.last_stop:  # the caller is going through the batch, so read ahead
+            stop = self.batch.count_tokens()
+        for token in range(stretch.start, stretch.stop):
+            if not self.summed.start <= token < self.summed.stop:
+                end = min(token + self.block_size, stop)
+                self._sum_block(Stretch(stretch.sentence, token, end))
+            label_scores = self._score_every_label(
+                &self.sums[(token - self.summed.start) * self.neighbours.width]
+            )
+            for label in range(self.tree.n_labels):
+                scores[label] = label_scores[label]
+            scores += width
+        self.last_stop = stretch.stop
+        return 0
+
+    cdef int _sum_block(self, Stretch block) except -1 nogil:
         cdef int32_t[BLOCK] labels  # which are all open, as no word has candidates
-        cdef int rank, label, n
-        while block.start < stretch.stop:
-            block.stop = min(block.start + self.block_size, stretch.stop)
-            n = self._fill_window(&block, labels)
-            self._sum_classes(n)
-            self.conjunctions.add(self.sums.data(), self.window.data(), self.places, n)
-            for rank in range(n):
-                label_scores = self._score_every_label(&self.sums[rank * self.neighbours.width])
-                for label in range(self.tree.n_labels):
-                    scores[label] = label_scores[label]
-                scores += width
-            block.start = block.stop
+        cdef int n = self._fill_window(&block, labels)
+        self._sum_classes(n)
+        self.conjunctions.add(self.sums.data(), self.window.data(), self.places, n)
+        self.summed = block
         return 0
 
     cdef int propose(
