@@ -70,7 +70,7 @@ def _retag_by_folds(
         model, _ = fit(
             TaggedText(training, Column(labels.ids[~is_held], labels.tags), as_tuples=True),
             StartingPoint(config.word_features(reads), layers, order=1),
-            PerceptronLearner(max_iter=N_PASSES),
+            PerceptronLearner(max_iter=N_PASSES, narrowing=0),
         )
         ids = Predictor(model).label_ids(subset(sentences[start:stop], is_held))
         predicted += Column(ids, model.labels.labels).to_list()

@@ -26,7 +26,7 @@ class PerceptronLearner:
     random_state: int | None = 0
     pruning: bool = True
     narrowing: float | None = None
-    """If given, training is narrow on any data, and drops candidates that are rarer than this."""
+    """Train narrowly, dropping candidates rarer than this; or never if 0; or by the data."""
 
     gives_probabilities = False
 
@@ -43,7 +43,7 @@ class PerceptronLearner:
         max_iter = self.max_iter or heuristics.default_passes(data)
         start = data.decoding or Decoding(False, beam, gap * heuristics.UNCALIBRATED_TEMPERATURE)
         is_narrow = self.pruning and stands_alone and heuristics.suits_narrow_search(data)
-        is_narrow = is_narrow or self.narrowing is not None
+        is_narrow = is_narrow if self.narrowing is None else self.narrowing > 0
 
         rng = np.random.default_rng(self.random_state)
         problem = ChainProblem(
