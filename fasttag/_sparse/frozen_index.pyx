@@ -1,37 +1,47 @@
-"""An index of integer keys that never changes, in which a search reads one slot and never branches.
+"""An index that never changes, in which a search reads one slot and never branches.
 
 It is a perfect hash, by "hash and displace". Keys are dealt into small buckets, and each bucket has
 a pilot: the first multiplier that sends all its keys to empty slots.
 """
 
-from libc.stdint cimport UINT16_MAX, uint8_t
+from libc.stdint cimport UINT16_MAX, uint8_t, uint16_t
 from libcpp.vector cimport vector
+
+from fasttag._sparse.vector cimport PILOT_FACTOR, SLOT_NUMBER, FrozenSlot
 
 cdef enum:
     CROWDED = 3  # Buckets with so many keys go first, while most slots are empty.
 
+cdef struct Entry:
+    uint32_t hash
+    FrozenSlot slot
 
-cdef FrozenIndex freeze(
-    const uint64_t[::1] keys, const int32_t[::1] values, Arena arena
-) except *:
-    """Build an index of distinct keys, which lasts as long as the arena."""
-    cdef int32_t i, n = keys.shape[0]
-    cdef int n_bits = (<object>(n + n // 2 + 2)).bit_length()
+
+cdef bint freeze(
+    FrozenIndex* index, const uint32_t[::1] checks, const uint32_t[::1] hashes,
+    const int32_t[::1] values, Arena arena
+) except -1:
+    """Build an index that lasts as long as the arena. A key is a hash and a check, which is kept.
+
+    Return False if no pilot parts two keys, and so other hashes are needed.
+    """
+    cdef int32_t i, n = checks.shape[0]
+    cdef int n_bits = (<object>(n + n // 4 + 8)).bit_length()
     cdef size_t bucket, n_buckets = <size_t>1 << n_bits - 1
-    cdef uint16_t* pilots = <uint16_t*>arena.allocate(n_buckets * sizeof(uint16_t))
-    cdef FrozenSlot* slots = <FrozenSlot*>arena.allocate(sizeof(FrozenSlot) << n_bits)
-    cdef FrozenIndex index = FrozenIndex(pilots, slots, 65 - n_bits, 64 - n_bits)
+    index.bucket_shift, index.slot_shift = 33 - n_bits, 32 - n_bits
+    index.pilots = <uint16_t*>arena.allocate(n_buckets * sizeof(uint16_t))
+    index.slots = <FrozenSlot*>arena.allocate(sizeof(FrozenSlot) << n_bits)
 
     cdef vector[int32_t] starts = vector[int32_t](n_buckets + 1)
-    cdef vector[uint64_t] hashes = vector[uint64_t](n)
+    cdef vector[Entry] entries = vector[Entry](n)
     for i in range(n):
-        starts[hash_key(keys[i]) >> index.bucket_shift] += 1
+        starts[hashes[i] >> index.bucket_shift] += 1
     for bucket in range(n_buckets):
         starts[bucket + 1] += starts[bucket]
     for i in range(n):
-        bucket = hash_key(keys[i]) >> index.bucket_shift
+        bucket = hashes[i] >> index.bucket_shift
         starts[bucket] -= 1
-        hashes[starts[bucket]] = hash_key(keys[i])
+        entries[starts[bucket]] = Entry(hashes[i], FrozenSlot(checks[i], values[i]))
 
     cdef vector[uint8_t] is_taken = vector[uint8_t](<size_t>1 << n_bits)
     cdef int size, is_crowded
@@ -39,25 +49,30 @@ cdef FrozenIndex freeze(
         for bucket in range(n_buckets):
             size = starts[bucket + 1] - starts[bucket]
             if size and (size >= CROWDED) == is_crowded:
-                pilots[bucket] = take_slots(
-                    &hashes[starts[bucket]], size, is_taken.data(), index.slot_shift
-                )
-    for i in range(n):
-        hashed = hash_key(keys[i])
-        (<FrozenSlot*>slot_for(index, hashed))[0] = FrozenSlot(hashed, values[i])
-    return index
+                index.pilots[bucket] = take_slots(index, &entries[starts[bucket]], size, &is_taken[0])
+                if not index.pilots[bucket]:
+                    return False
+    return True
 
 
-cdef inline int take_slots(const uint64_t* hashes, int n, uint8_t* is_taken, int shift) except -1:
-    """Take an empty slot for each of a bucket's hashes, and return the pilot that does so."""
+cdef inline int take_slots(
+    FrozenIndex* index, const Entry* entries, int n, uint8_t* is_taken
+) noexcept:
+    """Put each of a bucket's entries in an empty slot, and return the pilot that does so, or 0."""
     cdef int pilot, i, k
     for pilot in range(1, UINT16_MAX, 2):
         for i in range(n):
-            if is_taken[position_of(hashes[i], pilot, shift)]:
+            if is_taken[position_of(index, entries[i], pilot)]:
                 break
-            is_taken[position_of(hashes[i], pilot, shift)] = True
+            is_taken[position_of(index, entries[i], pilot)] = True
         else:
+            for i in range(n):
+                index.slots[position_of(index, entries[i], pilot)] = entries[i].slot
             return pilot
         for k in range(i):
-            is_taken[position_of(hashes[k], pilot, shift)] = False
-    raise ValueError("too many of a template's features have nearly one hash")
+            is_taken[position_of(index, entries[k], pilot)] = False
+    return 0
+
+
+cdef inline uint32_t position_of(const FrozenIndex* index, Entry entry, uint32_t pilot) noexcept:
+    return SLOT_NUMBER(entry.slot.check, entry.hash, pilot * PILOT_FACTOR, index.slot_shift)

@@ -16,12 +16,12 @@ static bool is_supported() {
     __cpuid(basic, 1);
     __cpuidex(extended, 7, 0);
     const bool system_saves_vectors = (basic[2] >> 27 & 1) && (_xgetbv(0) & 6) == 6;
-    return system_saves_vectors && (extended[1] >> 5 & 1);
+    return system_saves_vectors && (extended[1] >> 5 & 1) && (extended[1] >> 8 & 1);  // AVX2, BMI2
 }
 #else
-#define TARGET __attribute__((target("avx2,popcnt")))
+#define TARGET __attribute__((target("avx2,bmi,bmi2,popcnt")))
 
-static bool is_supported() { return __builtin_cpu_supports("avx2"); }
+static bool is_supported() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"); }
 #endif
 
 #define INLINE TARGET static ALWAYS_INLINE
@@ -33,6 +33,10 @@ struct Doubles {
 };
 
 struct Shorts {
+    __m256i v;
+};
+
+struct Ints {
     __m256i v;
 };
 
@@ -74,6 +78,24 @@ INLINE uint32_t bits_at_least(Shorts a, Shorts b) {
     const __m256i is_less = _mm256_cmpgt_epi16(b.v, a.v);
     const __m128i high = _mm256_extracti128_si256(is_less, 1);
     return 0xFFFF ^ _mm_movemask_epi8(_mm_packs_epi16(_mm256_castsi256_si128(is_less), high));
+}
+
+INLINE Ints ints_of(uint32_t value) { return {_mm256_set1_epi32(value)}; }
+INLINE Ints load(const uint32_t* source) { return {LOAD(source)}; }
+INLINE void store(uint32_t* out, Ints a) { STORE(out, a.v); }
+INLINE Ints operator+(Ints a, Ints b) { return {_mm256_add_epi32(a.v, b.v)}; }
+INLINE Ints operator*(Ints a, Ints b) { return {_mm256_mullo_epi32(a.v, b.v)}; }
+INLINE Ints operator&(Ints a, Ints b) { return {_mm256_and_si256(a.v, b.v)}; }
+INLINE Ints operator>>(Ints a, int n) { return {_mm256_srlv_epi32(a.v, _mm256_set1_epi32(n))}; }
+
+INLINE Ints unless_equal(Ints a, Ints b, Ints c) {
+    return {_mm256_blendv_epi8(a.v, c.v, _mm256_cmpeq_epi32(a.v, b.v))};
+}
+
+// Many processors have a gather that is slower than this.
+template <typename Item>
+INLINE Ints ints_from(Item at) {
+    return {_mm256_setr_epi32(at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7))};
 }
 
 // Three rounds of interleaving transpose eight columns, for eight rows in each half of a vector.
@@ -146,47 +168,52 @@ INLINE __m256i all_largest(__m256i a) {
     return _mm256_max_epi32(a, _mm256_shuffle_epi32(a, 0xB1));
 }
 
-// Returns the label that leads a whole row, and says whether another is within `lead` of it.
-INLINE int leader(const int16_t* own, const int16_t* sums, int width, int lead, bool& is_open) {
-    const __m256i lowest = _mm256_set1_epi16(INT16_MIN), no_score = _mm256_set1_epi16(NO_SCORE);
-    __m256i top = lowest, second = lowest, columns = {};
-    for (int column = 0; column < width; column += SHORTS) {
+// Returns the label that leads a whole row, and says whether another is above its score + gap.
+template <typename Part>
+INLINE int leader(const int16_t* own, int width, Part part, __m256i gap, bool& is_open) {
+    const __m256i no_score = _mm256_set1_epi16(NO_SCORE);
+    const auto total_at = [&](int column) TARGET {
         const __m256i scores = LOAD(own + column);
-        const __m256i total = _mm256_max_epi16(_mm256_adds_epi16(scores, LOAD(sums + column)), no_score);
-        const __m256i real = _mm256_blendv_epi8(total, lowest, _mm256_cmpeq_epi16(scores, no_score));
-        const __m256i is_better = _mm256_cmpgt_epi16(real, top);
-        columns = _mm256_blendv_epi8(columns, _mm256_set1_epi16(column), is_better);
-        second = _mm256_max_epi16(second, _mm256_min_epi16(top, real));
-        top = _mm256_max_epi16(top, real);
+        const __m256i total = _mm256_max_epi16(_mm256_adds_epi16(scores, part(column)), no_score);
+        return _mm256_blendv_epi8(total, _mm256_set1_epi16(INT16_MIN), _mm256_cmpeq_epi16(scores, no_score));
+    };
+    __m256i top = total_at(0), second = _mm256_set1_epi16(INT16_MIN), labels = lane_numbers();
+    for (int column = SHORTS; column < width; column += SHORTS) {
+        const __m256i total = total_at(column);
+        const __m256i here = _mm256_add_epi16(lane_numbers(), _mm256_set1_epi16(column));
+        labels = _mm256_blendv_epi8(labels, here, _mm256_cmpgt_epi16(total, top));
+        second = _mm256_max_epi16(second, _mm256_min_epi16(top, total));
+        top = _mm256_max_epi16(top, total);
     }
-    const int best = (int16_t)_mm_cvtsi128_si32(largest_of(top));
-    const __m256i too_low = _mm256_set1_epi16(std::max(best - lead - 1, INT16_MIN));
+    const __m256i too_low = _mm256_adds_epi16(_mm256_broadcastw_epi16(largest_of(top)), gap);
     const uint32_t close = _mm256_movemask_epi8(_mm256_cmpgt_epi16(top, too_low));
-    is_open = (_mm_popcnt_u32(close) > 2) | (_mm256_movemask_epi8(_mm256_cmpgt_epi16(second, too_low)) != 0);
-    int16_t labels[SHORTS];
-    STORE(labels, _mm256_add_epi16(columns, lane_numbers()));
-    return labels[count_trailing_zeros(close) / 2];
+    is_open = _mm_popcnt_u32(close) > 2;
+    if (width == SHORTS) return count_trailing_zeros(close) / 2;
+    is_open |= _mm256_movemask_epi8(_mm256_cmpgt_epi16(second, too_low)) != 0;
+    int16_t by_lane[SHORTS];
+    STORE(by_lane, labels);
+    return by_lane[count_trailing_zeros(close) / 2];
 }
 
 template <int N_ROWS>
 INLINE int settle_each(int32_t* labels, int16_t* sums, Place* places, int n,
                        const Record* const* window, Neighbours neighbours, int width, int lead) {
     const __m256i gap = _mm256_set1_epi32((lead + 1) << LABEL_BITS);
+    const __m256i short_gap = _mm256_set1_epi16(-lead - 1);
     size_t n_open = 0;
-    for (int i = 0; i < n; i++) {
+    for (size_t i = 0; i < (size_t)n; i++) {
         const Place place = places[n_open] = places[i];
         const Record* const* token = window + index_at(place);
-        const Record* record = *token;
         RowSum<N_ROWS ? N_ROWS : 1> sum = {{sums + i * width}, sums + n_open * width};
         for (int k = 0; k < N_ROWS; k++) sum.rows[k] = row_of(token[neighbours.offsets[k]], k);
-        if (record->n_candidates > LANES) {
+        if (width == SHORTS || (*token)->n_candidates > LANES) {
             bool is_open;
-            for (int column = 0; column < width; column += SHORTS) sum(column);
-            labels[token_at(place)] = leader(record->own_row, sum.out, width, lead, is_open);
+            const int16_t* own = width == SHORTS ? (*token)->short_row : (*token)->own_row;
+            labels[token_at(place)] = leader(own, width, sum, short_gap, is_open);
             n_open += is_open;
             continue;
         }
-        const __m256i lanes = scored(LOAD(record->lanes), width, sum);
+        const __m256i lanes = scored(LOAD((*token)->lanes), width, sum);
         const __m256i top = all_largest(lanes);
         const __m256i too_low =
             _mm256_sub_epi32(_mm256_or_si256(top, _mm256_set1_epi32(LABEL_MASK)), gap);

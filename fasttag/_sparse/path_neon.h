@@ -19,6 +19,10 @@ struct Shorts {
     int16x8_t low, high;
 };
 
+struct Ints {
+    uint32x4_t low, high;
+};
+
 // Unlike vmaxq_f64, it gives b for a NaN, as the other paths do.
 inline float64x2_t larger(float64x2_t a, float64x2_t b) { return vbslq_f64(vcgtq_f64(a, b), a, b); }
 
@@ -53,6 +57,29 @@ inline Shorts operator+(Shorts a, Shorts b) { BOTH(vaddq_s16) }
 inline Shorts load(const int8_t* source) {
     const int8x16_t bytes = vld1q_s8(source);
     return {vmovl_s8(vget_low_s8(bytes)), vmovl_high_s8(bytes)};
+}
+
+inline Ints ints_of(uint32_t value) { return {vdupq_n_u32(value), vdupq_n_u32(value)}; }
+inline Ints load(const uint32_t* source) { return {vld1q_u32(source), vld1q_u32(source + 4)}; }
+inline void store(uint32_t* out, Ints a) { vst1q_u32(out, a.low), vst1q_u32(out + 4, a.high); }
+inline Ints operator+(Ints a, Ints b) { BOTH(vaddq_u32) }
+inline Ints operator*(Ints a, Ints b) { BOTH(vmulq_u32) }
+inline Ints operator&(Ints a, Ints b) { BOTH(vandq_u32) }
+
+inline Ints operator>>(Ints a, int n) {
+    return {vshlq_u32(a.low, vdupq_n_s32(-n)), vshlq_u32(a.high, vdupq_n_s32(-n))};
+}
+
+inline Ints unless_equal(Ints a, Ints b, Ints c) {
+    return {vbslq_u32(vceqq_u32(a.low, b.low), c.low, a.low),
+            vbslq_u32(vceqq_u32(a.high, b.high), c.high, a.high)};
+}
+
+template <typename Item>
+inline Ints ints_from(Item item) {
+    uint32_t items[LANES];
+    for (int i = 0; i < LANES; i++) items[i] = item(i);
+    return load(items);
 }
 
 #undef BOTH

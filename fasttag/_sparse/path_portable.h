@@ -19,6 +19,10 @@ struct Shorts {
     int16_t at[SHORTS];
 };
 
+struct Ints {
+    uint32_t at[LANES];
+};
+
 inline Doubles all(double value) { EACH(Doubles, 4, value) }
 inline Doubles load(const double* source) { EACH(Doubles, 4, source[i]) }
 inline void store(double* out, Doubles a) { std::copy_n(a.at, 4, out); }
@@ -49,6 +53,24 @@ inline Shorts larger(Shorts a, Shorts b) { EACH(Shorts, SHORTS, std::max(a.at[i]
 
 inline Shorts saturated_sum(Shorts a, Shorts b) {
     EACH(Shorts, SHORTS, std::clamp<int>(a.at[i] + b.at[i], INT16_MIN, INT16_MAX))
+}
+
+inline Ints ints_of(uint32_t value) { EACH(Ints, LANES, value) }
+inline Ints load(const uint32_t* source) { EACH(Ints, LANES, source[i]) }
+inline void store(uint32_t* out, Ints a) { std::copy_n(a.at, LANES, out); }
+inline Ints operator+(Ints a, Ints b) { EACH(Ints, LANES, a.at[i] + b.at[i]) }
+inline Ints operator*(Ints a, Ints b) { EACH(Ints, LANES, a.at[i] * b.at[i]) }
+inline Ints operator&(Ints a, Ints b) { EACH(Ints, LANES, a.at[i] & b.at[i]) }
+inline Ints operator>>(Ints a, int n) { EACH(Ints, LANES, a.at[i] >> n) }
+
+// Gives a, or c where a equals b.
+inline Ints unless_equal(Ints a, Ints b, Ints c) {
+    EACH(Ints, LANES, a.at[i] == b.at[i] ? c.at[i] : a.at[i])
+}
+
+template <typename Item>
+inline Ints ints_from(Item item) {
+    EACH(Ints, LANES, item(i))
 }
 
 #undef EACH
@@ -84,14 +106,14 @@ static int settle(int32_t* labels, int16_t* sums, Place* places, int n, const Re
             second = std::max(second, std::min(best, candidate));
             best = std::max(best, candidate);
         };
-        if (const Record* word = *token; word->n_candidates <= LANES)
-            for (int32_t lane : word->lanes) weigh(lane + sum[lane & LABEL_MASK] * (1 << LABEL_BITS));
-        else
-            for (int k = 0; k < width; k++)
-                if (word->own_row[k] != NO_SCORE) {
-                    const int total = std::clamp<int>(word->own_row[k] + sum[k], NO_SCORE, INT16_MAX);
-                    weigh(total * (1 << LABEL_BITS) + k);
-                }
+        if (const int16_t* own = candidate_row(*token, width)) {
+            for (int k = 0; k < width; k++) {
+                const int total = std::clamp<int>(own[k] + sum[k], NO_SCORE, INT16_MAX);
+                if (own[k] != NO_SCORE) weigh(total * (1 << LABEL_BITS) + k);
+            }
+        } else {
+            for (int32_t lane : (*token)->lanes) weigh(lane + sum[lane & LABEL_MASK] * (1 << LABEL_BITS));
+        }
         labels[token_at(place)] = best & LABEL_MASK;
         n_open += (best >> LABEL_BITS) - (second >> LABEL_BITS) <= lead;
     }

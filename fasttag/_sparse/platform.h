@@ -37,12 +37,12 @@ static ALWAYS_INLINE void prefetch(const void* address) {
 static ALWAYS_INLINE int count_trailing_zeros(uint64_t bits) { return __builtin_ctzll(bits); }
 #endif
 
-static ALWAYS_INLINE uint32_t unless_equal(uint32_t a, uint32_t b, uint32_t c) {
-#if defined(IS_X86_64) && !defined(_MSC_VER)  // where GCC makes a branch of any C
-    __asm__("cmp %1, %0; cmove %2, %0" : "+&r"(a) : "ir"(b), "r"(c) : "cc");
-    return a;
+static ALWAYS_INLINE uint32_t if_equal(uint32_t a, uint32_t b, uint32_t c) {
+#if defined(IS_X86_64) && !defined(_MSC_VER)  // where GCC makes a branch of any C, or many steps
+    __asm__("cmp %2, %1; cmovne %3, %0" : "+r"(c) : "r"(a), "rm"(b), "r"(0) : "cc");
+    return c;
 #else
-    return a == b ? c : a;
+    return a == b ? c : 0;
 #endif
 }
 

@@ -1,4 +1,4 @@
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint64_t
 
 cdef extern from "fasttag/_sparse/platform.h" nogil:
     # A hint that this memory will soon be read. Any address is safe.
@@ -12,9 +12,6 @@ cdef extern from "fasttag/_sparse/platform.h" nogil:
 
     # Returns a bit for each of 64 bytes that is a space or below, or is outside ASCII.
     uint64_t unprintable_bits(const char* text) noexcept
-
-    # Returns a, or c if a equals b, with no branch.
-    uint32_t unless_equal(uint32_t a, uint32_t b, uint32_t c) noexcept
 
     # A hint for memory that is not yet touched. Random reads of a large table otherwise spend much
     # of their time translating addresses.

@@ -1,8 +1,8 @@
 // The kernels that have one source for all paths. vector.pxd says what each computes.
 //
 // A path includes this file last in its namespace. By then it has defined TARGET, its own two
-// kernels, and two vectors with their arithmetic: `Doubles`, of four, and `Shorts`, of SHORTS 16-bit
-// integers.
+// kernels, and three vectors with their arithmetic: `Doubles`, of four; `Shorts`, of SHORTS 16-bit
+// integers; and `Ints`, of LANES unsigned ones of 32.
 
 // Calls body<N>(column, ...) over the width in runs of N vectors, whose sums stay in registers.
 #define IN_RUNS(body, ...)                                                  \
@@ -178,33 +178,121 @@ TARGET static int sift(Sifted* out, int16_t* parts, const int16_t* rows, int wid
     return end - out;
 }
 
-template <typename Weight, int N>
-INLINE void add_run(int column, int16_t* out, const char* const* rows, int n_terms, size_t step) {
+struct ListedRows {
+    const char* const* rows;
+    size_t step;
+};
+
+INLINE const char* row_at(ListedRows terms, size_t k) { return terms.rows[k]; }
+INLINE const char* row_at(CodedRows terms, size_t k) {
+    return terms.table + CODE_BYTES * (size_t)(uint32_t)terms.codes[k];
+}
+
+template <typename Weight, int N, typename Rows>
+INLINE void add_run(int column, int16_t* out, Rows terms, size_t first, size_t stop) {
     Shorts sums[N];
     for (int i = 0; i < N; i++) sums[i] = load(out + column + SHORTS * i);
-    for (int k = 0; k < n_terms; k++, rows += step) {
-        const Weight* row = (const Weight*)*rows + column;
+    for (size_t k = first; k < stop; k += terms.step) {
+        const Weight* row = (const Weight*)row_at(terms, k) + column;
         for (int i = 0; i < N; i++) sums[i] = sums[i] + load(row + SHORTS * i);
     }
     for (int i = 0; i < N; i++) store(out + column + SHORTS * i, sums[i]);
 }
 
 // Adds whole runs of LONGEST vectors, and then one of N.
-template <typename Weight, int N, int LONGEST = 8>
-TARGET static void add_runs(int16_t* out, const char* const* rows, int n_terms, int n, int width) {
+template <typename Weight, typename Rows, int N = 1, int LONGEST = 8>
+TARGET static void add_runs(int16_t* out, Rows terms, int n_terms, int n, int width) {
     const int last = width - SHORTS * N;
     if constexpr (N < LONGEST)
-        if (last % (SHORTS * LONGEST)) return add_runs<Weight, N + 1>(out, rows, n_terms, n, width);
-    for (int j = 0; j < n; j++, out += width) {
-        for (int column = 0; column < last; column += SHORTS * LONGEST)
-            add_run<Weight, LONGEST>(column, out, rows + j, n_terms, n);
-        add_run<Weight, N>(last, out, rows + j, n_terms, n);
+        if (last % (SHORTS * LONGEST)) return add_runs<Weight, Rows, N + 1>(out, terms, n_terms, n, width);
+    const size_t stop = n_terms * terms.step;
+    for (int column = 0; column < last; column += SHORTS * LONGEST)
+        for (int j = 0; j < n; j++) add_run<Weight, LONGEST>(column, out + j * width, terms, j, stop);
+    for (int j = 0; j < n; j++, out += width) add_run<Weight, N>(last, out, terms, j, stop);
+}
+
+TARGET static void add_rows(int16_t* out, const char* const* rows, int n_terms, int n, int width) {
+    add_runs<int16_t>(out, ListedRows{rows, (size_t)n}, n_terms, n, width);
+}
+
+// Writes a vector for each atom, and then one for the casing, of LANES tokens.
+INLINE void read_atoms(uint32_t* atoms, const ConjunctionTable& table, const Record* const* window,
+                       const Place* places) {
+    uint32_t* const fields = atoms + LANES * (table.atoms.size() + 1);
+    size_t indices[LANES];
+    for (int i = 0; i < LANES; i++) indices[i] = index_at(places[i]);
+    uint32_t* out = fields;
+    for (const Field field : table.fields) {
+        const Record* const* records = window + field.offset;
+        const size_t first_byte = field.first_byte;
+        store(out, ints_from([&](int i) { return field_of(records[indices[i]], first_byte); }));
+        out += LANES;
+    }
+    for (const Atom& atom : table.atoms) {
+        const Ints mask = ints_of(atom.mask);
+        Ints values = load(fields + LANES * atom.fields[0]) >> atom.shift & mask;
+        for (int k = 1; k < atom.n_fields; k++) {
+            const Ints further = load(fields + LANES * atom.fields[k]) >> atom.shift & mask;
+            values = unless_equal(values, ints_of(NO_CLASS), further);
+        }
+        store(atoms, values);
+        atoms += LANES;
+    }
+    store(atoms, load(places) >> CASING_SHIFT);
+}
+
+// No branch depends on the text, so the cache misses of many tokens overlap. Until its slot has
+// come, a search has the slot's number in place of the code.
+TARGET static void find_codes(int32_t* codes, uint32_t* scratch, const ConjunctionTable& table,
+                              const Record* const* window, const Place* places, int n,
+                              const char* rows) {
+    uint32_t* const checks = scratch;
+    uint32_t* const atoms = checks + n * table.conjunctions.size();
+    for (int first = 0; first < n; first += LANES) {
+        read_atoms(atoms, table, window, places + first);
+        const KeyDigit* digit = table.digits.data();
+        uint32_t* numbers = (uint32_t*)codes + first;
+        for (const Conjunction& conjunction : table.conjunctions) {
+            Ints check = {}, hash = {};
+            for (const KeyDigit* end = digit + conjunction.n_digits; digit != end; digit++) {
+                const Ints values = load(atoms + LANES * digit->atom);
+                check = check + values * ints_of(digit->check);
+                hash = hash + values * ints_of(digit->hash);
+            }
+            if (const int32_t* by_key = conjunction.codes_by_key) {
+                store(numbers, check);
+                for (int i = 0; i < LANES; i++) prefetch(by_key + numbers[i]);
+            } else {
+                const FrozenIndex index = conjunction.codes;
+                store(numbers, hash >> index.bucket_shift);
+                const Ints pilots = ints_from([&](int i) { return index.pilots[numbers[i]]; });
+                store(numbers, SLOT_NUMBER(check, hash, pilots * ints_of(PILOT_FACTOR), index.slot_shift));
+                store(checks + (numbers - (uint32_t*)codes), check);
+                for (int i = 0; i < LANES; i++) prefetch(index.slots + numbers[i]);
+            }
+            numbers += n;
+        }
+    }
+    const uint32_t* check = checks;
+    for (const Conjunction& conjunction : table.conjunctions) {
+        const int32_t* by_key = conjunction.codes_by_key;
+        const FrozenSlot* slots = conjunction.codes.slots;
+        for (const int32_t* end = codes + n; codes != end; codes += LANES, check += LANES) {
+            const auto take = [&](int i, int32_t code) {
+                codes[i] = code;
+                prefetch(rows + CODE_BYTES * (ptrdiff_t)code);
+            };
+            if (by_key)
+                for (int i = 0; i < LANES; i++) take(i, by_key[codes[i]]);
+            else
+                for (int i = 0; i < LANES; i++) take(i, value_in(slots[codes[i]], check[i]));
+        }
     }
 }
 
 static const Kernels kernels = {
-    gather, scatter, mix, project, exponentiate, sift, add_runs<int16_t, 1>,
-    add_runs<int8_t, 1>, settle, keep_best,
+    gather, scatter, mix, project, exponentiate, sift, add_rows, add_runs<int16_t, CodedRows>,
+    add_runs<int8_t, CodedRows>, settle, keep_best, find_codes,
 };
 
 #undef IN_RUNS

@@ -1,6 +1,7 @@
 # Rows of doubles have a width that is a multiple of 4, and rows of integers of SHORTS.
 
-from libc.stdint cimport int16_t, int32_t, uint32_t
+from libc.stdint cimport int16_t, int32_t, uint16_t, uint32_t
+from libcpp.vector cimport vector
 
 cdef extern from "fasttag/_sparse/kernels.h" nogil:
     # No factor is below exp(LOWEST_EXPONENT), so a product of three cannot underflow.
@@ -16,6 +17,7 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         RUN
         SHORTS
         MAX_ROWS
+        CODE_BYTES
         RECORD_HEAD  # the bytes of a record's fields
         # A candidate is one integer: a score, above a label in the low bits.
         LABEL_BITS
@@ -23,16 +25,20 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         NO_CANDIDATE  # fills a list of candidates up to LANES
         NO_SCORE  # in a word's row, of a label that is no candidate
         OPEN  # in place of a label that is still in doubt
+        NO_CLASS  # the value of a word that a lexicon does not list
 
-    # What a tagger knows of a word. Up to LANES candidates lie in `lanes`, and more in `own_row`.
-    # Its fields are followed by the offset, from the record, of the row that it gives each
-    # neighbour, and then by the values that conjunctions read.
+    # What a tagger knows of a word. Its candidates lie in `short_row` if there are no more labels
+    # than that holds; else in `lanes`, if they fit; else in `own_row`. Its fields are followed by
+    # the offset, from the record, of the row that it gives each neighbour, and then by the values
+    # that conjunctions read.
     struct Record:
         int32_t lanes[LANES]
+        int16_t short_row[SHORTS]
         const int16_t* own_row
         int16_t label  # if no context can change it, or else OPEN
         int16_t n_candidates
 
+    const int16_t* candidate_row(const Record* record, int width) noexcept  # or NULL for `lanes`
     int32_t* row_offsets(const Record* record) noexcept
     const int16_t* row_of(const Record* record, int k) noexcept
 
@@ -48,7 +54,52 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
     Place place_at(int index, int token, int casing) noexcept
     Py_ssize_t index_at(Place place) noexcept
     Py_ssize_t token_at(Place place) noexcept
-    uint32_t casing_at(Place place) noexcept
+
+    # The perfect hash of frozen_index.pyx. An empty slot has the value 0.
+    struct FrozenSlot:
+        uint32_t check
+        int32_t value
+
+    struct FrozenIndex:
+        uint16_t* pilots  # by bucket
+        FrozenSlot* slots
+        int bucket_shift, slot_shift
+
+    const uint32_t PILOT_FACTOR  # times a pilot, it gives the multiplier
+    uint32_t SLOT_NUMBER(uint32_t check, uint32_t hash, uint32_t multiplier, int shift) noexcept
+
+    # Four bytes of the record that lies at an offset from the token.
+    struct Field:
+        int offset, first_byte
+
+    # An attribute's value in the first of some fields where it is not NO_CLASS.
+    struct Atom:
+        int n_fields, shift
+        uint32_t mask
+        int fields[8]
+
+    # A conjunction's check and its hash are each a sum of some atoms' values times these.
+    struct KeyDigit:
+        int atom  # or one past the last, for the sentence's casing
+        uint32_t check, hash
+
+    struct Conjunction:
+        const int32_t* codes_by_key  # the check being the key; or NULL, where keys are too many
+        FrozenIndex codes
+        int n_digits
+
+    # Each field and atom is listed once, however many conjunctions read it.
+    cppclass ConjunctionTable:
+        vector[Field] fields
+        vector[Atom] atoms
+        vector[KeyDigit] digits
+        vector[Conjunction] conjunctions
+
+    # Term k of sum i is the row at `table` + CODE_BYTES · codes[k · step + i].
+    struct CodedRows:
+        const char* table
+        const int32_t* codes
+        size_t step
 
     # Labels that begin with the same parts share a node. Node 0 is the root, which scores 0.
     struct Branch:
@@ -93,12 +144,14 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
             Sifted* out, int16_t* scratch, const int16_t* rows, int width, Tree tree, int shift,
             int beam
         ) noexcept
-        # Row i of n sums += Σₖ rows[k · n + i], with 16 bits a column, or 8 in `add_byte_rows`.
+        # Row i of n sums += Σₖ rows[k · n + i]
         void add_rows(int16_t* sums, const char** rows, int n_terms, int n, int width) noexcept
-        void add_byte_rows(int16_t* sums, const char** rows, int n_terms, int n, int width) noexcept
+        # These two add coded rows, of 16 bits a column and of 8.
+        void add_coded_rows(int16_t* sums, CodedRows rows, int n_terms, int n, int width) noexcept
+        void add_byte_rows(int16_t* sums, CodedRows rows, int n_terms, int n, int width) noexcept
         # Adds the neighbours' rows to the candidates at each place, or if there are no neighbours,
-        # its row of `sums`. Writes the label that then leads by more than `lead`, which is at most
-        # 2¹⁵. Leaves the other places, with the sums of their rows, and returns their number. Their
+        # its row of `sums`. Writes the label that then leads by more than `lead`, which is below 2¹⁵.
+        # Leaves the other places, with the sums of their rows, and returns their number. Their
         # labels are not to be read.
         int settle(
             int32_t* labels, int16_t* sums, Place* places, int n, const Record** window,
@@ -108,6 +161,13 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         # is −2¹⁵. It may read up to n rounded up to a multiple of 64, and write 4 more than it
         # lists.
         int keep_best(int32_t* candidates, const int16_t* scores, int n, int32_t beam) noexcept
+        # codes[k · n + i] = the code of conjunction k at place i, where n is a multiple of LANES.
+        # Prefetches the codes' rows. `scratch` has an item for each code, and LANES more for each
+        # field, for each atom and for the casing.
+        void find_codes(
+            int32_t* codes, uint32_t* scratch, const ConjunctionTable& table, const Record** window,
+            const Place* places, int n, const char* rows
+        ) noexcept
 
 cdef Kernels kernels
 

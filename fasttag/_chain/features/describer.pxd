@@ -12,7 +12,6 @@ cdef enum:
 cdef enum:  # as in vocabulary.py
     BOUNDARY = 1
     FIRST_VALUE = 2
-    NO_CLASS = FIRST_VALUE  # of a word that a lexicon does not list
 
 cdef struct SpelledAttribute:
     int column

@@ -12,7 +12,8 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libcpp.vector cimport vector
 
-from fasttag._chain.features.describer cimport BOUNDARY, NO_CLASS
+from fasttag._chain.features.describer cimport BOUNDARY
+from fasttag._sparse.vector cimport NO_CLASS
 from fasttag._sparse.interrupts cimport count_work
 from fasttag._sparse.key_index cimport KeyIndex
 from fasttag._sparse.platform cimport prefetch

@@ -28,7 +28,7 @@ cdef enum:
     CHUNK_TOKENS = 2048
     STRETCH = 2048
     OVERLAP = 128
-    MAX_BEAM = 1 << 15  # which no filler among a word's candidates is within
+    MAX_BEAM = (1 << 15) - 1  # which no filler among a word's candidates is within
     # A constraint can move its neighbours far from their best word scores.
     CONSTRAINED_BEAMS = 4
     # After so many searches that each leave a bracket alone, all the sentence's are taken for lone.

@@ -50,7 +50,7 @@ cdef class ReadyRecords:
 
         cdef Py_ssize_t i, k, n, first = 0, n_records = len(sizes)
         cdef Py_ssize_t record_size = writer.table.record_size
-        n_overflows = np.count_nonzero(sizes > LANES) * writer.row_size
+        n_overflows = np.count_nonzero(sizes > LANES) * writer.overflow_size(LANES + 1)
         cdef Bundle bundle = Bundle(1, 1 + writer.n_neighbours)
         cdef Py_ssize_t class_size = writer.n_neighbours * writer.row_size
         size = len(sizes) * record_size + n_overflows + len(section["class_values"]) * class_size

@@ -1,14 +1,13 @@
 cimport cython
-from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t
-from libc.string cimport memcpy
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t
 from libcpp.vector cimport vector
 
 from fasttag._chain.features.describer cimport Describer
 from fasttag._chain.predict.gates cimport Gates
-from fasttag._chain.predict.template_table cimport KeptAttribute, TemplateTable
+from fasttag._chain.predict.template_table cimport TemplateTable
 from fasttag._sparse.arena cimport Arena
 from fasttag._sparse.name_index cimport NameIndex
-from fasttag._sparse.vector cimport LANES, Record
+from fasttag._sparse.vector cimport LANES, SHORTS, Record
 from fasttag._words.vocab cimport Vocab
 from fasttag._words.word_cache cimport NewRecord, WordCache
 
@@ -56,10 +55,4 @@ cdef class Records:
 
     cdef inline Py_ssize_t overflow_size(self, int n_candidates) noexcept nogil:
         """Return the bytes that a word's candidates need outside its record."""
-        return (n_candidates > LANES) * self.row_size
-
-
-cdef inline int32_t kept_value(const Record* record, KeptAttribute kept) noexcept nogil:
-    cdef uint32_t value
-    memcpy(&value, <const char*>record + kept.first_byte, sizeof(value))
-    return value & kept.mask
+        return (n_candidates > LANES and self.table.weights.width > SHORTS) * self.row_size

@@ -7,15 +7,16 @@ a model reads there, the more of those rows stay in the cache.
 """
 
 cimport cython
-from libc.stdint cimport INT32_MIN
-from libc.string cimport memset
+from libc.stdint cimport INT32_MIN, uint32_t
+from libc.string cimport memcpy, memset
 
 from fasttag._chain.features.describer cimport BOUNDARY, TaggedWord
-from fasttag._chain.predict.template_table cimport TemplateGroup, WordTemplate
+from fasttag._chain.predict.template_table cimport KeptAttribute, TemplateGroup, WordTemplate
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
+from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport (
-    LABEL_BITS, LABEL_MASK, LANES, NO_CANDIDATE, NO_SCORE, OPEN, SHORTS, kernels, round_up,
-    row_offsets
+    CODE_BYTES, LABEL_BITS, LABEL_MASK, LANES, NO_CANDIDATE, NO_SCORE, OPEN, SHORTS, candidate_row, kernels,
+    round_up, row_offsets
 )
 
 cdef enum:
@@ -98,10 +99,12 @@ cdef class Records:
         """Write the codes of the rows of the n words in `values`."""
         cdef const int32_t* values = self.values.data()
         cdef int32_t* codes = self.codes.data()
+        cdef const char* rows = self.table.weights.dense
         cdef WordTemplate entry
         for _ in range(n):
             for entry in self.table.word_templates:
                 codes[0] = entry.codes[<Py_ssize_t>values[entry.column] * entry.stride]
+                prefetch(rows + CODE_BYTES * <Py_ssize_t>codes[0])
                 codes += 1
             values += self.describer.n_attributes
 
@@ -172,7 +175,8 @@ cdef class Records:
                     )
             terms += n * n_groups
         memset(sums, 0, n * n_groups * self.row_size)
-        self.table.weights.add(<int16_t*>sums, self.terms.data(), n_terms, n * n_groups)
+        n *= n_groups
+        self.table.weights.add(<int16_t*>sums, self.terms.data(), n_terms, n, n)
 
     cdef void _find_candidates(self, const NewRecord* words, int n) noexcept nogil:
         cdef int i, size
@@ -203,21 +207,22 @@ cdef class Records:
         return n_allowed if mask else n
 
     cdef void _write_candidates(self, Record* record, int n, char* overflow) noexcept nogil:
-        """Give a record the first n of `candidates`. More than LANES go to `overflow`."""
+        """Give a record the first n of `candidates`. Any row of them goes to `overflow`."""
         cdef int32_t* candidates = self.candidates.data()
         cdef int32_t best = INT32_MIN, second = INT32_MIN
-        cdef int16_t* row = <int16_t*>overflow
-        cdef int i
-        for i in range(LANES):
-            candidates[n + i] = NO_CANDIDATE
-        memcpy(record.lanes, candidates, sizeof(record.lanes))
-        if n > LANES:
-            record.own_row = row
-            for i in range(self.table.weights.width):
+        cdef int i, width = self.table.weights.width
+        record.own_row, record.n_candidates = <int16_t*>overflow, n
+        cdef int16_t* row = <int16_t*>candidate_row(record, width)
+        if row:
+            for i in range(width):
                 row[i] = NO_SCORE
             for i in range(n):
                 row[candidates[i] & LABEL_MASK] = candidates[i] >> LABEL_BITS
-        record.n_candidates, record.label = n, candidates[0] & LABEL_MASK if n == 1 else OPEN
+        else:
+            for i in range(LANES):
+                candidates[n + i] = NO_CANDIDATE
+            memcpy(record.lanes, candidates, sizeof(record.lanes))
+        record.label = candidates[0] & LABEL_MASK if n == 1 else OPEN
         # Where neighbours add no rows, the word settles all its tokens or none.
         for i in range(n if self.n_neighbours == 0 and self.lead != OPEN else 0):
             second, best = max(second, min(best, candidates[i])), max(best, candidates[i])

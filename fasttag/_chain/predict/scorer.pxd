@@ -1,15 +1,14 @@
 cimport cython
-from libc.stdint cimport int16_t, int32_t, int64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint32_t
 from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport Batch, TokenBatch
 from fasttag._chain.labels.label_tree cimport LabelTree
-from fasttag._chain.predict.conjunctions cimport Conjunctions
 from fasttag._chain.predict.label_sieve cimport LabelSieve
 from fasttag._chain.predict.ready_records cimport ReadyRecords
 from fasttag._chain.predict.records cimport Records
 from fasttag._chain.predict.template_table cimport TemplateTable
-from fasttag._sparse.vector cimport Neighbours, Place, Record
+from fasttag._sparse.vector cimport LANES, Neighbours, Place, Record
 
 cdef enum:
     BLOCK = 256  # a token's number in its block is one byte
@@ -39,7 +38,6 @@ cdef class WordScorer(Scorer):
     cdef LabelTree tree
     cdef readonly Records records
     cdef ReadyRecords ready
-    cdef Conjunctions conjunctions
     cdef LabelSieve sieve  # if rows have a column for each part, or else None
     cdef Neighbours neighbours
     cdef int lead
@@ -53,9 +51,11 @@ cdef class WordScorer(Scorer):
     # A block's records, with the boundary's between sentences, and the tokens that are still open.
     cdef int block_size
     cdef vector[const Record*] window
-    cdef Place places[BLOCK + 1]
+    cdef Place places[BLOCK + LANES]
 
     cdef vector[const char*] rows  # of classes
+    cdef vector[int32_t] codes  # of conjunctions
+    cdef vector[uint32_t] scratch
     cdef vector[int16_t] sums  # a row for each open token
     cdef vector[int32_t] part_scores, nodes, label_scores
     cdef Stretch summed  # the block that `score` has in `sums`
@@ -68,6 +68,7 @@ cdef class WordScorer(Scorer):
     cdef int _fill_window(self, Stretch* block, int32_t* labels) except -1 nogil
     cdef int _settle(self, int32_t* labels, int n, Neighbours rows, int lead) noexcept nogil
     cdef void _sum_classes(self, int n_open) noexcept nogil
+    cdef void _add_conjunctions(self, int n_open) noexcept nogil
     cdef const int32_t* _score_every_label(self, const int16_t* sums) noexcept nogil
     cdef int _list_doubts(
         self, Py_ssize_t start, int n_open, int32_t beam, int32_t* labels

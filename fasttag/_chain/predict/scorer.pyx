@@ -24,13 +24,14 @@ from fasttag._chain.labels.label_tree cimport score_labels
 from fasttag._chain.predict.gates cimport Gates
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport (
-    LABEL_BITS, LABEL_MASK, LANES, MAX_ROWS, NEXT_PLACE, NO_SCORE, OPEN, SHORTS, index_at,
-    kernels, place_at, round_up, row_of, token_at
+    LABEL_BITS, LABEL_MASK, LANES, MAX_ROWS, NEXT_PLACE, NO_SCORE, OPEN, SHORTS, candidate_row,
+    index_at, kernels, place_at, round_up, row_of, token_at
 )
 from fasttag._words.vocab cimport MAX_BLOCK, Vocab
 
 cdef enum:
     MAX_SUMS = 1 << 16  # of one block
+    LINE = 64
 
 
 cdef class Scorer:
@@ -71,8 +72,10 @@ cdef class WordScorer(Scorer):
         if candidate_beam is not None and not table.weights.by_label:
             self.sieve = LabelSieve(table.model.labels, table.weights)
         self.block_size = max(SHORTS, min(BLOCK, MAX_SUMS // table.weights.width))
-        self.conjunctions = Conjunctions(table, self.block_size)
-        self.window.resize((BLOCK + 4) * (1 + table.reach))
+        self.codes.resize(round_up(self.block_size, LANES) * table.spanning.conjunctions.size())
+        n_vectors = table.spanning.fields.size() + table.spanning.atoms.size() + 1
+        self.scratch.resize(self.codes.size() + LANES * n_vectors)
+        self.window.assign((BLOCK + 4) * (1 + table.reach), self.records.boundary)
         self.rows.resize(self.block_size * table.groups.size())
         self.sums.resize(round_up(self.block_size, SHORTS) * table.weights.width)
         self.part_scores.resize(self.tree.n_parts)
@@ -111,7 +114,7 @@ cdef class WordScorer(Scorer):
         cdef int32_t[BLOCK] labels  # which are all open, as no word has candidates
         cdef int n = self._fill_window(&block, labels)
         self._sum_classes(n)
-        self.conjunctions.add(self.sums.data(), self.window.data(), self.places, n)
+        self._add_conjunctions(n)
         self.summed = block
         return 0
 
@@ -135,7 +138,7 @@ cdef class WordScorer(Scorer):
                 self._sum_classes(n)
             self.n_open += n
             if n:
-                self.conjunctions.add(self.sums.data(), self.window.data(), self.places, n)
+                self._add_conjunctions(n)
                 if self.sieve is None:
                     n = self._settle(labels, n, none, beam)
                     self._list_doubts(block.start, n, beam, labels)
@@ -154,14 +157,15 @@ cdef class WordScorer(Scorer):
         while starts[block.sentence + 1] <= block.start:
             block.sentence += 1
         cdef Py_ssize_t sentence = block.sentence, start = block.start
-        cdef int reach = self.table.reach, n = block.stop - start
+        cdef int reach = self.table.reach, gap = self.table.gap, n = block.stop - start
         cdef int first = max(-reach, starts[sentence] - start)
         cdef int last = min(n + reach, self.batch.count_tokens() - start)
         cdef Record* found[MAX_BLOCK]
         self.records.find(start + first, last - first, found)
         prefetch_classes(found, last - first, self.neighbours.n, self.records.row_size)
 
-        cdef const Record** window = self.window.data()
+        # What lies beyond a boundary is read, but never counts. So any record will do there.
+        cdef const Record** window = self.window.data() + reach
         cdef const Record* boundary = self.records.boundary
         cdef Place* listed = self.places
         cdef const Record** piece  # of the window, by the tokens' numbers in the block
@@ -170,13 +174,13 @@ cdef class WordScorer(Scorer):
         cdef int32_t label
         cdef Py_ssize_t k, end, i = first
         while True:
-            for k in range(reach):
+            for k in range(gap if i < n else reach):
                 window[k] = boundary
             if i >= n:
                 return listed - self.places
             while starts[sentence + 1] - start <= i:
                 sentence += 1
-            end, piece = min(starts[sentence + 1] - start, last), window + reach - i
+            end, piece = min(starts[sentence + 1] - start, last), window + gap - i
             for k in range(i, min(end, 0)):
                 piece[k] = records[k]
             k = max(i, 0)
@@ -214,6 +218,19 @@ cdef class WordScorer(Scorer):
         if n_rows:
             kernels.add_rows(self.sums.data(), rows, n_rows, n_open, width)
 
+    cdef void _add_conjunctions(self, int n_open) noexcept nogil:
+        """Add the rows of the templates that read several words, for LANES tokens at a time."""
+        cdef int i, n = round_up(n_open, LANES)
+        for i in range(LANES):
+            self.places[n_open + i] = self.places[0]
+        kernels.find_codes(
+            self.codes.data(), self.scratch.data(), self.table.spanning, self.window.data(),
+            self.places, n, self.table.weights.dense
+        )
+        self.table.weights.add(
+            self.sums.data(), self.codes.data(), self.table.spanning.conjunctions.size(), n_open, n
+        )
+
     cdef const int32_t* _score_every_label(self, const int16_t* sums) noexcept nogil:
         cdef int32_t* scores = self.label_scores.data()
         cdef int32_t* columns = scores if self.table.weights.by_label else self.part_scores.data()
@@ -230,21 +247,25 @@ cdef class WordScorer(Scorer):
         """Score the candidates of the open tokens' words."""
         cdef const Record* record
         cdef const int16_t* sums
+        cdef const int16_t* own
         cdef Scored* out
-        cdef int32_t rank, i, label, token
+        cdef int32_t rank, i, label, token, n, width = self.neighbours.width
+        cdef int n_labels = self.tree.n_labels
         for rank in range(n_open):
             record = self.window[index_at(self.places[rank])]
-            sums, out = &self.sums[rank * self.neighbours.width], self._room(record.n_candidates)
-            if record.n_candidates <= LANES:
-                for i in range(record.n_candidates):
+            sums, own = &self.sums[rank * width], candidate_row(record, width)
+            out, n = self._room(max(n_labels, LANES)), 0
+            token = token_at(self.places[rank])
+            if own == NULL:  # its fillers are out of any beam
+                for i in range(LANES):
                     label = record.lanes[i] & LABEL_MASK
                     out[i] = Scored(label, (record.lanes[i] >> LABEL_BITS) + sums[label])
+                labels[token] = self._keep_best(start + token, LANES, beam)
             else:
-                for label in range(self.tree.n_labels):
-                    out[0] = Scored(label, record.own_row[label] + sums[label])
-                    out += record.own_row[label] != NO_SCORE
-            token = token_at(self.places[rank])
-            labels[token] = self._keep_best(start + token, record.n_candidates, beam)
+                for label in range(n_labels):
+                    out[n] = Scored(label, own[label] + sums[label])
+                    n += own[label] != NO_SCORE
+                labels[token] = self._keep_best(start + token, n, beam)
         return 0
 
     cdef int _sift(
@@ -293,12 +314,23 @@ cdef class WordScorer(Scorer):
 
 
 cdef inline void prefetch_classes(Record** records, int n, int n_rows, int size) noexcept nogil:
+    cdef const char* row
     cdef Py_ssize_t i, k
-    for k in range(n_rows):
+    if 0 < n_rows * size <= 2 * LINE:  # short rows lie together
         for i in range(n):
-            prefetch(row_of(records[i], k))
-            if size > 64:
-                prefetch(row_of(records[i], k) + 32)
+            row = <const char*>row_of(records[i], 0)
+            prefetch(row)
+            prefetch(row + LINE)
+    elif n_rows == MAX_ROWS:  # a known number unrolls the loop
+        for i in range(n):
+            for k in range(MAX_ROWS):
+                row = <const char*>row_of(records[i], k)
+                prefetch(row)
+                prefetch(row + (size > LINE) * LINE)
+    else:
+        for i in range(n):
+            for k in range(n_rows):
+                prefetch(row_of(records[i], k))
 
 
 @cython.final

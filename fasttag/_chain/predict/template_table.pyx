@@ -6,16 +6,19 @@ token. Either leads to the code of a row of weights.
 
 import numpy as np
 
-from fasttag._chain.features.templates import CASING, attributes_of, spans_words
+from fasttag._chain.features.templates import CASING, NEAREST, attributes_of, spans_words
 
 cimport cython
 
-from fasttag._sparse.frozen_index cimport freeze, hash_key
-from fasttag._sparse.vector cimport RECORD_HEAD, round_up
+from fasttag._sparse.frozen_index cimport freeze
+from fasttag._sparse.vector cimport (
+    RECORD_HEAD, Atom, Conjunction, Field, FrozenIndex, KeyDigit, round_up
+)
 
 # A conjunction is an array by key, and needs no hash, if it has few keys and enough are in use.
 MAX_DIRECT_KEYS = 1 << 18
 MAX_KEYS_FOR_A_FEATURE = 64
+MAX_TRIES = 16  # at hashing
 
 
 @cython.final
@@ -33,7 +36,9 @@ cdef class TemplateTable:
                 conjunctions.append(t)
             else:
                 by_offset.setdefault(sum([offset for _, offset in template.atoms]), []).append(t)
-        self.reach = max([abs(offset) for t in templates for _, offset in t.atoms], default=0)
+        atoms = [atom for template in templates for atom in template.atoms]
+        self.reach = max([abs(offset) for _, offset in atoms], default=0)
+        self.gap = max([1 if name.startswith(NEAREST) else abs(i) for name, i in atoms], default=0)
         in_order = []
         for offset, group in by_offset.items():
             self.groups.push_back(TemplateGroup(offset, len(in_order), len(group)))
@@ -41,12 +46,14 @@ cdef class TemplateTable:
         self._add_word_templates(in_order, codes)
 
         self._keep([n for n in attributes_of([templates[t] for t in conjunctions]) if n != CASING])
-        atom_numbers = {}
+        atoms = dict.fromkeys([a for t in conjunctions for a in templates[t].atoms if a[0] != CASING])
+        fields, atom_numbers = {}, {atom: i for i, atom in enumerate(atoms)}
+        for name, offset in atoms:
+            self._add_atom(name, offset, fields)
+        for offset, first_byte in fields:
+            self.spanning.fields.push_back(Field(offset, first_byte))
         for t in conjunctions:
             self._add_conjunction(t, codes[features.starts[t]:features.starts[t + 1]], atom_numbers)
-        for i in range(self.digits.size()):
-            if self.digits[i].atom < 0:
-                self.digits[i].atom = self.atoms.size()
 
     cdef _add_word_templates(self, templates, codes):
         """Lay out these templates' codes by value, so that a word's offsets share a cache line."""
@@ -73,37 +80,58 @@ cdef class TemplateTable:
         """Give each attribute as few bytes as its values need, so that a record is one line."""
         vocabulary = self.model.features.vocabulary
         size = RECORD_HEAD + (self.groups.size() - 1) * sizeof(int32_t)
-        for name in names:
+        for name in sorted(names, key=vocabulary.n_values, reverse=True):
             n_bytes = (vocabulary.n_values(name).bit_length() + 7) // 8
+            if size % 4 + n_bytes > 4:  # it must lie in one field
+                size = round_up(size, 4)
             column, _ = vocabulary.column_of(name)
             self.kept.push_back(KeptAttribute(column, size, (1 << 8 * n_bytes) - 1))
             size += n_bytes
         self.record_size = round_up(size, 64)
 
-    cdef _add_conjunction(self, t, codes, dict atom_numbers):
-        features = self.model.features
-        cdef Conjunction conjunction
+    cdef _add_atom(self, name, int offset, dict fields):
+        """List the fields that an atom reads, the nearest first, and number any that are new."""
+        column, is_nearest = self.model.features.vocabulary.column_of(name)
+        step = -1 if offset < 0 else 1
+        offsets = range(step, offset + step, step) if is_nearest and offset else [offset]
         cdef KeptAttribute kept
-        cdef int32_t* by_key = NULL
-        n_keys = int(features.radices(t).prod())
+        cdef Atom atom
+        for kept in self.kept:
+            if kept.column == column:
+                atom.n_fields, atom.shift = len(offsets), 8 * (kept.first_byte % 4)
+                atom.mask = kept.mask
+                for k, at in enumerate(offsets):
+                    atom.fields[<int>k] = fields.setdefault((at, kept.first_byte & -4), len(fields))
+                self.spanning.atoms.push_back(atom)
+
+    cdef _add_conjunction(self, t, codes, dict atom_numbers):
+        """A check is the key itself, if that fits 32 bits. Or else it is a second hash."""
+        features = self.model.features
+        cdef Conjunction conjunction = Conjunction(NULL, FrozenIndex(NULL, NULL, 0, 0), 0)
+        cdef int32_t* by_key
+        n_keys, strides = int(features.radices(t).prod()), features.strides(t)
+        factors = np.array([strides, strides], np.uint32)
         if n_keys <= min(MAX_DIRECT_KEYS, MAX_KEYS_FOR_A_FEATURE * len(codes)):
-            by_key = <int32_t*>self.arena.allocate(n_keys * sizeof(int32_t))
+            conjunction.codes_by_key = by_key = <int32_t*>self.arena.allocate(n_keys * sizeof(int32_t))
             np.asarray(<int32_t[:n_keys]>by_key)[features.keys(t)] = codes
         else:
-            conjunction.codes = freeze(features.keys(t).view(np.uint64), codes, self.arena)
-        conjunction.codes_by_key = by_key
-        conjunction.n_digits = len(features.templates[t].atoms)
-        for (name, offset), stride in zip(features.templates[t].atoms, features.strides(t)):
-            stride = stride if by_key else hash_key(stride)
-            if name == CASING:
-                self.digits.push_back(KeyDigit(-1, stride))
-                continue
-            if (name, offset) not in atom_numbers:
-                atom_numbers[name, offset] = self.atoms.size()
-                column, is_nearest = features.vocabulary.column_of(name)
-                step = is_nearest * ((offset < 0) - (offset > 0))
-                for kept in self.kept:
-                    if kept.column == column:
-                        self.atoms.push_back(Atom(offset, step, kept))
-            self.digits.push_back(KeyDigit(atom_numbers[name, offset], stride))
-        self.conjunctions.push_back(conjunction)
+            digits = features.values[t].T.astype(np.uint32)
+            for seed in range(MAX_TRIES):
+                factors = odd_numbers(seed, factors.shape)
+                factors[0] = strides if n_keys <= 2**32 else factors[0]
+                checks, hashes = factors @ digits
+                if freeze(&conjunction.codes, checks, hashes, codes, self.arena):
+                    break
+            else:
+                raise ValueError("too many of a template's features have nearly one hash")
+        conjunction.n_digits = len(strides)
+        for atom, check, hash in zip(features.templates[t].atoms, *factors.tolist()):
+            number = atom_numbers.get(atom, len(atom_numbers))
+            self.spanning.digits.push_back(KeyDigit(number, check, hash))
+        self.spanning.conjunctions.push_back(conjunction)
+
+
+def odd_numbers(seed, shape):
+    """Return numbers of 32 bits that look random. NumPy's generators take long to import."""
+    bits = (np.arange(np.prod(shape), dtype=np.uint64) + (seed + 1 << 16)) * 0x9E3779B97F4A7C15
+    return ((bits ^ bits >> 32) * 0xD6E8FEB86659FD93 >> 32 | 1).astype(np.uint32).reshape(shape)

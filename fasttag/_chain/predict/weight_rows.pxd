@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int16_t, int32_t, uint16_t
+from libc.stdint cimport int16_t, int32_t, uint16_t, uint32_t
 from libcpp.vector cimport vector
 
 from fasttag._sparse.arena cimport Arena
@@ -33,12 +33,13 @@ cdef class WeightRows:
     cdef bint is_in_bytes
     cdef char* dense
     cdef Py_ssize_t stride
-    cdef int32_t n_dense
     cdef vector[Piece] pieces
 
-    cdef void add(self, int16_t* sums, const int32_t* codes, int n_terms, int n) noexcept nogil
-    cdef void _add(self, int16_t* sums, const int32_t* codes, int n_terms, int n) noexcept nogil
+    cdef void add(self, int16_t* sums, int32_t* codes, int n_terms, int n, int step) noexcept nogil
+    cdef void _add_sparse(
+        self, int16_t* sums, int32_t* codes, uint32_t first, uint32_t stop, uint32_t step
+    ) noexcept nogil
     cdef _lay_out(self, weights, Py_ssize_t n_rows, const int16_t[:, ::1] masks)
     cdef bint _put_dense(self, int32_t code, const int16_t* row) noexcept
-    cdef int32_t _put_wide(self, const int16_t* row) except -1
-    cdef int32_t _put_sparse(self, const int32_t* columns, const int32_t* weights, int n) except -1
+    cdef int32_t _put_wide(self, const int16_t* row) except 0
+    cdef int32_t _put_sparse(self, const int32_t* columns, const int32_t* weights, int n) except 0

@@ -1,6 +1,6 @@
 """A model's weights, as rows that are quick to add. Never changed, so threads share it.
 
-A row is known by its code: 0 for none, up to `n_dense` if it is dense, and beyond if it is sparse.
+A row is known by its code: 0 for none, its place if it is dense, and ~place if it is sparse.
 With few labels, each part's weight is added in advance to the labels that have the part.
 """
 
@@ -9,12 +9,12 @@ import numpy as np
 from fasttag._chain.model.chain_model import MAX_WORD_SCORE
 
 cimport cython
-from libc.stdint cimport INT8_MAX, int8_t, int64_t
+from libc.stdint cimport INT8_MAX, INT32_MAX, int8_t, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from fasttag._sparse.integers cimport Integers, integers, item
 from fasttag._sparse.platform cimport prefetch
-from fasttag._sparse.vector cimport SHORTS, kernels, round_up
+from fasttag._sparse.vector cimport CODE_BYTES, SHORTS, CodedRows, kernels, round_up
 
 cdef enum:
     DENSE_SHARE = 8
@@ -46,37 +46,47 @@ cdef class WeightRows:
             masks[:, :len(labels)] = -labels.tree.to_labels(np.eye(len(labels.parts)))
         self._lay_out(weights, len(model.features), masks)
 
-    cdef void add(self, int16_t* sums, const int32_t* codes, int n_terms, int n) noexcept nogil:
-        """To row i of n sums, add the row with the code codes[k · n + i], for each k < n_terms."""
-        cdef int k = 0, step = MAX_TERMS // max(n, 1)
-        while k < n_terms:
-            self._add(sums, codes + k * n, min(step, n_terms - k), n)
-            k += step
+    cdef void add(self, int16_t* sums, int32_t* codes, int n_terms, int n, int step) noexcept nogil:
+        """To row i of n sums, add the row with the code codes[k · step + i], for each k < n_terms.
 
-    cdef void _add(self, int16_t* sums, const int32_t* codes, int n_terms, int n) noexcept nogil:
-        cdef const char* rows[MAX_TERMS]
-        cdef Addition[MAX_TERMS] sparse
-        cdef const char* dense = self.dense
-        cdef Py_ssize_t k, code, n_sparse = 0
-        cdef Py_ssize_t stride = self.stride, width = self.width, last_dense = self.n_dense
-        for k in range(n_terms * n):
-            code = codes[k]
-            if code > last_dense:
-                sparse[n_sparse] = Addition(
-                    sums + <int>k % n * width, &self.pieces[code - last_dense - 1]
-                )
-                prefetch(sparse[n_sparse].piece)
-                code, n_sparse = 0, n_sparse + 1
-            rows[k] = dense + code * stride
-            prefetch(dense + code * stride)
+        This spoils the codes, and the sums from n to `step`. It reads up to 8 codes more.
+        """
+        cdef Py_ssize_t first = 0, n_codes = n_terms * step if self.pieces.size() else 0
+        while first < n_codes:
+            self._add_sparse(sums, codes, first, min(first + MAX_TERMS, n_codes), step)
+            first += MAX_TERMS
         if self.is_in_bytes:
-            kernels.add_byte_rows(sums, rows, n_terms, n, width)
-            for k in range(n_sparse):
-                kernels.add_rows(sparse[k].sums, <const char**>&sparse[k].piece, 1, 1, width)
-            return
-        kernels.add_rows(sums, rows, n_terms, n, width)
-        while n_sparse:
-            n_sparse = add_pieces(sparse, n_sparse)
+            kernels.add_byte_rows(sums, CodedRows(self.dense, codes, step), n_terms, n, self.width)
+        else:
+            kernels.add_coded_rows(sums, CodedRows(self.dense, codes, step), n_terms, n, self.width)
+
+    cdef inline void _add_sparse(
+        self, int16_t* sums, int32_t* codes, uint32_t first, uint32_t stop, uint32_t step
+    ) noexcept nogil:
+        """Add the sparse rows among some codes, and leave 0 in their places."""
+        cdef uint32_t[MAX_TERMS + 8] places
+        cdef Addition[MAX_TERMS] additions
+        cdef uint64_t[4] pairs
+        cdef Py_ssize_t i, n = 0
+        while first < stop:
+            memcpy(pairs, codes + first, sizeof(pairs))
+            if (pairs[0] | pairs[1] | pairs[2] | pairs[3]) & 0x8000000080000000ULL:
+                for i in range(8):
+                    places[n] = first + i
+                    n += codes[first + i] < 0
+            first += 8
+        while n and places[n - 1] >= stop:
+            n -= 1
+        for i in range(n):
+            additions[i] = Addition(
+                sums + places[i] % step * self.width, &self.pieces[~codes[places[i]]]
+            )
+            prefetch(additions[i].piece)
+            codes[places[i]] = 0
+        for i in range(n if self.is_in_bytes else 0):
+            kernels.add_rows(additions[i].sums, <const char**>&additions[i].piece, 1, 1, self.width)
+        while n and not self.is_in_bytes:
+            n = add_pieces(additions, n)
 
     cdef _lay_out(self, weights, Py_ssize_t n_rows, const int16_t[:, ::1] masks):
         """`masks` has all ones where a part is a label's, or is None if the parts are the columns.
@@ -88,16 +98,19 @@ cdef class WeightRows:
         cdef Py_ssize_t r, entry, dense_from = self.width // DENSE_SHARE
         if self.is_in_bytes or self.stride <= 64:
             dense_from = 0
+        cdef Py_ssize_t n_dense = 1  # the first is all zeros
         for r in range(n_rows):
-            self.n_dense += starts[r + 1] - starts[r] >= dense_from
-        self.dense = <char*>self.arena.allocate((self.n_dense + 1) * self.stride)
+            n_dense += starts[r + 1] - starts[r] >= dense_from
+        if n_dense * self.stride > <int64_t>CODE_BYTES * INT32_MAX:
+            raise MemoryError("the model's weights would take over 16 GB")
+        self.dense = <char*>self.arena.allocate(n_dense * self.stride)
         self.codes = np.empty(n_rows, np.int32)
 
         cdef int32_t[::1] codes = self.codes
         cdef vector[int16_t] scratch = vector[int16_t](self.width)
         cdef int16_t* row = scratch.data()
         cdef vector[int32_t] columns = vector[int32_t](self.width), kept = columns
-        cdef int32_t last_dense = 0
+        cdef int32_t last_dense = 0, step = self.stride // CODE_BYTES
         cdef int k, n, width = self.width
         cdef bint is_dense
         for r in range(n_rows):
@@ -113,8 +126,8 @@ cdef class WeightRows:
                     row[item(parts, entry)] = item(values, entry)
                 else:
                     add_masked(row, &masks[item(parts, entry), 0], item(values, entry), width)
-            if is_dense and self._put_dense(last_dense + 1, row):
-                codes[r] = last_dense = last_dense + 1
+            if is_dense and self._put_dense(last_dense + step, row):
+                codes[r] = last_dense = last_dense + step
             elif self.is_in_bytes:
                 codes[r] = self._put_wide(row)
             else:
@@ -125,7 +138,7 @@ cdef class WeightRows:
 
     cdef bint _put_dense(self, int32_t code, const int16_t* row) noexcept:
         """Write a dense row, and return whether it fits: a label's weights may exceed a byte."""
-        cdef int8_t* out = <int8_t*>self.dense + code * self.stride
+        cdef int8_t* out = <int8_t*>self.dense + <Py_ssize_t>code * CODE_BYTES
         cdef int k, width = self.width
         cdef uint16_t spill = 0
         if self.is_in_bytes:
@@ -136,16 +149,16 @@ cdef class WeightRows:
             memcpy(out, row, width * sizeof(int16_t))
         return spill < 256
 
-    cdef int32_t _put_wide(self, const int16_t* row) except -1:
+    cdef int32_t _put_wide(self, const int16_t* row) except 0:
         """Keep a row that is too large for bytes in the place of pieces, and return its code."""
         cdef Py_ssize_t first = self.pieces.size()
         self.pieces.resize(first + self.width * sizeof(int16_t) // sizeof(Piece))
         memcpy(&self.pieces[first], row, self.width * sizeof(int16_t))
-        return self.n_dense + 1 + first
+        return ~first
 
-    cdef int32_t _put_sparse(self, const int32_t* columns, const int32_t* weights, int n) except -1:
+    cdef int32_t _put_sparse(self, const int32_t* columns, const int32_t* weights, int n) except 0:
         """Add a row, and return its code."""
-        cdef int32_t code = self.n_dense + 1 + self.pieces.size()
+        cdef int32_t code = ~<int32_t>self.pieces.size()
         cdef Piece piece
         cdef int k
         while True:

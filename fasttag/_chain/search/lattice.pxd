@@ -4,11 +4,24 @@ from libcpp.vector cimport vector
 
 from fasttag._chain.search.transition_table cimport TransitionTable
 from fasttag._chain.search.transitions cimport Transitions
+from fasttag._sparse.buffer cimport Buffer
 
 cdef enum:
     # Every lattice begins with two positions that each hold one label: see `follow`.
     LEAD = 2
     MAX_TIED = 64
+
+# One step of Viterbi, from the states (a, b) to the states (b, y).
+cdef struct Step:
+    const int32_t* a
+    const int32_t* b
+    const int32_t* y
+    Py_ssize_t n_a, n_b, n_y
+    const double* word_scores  # of each y
+    double* before
+    double* deltas
+    int32_t* sources
+    Py_ssize_t stride  # from one b's states to the next's, which is 0 at order 1
 
 
 @cython.final
@@ -27,8 +40,8 @@ cdef class Lattice:
     cdef vector[int32_t] labels
     cdef vector[double] scores
     # Viterbi's states, and where each position's begin.
-    cdef vector[double] deltas
-    cdef vector[int32_t] sources
+    cdef Buffer[double] deltas
+    cdef Buffer[int32_t] sources
     cdef vector[int64_t] state_starts
     cdef vector[double] scratch
 
@@ -38,17 +51,17 @@ cdef class Lattice:
     cdef int keep_at_most(self, int64_t start, int n, int limit) except -1 nogil
     cdef int viterbi(self, int32_t* path) except -1 nogil
     cdef double search(self, Py_ssize_t start, Py_ssize_t stop, int32_t* path) except? -1 nogil
-    cdef void normalise_at(self, Py_ssize_t position) noexcept nogil
-    cdef double log_normaliser(self, int32_t bigram_row, int32_t trigram_row) noexcept nogil
+    cdef void _advance(self, Step step, bint is_plain) noexcept nogil
+    cdef const double* _row(self, int32_t row, Step step, bint is_plain) noexcept nogil
+    cdef void _drop_states(self, Step step) noexcept nogil
+    cdef void _normalise_states(self, Step step, Py_ssize_t position) noexcept nogil
 
     cdef inline double transition(
         self, int32_t first, int32_t second, int32_t label
     ) noexcept nogil:
-        cdef const double* column = self.table.values + label
-        cdef Py_ssize_t width = self.transitions.width
         return (
-            column[self.transitions.bigram_row(second) * width]
-            + column[self.transitions.trigram_row(first, second) * width]
+            self.table.whole_row(self.transitions.bigram_row(second))[label]
+            + self.table.whole_row(self.transitions.trigram_row(first, second))[label]
         )
 
     cdef inline void follow(self, int32_t first, int32_t second) noexcept nogil:

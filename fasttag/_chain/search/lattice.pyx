@@ -30,7 +30,7 @@ cdef class Lattice:
         self.is_plain = table.is_whole and not self.transitions.is_local
         if self.transitions.is_local:
             self.free_factors = TransitionTable(self.transitions, FREE_FACTORS)
-        self.scratch.resize(self.transitions.width + 1)
+        self.scratch.resize(self.transitions.width)
         self.make_room(LEAD)
         self.starts = range(LEAD + 1)
         self.follow(self.transitions.n_labels, self.transitions.n_labels)
@@ -120,104 +120,115 @@ cdef class Lattice:
         """Write the best path through a stretch that begins in one state, and return its score."""
         cdef const int64_t* starts = &self.starts[LEAD]
         cdef const int32_t* labels = self.labels.data()
+        cdef int64_t* state_starts = self.state_starts.data()
         cdef bint is_second_order = self.transitions.order == 2
-        cdef bint is_local = self.transitions.is_local
-        cdef const int32_t* candidates
-        cdef const double* word_scores
-        cdef const double* bigram
-        cdef const double* trigram
-        cdef double* deltas
-        cdef int32_t* sources
-        cdef Py_ssize_t t, before = 0, here = 1, n_states
-        cdef int a, b, y, n_a, n_b, n_y, state, source, target
-        cdef int32_t bigram_row, trigram_row, previous
-        cdef double delta, score, best, lowest = -INFINITY
-        cdef bint normalises, drops, is_first
-
-        if self.deltas.empty():
-            self.deltas.resize(1)
-        self.deltas[0] = 0
+        cdef Py_ssize_t t, n_states = 1
         for t in range(start, stop):
-            n_a = starts[t - 1] - starts[t - 2] if is_second_order else 1
-            n_b = starts[t] - starts[t - 1]
-            n_y = starts[t + 1] - starts[t]
-            n_states = n_b * n_y if is_second_order else n_y
-            if <Py_ssize_t>self.sources.size() < here + n_states:
-                self.deltas.resize(2 * (here + n_states))
-                self.sources.resize(2 * (here + n_states))
-            deltas, sources = &self.deltas[here], &self.sources[here]
-            candidates, word_scores = labels + starts[t], &self.scores[starts[t]]
-            # One state has nothing to lose to, but a whole sentence's score must be complete.
-            normalises = is_local and (n_a * n_b > 1 or stop - start == self.length)
-            if normalises:
-                self.normalise_at(t)
-                # A normaliser costs more than all else, so a state far behind the best gets none.
-                lowest = self.deltas[before]
-                for state in range(1, n_a * n_b):
-                    lowest = max(lowest, self.deltas[before + state])
-                lowest -= self.beam
-            drops = normalises or n_a * n_b > MANY_STATES
-            if drops:
-                for state in range(n_states):
-                    deltas[state], sources[state] = -INFINITY, 0
-            for b in range(n_b):
-                previous = labels[starts[t - 1] + b]
-                bigram_row = self.transitions.bigram_row(previous)
-                bigram = self.table.row(bigram_row, candidates, n_y)
-                target = b * n_y if is_second_order else 0
-                if drops and not normalises:
-                    lowest = self.deltas[before + b]
-                    for a in range(1, n_a):
-                        lowest = max(lowest, self.deltas[before + a * n_b + b])
-                    lowest -= self.beam / TRIGRAM_PARTS
-                for a in range(n_a):
-                    state = a * n_b + b
-                    delta = self.deltas[before + state]
-                    if drops and delta < lowest:
-                        continue
-                    trigram_row = self.transitions.trigram_row(labels[starts[t - 2] + a], previous)
-                    trigram = self.table.row(trigram_row, candidates, n_y)
-                    if normalises:
-                        delta -= self.log_normaliser(bigram_row, trigram_row)
-                    is_first = (a if is_second_order else b) == 0
-                    for y in range(n_y):
-                        score = (
-                            delta + word_scores[y] + bigram[candidates[y]] + trigram[candidates[y]]
-                        )
-                        # With no branch on which is better, as that cannot be predicted.
-                        best = -INFINITY if is_first else deltas[target + y]
-                        source = state if is_first else sources[target + y]
-                        sources[target + y] = source + ((state - source) & -<int>(score > best))
-                        deltas[target + y] = max(best, score)
-                count_work(&self.work, n_a * (n_y + normalises * self.transitions.width))
-            self.state_starts[t] = here
-            before, here = here, here + n_states
+            state_starts[t] = n_states
+            n_states += (starts[t + 1] - starts[t]) * (
+                starts[t] - starts[t - 1] if is_second_order else 1
+            )
+        if <Py_ssize_t>self.sources.size() < n_states:
+            self.deltas.resize(2 * n_states)
+            self.sources.resize(2 * n_states)
 
-        state = 0
-        for target in range(1, here - before):
-            if self.deltas[before + target] > self.deltas[before + state]:
-                state = target
-        score = self.deltas[before + state]
+        cdef Step step
+        step.deltas = self.deltas.data()
+        step.deltas[0] = 0
+        for t in range(start, stop):
+            step.before = step.deltas
+            step.deltas = self.deltas.data() + state_starts[t]
+            step.sources = self.sources.data() + state_starts[t]
+            step.a, step.b, step.y = labels + starts[t - 2], labels + starts[t - 1], labels + starts[t]
+            step.n_a = step.b - step.a if is_second_order else 1
+            step.n_b, step.n_y = step.y - step.b, starts[t + 1] - starts[t]
+            step.word_scores, step.stride = &self.scores[starts[t]], is_second_order * step.n_y
+            count_work(&self.work, step.n_a * step.n_b * self.transitions.width)
+            if self.is_plain and step.n_a * step.n_b <= MANY_STATES:
+                self._advance(step, True)
+                continue
+            # One state has nothing to lose to, but a whole sentence's score must be complete.
+            if self.transitions.is_local and (step.n_a * step.n_b > 1 or stop - start == self.length):
+                self._normalise_states(step, t)
+            elif step.n_a * step.n_b > MANY_STATES:
+                self._drop_states(step)
+            self._advance(step, False)
+
+        cdef const double* last = step.deltas
+        cdef const int32_t* sources = self.sources.data()
+        cdef unsigned k, state = 0
+        for k in range(1, self.deltas.data() + n_states - last):
+            state = k if last[k] > last[state] else state
+        cdef double score = last[state]
         for t in range(stop - 1, start - 1, -1):
-            path[t] = labels[starts[t] + <unsigned>state % <unsigned>(starts[t + 1] - starts[t])]
-            state = self.sources[self.state_starts[t] + state]
+            path[t] = labels[starts[t] + state % <unsigned>(starts[t + 1] - starts[t])]
+            state = sources[state_starts[t] + state]
         return score
 
-    cdef void normalise_at(self, Py_ssize_t position) noexcept nogil:
-        """Prepare `log_normaliser`: one exponential for each label serves every history."""
-        cdef int width = self.transitions.width
-        self.scratch[width] = self.free_factors.shift + kernels.exponentiate(
-            self.scratch.data(), &self.word_scores[position * width], self.transitions.unit, width
-        )
+    cdef inline void _advance(self, Step step, bint is_plain) noexcept nogil:
+        """Write a position's states from those before. A plain one's rows need no fetching."""
+        cdef const double* bigram
+        cdef const double* trigram
+        cdef double* deltas = step.deltas
+        cdef int32_t* sources = step.sources
+        cdef Py_ssize_t a, b, y, state
+        cdef double delta, score
+        cdef bint is_first = True
+        for b in range(step.n_b):
+            bigram = self._row(self.transitions.bigram_row(step.b[b]), step, is_plain)
+            for a in range(step.n_a):
+                state = a * step.n_b + b
+                delta = step.before[state]
+                if not (is_plain or is_first) and delta == -INFINITY:
+                    continue
+                trigram = self._row(self.transitions.trigram_row(step.a[a], step.b[b]), step, is_plain)
+                for y in range(step.n_y):
+                    score = delta + step.word_scores[y] + bigram[step.y[y]] + trigram[step.y[y]]
+                    if is_first:
+                        deltas[y], sources[y] = max(-INFINITY, score), state
+                    else:  # with no branch on which is better, as that cannot be predicted
+                        sources[y] += (state - sources[y]) & -<int>(score > deltas[y])
+                        deltas[y] = max(deltas[y], score)
+                is_first = False
+            deltas, sources, is_first = deltas + step.stride, sources + step.stride, step.stride
 
-    cdef double log_normaliser(self, int32_t bigram_row, int32_t trigram_row) noexcept nogil:
-        """log Z = log Σ_y exp(word score + transition), in the units of the scores."""
+    cdef inline const double* _row(self, int32_t row, Step step, bint is_plain) noexcept nogil:
+        return self.table.whole_row(row) if is_plain else self.table.row(row, step.y, step.n_y)
+
+    cdef void _drop_states(self, Step step) noexcept nogil:
+        """Drop each state (a, b) that is far behind the best of its b."""
+        cdef Py_ssize_t a, b
+        cdef double best
+        for b in range(step.n_b):
+            best = step.before[b]
+            for a in range(1, step.n_a):
+                best = max(best, step.before[a * step.n_b + b])
+            for a in range(step.n_a):
+                if step.before[a * step.n_b + b] < best - self.beam / TRIGRAM_PARTS:
+                    step.before[a * step.n_b + b] = -INFINITY
+
+    cdef void _normalise_states(self, Step step, Py_ssize_t position) noexcept nogil:
+        """Take log Z = log Σ_y exp(word score + transition) from each state's score.
+
+        That costs more than all else, so a state that is far behind the best is dropped instead.
+        """
+        cdef double* delta = step.before
+        cdef double lowest = max_element(delta, delta + step.n_a * step.n_b)[0] - self.beam
         cdef int width = self.transitions.width
-        cdef Product history = Product(
-            self.free_factors.slot(bigram_row), self.free_factors.slot(trigram_row), 1
+        cdef double* factors = self.scratch.data()  # one exponential for each label serves all
+        cdef double total, shift = self.free_factors.shift + kernels.exponentiate(
+            factors, &self.word_scores[position * width], self.transitions.unit, width
         )
-        cdef double total
-        kernels.project(
-            &total, self.scratch.data(), self.free_factors.values, NULL, &history, 1, width
-        )
-        return (log(total) + self.scratch[width]) / self.transitions.unit
+        cdef Product history
+        cdef int32_t state, a, b
+        for state in range(step.n_a * step.n_b):
+            if delta[state] < lowest:
+                delta[state] = -INFINITY
+                continue
+            a, b = step.a[state // step.n_b], step.b[state % step.n_b]
+            history = Product(
+                self.free_factors.slot(self.transitions.bigram_row(b)),
+                self.free_factors.slot(self.transitions.trigram_row(a, b)), 1
+            )
+            kernels.project(&total, factors, self.free_factors.values, NULL, &history, 1, width)
+            delta[state] -= (log(total) + shift) / self.transitions.unit

@@ -70,19 +70,15 @@ cdef list other_sources(Lattice lattice, Py_ssize_t t, int state):
     cdef int32_t a, b, y = lattice.labels[starts[t] + state % n_y]
     cdef int32_t bigram_row, trigram_row
     cdef double score
-    if transitions.is_local:
-        lattice.normalise_at(t)
     scores = {}
     cdef int first = state // n_y, step = n_b if transitions.order == 2 else 1
     for source in range(first, count_states(lattice, t - 1), step):
         a = lattice.labels[starts[t - 2] + source // n_b]
         b = lattice.labels[starts[t - 1] + source % n_b]
         bigram_row, trigram_row = transitions.bigram_row(b), transitions.trigram_row(a, b)
-        score = lattice.deltas[lattice.state_starts[t - 1] + source]
+        score = lattice.deltas[lattice.state_starts[t - 1] + source]  # less any log Z
         score += lattice.table.row(bigram_row, &y, 1)[y]
         score += lattice.table.row(trigram_row, &y, 1)[y]
-        if transitions.is_local:
-            score -= lattice.log_normaliser(bigram_row, trigram_row)
         scores[source] = score
     top = scores.pop(lattice.sources[lattice.state_starts[t] + state])
     return [(source, max(0.0, top - other)) for source, other in scores.items()]

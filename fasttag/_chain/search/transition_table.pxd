@@ -31,3 +31,7 @@ cdef class TransitionTable:
         """Return a row of which only these n columns will be read."""
         cdef Py_ssize_t slot = row if self.is_whole else self.fetch(row, labels, n)
         return self.values + slot * self.transitions.width
+
+    cdef inline const double* whole_row(self, int32_t row) noexcept nogil:
+        """Return a row of a table that `is_whole`."""
+        return self.values + <Py_ssize_t>row * self.transitions.width
