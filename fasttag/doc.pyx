@@ -12,7 +12,7 @@ from fasttag._pipeline.analysis import missing_layer
 
 cimport cython
 from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE, PyList_New, PyList_SET_ITEM
-from cpython.object cimport PyObject_GenericGetAttr
+from cpython.object cimport PyObject, PyObject_GenericGetAttr
 from cpython.ref cimport Py_INCREF
 
 from fasttag._batches.batch cimport TokenBatch
@@ -20,11 +20,13 @@ from fasttag._batches.column cimport Column
 from fasttag._batches.spans cimport Spans
 from fasttag._pipeline.analysis cimport Analysis, new_analysis
 from fasttag._pipeline.runner cimport Runner
-from fasttag._segmenter.segmented cimport Segmented
+from fasttag._segmenter.segmented cimport Segmented, is_unshared
 
 cdef extern from "Python.h":
     int PyGC_Disable()
     int PyGC_Enable()
+    ctypedef struct PyVarObject
+    void Py_SET_SIZE(PyVarObject* items, Py_ssize_t size)
 
 cdef extern from *:
     """
@@ -41,10 +43,16 @@ cdef extern from *:
 cdef str TEXT = intern("text"), TAG = intern("tag"), LEMMA = intern("lemma")
 cdef frozenset FUNCTION_TAGS = frozenset({"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"})
 
+cdef enum:
+    MAX_SPARE = 4096
+
+# The tokens of sentences that are gone. To reuse one takes a third of the time of a new one.
+cdef PyObject* spare_tokens[MAX_SPARE]
+cdef Py_ssize_t n_spare = 0
+
 
 @cython.final
 @cython.no_gc
-@cython.freelist(4096)
 cdef class Token:
     """A word of a text, with its tags. It is compared and hashed by its text, tag and offsets.
 
@@ -315,6 +323,9 @@ cdef class Sentence(list):
 
     cdef object source  # its Analysis, or else its text, start and end, and its spans by layer
     cdef Py_ssize_t index
+
+    def __dealloc__(self):
+        keep_spare_tokens(self)
 
     @property
     def text(self):
@@ -591,13 +602,13 @@ def new_spans(Analysis source not None, list starts not None, list stops not Non
 
 
 def tag_one(Runner runner not None, text, layer, bint line_sentences):
-    """Return the Doc of a text, whose tokens' `tag` is from this layer or these."""
+    """Return the Doc of a text, whose tokens' `tag` is from this layer or these, or else the first."""
     if not isinstance(text, str):
         raise TypeError(f"expected the text as one str, not {type(text).__name__}")
     cdef Segmented words = runner.segment(
         text if type(text) is str else str.__str__(text), line_sentences
     )
-    return new_doc(runner, words, layer)
+    return new_doc(runner, words, layer or runner.first_layer)
 
 
 def split_docs(Runner runner not None, Segmented words not None, list texts not None, layer, lang):
@@ -647,14 +658,39 @@ cdef int add_sentences(Doc doc) except -1:
 
 
 cdef list new_tokens(Analysis source, Py_ssize_t first, Py_ssize_t stop):
+    global n_spare
     cdef list tokens = PyList_New(stop - first)
     cdef Token token
-    cdef Py_ssize_t i
-    for i in range(first, stop):
+    cdef Py_ssize_t i, n_reused = min(stop - first, n_spare)
+    n_spare -= n_reused
+    cdef PyObject** spare = spare_tokens + n_spare
+    for i in range(n_reused):
+        (<Token>spare[i]).source, (<Token>spare[i]).index = source, first + i
+        PyList_SET_ITEM(tokens, i, <object>spare[i])
+    for i in range(first + n_reused, stop):
         token = Token.__new__(Token)
         token.source, token.index = source, i
         set_new_item(tokens, i - first, token)
     return tokens
+
+
+cdef inline void keep_spare_tokens(sentence) noexcept:
+    """Take from the end of a dying sentence the tokens that nothing else refers to."""
+    global n_spare
+    cdef PyObject* item
+    cdef Py_ssize_t n = PyList_GET_SIZE(sentence), n_kept = n_spare
+    cdef Py_ssize_t stop = max(n - (MAX_SPARE - n_kept), 0)
+    while n > stop:
+        item = PyList_GET_ITEM(sentence, n - 1)
+        # While the sentence has the Analysis too, letting go of it runs no code.
+        if type(<object>item) is not Token or not is_unshared(item) or (
+            (<Token>item).source is not (<Sentence>sentence).source
+        ):
+            break
+        (<Token>item).source, spare_tokens[n_kept] = None, item
+        n, n_kept = n - 1, n_kept + 1
+    Py_SET_SIZE(<PyVarObject*>sentence, n)
+    n_spare = n_kept
 
 
 cdef list spans_in(Analysis source, layer, Py_ssize_t first_sentence, Py_ssize_t stop_sentence):

@@ -5,17 +5,19 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 from fasttag._estimator import count_threads
 from fasttag._formats.model_file import map_model
 from fasttag._loading import load, rebuild
 from fasttag._threads import first_use
+from fasttag.doc import Doc, tag_one
 
 if TYPE_CHECKING:
     from fasttag._batches.column import Layer
+    from fasttag._pipeline.runner import Runner
     from fasttag._taggers.perceptron import PerceptronTagger
-    from fasttag.doc import Doc
 
 AUTO = "auto"
 _ENGLISH = os.path.join(os.path.dirname(__file__), "en.model")
@@ -118,6 +120,8 @@ def tag_text(
     >>> [(token.text, token.tag) for token in fasttag.tag_text("We swam.").tokens]
     [('We', 'PRON'), ('swam', 'VERB'), ('.', 'PUNCT')]
     """
+    if lang == "en":
+        return tag_one(_english_runner(), text, layer, line_sentences)
     if lang == AUTO and isinstance(text, str):
         return next(tag_texts([text], lang=lang, layer=layer, line_sentences=line_sentences))
     tagger = shared_tagger("en" if lang == AUTO else lang)
@@ -181,6 +185,12 @@ def forget_installed_taggers() -> None:
     with first_use:
         for key in [key for key in _shared if key[0] != "en"]:
             del _shared[key]
+
+
+@cache
+def _english_runner() -> Runner:
+    """Spare the commonest call three others, as a short text takes little longer than they do."""
+    return shared_tagger()._current().runner
 
 
 def _open(path: str) -> PerceptronTagger:

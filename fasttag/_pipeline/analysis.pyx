@@ -10,11 +10,17 @@ from libc.stdint cimport int64_t
 from libcpp.algorithm cimport upper_bound
 
 from fasttag._pipeline.runner cimport span_finder
+from fasttag._segmenter.segmented cimport recycle
 
 
 @cython.final
 cdef class Analysis:
     """A cut text, whose later layers are each worked out when they are first read."""
+
+    def __dealloc__(self):
+        self.columns = None
+        if self.words is not None:  # or the collector has cleared it
+            recycle(self.words, 2)  # with the argument's
 
     cpdef Column column(self, layer):
         column = self.columns.get(layer)

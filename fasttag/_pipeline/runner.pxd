@@ -31,7 +31,9 @@ cdef class Runner:
     cdef readonly object lang
     cdef readonly dict stages  # by layer, in order
     cdef dict span_finders
-    cdef list idle
+    cdef object first_layer
+    cdef Workspace last_idle  # or None. An empty list would free its memory after each call
+    cdef list idle  # the others
     cdef bint is_retired
     cdef object __weakref__
     cdef object known_name_layer

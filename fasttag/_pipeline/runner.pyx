@@ -49,13 +49,14 @@ cdef class Runner:
         self.segmenter, self.english, self.lang = segmenter, english, lang
         self.ready_words, self.ready_sections = ready or (None, {})
         self.stages = {layer: stage for stage in stages for layer in stage.layers}
+        self.first_layer = stages[0].layers[0]
         self.part_names = {stage.layers[0]: f"stage {i}" for i, stage in enumerate(stages)}
         self.span_finders, self.idle, self.known_name_layer = {}, [], ...
 
     def retire(self):
         """Free the workspaces, as the pipeline is gone. Its results may still ask for layers."""
         self.is_retired = True
-        self.idle.clear()
+        self.idle, self.last_idle = [], None
 
     @property
     def name_layer(self):
@@ -122,6 +123,10 @@ cdef class Runner:
         return spans
 
     cpdef Workspace borrow(self):
+        cdef Workspace workspace = self.last_idle
+        if workspace is not None:
+            self.last_idle = None
+            return workspace
         if self.idle:
             return self.idle.pop()
         section, test = self.ready_sections.get("language test"), self.english
@@ -134,7 +139,9 @@ cdef class Runner:
 
     cpdef give_back(self, Workspace workspace):
         if not workspace.vocab.is_oversized():
-            self.idle.append(workspace)
+            if self.last_idle is not None:
+                self.idle.append(self.last_idle)
+            self.last_idle = workspace
         if self.is_retired and (reference := weakref.ref(self)) not in recently_retired:
             recently_retired.append(reference)
             if len(recently_retired) > MAX_RECENTLY_RETIRED:

@@ -9,7 +9,6 @@ cimport cython
 from libc.stdlib cimport abs
 from libc.string cimport memcpy, memset
 
-from fasttag._batches.batch cimport Lexeme
 from fasttag._segmenter cimport site_features as features
 from fasttag._segmenter.chunk_reader cimport BREAK, CUT_AT_END, KEEP, LIKE_PREVIOUS, MAX_SPAN
 from fasttag._segmenter.english cimport ends as english
@@ -22,7 +21,7 @@ from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport (
     NAME_PADDING, NameSlot, Probe, has_found, mix64, name_at, start_probe
 )
-from fasttag._sparse.platform cimport LOW_BYTES, prefetch
+from fasttag._sparse.platform cimport LOW_BYTES, NEXT_BYTES, prefetch
 
 cdef enum:
     CHUNK_BYTES = 128  # with its share of the index
@@ -156,7 +155,6 @@ cdef class ChunkCache:
         cdef const NameSlot* slots = self.vocab.words.slots.data()
         cdef const uint16_t* kinds = &self.plain.kinds[0]
         cdef const uint16_t* outlines = &self.plain.outlines[0, 0]
-        cdef const Lexeme* lexemes = self.vocab.lexemes.data()
         cdef size_t i, word, n_words = self.plain.n_words, n_frames = self.plain.frames.size()
         cdef int shift = self.vocab.words.shift
         cdef int* other = others
@@ -170,10 +168,8 @@ cdef class ChunkCache:
                 name = self.plain.unframed(&places[i])
                 word = self.vocab.words.find(&name) if places[i].name.size <= MAX_PLAIN_SIZE else -1
             word = places[i].word = min(word, n_words)
-            prefetch(kinds + word)
-            prefetch(lexemes + word)
+            ids[i] = outlines[kinds[word] * n_frames + places[i].frame]
         for i in range(<size_t>n_places):
-            ids[i] = outlines[kinds[places[i].word] * n_frames + places[i].frame]
             other[0] = i
             other += ids[i] == 0
         return other - others
@@ -373,16 +369,16 @@ cdef Chunk outline_from(const int16_t* fields) noexcept:
 
 cdef inline uint64_t hash_feature(const char* name, Py_ssize_t size) noexcept nogil:
     """Hash a name. This reads at least 16 bytes, which hold most names."""
-    cdef Py_ssize_t n_head = min(size, 8), position = 16
-    cdef uint64_t hash = mix64(word_at(name, n_head) * 0xD6E8FEB86659FD93ULL + size)
-    hash = mix64(hash ^ word_at(name + 8, size - n_head))
+    cdef Py_ssize_t n_head = min(size, 16), position = 16
+    cdef uint64_t hash = mix64((word_at(name) & LOW_BYTES[n_head]) * 0xD6E8FEB86659FD93ULL + size)
+    hash = mix64(hash ^ word_at(name + 8) & NEXT_BYTES[n_head])
     while position < size:
-        hash = mix64(mix64(hash) ^ word_at(name + position, size - position))
+        hash = mix64(mix64(hash) ^ word_at(name + min(position, size - 8)))
         position += 8
     return hash
 
 
-cdef inline uint64_t word_at(const char* data, Py_ssize_t size) noexcept nogil:
+cdef inline uint64_t word_at(const char* data) noexcept nogil:
     cdef uint64_t word
     memcpy(&word, data, 8)
-    return word & LOW_BYTES[min(size, 8)]
+    return word

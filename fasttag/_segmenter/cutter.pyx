@@ -24,14 +24,13 @@ from fasttag._segmenter.plain_chunks cimport MAX_MARKS, Frame
 from fasttag._segmenter.scanner cimport (
     BLOCK_SIZE, MARGIN, Place, Scanner, follows_short_line, scan_block, start_scan
 )
-from fasttag._segmenter.segmented cimport CONTINUES, IS_FUSED, Segmented
+from fasttag._segmenter.segmented cimport CONTINUES, IS_FUSED, Segmented, new_segmented
 from fasttag._segmenter.site_features cimport (
     CURRENT, N_NEIGHBOURS, NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
 )
 from fasttag._segmenter.web_text cimport WebText
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
-from fasttag._sparse.platform cimport prefer_huge_pages
 from fasttag._sparse.utf8 cimport max_utf8_size, write_text
 from fasttag._words.vocab cimport Vocab
 
@@ -97,17 +96,9 @@ cdef class Cutter:
         # Enough for most text, so that nothing is moved.
         cdef Py_ssize_t n_words = size // 4 + 2 * min(size // 4, BLOCK_SIZE) + 8
         self.by_line = by_line
-        self.out = Segmented.__new__(Segmented, source)
+        self.out = new_segmented(source, n_words)
         self.out.batch.epoch, self.out.ready = self.vocab.epoch, self.vocab.ready
-        self.out.batch.word_ids.reserve(n_words)
         self.out.batch.text.resize(size + 2 * NAME_PADDING)
-        self.out.batch.token_starts.reserve(n_words)
-        self.out.word_starts.reserve(n_words)
-        self.out.word_ends.reserve(n_words)
-        self.out.flags.reserve(n_words)
-        prefer_huge_pages(self.out.batch.token_starts.data(), n_words * sizeof(int64_t))
-        prefer_huge_pages(self.out.word_starts.data(), n_words * sizeof(int64_t))
-        prefer_huge_pages(self.out.word_ends.data(), n_words * sizeof(int64_t))
         return 0
 
     cdef int finish(self) except -1 nogil:
@@ -458,11 +449,9 @@ cdef inline void add_framed(Pen* pen, const Place* place, const Frame* frame) no
 
 
 cdef inline void copy_short(char* out, const char* data, Py_ssize_t size) noexcept nogil:
-    """Copy padded text. Most needs no call, and no branch on its size that is hard to predict."""
-    cdef Py_ssize_t last = max(size - NAME_PADDING, 0)
+    """Copy padded text. Most needs no call."""
     memcpy(out, data, NAME_PADDING)
-    memcpy(out + last, data + last, NAME_PADDING)
-    if size > 2 * NAME_PADDING:
+    if size > NAME_PADDING:
         memcpy(out, data, size)
 
 

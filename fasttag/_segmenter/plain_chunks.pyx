@@ -69,7 +69,7 @@ cdef class PlainChunks:
         cdef const char* chunk = place.name.data
         cdef Py_ssize_t i, n, size = place.name.size
         cdef uint64_t text
-        for i in range(1, <Py_ssize_t>self.frames.size() if size else 0):
+        for i in range(1, <Py_ssize_t>self.frames.size() if size > 1 else 0):
             frame = &self.frames[i]
             n = frame.n_before + frame.n_after
             memcpy(&text, chunk + max(size - n, 0) * (frame.n_before == 0), sizeof(text))

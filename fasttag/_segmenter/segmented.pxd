@@ -1,10 +1,14 @@
 cimport cython
+from cpython.object cimport PyObject
 from libc.stdint cimport int64_t, uint8_t
 from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport TokenBatch
 from fasttag._sparse.buffer cimport Buffer
 from fasttag._words.vocab cimport ReadyWords
+
+cdef extern from "Python.h":
+    Py_ssize_t Py_REFCNT(PyObject* item)
 
 cdef enum WordFlag:
     CONTINUES = 1  # a later word of a multiword token
@@ -29,3 +33,11 @@ cdef class Segmented:
         self.word_ends.push_back(end)
         self.flags.push_back(flags)
         return 0
+
+
+cdef Segmented new_segmented(source, Py_ssize_t n_words)
+cdef void recycle(Segmented words, int n_references) noexcept
+
+
+cdef inline bint is_unshared(PyObject* item) noexcept:
+    return Py_REFCNT(item) == 1

@@ -13,6 +13,13 @@ cdef struct Cursor:
     const char* byte
     int64_t position
 
+cdef enum:
+    MIN_ROOM = 256
+    MAX_SPARE_ROOM = 4096  # words
+
+# A result that is gone, emptied. Its dozen arrays take as long to allocate as a sentence to cut.
+cdef Segmented spare = None
+
 
 @cython.final
 cdef class Segmented:
@@ -79,6 +86,40 @@ cdef class Segmented:
         part.word_ends.assign(self.word_ends.data() + first, self.word_ends.data() + stop)
         part.flags.assign(self.flags.data() + first, self.flags.data() + stop)
         return part
+
+
+cdef Segmented new_segmented(source, Py_ssize_t n_words):
+    """Return an empty result with room for so many words, and for not many more."""
+    global spare
+    cdef Segmented words = spare
+    if words is None or <Py_ssize_t>words.word_starts.capacity() > 4 * n_words + MIN_ROOM:
+        words = Segmented.__new__(Segmented, source)
+    words.source, spare = source, None
+    words.batch.word_ids.reserve(n_words)
+    words.batch.token_starts.reserve(n_words)
+    words.word_starts.reserve(n_words)
+    words.word_ends.reserve(n_words)
+    words.flags.reserve(n_words)
+    return words
+
+
+cdef void recycle(Segmented words, int n_references) noexcept:
+    """Keep a small result for `new_segmented`, if all the references to it are the caller's."""
+    global spare
+    if (
+        Py_REFCNT(<PyObject*>words) == n_references and is_unshared(<PyObject*>words.batch)
+        and is_unshared(<PyObject*>words.batch.columns)
+        and max(words.word_starts.capacity(), words.batch.text.capacity() // 8) <= MAX_SPARE_ROOM
+    ):
+        words.source = words.ready = words.batch.spans = None
+        words.batch.columns.clear()
+        words.batch.clear()
+        words.batch.word_ids.clear()
+        words.word_starts.clear()
+        words.word_ends.clear()
+        words.flags.clear()
+        words.text_starts.resize(1)
+        words.batch.is_raw_text, spare = True, words
 
 
 cdef inline void advance(

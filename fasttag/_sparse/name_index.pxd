@@ -3,11 +3,11 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 from libcpp.vector cimport vector
 
-from fasttag._sparse.platform cimport LOW_BYTES, prefetch
+from fasttag._sparse.platform cimport LOW_BYTES, NEXT_BYTES, prefetch
 
 cdef enum:
     # Every buffer that names are read from has this many readable bytes after its last name.
-    NAME_PADDING = 8
+    NAME_PADDING = 16
     # A slot holds this much of its name. So few words are longer that most lookups read no text.
     SLOT_TEXT = 11
 
@@ -36,19 +36,27 @@ cdef inline uint64_t mix64(uint64_t bits) noexcept nogil:
 
 cdef inline Name name_at(const char* data, Py_ssize_t size) noexcept nogil:
     """Hash a name that lies in a padded buffer."""
-    cdef uint64_t head, word
-    cdef uint32_t tail
-    cdef Py_ssize_t n_head = min(size, 8), position = SLOT_TEXT
-    memcpy(&head, data, 8)
-    memcpy(&tail, data + n_head, 4)
-    head &= LOW_BYTES[n_head]
-    tail = (tail & LOW_BYTES[min(size - n_head, 3)]) << 8 | min(size, 255)
-    cdef uint64_t hash = mix64(head + tail * 0xD6E8FEB86659FD93ULL)
+    if size <= SLOT_TEXT:
+        return short_name(data, size, size)
+    cdef Name name = short_name(data, SLOT_TEXT, min(size, 255))
+    cdef uint64_t word, hash = name.hash
+    cdef Py_ssize_t position = SLOT_TEXT
     while position < size:
         memcpy(&word, data + min(position, size - 8), 8)
         hash = mix64(mix64(hash) ^ word)
         position += 8
-    return Name(data, size, head, tail, hash >> 32)
+    name.size, name.hash = size, hash >> 32
+    return name
+
+
+cdef inline Name short_name(const char* data, Py_ssize_t size, uint32_t size_byte) noexcept nogil:
+    cdef uint64_t head
+    cdef uint32_t tail
+    memcpy(&head, data, 8)
+    memcpy(&tail, data + (size & 8), 4)
+    head &= LOW_BYTES[size]
+    tail = (tail & NEXT_BYTES[size]) << 8 | size_byte
+    return Name(data, size, head, tail, mix64(head + tail * 0xD6E8FEB86659FD93ULL) >> 32)
 
 
 cdef inline Probe start_probe(const NameSlot* slots, int shift, Name name) noexcept nogil:

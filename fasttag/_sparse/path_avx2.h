@@ -134,30 +134,45 @@ INLINE __m128i largest_of(__m256i a) {
     return _mm_xor_si128(_mm_minpos_epu16(_mm_xor_si128(half, flip)), flip);
 }
 
+// Gives b where a candidate's label has this bit, and else a.
+INLINE __m256i by_bit(int bit, __m256i candidates, __m256i a, __m256i b) {
+    const __m256 is_set = _mm256_castsi256_ps(_mm256_slli_epi32(candidates, 31 - bit));
+    return _mm256_castps_si256(
+        _mm256_blendv_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b), is_set));
+}
+
 // Adds to each candidate its score in a row, of which `part(column)` gives SHORTS at a time.
 template <typename Part>
 INLINE __m256i scored(__m256i candidates, int width, Part part) {
+    const __m256i pairs = _mm256_srli_epi32(candidates, 1);  // a permutation reads three bits
+    const auto of_16 = [&](int first) TARGET {
+        return _mm256_permutevar8x32_epi32(part(first), pairs);
+    };
+    const auto of_32 = [&](int first) TARGET {
+        return first + 16 < width ? by_bit(4, candidates, of_16(first), of_16(first + 16))
+                                  : of_16(first);
+    };
+    __m256i picked = width > 32 ? by_bit(5, candidates, of_32(0), of_32(32)) : of_32(0);
     const __m256i labels = _mm256_and_si256(candidates, _mm256_set1_epi32(LABEL_MASK));
-    const __m256i pairs = _mm256_srli_epi32(labels, 1);  // a permutation reads their low three bits
-    __m256i picked = _mm256_permutevar8x32_epi32(part(0), pairs);
-    for (int column = SHORTS; column < width; column += SHORTS) {
-        const __m256i is_here = _mm256_cmpgt_epi32(labels, _mm256_set1_epi32(column - 1));
-        picked = _mm256_blendv_epi8(picked, _mm256_permutevar8x32_epi32(part(column), pairs), is_here);
+    for (int first = 64; first < width; first += 32) {
+        const __m256i is_here = _mm256_cmpgt_epi32(labels, _mm256_set1_epi32(first - 1));
+        picked = _mm256_blendv_epi8(picked, of_32(first), is_here);
     }
-    const __m256i is_even = _mm256_andnot_si256(labels, _mm256_set1_epi32(1));
-    const __m256i high = _mm256_sllv_epi32(picked, _mm256_slli_epi32(is_even, 4));
+    const __m256i high = by_bit(0, candidates, _mm256_slli_epi32(picked, 16), picked);
     return _mm256_add_epi32(candidates, _mm256_slli_epi32(_mm256_srai_epi32(high, 16), LABEL_BITS));
 }
 
+// Gives SHORTS columns at a time of the sum of some rows, and keeps it. With none, it is kept already.
 template <int N_ROWS>
 struct RowSum {
-    const int16_t* rows[N_ROWS];
-    int16_t* out;
+    int16_t* kept;
+    const int16_t* rows[MAX_ROWS];
 
     TARGET ALWAYS_INLINE __m256i operator()(int column) const {
+        if (N_ROWS == 0) return LOAD(kept + column);
         __m256i sum = LOAD(rows[0] + column);
         for (int k = 1; k < N_ROWS; k++) sum = _mm256_add_epi16(sum, LOAD(rows[k] + column));
-        STORE(out + column, sum);
+        STORE(kept + column, sum);
         return sum;
     }
 };
@@ -195,31 +210,44 @@ INLINE int leader(const int16_t* own, int width, Part part, __m256i gap, bool& i
     return by_lane[count_trailing_zeros(close) / 2];
 }
 
+// Writes the label that leads at a token, and returns whether another is close.
+template <typename Part>
+INLINE bool is_open(int32_t* label, const Record* record, int width, Part sum, int lead) {
+    if (width == SHORTS || record->n_candidates > LANES) {
+        const int16_t* own = candidate_row(record, width);
+        bool is_close;
+        *label = leader(own, width, sum, _mm256_set1_epi16(-lead - 1), is_close);
+        return is_close;
+    }
+    const __m256i lanes = scored(LOAD(record->lanes), width, sum);
+    const __m256i top = all_largest(lanes);
+    const __m256i too_low = _mm256_sub_epi32(_mm256_or_si256(top, _mm256_set1_epi32(LABEL_MASK)),
+                                             _mm256_set1_epi32((lead + 1) << LABEL_BITS));
+    const int close = _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(lanes, too_low)));
+    *label = _mm256_cvtsi256_si32(top) & LABEL_MASK;
+    return close & (close - 1);
+}
+
+// The open tokens are moved up afterwards, as tokens overlap only if no address waits for a score.
 template <int N_ROWS>
 INLINE int settle_each(int32_t* labels, int16_t* sums, Place* places, int n,
                        const Record* const* window, Neighbours neighbours, int width, int lead) {
-    const __m256i gap = _mm256_set1_epi32((lead + 1) << LABEL_BITS);
-    const __m256i short_gap = _mm256_set1_epi16(-lead - 1);
     size_t n_open = 0;
-    for (size_t i = 0; i < (size_t)n; i++) {
-        const Place place = places[n_open] = places[i];
-        const Record* const* token = window + index_at(place);
-        RowSum<N_ROWS ? N_ROWS : 1> sum = {{sums + i * width}, sums + n_open * width};
-        for (int k = 0; k < N_ROWS; k++) sum.rows[k] = row_of(token[neighbours.offsets[k]], k);
-        if (width == SHORTS || (*token)->n_candidates > LANES) {
-            bool is_open;
-            const int16_t* own = width == SHORTS ? (*token)->short_row : (*token)->own_row;
-            labels[token_at(place)] = leader(own, width, sum, short_gap, is_open);
-            n_open += is_open;
-            continue;
+    for (size_t first = 0; first < (size_t)n; first += 64) {
+        uint64_t open = 0;
+        for (size_t i = std::min<size_t>(first + 64, n); i-- > first;) {
+            const Place place = places[i];
+            const Record* const* token = window + index_at(place);
+            RowSum<N_ROWS> sum = {sums + i * width};
+            for (int k = 0; k < N_ROWS; k++) sum.rows[k] = row_of(token[neighbours.offsets[k]], k);
+            open = 2 * open + is_open(labels + token_at(place), *token, width, sum, lead);
         }
-        const __m256i lanes = scored(LOAD((*token)->lanes), width, sum);
-        const __m256i top = all_largest(lanes);
-        const __m256i too_low =
-            _mm256_sub_epi32(_mm256_or_si256(top, _mm256_set1_epi32(LABEL_MASK)), gap);
-        const int close = _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(lanes, too_low)));
-        labels[token_at(place)] = _mm256_cvtsi256_si32(top) & LABEL_MASK;
-        n_open += (close & (close - 1)) != 0;
+        for (; open; open &= open - 1, n_open++) {
+            const size_t i = first + count_trailing_zeros(open);
+            places[n_open] = places[i];
+            for (int k = 0; k < width; k += SHORTS)
+                STORE(sums + n_open * width + k, LOAD(sums + i * width + k));
+        }
     }
     return n_open;
 }

@@ -69,7 +69,12 @@ static ALWAYS_INLINE uint64_t unprintable_bits(const char* text) {
 }
 #endif
 
-constexpr uint64_t LOW_BYTES[9] = {
+constexpr uint64_t LOW_BYTES[17] = {
+    0, 0xFF, 0xFFFF, 0xFFFFFF, 0xFFFFFFFF, 0xFFFFFFFFFF, 0xFFFFFFFFFFFF, 0xFFFFFFFFFFFFFF, ~0ULL,
+    ~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL,
+};
+constexpr uint64_t NEXT_BYTES[17] = {
+    0, 0, 0, 0, 0, 0, 0, 0,
     0, 0xFF, 0xFFFF, 0xFFFFFF, 0xFFFFFFFF, 0xFFFFFFFFFF, 0xFFFFFFFFFFFF, 0xFFFFFFFFFFFFFF, ~0ULL,
 };
 

@@ -4,8 +4,9 @@ cdef extern from "fasttag/_sparse/platform.h" nogil:
     # A hint that this memory will soon be read. Any address is safe.
     void prefetch(const void* address) noexcept
 
-    # Masks of the first 0 to 8 bytes of a word.
-    const uint64_t LOW_BYTES[9]
+    # Masks of the first 0 to 16 bytes of two words: the first word's, and the second's.
+    const uint64_t LOW_BYTES[17]
+    const uint64_t NEXT_BYTES[17]
 
     # Some bit must be set.
     int count_trailing_zeros(uint64_t bits) noexcept

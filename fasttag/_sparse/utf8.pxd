@@ -1,14 +1,22 @@
 # Compiled code holds all text as UTF-8, with lone surrogates passed through.
 
 from cpython.unicode cimport (
-    PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_READ
+    PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH, PyUnicode_KIND
 )
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
     bint PyUnicode_IS_COMPACT_ASCII(object text)
+
+cdef enum:
+    ASCII_RUN = 16
+
+ctypedef fused Code:
+    uint8_t
+    uint16_t
+    uint32_t
 
 
 cdef inline char* write_character(char* out, uint32_t code) noexcept nogil:
@@ -43,17 +51,39 @@ cdef inline Py_ssize_t max_utf8_size(object text) noexcept:
     return PyUnicode_GET_LENGTH(text) * (1 if PyUnicode_IS_ASCII(text) else 4)
 
 
+cdef inline char* write_characters(char* out, const Code* codes, Py_ssize_t n) noexcept nogil:
+    """Most text outside ASCII still has long runs of it, which the compiler copies in vectors."""
+    cdef const Code* end = codes + n
+    cdef char[ASCII_RUN] run
+    cdef Code bits
+    cdef Py_ssize_t i
+    while end - codes >= ASCII_RUN:
+        bits = 0
+        for i in range(ASCII_RUN):
+            run[i], bits = <char>codes[i], bits | codes[i]
+        if bits < 0x80:
+            out = <char*>memcpy(out, run, ASCII_RUN) + <int>ASCII_RUN
+        else:
+            for i in range(ASCII_RUN):
+                out = write_character(out, codes[i])
+        codes += ASCII_RUN
+    for i in range(end - codes):
+        out = write_character(out, codes[i])
+    return out
+
+
 cdef inline char* write_text(char* out, object text) noexcept:
     """Write a `str` without making a `bytes` object, and return its end."""
-    cdef Py_ssize_t i, length = PyUnicode_GET_LENGTH(text)
+    cdef Py_ssize_t length = PyUnicode_GET_LENGTH(text)
     cdef void* data = PyUnicode_DATA(text)
     if PyUnicode_IS_ASCII(text):
         memcpy(out, data, length)
         return out + length
-    cdef int kind = PyUnicode_KIND(text)
-    for i in range(length):
-        out = write_character(out, PyUnicode_READ(kind, data, i))
-    return out
+    if PyUnicode_KIND(text) == 1:
+        return write_characters(out, <const uint8_t*>data, length)
+    if PyUnicode_KIND(text) == 2:
+        return write_characters(out, <const uint16_t*>data, length)
+    return write_characters(out, <const uint32_t*>data, length)
 
 
 cdef inline char* write_word(char* out, object text) noexcept:

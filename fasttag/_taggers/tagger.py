@@ -183,8 +183,7 @@ class Tagger(Estimator):
         >>> fasttag.load_language("en").tag_text("We swam.").column("upos")
         ['PRON', 'VERB', 'PUNCT']
         """
-        pipeline = self._current()
-        return tag_one(pipeline.runner, text, layer or pipeline.first.layers[0], line_sentences)
+        return tag_one(self._current().runner, text, layer, line_sentences)
 
     def tag_texts(
         self,

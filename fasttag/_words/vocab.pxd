@@ -62,6 +62,9 @@ cdef class Vocab:
     cdef _add_ready_words(self, const int16_t[::1] foreignness)
     cdef int read(self, TokenBatch batch) except -1 nogil
     cdef int describe(self, TokenBatch batch) except -1 nogil
+    cdef void _copy_lexemes(
+        self, TokenBatch batch, Py_ssize_t start, Py_ssize_t stop
+    ) noexcept nogil
     cdef void _weigh_new_words(self) noexcept nogil
     cdef int _describe_sentences(self, TokenBatch batch) except -1 nogil
     cdef const int32_t* ids_of(

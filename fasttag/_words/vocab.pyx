@@ -149,7 +149,7 @@ cdef class Vocab:
 
     cdef int read(self, TokenBatch batch) except -1 nogil:
         """Write the batch's ids, lexemes and sentence info."""
-        cdef Py_ssize_t i, n, start = 0, n_tokens = batch.count_tokens()
+        cdef Py_ssize_t n, start = 0, n_tokens = batch.count_tokens()
         batch.sentence_info.clear()
         batch.word_ids.resize(n_tokens)
         batch.lexemes.resize(n_tokens)
@@ -160,19 +160,26 @@ cdef class Vocab:
             self.make_room(0)
             self._look_up(batch, start, n, &batch.word_ids[start])
             self._weigh_new_words()
-            for i in range(start, start + n):
-                batch.lexemes[i] = self.lexemes[batch.word_ids[i]]
+            self._copy_lexemes(batch, start, start + n)
             start += n
         return self._describe_sentences(batch)
 
     cdef int describe(self, TokenBatch batch) except -1 nogil:
         """Write the lexemes and sentence info of a batch that has this vocabulary's ids."""
-        cdef Py_ssize_t i
         self._weigh_new_words()
         batch.lexemes.resize(batch.count_tokens())
-        for i in range(batch.count_tokens()):
-            batch.lexemes[i] = self.lexemes[batch.word_ids[i]]
+        self._copy_lexemes(batch, 0, batch.count_tokens())
         return self._describe_sentences(batch)
+
+    cdef inline void _copy_lexemes(
+        self, TokenBatch batch, Py_ssize_t start, Py_ssize_t stop
+    ) noexcept nogil:
+        cdef const Lexeme* known = self.lexemes.data()
+        cdef const int32_t* ids = batch.word_ids.data()
+        cdef Lexeme* lexemes = batch.lexemes.data()
+        cdef Py_ssize_t i
+        for i in range(start, stop):
+            lexemes[i] = known[ids[i]]
 
     cdef void _weigh_new_words(self) noexcept nogil:
         cdef Name[MAX_WEIGHED] words
@@ -188,20 +195,21 @@ cdef class Vocab:
         """Write the batch's `sentence_info`, from its lexemes."""
         cdef const int64_t* starts = batch.sentence_starts.data()
         cdef const Lexeme* lexemes = batch.lexemes.data()
-        cdef Py_ssize_t sentence, i, n_cased, n_capitals, foreignness
+        cdef Py_ssize_t sentence, i, n_cased, n_small, n_capitals, foreignness
         cdef int flags, sentence_flags, all_flags = 0
         cdef SentenceInfo* info
         batch.sentence_info.resize(batch.count_sentences())
         batch.has_foreign = False
         for sentence in range(batch.count_sentences()):
-            n_cased = n_capitals = foreignness = sentence_flags = 0
+            n_small = n_capitals = foreignness = sentence_flags = 0
             for i in range(starts[sentence], starts[sentence + 1]):
                 flags = lexemes[i].flags
                 sentence_flags |= flags
-                n_cased += flags & (IS_SMALL | IS_CAPITAL) != 0
-                n_capitals += flags & IS_CAPITAL != 0
+                n_small += flags & IS_SMALL
+                n_capitals += flags & IS_CAPITAL
                 foreignness += lexemes[i].foreignness
-            i = starts[sentence]
+            n_capitals //= IS_CAPITAL
+            i, n_cased = starts[sentence], n_small + n_capitals
             while n_cased and not lexemes[i].flags & (IS_SMALL | IS_CAPITAL):
                 i += 1
             info = &batch.sentence_info[sentence]

@@ -67,4 +67,4 @@ cdef inline bint has_rule_after(Edges edges) noexcept nogil:
 
 
 cdef inline bint is_starting(SentenceState sentence) noexcept nogil:
-    return sentence.n_chunks < 2 or sentence.start == OTHER
+    return sentence.n_chunks < 2 and sentence.marker or sentence.start == OTHER
