@@ -129,9 +129,8 @@ class NameRecipe:
         ]
         examples += recased(edited + swapped, 0.04, rng)
         stage = self._trained(examples, N_PASSES, N_MEMBERS, N_WEIGHTS)
-        stage = hurried(self.base.with_stage(stage), LAYER, beam=BEAM).require_tagger(
-            LAYER, "names"
-        )
+        pipeline = hurried(self.base.with_stage(stage), LAYER, beam=BEAM, candidate_beam=3)
+        stage = pipeline.require_tagger(LAYER, "names")
         # The web text's dev set lacks MISC, so it would take right answers for errors.
         dev = DevSet(
             _edited(self._read("dev")), (LAYER,), partial(self.base.annotate, layers=READS)

@@ -28,7 +28,8 @@ def with_phrases(pipeline: Pipeline, treebank: Path) -> Pipeline:
     held_out = list(zip(dev.tokens, dev.labels, strict=True))
     learner = Ensemble(PerceptronLearner(margin=2, narrowing=0.003), 8)
     run = TrainingRun(with_comma_copies(train), held_out, learner)
-    return hurried(with_layer(pipeline, phrase_design(), run), "np", caution=0.55)
+    pipeline = with_layer(pipeline, phrase_design(), run)
+    return hurried(pipeline, "np", candidate_beam=1.25, caution=0.55)
 
 
 def phrase_design() -> TaggerConfig:

@@ -14,9 +14,9 @@ from fasttag._words.folding import fold
 from training.copies import Row
 from training.lexicons import inflections, spacy_table
 
-# Each costs about 35 bytes of the file for its cuts and tags, and 25 more for the later layers.
+# Each costs about 35 bytes of the file for its cuts and tags, 10 for most layers, and 20 for names.
 N_WORDS = 92_000
-N_IN_LATER_STAGES = 40_000
+N_FOR_NAMES = 40_000
 # A word that only one text has, once, may be a slip or a private person's name.
 MIN_USES = 2
 # The share of all words that is added for a dictionary's word, and for a listed name.
@@ -34,19 +34,25 @@ def with_ready_words(
     marks = MARKS.split()
     whole = {tokens[0] for tokens in cut if len(tokens) == 1}.union(marks)
     words = list(dict.fromkeys(marks + [word for word in words if word in whole]))[:N_WORDS]
+    return with_these_ready(pipeline, words, labelled)
 
+
+def with_these_ready(
+    pipeline: Pipeline, words: list[str], labelled: Sequence[list[Row]]
+) -> Pipeline:
+    """A word is ready with the labels that it has in the text, or else with the one it gets alone."""
     uses: dict[str, Counter[int]] = defaultdict(Counter)
     numbers = pipeline.first.model.labels.index
     for word, *label in chain(*labelled):
         if tuple(label) in numbers:
             uses[word][numbers[tuple(label)]] += 1
     alone = pipeline.predict([[word] for word in words], list(range(len(numbers))))
-    labels = [
-        max(uses[word], key=uses[word].__getitem__, default=label)
-        for word, (label,) in zip(words, alone, strict=True)
-    ]
+    labels = {}
+    for word, guess in zip(words, alone, strict=True):
+        ranked = uses[word].most_common()
+        labels[word] = [x for i, (x, n) in enumerate(ranked) if i == 0 or n >= MIN_USES] or guess
     opened = tuple(stage.opened() for stage in pipeline.later)  # so that none is saved packed
-    return replace(pipeline, later=opened).with_ready_words(words, labels, N_IN_LATER_STAGES)
+    return replace(pipeline, later=opened).with_ready_words(labels, {"ner": N_FOR_NAMES})
 
 
 def ranked_words(

@@ -33,7 +33,7 @@ N_LABELS = 64
 # Each feature is a row to lay out when the model opens, however few its weights.
 N_FEATURES, N_WEIGHTS = 100_000, 950_000
 N_PASSES = 14
-CAUTION = 0.8
+CANDIDATE_BEAM, CAUTION = 1.5, 0.8
 
 # Neighbours are seen by class: one of these commonest words, or else by what its kind shares.
 N_COMMON_WORDS = 3000
@@ -80,7 +80,7 @@ def train_student(train: Path, dev: Path, labelled: Sequence[list[Row]]) -> Perc
     run = TrainingRun(examples, zip(held_out.tokens, held_out.labels, strict=True), learner)
     config = TaggerConfig(layers=LAYERS, templates=tagger.templates, lexicons=tagger.lexicons)
     pipeline = pruned(Pipeline(train_first_stage(config, run)), LAYERS[0], N_FEATURES, N_WEIGHTS)
-    return tagger._adopt(hurried(pipeline, LAYERS[0], caution=CAUTION))
+    return tagger._adopt(hurried(pipeline, LAYERS[0], candidate_beam=CANDIDATE_BEAM, caution=CAUTION))
 
 
 def common_labels(corpus: Corpus) -> dict[tuple[str, str], tuple[str, str]]:

@@ -245,19 +245,21 @@ class Pipeline:
         english = self.english and self.english.after_teaching(layers, batch)
         return replace(self, card=self.card and {**self.card, **note}, english=english)
 
-    def with_ready_words(self, words: list[str], labels: list[int], n_later: int) -> Self:
-        """Return a pipeline that brings these words ready, and in later stages the first `n_later`.
+    def with_ready_words(self, labels: dict[str, list[int]], n_words: dict[str, int]) -> Self:
+        """Return a pipeline that brings these words ready, each with some of the first labels.
 
-        The words must be distinct and folded, with no spaces. Put the commonest first, so that they
-        lie together. `labels` has each one's usual label in the first stage.
+        The words must be folded, with no spaces. Put the commonest first, so that they lie together,
+        and each one's usual label first. A layer in `n_words` has only so many of the words.
         """
+        words, parts, sections = list(labels), self._parts(), {}
         tags = {layer: self.first.model.labels.tags(layer) for layer in self.layers}
-        parts, sections = self._parts(), {}
         for i, stage in enumerate((self.first, *self.later)):
             if set(stage.reads) <= set(self.layers):
-                batch = TokenBatch([word] for word in words[: n_later if i else None])
-                usual = Column(labels[: len(batch)], self.first.model.labels.labels)
-                batch.columns.update({layer: usual.with_tags(tags[layer]) for layer in stage.reads})
+                own = words[: n_words.get(stage.layers[0])]
+                pairs = [(w, label) for w in own for label in (labels[w] if stage.reads else [0])]
+                batch = TokenBatch([word] for word, _ in pairs)
+                column = Column([label for _, label in pairs], self.first.model.labels.labels)
+                batch.columns.update({name: column.with_tags(tags[name]) for name in stage.reads})
                 sections[f"stage {i}"] = stage.opened().ready_section(batch, self.english)
         if self.segmenter is not None:
             sections["segmenter"] = self.segmenter.ready_section(words)
@@ -266,7 +268,12 @@ class Pipeline:
             vocab.number(TokenBatch([words]))
             sections["language test"] = {"foreignness": vocab.foreignness()}
         by_part = {parts[name]: section for name, section in sections.items() if section}
-        ready_words = ReadyWords(NameIndex(words).to_section(), np.array(labels, np.int32), tags)
+        ready_words = ReadyWords(
+            NameIndex(words).to_section(),
+            np.array([len(own) for own in labels.values()], np.uint8),
+            np.array([label for own in labels.values() for label in own], np.uint16),
+            tags,
+        )
         return replace(self, ready=Ready(ready_words, by_part))
 
     def _parts(self) -> dict[str, Any]:

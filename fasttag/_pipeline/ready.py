@@ -29,6 +29,7 @@ class Ready:
     def to_section(self, parts: Mapping[str, Any]) -> Sections:
         return {
             "words": self.words.section,
+            "n_labels": self.words.n_labels,
             "labels": self.words.labels,
             "tags": [[layer, tags] for layer, tags in self.words.tags.items()],
             "parts": self.of(parts),
@@ -37,8 +38,9 @@ class Ready:
     @classmethod
     def from_section(cls, section: Sections, parts: Mapping[str, Any]) -> Ready:
         tags = {layer: list(map(label_from_json, tags)) for layer, tags in section["tags"]}
-        (n_labels,) = set(map(len, tags.values()))
-        labels = get_array(section, "labels", np.int32, below=n_labels)
-        require(len(labels) and n_labels < 1 << 16, "the ready words are out of range")
+        (n_tags,) = set(map(len, tags.values()))
+        n_labels = get_array(section, "n_labels", np.uint8, below=1 << 8)
+        require(len(n_labels) and n_tags < 1 << 16, "the ready words are out of range")
+        labels = get_array(section, "labels", np.uint16, shape=(n_labels.sum(),), below=n_tags)
         sections = {parts[name]: part for name, part in section["parts"].items()}
-        return cls(ReadyWords(section["words"], labels, tags), sections)
+        return cls(ReadyWords(section["words"], n_labels, labels, tags), sections)

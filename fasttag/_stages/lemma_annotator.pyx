@@ -78,9 +78,10 @@ cdef class LemmaAnnotator(Annotator):
             self.cache.set_ready(<char*>&self.ready_records[0], offsets)
 
     def ready_section(self, TokenBatch words not None):
-        """Return each token's lemma as 1 more than the number of a token, or else as 0."""
+        """Return each token's lemma as its number among the distinct words from 1, or else as 0."""
         self.annotate(words)
-        numbers = {words.word(i): i + 1 for i in range(words.n_tokens)}
+        distinct = dict.fromkeys(map(words.word, range(words.n_tokens)))
+        numbers = {word: i for i, word in enumerate(distinct, 1)}
         lemmas = [
             numbers.get(lemma, 0) * (self.numbers[i] >= 0)
             for i, lemma in enumerate(words.columns[LEMMA].tags)

@@ -20,7 +20,7 @@ cdef class LanguageTest:
 
 @cython.final
 cdef class ReadyWords:
-    cdef readonly object section, labels
+    cdef readonly object section, n_labels, labels
     cdef readonly dict tags
     cdef Py_ssize_t size
     cdef NameIndex commonest

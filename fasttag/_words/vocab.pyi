@@ -14,10 +14,15 @@ class LanguageTest: ...
 @final
 class ReadyWords:
     section: Sections
-    labels: NDArray[np.int32]
+    n_labels: NDArray[np.uint8]
+    labels: NDArray[np.uint16]
     tags: dict[str, list[Any]]
     def __init__(
-        self, section: Sections, labels: NDArray[np.int32], tags: dict[str, list[Any]]
+        self,
+        section: Sections,
+        n_labels: NDArray[np.uint8],
+        labels: NDArray[np.uint16],
+        tags: dict[str, list[Any]],
     ) -> None: ...
     def __len__(self) -> int: ...
 

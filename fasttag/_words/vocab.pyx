@@ -59,13 +59,15 @@ cdef class LanguageTest:
 cdef class ReadyWords:
     """The words that a model brings ready. Threads share them.
 
-    Word i is usually tagged `tags[layer][labels[i]]`, and later stages have it ready with those.
+    Later stages have pairs of a word and a label ready. Word i is in n_labels[i] pairs in a row, with
+    its usual label first. Pair k has the tag `tags[layer][labels[k]]`.
     """
 
-    def __init__(self, section, labels, dict tags not None):
+    def __init__(self, section, n_labels, labels, dict tags not None):
         """`section` is that of a `NameIndex` of the words, which each vocabulary opens."""
-        self.section, self.labels, self.tags, self.size = section, labels, tags, len(labels)
-        sizes = get_array(section, "sizes", np.int32, shape=labels.shape, narrow=True)[:N_STRINGS]
+        self.section, self.size = section, len(n_labels)
+        self.n_labels, self.labels, self.tags = n_labels, labels, tags
+        sizes = get_array(section, "sizes", np.int32, shape=(self.size,), narrow=True)[:N_STRINGS]
         text = get_array(section, "text", np.uint8)[:sizes.sum()]
         self.commonest = NameIndex.from_section({"text": text, "sizes": sizes})
         self.strings = [None] * N_STRINGS

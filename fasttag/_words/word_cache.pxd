@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport TokenBatch
@@ -28,7 +28,9 @@ cdef class WordCache:
     cdef KeyIndex others  # by word and tags
 
     cdef char* ready_memory
-    cdef const int32_t[::1] ready_offsets, ready_labels
+    cdef const int32_t[::1] ready_offsets
+    cdef const uint8_t[::1] n_ready_labels
+    cdef const uint16_t[::1] ready_labels
     cdef list ready_tags  # by label, and numbered before any others
     cdef vector[int32_t] ready_numbers
 
@@ -51,3 +53,4 @@ cdef class WordCache:
     cdef int _start_epoch(self) except -1 nogil
     cdef int _number_tags(self, tag_tuples) except -1
     cdef int32_t _add(self, int32_t word, int32_t tags, int* n_new) except -1 nogil
+    cdef int _put(self, int32_t word, int32_t tags, int32_t offset) except -1 nogil

@@ -43,13 +43,18 @@ cdef class WordCache:
         self.ready_offsets, self.ready_tags = np.empty(0, np.int32), []
 
     cdef int set_ready(self, char* memory, offsets) except -1:
-        """Take the even offset of each first ready word's record with its usual tags, or -1."""
+        """Take the even offset, or -1, of the record of each of the first ready words.
+
+        If the stage reads tags, these are for the first ready pairs of a word and a label.
+        """
         ready = self.vocab.ready
         if ready is None:
             return 0
-        require(len(offsets) <= len(ready), "it has more ready records than ready words")
         require(set(self.layers) <= set(ready.tags), "its ready words lack a layer")
-        self.ready_memory, self.ready_offsets, self.ready_labels = memory, offsets, ready.labels
+        n_ready = len(ready.labels if self.layers else ready)
+        require(len(offsets) <= n_ready, "it has more ready records than ready words")
+        self.ready_memory, self.ready_offsets = memory, offsets
+        self.n_ready_labels, self.ready_labels = ready.n_labels, ready.labels
         n_labels = len(next(iter(ready.tags.values())))
         self.ready_tags = list(zip(*map(ready.tags.get, self.layers))) or [()] * n_labels
         self._number_tags(self.ready_tags)
@@ -94,14 +99,14 @@ cdef class WordCache:
         if self.column is not None:
             ids = self.column.values + start
         cdef const int32_t* numbers = self.numbers.data()
-        cdef char* memory = self.vocab.records
         cdef int[MAX_BLOCK + 1] misses
         cdef char* bases[2]
         cdef char* record
         cdef Py_ssize_t i, k, n_misses = 0
         cdef int n_new = 0
+        cdef int32_t offset
         cdef FirstRecord first
-        bases[0], bases[1] = memory, self.ready_memory - 1  # an odd offset is one too many
+        bases[0], bases[1] = self.vocab.records, self.ready_memory - 1  # an odd offset is one too many
         for i in range(n):
             first = first_records[words[i]]
             record = records[i] = bases[first.offset & 1] + first.offset
@@ -109,24 +114,32 @@ cdef class WordCache:
             misses[n_misses] = i
             n_misses += first.tags != (numbers[ids[i]] if ids else 0)
         for k in range(n_misses if ids else 0):
-            prefetch(self.others.home(<uint64_t>words[misses[k]] << 32 | numbers[ids[misses[k]]]))
+            prefetch(self.others.home(key_of(words[misses[k]], numbers[ids[misses[k]]])))
         for k in range(n_misses):
             i = misses[k]
-            records[i] = memory + self._add(words[i], numbers[ids[i]] if ids else 0, &n_new)
+            offset = self._add(words[i], numbers[ids[i]] if ids else 0, &n_new)
+            record = records[i] = bases[offset & 1] + offset
+            prefetch(record)
         return n_new
 
     cdef int _start_epoch(self) except -1 nogil:
         """Forget every record but the ready ones."""
         self.epoch = self.vocab.epoch
+        self.others.clear()
+        self.others.reserve(self.ready_offsets.shape[0] // 8 if self.n_values else 0)
         self.first_records.clear()
-        self.first_records.reserve(2 * self.ready_offsets.shape[0])
-        cdef Py_ssize_t word
-        cdef FirstRecord first
-        for word in range(self.ready_offsets.shape[0]):
-            first.tags = self.ready_numbers[self.ready_labels[word]]
-            first.offset = self.ready_offsets[word] + 1
-            self.first_records.push_back(first if first.offset else FirstRecord(-1, 0))
-        return self.others.clear()
+        self.first_records.reserve(2 * self.vocab.n_ready)
+        self.first_records.resize(self.vocab.n_ready, FirstRecord(-1, 0))
+        cdef Py_ssize_t word = 0, pair = 0, stop, n_pairs = self.ready_offsets.shape[0]
+        cdef int32_t tags
+        while pair < n_pairs:
+            stop = min(pair + (self.n_ready_labels[word] if self.n_values else 1), n_pairs)
+            for pair in range(pair, stop):
+                if self.ready_offsets[pair] >= 0:
+                    tags = self.ready_numbers[self.ready_labels[pair]] if self.n_values else 0
+                    self._put(word, tags, self.ready_offsets[pair] + 1)
+            word, pair = word + 1, stop
+        return 0
 
     cdef int _number_tags(self, tag_tuples) except -1:
         if len(self.tag_numbers) > MAX_TAG_NUMBERS + len(self.ready_tags):
@@ -147,21 +160,28 @@ cdef class WordCache:
     cdef inline int32_t _add(self, int32_t word, int32_t tags, int* n_new) except -1 nogil:
         """Return the offset of a record that was not its word's first, or is new."""
         cdef FirstRecord* first = &self.first_records[word]
-        cdef uint64_t key = <uint64_t>word << 32 | tags
-        cdef int32_t offset = (
-            first.offset if first.tags == tags else -1 if first.tags < 0 else self.others.find(key)
-        )
+        cdef int32_t offset = first.offset if first.tags == tags else -1
+        if offset < 0 <= first.tags:
+            offset = self.others.find(key_of(word, tags))
         if offset >= 0:
             return offset
         cdef char* record = self.vocab.allocate(self.record_size, self.alignment)
         self.vocab.charge(SLOT_BYTES * (1 if first.tags < 0 else 3))
         offset = record - self.vocab.records
-        if first.tags < 0:
-            first[0] = FirstRecord(tags, offset)
-        else:
-            self.others.put(key, offset)
+        self._put(word, tags, offset)
         self.new_records[n_new[0]] = NewRecord(
             record, word, self.values.data() + tags * self.n_values
         )
         n_new[0] += 1
         return offset
+
+    cdef inline int _put(self, int32_t word, int32_t tags, int32_t offset) except -1 nogil:
+        if self.first_records[word].tags < 0:
+            self.first_records[word] = FirstRecord(tags, offset)
+        else:
+            self.others.put(key_of(word, tags), offset)
+        return 0
+
+
+cdef inline uint64_t key_of(int32_t word, int32_t tags) noexcept nogil:
+    return <uint64_t>word << 32 | tags

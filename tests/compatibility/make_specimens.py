@@ -141,9 +141,10 @@ def ready_tagger():
     model = replace(model, decoding=replace(model.decoding, candidate_beam=2))
     pipeline = replace(pipeline, first=replace(pipeline.first, model=model))
     words = [".", ",", *dict.fromkeys(filter(str.isalpha, chain(*treebank("upos").tokens)))]
-    labels = pipeline.predict([words], list(range(len(tagger.classes_))))[0]
+    usual = pipeline.predict([words], list(range(len(tagger.classes_))))[0]
+    labels = {word: [label, 0][: 1 + (label > 0)] for word, label in zip(words, usual, strict=True)}
     opened = replace(pipeline, later=tuple(stage.opened() for stage in pipeline.later))
-    return tagger._adopt(opened.with_ready_words(words, labels, len(words) // 2))
+    return tagger._adopt(opened.with_ready_words(labels, {"lemma": len(words) // 2}))
 
 
 def crf_tagger():

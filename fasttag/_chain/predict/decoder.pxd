@@ -54,6 +54,7 @@ cdef class Decoder:
 
     cdef int _decode(self) except -1
     cdef int _propose_all(self) except -1 nogil
+    cdef int _mend(self, Stretch sentence) except -1 nogil
     cdef void _label_foreign(self, Stretch stretch) noexcept nogil
     cdef int _propose(self, Stretch stretch, double beam, bint settles) except -1 nogil
     cdef int _resolve_doubts(self, Stretch stretch) except -1 nogil
@@ -69,6 +70,7 @@ cdef class Decoder:
     cdef void _mask(self, Py_ssize_t sentence, Py_ssize_t token, double* scores) noexcept nogil
     cdef bint _needs_masks(self) noexcept nogil
     cdef bint _breaks_a_rule(self, Stretch sentence) noexcept nogil
+    cdef Py_ssize_t _first_break(self, Stretch stretch) noexcept nogil
     cdef int _pair_brackets(self, Stretch sentence) except -1 nogil
     cdef bint _find_lone_brackets(self, Stretch sentence, bint takes_all) except -1 nogil
 

@@ -1,7 +1,7 @@
 """Answers questions about a batch: best paths, marginals, the n best paths.
 
 The best path is found among the words' candidates, and Viterbi runs only where they leave a doubt.
-A sentence whose path then breaks a rule is searched again, with a wider beam and no token settled.
+Where that path breaks a rule, the tokens nearby are searched again, with a wider beam and none settled.
 Every label is scored only if it still does, and for probabilities.
 
 States take far more memory than results. So with pruning a long sentence goes a stretch at a time,
@@ -31,6 +31,7 @@ cdef enum:
     MAX_BEAM = (1 << 15) - 1  # which no filler among a word's candidates is within
     # A constraint can move its neighbours far from their best word scores.
     CONSTRAINED_BEAMS = 4
+    MENDED = 8  # tokens on each side of a broken rule, at the first try
     # After so many searches that each leave a bracket alone, all the sentence's are taken for lone.
     MAX_PAIRINGS = 3
 
@@ -172,8 +173,8 @@ cdef class Decoder:
                     self._search_sentence(sentence, False)
                 if not self._breaks_a_rule(sentence):
                     continue
-                if is_proposed and not self.has_masks and sentence.stop - sentence.start < STRETCH:
-                    self._propose(sentence, CONSTRAINED_BEAMS * self.beam, False)
+                if is_proposed and not self.has_masks:
+                    self._mend(sentence)
                 if self._breaks_a_rule(sentence):
                     self._search_sentence(sentence, True)
             for s in range(self.batch.count_sentences() if self.gates.lone_bracket else 0):
@@ -203,6 +204,21 @@ cdef class Decoder:
             self._label_foreign(stretch)
         self.lattice.beam = beam
         return self._resolve_doubts(stretch)
+
+    cdef int _mend(self, Stretch sentence) except -1 nogil:
+        """Propose again round each token that breaks a rule, for as long as that helps."""
+        cdef Stretch near = sentence, rest = sentence
+        cdef Py_ssize_t token, reach = MENDED, mended = -1
+        while True:
+            token = self._first_break(rest)
+            reach = MENDED if token > mended else 4 * reach
+            if token == sentence.stop or reach > OVERLAP:
+                return 0
+            mended = max(mended, token)
+            near.start = rest.start = max(token - reach, sentence.start)
+            near.stop = min(token + reach, sentence.stop)
+            count_work(&self.work, reach * TOKEN_WORK)
+            self._propose(near, CONSTRAINED_BEAMS * self.beam, False)
 
     cdef void _label_foreign(self, Stretch stretch) noexcept nogil:
         """Settle each token of a foreign sentence to which the gates leave one label."""
@@ -365,21 +381,28 @@ cdef class Decoder:
         return self.has_masks or self.gates.masks.shape[0] > 1 and not is_gated
 
     cdef inline bint _breaks_a_rule(self, Stretch sentence) noexcept nogil:
+        return self._first_break(sentence) < sentence.stop
+
+    cdef inline Py_ssize_t _first_break(self, Stretch stretch) noexcept nogil:
+        """Return the first token whose label breaks a rule, or else the stretch's stop."""
         cdef const int32_t* path = self.path.data()
         cdef const uint8_t* forbidden
         cdef const uint8_t* mask
         cdef Py_ssize_t token, n_labels = self.transitions.n_labels, previous = n_labels
-        cdef uint8_t is_broken = False
         if self.transitions.has_forbidden:
             forbidden = &self.transitions.forbidden[0, 0]
-            for token in range(sentence.start, sentence.stop):
-                is_broken |= forbidden[previous * n_labels + path[token]]
+            if stretch.start > self.batch.sentence_starts[stretch.sentence]:
+                previous = path[stretch.start - 1]
+            for token in range(stretch.start, stretch.stop):
+                if forbidden[previous * n_labels + path[token]]:
+                    stretch.stop = token
+                    break
                 previous = path[token]
-        if self._needs_masks():
-            for token in range(sentence.start, sentence.stop):
-                mask = self._mask_at(sentence.sentence, token)
-                is_broken |= mask != NULL and not mask[path[token]]
-        return is_broken
+        for token in range(stretch.start, stretch.stop if self._needs_masks() else 0):
+            mask = self._mask_at(stretch.sentence, token)
+            if mask != NULL and not mask[path[token]]:
+                return token
+        return stretch.stop
 
     cdef int _pair_brackets(self, Stretch sentence) except -1 nogil:
         """Search again, with lone brackets outside every span, until no span has half a pair."""

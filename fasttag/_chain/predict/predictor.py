@@ -83,7 +83,7 @@ class Predictor:
         return self.new_decoder().set_batch(batch).label_ids()
 
     def ready_section(self, words: TokenBatch, gates: Gates) -> Sections:
-        """Return the records of a batch of distinct words, for a model file."""
+        """Return the records of a batch of words, for a model file."""
         return ready_section(self._new_proposer(Vocab(), gates, None).records, words)
 
     def _new_scorer(self, vocab: Vocab, gates: Gates) -> Scorer:

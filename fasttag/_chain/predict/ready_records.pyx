@@ -57,7 +57,7 @@ cdef class ReadyRecords:
         require(size < MAX_BYTES, "it has too many ready words")
         self.arena = Arena()
         self.memory = <char*>self.arena.allocate(size)
-        self.offsets = get_array(section, "records", np.int32, below=len(sizes)) * int(record_size)
+        self.offsets = record_numbers(section, len(sizes)) * int(record_size)
         cdef char* overflow = self.memory + n_records * record_size
         cdef char* rows = overflow + <Py_ssize_t>n_overflows
         sum_classes(writer, section, rows, bundle)
@@ -74,6 +74,17 @@ cdef class ReadyRecords:
             for k in range(<Py_ssize_t>kept.size()):
                 writer.values[writer.table.kept[k].column] = item(kept[k], i)
             writer._write_kept(record, writer.values.data())
+
+
+cdef record_numbers(section, n_records):
+    """Return the number of each word's record. A word has the next, or else repeats one."""
+    repeats = get_array(section, "repeats", np.int32, below=n_records)
+    is_repeat = np.unpackbits(get_array(section, "is_repeat", np.uint8)).view(bool)
+    numbers = np.empty(n_records + len(repeats), np.int32)
+    is_repeat = is_repeat[:len(numbers)]
+    require((len(is_repeat), is_repeat.sum()) == (len(numbers), len(repeats)), "a record is lost")
+    numbers[is_repeat], numbers[~is_repeat] = repeats, np.arange(n_records, dtype=np.int32)
+    return numbers
 
 
 cdef sum_classes(Records writer, section, char* rows, Bundle bundle):
@@ -93,24 +104,29 @@ cdef sum_classes(Records writer, section, char* rows, Bundle bundle):
 
 
 def ready_section(Records records not None, TokenBatch words not None):
-    """Return the section for a batch of distinct words, which `records` has not met."""
+    """Return the section for a batch of words that `records` has not met."""
     shared, kept = shared_columns(records), [each.column for each in records.table.kept]
-    classes, distinct, numbers = {}, {}, []
+    classes, distinct, by_address, numbers = {}, {}, {}, []
     cdef Record* record
     cdef Py_ssize_t i
     records.cache.set_batch(words)
     for i in range(words.count_tokens()):
-        records.find(i, 1, &record)
+        if not records.find(i, 1, &record):  # its tags differ only where no template looks
+            numbers.append(by_address[<size_t>record])
+            continue
         values = [value for value in records.values.data()[:records.describer.n_attributes]]
         word_class = classes.setdefault(tuple([values[k] for k in shared]), len(classes))
         candidates = [candidate for candidate in records.candidates.data()[:record.n_candidates]]
         best = max(candidates) & ~LABEL_MASK
         key = (word_class, *[values[k] for k in kept]), tuple([c - best for c in candidates])
         numbers.append(distinct.setdefault(key, len(distinct)))
+        by_address[<size_t>record] = numbers[i]
+    is_repeat = np.diff(np.maximum.accumulate(numbers), prepend=-1) == 0
     word_classes, *kept_values = np.array([fields for fields, _ in distinct]).T
     candidates = np.concatenate([candidates for _, candidates in distinct])
     return {
-        "records": np.array(numbers),
+        "is_repeat": np.packbits(is_repeat),
+        "repeats": np.array(numbers)[is_repeat],
         "classes": word_classes,
         "class_values": np.array(list(classes), int).reshape(len(classes), len(shared)),
         "kept": dict(zip(map(str, kept), kept_values)),

@@ -65,12 +65,15 @@ cdef class Records:
         self._write_kept(self.boundary, self.values.data())
 
     cdef int find(self, Py_ssize_t start, int n, Record** records) except -1 nogil:
-        """Point at the records of n tokens of the cache's batch. They last until the next call."""
+        """Point at the records of n tokens of the cache's batch, and return how many are new.
+
+        They last until the next call.
+        """
         cdef int first = 0, n_new = self.cache.find(start, n, <char**>records)
         while first < n_new:
             self._add(self.cache.new_records + first, min(n_new - first, GROUP))
             first += GROUP
-        return 0
+        return n_new
 
     cdef int _add(self, const NewRecord* words, int n) except -1 nogil:
         """Write the records of a group of words. Each step prefetches what a later one reads."""
