@@ -49,6 +49,10 @@ cdef struct Chunk:
     uint32_t view_start  # in `views`: the folded text, then the shape
     int32_t text_size, shape_size
 
+# An outline's shares of the gaps' scores, or more if a rule may apply: all that most gaps need.
+cdef struct GapBounds:
+    int32_t before, after
+
 # The features of the gap after a new chunk, and then of the gap before it.
 cdef struct GapFeatures:
     int n_after, n_features
@@ -84,10 +88,12 @@ cdef class ChunkCache:
 
     cdef PlainChunks plain  # or None
     cdef int32_t n_outlines  # the first chunks are these, which have no text and no sites
+    cdef vector[GapBounds] bounds  # by outline
     cdef int others[MAX_PLACES + 1]  # the places that are not plain, and then one past the last
 
     cdef int look_up(self, Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil
     cdef int find_plain(self, Place* places, int n_places, int32_t* ids, int* others) noexcept nogil
+    cdef int32_t find_word(self, Place* place) noexcept nogil
     cdef View view(self, int32_t chunk) noexcept nogil
     cdef int read_view(self, const Place* place, View* view, char* room) except -1 nogil
     cdef int32_t exact_stop(self, const View* views, const int32_t* ids) noexcept nogil

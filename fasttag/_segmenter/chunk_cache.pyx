@@ -16,6 +16,7 @@ from fasttag._segmenter.marks cimport (
     ENDS_FIRMLY, HAS_END_MARK, RULES_AFTER, RULES_BEFORE, UNDECIDED, YES, Verdict,
     judge_inner_marks, marks_of
 )
+from fasttag._segmenter.plain_chunks cimport without_last_mark
 from fasttag._segmenter.site_features cimport CURRENT, NEXT
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport (
@@ -26,6 +27,8 @@ from fasttag._sparse.platform cimport LOW_BYTES, NEXT_BYTES, prefetch
 cdef enum:
     CHUNK_BYTES = 128  # with its share of the index
     BOUND_STEPS = 4  # an outline's scores are rounded up to so many parts of `sure`
+    HAS_RULE = 1 << 28  # as a bound, above any score
+    FIRST_ROOM = 1 << 16  # chunks
 
 cdef Piece NO_PIECE = Piece(-1, -1)
 
@@ -68,6 +71,15 @@ cdef class ChunkCache:
             for i in range(rows.shape[0]):
                 self.chunks.push_back(outline_from(&rows[i, 0]))
         self.n_outlines = self.chunks.size()
+        cdef Chunk c
+        for c in self.chunks:
+            self.bounds.push_back(GapBounds(
+                HAS_RULE if c.has_rule_before else c.stop_before,
+                HAS_RULE if c.has_rule_after else c.stop_after,
+            ))
+        # Room costs nothing until it is used, and moving would.
+        self.chunks.reserve(self.n_outlines + FIRST_ROOM)
+        self.sites.reserve(FIRST_ROOM)
 
     def ready_section(self, words):
         """Return the tables of `PlainChunks` for these words, by reading each in every frame."""
@@ -155,24 +167,26 @@ cdef class ChunkCache:
         cdef const NameSlot* slots = self.vocab.words.slots.data()
         cdef const uint16_t* kinds = &self.plain.kinds[0]
         cdef const uint16_t* outlines = &self.plain.outlines[0, 0]
+        cdef const uint8_t* by_last_byte = self.plain.by_last_byte
         cdef size_t i, word, n_words = self.plain.n_words, n_frames = self.plain.frames.size()
-        cdef int shift = self.vocab.words.shift
+        cdef int outline, shift = self.vocab.words.shift
         cdef int* other = others
-        cdef Name name
         for i in range(<size_t>n_places):
-            probes[i] = start_probe(slots, shift, self.plain.unframed(&places[i]))
+            probes[i] = start_probe(slots, shift, without_last_mark(&places[i], by_last_byte))
         for i in range(<size_t>n_places):
-            if has_found(probes[i]):
-                word = probes[i].slot.index
-            else:
-                name = self.plain.unframed(&places[i])
-                word = self.vocab.words.find(&name) if places[i].name.size <= MAX_PLAIN_SIZE else -1
+            word = probes[i].slot.index if has_found(probes[i]) else self.find_word(&places[i])
             word = places[i].word = min(word, n_words)
-            ids[i] = outlines[kinds[word] * n_frames + places[i].frame]
-        for i in range(<size_t>n_places):
-            other[0] = i
-            other += ids[i] == 0
+            outline = outlines[kinds[word] * n_frames + places[i].frame]
+            ids[i], other[0] = outline, i
+            other += outline == 0
         return other - others
+
+    cdef int32_t find_word(self, Place* place) noexcept nogil:
+        """Return the id of the word inside a place's frame, or -1."""
+        if place.name.size > MAX_PLAIN_SIZE:
+            return -1
+        cdef Name word = self.plain.unframed(place)
+        return self.vocab.words.find(&word)
 
     cdef View view(self, int32_t chunk) noexcept nogil:
         """Return the folded text and the shape of a chunk that is no outline."""

@@ -43,6 +43,8 @@ cdef class ChunkReader:
     cdef const char* data
     cdef Py_ssize_t n_units
     cdef Py_ssize_t last_word_unit  # the last letter, digit or emoji, or 0
+    # The unit after the plain word that most chunks start with, or else 1. Few rules apply in it.
+    cdef Py_ssize_t first_word_end
     cdef char word_class  # of its first letters: 2 for a starter, 1 for a common word, or else 0
     cdef vector[Offsets] starts
     cdef vector[char] kinds
@@ -70,8 +72,11 @@ cdef class ChunkReader:
     cdef int read_characters(self, const char* data, Py_ssize_t size) except -1 nogil
     cdef int _find_units(self, const char* data, Py_ssize_t size) except -1 nogil
     cdef void _find_shape(self) noexcept nogil
+    cdef void _find_first_word(self) noexcept nogil
     cdef void _find_word_class(self) noexcept nogil
     cdef void _set_rules(self) noexcept nogil
+    cdef void _set_first_word_rules(self) noexcept nogil
+    cdef bint _may_start_ending(self, Py_ssize_t unit, Py_ssize_t word_end) noexcept nogil
     cdef bint _stands_alone(self, Py_ssize_t unit) noexcept nogil
     cdef void _open_listed_words(self) noexcept nogil
     cdef int _find_covers(self) except -1 nogil

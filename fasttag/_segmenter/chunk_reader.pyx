@@ -65,12 +65,14 @@ cdef class ChunkReader:
 
     cdef int read(self, const char* data, Py_ssize_t size) except -1 nogil:
         self.read_characters(data, size)
+        self._find_first_word()
         self._find_word_class()
         self._set_rules()
         self._open_listed_words()
         if self.is_english:
             mark_english_cuts(self)
-        protect_patterns(self.symbols.data(), self.n_units + 1, self.rules.data())
+        if self.first_word_end <= self.n_units:
+            protect_patterns(self.symbols.data(), self.n_units + 1, self.rules.data())
         if self.exceptions.size():
             self._obey_exceptions(data, size)
         if self.dictionary.size():
@@ -153,16 +155,28 @@ cdef class ChunkReader:
 
     cdef void _find_shape(self) noexcept nogil:
         cdef const char* kinds = self.kinds.data()
-        cdef Py_ssize_t i, size = 0
-        for i in range(self.n_units + 2):
-            self.starts[i].shape = size
-            self.shape[size] = kinds[i]
-            size += i < 2 or kinds[i] != kinds[i - 1] or kinds[i] != kinds[i - 2]
-        self.starts[self.n_units + 2].shape = size
+        cdef Offsets* starts = self.starts.data()
+        cdef char* shape = self.shape.data()
+        cdef char kind, last = 0, last_but_one = 0
+        cdef Py_ssize_t i, size = 0, n = self.n_units + 2
+        for i in range(n):
+            kind = kinds[i]
+            starts[i].shape, shape[size] = size, kind
+            size += (kind ^ last) | (kind ^ last_but_one) != 0
+            last_but_one, last = last, kind
+        starts[n].shape = size
+
+    cdef inline void _find_first_word(self) noexcept nogil:
+        cdef const char* kinds = self.kinds.data()
+        cdef Py_ssize_t end = 1 + (kinds[1] == c"X")
+        while kinds[end] == c"x":
+            end += 1
+        cdef bint goes_on = is_letter(kinds[end]) or kinds[end] == c"d"
+        self.first_word_end = 1 if goes_on or self.is_unspaced[<int>c"x"] else end
 
     cdef void _find_word_class(self) noexcept nogil:
         cdef Py_ssize_t start = 1 + (self.kinds[1] in b"\"'(")
-        cdef Py_ssize_t end = start
+        cdef Py_ssize_t end = max(start, self.first_word_end)
         while self.kinds[end] in b"Xx":
             end += 1
         cdef int classes = self.classes_of(start, end) if end > start else 0
@@ -172,7 +186,8 @@ cdef class ChunkReader:
         """Give each boundary between units the `Rule` that holds in every language."""
         cdef Py_ssize_t i, word_end = self.n_units + 1
         cdef char before, after
-        for i in range(self.n_units, 1, -1):
+        self._set_first_word_rules()
+        for i in range(self.n_units, max(self.first_word_end - 1, 1), -1):
             before, after = self.kinds[i - 1], self.kinds[i]
             if not is_letter(after):
                 word_end = i
@@ -193,12 +208,21 @@ cdef class ChunkReader:
                 self.rules[i] = ASK
             elif before != after and not (before == c"X" and after == c"x"):
                 self.rules[i] = ASK
-            elif word_end - i > MAX_ENDING:
-                self.rules[i] = KEEP
-            elif self.kinds[word_end] == c"'" and self._is_ending(i, word_end + 1):
-                self.rules[i] = ASK
             else:
-                self.rules[i] = ASK if self._is_ending(i, word_end) else KEEP
+                self.rules[i] = ASK if self._may_start_ending(i, word_end) else KEEP
+
+    cdef inline void _set_first_word_rules(self) noexcept nogil:
+        cdef Py_ssize_t i, end = self.first_word_end
+        memset(self.rules.data(), KEEP, end)
+        for i in range(max(end - MAX_ENDING, 2), 0 if self.has_unspaced_script else end):
+            if self._may_start_ending(i, end):
+                self.rules[i] = ASK
+
+    cdef inline bint _may_start_ending(self, Py_ssize_t unit, Py_ssize_t word_end) noexcept nogil:
+        return word_end - unit <= MAX_ENDING and (
+            self.kinds[word_end] == c"'" and self._is_ending(unit, word_end + 1)
+            or self._is_ending(unit, word_end)
+        )
 
     cdef inline bint _stands_alone(self, Py_ssize_t unit) noexcept nogil:
         """Return whether a unit is a mark that belongs to no word, in any language."""
@@ -217,7 +241,7 @@ cdef class ChunkReader:
         """Let a word that is itself among the endings be cut anywhere."""
         cdef Py_ssize_t i, start = 1
         cdef bint is_latin
-        for i in range(1, self.n_units + 2):
+        for i in range(self.first_word_end, self.n_units + 2):
             if not is_letter(self.kinds[i]):
                 is_latin = self.has_unspaced_script and self.kinds[start] in b"Xx"
                 if i - start > 1 and not is_latin and self._is_ending(start, i):
@@ -304,7 +328,7 @@ cdef class ChunkReader:
             unit += step
         return size == 2
 
-    cdef bint _is_ending(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+    cdef inline bint _is_ending(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
         cdef const char* text = &self.folded[self.starts[start].folded]
         cdef Py_ssize_t size = self.starts[end].folded - self.starts[start].folded
         if not self.ending_sizes[<unsigned char>text[0]] >> size % 32 & 1:

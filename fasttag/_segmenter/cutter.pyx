@@ -13,7 +13,8 @@ from libc.string cimport memcpy
 from fasttag._batches.batch cimport TokenBatch
 from fasttag._segmenter cimport site_features as features
 from fasttag._segmenter.chunk_cache cimport (
-    AFTER_CUT, AT_END, CERTAIN, UNSURE, Chunk, ChunkCache, Piece, Scores, Site, inner_boundary
+    AFTER_CUT, AT_END, CERTAIN, UNSURE, Chunk, ChunkCache, GapBounds, Piece, Scores, Site,
+    inner_boundary
 )
 from fasttag._segmenter.chunk_reader cimport MAX_SPAN, Offsets
 from fasttag._segmenter.english cimport ends as english
@@ -282,7 +283,7 @@ cdef class Cutter:
         while i < n:
             i += write_until_doubt(
                 &pen, place + i, place + i if self.needs_rules else last, ids + i,
-                self.cache.plain.frames.data(), self.chunks, self.sure
+                self.cache.plain.frames.data(), self.cache.bounds.data(), self.sure
             )
             self.boundary = self.gap_boundary(place + i - 1, ids + i - 1)
             if self.boundary == SENTENCE:
@@ -413,12 +414,10 @@ cdef class Cutter:
 
 cdef Py_ssize_t write_until_doubt(
     Pen* shared, const Place* place, const Place* last, const int32_t* ids, const Frame* frames,
-    const Chunk* chunks, int32_t sure
+    const GapBounds* bounds, int32_t sure
 ) noexcept nogil:
     """Write plain chunks up to `last`, or to a gap that may end a sentence. Return their number."""
     cdef const Place* first = place
-    cdef const Chunk* left = chunks + ids[0]
-    cdef const Chunk* right
     cdef Pen pen = shared[0]  # which can stay in registers
     while True:
         copy_short(pen.text + pen.size, place.name.data, place.name.size)
@@ -426,13 +425,12 @@ cdef Py_ssize_t write_until_doubt(
             add_framed(&pen, place, frames + place.frame)
         else:
             add_word(&pen, place.name.size, place.word, place.start, place.end)
-        right = chunks + ids[1]
-        if place == last or left.stop_after + right.stop_before > -sure or (
-            left.has_rule_after | right.has_rule_before | place[1].starts_line
+        if place == last or bounds[ids[0]].after + bounds[ids[1]].before > -sure or (
+            place[1].starts_line
         ):
             shared.size, shared.n_words = pen.size, pen.n_words
             return place + 1 - first
-        place, ids, left = place + 1, ids + 1, right
+        place, ids = place + 1, ids + 1
 
 
 cdef inline void add_framed(Pen* pen, const Place* place, const Frame* frame) noexcept nogil:

@@ -29,14 +29,11 @@ cdef class PlainChunks:
     cdef const uint16_t[::1] kinds  # by word, and then one for any other word
     cdef const uint16_t[:, ::1] outlines  # by kind and frame. 0 is for a chunk that is not plain
 
-    cdef Name _unframe_slowly(self, Place* place) noexcept nogil
+    cdef Name unframed(self, Place* place) noexcept nogil
 
-    cdef inline Name unframed(self, Place* place) noexcept nogil:
-        """Give a place its frame, and return the word inside, which may be empty."""
-        cdef const uint8_t* chunk = <const uint8_t*>place.name.data
-        cdef Py_ssize_t size = place.name.size
-        if size == 0 or self.may_open[chunk[0]] | self.may_close[chunk[size - 1 - (size > 1)]]:
-            return self._unframe_slowly(place)
-        cdef int frame = self.by_last_byte[chunk[size - 1]]
-        place.frame = frame
-        return name_at(<const char*>chunk, size - (frame != 0))
+
+cdef inline Name without_last_mark(Place* place, const uint8_t* by_last_byte) noexcept nogil:
+    """Give a place the frame that its last byte suggests, and return the word inside."""
+    cdef int frame = by_last_byte[<uint8_t>place.name.data[place.name.size - 1]]
+    place.frame = frame
+    return name_at(place.name.data, place.name.size - (frame != 0))

@@ -64,12 +64,17 @@ cdef class PlainChunks:
             elif text:
                 self.may_close[text[len(text) - 2]] = True
 
-    cdef Name _unframe_slowly(self, Place* place) noexcept nogil:
+    cdef Name unframed(self, Place* place) noexcept nogil:
+        """Give a place its frame, and return the word inside, which may be empty."""
         cdef const Frame* frame
         cdef const char* chunk = place.name.data
         cdef Py_ssize_t i, n, size = place.name.size
+        if size < 2 or not (
+            self.may_open[<uint8_t>chunk[0]] | self.may_close[<uint8_t>chunk[size - 2]]
+        ):
+            return without_last_mark(place, self.by_last_byte)
         cdef uint64_t text
-        for i in range(1, <Py_ssize_t>self.frames.size() if size > 1 else 0):
+        for i in range(1, <Py_ssize_t>self.frames.size()):
             frame = &self.frames[i]
             n = frame.n_before + frame.n_after
             memcpy(&text, chunk + max(size - n, 0) * (frame.n_before == 0), sizeof(text))

@@ -16,6 +16,9 @@ cdef enum:
     MIN_WRAP = 40  # the width that is assumed where no line shows a wrap
     SHORT_PERCENT = 60  # of the width. With the next word, a wrapped line would be over 100
 
+# The text round an empty chunk, as the byte before any chunk's end may be read.
+cdef const char* SPACES = b"                 "
+
 cdef struct Line:
     const char* edge  # where measuring stopped
     int length
@@ -106,7 +109,7 @@ cdef inline int text_length(const char* text, Py_ssize_t size) noexcept nogil:
 
 cdef inline void add_edge(Scanner* scanner) noexcept nogil:
     for _ in range(MARGIN):
-        scanner.places[scanner.n_places].name = Name(scanner.cursor, 0, 0, 0, 0)
+        scanner.places[scanner.n_places].name = Name(SPACES + 1, 0, 0, 0, 0)
         scanner.n_places += 1
 
 

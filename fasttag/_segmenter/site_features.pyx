@@ -95,13 +95,13 @@ cdef const char AFFIX_AND_REST = c"+"
 
 
 cdef void left_features(Names* names, View left) noexcept nogil:
-    add(names, GAP_BIAS, last(left.shape, 0))
+    add(names, GAP_BIAS, last_kinds(left, 0))
     add(names, LEFT_CHUNK, last(left.text, MAX_SPAN))
     add(names, LEFT_CHARACTER, last(left.text, 1))
     add(names, LEFT_THREE_CHARACTERS, last(left.text, 3))
-    add(names, LEFT_KIND, last(left.shape, 1))
-    add(names, LEFT_TWO_KINDS, last(left.shape, 2))
-    add(names, LEFT_SHAPE, last(left.shape, 6))
+    add(names, LEFT_KIND, last_kinds(left, 1))
+    add(names, LEFT_TWO_KINDS, last_kinds(left, 2))
+    add(names, LEFT_SHAPE, last_kinds(left, 6))
     add(names, LEFT_WORD, last_word(left.text))
     if left.shape.end > left.shape.start and (left.shape.end - 1)[0] == c"t":
         unspaced_features(names, LEFT_UNSPACED, left.text)
@@ -109,15 +109,15 @@ cdef void left_features(Names* names, View left) noexcept nogil:
 
 cdef void end_mark_features(Names* names, View left) noexcept nogil:
     """Add only the left feature that sees a chunk's last mark and the kind before it."""
-    add(names, LEFT_TWO_KINDS, last(left.shape, 2))
+    add(names, LEFT_TWO_KINDS, last_kinds(left, 2))
 
 
 cdef void right_features(Names* names, View right, char word_class) noexcept nogil:
-    add2(names, RIGHT_CLASS, class_name(word_class), first(right.shape, 2))
+    add2(names, RIGHT_CLASS, class_name(word_class), first_kinds(right, 2))
     add(names, RIGHT_WORD, first_word(right.text))
-    add2(names, RIGHT_CHUNK, first(right.text, MAX_SPAN), first(right.shape, 1))
-    add(names, RIGHT_KIND, first(right.shape, 1))
-    add(names, RIGHT_SHAPE, first(right.shape, 5))
+    add2(names, RIGHT_CHUNK, first(right.text, MAX_SPAN), first_kinds(right, 1))
+    add(names, RIGHT_KIND, first_kinds(right, 1))
+    add(names, RIGHT_SHAPE, first_kinds(right, 5))
     if right.shape.start[0] == c"t":
         unspaced_features(names, RIGHT_UNSPACED, right.text)
 
@@ -143,21 +143,21 @@ cdef void gap_context_features(
     cdef View left = up_to_end(chunks[CURRENT]), right = from_start(chunks[NEXT])
     cdef View far_left = up_to_end(chunks[PREVIOUS]), far_right = from_start(chunks[AFTER_NEXT])
     cdef Span left_word = last(left.text, MAX_SPAN), right_word = first(right.text, MAX_SPAN)
-    cdef Span left_end = last(left.shape, 1), right_start = first(right.shape, 1)
+    cdef Span left_end = last_kinds(left, 1), right_start = first_kinds(right, 1)
     cdef Span left_name = class_name(left_class), right_name = class_name(right_class)
-    add3(names, KIND_AND_CLASS, left_end, right_name, first(right.shape, 2))
-    add3(names, BOTH_CLASSES, last(left.shape, 4), left_name, right_name)
-    extend(names, c"\t", first(right.shape, 2))
-    add3(names, CLASS_AND_FAR_KIND, right_name, right_start, first(far_right.shape, 1))
+    add3(names, KIND_AND_CLASS, left_end, right_name, first_kinds(right, 2))
+    add3(names, BOTH_CLASSES, last_kinds(left, 4), left_name, right_name)
+    extend(names, c"\t", first_kinds(right, 2))
+    add3(names, CLASS_AND_FAR_KIND, right_name, right_start, first_kinds(far_right, 1))
     add2(names, BOTH_KINDS, left_end, right_start)
-    add2(names, BOTH_SHAPES, last(left.shape, 6), first(right.shape, 5))
+    add2(names, BOTH_SHAPES, last_kinds(left, 6), first_kinds(right, 5))
     add2(names, LEFT_CHUNK_AND_KIND, left_word, right_start)
     add3(names, KIND_AND_RIGHT_CHUNK, left_end, right_word, right_start)
     add2(names, BOTH_CHUNKS, left_word, right_word)
     add2(names, FAR_LEFT_CHUNK, last(far_left.text, MAX_SPAN), left_end)
-    add3(names, FAR_LEFT_SHAPE, last(far_left.shape, 4), last(left.shape, 4), right_start)
+    add3(names, FAR_LEFT_SHAPE, last_kinds(far_left, 4), last_kinds(left, 4), right_start)
     add2(names, FAR_RIGHT_CHUNK, first(far_right.text, MAX_SPAN), right_start)
-    add3(names, FAR_RIGHT_SHAPE, left_end, first(right.shape, 4), first(far_right.shape, 4))
+    add3(names, FAR_RIGHT_SHAPE, left_end, first_kinds(right, 4), first_kinds(far_right, 4))
     add2(names, TWO_LEFT_CHUNKS, last(far_left.text, MAX_SPAN), left_word)
     add2(names, TWO_RIGHT_CHUNKS, right_word, first(far_right.text, MAX_SPAN))
 
@@ -173,8 +173,8 @@ cdef void inner_features(Names* names, ChunkReader reader, Py_ssize_t unit) noex
     cdef Span left_runs = units(reader, run_start(reader, start), unit)
     cdef Span right_runs = units(reader, unit, run_end(reader, end))
     add(names, LEFT_CHARACTER, last(left.text, 1))
-    add(names, LEFT_KIND, last(left.shape, 1))
-    add(names, INNER_BIAS, last(left.shape, 0))
+    add(names, LEFT_KIND, last_kinds(left, 1))
+    add(names, INNER_BIAS, last_kinds(left, 0))
     add(names, NEXT_UNIT, next)
     add(names, TWO_UNITS_BEFORE, units(reader, unit - 2, unit))
     add(names, UNITS_AROUND, units(reader, unit - 1, unit + 1))
@@ -185,7 +185,7 @@ cdef void inner_features(Names* names, ChunkReader reader, Py_ssize_t unit) noex
     add(names, KINDS_AROUND, kinds(reader, unit - 1, unit + 1))
     add(names, FOUR_KINDS_AROUND, kinds(reader, unit - 2, unit + 2))
     add2(names, SEVEN_KINDS_AROUND, kinds(reader, unit - 5, unit), kinds(reader, unit, unit + 2))
-    add2(names, SHAPES_AROUND, last(left.shape, 6), first(right.shape, 6))
+    add2(names, SHAPES_AROUND, last_kinds(left, 6), first_kinds(right, 6))
     add2(names, RUN_AND_UNIT, left_run, next)
     add2(names, UNIT_AND_RUN, previous, right_run)
     add(names, TWO_RUNS_BEFORE, left_runs)
@@ -225,10 +225,10 @@ cdef void inner_context_features(
     cdef View left = before(chunks[CURRENT], site), right = behind(chunks[CURRENT], site)
     cdef View previous = up_to_end(chunks[PREVIOUS]), next = from_start(chunks[NEXT])
     cdef Span left_text = last(left.text, 12), right_text = first(right.text, 12)
-    cdef Span next_start = first(next.shape, 1)
-    add2(names, REST_AT_END if ends_sentence else REST_NOT_AT_END, last(left.shape, 1), right_text)
+    cdef Span next_start = first_kinds(next, 1)
+    add2(names, REST_AT_END if ends_sentence else REST_NOT_AT_END, last_kinds(left, 1), right_text)
     add2(names, HALVES_AT_END if ends_sentence else HALVES_NOT_AT_END, left_text, right_text)
-    add3(names, REST_AND_NEXT_KIND, last(left.shape, 4), right_text, next_start)
+    add3(names, REST_AND_NEXT_KIND, last_kinds(left, 4), right_text, next_start)
     add2(names, REST_AND_NEXT_CHUNK, right_text, first(next.text, MAX_SPAN))
     add2(names, REST_AND_PREVIOUS_CHUNK, right_text, last(previous.text, MAX_SPAN))
 
@@ -260,10 +260,10 @@ cdef void fusion_features(Names* names, const View* chunks, Span form, Span piec
     add2(names, FORM_AFTER_CHARACTER, form, last(previous.text, 1))
     add2(names, FORM_AFTER_TWO_CHARACTERS, form, last(previous.text, 2))
     add2(names, FORM_AFTER_THREE_CHARACTERS, form, last(previous.text, 3))
-    add2(names, FORM_AFTER_SHAPE, form, last(previous.shape, 4))
+    add2(names, FORM_AFTER_SHAPE, form, last_kinds(previous, 4))
     add2(names, FORM_AFTER_FAR_CHUNK, form, last(up_to_end(chunks[BEFORE_PREVIOUS]).text, MAX_SPAN))
     add2(names, FORM_BEFORE_WORD, form, first_word(next.text))
-    add2(names, FORM_BEFORE_SHAPE, form, first(next.shape, 2))
+    add2(names, FORM_BEFORE_SHAPE, form, first_kinds(next, 2))
     if form.start != piece.start:
         add3(names, AFFIX_AND_NEIGHBOURS, form, last(left, 1), first(right, 1))
         add3(names, AFFIX_AND_REST, form, last(left, 8), first_word(right))
@@ -324,6 +324,14 @@ cdef inline Span last(Span span, Py_ssize_t length) noexcept nogil:
     return Span(start, span.end)
 
 
+cdef inline Span first_kinds(View view, Py_ssize_t length) noexcept nogil:
+    return Span(view.shape.start, view.shape.start + min(length, view.shape.end - view.shape.start))
+
+
+cdef inline Span last_kinds(View view, Py_ssize_t length) noexcept nogil:
+    return Span(view.shape.end - min(length, view.shape.end - view.shape.start), view.shape.end)
+
+
 cdef inline bint is_continuation(char byte) noexcept nogil:
     return byte & 0xC0 == 0x80
 
@@ -349,9 +357,8 @@ cdef inline Span last_word(Span text) noexcept nogil:
 cdef inline Span units(ChunkReader reader, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
     cdef const char* text = reader.folded.data()
     start, end = max(start, 0), min(end, reader.n_units + 2)
-    return first(
-        Span(text + reader.starts[start].folded, text + reader.starts[end].folded), MAX_SPAN
-    )
+    cdef Span span = Span(text + reader.starts[start].folded, text + reader.starts[end].folded)
+    return span if span.end - span.start <= MAX_SPAN else first(span, MAX_SPAN)
 
 
 cdef inline Span kinds(ChunkReader reader, Py_ssize_t start, Py_ssize_t end) noexcept nogil:

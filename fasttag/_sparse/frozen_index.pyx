@@ -4,13 +4,14 @@ It is a perfect hash, by "hash and displace". Keys are dealt into small buckets,
 a pilot: the first multiplier that sends all its keys to empty slots.
 """
 
-from libc.stdint cimport UINT16_MAX, uint8_t, uint16_t
+from libc.stdint cimport uint8_t
 from libcpp.vector cimport vector
 
-from fasttag._sparse.vector cimport PILOT_FACTOR, SLOT_NUMBER, FrozenSlot
+from fasttag._sparse.vector cimport SLOT_NUMBER, FrozenSlot
 
 cdef enum:
     CROWDED = 3  # Buckets with so many keys go first, while most slots are empty.
+    MAX_PILOTS = 1 << 15
 
 cdef struct Entry:
     uint32_t hash
@@ -29,7 +30,7 @@ cdef bint freeze(
     cdef int n_bits = (<object>(n + n // 4 + 8)).bit_length()
     cdef size_t bucket, n_buckets = <size_t>1 << n_bits - 1
     index.bucket_shift, index.slot_shift = 33 - n_bits, 32 - n_bits
-    index.pilots = <uint16_t*>arena.allocate(n_buckets * sizeof(uint16_t))
+    index.pilots = <uint32_t*>arena.allocate(n_buckets * sizeof(uint32_t))
     index.slots = <FrozenSlot*>arena.allocate(sizeof(FrozenSlot) << n_bits)
 
     cdef vector[int32_t] starts = vector[int32_t](n_buckets + 1)
@@ -49,18 +50,22 @@ cdef bint freeze(
         for bucket in range(n_buckets):
             size = starts[bucket + 1] - starts[bucket]
             if size and (size >= CROWDED) == is_crowded:
-                index.pilots[bucket] = take_slots(index, &entries[starts[bucket]], size, &is_taken[0])
+                index.pilots[bucket] = take_slots(
+                    index, &entries[starts[bucket]], size, is_taken.data()
+                )
                 if not index.pilots[bucket]:
                     return False
     return True
 
 
-cdef inline int take_slots(
+cdef inline uint32_t take_slots(
     FrozenIndex* index, const Entry* entries, int n, uint8_t* is_taken
 ) noexcept:
     """Put each of a bucket's entries in an empty slot, and return the pilot that does so, or 0."""
-    cdef int pilot, i, k
-    for pilot in range(1, UINT16_MAX, 2):
+    cdef int attempt, i, k
+    cdef uint32_t pilot
+    for attempt in range(MAX_PILOTS):
+        pilot = (2 * attempt + 1) * 0x9E3779B1U
         for i in range(n):
             if is_taken[position_of(index, entries[i], pilot)]:
                 break
@@ -75,4 +80,4 @@ cdef inline int take_slots(
 
 
 cdef inline uint32_t position_of(const FrozenIndex* index, Entry entry, uint32_t pilot) noexcept:
-    return SLOT_NUMBER(entry.slot.check, entry.hash, pilot * PILOT_FACTOR, index.slot_shift)
+    return SLOT_NUMBER(entry.slot.check, entry.hash, pilot, index.slot_shift)

@@ -67,15 +67,14 @@ static ALWAYS_INLINE int32_t value_in(const FrozenSlot& slot, uint32_t check) {
 }
 
 struct FrozenIndex {
-    uint16_t* pilots;
+    uint32_t* pilots;
     FrozenSlot* slots;
     int bucket_shift, slot_shift;
 };
 
-// The slot of a key, for an odd multiplier. For integers, or for vectors of them.
-#define SLOT_NUMBER(check, hash, multiplier, shift) (((check) + (hash)) * (multiplier) >> (shift))
+// The slot of a key, for an odd pilot. For integers, or for vectors of them.
+#define SLOT_NUMBER(check, hash, pilot, shift) (((check) + (hash)) * (pilot) >> (shift))
 
-constexpr uint32_t PILOT_FACTOR = 0x9E3779B1;
 constexpr int CODE_BYTES = 8;
 constexpr uint32_t NO_CLASS = 2;
 

@@ -215,77 +215,88 @@ TARGET static void add_rows(int16_t* out, const char* const* rows, int n_terms, 
     add_runs<int16_t>(out, ListedRows{rows, (size_t)n}, n_terms, n, width);
 }
 
-// Writes a vector for each atom, and then one for the casing, of LANES tokens.
-INLINE void read_atoms(uint32_t* atoms, const ConjunctionTable& table, const Record* const* window,
-                       const Place* places) {
-    uint32_t* const fields = atoms + LANES * (table.atoms.size() + 1);
-    size_t indices[LANES];
-    for (int i = 0; i < LANES; i++) indices[i] = index_at(places[i]);
-    uint32_t* out = fields;
-    for (const Field field : table.fields) {
-        const Record* const* records = window + field.offset;
-        const size_t first_byte = field.first_byte;
-        store(out, ints_from([&](int i) { return field_of(records[indices[i]], first_byte); }));
-        out += LANES;
+// Writes n values for each atom, and then for the casing. `fields` has room for n of each field.
+INLINE void read_atoms(uint32_t* atoms, uint32_t* fields, const ConjunctionTable& table,
+                       const Record* const* window, const Place* places, size_t n) {
+    const Field *const first_field = table.fields.data(), *const end = first_field + table.fields.size();
+    for (size_t first = 0; first < n; first += LANES) {
+        size_t indices[LANES];
+        for (int i = 0; i < LANES; i++) indices[i] = index_at(places[first + i]);
+        uint32_t* out = fields + first;
+        for (const Field* field = first_field; field != end; field++, out += n) {
+            const Record* const* records = window + field->offset;
+            const size_t byte = field->first_byte;
+            store(out, ints_from([&](int i) { return field_of(records[indices[i]], byte); }));
+        }
     }
     for (const Atom& atom : table.atoms) {
-        const Ints mask = ints_of(atom.mask);
-        Ints values = load(fields + LANES * atom.fields[0]) >> atom.shift & mask;
+        const Ints mask = ints_of(atom.mask), none = ints_of(NO_CLASS);
+        const int shift = atom.shift;
+        const uint32_t* field = fields + n * atom.fields[0];
+        for (size_t i = 0; i < n; i += LANES) store(atoms + i, load(field + i) >> shift & mask);
         for (int k = 1; k < atom.n_fields; k++) {
-            const Ints further = load(fields + LANES * atom.fields[k]) >> atom.shift & mask;
-            values = unless_equal(values, ints_of(NO_CLASS), further);
+            field = fields + n * atom.fields[k];
+            for (size_t i = 0; i < n; i += LANES)
+                store(atoms + i, unless_equal(load(atoms + i), none, load(field + i) >> shift & mask));
         }
-        store(atoms, values);
-        atoms += LANES;
+        atoms += n;
     }
-    store(atoms, load(places) >> CASING_SHIFT);
+    for (size_t i = 0; i < n; i += LANES) store(atoms + i, load(places + i) >> CASING_SHIFT);
+}
+
+// Writes the check and the hash of a conjunction's key at each of n places.
+INLINE void find_keys(uint32_t* checks, uint32_t* hashes, const KeyDigit* digits, int n_digits,
+                      const uint32_t* atoms, size_t n) {
+    for (int k = 0; k < n_digits; k++) {
+        const Ints check = ints_of(digits[k].check), hash = ints_of(digits[k].hash);
+        const uint32_t* values = atoms + n * digits[k].atom;
+        for (size_t i = 0; i < n; i += LANES) {
+            const Ints value = load(values + i);
+            store(checks + i, k ? load(checks + i) + value * check : value * check);
+            store(hashes + i, k ? load(hashes + i) + value * hash : value * hash);
+        }
+    }
+}
+
+// Replaces each hash by the number of its key's slot, and prefetches that.
+INLINE void find_slots(uint32_t* hashes, const uint32_t* checks, FrozenIndex index, size_t n) {
+    for (size_t first = 0; first < n; first += LANES) {
+        uint32_t* own = hashes + first;
+        const Ints pilots = ints_from([&](int i) { return index.pilots[own[i] >> index.bucket_shift]; });
+        store(own, SLOT_NUMBER(load(checks + first), load(own), pilots, index.slot_shift));
+    }
+    for (size_t first = 0; first < n; first += LANES)
+        for (int i = 0; i < LANES; i++) prefetch(index.slots + hashes[first + i]);
 }
 
 // No branch depends on the text, so the cache misses of many tokens overlap. Until its slot has
 // come, a search has the slot's number in place of the code.
 TARGET static void find_codes(int32_t* codes, uint32_t* scratch, const ConjunctionTable& table,
-                              const Record* const* window, const Place* places, int n,
+                              const Record* const* window, const Place* places, int n_places,
                               const char* rows) {
-    uint32_t* const checks = scratch;
-    uint32_t* const atoms = checks + n * table.conjunctions.size();
-    for (int first = 0; first < n; first += LANES) {
-        read_atoms(atoms, table, window, places + first);
-        const KeyDigit* digit = table.digits.data();
-        uint32_t* numbers = (uint32_t*)codes + first;
-        for (const Conjunction& conjunction : table.conjunctions) {
-            Ints check = {}, hash = {};
-            for (const KeyDigit* end = digit + conjunction.n_digits; digit != end; digit++) {
-                const Ints values = load(atoms + LANES * digit->atom);
-                check = check + values * ints_of(digit->check);
-                hash = hash + values * ints_of(digit->hash);
-            }
-            if (const int32_t* by_key = conjunction.codes_by_key) {
-                store(numbers, check);
-                for (int i = 0; i < LANES; i++) prefetch(by_key + numbers[i]);
-            } else {
-                const FrozenIndex index = conjunction.codes;
-                store(numbers, hash >> index.bucket_shift);
-                const Ints pilots = ints_from([&](int i) { return index.pilots[numbers[i]]; });
-                store(numbers, SLOT_NUMBER(check, hash, pilots * ints_of(PILOT_FACTOR), index.slot_shift));
-                store(checks + (numbers - (uint32_t*)codes), check);
-                for (int i = 0; i < LANES; i++) prefetch(index.slots + numbers[i]);
-            }
-            numbers += n;
-        }
+    const size_t n = n_places;
+    uint32_t* const atoms = scratch + n * table.conjunctions.size();
+    read_atoms(atoms, atoms + n * (table.atoms.size() + 1), table, window, places, n);
+    const KeyDigit* digits = table.digits.data();
+    uint32_t *checks = scratch, *numbers = (uint32_t*)codes;
+    for (const Conjunction& conjunction : table.conjunctions) {
+        find_keys(checks, numbers, digits, conjunction.n_digits, atoms, n);
+        if (!conjunction.codes_by_key) find_slots(numbers, checks, conjunction.codes, n);
+        digits += conjunction.n_digits, checks += n, numbers += n;
     }
-    const uint32_t* check = checks;
+    checks = scratch, numbers = (uint32_t*)codes;
     for (const Conjunction& conjunction : table.conjunctions) {
         const int32_t* by_key = conjunction.codes_by_key;
         const FrozenSlot* slots = conjunction.codes.slots;
-        for (const int32_t* end = codes + n; codes != end; codes += LANES, check += LANES) {
-            const auto take = [&](int i, int32_t code) {
-                codes[i] = code;
-                prefetch(rows + CODE_BYTES * (ptrdiff_t)code);
+        for (const uint32_t* end = numbers + n; numbers != end; numbers += LANES, checks += LANES) {
+            const auto take = [&](int i, uint32_t code) {
+                numbers[i] = code;
+                prefetch(rows + CODE_BYTES * (size_t)code);
             };
             if (by_key)
-                for (int i = 0; i < LANES; i++) take(i, by_key[codes[i]]);
+                for (int i = 0; i < LANES; i++) take(i, by_key[checks[i]]);
             else
-                for (int i = 0; i < LANES; i++) take(i, value_in(slots[codes[i]], check[i]));
+                for (int i = 0; i < LANES; i++) take(i, value_in(slots[numbers[i]], checks[i]));
         }
     }
 }

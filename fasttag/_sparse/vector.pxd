@@ -1,6 +1,6 @@
 # Rows of doubles have a width that is a multiple of 4, and rows of integers of SHORTS.
 
-from libc.stdint cimport int16_t, int32_t, uint16_t, uint32_t
+from libc.stdint cimport int16_t, int32_t, uint32_t
 from libcpp.vector cimport vector
 
 cdef extern from "fasttag/_sparse/kernels.h" nogil:
@@ -61,12 +61,11 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         int32_t value
 
     struct FrozenIndex:
-        uint16_t* pilots  # by bucket
+        uint32_t* pilots  # by bucket
         FrozenSlot* slots
         int bucket_shift, slot_shift
 
-    const uint32_t PILOT_FACTOR  # times a pilot, it gives the multiplier
-    uint32_t SLOT_NUMBER(uint32_t check, uint32_t hash, uint32_t multiplier, int shift) noexcept
+    uint32_t SLOT_NUMBER(uint32_t check, uint32_t hash, uint32_t pilot, int shift) noexcept
 
     # Four bytes of the record that lies at an offset from the token.
     struct Field:
@@ -162,8 +161,8 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         # lists.
         int keep_best(int32_t* candidates, const int16_t* scores, int n, int32_t beam) noexcept
         # codes[k · n + i] = the code of conjunction k at place i, where n is a multiple of LANES.
-        # Prefetches the codes' rows. `scratch` has an item for each code, and LANES more for each
-        # field, for each atom and for the casing.
+        # Prefetches the codes' rows. `scratch` has n items for each conjunction, field and atom,
+        # and for the casing.
         void find_codes(
             int32_t* codes, uint32_t* scratch, const ConjunctionTable& table, const Record** window,
             const Place* places, int n, const char* rows

@@ -77,4 +77,4 @@ cdef class WordScorer(Scorer):
         self, Py_ssize_t start, int n_open, int32_t beam, int32_t* labels
     ) except -1 nogil
     cdef Scored* _room(self, int n) except NULL nogil
-    cdef int32_t _keep_best(self, Py_ssize_t token, int n, int32_t beam) noexcept nogil
+    cdef int32_t _add_doubt(self, Py_ssize_t token, int n) noexcept nogil

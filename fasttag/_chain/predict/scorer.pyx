@@ -72,9 +72,10 @@ cdef class WordScorer(Scorer):
         if candidate_beam is not None and not table.weights.by_label:
             self.sieve = LabelSieve(table.model.labels, table.weights)
         self.block_size = max(SHORTS, min(BLOCK, MAX_SUMS // table.weights.width))
-        self.codes.resize(round_up(self.block_size, LANES) * table.spanning.conjunctions.size())
+        n_places = round_up(self.block_size, LANES)
+        self.codes.resize(n_places * table.spanning.conjunctions.size())
         n_vectors = table.spanning.fields.size() + table.spanning.atoms.size() + 1
-        self.scratch.resize(self.codes.size() + LANES * n_vectors)
+        self.scratch.resize(self.codes.size() + n_places * n_vectors)
         self.window.assign((BLOCK + 4) * (1 + table.reach), self.records.boundary)
         self.rows.resize(self.block_size * table.groups.size())
         self.sums.resize(round_up(self.block_size, SHORTS) * table.weights.width)
@@ -249,23 +250,21 @@ cdef class WordScorer(Scorer):
         cdef const int16_t* sums
         cdef const int16_t* own
         cdef Scored* out
-        cdef int32_t rank, i, label, token, n, width = self.neighbours.width
+        cdef int32_t rank, label, token, n, width = self.neighbours.width
         cdef int n_labels = self.tree.n_labels
         for rank in range(n_open):
             record = self.window[index_at(self.places[rank])]
             sums, own = &self.sums[rank * width], candidate_row(record, width)
-            out, n = self._room(max(n_labels, LANES)), 0
-            token = token_at(self.places[rank])
-            if own == NULL:  # its fillers are out of any beam
-                for i in range(LANES):
-                    label = record.lanes[i] & LABEL_MASK
-                    out[i] = Scored(label, (record.lanes[i] >> LABEL_BITS) + sums[label])
-                labels[token] = self._keep_best(start + token, LANES, beam)
+            out, token = self._room(max(n_labels, LANES)), token_at(self.places[rank])
+            if own == NULL:
+                n = list_near_best(out, record.lanes, sums, beam)
             else:
+                n = 0
                 for label in range(n_labels):
                     out[n] = Scored(label, own[label] + sums[label])
                     n += own[label] != NO_SCORE
-                labels[token] = self._keep_best(start + token, n, beam)
+                n = keep_near_best(out, n, beam)
+            labels[token] = self._add_doubt(start + token, n)
         return 0
 
     cdef int _sift(
@@ -286,31 +285,52 @@ cdef class WordScorer(Scorer):
                 out = self._room(n)
                 for i in range(n):
                     out[i] = Scored(sifted[i], self.tree.sum_parts(sifted[i], sums))
-                labels[token] = self._keep_best(start + token, n, beam)
+                labels[token] = self._add_doubt(start + token, keep_near_best(out, n, beam))
         return 0
 
     cdef inline Scored* _room(self, int n) except NULL nogil:
-        """Return room for a token's n scored candidates, and one more. `_keep_best` takes them."""
+        """Return room for a token's n scored candidates, and one more. `_add_doubt` takes them."""
         if <Py_ssize_t>self.doubts.size() <= self.n_doubts:
             self.doubts.resize(2 * self.n_doubts + BLOCK)
         if <Py_ssize_t>self.candidates.size() <= self.n_candidates + n:
             self.candidates.resize(2 * (self.n_candidates + n))
         return &self.candidates[self.n_candidates]
 
-    cdef inline int32_t _keep_best(self, Py_ssize_t token, int n, int32_t beam) noexcept nogil:
-        """Keep those within the beam, as a doubt if there are several. Return one's label."""
-        cdef Scored* kept = &self.candidates[self.n_candidates]
-        cdef int32_t best = INT32_MIN
-        cdef int i, n_kept = 0
-        cdef Scored candidate
-        for i in range(n):
-            best = max(best, kept[i].score)
-        for i in range(n):
-            candidate = kept[n_kept] = kept[i]
-            n_kept += candidate.score >= best - beam
-        self.doubts[self.n_doubts] = Doubt(token, self.n_candidates, n_kept)
-        self.n_doubts, self.n_candidates = self.n_doubts + (n_kept > 1), self.n_candidates + n_kept
-        return kept[0].label
+    cdef inline int32_t _add_doubt(self, Py_ssize_t token, int n) noexcept nogil:
+        """Keep n candidates, as a doubt if there are several. Return one's label."""
+        cdef int32_t label = self.candidates[self.n_candidates].label
+        self.doubts[self.n_doubts] = Doubt(token, self.n_candidates, n)
+        self.n_doubts, self.n_candidates = self.n_doubts + (n > 1), self.n_candidates + n
+        return label
+
+
+cdef inline int list_near_best(
+    Scored* out, const int32_t* lanes, const int16_t* sums, int32_t beam
+) noexcept nogil:
+    """Add sums to candidates, and list those within the beam, which no filler is."""
+    cdef Scored[LANES] scored
+    cdef Py_ssize_t i, label, n_kept = 0
+    cdef int32_t best = INT32_MIN
+    for i in range(LANES):
+        label = lanes[i] & LABEL_MASK
+        scored[i] = Scored(label, (lanes[i] >> LABEL_BITS) + sums[label])
+        best = max(best, scored[i].score)
+    for i in range(LANES):
+        out[n_kept] = scored[i]
+        n_kept += scored[i].score >= best - beam
+    return n_kept
+
+
+cdef inline int keep_near_best(Scored* scored, int n, int32_t beam) noexcept nogil:
+    cdef int32_t best = INT32_MIN
+    cdef Py_ssize_t i, n_kept = 0
+    cdef Scored candidate
+    for i in range(n):
+        best = max(best, scored[i].score)
+    for i in range(n):
+        candidate = scored[n_kept] = scored[i]
+        n_kept += candidate.score >= best - beam
+    return n_kept
 
 
 cdef inline void prefetch_classes(Record** records, int n, int n_rows, int size) noexcept nogil:

@@ -13,16 +13,16 @@ cdef enum:
 
 cdef void mark_english_cuts(ChunkReader reader) noexcept nogil:
     cdef const char* kinds = reader.kinds.data()
-    cdef Py_ssize_t i, start = 1
-    for i in range(1, reader.n_units + 2):
+    cdef Py_ssize_t i, start = reader.first_word_end
+    for i in range(start, reader.n_units + 2):
         if not is_alphanumeric(kinds[i]):
             if i - start > 1:
                 mark_letters_and_digits(reader, start, i)
             start = i + 1
-    for i in range(2, reader.n_units + 1):
+    for i in range(max(reader.first_word_end, 2), reader.n_units + 1):
         if not (is_alphanumeric(kinds[i]) and is_alphanumeric(kinds[i - 1])):
             mark_beside_punctuation(reader, i)
-    for i in range(1, reader.n_units + 1):
+    for i in range(reader.first_word_end, reader.n_units + 1):
         if reader.symbols[i] == c".":
             mark_full_stop(reader, i)
         elif not is_alphanumeric(kinds[i]) and is_alphanumeric(kinds[i - 1]):
