@@ -13,7 +13,7 @@ from fasttag._pipeline.analysis import missing_layer
 cimport cython
 from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE, PyList_New, PyList_SET_ITEM
 from cpython.object cimport PyObject, PyObject_GenericGetAttr
-from cpython.ref cimport Py_INCREF
+from cpython.ref cimport Py_DECREF, Py_INCREF
 
 from fasttag._batches.batch cimport TokenBatch
 from fasttag._batches.column cimport Column
@@ -26,6 +26,8 @@ cdef extern from "Python.h":
     int PyGC_Disable()
     int PyGC_Enable()
     ctypedef struct PyVarObject
+    ctypedef struct PyListObject:
+        Py_ssize_t allocated
     void Py_SET_SIZE(PyVarObject* items, Py_ssize_t size)
 
 cdef extern from *:
@@ -44,11 +46,14 @@ cdef str TEXT = intern("text"), TAG = intern("tag"), LEMMA = intern("lemma")
 cdef frozenset FUNCTION_TAGS = frozenset({"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"})
 
 cdef enum:
-    MAX_SPARE = 4096
+    MAX_SPARE_TOKENS = 4096
+    MAX_SPARE_SENTENCES = 256
+    SPARE_ROOM = 64  # items that a reused list may have no need of
 
-# The tokens of sentences that are gone. To reuse one takes a third of the time of a new one.
-cdef PyObject* spare_tokens[MAX_SPARE]
-cdef Py_ssize_t n_spare = 0
+# The tokens and the empty sentences of documents that are gone, which are quicker to reuse.
+cdef PyObject* spare_tokens[MAX_SPARE_TOKENS]
+cdef PyObject* spare_sentences[MAX_SPARE_SENTENCES]
+cdef Py_ssize_t n_spare_tokens = 0, n_spare_sentences = 0
 
 
 @cython.final
@@ -282,7 +287,9 @@ cdef class Span:
         """A list of its tokens."""
         if type(self.source) is not Analysis:
             return list(self.source[3])
-        return new_tokens(self.source, self.first, self.stop)
+        tokens = []
+        add_tokens(tokens, self.source, self.first, self.stop)
+        return tokens
 
     def to_dict(self):
         """Return `text`, `start`, `end` and `label`."""
@@ -323,9 +330,6 @@ cdef class Sentence(list):
 
     cdef object source  # its Analysis, or else its text, start and end, and its spans by layer
     cdef Py_ssize_t index
-
-    def __dealloc__(self):
-        keep_spare_tokens(self)
 
     @property
     def text(self):
@@ -463,6 +467,9 @@ cdef class Doc(list):
     """
 
     cdef Analysis source
+
+    def __dealloc__(self):
+        keep_spare_sentences(self)
 
     @property
     def text(self):
@@ -643,54 +650,101 @@ cdef int add_sentences(Doc doc) except -1:
     # These lists hold no cycles, and the collector would walk them again and again.
     cdef bint was_collecting = PyGC_Disable()
     try:
-        sentences = PyList_New(n_sentences)
+        make_room(doc, n_sentences)
         for i in range(n_sentences):
-            sentence = Sentence.__new__(Sentence)
+            sentence = empty_sentence()
             sentence.source, sentence.index = source, i
-            tokens = new_tokens(source, source.first_token(i), source.first_token(i + 1))
-            swap_items(sentence, tokens)
-            set_new_item(sentences, i, sentence)
-        swap_items(doc, sentences)
+            add_tokens(sentence, source, source.first_token(i), source.first_token(i + 1))
+            append_new(doc, sentence)
     finally:
         if was_collecting:
             PyGC_Enable()
     return 0
 
 
-cdef list new_tokens(Analysis source, Py_ssize_t first, Py_ssize_t stop):
-    global n_spare
-    cdef list tokens = PyList_New(stop - first)
+cdef inline Sentence empty_sentence():
+    global n_spare_sentences
+    if not n_spare_sentences:
+        return Sentence.__new__(Sentence)
+    n_spare_sentences -= 1
+    cdef Sentence sentence = <Sentence>spare_sentences[n_spare_sentences]
+    Py_DECREF(sentence)  # the spares' reference
+    return sentence
+
+
+cdef int add_tokens(tokens, Analysis source, Py_ssize_t first, Py_ssize_t stop) except -1:
+    """Fill an empty list with a text's tokens."""
+    global n_spare_tokens
+    make_room(tokens, stop - first)
     cdef Token token
-    cdef Py_ssize_t i, n_reused = min(stop - first, n_spare)
-    n_spare -= n_reused
-    cdef PyObject** spare = spare_tokens + n_spare
+    cdef Py_ssize_t i, n_reused = min(stop - first, n_spare_tokens)
+    n_spare_tokens -= n_reused
+    cdef PyObject** spares = spare_tokens + n_spare_tokens
+    Py_SET_SIZE(<PyVarObject*>tokens, n_reused)
+    cdef PyObject* spare
     for i in range(n_reused):
-        (<Token>spare[i]).source, (<Token>spare[i]).index = source, first + i
-        PyList_SET_ITEM(tokens, i, <object>spare[i])
+        spare = spares[i]
+        (<Token>spare).source, (<Token>spare).index = source, first + i
+        PyList_SET_ITEM(tokens, i, <object>spare)
     for i in range(first + n_reused, stop):
         token = Token.__new__(Token)
         token.source, token.index = source, i
-        set_new_item(tokens, i - first, token)
-    return tokens
+        append_new(tokens, token)
+    return 0
 
 
-cdef inline void keep_spare_tokens(sentence) noexcept:
-    """Take from the end of a dying sentence the tokens that nothing else refers to."""
-    global n_spare
-    cdef PyObject* item
-    cdef Py_ssize_t n = PyList_GET_SIZE(sentence), n_kept = n_spare
-    cdef Py_ssize_t stop = max(n - (MAX_SPARE - n_kept), 0)
-    while n > stop:
-        item = PyList_GET_ITEM(sentence, n - 1)
-        # While the sentence has the Analysis too, letting go of it runs no code.
-        if type(<object>item) is not Token or not is_unshared(item) or (
-            (<Token>item).source is not (<Sentence>sentence).source
+cdef void keep_spare_sentences(Doc doc) noexcept:
+    """Take from the end of a dying Doc the sentences and tokens that nothing else refers to."""
+    global n_spare_sentences
+    cdef PyObject* sentence
+    cdef Py_ssize_t n = PyList_GET_SIZE(doc)
+    while n and n_spare_sentences < MAX_SPARE_SENTENCES:
+        sentence = PyList_GET_ITEM(doc, n - 1)
+        # While the Doc has the Analysis too, letting go of it runs no code.
+        if type(<object>sentence) is not Sentence or not is_unshared(sentence) or (
+            (<Sentence>sentence).source is not doc.source
+            or not keep_spare_tokens(<Sentence>sentence)
         ):
             break
-        (<Token>item).source, spare_tokens[n_kept] = None, item
+        (<Sentence>sentence).source, spare_sentences[n_spare_sentences] = None, sentence
+        n, n_spare_sentences = n - 1, n_spare_sentences + 1
+    Py_SET_SIZE(<PyVarObject*>doc, n)
+
+
+cdef inline bint keep_spare_tokens(Sentence sentence) noexcept:
+    """Take a sentence's tokens, from its end, and return whether it has none left."""
+    global n_spare_tokens
+    cdef PyObject* token
+    cdef PyObject* source = <PyObject*>sentence.source
+    cdef Py_ssize_t n = PyList_GET_SIZE(sentence), n_kept = n_spare_tokens
+    cdef Py_ssize_t stop = max(n - (MAX_SPARE_TOKENS - n_kept), 0)
+    while n > stop:
+        token = PyList_GET_ITEM(sentence, n - 1)
+        if type(<object>token) is not Token or not is_unshared(token) or (
+            <PyObject*>(<Token>token).source != source
+        ):
+            break
+        (<Token>token).source, spare_tokens[n_kept] = None, token
         n, n_kept = n - 1, n_kept + 1
     Py_SET_SIZE(<PyVarObject*>sentence, n)
-    n_spare = n_kept
+    n_spare_tokens = n_kept
+    return n == 0
+
+
+cdef inline int make_room(items, Py_ssize_t n) except -1:
+    """Give an empty list room for n items, and not many more."""
+    if not n <= (<PyListObject*>items).allocated <= n + SPARE_ROOM:
+        swap_items(items, PyList_New(n))
+        Py_SET_SIZE(<PyVarObject*>items, 0)
+    return 0
+
+
+cdef inline void append_new(items, item) noexcept:
+    """Append to a list that has room."""
+    cdef Py_ssize_t n = PyList_GET_SIZE(items)
+    Py_SET_SIZE(<PyVarObject*>items, n + 1)
+    Py_INCREF(item)
+    PyList_SET_ITEM(items, n, item)
 
 
 cdef list spans_in(Analysis source, layer, Py_ssize_t first_sentence, Py_ssize_t stop_sentence):
@@ -698,17 +752,13 @@ cdef list spans_in(Analysis source, layer, Py_ssize_t first_sentence, Py_ssize_t
     cdef Span span
     cdef Py_ssize_t i, first = spans.sentence_starts[first_sentence]
     cdef list found = PyList_New(spans.sentence_starts[stop_sentence] - first)
+    Py_SET_SIZE(<PyVarObject*>found, 0)
     for i in range(first, spans.sentence_starts[stop_sentence]):
         span = Span.__new__(Span)
         span.source, span.kind = source, spans.kinds.at(i)
         span.first, span.stop = spans.first_tokens[i], spans.stop_tokens[i]
-        set_new_item(found, i - first, span)
+        append_new(found, span)
     return found
-
-
-cdef inline void set_new_item(list items, Py_ssize_t index, item) noexcept:
-    Py_INCREF(item)
-    PyList_SET_ITEM(items, index, item)
 
 
 cdef inline bint is_token_of(token, source, Py_ssize_t index) noexcept:

@@ -168,7 +168,7 @@ cdef class ChunkCache:
         cdef const uint16_t* kinds = &self.plain.kinds[0]
         cdef const uint16_t* outlines = &self.plain.outlines[0, 0]
         cdef const uint8_t* by_last_byte = self.plain.by_last_byte
-        cdef size_t i, word, n_words = self.plain.n_words, n_frames = self.plain.frames.size()
+        cdef size_t i, word, n_words = self.plain.n_words, n_kinds = self.plain.outlines.shape[1]
         cdef int outline, shift = self.vocab.words.shift
         cdef int* other = others
         for i in range(<size_t>n_places):
@@ -176,7 +176,9 @@ cdef class ChunkCache:
         for i in range(<size_t>n_places):
             word = probes[i].slot.index if has_found(probes[i]) else self.find_word(&places[i])
             word = places[i].word = min(word, n_words)
-            outline = outlines[kinds[word] * n_frames + places[i].frame]
+            prefetch(kinds + word)
+        for i in range(<size_t>n_places):
+            outline = outlines[places[i].frame * n_kinds + kinds[places[i].word]]
             ids[i], other[0] = outline, i
             other += outline == 0
         return other - others

@@ -27,7 +27,7 @@ cdef class PlainChunks:
     cdef uint8_t may_close[256]
     cdef Py_ssize_t n_words
     cdef const uint16_t[::1] kinds  # by word, and then one for any other word
-    cdef const uint16_t[:, ::1] outlines  # by kind and frame. 0 is for a chunk that is not plain
+    cdef const uint16_t[:, ::1] outlines  # by frame and kind. 0 is for a chunk that is not plain
 
     cdef Name unframed(self, Place* place) noexcept nogil
 

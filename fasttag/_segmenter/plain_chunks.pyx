@@ -38,7 +38,7 @@ cdef class PlainChunks:
         )
         n_kinds = min(len(outlines), UINT16_MAX)
         kinds = get_array(section, "kinds", np.uint16, shape=(n_words,), below=n_kinds)
-        self.outlines = np.insert(outlines, n_kinds, 0, axis=0)
+        self.outlines = np.insert(outlines, n_kinds, 0, axis=0).T.copy()  # as few frames are common
         self.kinds = np.insert(kinds, len(kinds), n_kinds)
         self.n_words = n_words
         cdef Frame frame
