@@ -1,6 +1,6 @@
 """Average the weights of several perceptrons, each of which saw the sentences in another order.
 
-The mean is more accurate than any one of them, and tags as quickly.
+The mean depends less on that order than any one of them does, and tags as quickly.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ from fasttag._chain.train.training_data import TrainingData
 class Ensemble:
     learner: PerceptronLearner
     size: int
+    first_seed: int = 0
 
     gives_probabilities = False
 
@@ -29,7 +30,7 @@ class Ensemble:
         """Each member makes all its passes, so the dev set chooses nothing."""
         shape = data.n_rows, len(data.history.labels.parts)
         mean = sparse.csr_array(shape)
-        for seed in range(self.size):
+        for seed in range(self.first_seed, self.first_seed + self.size):
             member = replace(self.learner, random_state=seed)
             learned, results = member.learn(data, None, on_progress)
             own = learned.weights

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._chain.model.chain_model import ChainModel
+from fasttag._chain.train.fit import DevScore, Learned, Learner, Progress
 from fasttag._chain.train.rounding import round_weights
+from fasttag._chain.train.training_data import TrainingData
 from fasttag._pipeline.pipeline import Pipeline
+from fasttag._sparse.feature_sets import FeatureSets
+
+# A feature is worth the squared length of its row, times its count to this power.
+COUNT_POWER = 0.35
 
 
 def pruned(pipeline: Pipeline, layer: str, n_features: int, n_weights: int) -> Pipeline:
@@ -38,3 +45,30 @@ def _with_model(pipeline: Pipeline, layer: str, model: ChainModel) -> Pipeline:
     return (
         replace(pipeline, first=stage) if layer in pipeline.layers else pipeline.with_stage(stage)
     )
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Learns twice: to choose so many features, and then from those alone.
+
+    The kept features then make up for the others, as they cannot when a trained model is pruned.
+    """
+
+    first: Learner
+    second: Learner
+    n_features: int
+
+    gives_probabilities = False
+
+    def learn(
+        self, data: TrainingData, dev_score: DevScore | None, on_progress: Progress
+    ) -> tuple[Learned, dict[str, Any]]:
+        weights, sets = self.first.learn(data, dev_score, on_progress)[0].weights, data.feature_sets
+        counts = np.bincount(sets.indices, minlength=sets.n_features)
+        lengths = np.bincount(weights.rows, weights.values**2, data.n_rows)[: sets.n_features]
+        is_chosen = np.zeros(sets.n_features, bool)
+        is_chosen[np.argsort(-lengths * counts**COUNT_POWER, kind="stable")[: self.n_features]] = True
+        # A token keeps a place for each template, so a feature that is left out has the value 0.
+        values = is_chosen[sets.indices]
+        chosen = FeatureSets(sets.starts, sets.indices * values, values, sets.n_features)
+        return self.second.learn(replace(data, feature_sets=chosen), dev_score, on_progress)

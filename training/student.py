@@ -15,9 +15,10 @@ from fasttag import Corpus, PerceptronTagger, Template
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._stage_training.first_stage import TaggerConfig, TrainingRun, train_first_stage
 from training.copies import Row, as_headline, respellings, with_emoji
+from training.ensemble import Ensemble
 from training.lexicons import english_lexicons, verb_lexicon
 from training.nltk_style import read_nltk_style
-from training.pruning import hurried, pruned
+from training.pruning import Selection, hurried, pruned
 
 LAYERS = ("upos", "xpos")
 FOREIGN = ("X", "FW")  # the label of a sentence in another language
@@ -33,7 +34,7 @@ N_LABELS = 64
 # Each feature is a row to lay out when the model opens, however few its weights.
 N_FEATURES, N_WEIGHTS = 100_000, 950_000
 N_PASSES = 14
-CANDIDATE_BEAM, CAUTION = 1.5, 0.8
+CAUTION = 0.6
 
 # Neighbours are seen by class: one of these commonest words, or else by what its kind shares.
 N_COMMON_WORDS = 3000
@@ -76,11 +77,12 @@ def train_student(train: Path, dev: Path, labelled: Sequence[list[Row]]) -> Perc
     examples = (
         ([word for word, _, _ in rows], [labels[row[1:]] for row in rows]) for rows in sentences
     )
-    learner = replace(tagger._learner(), max_iter=N_PASSES)
+    member = replace(tagger._learner(), max_iter=N_PASSES)
+    learner = Selection(Ensemble(member, 2), Ensemble(member, 4, first_seed=10), N_FEATURES)
     run = TrainingRun(examples, zip(held_out.tokens, held_out.labels, strict=True), learner)
     config = TaggerConfig(layers=LAYERS, templates=tagger.templates, lexicons=tagger.lexicons)
     pipeline = pruned(Pipeline(train_first_stage(config, run)), LAYERS[0], N_FEATURES, N_WEIGHTS)
-    return tagger._adopt(hurried(pipeline, LAYERS[0], candidate_beam=CANDIDATE_BEAM, caution=CAUTION))
+    return tagger._adopt(hurried(pipeline, LAYERS[0], caution=CAUTION))
 
 
 def common_labels(corpus: Corpus) -> dict[tuple[str, str], tuple[str, str]]:

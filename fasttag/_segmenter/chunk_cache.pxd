@@ -9,6 +9,7 @@ from fasttag._segmenter.scanner cimport BLOCK_SIZE, MARGIN, Place
 from fasttag._segmenter.site_features cimport (
     MAX_NAMES, NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
 )
+from fasttag._sparse.buffer cimport Buffer
 from fasttag._sparse.name_index cimport Name, NameIndex
 from fasttag._words.vocab cimport Vocab
 
@@ -84,7 +85,7 @@ cdef class ChunkCache:
     cdef vector[Site] sites
     cdef vector[char] views
     cdef int64_t views_size
-    cdef vector[GapFeatures] unscored  # of the last chunks
+    cdef Buffer[GapFeatures] unscored  # of the last chunks
 
     cdef PlainChunks plain  # or None
     cdef int32_t n_outlines  # the first chunks are these, which have no text and no sites
