@@ -331,6 +331,9 @@ cdef class Sentence(list):
     cdef object source  # its Analysis, or else its text, start and end, and its spans by layer
     cdef Py_ssize_t index
 
+    def __dealloc__(self):
+        keep_spare_tokens(self)
+
     @property
     def text(self):
         """The text from its first token to its last."""
@@ -694,25 +697,25 @@ cdef int add_tokens(tokens, Analysis source, Py_ssize_t first, Py_ssize_t stop) 
 
 
 cdef void keep_spare_sentences(Doc doc) noexcept:
-    """Take from the end of a dying Doc the sentences and tokens that nothing else refers to."""
+    """Take from a dying Doc the sentences and tokens that nothing else refers to."""
     global n_spare_sentences
     cdef PyObject* sentence
-    cdef Py_ssize_t n = PyList_GET_SIZE(doc)
-    while n and n_spare_sentences < MAX_SPARE_SENTENCES:
-        sentence = PyList_GET_ITEM(doc, n - 1)
+    cdef Py_ssize_t i
+    for i in range(min(PyList_GET_SIZE(doc), MAX_SPARE_SENTENCES - n_spare_sentences)):
+        sentence = PyList_GET_ITEM(doc, i)
         # While the Doc has the Analysis too, letting go of it runs no code.
-        if type(<object>sentence) is not Sentence or not is_unshared(sentence) or (
-            (<Sentence>sentence).source is not doc.source
-            or not keep_spare_tokens(<Sentence>sentence)
+        if (
+            type(<object>sentence) is Sentence and is_unshared(sentence)
+            and (<Sentence>sentence).source is doc.source and keep_spare_tokens(<Sentence>sentence)
         ):
-            break
-        (<Sentence>sentence).source, spare_sentences[n_spare_sentences] = None, sentence
-        n, n_spare_sentences = n - 1, n_spare_sentences + 1
-    Py_SET_SIZE(<PyVarObject*>doc, n)
+            (<Sentence>sentence).source, spare_sentences[n_spare_sentences] = None, sentence
+            n_spare_sentences += 1
+            Py_INCREF(None)
+            PyList_SET_ITEM(doc, i, None)
 
 
 cdef inline bint keep_spare_tokens(Sentence sentence) noexcept:
-    """Take a sentence's tokens, from its end, and return whether it has none left."""
+    """Take a dying sentence's tokens, from its end, and return whether it has none left."""
     global n_spare_tokens
     cdef PyObject* token
     cdef PyObject* source = <PyObject*>sentence.source

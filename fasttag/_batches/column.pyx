@@ -1,6 +1,7 @@
 """One layer of a batch: an integer for each token, and the tags that the integers stand for."""
 
 from collections.abc import Iterable, Sequence
+from sys import intern
 from typing import Union
 
 import numpy as np
@@ -23,6 +24,7 @@ Layer = Union[str, Sequence[str], None]
 
 
 @cython.final
+@cython.freelist(8)
 cdef class Column:
     """Token i has the tag `tags[ids[i]]`. A tag may be listed twice, or be no token's."""
 
@@ -145,4 +147,4 @@ def layer_names(layer):
     names = tuple(layer) if is_several else (layer,)
     if not names or not all([isinstance(name, str) for name in names]):
         raise ValueError(f"layers must be distinct names, such as ('upos', 'xpos'), not {layer!r}")
-    return names
+    return tuple([intern(str(name)) for name in names])  # which dicts then find at once

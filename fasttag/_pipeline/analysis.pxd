@@ -1,4 +1,6 @@
 cimport cython
+from cpython.unicode cimport PyUnicode_GET_LENGTH
+from libc.stdint cimport int32_t
 
 from fasttag._batches.column cimport Column
 from fasttag._batches.spans cimport Spans
@@ -30,15 +32,14 @@ cdef class Analysis:
         """Return a token's text. All the tokens of a common word share one string."""
         if self.words.flags[token] & IS_FUSED:
             return self.words.batch.word(token)
-        if self.words.ready is None:
+        cdef int32_t word = self.words.batch.word_ids[token] if self.words.ready is not None else -1
+        if word < 0 or not self.words.ready.has_string(word):
             return self.text_of(token, token + 1)
-        cdef Py_ssize_t word = self.words.batch.word_ids[token]
+        string = self.words.ready.string(word)
         cdef Py_ssize_t length = self.words.word_ends[token] - self.words.word_starts[token]
-        if self.words.ready.has_string(word):
-            string = self.words.ready.string(word)
-            # Folding changes no word of ASCII into a ready one of the same length.
-            if self.words.batch.token_size(token) == len(<str>string) == length:
-                return string
+        # Folding changes no word of ASCII into a ready one of the same length.
+        if self.words.batch.token_size(token) == PyUnicode_GET_LENGTH(string) == length:
+            return string
         return self.text_of(token, token + 1)
 
 

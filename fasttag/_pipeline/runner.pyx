@@ -100,12 +100,13 @@ cdef class Runner:
 
         Errors number the batch's sentences from `first_index`.
         """
-        cdef Workspace workspace
-        if layer not in batch.columns:
-            self.stage_of(layer)
-            workspace = self.borrow()
-            self._run(workspace, batch, layer, first_index)
-            self.give_back(workspace)
+        column = batch.columns.get(layer)
+        if column is not None:
+            return column
+        self.stage_of(layer)
+        cdef Workspace workspace = self.borrow()
+        self._run(workspace, batch, layer, first_index)
+        self.give_back(workspace)
         return batch.columns[layer]
 
     cpdef Spans spans(self, TokenBatch batch, layer):

@@ -1,5 +1,7 @@
 """One thread's work for a stage. The runner calls a compiled stage's with no Python between."""
 
+from fasttag._batches.column import layer_names
+
 cimport cython
 
 from fasttag._batches.column cimport Column
@@ -34,10 +36,11 @@ cdef class TaggerAnnotator(Annotator):
     """Tags batches with a decoder. `tags` has, for each layer, the tag of each label."""
 
     cdef readonly Decoder decoder
-    cdef list layers, tags
+    cdef tuple layers
+    cdef list tags
 
     def __init__(self, Decoder decoder not None, dict tags not None):
-        self.decoder, self.layers, self.tags = decoder, list(tags), list(tags.values())
+        self.decoder, self.layers, self.tags = decoder, layer_names(tags), list(tags.values())
 
     cdef int run(self, Batch batch, Py_ssize_t first_index) except -1:
         self.add_columns(batch, self.decoder.tag_batch(batch, first_index, self.tags[0]))

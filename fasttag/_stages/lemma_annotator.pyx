@@ -11,7 +11,8 @@ from fasttag._formats.sentence import LEMMA
 cimport cython
 from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.ref cimport Py_INCREF
-from libc.stdint cimport INT32_MAX, int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memset
 from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport HAS_LETTERS, Batch, TokenBatch
@@ -27,11 +28,13 @@ from fasttag._words.vocab cimport MAX_BLOCK, N_STRINGS, ReadyWords, Vocab
 from fasttag._words.word_cache cimport NewRecord, WordCache
 
 cdef enum:
-    STRING_BYTES = 80  # of a Python string, and its places here
+    STRING_BYTES = 80  # of a Python string, and its place here
+    MAX_LISTED = 1 << 14
+    WORD_ITSELF = -(1 << 30)  # in place of a record, for a word of another language
 
-# A lemma's id in the column of the last batch that had it.
-cdef struct LastUse:
-    int32_t batch_number, id
+# A lemma that the column already has, with its id there.
+cdef struct Listed:
+    int32_t number, id
 
 
 @cython.final
@@ -48,15 +51,14 @@ cdef class LemmaAnnotator(Annotator):
     cdef const int32_t[::1] ready_records
     cdef Py_ssize_t n_ready
     cdef list lemmas
-    cdef vector[LastUse] last_uses  # by number, with those that have no string yet
-    cdef int32_t batch_number
     cdef int64_t epoch, work
 
     # For the batch: the lemmas that have no string yet, those of one token each, and for each id
-    # of the column, a lemma's number or ~place in `uncached`.
+    # of the column, a lemma's number or ~place in `uncached`, counted from 1.
     cdef TokenBatch batch, pending, uncached
     cdef vector[int32_t] numbers
-    cdef Py_ssize_t n_ids
+    cdef Py_ssize_t n_ids, n_numbered
+    cdef vector[Listed] listed  # by a number's low bits. One that is displaced is listed again
 
     def __init__(self, model, tuple reads, Vocab vocab not None, ready=None):
         parts, labels = model.part_numbers, model.label_numbers
@@ -93,12 +95,8 @@ cdef class LemmaAnnotator(Annotator):
         cdef Column column = new_column(self.batch.count_tokens(), None)
         cdef Py_ssize_t i
         self.cache.set_batch(self.batch)
-        if self.batch_number == INT32_MAX:
-            self.vocab.empty()
         if self.epoch != self.vocab.epoch:
-            self.epoch, self.lemmas, self.batch_number = self.vocab.epoch, [], 0
-            self.last_uses.reserve(2 * self.n_ready)
-            self.last_uses.assign(self.n_ready, LastUse(0, 0))
+            self.epoch, self.lemmas, self.n_numbered = self.vocab.epoch, [], self.n_ready
         with nogil:
             if not self.batch.has_lexemes():
                 self.vocab.read(self.batch)
@@ -116,33 +114,33 @@ cdef class LemmaAnnotator(Annotator):
 
     cdef list _list_lemmas(self):
         cdef list lemmas = PyList_New(self.n_ids)
-        cdef Py_ssize_t i, number
-        cdef Name text
+        cdef const int32_t* numbers = self.numbers.data()
+        cdef Py_ssize_t i
         for i in range(self.n_ids):
-            if 0 <= self.numbers[i] < self.n_ready:
-                prefetch(self.vocab.word(self.numbers[i]).data)
-        for i in range(self.n_ids):
-            number = self.numbers[i]
-            if 0 <= number < min(self.n_ready, N_STRINGS):
-                lemma = self.ready.string(number)
-            elif 0 <= number < self.n_ready:
-                text = self.vocab.word(number)
-                lemma = read_text(text.data, text.size)
-            elif number >= 0:
-                lemma = self.lemmas[number - self.n_ready]
+            if <size_t>numbers[i] < <size_t>min(self.n_ready, N_STRINGS):
+                lemma = self.ready.string(numbers[i])
             else:
-                lemma = self.uncached.word(~number)
+                lemma = self._rare_lemma(numbers[i])
             Py_INCREF(lemma)
             PyList_SET_ITEM(lemmas, i, lemma)
         return lemmas
 
+    cdef _rare_lemma(self, int32_t number):
+        if number < 0:
+            return self.uncached.word(~number - 1)
+        if number >= self.n_ready:
+            return self.lemmas[number - self.n_ready]
+        cdef Name text = self.vocab.word(number)
+        return read_text(text.data, text.size)
+
     cdef int _write_ids(self, int32_t* ids) except -1 nogil:
         cdef const int32_t* records[MAX_BLOCK]
-        cdef LastUse* use
-        cdef Py_ssize_t token, sentence = 0, start = 0
-        cdef int n, first, n_new
-        cdef int32_t number, is_new
-        self.batch_number += 1
+        cdef Py_ssize_t sentence = 0, start = 0, n_listed = 1
+        cdef int i, n, first, n_new
+        while n_listed < min(2 * self.batch.count_tokens(), MAX_LISTED):
+            n_listed *= 2
+        self.listed.resize(n_listed)
+        memset(self.listed.data(), -1, n_listed * sizeof(Listed))
         self.pending.clear()
         self.uncached.clear()
         self.n_ids = 0
@@ -153,25 +151,32 @@ cdef class LemmaAnnotator(Annotator):
             while first < n_new:
                 self._add(self.cache.new_records + first, min(n_new - first, GROUP))
                 first += GROUP
-            if <Py_ssize_t>self.numbers.size() < self.n_ids + n:
-                self.numbers.resize(2 * (self.n_ids + n))
-            for first in range(n):
-                prefetch(self.last_uses.data() + max(records[first][0], 0))
-                prefetch(self.vocab.words.starts.data() + records[first][0])
-            for token in range(start, start + n):
-                number = records[token - start][0]
-                if number < 0 or self.batch.has_foreign:
-                    while self.batch.sentence_starts[sentence + 1] <= token:
-                        sentence += 1
-                    if self._add_uncached(number, token, sentence):
-                        ids[token] = self.n_ids - 1
-                        continue
-                use = &self.last_uses[number]
-                is_new = use.batch_number != self.batch_number
-                ids[token] = use.id ^ (use.id ^ self.n_ids) & -is_new
-                use[0], self.numbers[self.n_ids] = LastUse(self.batch_number, ids[token]), number
-                self.n_ids += is_new
+            for i in range(n):
+                ids[start + i] = records[i][0]
+                prefetch(self.vocab.words.starts.data() + records[i][0])
+            while self.batch.sentence_starts[sentence + 1] <= start:
+                sentence += 1
+            self._number_uncached(ids, start, start + n, sentence)
+            self._list(ids + start, n)
             start += n
+        return 0
+
+    cdef int _list(self, int32_t* ids, Py_ssize_t n) except -1 nogil:
+        """Replace lemmas' numbers by their ids in the column."""
+        if <Py_ssize_t>self.numbers.size() < self.n_ids + n:
+            self.numbers.resize(2 * (self.n_ids + n))
+        cdef int32_t* numbers = self.numbers.data()
+        cdef Listed* listed = self.listed.data()
+        cdef Listed* entry
+        cdef int32_t number, is_new, own_id, n_ids = self.n_ids, mask = self.listed.size() - 1
+        cdef Py_ssize_t i
+        for i in range(n):
+            number = numbers[n_ids] = ids[i]
+            entry = listed + (number & mask)
+            is_new = entry.number != number
+            own_id = ids[i] = entry.id ^ (entry.id ^ n_ids) & -is_new
+            entry[0], n_ids = Listed(number, own_id), n_ids + is_new
+        self.n_ids = n_ids
         return 0
 
     cdef int _add(self, const NewRecord* new, int n) except -1 nogil:
@@ -185,27 +190,36 @@ cdef class LemmaAnnotator(Annotator):
         for i in range(n):
             (<int32_t*>new[i].record)[0] = ~lemmas[i].choice
             if lemmas[i].choice < 0:
-                (<int32_t*>new[i].record)[0] = self.last_uses.size()
-                self.last_uses.push_back(LastUse(0, 0))
+                (<int32_t*>new[i].record)[0] = self.n_numbered
+                self.n_numbered += 1
                 self.pending.add_token(lemmas[i].text.data, lemmas[i].text.size)
                 self.vocab.charge(STRING_BYTES + lemmas[i].text.size)
         return 0
 
-    cdef bint _add_uncached(
-        self, int32_t number, Py_ssize_t token, Py_ssize_t sentence
+    cdef int _number_uncached(
+        self, int32_t* numbers, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t sentence
     ) except -1 nogil:
-        """Add the token's lemma if its sentence decides it, and return whether that is so."""
-        cdef bint is_foreign = (
-            self.batch.sentence_info[sentence].is_foreign
-            and self.batch.lexemes[token].flags & HAS_LETTERS != 0
-        )
-        if not is_foreign and number >= 0:
-            return False
+        """Give a number to the lemma of each of these tokens whose sentence decides it."""
+        cdef Py_ssize_t token, end
+        while start < stop:
+            end = min(self.batch.sentence_starts[sentence + 1], stop)
+            for token in range(start, end if self.batch.sentence_info[sentence].is_foreign else 0):
+                if self.batch.lexemes[token].flags & HAS_LETTERS:
+                    numbers[token] = WORD_ITSELF
+            for token in range(start, end):
+                if numbers[token] < 0:
+                    numbers[token] = self._add_uncached(numbers[token], token, sentence)
+            start, sentence = end, sentence + 1
+        return 0
+
+    cdef int32_t _add_uncached(
+        self, int32_t record, Py_ssize_t token, Py_ssize_t sentence
+    ) except 0 nogil:
         cdef int32_t[MAX_CONTEXT + 1] scratch
         cdef Name[MAX_CONTEXT + 1] words
         cdef Tags[MAX_CONTEXT + 1] tags
         cdef int i, n = min(self.batch.sentence_starts[sentence + 1] - token, MAX_CONTEXT + 1)
-        n = 1 if is_foreign else n
+        n = 1 if record == WORD_ITSELF else n
         cdef const int32_t* ids = self.vocab.ids_of(self.batch, token, n, scratch)
         for i in range(n):
             words[i] = self._word(ids[i])
@@ -213,12 +227,10 @@ cdef class LemmaAnnotator(Annotator):
                 self.cache.numbers[self.cache.column.values[token + i]]
             ]
         cdef Name lemma = words[0]
-        if not is_foreign:
-            lemma = self.lemmatiser.choose(~number, &words[1], &tags[1], n - 1)
-        self.numbers[self.n_ids] = ~self.uncached.count_tokens()
-        self.n_ids += 1
+        if record != WORD_ITSELF:
+            lemma = self.lemmatiser.choose(~record, &words[1], &tags[1], n - 1)
         self.uncached.add_token(lemma.data, lemma.size)
-        return True
+        return ~self.uncached.count_tokens()
 
     cdef inline Name _word(self, int32_t index) noexcept nogil:
         cdef Name word = self.vocab.word(index)

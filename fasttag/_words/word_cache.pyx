@@ -66,11 +66,12 @@ cdef class WordCache:
         self.batch, self.column = batch, None
         if batch is None or not self.layers:
             return 0
-        cdef Column column, first = batch.columns[self.layers[0]]
+        cdef Column column, first = None
         cdef bint share_ids = True, is_known = True
         cdef Py_ssize_t i
         for i in range(len(self.layers)):
             column = batch.columns[self.layers[i]]
+            first = column if i == 0 else first
             if column.size != batch.count_tokens():
                 raise ValueError("a column must have one of its tags for each token")
             share_ids &= column.memory is first.memory

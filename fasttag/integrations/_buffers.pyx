@@ -4,6 +4,7 @@ import numpy as np
 
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
+from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport TokenBatch
 from fasttag._batches.column cimport Column
@@ -55,41 +56,47 @@ def take_buffers(TokenBatch strings not None, Column column, allocate):
     offset_buffer = allocate((n + 1) * sizeof(int32_t))
     cdef char[::1] memory = offset_buffer
     cdef int32_t* offsets = <int32_t*>&memory[0]
-    cdef int64_t size = 0
+    cdef int64_t size = 0, longest = 0
+    cdef vector[int64_t] sizes = vector[int64_t](strings.count_tokens() * (ids != NULL))
     with nogil:
+        for i in range(<Py_ssize_t>sizes.size()):
+            sizes[i] = strings.token_size(i)
+            longest = max(longest, sizes[i])
         offsets[0] = 0
         for i in range(n):
-            size += starts[ids[i] + 1] - starts[ids[i]] if ids else starts[i + 1] - starts[i]
+            size = size + sizes[ids[i]] if ids else starts[i + 1]
             offsets[i + 1] = size
     if size > INT32_MAX:
         raise ValueError("a row's tokens or tags take over 2 GB, which an Arrow array cannot hold")
     text_buffer = allocate(size + LONG_STEP)
     memory = text_buffer
+    cdef char* out = &memory[0]
     with nogil:
         strings.room(LONG_STEP * (ids != NULL))
         if ids == NULL:
-            memcpy(&memory[0], strings.text.data(), size)
+            memcpy(out, strings.text.data(), size)
+        elif longest <= SHORT_STEP:
+            copy_each(out, offsets, strings, ids, n, SHORT_STEP, False)
         elif size < n * SHORT_STEP // 2:
-            copy_in_steps(&memory[0], offsets, strings.text.data(), starts, ids, n, SHORT_STEP)
+            copy_each(out, offsets, strings, ids, n, SHORT_STEP, True)
         else:
-            copy_in_steps(&memory[0], offsets, strings.text.data(), starts, ids, n, LONG_STEP)
+            copy_each(out, offsets, strings, ids, n, LONG_STEP, True)
     return offset_buffer, text_buffer
 
 
-cdef inline void copy_in_steps(
-    char* out, const int32_t* offsets, const char* text, const int64_t* starts, const int32_t* ids,
-    Py_ssize_t n, int step
+cdef inline void copy_each(
+    char* out, const int32_t* offsets, TokenBatch strings, const int32_t* ids, Py_ssize_t n,
+    int step, bint may_be_longer
 ) noexcept nogil:
-    """Copy in steps of fixed size, which need no call. The next string overwrites the excess."""
-    cdef const char* source
-    cdef Py_ssize_t i, position
+    """A copy of fixed size needs no call. The next string overwrites the excess."""
+    cdef const char* text = strings.text.data()
+    cdef const int64_t* starts = strings.token_starts.data()
+    cdef Py_ssize_t i
     for i in range(n):
-        source, position = text + starts[ids[i]], offsets[i]
-        while True:
-            memcpy(out + position, source, step)
-            source, position = source + step, position + step
-            if position >= offsets[i + 1]:
-                break
+        if may_be_longer and offsets[i + 1] - offsets[i] > step:
+            memcpy(out + offsets[i], text + starts[ids[i]], offsets[i + 1] - offsets[i])
+        else:
+            memcpy(out + offsets[i], text + starts[ids[i]], step)
 
 
 cdef bint _adds_up_to(const int64_t[::1] parts, int64_t whole) noexcept nogil:

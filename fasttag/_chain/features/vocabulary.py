@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from sys import intern
 from typing import Any
 
 import numpy as np
@@ -115,7 +116,7 @@ class Vocabulary:
 
     @classmethod
     def from_section(cls, section: Sections, functions: WordFunctions) -> Vocabulary:
-        attributes = {str(a["name"]): a for a in section["attributes"].values()}
+        attributes = {intern(str(a["name"])): a for a in section["attributes"].values()}
         words = NameIndex.from_section(section["lexicon_words"])
         tables = {name: NameIndex.from_section(a["values"]) for name, a in attributes.items()}
         function_names: list[str] = []
