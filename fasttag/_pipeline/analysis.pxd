@@ -1,6 +1,5 @@
 cimport cython
 from cpython.unicode cimport PyUnicode_GET_LENGTH
-from libc.stdint cimport int32_t
 
 from fasttag._batches.column cimport Column
 from fasttag._batches.spans cimport Spans
@@ -32,10 +31,12 @@ cdef class Analysis:
         """Return a token's text. All the tokens of a common word share one string."""
         if self.words.flags[token] & IS_FUSED:
             return self.words.batch.word(token)
-        cdef int32_t word = self.words.batch.word_ids[token] if self.words.ready is not None else -1
-        if word < 0 or not self.words.ready.has_string(word):
+        if self.words.ready is None:
             return self.text_of(token, token + 1)
-        string = self.words.ready.string(word)
+        cdef size_t word = self.words.batch.word_ids[token]
+        if word >= self.words.ready.n_strings:
+            return self.text_of(token, token + 1)
+        string = self.words.ready.strings[word]
         cdef Py_ssize_t length = self.words.word_ends[token] - self.words.word_starts[token]
         # Folding changes no word of ASCII into a ready one of the same length.
         if self.words.batch.token_size(token) == PyUnicode_GET_LENGTH(string) == length:

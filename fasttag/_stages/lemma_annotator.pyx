@@ -24,7 +24,7 @@ from fasttag._sparse.name_index cimport Name, name_at
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_text
 from fasttag._stages.annotator cimport Annotator
-from fasttag._words.vocab cimport MAX_BLOCK, N_STRINGS, ReadyWords, Vocab
+from fasttag._words.vocab cimport MAX_BLOCK, ReadyWords, Vocab
 from fasttag._words.word_cache cimport NewRecord, WordCache
 
 cdef enum:
@@ -115,10 +115,11 @@ cdef class LemmaAnnotator(Annotator):
     cdef list _list_lemmas(self):
         cdef list lemmas = PyList_New(self.n_ids)
         cdef const int32_t* numbers = self.numbers.data()
+        cdef size_t n_strings = 0 if self.ready is None else self.ready.n_strings
         cdef Py_ssize_t i
         for i in range(self.n_ids):
-            if <size_t>numbers[i] < <size_t>min(self.n_ready, N_STRINGS):
-                lemma = self.ready.string(numbers[i])
+            if <size_t>numbers[i] < n_strings:
+                lemma = self.ready.strings[numbers[i]]
             else:
                 lemma = self._rare_lemma(numbers[i])
             Py_INCREF(lemma)

@@ -8,8 +8,6 @@ from fasttag._sparse.name_index cimport Name, NameIndex
 cdef enum:
     MAX_BLOCK = 512  # tokens that are looked up together
     MAX_WEIGHED = 32  # new words that are weighed together
-    # A rarer word's string would have left the cache, and is quicker to make again.
-    N_STRINGS = 4096
 
 
 cdef class LanguageTest:
@@ -23,18 +21,8 @@ cdef class ReadyWords:
     cdef readonly object section, n_labels, labels
     cdef readonly dict tags
     cdef Py_ssize_t size
-    cdef NameIndex commonest
-    cdef list strings  # of the commonest words, or None until one is asked for
-
-    cdef inline bint has_string(self, int32_t word) noexcept nogil:
-        return <size_t>word < <size_t>min(self.size, N_STRINGS)
-
-    cdef inline object string(self, int32_t word):
-        """Return the one `str` of a word."""
-        string = self.strings[word]
-        return self._make_string(word) if string is None else string
-
-    cdef str _make_string(self, int32_t word)
+    cdef list strings  # of the commonest words. They are made together, and so lie together
+    cdef size_t n_strings
 
 
 @cython.final

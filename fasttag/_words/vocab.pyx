@@ -42,6 +42,8 @@ CASINGS = [
 cdef enum:
     WORD_BYTES = 112  # a word's share of the tables, which have room to grow
     HUGE_PAGE = 1 << 21
+    # A rarer word's string would have left the cache, and is quicker to make again.
+    N_STRINGS = 4096
 
 ESCAPED_BRACKETS = ["-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"]
 cdef NameIndex BRACKETS = NameIndex([*"()[]{}（）【】", *ESCAPED_BRACKETS])
@@ -69,15 +71,11 @@ cdef class ReadyWords:
         self.n_labels, self.labels, self.tags = n_labels, labels, tags
         sizes = get_array(section, "sizes", np.int32, shape=(self.size,), narrow=True)[:N_STRINGS]
         text = get_array(section, "text", np.uint8)[:sizes.sum()]
-        self.commonest = NameIndex.from_section({"text": text, "sizes": sizes})
-        self.strings = [None] * N_STRINGS
+        self.strings = list(NameIndex.from_section({"text": text, "sizes": sizes}))
+        self.n_strings = len(self.strings)
 
     def __len__(self):
         return self.size
-
-    cdef str _make_string(self, int32_t word):
-        string = self.strings[word] = self.commonest[word]
-        return string
 
 
 @cython.final

@@ -109,6 +109,8 @@ cdef class WordCache:
         cdef FirstRecord first
         bases[0], bases[1] = self.vocab.records, self.ready_memory - 1  # an odd offset is one too many
         for i in range(n):
+            prefetch(first_records + words[i])
+        for i in range(n):
             first = first_records[words[i]]
             record = records[i] = bases[first.offset & 1] + first.offset
             prefetch(record)
