@@ -18,8 +18,8 @@ from benchmarks import report
 from benchmarks.bench import Bench
 
 SUITES = [
-    *("programs", "taggers", "english", "checks", "layers", "names", "segmenter", "mixed"),
-    *("treebanks", "search", "spacy", "calls", "files", "streams", "long_inputs", "spark"),
+    *("programs", "installed", "taggers", "english", "checks", "layers", "names", "segmenter"),
+    *("mixed", "treebanks", "search", "spacy", "calls", "files", "streams", "long_inputs", "spark"),
     *("pruning", "confidence", "crf", "adaptation", "morphology"),
 ]
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "RAYON")}

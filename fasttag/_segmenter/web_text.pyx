@@ -250,7 +250,8 @@ cdef class WebText:
 cdef Reading reading_of(str text, bint by_line) except *:
     """Return the plain form of the tag, entity or character that a string starts with."""
     cdef EditKind kind
-    tag = re.fullmatch(HTML_TAG, text if text[0] == "<" else plain_characters(text))
+    spelled = text if text[0] == "<" else plain_characters(text)
+    tag = spelled[:1] == "<" and re.fullmatch(HTML_TAG, spelled)
     if tag:
         name = (tag["name"] or "").lower()
         kind = CLOSING_TAG if tag[0][1] == "/" or name in ("br", "hr") else OPENING_TAG

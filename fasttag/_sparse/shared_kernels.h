@@ -289,9 +289,9 @@ TARGET static void find_codes(int32_t* codes, uint32_t* scratch, const Conjuncti
         const int32_t* by_key = conjunction.codes_by_key;
         const FrozenSlot* slots = conjunction.codes.slots;
         for (const uint32_t* end = numbers + n; numbers != end; numbers += LANES, checks += LANES) {
-            const auto take = [&](int i, uint32_t code) {
+            const auto take = [&](int i, int32_t code) {
                 numbers[i] = code;
-                prefetch(rows + CODE_BYTES * (size_t)code);
+                prefetch(rows + CODE_BYTES * (size_t)std::max(code, 0));
             };
             if (by_key)
                 for (int i = 0; i < LANES; i++) take(i, by_key[checks[i]]);

@@ -38,7 +38,7 @@ def fold(word: str) -> str:
 
     Other whitespace becomes one space. A word of which nothing would be left is returned as it is.
     """
-    plain = plain_characters(re.sub(_LINE_END_HYPHEN, "", word))
+    plain = plain_characters(word if word.isprintable() else re.sub(_LINE_END_HYPHEN, "", word))
     return " ".join(plain.replace("´", "'").split()) or word
 
 

@@ -12,10 +12,10 @@ from libc.string cimport memcpy, memset
 
 from fasttag._chain.features.describer cimport BOUNDARY, TaggedWord
 from fasttag._chain.predict.template_table cimport KeptAttribute, TemplateGroup, WordTemplate
+from fasttag._chain.predict.weight_rows cimport Piece, prefetch_row
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
-from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport (
-    CODE_BYTES, LABEL_BITS, LABEL_MASK, LANES, NO_CANDIDATE, NO_SCORE, OPEN, SHORTS, candidate_row, kernels,
+    LABEL_BITS, LABEL_MASK, LANES, NO_CANDIDATE, NO_SCORE, OPEN, SHORTS, candidate_row, kernels,
     round_up, row_offsets
 )
 
@@ -103,11 +103,12 @@ cdef class Records:
         cdef const int32_t* values = self.values.data()
         cdef int32_t* codes = self.codes.data()
         cdef const char* rows = self.table.weights.dense
+        cdef const Piece* pieces = self.table.weights.pieces.data()
         cdef WordTemplate entry
         for _ in range(n):
             for entry in self.table.word_templates:
                 codes[0] = entry.codes[<Py_ssize_t>values[entry.column] * entry.stride]
-                prefetch(rows + CODE_BYTES * <Py_ssize_t>codes[0])
+                prefetch_row(rows, pieces, codes[0])
                 codes += 1
             values += self.describer.n_attributes
 

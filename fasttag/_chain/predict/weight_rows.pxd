@@ -3,6 +3,8 @@ from libc.stdint cimport int16_t, int32_t, uint16_t, uint32_t
 from libcpp.vector cimport vector
 
 from fasttag._sparse.arena cimport Arena
+from fasttag._sparse.platform cimport prefetch
+from fasttag._sparse.vector cimport CODE_BYTES
 
 cdef enum:
     PIECE = 4
@@ -43,3 +45,9 @@ cdef class WeightRows:
     cdef bint _put_dense(self, int32_t code, const int16_t* row) noexcept
     cdef int32_t _put_wide(self, const int16_t* row) except 0
     cdef int32_t _put_sparse(self, const int32_t* columns, const int32_t* weights, int n) except 0
+
+
+cdef inline void prefetch_row(const char* dense, const Piece* pieces, int32_t code) noexcept nogil:
+    cdef const char* dense_row = dense + CODE_BYTES * <Py_ssize_t>code
+    cdef const char* sparse_row = <const char*>(pieces + ~code)
+    prefetch(dense_row + ((sparse_row - dense_row) & <Py_ssize_t>code >> 63))

@@ -19,6 +19,7 @@ from fasttag._sparse.vector cimport CODE_BYTES, SHORTS, CodedRows, kernels, roun
 cdef enum:
     DENSE_SHARE = 8
     FEW_LABELS = 128
+    PIECES_AHEAD = 2
 
 
 @cython.final
@@ -180,6 +181,7 @@ cdef inline int add_pieces(Addition* additions, int n) noexcept nogil:
     for i in range(n):
         sums, piece = additions[i].sums, additions[i].piece
         additions[n_left] = Addition(sums, piece + 1)
+        prefetch(piece + PIECES_AHEAD)
         n_left += piece.columns[0] >= GOES_ON
         sums[piece.columns[0] & (GOES_ON - 1)] += piece.weights[0]
         for k in range(1, PIECE):
