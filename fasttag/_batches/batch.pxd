@@ -54,6 +54,9 @@ cdef class TokenBatch(Batch):
     cdef vector[SentenceInfo] sentence_info
     cdef readonly bint has_markup, has_foreign
 
+    cdef char* _write_any(
+        self, token, Py_ssize_t n_spare, Py_ssize_t sentence, Py_ssize_t position
+    ) except NULL
     cdef TokenBatch slice(self, Py_ssize_t first_sentence, Py_ssize_t stop_sentence)
 
     cdef inline char* room(self, Py_ssize_t size) except NULL nogil:

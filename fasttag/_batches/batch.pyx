@@ -9,13 +9,17 @@ from fasttag._formats.sentence import LEMMA
 
 cimport cython
 from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE, PyList_New, PyList_SET_ITEM
+from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
+from cpython.sequence cimport PySequence_Fast_ITEMS
 
 from fasttag._batches.column cimport Column
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.platform cimport prefetch
-from fasttag._sparse.utf8 cimport max_utf8_size, read_text, write_word
+from fasttag._sparse.utf8 cimport (
+    SHORT_WORD, is_short_word, max_utf8_size, read_text, write_short_word, write_text
+)
 
 cdef extern from "Python.h":
     int PyGC_Disable()
@@ -191,26 +195,37 @@ cdef class TokenBatch(Batch):
 
     cdef int add_sentence(self, object tokens, Py_ssize_t index) except -1:
         cdef list items = tokens if type(tokens) is list else as_list(tokens, index)
-        cdef Py_ssize_t position, size = 0, n = PyList_GET_SIZE(items)
-        for position in range(n):
-            prefetch(PyList_GET_ITEM(items, position))
-            prefetch(<char*>PyList_GET_ITEM(items, position) + 56)  # about where its text is
-        for position in range(n):
-            if not isinstance(<object>PyList_GET_ITEM(items, position), str):
-                token = items[position]
-                raise TypeError(
-                    f"sentence {index}, token {position}: expected a str, "
-                    f"not {type(token).__name__} ({token!r:.40})"
-                )
-            size += max_utf8_size(<object>PyList_GET_ITEM(items, position))
-        cdef char* out = self.room(size)
+        cdef Py_ssize_t i, n = PyList_GET_SIZE(items), first = self.token_starts.size()
+        cdef PyObject** words = PySequence_Fast_ITEMS(items)
+        for i in range(n):
+            prefetch(words[i])
+            prefetch(<char*>words[i] + 56)  # about where its text is
+        cdef char* out = self.room(n * SHORT_WORD)
         cdef char* text = self.text.data()
-        self.token_starts.resize(self.token_starts.size() + n)
-        cdef int64_t* ends = self.token_starts.data() + self.token_starts.size() - n
-        for position in range(n):
-            out = write_word(out, <object>PyList_GET_ITEM(items, position))
-            ends[position] = out - text
+        self.token_starts.resize(first + n)
+        cdef int64_t* ends = self.token_starts.data() + first
+        for i in range(n):
+            if is_short_word(words[i]):
+                out = write_short_word(out, <object>words[i])
+            else:
+                self.token_starts.resize(first + i)  # which moves nothing
+                out = self._write_any(<object>words[i], (n - i) * SHORT_WORD, index, i)
+                text = self.text.data()
+                self.token_starts.resize(first + n)
+            ends[i] = out - text
         return self.end_sentence()
+
+    cdef char* _write_any(
+        self, token, Py_ssize_t n_spare, Py_ssize_t sentence, Py_ssize_t position
+    ) except NULL:
+        """Write the next token's text, with room for so many bytes more, and return its end."""
+        if not isinstance(token, str):
+            self.token_starts.resize(self.token_starts.size() - position)
+            raise TypeError(
+                f"sentence {sentence}, token {position}: expected a str, "
+                f"not {type(token).__name__} ({token!r:.40})"
+            )
+        return write_text(self.room(max_utf8_size(token) + n_spare), token)
 
     cdef void clear(self) noexcept nogil:
         Batch.clear(self)

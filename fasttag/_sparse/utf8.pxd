@@ -1,7 +1,8 @@
 # Compiled code holds all text as UTF-8, with lone surrogates passed through.
 
+from cpython.object cimport PyObject
 from cpython.unicode cimport (
-    PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH, PyUnicode_KIND
+    PyUnicode_CheckExact, PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH, PyUnicode_KIND
 )
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
@@ -12,6 +13,7 @@ cdef extern from "Python.h":
 
 cdef enum:
     ASCII_RUN = 16
+    SHORT_WORD = 16
 
 ctypedef fused Code:
     uint8_t
@@ -86,11 +88,16 @@ cdef inline char* write_text(char* out, object text) noexcept:
     return write_characters(out, <const uint32_t*>data, length)
 
 
-cdef inline char* write_word(char* out, object text) noexcept:
-    """Do as `write_text` does, and spoil up to 8 bytes after. A short word needs no branch."""
+cdef inline bint is_short_word(PyObject* item) noexcept:
+    return (
+        PyUnicode_CheckExact(<object>item) and PyUnicode_IS_COMPACT_ASCII(<object>item)
+        and 0 < PyUnicode_GET_LENGTH(<object>item) <= SHORT_WORD
+    )
+
+
+cdef inline char* write_short_word(char* out, object text) noexcept:
+    """Do as `write_text` does, with no branch, and spoil up to 8 bytes after."""
     cdef Py_ssize_t size = PyUnicode_GET_LENGTH(text), n_head = min(size, 8)
-    if not (PyUnicode_IS_COMPACT_ASCII(text) and 0 < size <= 16):
-        return write_text(out, text)
     # What is read before the characters is the object's own header.
     cdef const char* data = <const char*>PyUnicode_DATA(text)
     cdef uint64_t head

@@ -6,6 +6,7 @@ Saved models depend on these exact values. To improve one, add a version beside 
 from fasttag._words.composition import normal_form
 
 cimport cython
+from libc.string cimport memcpy
 
 from fasttag._sparse.name_index cimport NAME_PADDING
 from fasttag._sparse.utf8 cimport read_character, read_text, write_character
@@ -65,8 +66,10 @@ cdef class Spelling:
         cdef uint32_t code
         cdef char symbol, last_symbol = -1
         cdef bint may_compose = False
+        cdef const char* first_lower = lower
+        cdef char[MAX_SHAPE + 1] shape
         while data < end:
-            starts[n] = lower - self.lower.data()
+            starts[n] = lower - first_lower
             code = read_character(&data, end)
             if code < 128:
                 word[0], lower[0], symbol = code, ASCII_LOWER[code], ASCII_SHAPE[code]
@@ -81,7 +84,7 @@ cdef class Spelling:
                     code = ord('"')
                 lower = write_character(lower, lower_of(code))
                 symbol = shape_of(code)
-            self.shape[shape_size] = symbol
+            shape[shape_size] = symbol
             shape_size += (symbol != last_symbol) & (shape_size < MAX_SHAPE)
             last_symbol = symbol
             if code == ord("-") or code == ord(" "):
@@ -92,6 +95,7 @@ cdef class Spelling:
         self.n_characters = n
         self.word_size = word - self.word.data()
         self.shape_size = shape_size
+        memcpy(self.shape, shape, MAX_SHAPE)
         self.first_part_end = max(first_break, 0)
         self.last_part_start = n if last_break < 0 else last_break + 1
         return may_compose

@@ -8,6 +8,7 @@ from fasttag._sparse.name_index cimport Name, NameIndex
 cdef enum:
     MAX_BLOCK = 512  # tokens that are looked up together
     MAX_WEIGHED = 32  # new words that are weighed together
+    MANY_WORDS = 1 << 17
 
 
 cdef class LanguageTest:

@@ -93,6 +93,8 @@ cdef class Vocab:
         self.epoch = next(epochs)
         self.budget = 1ULL << 62 if budget is None else budget
         if budget is not None:
+            self.lexemes.reserve(MANY_WORDS)  # room that costs nothing until it is used
+            self.words.starts.reserve(MANY_WORDS)
             self.memory = np.empty(budget + 2 * HUGE_PAGE, np.int8)  # only what is used is resident
             self.records = <char*>round_up(self.memory.ctypes.data, HUGE_PAGE)
             prefer_huge_pages(self.records, budget)

@@ -12,6 +12,7 @@ cimport cython
 from libc.stdint cimport uint64_t
 
 from fasttag._sparse.platform cimport prefetch
+from fasttag._words.vocab cimport MANY_WORDS
 
 cdef enum:
     SLOT_BYTES = 24  # a record's share of the tables
@@ -131,7 +132,7 @@ cdef class WordCache:
         self.others.clear()
         self.others.reserve(self.ready_offsets.shape[0] // 8 if self.n_values else 0)
         self.first_records.clear()
-        self.first_records.reserve(2 * self.vocab.n_ready)
+        self.first_records.reserve(self.vocab.n_ready + MANY_WORDS)
         self.first_records.resize(self.vocab.n_ready, FirstRecord(-1, 0))
         cdef Py_ssize_t word = 0, pair = 0, stop, n_pairs = self.ready_offsets.shape[0]
         cdef int32_t tags

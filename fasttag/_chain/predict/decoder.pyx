@@ -26,6 +26,7 @@ from fasttag._sparse.vector cimport OPEN
 cdef enum:
     # Enough to spread the cost of a call, and few enough to stay in the cache.
     CHUNK_TOKENS = 2048
+    LONG_SENTENCE = 32  # tokens. Room for them costs nothing unless it is used
     STRETCH = 2048
     OVERLAP = 128
     MAX_BEAM = (1 << 15) - 1  # which no filler among a word's candidates is within
@@ -84,6 +85,7 @@ cdef class Decoder:
         """Return the best path of each sentence as `tags[label]`, reading a chunk at a time."""
         cdef Batch batch = self.own_batch, done = Batch()
         cdef vector[int32_t] labels
+        labels.reserve(LONG_SENTENCE * len(sentences) if type(sentences) is list else 0)
         batch.clear()
         for tokens in sentences:
             batch.add_sentence(tokens, done.count_sentences() + batch.count_sentences())
