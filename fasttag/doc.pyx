@@ -612,7 +612,7 @@ def new_spans(Analysis source not None, list starts not None, list stops not Non
 
 
 def tag_one(Runner runner not None, text, layer, bint line_sentences):
-    """Return the Doc of a text, whose tokens' `tag` is from this layer or these, or else the first."""
+    """Return the Doc of a text, whose `tag` is from this layer or these, or else the first."""
     if not isinstance(text, str):
         raise TypeError(f"expected the text as one str, not {type(text).__name__}")
     cdef Segmented words = runner.segment(

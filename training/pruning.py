@@ -66,8 +66,9 @@ class Selection:
         weights, sets = self.first.learn(data, dev_score, on_progress)[0].weights, data.feature_sets
         counts = np.bincount(sets.indices, minlength=sets.n_features)
         lengths = np.bincount(weights.rows, weights.values**2, data.n_rows)[: sets.n_features]
+        ranked = np.argsort(-lengths * counts**COUNT_POWER, kind="stable")
         is_chosen = np.zeros(sets.n_features, bool)
-        is_chosen[np.argsort(-lengths * counts**COUNT_POWER, kind="stable")[: self.n_features]] = True
+        is_chosen[ranked[: self.n_features]] = True
         # A token keeps a place for each template, so a feature that is left out has the value 0.
         values = is_chosen[sets.indices]
         chosen = FeatureSets(sets.starts, sets.indices * values, values, sets.n_features)

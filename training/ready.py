@@ -40,7 +40,7 @@ def with_ready_words(
 def with_these_ready(
     pipeline: Pipeline, words: list[str], labelled: Sequence[list[Row]]
 ) -> Pipeline:
-    """A word is ready with the labels that it has in the text, or else with the one it gets alone."""
+    """A word is ready with its common labels in the text, or else with the one it gets alone."""
     uses: dict[str, Counter[int]] = defaultdict(Counter)
     numbers = pipeline.first.model.labels.index
     for word, *label in chain(*labelled):

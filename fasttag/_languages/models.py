@@ -189,7 +189,7 @@ def forget_installed_taggers() -> None:
 
 @cache
 def _english_runner() -> Runner:
-    """Spare the commonest call three others, as a short text takes little longer than they do."""
+    """Return what `tag_text` needs of the English tagger, and spare it three calls in Python."""
     return shared_tagger()._current().runner
 
 

@@ -5,12 +5,13 @@ from itertools import pairwise
 from fasttag._estimator import MissingLayerError
 
 cimport cython
+from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_Substring
 from libc.stdint cimport int64_t
 from libcpp.algorithm cimport upper_bound
 
 from fasttag._pipeline.runner cimport span_finder
-from fasttag._segmenter.segmented cimport recycle
+from fasttag._segmenter.segmented cimport is_unshared, recycle
 
 
 @cython.final
@@ -18,9 +19,10 @@ cdef class Analysis:
     """A cut text, whose later layers are each worked out when they are first read."""
 
     def __dealloc__(self):
-        self.columns = None
-        if self.words is not None:  # or the collector has cleared it
-            recycle(self.words, 2)  # with the argument's
+        cdef Segmented words = self.words  # or None, if the collector has cleared it
+        self.words = self.columns = None
+        if words is not None and is_unshared(<PyObject*>words):
+            recycle(words)
 
     cpdef Column column(self, layer):
         column = self.columns.get(layer)

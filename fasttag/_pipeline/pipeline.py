@@ -248,8 +248,8 @@ class Pipeline:
     def with_ready_words(self, labels: dict[str, list[int]], n_words: dict[str, int]) -> Self:
         """Return a pipeline that brings these words ready, each with some of the first labels.
 
-        The words must be folded, with no spaces. Put the commonest first, so that they lie together,
-        and each one's usual label first. A layer in `n_words` has only so many of the words.
+        The words must be folded, with no spaces. Put the commonest first, so that they lie
+        together, and each one's usual label first. A layer in `n_words` has only so many words.
         """
         words, parts, sections = list(labels), self._parts(), {}
         tags = {layer: self.first.model.labels.tags(layer) for layer in self.layers}

@@ -36,7 +36,7 @@ cdef class Segmented:
 
 
 cdef Segmented new_segmented(source, Py_ssize_t n_words)
-cdef void recycle(Segmented words, int n_references) noexcept
+cdef void recycle(Segmented words) noexcept
 
 
 cdef inline bint is_unshared(PyObject* item) noexcept:

@@ -17,7 +17,7 @@ cdef enum:
     MIN_ROOM = 256
     MAX_SPARE_ROOM = 4096  # words
 
-# A result that is gone, emptied. Its dozen arrays take as long to allocate as a sentence to cut.
+# A result that is gone, emptied. A new one would have a dozen arrays to allocate.
 cdef Segmented spare = None
 
 
@@ -103,12 +103,11 @@ cdef Segmented new_segmented(source, Py_ssize_t n_words):
     return words
 
 
-cdef void recycle(Segmented words, int n_references) noexcept:
-    """Keep a small result for `new_segmented`, if all the references to it are the caller's."""
+cdef void recycle(Segmented words) noexcept:
+    """Keep a small result for `new_segmented`, if nothing else refers to its parts."""
     global spare
     if (
-        Py_REFCNT(<PyObject*>words) == n_references and is_unshared(<PyObject*>words.batch)
-        and is_unshared(<PyObject*>words.batch.columns)
+        is_unshared(<PyObject*>words.batch) and is_unshared(<PyObject*>words.batch.columns)
         and max(words.word_starts.capacity(), words.batch.text.capacity() // 8) <= MAX_SPARE_ROOM
     ):
         words.source = words.ready = words.batch.spans = None

@@ -21,7 +21,9 @@ static bool is_supported() {
 #else
 #define TARGET __attribute__((target("avx2,bmi,bmi2,popcnt")))
 
-static bool is_supported() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"); }
+static bool is_supported() {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+}
 #endif
 
 #define INLINE TARGET static ALWAYS_INLINE
@@ -162,7 +164,7 @@ INLINE __m256i scored(__m256i candidates, int width, Part part) {
     return _mm256_add_epi32(candidates, _mm256_slli_epi32(_mm256_srai_epi32(high, 16), LABEL_BITS));
 }
 
-// Gives SHORTS columns at a time of the sum of some rows, and keeps it. With none, it is kept already.
+// Gives the sum of some rows, SHORTS columns at a time, and keeps it. With none, it is there.
 template <int N_ROWS>
 struct RowSum {
     int16_t* kept;
@@ -190,7 +192,8 @@ INLINE int leader(const int16_t* own, int width, Part part, __m256i gap, bool& i
     const auto total_at = [&](int column) TARGET {
         const __m256i scores = LOAD(own + column);
         const __m256i total = _mm256_max_epi16(_mm256_adds_epi16(scores, part(column)), no_score);
-        return _mm256_blendv_epi8(total, _mm256_set1_epi16(INT16_MIN), _mm256_cmpeq_epi16(scores, no_score));
+        const __m256i is_out = _mm256_cmpeq_epi16(scores, no_score);
+        return _mm256_blendv_epi8(total, _mm256_set1_epi16(INT16_MIN), is_out);
     };
     __m256i top = total_at(0), second = _mm256_set1_epi16(INT16_MIN), labels = lane_numbers();
     for (int column = SHORTS; column < width; column += SHORTS) {

@@ -114,8 +114,9 @@ inline void transpose(int16_t* out, const int16_t* rows, int width, int shift) {
                 }
                 std::copy_n(next, 8, now);
             }
+            const int16x8_t left = vdupq_n_s16(-shift);
             for (int i = 0; i < 8; i++)
-                vst1q_s16(out + (column + i) * SHORTS + row, vshlq_s16(now[i], vdupq_n_s16(-shift)));
+                vst1q_s16(out + (column + i) * SHORTS + row, vshlq_s16(now[i], left));
         }
 }
 

@@ -112,7 +112,8 @@ static int settle(int32_t* labels, int16_t* sums, Place* places, int n, const Re
                 if (own[k] != NO_SCORE) weigh(total * (1 << LABEL_BITS) + k);
             }
         } else {
-            for (int32_t lane : (*token)->lanes) weigh(lane + sum[lane & LABEL_MASK] * (1 << LABEL_BITS));
+            for (int32_t lane : (*token)->lanes)
+                weigh(lane + sum[lane & LABEL_MASK] * (1 << LABEL_BITS));
         }
         labels[token_at(place)] = best & LABEL_MASK;
         n_open += (best >> LABEL_BITS) - (second >> LABEL_BITS) <= lead;

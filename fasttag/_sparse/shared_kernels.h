@@ -144,11 +144,12 @@ TARGET static double exponentiate(double* out, const double* scores, double unit
 }
 
 INLINE Shorts score_of(Branch branch, const int16_t* nodes, const int16_t* parts) {
-    return load(nodes + (size_t)SHORTS * branch.parent) + load(parts + (size_t)SHORTS * branch.part);
+    return load(nodes + (size_t)SHORTS * branch.parent) +
+           load(parts + (size_t)SHORTS * branch.part);
 }
 
-// One walk of the tree serves every row, each in a lane. Labels are sorted, so few runs of them have
-// a top that is near the best.
+// One walk of the tree serves every row, each in a lane. Labels are sorted, so few runs of them
+// have a top that is near the best.
 TARGET static int sift(Sifted* out, int16_t* parts, const int16_t* rows, int width, Tree tree,
                        int shift, int beam) {
     int16_t* nodes = parts + SHORTS * width;
@@ -162,7 +163,8 @@ TARGET static int sift(Sifted* out, int16_t* parts, const int16_t* rows, int wid
     Shorts best = shorts_of(INT16_MIN);
     for (int start = 0; start < tree.n_leaves; start += RUN) {
         Shorts top = score_of(tree.leaves[start], nodes, parts);
-        for (int i = 1; i < RUN; i++) top = larger(score_of(tree.leaves[start + i], nodes, parts), top);
+        for (int i = 1; i < RUN; i++)
+            top = larger(score_of(tree.leaves[start + i], nodes, parts), top);
         store(tops + SHORTS * (start / RUN), top);
         best = larger(top, best);
     }
@@ -204,10 +206,12 @@ template <typename Weight, typename Rows, int N = 1, int LONGEST = 8>
 TARGET static void add_runs(int16_t* out, Rows terms, int n_terms, int n, int width) {
     const int last = width - SHORTS * N;
     if constexpr (N < LONGEST)
-        if (last % (SHORTS * LONGEST)) return add_runs<Weight, Rows, N + 1>(out, terms, n_terms, n, width);
+        if (last % (SHORTS * LONGEST))
+            return add_runs<Weight, Rows, N + 1>(out, terms, n_terms, n, width);
     const size_t stop = n_terms * terms.step;
     for (int column = 0; column < last; column += SHORTS * LONGEST)
-        for (int j = 0; j < n; j++) add_run<Weight, LONGEST>(column, out + j * width, terms, j, stop);
+        for (int j = 0; j < n; j++)
+            add_run<Weight, LONGEST>(column, out + j * width, terms, j, stop);
     for (int j = 0; j < n; j++, out += width) add_run<Weight, N>(last, out, terms, j, stop);
 }
 
@@ -218,7 +222,8 @@ TARGET static void add_rows(int16_t* out, const char* const* rows, int n_terms, 
 // Writes n values for each atom, and then for the casing. `fields` has room for n of each field.
 INLINE void read_atoms(uint32_t* atoms, uint32_t* fields, const ConjunctionTable& table,
                        const Record* const* window, const Place* places, size_t n) {
-    const Field *const first_field = table.fields.data(), *const end = first_field + table.fields.size();
+    const Field* const first_field = table.fields.data();
+    const Field* const end = first_field + table.fields.size();
     for (size_t first = 0; first < n; first += LANES) {
         size_t indices[LANES];
         for (int i = 0; i < LANES; i++) indices[i] = index_at(places[first + i]);
@@ -232,12 +237,12 @@ INLINE void read_atoms(uint32_t* atoms, uint32_t* fields, const ConjunctionTable
     for (const Atom& atom : table.atoms) {
         const Ints mask = ints_of(atom.mask), none = ints_of(NO_CLASS);
         const int shift = atom.shift;
-        const uint32_t* field = fields + n * atom.fields[0];
-        for (size_t i = 0; i < n; i += LANES) store(atoms + i, load(field + i) >> shift & mask);
-        for (int k = 1; k < atom.n_fields; k++) {
-            field = fields + n * atom.fields[k];
-            for (size_t i = 0; i < n; i += LANES)
-                store(atoms + i, unless_equal(load(atoms + i), none, load(field + i) >> shift & mask));
+        for (int k = 0; k < atom.n_fields; k++) {
+            const uint32_t* field = fields + n * atom.fields[k];
+            for (size_t i = 0; i < n; i += LANES) {
+                const Ints values = load(field + i) >> shift & mask;
+                store(atoms + i, k ? unless_equal(load(atoms + i), none, values) : values);
+            }
         }
         atoms += n;
     }
@@ -262,7 +267,8 @@ INLINE void find_keys(uint32_t* checks, uint32_t* hashes, const KeyDigit* digits
 INLINE void find_slots(uint32_t* hashes, const uint32_t* checks, FrozenIndex index, size_t n) {
     for (size_t first = 0; first < n; first += LANES) {
         uint32_t* own = hashes + first;
-        const Ints pilots = ints_from([&](int i) { return index.pilots[own[i] >> index.bucket_shift]; });
+        const Ints pilots =
+            ints_from([&](int i) { return index.pilots[own[i] >> index.bucket_shift]; });
         store(own, SLOT_NUMBER(load(checks + first), load(own), pilots, index.slot_shift));
     }
     for (size_t first = 0; first < n; first += LANES)

@@ -149,9 +149,9 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         void add_coded_rows(int16_t* sums, CodedRows rows, int n_terms, int n, int width) noexcept
         void add_byte_rows(int16_t* sums, CodedRows rows, int n_terms, int n, int width) noexcept
         # Adds the neighbours' rows to the candidates at each place, or if there are no neighbours,
-        # its row of `sums`. Writes the label that then leads by more than `lead`, which is below 2¹⁵.
-        # Leaves the other places, with the sums of their rows, and returns their number. Their
-        # labels are not to be read.
+        # its row of `sums`. Writes the label that then leads by more than `lead`, which is below
+        # 2¹⁵. Leaves the other places, with the sums of their rows, and returns their number.
+        # Their labels are not to be read.
         int settle(
             int32_t* labels, int16_t* sums, Place* places, int n, const Record** window,
             Neighbours neighbours, int lead

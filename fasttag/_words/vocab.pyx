@@ -61,8 +61,8 @@ cdef class LanguageTest:
 cdef class ReadyWords:
     """The words that a model brings ready. Threads share them.
 
-    Later stages have pairs of a word and a label ready. Word i is in n_labels[i] pairs in a row, with
-    its usual label first. Pair k has the tag `tags[layer][labels[k]]`.
+    Later stages have pairs of a word and a label ready. Word i is in n_labels[i] pairs in a row,
+    with its usual label first. Pair k has the tag `tags[layer][labels[k]]`.
     """
 
     def __init__(self, section, n_labels, labels, dict tags not None):

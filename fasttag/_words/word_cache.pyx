@@ -118,7 +118,8 @@ cdef class WordCache:
             misses[n_misses] = i
             n_misses += first.tags != (numbers[ids[i]] if ids else 0)
         for k in range(n_misses if ids else 0):
-            prefetch(self.others.home(key_of(words[misses[k]], numbers[ids[misses[k]]])))
+            i = misses[k]
+            prefetch(self.others.home(key_of(words[i], numbers[ids[i]])))
         for k in range(n_misses):
             i = misses[k]
             offset = self._add(words[i], numbers[ids[i]] if ids else 0, &n_new)

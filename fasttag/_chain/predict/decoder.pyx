@@ -1,8 +1,8 @@
 """Answers questions about a batch: best paths, marginals, the n best paths.
 
 The best path is found among the words' candidates, and Viterbi runs only where they leave a doubt.
-Where that path breaks a rule, the tokens nearby are searched again, with a wider beam and none settled.
-Every label is scored only if it still does, and for probabilities.
+Where that path breaks a rule, the tokens nearby are searched again, with a wider beam and none
+settled. Every label is scored only if it still does, and for probabilities.
 
 States take far more memory than results. So with pruning a long sentence goes a stretch at a time,
 each with an overlap: a tag's pull on another fades within a few words.

@@ -46,7 +46,8 @@ cdef class TemplateTable:
         self._add_word_templates(in_order, codes)
 
         self._keep([n for n in attributes_of([templates[t] for t in conjunctions]) if n != CASING])
-        atoms = dict.fromkeys([a for t in conjunctions for a in templates[t].atoms if a[0] != CASING])
+        atoms = [atom for t in conjunctions for atom in templates[t].atoms]
+        atoms = dict.fromkeys([atom for atom in atoms if atom[0] != CASING])
         fields, atom_numbers = {}, {atom: i for i, atom in enumerate(atoms)}
         for name, offset in atoms:
             self._add_atom(name, offset, fields)
@@ -112,7 +113,8 @@ cdef class TemplateTable:
         n_keys, strides = int(features.radices(t).prod()), features.strides(t)
         factors = np.array([strides, strides], np.uint32)
         if n_keys <= min(MAX_DIRECT_KEYS, MAX_KEYS_FOR_A_FEATURE * len(codes)):
-            conjunction.codes_by_key = by_key = <int32_t*>self.arena.allocate(n_keys * sizeof(int32_t))
+            by_key = <int32_t*>self.arena.allocate(n_keys * sizeof(int32_t))
+            conjunction.codes_by_key = by_key
             np.asarray(<int32_t[:n_keys]>by_key)[features.keys(t)] = codes
         else:
             digits = features.values[t].T.astype(np.uint32)

@@ -139,7 +139,8 @@ cdef class Lattice:
             step.before = step.deltas
             step.deltas = self.deltas.data() + state_starts[t]
             step.sources = self.sources.data() + state_starts[t]
-            step.a, step.b, step.y = labels + starts[t - 2], labels + starts[t - 1], labels + starts[t]
+            step.a, step.b = labels + starts[t - 2], labels + starts[t - 1]
+            step.y = labels + starts[t]
             step.n_a = step.b - step.a if is_second_order else 1
             step.n_b, step.n_y = step.y - step.b, starts[t + 1] - starts[t]
             step.word_scores, step.stride = &self.scores[starts[t]], is_second_order * step.n_y
@@ -148,7 +149,9 @@ cdef class Lattice:
                 self._advance(step, True)
                 continue
             # One state has nothing to lose to, but a whole sentence's score must be complete.
-            if self.transitions.is_local and (step.n_a * step.n_b > 1 or stop - start == self.length):
+            if self.transitions.is_local and (
+                step.n_a * step.n_b > 1 or stop - start == self.length
+            ):
                 self._normalise_states(step, t)
             elif step.n_a * step.n_b > MANY_STATES:
                 self._drop_states(step)
@@ -181,7 +184,9 @@ cdef class Lattice:
                 delta = step.before[state]
                 if not (is_plain or is_first) and delta == -INFINITY:
                     continue
-                trigram = self._row(self.transitions.trigram_row(step.a[a], step.b[b]), step, is_plain)
+                trigram = self._row(
+                    self.transitions.trigram_row(step.a[a], step.b[b]), step, is_plain
+                )
                 for y in range(step.n_y):
                     score = delta + step.word_scores[y] + bigram[step.y[y]] + trigram[step.y[y]]
                     if is_first:
