@@ -12,6 +12,8 @@ if sys.platform == "win32":
     FLAGS, NO_DEBUG = ["/O2", "/std:c++17", "/fp:precise", "/utf-8", "/DNOMINMAX"], []
 else:
     FLAGS, NO_DEBUG = ["-O3", "-std=c++17", "-ffp-contract=off", "-fsigned-char"], ["-g0"]
+if sys.platform == "linux":  # calls into Python and between functions then take no detour
+    FLAGS += ["-fno-plt", "-fvisibility=hidden"]
 FLAGS += NO_DEBUG + os.environ.get("FASTTAG_FLAGS", "").split()
 HEADERS = [path.as_posix() for path in Path("fasttag").rglob("*.h")]
 

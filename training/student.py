@@ -34,7 +34,8 @@ N_LABELS = 64
 # Each feature is a row to lay out when the model opens, however few its weights.
 N_FEATURES, N_WEIGHTS = 100_000, 950_000
 N_PASSES = 14
-CAUTION = 0.6
+# Any less, and questions are settled before the conjunctions can show that they lack a verb.
+CAUTION = 0.7
 
 # Neighbours are seen by class: one of these commonest words, or else by what its kind shares.
 N_COMMON_WORDS = 3000
