@@ -48,6 +48,7 @@ cdef class WeightRows:
 
 
 cdef inline void prefetch_row(const char* dense, const Piece* pieces, int32_t code) noexcept nogil:
-    cdef const char* dense_row = dense + CODE_BYTES * <Py_ssize_t>code
-    cdef const char* sparse_row = <const char*>(pieces + ~code)
-    prefetch(dense_row + ((sparse_row - dense_row) & <Py_ssize_t>code >> 63))
+    """Prefetch a row of either kind, with no branch."""
+    cdef size_t dense_row = <size_t>dense + CODE_BYTES * <size_t>code
+    cdef size_t sparse_row = <size_t>pieces + sizeof(Piece) * ~code
+    prefetch(<const void*>(dense_row + ((sparse_row - dense_row) & <Py_ssize_t>code >> 63)))
