@@ -108,7 +108,7 @@ cdef class WordCache:
         cdef int n_new = 0
         cdef int32_t offset
         cdef FirstRecord first
-        bases[0], bases[1] = self.vocab.records, self.ready_memory - 1  # an odd offset is one too many
+        bases[0], bases[1] = self.vocab.records, self.ready_memory - 1  # as its offsets are odd
         for i in range(n):
             prefetch(first_records + words[i])
         for i in range(n):
