@@ -9,7 +9,7 @@ from fasttag._segmenter.scanner cimport BLOCK_SIZE, MARGIN, Place
 from fasttag._segmenter.site_features cimport (
     MAX_NAMES, NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
 )
-from fasttag._sparse.buffer cimport Buffer
+from fasttag._sparse.buffer cimport Buffer, Table
 from fasttag._sparse.name_index cimport Name, NameIndex
 from fasttag._words.vocab cimport Vocab
 
@@ -67,7 +67,7 @@ cdef struct FeatureSlot:
 
 @cython.final
 cdef class FeatureTable:
-    cdef vector[FeatureSlot] slots
+    cdef Table[FeatureSlot] slots
     cdef int shift
 
 

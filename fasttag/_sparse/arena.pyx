@@ -4,13 +4,12 @@ import numpy as np
 
 cimport cython
 
-from fasttag._sparse.platform cimport prefer_huge_pages
+from fasttag._sparse.platform cimport HUGE_PAGE, prefer_huge_pages
 from fasttag._sparse.vector cimport round_up
 
 cdef enum:
     LINE = 64
     SMALL = 1 << 16
-    HUGE_PAGE = 1 << 21
 
 
 @cython.final

@@ -1,8 +1,11 @@
-// A vector whose new items are left unwritten, for code that makes room and then fills it.
+// Two vectors that get their memory in their own ways. buffer.pxd says what each is for.
 #pragma once
 
 #include <memory>
+#include <new>
 #include <vector>
+
+#include "platform.h"
 
 template <typename T>
 struct Unfilled : std::allocator<T> {
@@ -24,3 +27,27 @@ struct Unfilled : std::allocator<T> {
 
 template <typename T>
 using Buffer = std::vector<T, Unfilled<T>>;
+
+template <typename T>
+struct OnHugePages : std::allocator<T> {
+    template <typename U>
+    struct rebind {
+        using other = OnHugePages<U>;
+    };
+    OnHugePages() = default;
+    template <typename U>
+    OnHugePages(const OnHugePages<U>&) {}
+
+    static std::align_val_t alignment(size_t n) {
+        return std::align_val_t(n * sizeof(T) < HUGE_PAGE ? alignof(T) : HUGE_PAGE);
+    }
+    T* allocate(size_t n) {
+        void* memory = operator new(n * sizeof(T), alignment(n));
+        prefer_huge_pages(memory, n * sizeof(T));
+        return (T*)memory;
+    }
+    void deallocate(T* memory, size_t n) { operator delete(memory, alignment(n)); }
+};
+
+template <typename T>
+using Table = std::vector<T, OnHugePages<T>>;

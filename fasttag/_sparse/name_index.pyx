@@ -10,12 +10,12 @@ from fasttag._formats.model_file import get_array, require
 
 cimport cython
 from fasttag._sparse.integers cimport Integers, integers, item
-from fasttag._sparse.platform cimport prefer_huge_pages
 from fasttag._sparse.utf8 cimport read_text
 
 cdef enum:
     GROUP = 32  # names whose slots are prefetched together
     TEXT_STEP = 1 << 14  # bytes that are cleared at a time
+    CHECKED = 1024  # names that are decoded together. All at once would take four bytes for each
 
 
 cdef bytes padded(text):
@@ -87,7 +87,6 @@ cdef class NameIndex:
         cdef NameIndex index = cls()
         cdef Py_ssize_t i, n_names = len(stored), n_bytes = len(text)
         cdef bint is_sound = True
-        read_text(data, n_bytes)
         index.text.reserve(2 * n_bytes + NAME_PADDING)  # room that costs nothing until it is used
         index.text.assign(data, data + n_bytes)
         index.text.resize(n_bytes + NAME_PADDING)
@@ -99,6 +98,8 @@ cdef class NameIndex:
             is_sound &= index.text[starts[i]] & 0xC0 != 0x80
         is_sound &= index._rehash(n_names * 3 // 4) == 0
         require(is_sound, "a name is repeated or starts inside a character")
+        for i in range(0, n_names, CHECKED):
+            read_text(data + starts[i], starts[min(i + CHECKED, n_names)] - starts[i])
         return index
 
     cdef int32_t intern(self, const Name* name) except -1 nogil:
@@ -138,9 +139,6 @@ cdef class NameIndex:
         cdef int n_bits = 3, n_repeated = 0
         while (<Py_ssize_t>1 << n_bits) < max(2 * capacity, self.size() + 2):
             n_bits += 1
-        self.slots.clear()
-        self.slots.reserve(<size_t>1 << n_bits)
-        prefer_huge_pages(self.slots.data(), sizeof(NameSlot) << n_bits)
         self.slots.assign(<size_t>1 << n_bits, NameSlot(0, 0, -1))
         self.shift = 32 - n_bits
         cdef Name[GROUP] names

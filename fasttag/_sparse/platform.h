@@ -78,12 +78,14 @@ constexpr uint64_t NEXT_BYTES[17] = {
     0, 0xFF, 0xFFFF, 0xFFFFFF, 0xFFFFFFFF, 0xFFFFFFFFFF, 0xFFFFFFFFFFFF, 0xFFFFFFFFFFFFFF, ~0ULL,
 };
 
+constexpr int HUGE_PAGE = 1 << 21;
+
 #if defined(__linux__)
 #include <sys/mman.h>
 
 static inline void prefer_huge_pages(void* start, size_t size) {
     const uintptr_t first = ((uintptr_t)start + 4095) & ~(uintptr_t)4095;
-    if (size >= 1 << 22) madvise((void*)first, size - 4096, MADV_HUGEPAGE);
+    if (size >= HUGE_PAGE) madvise((void*)first, (uintptr_t)start + size - first, MADV_HUGEPAGE);
 }
 #else
 static inline void prefer_huge_pages(void*, size_t) {}

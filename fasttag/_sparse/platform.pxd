@@ -14,6 +14,9 @@ cdef extern from "fasttag/_sparse/platform.h" nogil:
     # Returns a bit for each of 64 bytes that is a space or below, or is outside ASCII.
     uint64_t unprintable_bits(const char* text) noexcept
 
+    enum:
+        HUGE_PAGE  # bytes
+
     # A hint for memory that is not yet touched. Random reads of a large table otherwise spend much
     # of their time translating addresses.
     void prefer_huge_pages(void* start, size_t size) noexcept

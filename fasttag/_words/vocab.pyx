@@ -25,7 +25,7 @@ from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport (
     NAME_PADDING, NameSlot, Probe, has_found, name_at, start_probe
 )
-from fasttag._sparse.platform cimport prefer_huge_pages
+from fasttag._sparse.platform cimport HUGE_PAGE, prefer_huge_pages
 from fasttag._sparse.utf8 cimport read_character, read_text
 from fasttag._sparse.vector cimport round_up
 from fasttag._words.spelling cimport shape_of
@@ -41,7 +41,6 @@ CASINGS = [
 
 cdef enum:
     WORD_BYTES = 112  # a word's share of the tables, which have room to grow
-    HUGE_PAGE = 1 << 21
     # A rarer word's string would have left the cache, and is quicker to make again.
     N_STRINGS = 4096
 
