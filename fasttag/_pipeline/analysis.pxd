@@ -1,10 +1,15 @@
 cimport cython
+from cpython.list cimport PyList_GET_ITEM
 from cpython.unicode cimport PyUnicode_GET_LENGTH
 
 from fasttag._batches.column cimport Column
 from fasttag._batches.spans cimport Spans
 from fasttag._pipeline.runner cimport Runner
 from fasttag._segmenter.segmented cimport IS_FUSED, Segmented
+from fasttag._sparse.platform cimport prefetch
+
+cdef enum:
+    AHEAD = 4  # tokens, as they are mostly read in order
 
 
 @cython.final
@@ -34,6 +39,11 @@ cdef class Analysis:
         if self.words.ready is None:
             return self.text_of(token, token + 1)
         cdef size_t word = self.words.batch.word_ids[token]
+        cdef size_t later = self.words.batch.word_ids[
+            min(token + AHEAD, self.words.batch.count_tokens() - 1)
+        ]
+        later = min(later, self.words.ready.n_strings - 1)
+        prefetch(PyList_GET_ITEM(self.words.ready.strings, later))
         if word >= self.words.ready.n_strings:
             return self.text_of(token, token + 1)
         string = self.words.ready.strings[word]

@@ -188,7 +188,5 @@ cdef bint has_markup(Batch batch, Vocab vocab) except -1:
     if type(batch) is not TokenBatch:
         return False
     cdef TokenBatch words = batch
-    if not words.has_lexemes():
-        with nogil:
-            vocab.read(words)
+    vocab.read_once(words)
     return words.is_raw_text and words.has_markup

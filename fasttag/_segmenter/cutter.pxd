@@ -47,6 +47,7 @@ cdef class Cutter:
     cpdef Segmented cut(self, source, bint by_line=*)
     cdef bint is_oversized(self) noexcept
     cdef int start(self, source, Py_ssize_t size, bint by_line) except -1
+    cdef int cut_string(self, Py_ssize_t size) except -1 nogil
     cdef int finish(self) except -1 nogil
     cdef int cut_text(self, const char* text, Py_ssize_t size) except -1 nogil
     cdef int cut_plain_copy(self) except -1 nogil

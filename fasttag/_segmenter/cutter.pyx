@@ -30,13 +30,14 @@ from fasttag._segmenter.site_features cimport (
     CURRENT, N_NEIGHBOURS, NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
 )
 from fasttag._segmenter.web_text cimport WebText
-from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
+from fasttag._sparse.interrupts cimport MANY_TOKENS, TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
 from fasttag._sparse.utf8 cimport max_utf8_size, write_text
 from fasttag._words.vocab cimport Vocab
 
 cdef enum:
     MAX_BUFFER_BYTES = 1 << 22
+    TOKEN_BYTES = 5  # about, with a space
     GROUP = 64  # new words whose cache misses overlap
 
 # The ends of a result's arrays, where words are written with no check for room.
@@ -77,9 +78,11 @@ cdef class Cutter:
                 self.utf8.resize(max_utf8_size(source) + NAME_PADDING)
             size = write_text(self.utf8.data(), source) - self.utf8.data()
             self.start(source, size, by_line)
-            with nogil:
-                self.cut_text(self.utf8.data(), size)
-                self.finish()
+            if size < MANY_TOKENS * TOKEN_BYTES:
+                self.cut_string(size)
+            else:
+                with nogil:
+                    self.cut_string(size)
             if self.utf8.size() > MAX_BUFFER_BYTES:
                 self.utf8.clear()
                 self.utf8.shrink_to_fit()
@@ -101,6 +104,10 @@ cdef class Cutter:
         self.out.batch.epoch, self.out.ready = self.vocab.epoch, self.vocab.ready
         self.out.batch.text.resize(size + 2 * NAME_PADDING)
         return 0
+
+    cdef int cut_string(self, Py_ssize_t size) except -1 nogil:
+        self.cut_text(self.utf8.data(), size)
+        return self.finish()
 
     cdef int finish(self) except -1 nogil:
         if self.out.batch.epoch != self.vocab.epoch:  # it was emptied on the way

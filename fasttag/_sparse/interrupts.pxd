@@ -3,6 +3,8 @@ from libc.stdint cimport int64_t
 cdef enum:
     WORK_BETWEEN_CHECKS = 1 << 25  # in additions, about: some hundredths of a second
     TOKEN_WORK = 1 << 9
+    # Work on fewer keeps the GIL. Beside a busy thread, getting it back takes milliseconds.
+    MANY_TOKENS = 128
 
 cdef int check_interrupts() except -1 nogil
 

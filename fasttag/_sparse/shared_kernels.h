@@ -277,10 +277,9 @@ INLINE void find_slots(uint32_t* hashes, const uint32_t* checks, FrozenIndex ind
 
 // No branch depends on the text, so the cache misses of many tokens overlap. Until its slot has
 // come, a search has the slot's number in place of the code.
-TARGET static void find_codes(int32_t* codes, uint32_t* scratch, const ConjunctionTable& table,
-                              const Record* const* window, const Place* places, int n_places,
-                              const char* rows) {
-    const size_t n = n_places;
+INLINE void find_each(int32_t* codes, uint32_t* scratch, const ConjunctionTable& table,
+                      const Record* const* window, const Place* places, size_t n,
+                      const char* rows) {
     uint32_t* const atoms = scratch + n * table.conjunctions.size();
     read_atoms(atoms, atoms + n * (table.atoms.size() + 1), table, window, places, n);
     const KeyDigit* digits = table.digits.data();
@@ -305,6 +304,14 @@ TARGET static void find_codes(int32_t* codes, uint32_t* scratch, const Conjuncti
                 for (int i = 0; i < LANES; i++) take(i, value_in(slots[numbers[i]], checks[i]));
         }
     }
+}
+
+// A sentence mostly has one vector of open tokens, for which the inner loops vanish.
+TARGET static void find_codes(int32_t* codes, uint32_t* scratch, const ConjunctionTable& table,
+                              const Record* const* window, const Place* places, int n,
+                              const char* rows) {
+    if (n == LANES) return find_each(codes, scratch, table, window, places, LANES, rows);
+    find_each(codes, scratch, table, window, places, n, rows);
 }
 
 static const Kernels kernels = {

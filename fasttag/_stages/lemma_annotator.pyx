@@ -9,7 +9,7 @@ from fasttag._formats.model_file import get_array
 from fasttag._formats.sentence import LEMMA
 
 cimport cython
-from cpython.list cimport PyList_New, PyList_SET_ITEM
+from cpython.list cimport PyList_GET_ITEM, PyList_New, PyList_SET_ITEM
 from cpython.ref cimport Py_INCREF
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
@@ -19,7 +19,7 @@ from fasttag._batches.batch cimport HAS_LETTERS, Batch, TokenBatch
 from fasttag._batches.column cimport Column, new_column
 from fasttag._lemmas.guesser cimport Tags
 from fasttag._lemmas.lemmatiser cimport GROUP, MAX_CONTEXT, Lemma, Lemmatiser
-from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
+from fasttag._sparse.interrupts cimport MANY_TOKENS, TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport Name, name_at
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_text
@@ -97,10 +97,12 @@ cdef class LemmaAnnotator(Annotator):
         self.cache.set_batch(self.batch)
         if self.epoch != self.vocab.epoch:
             self.epoch, self.lemmas, self.n_numbered = self.vocab.epoch, [], self.n_ready
-        with nogil:
-            if not self.batch.has_lexemes():
-                self.vocab.read(self.batch)
+        self.vocab.read_once(self.batch)
+        if column.size < MANY_TOKENS:
             self._write_ids(column.values)
+        else:
+            with nogil:
+                self._write_ids(column.values)
         for i in range(self.pending.count_tokens()):
             self.lemmas.append(read_text(self.pending.token(i), self.pending.token_size(i)))
         column.tags = self._list_lemmas()
@@ -117,6 +119,11 @@ cdef class LemmaAnnotator(Annotator):
         cdef const int32_t* numbers = self.numbers.data()
         cdef size_t n_strings = 0 if self.ready is None else self.ready.n_strings
         cdef Py_ssize_t i
+        for i in range(self.n_ids):
+            if <size_t>numbers[i] < n_strings:
+                prefetch(PyList_GET_ITEM(self.ready.strings, numbers[i]))
+            elif <size_t>numbers[i] < <size_t>self.n_ready:
+                prefetch(self.vocab.word(numbers[i]).data)
         for i in range(self.n_ids):
             if <size_t>numbers[i] < n_strings:
                 lemma = self.ready.strings[numbers[i]]

@@ -49,6 +49,7 @@ cdef class Vocab:
     cdef int make_room(self, Py_ssize_t n_bytes) except -1 nogil
     cdef int empty(self) except -1 nogil
     cdef _add_ready_words(self, const int16_t[::1] foreignness)
+    cdef int read_once(self, TokenBatch batch) except -1
     cdef int read(self, TokenBatch batch) except -1 nogil
     cdef int describe(self, TokenBatch batch) except -1 nogil
     cdef void _copy_lexemes(

@@ -21,7 +21,7 @@ from libc.stdint cimport uint32_t
 from fasttag._batches.batch cimport (
     HAS_LETTERS, IS_BRACKET, IS_CAPITAL, IS_HANDLE, IS_MARKUP, IS_SMALL, SentenceInfo
 )
-from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
+from fasttag._sparse.interrupts cimport MANY_TOKENS, TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport (
     NAME_PADDING, NameSlot, Probe, has_found, name_at, start_probe
 )
@@ -147,6 +147,15 @@ cdef class Vocab:
             self.lexemes.push_back(lexeme_of(&word, False))
         for i in range(self.n_weighed):
             self.lexemes[i].foreignness = foreignness[i]
+
+    cdef int read_once(self, TokenBatch batch) except -1:
+        """Read a batch, unless some vocabulary has."""
+        if batch.has_lexemes():
+            return 0
+        if batch.count_tokens() < MANY_TOKENS:
+            return self.read(batch)
+        with nogil:
+            return self.read(batch)
 
     cdef int read(self, TokenBatch batch) except -1 nogil:
         """Write the batch's ids, lexemes and sentence info."""

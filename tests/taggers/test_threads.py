@@ -141,6 +141,31 @@ def test_models_open_while_the_collector_switches_threads(tagger, dev):
     assert [model.predict(dev.X) for model in models] == [tagger.predict(dev.X)] * N_THREADS
 
 
+def test_only_a_long_call_lets_another_thread_run():
+    """A short one would wait far longer for its turn again than it takes."""
+    english, turns, done = fasttag.load_bundled(), [], threading.Event()
+
+    def take_turns():
+        while not done.wait(1e-5):
+            turns.append(None)
+
+    def turns_during(text, n_calls):
+        before = len(turns)
+        for _ in range(n_calls):
+            doc = english.tag_text(text)
+            english.predict([doc.column("lemma")], layer="np")
+        return len(turns) - before
+
+    turns_during("The geese flew.", 1)
+    sys.setswitchinterval(100)
+    threading.Thread(target=take_turns).start()
+    try:
+        assert turns_during("The geese flew.", 2000) == 0
+        assert any(turns_during("The geese flew. " * 10_000, 1) for _ in range(100))
+    finally:
+        done.set()
+
+
 FORK_WHILE_LOADING = """
 import os, signal, threading, time
 import fasttag

@@ -53,6 +53,7 @@ cdef class Decoder:
     cdef int _score(self, Stretch stretch, double* scores) except -1 nogil
 
     cdef int _decode(self) except -1
+    cdef int _write_path(self) except -1 nogil
     cdef int _propose_all(self) except -1 nogil
     cdef int _mend(self, Stretch sentence) except -1 nogil
     cdef void _label_foreign(self, Stretch stretch) noexcept nogil

@@ -20,7 +20,7 @@ from fasttag._chain.predict.scorer cimport Scored
 from fasttag._chain.search.forward_backward cimport ForwardBackward
 from fasttag._chain.search.nbest cimport best_paths
 from fasttag._chain.search.transition_table cimport FACTORS, SCORES, TransitionTable
-from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
+from fasttag._sparse.interrupts cimport MANY_TOKENS, TOKEN_WORK, count_work
 from fasttag._sparse.vector cimport OPEN
 
 cdef enum:
@@ -160,28 +160,33 @@ cdef class Decoder:
     # The best path
 
     cdef int _decode(self) except -1:
+        if self.batch.sentence_starts.back() < MANY_TOKENS:
+            return self._write_path()
+        with nogil:
+            return self._write_path()
+
+    cdef int _write_path(self) except -1 nogil:
         cdef Py_ssize_t s, n_tokens = self.batch.sentence_starts.back()
         cdef Stretch sentence
         cdef bint is_proposed = self.proposer is not None
         cdef bint may_break = self._needs_masks() or self.transitions.has_forbidden
-        with nogil:
-            if <Py_ssize_t>self.path.size() <= n_tokens:
-                self.path.resize(2 * n_tokens + 1)
-            if is_proposed:
-                self._propose_all()
-            for s in range(self.batch.count_sentences() if may_break or not is_proposed else 0):
-                sentence = self._sentence(s)
-                if not is_proposed:
-                    self._search_sentence(sentence, False)
-                if not self._breaks_a_rule(sentence):
-                    continue
-                if is_proposed and not self.has_masks:
-                    self._mend(sentence)
-                if self._breaks_a_rule(sentence):
-                    self._search_sentence(sentence, True)
-            for s in range(self.batch.count_sentences() if self.gates.lone_bracket else 0):
-                if (<TokenBatch>self.batch).sentence_info[s].flags & IS_BRACKET:
-                    self._pair_brackets(self._sentence(s))
+        if <Py_ssize_t>self.path.size() <= n_tokens:
+            self.path.resize(2 * n_tokens + 1)
+        if is_proposed:
+            self._propose_all()
+        for s in range(self.batch.count_sentences() if may_break or not is_proposed else 0):
+            sentence = self._sentence(s)
+            if not is_proposed:
+                self._search_sentence(sentence, False)
+            if not self._breaks_a_rule(sentence):
+                continue
+            if is_proposed and not self.has_masks:
+                self._mend(sentence)
+            if self._breaks_a_rule(sentence):
+                self._search_sentence(sentence, True)
+        for s in range(self.batch.count_sentences() if self.gates.lone_bracket else 0):
+            if (<TokenBatch>self.batch).sentence_info[s].flags & IS_BRACKET:
+                self._pair_brackets(self._sentence(s))
         return 0
 
     cdef int _propose_all(self) except -1 nogil:

@@ -87,9 +87,8 @@ cdef class WordScorer(Scorer):
         if not isinstance(batch, TokenBatch) and batch is not None:
             raise TypeError("this model was trained on words, not on features for each token")
         self.batch, self.summed, self.last_stop = <TokenBatch>batch, Stretch(0, 0, 0), 0
-        if batch is not None and not self.batch.has_lexemes():
-            with nogil:
-                self.records.vocab.read(self.batch)
+        if batch is not None:
+            self.records.vocab.read_once(self.batch)
         return self.records.cache.set_batch(self.batch)
 
     cdef int score(self, Stretch stretch, double* scores, Py_ssize_t width) except -1 nogil:
