@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,6 +30,10 @@ from fasttag.integrations._models import Model, as_tagger
 
 if TYPE_CHECKING:
     from fasttag._segmenter.segmented import Segmented
+
+# Arrow's own pool asks for huge pages. A result that is written once gains nothing by them, and on
+# a virtual machine a fresh one can take longer to get than its rows take to tag.
+_POOL = pa.system_memory_pool()
 
 
 @dataclass(frozen=True)
@@ -73,9 +78,8 @@ class TableMaker:
         tag = self._tag_texts if are_texts else self._tag_token_lists
         for table, n_own in ordered_map(tag, numbered(), n_threads):
             place = table.column_names.index("sentence")
-            tables.append(
-                table.set_column(place, "sentence", pc.add(table["sentence"], n_sentences))
-            )
+            numbers = pc.add(table["sentence"], n_sentences, memory_pool=_POOL)
+            tables.append(table.set_column(place, "sentence", numbers))
             n_sentences += n_own
         return pa.concat_tables(tables)
 
@@ -157,7 +161,8 @@ def _string_array(column: Column) -> pa.Array:
 
 def _taken(strings: TokenBatch, column: Column | None) -> pa.Array:
     n_rows = strings.n_tokens if column is None else len(column)
-    return pa.StringArray.from_buffers(n_rows, *take_buffers(strings, column, pa.allocate_buffer))
+    allocate = partial(pa.allocate_buffer, memory_pool=_POOL)
+    return pa.StringArray.from_buffers(n_rows, *take_buffers(strings, column, allocate))
 
 
 def _joined(batch: TokenBatch, firsts: NDArray[Any], lasts: NDArray[Any]) -> TokenBatch:
