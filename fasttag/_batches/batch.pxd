@@ -6,6 +6,9 @@ from libcpp.vector cimport vector
 from fasttag._sparse.buffer cimport Buffer
 from fasttag._sparse.name_index cimport NAME_PADDING
 
+cdef enum:
+    MAX_SPARE_TEXT = 1 << 16  # bytes. These are cleared, where a vector's own spare room is not
+
 cdef enum WordFlags:
     IS_SMALL = 1  # its first character is a small letter
     IS_CAPITAL = 2
@@ -63,7 +66,7 @@ cdef class TokenBatch(Batch):
         """Return room for a token of at most this size. Write it, then call `end_token`."""
         cdef Py_ssize_t needed = self.token_starts.back() + size + NAME_PADDING
         if <Py_ssize_t>self.text.size() < needed:
-            self.text.resize(2 * needed)
+            self.text.resize(needed + min(needed, MAX_SPARE_TEXT))
         return self.text.data() + self.token_starts.back()
 
     cdef inline int end_token(self, const char* end) except -1 nogil:
