@@ -14,6 +14,7 @@ cimport cython
 from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE, PyList_New, PyList_SET_ITEM
 from cpython.object cimport PyObject, PyObject_GenericGetAttr
 from cpython.ref cimport Py_DECREF, Py_INCREF
+from cpython.sequence cimport PySequence_Fast_ITEMS
 
 from fasttag._batches.batch cimport TokenBatch
 from fasttag._batches.column cimport Column
@@ -352,7 +353,12 @@ cdef class Sentence(list):
     @property
     def noun_phrases(self):
         """A list of its noun phrases, each a `Span`."""
-        return self.spans(NOUN_PHRASES)
+        if not self.is_whole():
+            return self.spans(NOUN_PHRASES)
+        cdef Analysis source = <Analysis>self.source
+        if source.phrases is None:
+            source.phrases = source.spans(NOUN_PHRASES)
+        return spans_in(source, source.phrases, self.index, self.index + 1)
 
     @property
     def entities(self):
@@ -371,13 +377,15 @@ cdef class Sentence(list):
         -------
         list of Span
         """
+        cdef Analysis source
         if self.is_whole():
-            return spans_in(self.source, layer, self.index, self.index + 1)
+            source = <Analysis>self.source
+            return spans_in(source, source.spans(layer), self.index, self.index + 1)
         if type(self.source) is Analysis:
             return [
                 span
                 for source, index in self.joined_sentences()
-                for span in spans_in(source, layer, index, index + 1)
+                for span in spans_in(source, source.spans(layer), index, index + 1)
             ]
         if layer not in stored_spans(self.source):
             raise missing_layer(layer, stored_spans(self.source))
@@ -418,8 +426,9 @@ cdef class Sentence(list):
         cdef Py_ssize_t i, first = (<Analysis>self.source).first_token(self.index)
         if first + PyList_GET_SIZE(self) != (<Analysis>self.source).first_token(self.index + 1):
             return False
+        cdef PyObject** tokens = PySequence_Fast_ITEMS(self)
         for i in range(PyList_GET_SIZE(self)):
-            if not is_token_of(<object>PyList_GET_ITEM(self, i), self.source, first + i):
+            if not is_token_of(tokens[i], <PyObject*>self.source, first + i):
                 return False
         return True
 
@@ -512,7 +521,7 @@ cdef class Doc(list):
         list of Span
         """
         if self.is_whole():
-            return spans_in(self.source, layer, 0, len(self))
+            return spans_in(self.source, self.source.spans(layer), 0, len(self))
         return [span for sentence in self for span in sentence.spans(layer)]
 
     def column(self, layer):
@@ -750,8 +759,7 @@ cdef inline void append_new(items, item) noexcept:
     PyList_SET_ITEM(items, n, item)
 
 
-cdef list spans_in(Analysis source, layer, Py_ssize_t first_sentence, Py_ssize_t stop_sentence):
-    cdef Spans spans = source.spans(layer)
+cdef list spans_in(Analysis source, Spans spans, Py_ssize_t first_sentence, Py_ssize_t stop_sentence):
     cdef Span span
     cdef Py_ssize_t i, first = spans.sentence_starts[first_sentence]
     cdef list found = PyList_New(spans.sentence_starts[stop_sentence] - first)
@@ -764,9 +772,10 @@ cdef list spans_in(Analysis source, layer, Py_ssize_t first_sentence, Py_ssize_t
     return found
 
 
-cdef inline bint is_token_of(token, source, Py_ssize_t index) noexcept:
+cdef inline bint is_token_of(PyObject* token, PyObject* source, Py_ssize_t index) noexcept:
     return (
-        type(token) is Token and (<Token>token).source is source and (<Token>token).index == index
+        type(<object>token) is Token and <PyObject*>(<Token>token).source == source
+        and (<Token>token).index == index
     )
 
 

@@ -5,10 +5,9 @@ from libcpp.vector cimport vector
 from fasttag._batches.column cimport Column
 from fasttag._sparse.buffer cimport Buffer
 
+# A token goes on with the span before it if its `follows` is the last token's `leads`.
 cdef struct Role:
-    int32_t kind
-    bint is_inside
-    bint may_follow, may_lead  # another token of its span
+    int32_t kind, is_inside, follows, leads
 
 
 @cython.final

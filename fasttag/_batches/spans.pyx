@@ -11,6 +11,10 @@ from fasttag._sparse.arrays cimport to_array
 
 _SPAN_TAG = re.compile(r"O|[BIESLU](-.+)?")
 
+cdef enum:
+    FOLLOWS_NONE = -1
+    LEADS_NONE = -2
+
 
 @cython.final
 cdef class Spans:
@@ -47,34 +51,36 @@ cdef class SpanFinder:
         cdef Role role
         for i, (prefix, _, _) in enumerate(parts):
             role.kind, role.is_inside = kinds.values[<Py_ssize_t>i], prefix != "O"
-            role.may_follow = prefix in ("I", "E", "L")
-            role.may_lead = prefix not in ("O", "E", "L", "S", "U")
+            role.follows = role.kind if prefix in ("I", "E", "L") else FOLLOWS_NONE
+            role.leads = LEADS_NONE if prefix in ("O", "E", "L", "S", "U") else role.kind
             self.roles.push_back(role)
 
     cdef Spans find(self, Column column, const int64_t* sentence_starts, Py_ssize_t n_sentences):
         cdef Spans spans = Spans.__new__(Spans)
         cdef Py_ssize_t sentence, token, n = 0
-        cdef Role role, before
-        cdef bint goes_on
+        cdef const int32_t* tags = column.values
+        cdef const Role* roles = self.roles.data()
+        cdef const Role* role
+        cdef int32_t leads
         # With room for one more, every token can write, and no branch depends on its tag.
         spans.first_tokens.resize(column.size + 1)
         spans.stop_tokens.resize(column.size + 1)
         spans.sentence_starts.resize(n_sentences + 1)
+        cdef int64_t* firsts = spans.first_tokens.data()
+        cdef int64_t* stops = spans.stop_tokens.data()
         for sentence in range(n_sentences):
-            before = Role(0, False, False, False)
+            leads = LEADS_NONE
             for token in range(sentence_starts[sentence], sentence_starts[sentence + 1]):
-                role = self.roles[column.values[token]]
-                goes_on = before.may_lead & role.may_follow & (before.kind == role.kind)
-                spans.first_tokens[n] = token
-                spans.stop_tokens[n - goes_on] = token + 1
-                n += role.is_inside - goes_on
-                before = role
+                role, firsts[n] = roles + tags[token], token
+                n -= role.follows == leads
+                stops[n], leads = token + 1, role.leads
+                n += role.is_inside
             spans.sentence_starts[sentence + 1] = n
         spans.first_tokens.resize(n)
         spans.stop_tokens.resize(n)
         spans.kinds = new_column(n, self.kinds)
         for token in range(n):
-            spans.kinds.values[token] = self.roles[column.values[spans.first_tokens[token]]].kind
+            spans.kinds.values[token] = roles[tags[firsts[token]]].kind
         return spans
 
 

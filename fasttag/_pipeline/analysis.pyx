@@ -11,7 +11,7 @@ from libc.stdint cimport int64_t
 from libcpp.algorithm cimport upper_bound
 
 from fasttag._pipeline.runner cimport span_finder
-from fasttag._segmenter.segmented cimport is_unshared, recycle
+from fasttag._segmenter.segmented cimport IS_FUSED, is_unshared, recycle
 
 
 @cython.final
@@ -25,12 +25,11 @@ cdef class Analysis:
             recycle(words)
 
     cpdef Column column(self, layer):
-        column = self.columns.get(layer)
-        if column is not None:
-            return column
-        if self.runner is None:
+        if self.runner is not None:
+            return self.runner.column(self.words.batch, layer)
+        if layer not in self.columns:
             raise missing_layer(layer, self.columns)
-        return self.runner.column(self.words.batch, layer)
+        return self.columns[layer]
 
     cpdef Spans spans(self, layer):
         if self.runner is not None:
@@ -97,6 +96,14 @@ cdef class Analysis:
         for layer in state["span_layers"]:
             analysis.spans(layer)
         return analysis
+
+    cdef object find_word(self, Py_ssize_t token):
+        if self.strings == NULL and self.words.ready is not None:
+            self.strings = self.words.list_strings()
+            return self.word(token)
+        if self.words.flags[token] & IS_FUSED:
+            return self.words.batch.word(token)
+        return self.text_of(token, token + 1)
 
     cdef str text_of(self, Py_ssize_t first, Py_ssize_t stop):
         return PyUnicode_Substring(

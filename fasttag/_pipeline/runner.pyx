@@ -103,7 +103,6 @@ cdef class Runner:
         column = batch.columns.get(layer)
         if column is not None:
             return column
-        self.stage_of(layer)
         cdef Workspace workspace = self.borrow()
         self._run(workspace, batch, layer, first_index)
         self.give_back(workspace)
@@ -155,6 +154,8 @@ cdef class Runner:
     cdef Step _step(self, Workspace workspace, layer):
         step = workspace.steps.get(layer)
         if step is None:
+            if layer not in self.stages:
+                self.give_back(workspace)  # which this failure leaves whole
             stage = self.stage_of(layer).opened()
             ready = self.ready_sections.get(self.part_names[stage.layers[0]])
             checking = as_model_error(f"the model's stage for {layer}")

@@ -3,9 +3,12 @@
 import numpy as np
 
 cimport cython
+from cpython.sequence cimport PySequence_Fast_ITEMS
+from libc.stdint cimport int32_t, uint32_t
 
 from fasttag._batches.spans cimport Spans
 from fasttag._sparse.arrays cimport to_array
+from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_character
 
 # A place in a text, in its UTF-8 and in code points.
@@ -86,6 +89,21 @@ cdef class Segmented:
         part.word_ends.assign(self.word_ends.data() + first, self.word_ends.data() + stop)
         part.flags.assign(self.flags.data() + first, self.flags.data() + stop)
         return part
+
+    cdef PyObject** list_strings(self) except NULL:
+        """Return, for each word, the string that `ready` has for it, or else None."""
+        cdef Py_ssize_t i, n = self.batch.count_tokens()
+        self.strings.resize(n + 1)
+        cdef PyObject** strings = self.strings.data()
+        cdef PyObject** shared = PySequence_Fast_ITEMS(self.ready.strings)
+        cdef const int32_t* ids = self.batch.word_ids.data()
+        cdef const uint8_t* flags = self.flags.data()
+        cdef uint32_t word, n_shared = self.ready.n_strings
+        for i in range(n):
+            word = ids[i] | -<uint32_t>(flags[i] != 0)
+            strings[i] = shared[min(word, n_shared)]
+            prefetch(strings[i])
+        return strings
 
 
 cdef Segmented new_segmented(source, Py_ssize_t n_words):

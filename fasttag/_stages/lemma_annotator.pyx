@@ -9,27 +9,30 @@ from fasttag._formats.model_file import get_array
 from fasttag._formats.sentence import LEMMA
 
 cimport cython
-from cpython.list cimport PyList_GET_ITEM, PyList_New, PyList_SET_ITEM
+from cpython.list cimport PyList_New
+from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport int32_t, int64_t
-from libc.string cimport memset
 from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport HAS_LETTERS, Batch, TokenBatch
 from fasttag._batches.column cimport Column, new_column
 from fasttag._lemmas.guesser cimport Tags
 from fasttag._lemmas.lemmatiser cimport GROUP, MAX_CONTEXT, Lemma, Lemmatiser
+from fasttag._sparse.buffer cimport Buffer
 from fasttag._sparse.interrupts cimport MANY_TOKENS, TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport Name, name_at
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_text
 from fasttag._stages.annotator cimport Annotator
-from fasttag._words.vocab cimport MAX_BLOCK, ReadyWords, Vocab
+from fasttag._words.vocab cimport MAX_BLOCK, Vocab
 from fasttag._words.word_cache cimport NewRecord, WordCache
 
 cdef enum:
     STRING_BYTES = 80  # of a Python string, and its place here
     MAX_LISTED = 1 << 14
+    FEW_REPEATS = 256  # tokens. So few are quicker to list one by one than to search for repeats
     WORD_ITSELF = -(1 << 30)  # in place of a record, for a word of another language
 
 # A lemma that the column already has, with its id there.
@@ -47,7 +50,7 @@ cdef class LemmaAnnotator(Annotator):
     cdef Lemmatiser lemmatiser
     cdef Vocab vocab
     cdef WordCache cache
-    cdef ReadyWords ready
+    cdef list strings  # as `ReadyWords` has them
     cdef const int32_t[::1] ready_records
     cdef Py_ssize_t n_ready
     cdef list lemmas
@@ -59,6 +62,7 @@ cdef class LemmaAnnotator(Annotator):
     cdef vector[int32_t] numbers
     cdef Py_ssize_t n_ids, n_numbered
     cdef vector[Listed] listed  # by a number's low bits. One that is displaced is listed again
+    cdef Buffer[size_t] rare  # the ids of the lemmas that `strings` lacks
 
     def __init__(self, model, tuple reads, Vocab vocab not None, ready=None):
         parts, labels = model.part_numbers, model.label_numbers
@@ -70,9 +74,9 @@ cdef class LemmaAnnotator(Annotator):
             lambda tags: (parts.get(tags[0], -1), labels.get(tags, -1)),
             sizeof(Tags) // sizeof(int32_t),
         )
-        self.pending, self.uncached = TokenBatch(), TokenBatch()
+        self.pending, self.uncached, self.strings = TokenBatch(), TokenBatch(), [None]
         if ready is not None and vocab.ready is not None:
-            self.ready, self.n_ready = vocab.ready, len(vocab.ready)
+            self.strings, self.n_ready = vocab.ready.strings, len(vocab.ready)
             lemmas = get_array(ready, "lemmas", np.int32, below=self.n_ready + 1) - 1
             offsets = np.arange(len(lemmas), dtype=np.int32) * int(sizeof(int32_t))
             offsets[lemmas < 0] = -1
@@ -115,22 +119,23 @@ cdef class LemmaAnnotator(Annotator):
         return 0
 
     cdef list _list_lemmas(self):
+        """Return the string of each id. The rare ones are listed with no branch, and made last."""
         cdef list lemmas = PyList_New(self.n_ids)
+        cdef PyObject** items = PySequence_Fast_ITEMS(lemmas)
+        cdef PyObject** strings = PySequence_Fast_ITEMS(self.strings)
         cdef const int32_t* numbers = self.numbers.data()
-        cdef size_t n_strings = 0 if self.ready is None else self.ready.n_strings
-        cdef Py_ssize_t i
+        cdef size_t i, n_rare = 0, n_strings = len(self.strings) - 1
+        self.rare.resize(self.n_ids + 1)
+        cdef size_t* rare = self.rare.data()
         for i in range(self.n_ids):
-            if <size_t>numbers[i] < n_strings:
-                prefetch(PyList_GET_ITEM(self.ready.strings, numbers[i]))
-            elif <size_t>numbers[i] < <size_t>self.n_ready:
+            items[i], rare[n_rare] = strings[min(<size_t>numbers[i], n_strings)], i
+            n_rare += <size_t>numbers[i] >= n_strings
+            Py_INCREF(<object>items[i])
+        for i in rare[:n_rare]:
+            if <size_t>numbers[i] < <size_t>self.n_ready:
                 prefetch(self.vocab.word(numbers[i]).data)
-        for i in range(self.n_ids):
-            if <size_t>numbers[i] < n_strings:
-                lemma = self.ready.strings[numbers[i]]
-            else:
-                lemma = self._rare_lemma(numbers[i])
-            Py_INCREF(lemma)
-            PyList_SET_ITEM(lemmas, i, lemma)
+        for i in rare[:n_rare]:
+            lemmas[i] = self._rare_lemma(numbers[i])
         return lemmas
 
     cdef _rare_lemma(self, int32_t number):
@@ -143,30 +148,38 @@ cdef class LemmaAnnotator(Annotator):
 
     cdef int _write_ids(self, int32_t* ids) except -1 nogil:
         cdef const int32_t* records[MAX_BLOCK]
-        cdef Py_ssize_t sentence = 0, start = 0, n_listed = 1
-        cdef int i, n, first, n_new
-        while n_listed < min(2 * self.batch.count_tokens(), MAX_LISTED):
-            n_listed *= 2
-        self.listed.resize(n_listed)
-        memset(self.listed.data(), -1, n_listed * sizeof(Listed))
+        cdef Py_ssize_t i, n, sentence = 0, start = 0, n_tokens = self.batch.count_tokens()
+        cdef int first, n_new
+        cdef int32_t number, signs
+        self._clear_list(n_tokens)
         self.pending.clear()
         self.uncached.clear()
-        self.n_ids = 0
-        while start < self.batch.count_tokens():
-            n = min(self.batch.count_tokens() - start, MAX_BLOCK)
+        while start < n_tokens:
+            n = min(n_tokens - start, MAX_BLOCK)
             count_work(&self.work, n * TOKEN_WORK)
             first, n_new = 0, self.cache.find(start, n, <char**>records)
             while first < n_new:
                 self._add(self.cache.new_records + first, min(n_new - first, GROUP))
                 first += GROUP
+            signs = 0
             for i in range(n):
-                ids[start + i] = records[i][0]
-                prefetch(self.vocab.words.starts.data() + records[i][0])
-            while self.batch.sentence_starts[sentence + 1] <= start:
-                sentence += 1
-            self._number_uncached(ids, start, start + n, sentence)
+                number = ids[start + i] = records[i][0]
+                signs |= number
+                prefetch(self.vocab.words.starts.data() + number)
+            if signs < 0 or self.batch.has_foreign:
+                while self.batch.sentence_starts[sentence + 1] <= start:
+                    sentence += 1
+                self._number_uncached(ids, start, start + n, sentence)
             self._list(ids + start, n)
             start += n
+        return 0
+
+    cdef int _clear_list(self, Py_ssize_t n_tokens) except -1 nogil:
+        cdef Py_ssize_t n_listed = n_tokens > FEW_REPEATS
+        while 0 < n_listed < min(2 * n_tokens, MAX_LISTED):
+            n_listed *= 2
+        self.listed.assign(n_listed, Listed(-1, -1))
+        self.n_ids = 0
         return 0
 
     cdef int _list(self, int32_t* ids, Py_ssize_t n) except -1 nogil:
@@ -178,6 +191,11 @@ cdef class LemmaAnnotator(Annotator):
         cdef Listed* entry
         cdef int32_t number, is_new, own_id, n_ids = self.n_ids, mask = self.listed.size() - 1
         cdef Py_ssize_t i
+        if self.listed.empty():
+            for i in range(n):
+                numbers[i], ids[i] = ids[i], i
+            self.n_ids = n
+            return 0
         for i in range(n):
             number = numbers[n_ids] = ids[i]
             entry = listed + (number & mask)

@@ -22,7 +22,7 @@ cdef class ReadyWords:
     cdef readonly object section, n_labels, labels
     cdef readonly dict tags
     cdef Py_ssize_t size
-    cdef list strings  # of the commonest words. They are made together, and so lie together
+    cdef list strings  # of the commonest words, and then None for any other
     cdef size_t n_strings
 
 
