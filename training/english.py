@@ -34,6 +34,7 @@ from training.ready import with_ready_words
 from training.segmenter import english_segmenter
 from training.student import train_student
 from training.texts import key_of
+from training.trigrams import with_trigrams
 
 
 @dataclass
@@ -87,6 +88,7 @@ STEPS: dict[str, Callable[[Pipeline, Sources], Pipeline]] = {
     "np": lambda pipeline, sources: with_phrases(pipeline, sources.ewt),
     "ner": lambda pipeline, sources: sources.name_recipe(pipeline).pipeline(),
     "language": lambda p, s: with_english_rules(p, s.treebanks, s.texts, s.names / "train"),
+    "trigrams": lambda pipeline, sources: with_trigrams(pipeline, sources.labelled),
     "ready": with_ready,
 }
 

@@ -17,7 +17,7 @@ from fasttag._pipeline.pipeline import Pipeline
 from fasttag._stage_training.first_stage import TaggerConfig, TrainingRun
 from fasttag._stage_training.later_stage import with_layer
 from training.ensemble import Ensemble
-from training.pruning import hurried
+from training.pruning import hurried, in_bytes
 
 # The others are one token in 800, and would make every row of scores longer.
 N_BUNDLES = 112
@@ -56,7 +56,7 @@ def with_features(pipeline: Pipeline, treebank: Path) -> Pipeline:
     examples = list(zip(train.tokens, common_bundles(train.labels), strict=True))
     learner = Ensemble(PerceptronLearner(margin=1.5, dropout=0.2, narrowing=0.002), 8)
     run = TrainingRun(examples, list(zip(dev.tokens, dev.labels, strict=True)), learner)
-    pipeline = with_layer(pipeline, feature_design(), run)
+    pipeline = in_bytes(with_layer(pipeline, feature_design(), run), "feats")
     return hurried(pipeline, "feats", beam=0.3, candidate_beam=3.5, caution=0.7)
 
 

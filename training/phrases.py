@@ -29,7 +29,7 @@ def with_phrases(pipeline: Pipeline, treebank: Path) -> Pipeline:
     learner = Ensemble(PerceptronLearner(margin=2, narrowing=0.003), 8)
     run = TrainingRun(with_comma_copies(train), held_out, learner)
     pipeline = with_layer(pipeline, phrase_design(), run)
-    return hurried(pipeline, "np", candidate_beam=1.25, caution=0.55)
+    return hurried(pipeline, "np", candidate_beam=1.25, caution=0.4)
 
 
 def phrase_design() -> TaggerConfig:

@@ -30,17 +30,30 @@ def pruned(pipeline: Pipeline, layer: str, n_features: int, n_weights: int) -> P
     features, weights, scale = round_weights(model.features, model.labels, weights, n_weights)
     assert isinstance(features, TemplateFeatures)
     model = replace(model, features=features.without_unused_values(), weights=weights, scale=scale)
-    return _with_model(pipeline, layer, model)
+    return with_model(pipeline, layer, model)
+
+
+def in_bytes(pipeline: Pipeline, layer: str) -> Pipeline:
+    """Round a layer's weights until the sum of a label's parts fits a byte, as is quickest."""
+    model = pipeline.require_tagger(layer, "rounding").model
+    weights, unit = model.weights, 1.0
+    by_part = np.zeros((len(weights.sizes), len(model.labels.parts)))
+    by_part[weights.rows, weights.parts] = weights.values
+    while np.abs(model.labels.tree.to_labels(np.rint(by_part / unit))).max() > 127:
+        unit *= 1.02
+    values = np.rint(weights.values / unit).astype(np.int32)
+    weights = weights.with_values(values).select(values != 0)
+    return with_model(pipeline, layer, replace(model, weights=weights, scale=model.scale * unit))
 
 
 def hurried(pipeline: Pipeline, layer: str, *, beam: float = 1, **settings: float) -> Pipeline:
     """Return the pipeline with a layer's beam times a factor, and other settings of its search."""
     model = pipeline.require_tagger(layer, "a beam").model
     decoding = replace(model.decoding, beam=beam * model.decoding.beam, **settings)
-    return _with_model(pipeline, layer, replace(model, decoding=decoding))
+    return with_model(pipeline, layer, replace(model, decoding=decoding))
 
 
-def _with_model(pipeline: Pipeline, layer: str, model: ChainModel) -> Pipeline:
+def with_model(pipeline: Pipeline, layer: str, model: ChainModel) -> Pipeline:
     stage = replace(pipeline.require_tagger(layer, "a model"), model=model)
     return (
         replace(pipeline, first=stage) if layer in pipeline.layers else pipeline.with_stage(stage)

@@ -16,7 +16,7 @@ from training.lexicons import inflections, spacy_table
 
 # Each costs about 35 bytes of the file for its cuts and tags, 10 for most layers, and 20 for names.
 N_WORDS = 92_000
-N_FOR_NAMES = 34_000
+N_FOR_NAMES = 28_000
 # A word that only one text has, once, may be a slip or a private person's name.
 MIN_USES = 2
 # The share of all words that is added for a dictionary's word, and for a listed name.

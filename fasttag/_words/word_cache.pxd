@@ -49,6 +49,15 @@ cdef class WordCache:
 
     cdef int set_batch(self, TokenBatch batch) except -1
     cdef int find(self, Py_ssize_t start, int n, char** records) except -1 nogil
+    cdef int find_some(
+        self, Py_ssize_t start, const int32_t* chosen, int n, char** records
+    ) except -1 nogil
+    cdef const int32_t* _words_at(
+        self, Py_ssize_t start, int n, int32_t* scratch
+    ) except NULL nogil
+    cdef int _find(
+        self, const int32_t* words, const int32_t* ids, Py_ssize_t n, char** records
+    ) except -1 nogil
     cdef int set_ready(self, char* memory, offsets) except -1
     cdef int _start_epoch(self) except -1 nogil
     cdef int _number_tags(self, tag_tuples) except -1

@@ -89,17 +89,41 @@ cdef class WordCache:
 
     cdef int find(self, Py_ssize_t start, int n, char** records) except -1 nogil:
         """Point at the records of n tokens, and return how many are in `new_records`."""
-        self.vocab.make_room(n * (self.record_size + self.alignment + self.extra_bytes))
-        if self.epoch != self.vocab.epoch:
-            self._start_epoch()
         cdef int32_t[MAX_BLOCK] scratch
-        cdef const int32_t* words = self.vocab.ids_of(self.batch, start, n, scratch)
-        if <Py_ssize_t>self.first_records.size() != self.vocab.words.size():
-            self.first_records.resize(self.vocab.words.size(), FirstRecord(-1, 0))
-        cdef const FirstRecord* first_records = self.first_records.data()
         cdef const int32_t* ids = NULL
         if self.column is not None:
             ids = self.column.values + start
+        return self._find(self._words_at(start, n, scratch), ids, n, records)
+
+    cdef int find_some(
+        self, Py_ssize_t start, const int32_t* chosen, int n, char** records
+    ) except -1 nogil:
+        """Do as `find` does for the tagged tokens that lie so far after `start`, in order."""
+        cdef int32_t[MAX_BLOCK] scratch, words, ids
+        cdef const int32_t* all_words = self._words_at(start, chosen[n - 1] + 1, scratch)
+        cdef const int32_t* all_ids = self.column.values + start
+        cdef Py_ssize_t i
+        for i in range(n):
+            words[i], ids[i] = all_words[chosen[i]], all_ids[chosen[i]]
+        return self._find(words, ids, n, records)
+
+    cdef inline const int32_t* _words_at(
+        self, Py_ssize_t start, int n, int32_t* scratch
+    ) except NULL nogil:
+        """Return the ids of n tokens' words, and make room for a record of each."""
+        self.vocab.make_room(n * (self.record_size + self.alignment + self.extra_bytes))
+        if self.epoch != self.vocab.epoch:
+            self._start_epoch()
+        cdef const int32_t* words = self.vocab.ids_of(self.batch, start, n, scratch)
+        if <Py_ssize_t>self.first_records.size() != self.vocab.words.size():
+            self.first_records.resize(self.vocab.words.size(), FirstRecord(-1, 0))
+        return words
+
+    cdef int _find(
+        self, const int32_t* words, const int32_t* ids, Py_ssize_t n, char** records
+    ) except -1 nogil:
+        """`ids` are the tokens' in the column, or NULL if there is none."""
+        cdef const FirstRecord* first_records = self.first_records.data()
         cdef const int32_t* numbers = self.numbers.data()
         cdef int[MAX_BLOCK + 1] misses
         cdef char* bases[2]

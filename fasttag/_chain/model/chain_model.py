@@ -12,6 +12,7 @@ from fasttag._chain.features.own_features import OwnFeatures
 from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._chain.features.vocabulary import WordFunctions
 from fasttag._chain.labels.label_set import LabelSet
+from fasttag._chain.model.tag_trigrams import TagTrigrams
 from fasttag._chain.model.weight_matrix import WeightMatrix
 from fasttag._formats.model_file import Sections, get_array, require
 from fasttag._threads import built_once
@@ -59,6 +60,8 @@ class ChainModel:
     scale: float
     """The real value of one unit of the integer weights."""
     decoding: Decoding
+    trigrams: TagTrigrams | None = None
+    """Made from these very weights, for a stage that reads earlier tags."""
 
     @property
     def labels(self) -> LabelSet:
@@ -74,12 +77,15 @@ class ChainModel:
 
     def to_sections(self) -> Sections:
         kind = "templates" if isinstance(self.features, TemplateFeatures) else "features"
+        decoding: Sections = {key: float(getattr(self.decoding, key)) for key in _DECODING_KEYS}
+        if self.trigrams is not None:
+            decoding["trigrams"] = self.trigrams.to_section()
         return {
             "labels": self.labels.to_section(),
             kind: self.features.to_section(),
             "history": {"order": self.history.order, "pairs": self.history.pairs},
             "weights": self.weights.to_section() | {"scale": self.scale},
-            "decoding": {key: float(getattr(self.decoding, key)) for key in _DECODING_KEYS},
+            "decoding": decoding,
         }
 
     @classmethod
@@ -109,4 +115,8 @@ class ChainModel:
         decoding = Decoding(is_local, **numbers)
         in_range = all(1e-100 < number < 1e100 for number in (scale, *numbers.values()))
         require(in_range and decoding.widening >= 1, "a scale is out of range")
-        return cls(features, history, weights, scale, decoding)
+        trigrams = None
+        if "trigrams" in stored:
+            require(features.layers, "it has tag trigrams, and reads no tags")
+            trigrams = TagTrigrams.from_section(stored["trigrams"], len(labels))
+        return cls(features, history, weights, scale, decoding, trigrams)

@@ -42,6 +42,10 @@ cdef class Records:
     cdef vector[int32_t] terms  # those codes that are being added, by template
 
     cdef int find(self, Py_ssize_t start, int n, Record** records) except -1 nogil
+    cdef int find_some(
+        self, Py_ssize_t start, const int32_t* chosen, int n, Record** records
+    ) except -1 nogil
+    cdef int _add_new(self, int n) except -1 nogil
     cdef int _add(self, const NewRecord* words, int n) except -1 nogil
     cdef void _find_codes(self, int n) noexcept nogil
     cdef int _find_rows(self, const NewRecord* words, int n, Bundle bundle) except -1 nogil

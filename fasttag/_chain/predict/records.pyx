@@ -46,8 +46,12 @@ cdef class Records:
         for first in range(self.has_candidates, n_groups, step):
             self.bundles.push_back(Bundle(first, min(first + step, n_groups)))
         self.candidates.resize(round_up(tree.n_labels, SHORTS) + LANES)
+        values_of, n_values = features.layer_values, len(features.layers)
+        if trigrams := table.model.trigrams:
+            values_of = lambda tags: (*features.layer_values(tags), *trigrams.symbols_of(tags))
+            n_values += 2
         self.cache = WordCache(
-            vocab, table.record_size, features.layers, features.layer_values, len(features.layers),
+            vocab, table.record_size, features.layers, values_of, n_values,
             n_groups * (self.row_size + LINE) + LINE,
         )
         self.describer = Describer(features.vocabulary)
@@ -69,11 +73,20 @@ cdef class Records:
 
         They last until the next call.
         """
-        cdef int first = 0, n_new = self.cache.find(start, n, <char**>records)
-        while first < n_new:
-            self._add(self.cache.new_records + first, min(n_new - first, GROUP))
+        return self._add_new(self.cache.find(start, n, <char**>records))
+
+    cdef int find_some(
+        self, Py_ssize_t start, const int32_t* chosen, int n, Record** records
+    ) except -1 nogil:
+        """Do as `find` does for the tagged tokens that lie so far after `start`, in order."""
+        return self._add_new(self.cache.find_some(start, chosen, n, <char**>records))
+
+    cdef inline int _add_new(self, int n) except -1 nogil:
+        cdef int first = 0
+        while first < n:
+            self._add(self.cache.new_records + first, min(n - first, GROUP))
             first += GROUP
-        return n_new
+        return n
 
     cdef int _add(self, const NewRecord* words, int n) except -1 nogil:
         """Write the records of a group of words. Each step prefetches what a later one reads."""

@@ -4,6 +4,7 @@ from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport Batch, TokenBatch
 from fasttag._chain.labels.label_tree cimport LabelTree
+from fasttag._chain.model.tag_trigrams cimport TagTrigrams
 from fasttag._chain.predict.label_sieve cimport LabelSieve
 from fasttag._chain.predict.ready_records cimport ReadyRecords
 from fasttag._chain.predict.records cimport Records
@@ -39,6 +40,7 @@ cdef class WordScorer(Scorer):
     cdef readonly Records records
     cdef ReadyRecords ready
     cdef LabelSieve sieve  # if rows have a column for each part, or else None
+    cdef TagTrigrams trigrams  # or None
     cdef Neighbours neighbours
     cdef int lead
     cdef readonly int64_t n_scored, n_open, n_doubted  # of all the tokens so far
@@ -66,6 +68,7 @@ cdef class WordScorer(Scorer):
     ) except -1 nogil
     cdef int _sum_block(self, Stretch block) except -1 nogil
     cdef int _fill_window(self, Stretch* block, int32_t* labels) except -1 nogil
+    cdef int _fill_by_trigrams(self, Stretch* block, int32_t* path) except -1 nogil
     cdef int _settle(self, int32_t* labels, int n, Neighbours rows, int lead) noexcept nogil
     cdef void _sum_classes(self, int n_open) noexcept nogil
     cdef void _add_conjunctions(self, int n_open) noexcept nogil

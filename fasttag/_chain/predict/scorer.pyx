@@ -2,7 +2,7 @@
 
 With templates, this is the inner loop of tagging, and each step has fewer tokens than the last:
 
-1. A word with one candidate is not scored.
+1. A word with one candidate is not scored, and nor is a token whose tag trigram gives its label.
 2. The other words' candidates gain a row from each neighbour's class. That settles most tokens, by
    putting one label far ahead.
 3. The rest, which are called open, look up their conjunctions. Those that still have several
@@ -17,6 +17,7 @@ import numpy as np
 cimport cython
 from libc.stdint cimport INT32_MIN, int64_t
 from libc.string cimport memset
+from libcpp.algorithm cimport fill_n
 
 from fasttag._chain.features.describer cimport FIRST_VALUE
 from fasttag._chain.features.feature_batch cimport FeatureBatch
@@ -31,6 +32,7 @@ from fasttag._words.vocab cimport MAX_BLOCK, Vocab
 
 cdef enum:
     MAX_SUMS = 1 << 16  # of one block
+    MAX_SEEN = 17  # tokens that one token's templates read
     LINE = 64
 
 
@@ -66,6 +68,7 @@ cdef class WordScorer(Scorer):
         for k in range(min(n_rows, MAX_ROWS)):
             self.neighbours.offsets[k] = table.groups[k + 1].offset
         self.records = Records(table, gates, vocab, candidate_beam, self.lead)
+        self.trigrams = table.model.trigrams
         if ready is not None:
             self.records.cache.set_ready(ready.memory, ready.offsets)
 
@@ -130,7 +133,10 @@ cdef class WordScorer(Scorer):
         while block.start < stretch.stop:
             block.stop = min(block.start + self.block_size, stretch.stop)
             labels = path + block.start
-            n = self._fill_window(&block, labels)
+            if settles and self.trigrams is not None:
+                n = self._fill_by_trigrams(&block, path)
+            else:
+                n = self._fill_window(&block, labels)
             self.n_scored += n
             if settles and self.lead != OPEN and self.neighbours.n:
                 n = self._settle(labels, n, self.neighbours, self.lead)
@@ -195,6 +201,46 @@ cdef class WordScorer(Scorer):
             for k in range(n, end):
                 piece[k] = records[k]
             window, i = piece + end, end
+
+    cdef int _fill_by_trigrams(self, Stretch* block, int32_t* path) except -1 nogil:
+        """Do as `_fill_window` does, but only round the tokens that the trigrams leave open."""
+        cdef const int64_t* starts = self.batch.sentence_starts.data()
+        cdef Py_ssize_t[BLOCK + 1] opened
+        cdef int32_t[MAX_BLOCK] near, indices  # tokens from `origin`, and where the window has them
+        cdef Py_ssize_t i, token, since, until, stop, n = 0, n_near = 0, reach = self.table.reach
+        cdef Py_ssize_t start = block.start, origin = max(start - reach, 0), shift = -origin
+        cdef int32_t k, casing
+        while start < block.stop:
+            while starts[block.sentence + 1] <= start:
+                block.sentence += 1
+            until, stop = starts[block.sentence], min(starts[block.sentence + 1], block.stop)
+            casing = FIRST_VALUE + self.batch.sentence_info[block.sentence].casing
+            shift += reach
+            i = self.trigrams.look_up(self.records.cache, block.sentence, start, stop, path, opened)
+            for token in opened[:i]:
+                self.places[n], n = place_at(token + shift, token - block.start, casing), n + 1
+                since = max(token - reach, until)
+                until = min(token + reach + 1, starts[block.sentence + 1])
+                for k in range(MAX_SEEN):  # a fixed number needs no branch
+                    near[n_near + k], indices[n_near + k] = since - origin + k, since + shift + k
+                n_near += until - since
+            start = stop
+        if n == 0:
+            return 0
+
+        cdef Record* found[MAX_BLOCK]
+        cdef const Record** window = self.window.data()
+        self.records.find_some(origin, near, n_near, found)
+        prefetch_classes(found, n_near, self.neighbours.n, self.records.row_size)
+        fill_n(window, block.stop + shift + reach, self.records.boundary)
+        for i in range(n_near):
+            window[indices[i]] = found[i]
+        cdef Place place
+        cdef Place* listed = self.places
+        for place in self.places[:n]:
+            k = path[block.start + token_at(place)] = window[index_at(place)].label
+            listed[0], listed = place, listed + (k == OPEN)
+        return listed - self.places
 
     cdef inline int _settle(self, int32_t* labels, int n, Neighbours rows, int lead) noexcept nogil:
         return kernels.settle(
