@@ -7,7 +7,7 @@ lower case. The guesser takes the remaining words. A number or an address is its
 from fasttag._lemmas import lemma_model
 
 cimport cython
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport uint64_t
 from libc.string cimport memchr, memcmp, memcpy
 
 from fasttag._lemmas.letters cimport MAX_TEXT, NONE, Letters, read_letters, write_changed
@@ -135,9 +135,8 @@ cdef class Lemmatiser:
 
     cdef bint _find_exception(self, Lemma* lemma, Name* word, Tags tags) noexcept nogil:
         cdef int32_t i = value_for(self.exceptions.rows_of(self.exceptions.words.find(word)), tags)
-        cdef const int64_t* starts = self.exception_lemmas.starts.data()
         if i >= 0:
-            lemma.text = name_at(&self.exception_lemmas.text[starts[i]], starts[i + 1] - starts[i])
+            lemma.text = self.exception_lemmas.text_of(i)
         return i >= 0
 
     cdef int _take_written(self, Lemma* lemma, char* end) noexcept nogil:

@@ -68,6 +68,7 @@ cdef class ChunkCache:
         if ready is not None and vocab.ready is not None and model.cuts_at_every_space:
             rows = get_array(ready, "fields", np.int16, shape=(None, 12))
             self.plain = PlainChunks(ready, vocab.words, vocab.n_ready, len(rows))
+            self.chunks.reserve(1 + rows.shape[0] + FIRST_ROOM)
             for i in range(rows.shape[0]):
                 self.chunks.push_back(outline_from(&rows[i, 0]))
         self.n_outlines = self.chunks.size()

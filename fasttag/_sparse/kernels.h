@@ -17,6 +17,7 @@ struct Product {
 };
 
 constexpr int LANES = 8, RUN = 8, SHORTS = 16, MAX_ROWS = 4, LABEL_BITS = 13, RECORD_HEAD = 36;
+constexpr int MASK_RUN = 4 * SHORTS;
 constexpr int32_t LABEL_MASK = (1 << LABEL_BITS) - 1, NO_CANDIDATE = -(1 << 30), OPEN = -1;
 constexpr int16_t NO_SCORE = -INT16_MAX;
 
@@ -142,6 +143,7 @@ struct Kernels {
     void (*add_rows)(int16_t*, const char* const*, int, int, int);
     void (*add_coded_rows)(int16_t*, CodedRows, int, int, int);
     void (*add_byte_rows)(int16_t*, CodedRows, int, int, int);
+    void (*sum_masked)(int16_t*, const int16_t*, const int32_t*, const int32_t*, int, int);
     int (*settle)(int32_t*, int16_t*, Place*, int, const Record* const*, Neighbours, int);
     int (*keep_best)(int32_t*, const int16_t*, int, int32_t);
     void (*find_codes)(int32_t*, uint32_t*, const ConjunctionTable&, const Record* const*,

@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 from libcpp.vector cimport vector
 
-from fasttag._sparse.buffer cimport Table
+from fasttag._sparse.buffer cimport Buffer, Table
 from fasttag._sparse.platform cimport LOW_BYTES, NEXT_BYTES, prefetch
 
 cdef enum:
@@ -75,7 +75,7 @@ cdef inline bint has_found(Probe probe) noexcept nogil:
 @cython.final
 cdef class NameIndex:
     cdef vector[char] text
-    cdef vector[int64_t] starts
+    cdef Buffer[uint32_t] starts
     cdef Table[NameSlot] slots
     cdef int shift
 

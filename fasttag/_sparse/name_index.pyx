@@ -9,7 +9,9 @@ import numpy as np
 from fasttag._formats.model_file import get_array, require
 
 cimport cython
-from fasttag._sparse.integers cimport Integers, integers, item
+from libc.stdint cimport UINT32_MAX
+
+from fasttag._sparse.integers cimport Integers, integers, read_items
 from fasttag._sparse.utf8 cimport read_text
 
 cdef enum:
@@ -72,7 +74,7 @@ cdef class NameIndex:
     def to_section(self):
         return {
             "text": np.frombuffer(self.text.data()[:self.starts.back()], np.uint8),
-            "sizes": np.diff(<int64_t[:self.starts.size()]>self.starts.data()),
+            "sizes": np.diff(<uint32_t[:self.starts.size()]>self.starts.data()),
         }
 
     @classmethod
@@ -81,7 +83,7 @@ cdef class NameIndex:
         too_long = min(len(text) + 1, 1 << 30)
         stored = get_array(section, "sizes", np.int32, below=too_long, narrow=True)
         require(stored.sum() == len(text), "the names do not fill their text")
-        require(len(stored) < 1 << 30, "there are too many names")
+        require(len(stored) < 1 << 30 and len(text) <= UINT32_MAX, "there are too many names")
         cdef Integers sizes = integers(stored)
         cdef const char* data = integers(text).data
         cdef NameIndex index = cls()
@@ -92,10 +94,12 @@ cdef class NameIndex:
         index.text.resize(n_bytes + NAME_PADDING)
         index.starts.reserve(2 * n_names + 1)
         index.starts.resize(n_names + 1)
-        cdef int64_t* starts = index.starts.data()
+        cdef uint32_t* starts = index.starts.data()
+        read_items(<int32_t*>starts + 1, sizes, 0, n_names)
+        data = index.text.data()
         for i in range(n_names):
-            starts[i + 1] = starts[i] + item(sizes, i)
-            is_sound &= index.text[starts[i]] & 0xC0 != 0x80
+            starts[i + 1] += starts[i]
+            is_sound &= data[starts[i]] & 0xC0 != 0x80
         is_sound &= index._rehash(n_names * 3 // 4) == 0
         require(is_sound, "a name is repeated or starts inside a character")
         for i in range(0, n_names, CHECKED):
@@ -109,9 +113,9 @@ cdef class NameIndex:
             return slot.index
         cdef int32_t index = self.size()
         cdef int64_t start = self.starts.back()
-        if name.size >= 1 << 30 or index >= 1 << 30:
+        if name.size >= 1 << 30 or index >= 1 << 30 or start + name.size > UINT32_MAX:
             with gil:
-                raise ValueError("an index holds at most 2**30 names of at most 1 GB each")
+                raise ValueError("an index holds at most 2**30 names, of 1 GB each and 4 GB in all")
         if <Py_ssize_t>self.text.size() < start + name.size + NAME_PADDING:
             self.text.resize(start + name.size + NAME_PADDING + min(start, TEXT_STEP))
         memcpy(&self.text[start], name.data, name.size)

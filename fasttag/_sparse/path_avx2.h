@@ -67,6 +67,7 @@ INLINE Doubles two_to_the_low_bits(Doubles a) {
 INLINE Shorts load(const int16_t* source) { return {LOAD(source)}; }
 INLINE void store(int16_t* out, Shorts a) { STORE(out, a.v); }
 INLINE Shorts operator+(Shorts a, Shorts b) { return {_mm256_add_epi16(a.v, b.v)}; }
+INLINE Shorts operator&(Shorts a, Shorts b) { return {_mm256_and_si256(a.v, b.v)}; }
 
 INLINE Shorts load(const int8_t* source) {
     return {_mm256_cvtepi8_epi16(_mm_loadu_si128((const __m128i*)source))};

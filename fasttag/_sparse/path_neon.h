@@ -53,6 +53,7 @@ inline Doubles two_to_the_low_bits(Doubles a) {
 inline Shorts load(const int16_t* source) { return {vld1q_s16(source), vld1q_s16(source + 8)}; }
 inline void store(int16_t* out, Shorts a) { vst1q_s16(out, a.low), vst1q_s16(out + 8, a.high); }
 inline Shorts operator+(Shorts a, Shorts b) { BOTH(vaddq_s16) }
+inline Shorts operator&(Shorts a, Shorts b) { BOTH(vandq_s16) }
 
 inline Shorts load(const int8_t* source) {
     const int8x16_t bytes = vld1q_s8(source);

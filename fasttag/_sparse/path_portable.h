@@ -48,6 +48,7 @@ inline Shorts load(const int16_t* source) { EACH(Shorts, SHORTS, source[i]) }
 inline Shorts load(const int8_t* source) { EACH(Shorts, SHORTS, source[i]) }
 inline void store(int16_t* out, Shorts a) { std::copy_n(a.at, SHORTS, out); }
 inline Shorts operator+(Shorts a, Shorts b) { EACH(Shorts, SHORTS, a.at[i] + b.at[i]) }
+inline Shorts operator&(Shorts a, Shorts b) { EACH(Shorts, SHORTS, a.at[i] & b.at[i]) }
 inline Shorts shorts_of(int16_t value) { EACH(Shorts, SHORTS, value) }
 inline Shorts larger(Shorts a, Shorts b) { EACH(Shorts, SHORTS, std::max(a.at[i], b.at[i])) }
 

@@ -219,6 +219,21 @@ TARGET static void add_rows(int16_t* out, const char* const* rows, int n_terms, 
     add_runs<int16_t>(out, ListedRows{rows, (size_t)n}, n_terms, n, width);
 }
 
+TARGET static void sum_masked(int16_t* out, const int16_t* masks, const int32_t* rows,
+                              const int32_t* values, int n, int width) {
+    constexpr int N = MASK_RUN / SHORTS;
+    for (int column = 0; column < width; column += MASK_RUN) {
+        Shorts sums[N];
+        for (int i = 0; i < N; i++) sums[i] = shorts_of(0);
+        for (int k = 0; k < n; k++) {
+            const int16_t* mask = masks + (size_t)rows[k] * width + column;
+            const Shorts value = shorts_of(values[k]);
+            for (int i = 0; i < N; i++) sums[i] = sums[i] + (load(mask + SHORTS * i) & value);
+        }
+        for (int i = 0; i < N; i++) store(out + column + SHORTS * i, sums[i]);
+    }
+}
+
 // Writes n values for each atom, and then for the casing. `fields` has room for n of each field.
 INLINE void read_atoms(uint32_t* atoms, uint32_t* fields, const ConjunctionTable& table,
                        const Record* const* window, const Place* places, size_t n) {
@@ -316,7 +331,7 @@ TARGET static void find_codes(int32_t* codes, uint32_t* scratch, const Conjuncti
 
 static const Kernels kernels = {
     gather, scatter, mix, project, exponentiate, sift, add_rows, add_runs<int16_t, CodedRows>,
-    add_runs<int8_t, CodedRows>, settle, keep_best, find_codes,
+    add_runs<int8_t, CodedRows>, sum_masked, settle, keep_best, find_codes,
 };
 
 #undef IN_RUNS

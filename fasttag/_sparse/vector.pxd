@@ -16,6 +16,7 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         LANES
         RUN
         SHORTS
+        MASK_RUN
         MAX_ROWS
         CODE_BYTES
         RECORD_HEAD  # the bytes of a record's fields
@@ -148,6 +149,11 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         # These two add coded rows, of 16 bits a column and of 8.
         void add_coded_rows(int16_t* sums, CodedRows rows, int n_terms, int n, int width) noexcept
         void add_byte_rows(int16_t* sums, CodedRows rows, int n_terms, int n, int width) noexcept
+        # out = Σₖ values[k] & masks[rows[k]], where the width is a multiple of MASK_RUN.
+        void sum_masked(
+            int16_t* out, const int16_t* masks, const int32_t* rows, const int32_t* values, int n,
+            int width
+        ) noexcept
         # Adds the neighbours' rows to the candidates at each place, or if there are no neighbours,
         # its row of `sums`. Writes the label that then leads by more than `lead`, which is below
         # 2¹⁵. Leaves the other places, with the sums of their rows, and returns their number.

@@ -4,7 +4,7 @@ import numpy as np
 
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
-from libcpp.vector cimport vector
+from libcpp.algorithm cimport copy_n
 
 from fasttag._batches.batch cimport TokenBatch
 from fasttag._batches.column cimport Column
@@ -47,56 +47,48 @@ def take_buffers(TokenBatch strings not None, Column column, allocate):
     `allocate` makes a writable buffer of so many bytes.
     """
     cdef const int64_t* starts = strings.token_starts.data()
-    cdef const int32_t* ids = NULL
-    if column is not None:
-        ids = column.values
     cdef Py_ssize_t i, n = strings.count_tokens() if column is None else column.size
     if column is not None and len(column.tags) != strings.count_tokens():
         raise ValueError("there must be a string for each of the column's tags")
-    offset_buffer = allocate((n + 1) * sizeof(int32_t))
-    cdef char[::1] memory = offset_buffer
-    cdef int32_t* offsets = <int32_t*>&memory[0]
-    cdef int64_t size = 0, longest = 0
-    cdef vector[int64_t] sizes = vector[int64_t](strings.count_tokens() * (ids != NULL))
-    with nogil:
-        for i in range(<Py_ssize_t>sizes.size()):
-            sizes[i] = strings.token_size(i)
-            longest = max(longest, sizes[i])
-        offsets[0] = 0
-        for i in range(n):
-            size = size + sizes[ids[i]] if ids else starts[i + 1]
-            offsets[i + 1] = size
+    cdef int64_t size = strings.token_starts.back()
+    if column is not None:
+        with nogil:
+            size = 0
+            for i in range(n):
+                size += starts[column.values[i] + 1] - starts[column.values[i]]
     if size > INT32_MAX:
         raise ValueError("a row's tokens or tags take over 2 GB, which an Arrow array cannot hold")
-    text_buffer = allocate(size + LONG_STEP)
-    memory = text_buffer
-    cdef char* out = &memory[0]
+    buffers = allocate((n + 1) * sizeof(int32_t)), allocate(size + LONG_STEP)
+    cdef char[::1] offset_memory = buffers[0], text_memory = buffers[1]
+    cdef int32_t* offsets = <int32_t*>&offset_memory[0]
     with nogil:
-        strings.room(LONG_STEP * (ids != NULL))
-        if ids == NULL:
-            memcpy(out, strings.text.data(), size)
-        elif longest <= SHORT_STEP:
-            copy_each(out, offsets, strings, ids, n, SHORT_STEP, False)
+        if column is None:
+            copy_n(starts, n + 1, offsets)
+            memcpy(&text_memory[0], strings.text.data(), size)
         elif size < n * SHORT_STEP // 2:
-            copy_each(out, offsets, strings, ids, n, SHORT_STEP, True)
+            copy_each(&text_memory[0], offsets, strings, column.values, n, SHORT_STEP)
         else:
-            copy_each(out, offsets, strings, ids, n, LONG_STEP, True)
-    return offset_buffer, text_buffer
+            copy_each(&text_memory[0], offsets, strings, column.values, n, LONG_STEP)
+    return buffers
 
 
-cdef inline void copy_each(
-    char* out, const int32_t* offsets, TokenBatch strings, const int32_t* ids, Py_ssize_t n,
-    int step, bint may_be_longer
-) noexcept nogil:
+cdef inline int copy_each(
+    char* out, int32_t* offsets, TokenBatch strings, const int32_t* ids, Py_ssize_t n, int step
+) except -1 nogil:
     """A copy of fixed size needs no call. The next string overwrites the excess."""
+    strings.room(step)
     cdef const char* text = strings.text.data()
     cdef const int64_t* starts = strings.token_starts.data()
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, start, size, offset = 0
     for i in range(n):
-        if may_be_longer and offsets[i + 1] - offsets[i] > step:
-            memcpy(out + offsets[i], text + starts[ids[i]], offsets[i + 1] - offsets[i])
+        start, size = starts[ids[i]], starts[ids[i] + 1] - starts[ids[i]]
+        if size > step:
+            memcpy(out + offset, text + start, size)
         else:
-            memcpy(out + offsets[i], text + starts[ids[i]], step)
+            memcpy(out + offset, text + start, step)
+        offsets[i], offset = offset, offset + size
+    offsets[n] = offset
+    return 0
 
 
 cdef bint _adds_up_to(const int64_t[::1] parts, int64_t whole) noexcept nogil:

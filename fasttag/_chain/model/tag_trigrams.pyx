@@ -35,7 +35,9 @@ cdef class TagTrigrams:
 
     def __init__(self, dict symbols not None, labels):
         self.symbols, self.labels = symbols, labels
-        self.table = np.pad(labels, (0, MAX_SYMBOLS - len(labels))).astype(np.int8).ravel() - 1
+        table, n = np.empty((MAX_SYMBOLS,) * 3, np.int8), len(labels)
+        table[:n, :n, :n] = labels.view(np.int8) - 1
+        self.table = table.ravel()
 
     def symbols_of(self, tags):
         return self.symbols.get(tags, (UNLISTED, UNLISTED))

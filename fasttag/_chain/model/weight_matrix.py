@@ -75,5 +75,5 @@ class WeightMatrix:
 
 def _starts(sizes: NDArray[Any]) -> NDArray[np.int64]:
     starts = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=starts[1:])
-    return starts
+    starts[1:] = sizes
+    return starts.cumsum(out=starts)

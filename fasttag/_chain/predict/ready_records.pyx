@@ -15,12 +15,13 @@ from libc.stdint cimport int32_t
 from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport TokenBatch
-from fasttag._chain.predict.records cimport Bundle
-from fasttag._sparse.integers cimport Integers, integers, item
+from fasttag._chain.predict.records cimport Bundle, keep
+from fasttag._sparse.integers cimport Integers, integers, read_items
 from fasttag._sparse.vector cimport LABEL_BITS, LABEL_MASK, LANES, NO_SCORE, Record
 
 cdef enum:
     MAX_BYTES = 1 << 28
+    GROUP = 128  # records, which are written a field at a time
 
 
 @cython.final
@@ -48,7 +49,7 @@ cdef class ReadyRecords:
         for array in arrays[3:]:
             kept.push_back(integers(array))
 
-        cdef Py_ssize_t i, k, n, first = 0, n_records = len(sizes)
+        cdef Py_ssize_t i, k, n, n_own, start, first = 0, n_records = len(sizes)
         cdef Py_ssize_t record_size = writer.table.record_size
         n_overflows = np.count_nonzero(sizes > LANES) * writer.overflow_size(LANES + 1)
         cdef Bundle bundle = Bundle(1, 1 + writer.n_neighbours)
@@ -62,18 +63,33 @@ cdef class ReadyRecords:
         cdef char* rows = overflow + <Py_ssize_t>n_overflows
         sum_classes(writer, section, rows, bundle)
         cdef Record* record
-        cdef int32_t gap
-        for i in range(n_records):
-            record, n = <Record*>(self.memory + i * record_size), item(n_candidates, i)
-            writer._point_at(record, rows + item(classes, i) * class_size, bundle)
-            for k in range(n):
-                gap = item(gaps, first + k)
-                writer.candidates[k] = item(labels, first + k) - (gap << LABEL_BITS)
-            writer._write_candidates(record, n, overflow)
-            first, overflow = first + n, overflow + writer.overflow_size(n)
+        cdef int32_t[GROUP] counts, values
+        cdef vector[int32_t] own_labels = vector[int32_t](GROUP * <int>n_labels + LANES)
+        cdef vector[int32_t] own_gaps = own_labels
+        cdef int32_t* candidates
+        cdef char* memory
+        for start in range(0, n_records, GROUP):
+            n, memory = min(n_records - start, GROUP), self.memory + start * record_size
+            read_items(counts, n_candidates, start, n)
+            n_own = 0
+            for i in range(n):
+                n_own += counts[i]
+            read_items(own_labels.data(), labels, first, n_own)
+            read_items(own_gaps.data(), gaps, first, n_own)
+            candidates, first = own_labels.data(), first + n_own
+            for k in range(n_own):
+                candidates[k] -= own_gaps[k] << LABEL_BITS
+            read_items(values, classes, start, n)
+            for i in range(n):
+                record = <Record*>(memory + i * record_size)
+                writer._point_at(record, rows + values[i] * class_size, bundle)
+                writer._write_candidates(record, candidates, counts[i], overflow)
+                candidates += counts[i]
+                overflow += writer.overflow_size(counts[i])
             for k in range(<Py_ssize_t>kept.size()):
-                writer.values[writer.table.kept[k].column] = item(kept[k], i)
-            writer._write_kept(record, writer.values.data())
+                read_items(values, kept[k], start, n)
+                for i in range(n):
+                    keep(<Record*>(memory + i * record_size), writer.table.kept[k], values[i])
 
 
 cdef record_numbers(section, n_records):

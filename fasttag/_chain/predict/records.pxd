@@ -1,10 +1,10 @@
 cimport cython
-from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t
 from libcpp.vector cimport vector
 
 from fasttag._chain.features.describer cimport Describer
 from fasttag._chain.predict.gates cimport Gates
-from fasttag._chain.predict.template_table cimport TemplateTable
+from fasttag._chain.predict.template_table cimport KeptAttribute, TemplateTable
 from fasttag._sparse.arena cimport Arena
 from fasttag._sparse.name_index cimport NameIndex
 from fasttag._sparse.vector cimport LANES, SHORTS, Record
@@ -47,16 +47,25 @@ cdef class Records:
     ) except -1 nogil
     cdef int _add_new(self, int n) except -1 nogil
     cdef int _add(self, const NewRecord* words, int n) except -1 nogil
-    cdef void _find_codes(self, int n) noexcept nogil
+    cdef void _find_codes(self, int n, int first) noexcept nogil
     cdef int _find_rows(self, const NewRecord* words, int n, Bundle bundle) except -1 nogil
     cdef void _point_at(self, Record* record, const char* rows, Bundle bundle) noexcept nogil
     cdef void _sum_class(self, char* rows, Bundle bundle) noexcept nogil
     cdef void _sum_rows(self, char* sums, const int32_t* words, int n, Bundle bundle) noexcept nogil
     cdef void _find_candidates(self, const NewRecord* words, int n) noexcept nogil
     cdef int _keep_best(self, int word, int32_t beam, const uint8_t* mask) noexcept nogil
-    cdef void _write_candidates(self, Record* record, int n, char* overflow) noexcept nogil
+    cdef void _write_candidates(
+        self, Record* record, const int32_t* candidates, int n, char* overflow
+    ) noexcept nogil
     cdef void _write_kept(self, Record* record, const int32_t* values) noexcept nogil
 
     cdef inline Py_ssize_t overflow_size(self, int n_candidates) noexcept nogil:
         """Return the bytes that a word's candidates need outside its record."""
         return (n_candidates > LANES and self.table.weights.width > SHORTS) * self.row_size
+
+
+cdef inline void keep(Record* record, KeptAttribute kept, uint32_t value) noexcept nogil:
+    """Write an attribute's value into its bytes of one of a record's fields."""
+    cdef uint32_t* field = <uint32_t*>record + kept.first_byte // 4
+    cdef int shift = 8 * (kept.first_byte % 4)
+    field[0] = field[0] & ~(kept.mask << shift) | value << shift

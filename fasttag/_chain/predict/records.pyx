@@ -7,11 +7,11 @@ a model reads there, the more of those rows stay in the cache.
 """
 
 cimport cython
-from libc.stdint cimport INT32_MIN, uint32_t
-from libc.string cimport memcpy, memset
+from libc.stdint cimport INT32_MIN
+from libc.string cimport memset
 
 from fasttag._chain.features.describer cimport BOUNDARY, TaggedWord
-from fasttag._chain.predict.template_table cimport KeptAttribute, TemplateGroup, WordTemplate
+from fasttag._chain.predict.template_table cimport TemplateGroup, WordTemplate
 from fasttag._chain.predict.weight_rows cimport Piece, prefetch_row
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
 from fasttag._sparse.vector cimport (
@@ -98,7 +98,7 @@ cdef class Records:
             text = self.vocab.word(words[i].word)
             tagged[i] = TaggedWord(text.data, text.size, words[i].values)
         self.describer.describe(tagged, n, self.values.data())
-        self._find_codes(n)
+        self._find_codes(n, 0)
         for bundle in self.bundles:
             self._find_rows(words, n, bundle)
         for i in range(n):
@@ -111,19 +111,21 @@ cdef class Records:
             )
         return 0
 
-    cdef void _find_codes(self, int n) noexcept nogil:
-        """Write the codes of the rows of the n words in `values`."""
+    cdef void _find_codes(self, int n, int first) noexcept nogil:
+        """Write the codes of the rows of the n words in `values`, from the `first` template's."""
         cdef const int32_t* values = self.values.data()
         cdef int32_t* codes = self.codes.data()
         cdef const char* rows = self.table.weights.dense
         cdef const Piece* pieces = self.table.weights.pieces.data()
-        cdef WordTemplate entry
+        cdef const WordTemplate* templates = self.table.word_templates.data()
+        cdef Py_ssize_t k, n_codes = self.table.word_templates.size()
         for _ in range(n):
-            for entry in self.table.word_templates:
-                codes[0] = entry.codes[<Py_ssize_t>values[entry.column] * entry.stride]
-                prefetch_row(rows, pieces, codes[0])
-                codes += 1
-            values += self.describer.n_attributes
+            for k in range(first, n_codes):
+                codes[k] = templates[k].codes[
+                    <Py_ssize_t>values[templates[k].column] * templates[k].stride
+                ]
+                prefetch_row(rows, pieces, codes[k])
+            values, codes = values + self.describer.n_attributes, codes + n_codes
 
     cdef int _find_rows(self, const NewRecord* words, int n, Bundle bundle) except -1 nogil:
         """Point each word at its rows of a bundle, summing those that no word has had."""
@@ -170,7 +172,7 @@ cdef class Records:
     cdef void _sum_class(self, char* rows, Bundle bundle) noexcept nogil:
         """Write a bundle's rows for the first word in `values`."""
         cdef int32_t first = 0
-        self._find_codes(1)
+        self._find_codes(1, self.table.groups[0].size if bundle.first else 0)
         self._sum_rows(rows, &first, 1, bundle)
 
     cdef void _sum_rows(
@@ -208,7 +210,7 @@ cdef class Records:
             mask = self.gates.mask(self.gates.by_flags[0][self.vocab.lexemes[words[i].word].flags])
             size = self._keep_best(i, self.beam, mask) or self._keep_best(i, EVERY_LABEL, mask)
             overflow = self.vocab.allocate(self.overflow_size(size), LINE // 2)
-            self._write_candidates(<Record*>words[i].record, size, overflow)
+            self._write_candidates(<Record*>words[i].record, self.candidates.data(), size, overflow)
 
     cdef inline int _keep_best(self, int word, int32_t beam, const uint8_t* mask) noexcept nogil:
         """List in `candidates` the labels near a word's best that the mask allows."""
@@ -223,9 +225,10 @@ cdef class Records:
             n_allowed += mask[candidates[i] & LABEL_MASK]
         return n_allowed if mask else n
 
-    cdef void _write_candidates(self, Record* record, int n, char* overflow) noexcept nogil:
-        """Give a record the first n of `candidates`. Any row of them goes to `overflow`."""
-        cdef int32_t* candidates = self.candidates.data()
+    cdef void _write_candidates(
+        self, Record* record, const int32_t* candidates, int n, char* overflow
+    ) noexcept nogil:
+        """Give a record n candidates, which LANES more follow. Any row of them goes to `overflow`."""
         cdef int32_t best = INT32_MIN, second = INT32_MIN
         cdef int i, width = self.table.weights.width
         record.own_row, record.n_candidates = <int16_t*>overflow, n
@@ -237,8 +240,7 @@ cdef class Records:
                 row[candidates[i] & LABEL_MASK] = candidates[i] >> LABEL_BITS
         else:
             for i in range(LANES):
-                candidates[n + i] = NO_CANDIDATE
-            memcpy(record.lanes, candidates, sizeof(record.lanes))
+                record.lanes[i] = NO_CANDIDATE ^ (NO_CANDIDATE ^ candidates[i]) & -<int32_t>(i < n)
         record.label = candidates[0] & LABEL_MASK if n == 1 else OPEN
         # Where neighbours add no rows, the word settles all its tokens or none.
         for i in range(n if self.n_neighbours == 0 and self.lead != OPEN else 0):
@@ -247,11 +249,6 @@ cdef class Records:
             record.label = best & LABEL_MASK
 
     cdef void _write_kept(self, Record* record, const int32_t* values) noexcept nogil:
-        cdef char* out
         cdef KeptAttribute kept
-        cdef uint32_t value
         for kept in self.table.kept:
-            out, value = <char*>record + kept.first_byte, values[kept.column]
-            while kept.mask:
-                out[0] = value
-                out, value, kept.mask = out + 1, value >> 8, kept.mask >> 8
+            keep(record, kept, values[kept.column])

@@ -12,14 +12,15 @@ cimport cython
 from libc.stdint cimport INT8_MAX, INT32_MAX, int8_t, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from fasttag._sparse.integers cimport Integers, integers, item
+from fasttag._sparse.integers cimport Integers, integers, read_items
 from fasttag._sparse.platform cimport prefetch
-from fasttag._sparse.vector cimport CODE_BYTES, SHORTS, CodedRows, kernels, round_up
+from fasttag._sparse.vector cimport CODE_BYTES, MASK_RUN, SHORTS, CodedRows, kernels, round_up
 
 cdef enum:
     DENSE_SHARE = 8
     FEW_LABELS = 128
     PIECES_AHEAD = 2
+    GROUP = 64  # rows whose entries are read together
 
 
 @cython.final
@@ -43,7 +44,7 @@ cdef class WeightRows:
 
         masks = None
         if self.by_label and not labels.tree.is_flat:
-            masks = np.zeros((len(labels.parts), self.width), np.int16)
+            masks = np.zeros((len(labels.parts), round_up(self.width, MASK_RUN)), np.int16)
             masks[:, :len(labels)] = -labels.tree.to_labels(np.eye(len(labels.parts)))
         self._lay_out(weights, len(model.features), masks)
 
@@ -96,7 +97,7 @@ cdef class WeightRows:
         """
         cdef const int64_t[::1] starts = weights.starts
         cdef Integers parts = integers(weights.parts), values = integers(weights.values)
-        cdef Py_ssize_t r, entry, dense_from = self.width // DENSE_SHARE
+        cdef Py_ssize_t r, n_entries, dense_from = self.width // DENSE_SHARE
         if self.is_in_bytes or self.stride <= 64:
             dense_from = 0
         cdef Py_ssize_t n_dense = 1  # the first is all zeros
@@ -108,30 +109,39 @@ cdef class WeightRows:
         self.codes = np.empty(n_rows, np.int32)
 
         cdef int32_t[::1] codes = self.codes
-        cdef vector[int16_t] scratch = vector[int16_t](self.width)
+        cdef vector[int16_t] scratch = vector[int16_t](round_up(self.width, MASK_RUN))
         cdef int16_t* row = scratch.data()
+        cdef vector[int32_t] all_parts, all_values  # of a group of rows
         cdef vector[int32_t] columns = vector[int32_t](self.width), kept = columns
+        cdef const int32_t* own_parts
+        cdef const int32_t* own_values
         cdef int32_t last_dense = 0, step = self.stride // CODE_BYTES
         cdef int k, n, width = self.width
-        cdef bint is_dense
         for r in range(n_rows):
-            is_dense, n = starts[r + 1] - starts[r] >= dense_from, 0
-            if masks is None and not is_dense:
-                for entry in range(starts[r], starts[r + 1]):
-                    columns[n], kept[n], n = item(parts, entry), item(values, entry), n + 1
-                codes[r] = self._put_sparse(columns.data(), kept.data(), n)
+            if r % GROUP == 0:
+                n_entries = starts[min(r + GROUP, n_rows)] - starts[r]
+                all_parts.resize(n_entries)
+                all_values.resize(n_entries)
+                read_items(all_parts.data(), parts, starts[r], n_entries)
+                read_items(all_values.data(), values, starts[r], n_entries)
+            own_parts = all_parts.data() + starts[r] - starts[r - r % GROUP]
+            own_values = all_values.data() + starts[r] - starts[r - r % GROUP]
+            n = starts[r + 1] - starts[r]
+            if masks is None and n < dense_from:
+                codes[r] = self._put_sparse(own_parts, own_values, n)
                 continue
-            memset(row, 0, width * sizeof(int16_t))
-            for entry in range(starts[r], starts[r + 1]):
-                if masks is None:
-                    row[item(parts, entry)] = item(values, entry)
-                else:
-                    add_masked(row, &masks[item(parts, entry), 0], item(values, entry), width)
-            if is_dense and self._put_dense(last_dense + step, row):
+            if masks is None:
+                memset(row, 0, width * sizeof(int16_t))
+                for k in range(n):
+                    row[own_parts[k]] = own_values[k]
+            else:
+                kernels.sum_masked(row, &masks[0, 0], own_parts, own_values, n, masks.shape[1])
+            if n >= dense_from and self._put_dense(last_dense + step, row):
                 codes[r] = last_dense = last_dense + step
             elif self.is_in_bytes:
                 codes[r] = self._put_wide(row)
             else:
+                n = 0
                 for k in range(self.n_columns):
                     columns[n], kept[n] = k, row[k]
                     n += row[k] != 0
@@ -187,9 +197,3 @@ cdef inline int add_pieces(Addition* additions, int n) noexcept nogil:
         for k in range(1, PIECE):
             sums[piece.columns[k]] += piece.weights[k]
     return n_left
-
-
-cdef inline void add_masked(int16_t* row, const int16_t* mask, int16_t value, int n) noexcept:
-    cdef int k
-    for k in range(n):
-        row[k] += mask[k] & value
