@@ -7,7 +7,7 @@ from sys import intern
 
 from fasttag._batches.column import layer_names, zipped
 from fasttag._estimator import MissingLayerError
-from fasttag._formats.sentence import NOUN_PHRASES
+from fasttag._formats.layers import NOUN_PHRASES
 from fasttag._pipeline.analysis import missing_layer
 
 cimport cython

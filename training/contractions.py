@@ -11,7 +11,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fasttag._batches.batch import TokenBatch
-from fasttag._formats.sentence import LEMMA, Sentence
+from fasttag._formats.layers import LEMMA
+from fasttag._formats.sentence import Sentence
 from fasttag._lemmas.context import Context
 from fasttag._lemmas.lemma_model import LemmaModel
 from fasttag._lemmas.word_table import WordTable

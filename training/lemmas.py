@@ -8,7 +8,8 @@ from pathlib import Path
 
 from fasttag._batches.sentences import Example
 from fasttag._formats.conllu import read_conllu
-from fasttag._formats.sentence import LEMMA, NO_TAG, Sentence
+from fasttag._formats.layers import LEMMA, NO_TAG
+from fasttag._formats.sentence import Sentence
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._stage_training.lemmas import lemma_examples, with_lemmatiser
 from fasttag._stages.lemma_stage import LemmaStage

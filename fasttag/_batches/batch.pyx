@@ -5,7 +5,7 @@ Lists, files, Arrow columns and the segmenter all fill a batch, and tagging it n
 
 import numpy as np
 
-from fasttag._formats.sentence import LEMMA
+from fasttag._formats.layers import LEMMA
 
 cimport cython
 from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE, PyList_New, PyList_SET_ITEM

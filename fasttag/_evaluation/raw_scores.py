@@ -22,7 +22,8 @@ from fasttag._batches.batch import TokenBatch
 from fasttag._batches.column import Column
 from fasttag._batches.spans import are_span_tags, find_spans
 from fasttag._evaluation.scores import Matches
-from fasttag._formats.sentence import LEMMA, NO_TAG, Sentence
+from fasttag._formats.layers import LEMMA, NO_TAG
+from fasttag._formats.sentence import Sentence
 from fasttag._segmenter.marked_text import mark, paragraphs_of, unmark
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter import Segmenter

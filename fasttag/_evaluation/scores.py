@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from fasttag._batches.column import Column
 from fasttag._batches.spans import are_span_tags, find_spans
-from fasttag._formats.sentence import LEMMA, NO_TAG
+from fasttag._formats.layers import LEMMA, NO_TAG
 
 N_BINS = 10
 

@@ -13,7 +13,8 @@ from fasttag._batches.spans import are_bio_tags, as_bio
 from fasttag._evaluation.mistakes import Mistake, mistake_at
 from fasttag._evaluation.scores import Accuracy, Calibration, LayerScores
 from fasttag._evaluation.systems import ModelSystem, System
-from fasttag._formats.sentence import LEMMA, NO_TAG, Sentence
+from fasttag._formats.layers import LEMMA, NO_TAG
+from fasttag._formats.sentence import Sentence
 
 N_RESAMPLES = 1000
 _BATCH_SENTENCES = 1000

@@ -6,7 +6,8 @@ import heapq
 from collections.abc import Iterator, Sequence
 
 from fasttag._evaluation.mistakes import Mistake, mistake_at
-from fasttag._formats.sentence import LEMMA, Sentence
+from fasttag._formats.layers import LEMMA
+from fasttag._formats.sentence import Sentence
 from fasttag._taggers.perceptron import PerceptronTagger
 
 N_FOLDS = 5

@@ -14,8 +14,9 @@ from fasttag._batches.column import Column, Layer, layer_names
 from fasttag._batches.sentences import paired
 from fasttag._evaluation.raw_scores import score_raw, score_sentences
 from fasttag._formats.corpus import Corpus, CorpusFiles
+from fasttag._formats.layers import NO_TAG, UNNAMED_LAYER
 from fasttag._formats.option_error import require_options
-from fasttag._formats.sentence import NO_TAG, UNNAMED_LAYER, Sentence
+from fasttag._formats.sentence import Sentence
 from fasttag._formats.span_alignment import TagText
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._taggers.interface import AnyTagger, pipeline_of

@@ -12,9 +12,9 @@ from fasttag._batches.spans import are_span_tags
 from fasttag._files import row_targets, targets
 from fasttag._files.reading import Input
 from fasttag._formats.conllu import COLUMNS
+from fasttag._formats.layers import LEMMA
 from fasttag._formats.naming import suffix_of
 from fasttag._formats.option_error import OptionError
-from fasttag._formats.sentence import LEMMA
 from fasttag._taggers.interface import Pipeline
 from fasttag._taggers.layer_matching import match_layers
 

@@ -13,7 +13,8 @@ from fasttag._batches.column import Column
 from fasttag._files.passages import Passage
 from fasttag._formats.conllu import COLUMNS, FORM, parse_blocks
 from fasttag._formats.conllu_rows import ConlluRows
-from fasttag._formats.sentence import NO_TAG, Sentence
+from fasttag._formats.layers import NO_TAG
+from fasttag._formats.sentence import Sentence
 from fasttag._formats.text_files import (
     PARAGRAPH_ENDS,
     OnError,

@@ -21,7 +21,7 @@ from fasttag._files.reading import Input
 from fasttag._files.rows import as_json, as_json_array, as_text, json_members
 from fasttag._files.writer import Field, Writer
 from fasttag._formats.conllu import COLUMNS, MISC, with_attribute
-from fasttag._formats.sentence import LEMMA
+from fasttag._formats.layers import LEMMA
 from fasttag._view import PAGE_START, as_html, sentences_html
 
 Escape = Callable[[list[Any]], Iterable[str]]

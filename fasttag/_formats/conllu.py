@@ -12,7 +12,8 @@ from itertools import chain
 
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.conllu_rows import ConlluRows
-from fasttag._formats.sentence import NO_TAG, Sentence
+from fasttag._formats.layers import NO_TAG
+from fasttag._formats.sentence import Sentence
 from fasttag._formats.text_files import (
     BYTE_ORDER_MARK,
     FormatError,

@@ -13,8 +13,9 @@ from typing import Any
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.columns import read_columns
 from fasttag._formats.conllu import COLUMNS, read_conllu
+from fasttag._formats.layers import NAMES_LAYER, NO_TAG, NOUN_PHRASES, UNNAMED_LAYER
 from fasttag._formats.naming import CORPUS_FORMATS, RECORD_FORMATS, TREEBANK_FORMATS, corpus_format
-from fasttag._formats.sentence import NAMES_LAYER, NO_TAG, NOUN_PHRASES, UNNAMED_LAYER, Sentence
+from fasttag._formats.sentence import Sentence
 from fasttag._formats.span_alignment import TagText
 from fasttag._formats.text_files import FormatError, OnError, Paths, display_name, list_paths
 from fasttag._formats.token_tables import has_span_records, read_table

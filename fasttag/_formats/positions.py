@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from fasttag._formats.sentence import UNIVERSAL_TAGS
+from fasttag._formats.layers import UNIVERSAL_TAGS
 
 LAST = -1
 

@@ -5,16 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from fasttag._formats.layers import NO_TAG, NOUN_PHRASES
 from fasttag._formats.noun_phrases import noun_phrase_tags
-
-NO_TAG = "_"
-LEMMA, NOUN_PHRASES, NAMES_LAYER = "lemma", "np", "ner"
-UNNAMED_LAYER = "tag"
-"""The name of the only layer when the labels or the file give it no name."""
-UNIVERSAL_TAGS = frozenset(
-    {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"}
-    | {"PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"}
-)
 
 _CONLLX_NAMES = {"cpostag": "upos", "postag": "xpos"}
 

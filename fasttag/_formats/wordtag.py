@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from fasttag._formats.atomic import StrPath
+from fasttag._formats.layers import LEMMA
 from fasttag._formats.positions import LAST, find_positions, look_swapped
-from fasttag._formats.sentence import LEMMA, Sentence
+from fasttag._formats.sentence import Sentence
 from fasttag._formats.text_files import FormatError, OnError, errors_at, read_lines, report
 
 SEPARATORS = "/_|"

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from fasttag._batches.batch import TokenBatch
 from fasttag._batches.column import Column, Layer
 from fasttag._batches.texts import text_lists
-from fasttag._formats.sentence import NO_TAG
+from fasttag._formats.layers import NO_TAG
 from fasttag._languages import catalogue
 from fasttag._languages.models import AUTO as AUTO
 from fasttag._languages.models import shared_tagger

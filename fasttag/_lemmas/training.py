@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttag._batches.batch import TokenBatch
-from fasttag._formats.sentence import NO_TAG
+from fasttag._formats.layers import NO_TAG
 from fasttag._learning.passes import run_passes
 from fasttag._learning.perceptron import Perceptron
 from fasttag._learning.problems import CandidateProblem

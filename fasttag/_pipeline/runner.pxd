@@ -21,6 +21,7 @@ cdef class Workspace:
     cdef readonly Vocab vocab
     cdef Cutter cutter
     cdef dict steps  # by layer
+    cdef long thread  # that gave it back
 
 
 @cython.final
@@ -44,6 +45,7 @@ cdef class Runner:
     cpdef Spans spans(self, TokenBatch batch, layer)
     cpdef Workspace borrow(self)
     cpdef give_back(self, Workspace workspace)
+    cdef Workspace _take_idle(self)
     cdef Step _step(self, Workspace workspace, layer)
     cdef int _run(self, Workspace workspace, Batch batch, layer, Py_ssize_t first_index) except -1
 

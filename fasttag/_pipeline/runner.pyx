@@ -11,10 +11,11 @@ import numpy as np
 
 from fasttag._batches.spans import are_span_tags
 from fasttag._estimator import MissingLayerError
+from fasttag._formats.layers import NOUN_PHRASES
 from fasttag._formats.model_file import as_model_error, get_array
-from fasttag._formats.sentence import NOUN_PHRASES
 
 cimport cython
+from cpython.pythread cimport PyThread_get_thread_ident
 
 # The retired runners that were used last, which alone keep their workspaces.
 cdef list recently_retired = []
@@ -124,11 +125,11 @@ cdef class Runner:
 
     cpdef Workspace borrow(self):
         cdef Workspace workspace = self.last_idle
+        if self.idle:
+            return self._take_idle()
         if workspace is not None:
             self.last_idle = None
             return workspace
-        if self.idle:
-            return self.idle.pop()
         section, test = self.ready_sections.get("language test"), self.english
         with as_model_error("the model's ready section") if self.ready_words else nullcontext():
             foreignness = get_array(section, "foreignness", np.int16) if section else ()
@@ -141,7 +142,7 @@ cdef class Runner:
         if not workspace.vocab.is_oversized():
             if self.last_idle is not None:
                 self.idle.append(self.last_idle)
-            self.last_idle = workspace
+            self.last_idle, workspace.thread = workspace, PyThread_get_thread_ident()
         if self.is_retired and (reference := weakref.ref(self)) not in recently_retired:
             recently_retired.append(reference)
             if len(recently_retired) > MAX_RECENTLY_RETIRED:
@@ -150,6 +151,18 @@ cdef class Runner:
 
     def annotator(self, Workspace workspace not None, stage):
         return self._step(workspace, stage.layers[0]).annotator
+
+    cdef Workspace _take_idle(self):
+        """Prefer this thread's last one, which has numbered the words of the batch in hand."""
+        cdef long thread = PyThread_get_thread_ident()
+        cdef Py_ssize_t i
+        if self.last_idle is not None:
+            self.idle.append(self.last_idle)
+            self.last_idle = None
+        for i in reversed(range(len(self.idle))):
+            if (<Workspace>self.idle[i]).thread == thread:
+                return self.idle.pop(i)
+        return self.idle.pop()
 
     cdef Step _step(self, Workspace workspace, layer):
         step = workspace.steps.get(layer)

@@ -10,7 +10,8 @@ from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import replace
 
-from fasttag._formats.sentence import NO_TAG, Sentence
+from fasttag._formats.layers import NO_TAG
+from fasttag._formats.sentence import Sentence
 
 
 def mended(sentences: Sequence[Sentence], lexicon: Container[str] = ()) -> list[Sentence]:

@@ -9,7 +9,7 @@ from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._chain.features.templates import AMBIGUITY, Template, default_templates
 from fasttag._chain.features.vocabulary import Vocabulary
 from fasttag._chain.labels.label_set import FEATURE_LAYER
-from fasttag._formats.sentence import LEMMA, NOUN_PHRASES
+from fasttag._formats.layers import LEMMA, NOUN_PHRASES
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._stage_training.first_stage import TaggerConfig
 from fasttag._stages.tagger_stage import TaggerStage

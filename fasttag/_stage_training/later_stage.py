@@ -11,7 +11,7 @@ from fasttag._batches.column import Column, Layer
 from fasttag._batches.spans import are_bio_tags, as_bio, as_bioes
 from fasttag._chain.features.templates import BUILT_IN
 from fasttag._chain.train.training_data import StartingPoint, TaggedText, read
-from fasttag._formats.sentence import NOUN_PHRASES
+from fasttag._formats.layers import NOUN_PHRASES
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._stage_training import default_features
 from fasttag._stage_training.first_stage import (

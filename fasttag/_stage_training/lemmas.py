@@ -8,7 +8,8 @@ from itertools import chain, islice
 from typing import Any
 
 from fasttag._batches.sentences import Example
-from fasttag._formats.sentence import LEMMA, NO_TAG, Sentence
+from fasttag._formats.layers import LEMMA, NO_TAG
+from fasttag._formats.sentence import Sentence
 from fasttag._lemmas.training import Shorthand, Use, train_model
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._stages.lemma_stage import LemmaStage

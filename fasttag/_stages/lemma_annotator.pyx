@@ -5,8 +5,8 @@ A column lists only its own batch's lemmas, so that a result keeps no others ali
 
 import numpy as np
 
+from fasttag._formats.layers import LEMMA
 from fasttag._formats.model_file import get_array
-from fasttag._formats.sentence import LEMMA
 
 cimport cython
 from cpython.list cimport PyList_New

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from fasttag._batches.batch import TokenBatch
+from fasttag._formats.layers import LEMMA
 from fasttag._formats.model_file import Sections, require
-from fasttag._formats.sentence import LEMMA
 from fasttag._lemmas.lemma_model import Exceptions, LemmaModel
 from fasttag._stages.lemma_annotator import LemmaAnnotator
 from fasttag._stages.stage import LanguageRules, Stage

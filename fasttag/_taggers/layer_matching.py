@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from fasttag._batches.spans import are_span_tags
 from fasttag._formats.conllu import COLUMNS
-from fasttag._formats.sentence import LEMMA, NOUN_PHRASES, UNIVERSAL_TAGS, UNNAMED_LAYER
+from fasttag._formats.layers import LEMMA, NOUN_PHRASES, UNIVERSAL_TAGS, UNNAMED_LAYER
 from fasttag._pipeline.pipeline import Pipeline
 
 if TYPE_CHECKING:

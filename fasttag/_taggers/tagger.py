@@ -20,7 +20,7 @@ from fasttag._chain.labels.label_reader import LabelReader, as_label
 from fasttag._chain.predict.decoder import Decoder
 from fasttag._chain.predict.predictor import MAX_NBEST_CANDIDATES
 from fasttag._estimator import Estimator, check_integer, count_threads
-from fasttag._formats.sentence import LEMMA, NO_TAG
+from fasttag._formats.layers import LEMMA, NO_TAG
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._segmenter.segmented import Segmented
 from fasttag._stages.tagger_stage import TaggerStage

@@ -15,8 +15,8 @@ from fasttag._chain.labels.constraints import forbidden_mask
 from fasttag._chain.model.chain_model import ChainModel
 from fasttag._chain.model.training_log import TrainingLog
 from fasttag._estimator import Functions, check_flag, check_integer, count_threads
+from fasttag._formats.layers import LEMMA
 from fasttag._formats.model_file import Sections, require
-from fasttag._formats.sentence import LEMMA
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._segmenter.segmenter import Segmenter
 from fasttag._sparse.vector import active_path

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fasttag._batches.sentences import Example
-from fasttag._formats.sentence import LEMMA, NO_TAG, NOUN_PHRASES, Sentence
+from fasttag._formats.layers import LEMMA, NO_TAG, NOUN_PHRASES
+from fasttag._formats.sentence import Sentence
 from fasttag._lemmas.word_lists import CREDIT, simplemma_lists
 from fasttag._stage_training.lemmas import lemma_examples, with_lemmatiser
 from fasttag._taggers.trainable import TrainableTagger

@@ -10,9 +10,9 @@ from typing import Any
 from fasttag._batches.column import layer_names
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.corpus import CorpusFiles, Paths, SkipBad
+from fasttag._formats.layers import LEMMA, NOUN_PHRASES
 from fasttag._formats.lexicon import read_lexicons
 from fasttag._formats.option_error import require_options
-from fasttag._formats.sentence import LEMMA, NOUN_PHRASES
 from fasttag._languages.catalogue import language_code
 from fasttag._languages.opening import open_word_tagger
 from fasttag._taggers.layer_matching import match_gold_layers

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from fasttag._formats.sentence import LEMMA, NO_TAG, NOUN_PHRASES, Sentence
+from fasttag._formats.layers import LEMMA, NO_TAG, NOUN_PHRASES
+from fasttag._formats.sentence import Sentence
 from fasttag._stage_training.default_features import MAX_TAGS_READ
 from fasttag._taggers.perceptron import PerceptronTagger
 from fasttag._training.plan import DESCRIPTIONS, TrainingPlan, one_or_several, train_pipeline

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from fasttag._batches.batch import TokenBatch
 from fasttag._batches.column import Column, layer_names
-from fasttag._formats.sentence import LEMMA
+from fasttag._formats.layers import LEMMA
 from fasttag._languages.routing import AUTO, Part, by_language
 from fasttag._taggers.interface import Pipeline, pipeline_of
 from fasttag._threads import ordered_map

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from fasttag._batches.batch import TokenBatch
-from fasttag._formats.sentence import LEMMA
+from fasttag._formats.layers import LEMMA
 from fasttag._taggers.interface import Pipeline, pipeline_of
 from fasttag.integrations._models import Model, as_tagger
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from textblob.base import BaseNPExtractor, BaseTagger
 
-from fasttag._formats.sentence import NOUN_PHRASES
+from fasttag._formats.layers import NOUN_PHRASES
 from fasttag._taggers.interface import pipeline_of
 from fasttag.integrations._models import Model, as_tagger
 from fasttag.integrations._nltk_words import sent_tokenize, word_tokenize

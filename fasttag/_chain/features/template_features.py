@@ -140,22 +140,20 @@ class TemplateFeatures:
         starts = np.append(0, (found >= 0).sum(axis=1).cumsum())
         return FeatureSets(starts, (found + self.starts[:-1])[found >= 0], None, len(self))
 
-    def radices(self, t: int) -> NDArray[np.int64]:
+    def radices(self, t: int) -> list[int]:
         """Return the number of possible values of each atom of template t."""
         radices = [self.vocabulary.n_values(name) for name, _ in self.templates[t].atoms]
         if math.prod(radices) >= 2**63:
             raise ValueError(f"{self.templates[t]!r} has over 2**63 combinations: drop an atom")
-        return np.array(radices, np.int64)
+        return radices
 
     def strides(self, t: int) -> NDArray[np.int64]:
         """Return each atom's place value in a key, whose digits are the feature's values."""
-        return np.cumprod(np.append(1, self.radices(t)))[:-1]
+        radices = self.radices(t)
+        return np.array([math.prod(radices[:i]) for i in range(len(radices))], np.int64)
 
     def keys(self, t: int) -> NDArray[np.int64]:
-        keys = np.zeros(len(self.values[t]), np.int64)
-        for digits, stride in zip(self.values[t].T, self.strides(t), strict=True):
-            keys += digits.astype(np.int64) * stride
-        return keys
+        return self.values[t] @ self.strides(t)
 
     def name(self, feature: int) -> str:
         t = int(np.searchsorted(self.starts, feature, "right")) - 1

@@ -4,6 +4,8 @@ Templates of one atom are summed once for each word or class; conjunctions are l
 token. Either leads to the code of a row of weights.
 """
 
+from math import prod
+
 import numpy as np
 
 from fasttag._chain.features.templates import CASING, NEAREST, attributes_of, spans_words
@@ -110,7 +112,7 @@ cdef class TemplateTable:
         features = self.model.features
         cdef Conjunction conjunction = Conjunction(NULL, FrozenIndex(NULL, NULL, 0, 0), 0)
         cdef int32_t* by_key
-        n_keys, strides = int(features.radices(t).prod()), features.strides(t)
+        n_keys, strides = prod(features.radices(t)), features.strides(t)
         factors = np.array([strides, strides], np.uint32)
         if n_keys <= min(MAX_DIRECT_KEYS, MAX_KEYS_FOR_A_FEATURE * len(codes)):
             by_key = <int32_t*>self.arena.allocate(n_keys * sizeof(int32_t))

@@ -9,7 +9,7 @@ from itertools import compress
 from sklearn.base import BaseEstimator
 
 from fasttag._batches.batch import TokenBatch
-from fasttag._formats.sentence import LEMMA
+from fasttag._formats.layers import LEMMA
 from fasttag._taggers.interface import AnyTagger, Pipeline, pipeline_of
 from fasttag.integrations._models import Model, as_tagger
 

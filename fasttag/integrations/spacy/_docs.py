@@ -11,7 +11,7 @@ from spacy.util import get_lang_class
 from spacy.vocab import Vocab
 
 from fasttag._batches.batch import TokenBatch
-from fasttag._formats.sentence import NOUN_PHRASES
+from fasttag._formats.layers import NOUN_PHRASES
 from fasttag.integrations.spacy._annotator import Annotator, sentence_starts
 from fasttag.integrations.spacy._spans import TaggedDoc, keep_chunks, span_offsets
 from fasttag.integrations.spacy._tokens import spacy_tokens

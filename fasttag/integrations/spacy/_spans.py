@@ -19,7 +19,7 @@ from spacy.tokens import Doc, Span
 from spacy.tokens.doc import pickle_doc  # type: ignore[attr-defined]
 
 from fasttag._batches.batch import TokenBatch
-from fasttag._formats.sentence import NOUN_PHRASES
+from fasttag._formats.layers import NOUN_PHRASES
 from fasttag._taggers.interface import Pipeline
 
 Offsets = Sequence[tuple[int, int, str]]

@@ -1,0 +1,10 @@
+"""The names of the layers that fasttag knows, and of the tags that mean the same in all models."""
+
+NO_TAG = "_"
+LEMMA, NOUN_PHRASES, NAMES_LAYER = "lemma", "np", "ner"
+UNNAMED_LAYER = "tag"
+"""The name of the only layer when the labels or the file give it no name."""
+UNIVERSAL_TAGS = frozenset(
+    {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"}
+    | {"PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"}
+)
