@@ -11,7 +11,8 @@ from libc.stdint cimport int64_t
 from libcpp.algorithm cimport upper_bound
 
 from fasttag._pipeline.runner cimport span_finder
-from fasttag._segmenter.segmented cimport IS_FUSED, is_unshared, recycle
+from fasttag._segmenter.segmented cimport IS_FUSED, WAS_READ, is_unshared, recycle
+from fasttag._sparse.utf8 cimport read_word
 
 
 @cython.final
@@ -101,9 +102,9 @@ cdef class Analysis:
         if self.strings == NULL and self.words.ready is not None:
             self.strings = self.words.list_strings()
             return self.word(token)
-        if self.words.flags[token] & IS_FUSED:
-            return self.words.batch.word(token)
-        return self.text_of(token, token + 1)
+        if self.words.flags[token] & (WAS_READ | IS_FUSED) == WAS_READ:
+            return self.text_of(token, token + 1)
+        return read_word(self.words.batch.token(token), self.words.batch.token_size(token))
 
     cdef str text_of(self, Py_ssize_t first, Py_ssize_t stop):
         return PyUnicode_Substring(

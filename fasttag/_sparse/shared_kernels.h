@@ -234,77 +234,67 @@ TARGET static void sum_masked(int16_t* out, const int16_t* masks, const int32_t*
     }
 }
 
-// Writes n values for each atom, and then for the casing. `fields` has room for n of each field.
-INLINE void read_atoms(uint32_t* atoms, uint32_t* fields, const ConjunctionTable& table,
-                       const Record* const* window, const Place* places, size_t n) {
-    const Field* const first_field = table.fields.data();
-    const Field* const end = first_field + table.fields.size();
-    for (size_t first = 0; first < n; first += LANES) {
-        size_t indices[LANES];
-        for (int i = 0; i < LANES; i++) indices[i] = index_at(places[first + i]);
-        uint32_t* out = fields + first;
-        for (const Field* field = first_field; field != end; field++, out += n) {
-            const Record* const* records = window + field->offset;
-            const size_t byte = field->first_byte;
-            store(out, ints_from([&](int i) { return field_of(records[indices[i]], byte); }));
-        }
+// Writes LANES values for each atom, then for the casing, and then for each field.
+INLINE void read_atoms(uint32_t* atoms, const ConjunctionTable& table, const Record* const* window,
+                       const Place* places) {
+    uint32_t* const fields = atoms + LANES * (table.atoms.size() + 1);
+    size_t indices[LANES];
+    for (int i = 0; i < LANES; i++) indices[i] = index_at(places[i]);
+    uint32_t* out = fields;
+    for (const Field field : table.fields) {
+        const Record* const* records = window + field.offset;
+        const size_t byte = field.first_byte;
+        store(out, ints_from([&](int i) { return field_of(records[indices[i]], byte); }));
+        out += LANES;
     }
     for (const Atom& atom : table.atoms) {
-        const Ints mask = ints_of(atom.mask), none = ints_of(NO_CLASS);
-        const int shift = atom.shift;
-        for (int k = 0; k < atom.n_fields; k++) {
-            const uint32_t* field = fields + n * atom.fields[k];
-            for (size_t i = 0; i < n; i += LANES) {
-                const Ints values = load(field + i) >> shift & mask;
-                store(atoms + i, k ? unless_equal(load(atoms + i), none, values) : values);
-            }
-        }
-        atoms += n;
+        const auto value_in = [&](int k) TARGET {
+            return load(fields + LANES * atom.fields[k]) >> atom.shift & ints_of(atom.mask);
+        };
+        Ints values = value_in(0);
+        for (int k = 1; k < atom.n_fields; k++)
+            values = unless_equal(values, ints_of(NO_CLASS), value_in(k));
+        store(atoms, values);
+        atoms += LANES;
     }
-    for (size_t i = 0; i < n; i += LANES) store(atoms + i, load(places + i) >> CASING_SHIFT);
+    store(atoms, load(places) >> CASING_SHIFT);
 }
 
-// Writes the check and the hash of a conjunction's key at each of n places.
-INLINE void find_keys(uint32_t* checks, uint32_t* hashes, const KeyDigit* digits, int n_digits,
-                      const uint32_t* atoms, size_t n) {
-    for (int k = 0; k < n_digits; k++) {
-        const Ints check = ints_of(digits[k].check), hash = ints_of(digits[k].hash);
-        const uint32_t* values = atoms + n * digits[k].atom;
-        for (size_t i = 0; i < n; i += LANES) {
-            const Ints value = load(values + i);
-            store(checks + i, k ? load(checks + i) + value * check : value * check);
-            store(hashes + i, k ? load(hashes + i) + value * hash : value * hash);
+// Writes each conjunction's checks at LANES places, n apart. Where it has slots, writes their
+// numbers likewise, and prefetches them.
+INLINE void find_slots(uint32_t* checks, uint32_t* numbers, size_t n, const ConjunctionTable& table,
+                       const uint32_t* atoms) {
+    const KeyDigit* digit = table.digits.data();
+    for (const Conjunction& conjunction : table.conjunctions) {
+        Ints check = ints_of(0), hash = check;
+        for (const KeyDigit* end = digit + conjunction.n_digits; digit != end; digit++) {
+            const Ints value = load(atoms + LANES * digit->atom);
+            check = check + value * ints_of(digit->check);
+            hash = hash + value * ints_of(digit->hash);
         }
+        store(checks, check);
+        if (!conjunction.codes_by_key) {
+            const FrozenIndex index = conjunction.codes;
+            store(numbers, hash >> index.bucket_shift);
+            const Ints pilots = ints_from([&](int i) { return index.pilots[numbers[i]]; });
+            store(numbers, SLOT_NUMBER(check, hash, pilots, index.slot_shift));
+            for (int i = 0; i < LANES; i++) prefetch(index.slots + numbers[i]);
+        }
+        checks += n, numbers += n;
     }
-}
-
-// Replaces each hash by the number of its key's slot, and prefetches that.
-INLINE void find_slots(uint32_t* hashes, const uint32_t* checks, FrozenIndex index, size_t n) {
-    for (size_t first = 0; first < n; first += LANES) {
-        uint32_t* own = hashes + first;
-        const Ints pilots =
-            ints_from([&](int i) { return index.pilots[own[i] >> index.bucket_shift]; });
-        store(own, SLOT_NUMBER(load(checks + first), load(own), pilots, index.slot_shift));
-    }
-    for (size_t first = 0; first < n; first += LANES)
-        for (int i = 0; i < LANES; i++) prefetch(index.slots + hashes[first + i]);
 }
 
 // No branch depends on the text, so the cache misses of many tokens overlap. Until its slot has
 // come, a search has the slot's number in place of the code.
-INLINE void find_each(int32_t* codes, uint32_t* scratch, const ConjunctionTable& table,
-                      const Record* const* window, const Place* places, size_t n,
-                      const char* rows) {
-    uint32_t* const atoms = scratch + n * table.conjunctions.size();
-    read_atoms(atoms, atoms + n * (table.atoms.size() + 1), table, window, places, n);
-    const KeyDigit* digits = table.digits.data();
+TARGET static void find_codes(int32_t* codes, uint32_t* scratch, const ConjunctionTable& table,
+                              const Record* const* window, const Place* places, int n,
+                              const char* rows) {
     uint32_t *checks = scratch, *numbers = (uint32_t*)codes;
-    for (const Conjunction& conjunction : table.conjunctions) {
-        find_keys(checks, numbers, digits, conjunction.n_digits, atoms, n);
-        if (!conjunction.codes_by_key) find_slots(numbers, checks, conjunction.codes, n);
-        digits += conjunction.n_digits, checks += n, numbers += n;
+    uint32_t* const atoms = scratch + n * table.conjunctions.size();
+    for (int first = 0; first < n; first += LANES) {
+        read_atoms(atoms, table, window, places + first);
+        find_slots(checks + first, numbers + first, n, table, atoms);
     }
-    checks = scratch, numbers = (uint32_t*)codes;
     for (const Conjunction& conjunction : table.conjunctions) {
         const int32_t* by_key = conjunction.codes_by_key;
         const FrozenSlot* slots = conjunction.codes.slots;
@@ -319,14 +309,6 @@ INLINE void find_each(int32_t* codes, uint32_t* scratch, const ConjunctionTable&
                 for (int i = 0; i < LANES; i++) take(i, value_in(slots[numbers[i]], checks[i]));
         }
     }
-}
-
-// A sentence mostly has one vector of open tokens, for which the inner loops vanish.
-TARGET static void find_codes(int32_t* codes, uint32_t* scratch, const ConjunctionTable& table,
-                              const Record* const* window, const Place* places, int n,
-                              const char* rows) {
-    if (n == LANES) return find_each(codes, scratch, table, window, places, LANES, rows);
-    find_each(codes, scratch, table, window, places, n, rows);
 }
 
 static const Kernels kernels = {

@@ -24,7 +24,7 @@ from fasttag._sparse.buffer cimport Buffer
 from fasttag._sparse.interrupts cimport MANY_TOKENS, TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport Name, name_at
 from fasttag._sparse.platform cimport prefetch
-from fasttag._sparse.utf8 cimport read_text
+from fasttag._sparse.utf8 cimport read_word
 from fasttag._stages.annotator cimport Annotator
 from fasttag._words.vocab cimport MAX_BLOCK, Vocab
 from fasttag._words.word_cache cimport NewRecord, WordCache
@@ -108,7 +108,7 @@ cdef class LemmaAnnotator(Annotator):
             with nogil:
                 self._write_ids(column.values)
         for i in range(self.pending.count_tokens()):
-            self.lemmas.append(read_text(self.pending.token(i), self.pending.token_size(i)))
+            self.lemmas.append(read_word(self.pending.token(i), self.pending.token_size(i)))
         column.tags = self._list_lemmas()
         if self.epoch != self.vocab.epoch:  # `lemmas` has some from before it was emptied
             self.vocab.empty()
@@ -144,7 +144,7 @@ cdef class LemmaAnnotator(Annotator):
         if number >= self.n_ready:
             return self.lemmas[number - self.n_ready]
         cdef Name text = self.vocab.word(number)
-        return read_text(text.data, text.size)
+        return read_word(text.data, text.size)
 
     cdef int _write_ids(self, int32_t* ids) except -1 nogil:
         cdef const int32_t* records[MAX_BLOCK]

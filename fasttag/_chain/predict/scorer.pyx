@@ -78,7 +78,7 @@ cdef class WordScorer(Scorer):
         n_places = round_up(self.block_size, LANES)
         self.codes.resize(n_places * table.spanning.conjunctions.size())
         n_vectors = table.spanning.fields.size() + table.spanning.atoms.size() + 1
-        self.scratch.resize(self.codes.size() + n_places * n_vectors)
+        self.scratch.resize(self.codes.size() + LANES * n_vectors)
         self.window.assign((BLOCK + 4) * (1 + table.reach), self.records.boundary)
         self.rows.resize(self.block_size * table.groups.size())
         self.sums.resize(round_up(self.block_size, SHORTS) * table.weights.width)
