@@ -27,8 +27,6 @@ DESIGNS: dict[str, tuple[Kind, float]] = {
     "ner": (lambda upos, xpos, is_capital: (upos, is_capital), 0.003),
 }
 MAX_KINDS = 46
-# Every trigram is taken to have had another label so many times, so that a rare one stays open.
-UNSEEN = 0.1
 
 
 def with_trigrams(pipeline: Pipeline, labelled: Sequence[list[Row]]) -> Pipeline:
@@ -43,8 +41,14 @@ def with_trigrams(pipeline: Pipeline, labelled: Sequence[list[Row]]) -> Pipeline
 
 
 def sure_trigrams(
-    pipeline: Pipeline, layer: str, sentences: list[list[str]], kind: Kind, rate: float
+    pipeline: Pipeline,
+    layer: str,
+    sentences: list[list[str]],
+    kind: Kind,
+    rate: float,
+    unseen: float = 0.1,
 ) -> TagTrigrams:
+    """Each trigram is taken to have had another label `unseen` times, so a rare one stays open."""
     batch, stage = TokenBatch(sentences), pipeline.require_tagger(layer, "trigrams")
     labels, n_labels = pipeline.column(batch, layer).ids, len(stage.model.labels)
     earlier = zipped([batch.columns[name] for name in stage.reads])
@@ -60,7 +64,7 @@ def sure_trigrams(
 
     keys = np.ravel_multi_index(_trigrams(symbols[cases], batch.sentence_offsets()), (n, n, n))
     counts = np.bincount(keys * n_labels + labels, minlength=n**3 * n_labels).reshape(n, n, n, -1)
-    is_sure = counts.sum(-1) - counts.max(-1) + UNSEEN < rate * counts.sum(-1)
+    is_sure = counts.sum(-1) - counts.max(-1) + unseen < rate * counts.sum(-1)
     by_tags = dict(zip(earlier.tags, map(tuple, symbols.reshape(-1, 2).tolist()), strict=True))
     return TagTrigrams(by_tags, np.where(is_sure, counts.argmax(-1) + 1, 0).astype(np.uint8))
 

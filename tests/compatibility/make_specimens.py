@@ -15,6 +15,7 @@ import specimens
 
 import fasttag
 from fasttag import Template
+from fasttag._chain.model.tag_trigrams import OTHER, TagTrigrams
 from fasttag._segmenter.segmenter import Segmenter
 from fasttag._segmenter.training import train_model
 from fasttag._segmenter.word_lists import WordClasses
@@ -147,6 +148,16 @@ def ready_tagger():
     return tagger._adopt(opened.with_ready_words(labels, {"lemma": len(words) // 2}))
 
 
+def trigram_tagger():
+    """Tag trigrams, by which any proper noun with a capital is a name."""
+    tagger = staged_tagger()
+    stage = tagger._current().require_tagger("ner", "trigrams")
+    labels = np.zeros((3, 3, 3), np.uint8)
+    labels[:, 2] = 1 + stage.model.labels.tags("ner").index("B-PER")
+    model = replace(stage.model, trigrams=TagTrigrams({("PROPN",): (OTHER, 2)}, labels))
+    return tagger._adopt(tagger._current().with_stage(replace(stage, model=model)))
+
+
 def crf_tagger():
     """Its own features, integer tags and forbidden transitions."""
     train = treebank("upos")
@@ -184,6 +195,7 @@ RECIPES = [
     staged_tagger,
     english_tagger,
     ready_tagger,
+    trigram_tagger,
     crf_tagger,
     loglinear_model,
     structured_perceptron,

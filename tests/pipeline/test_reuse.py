@@ -3,6 +3,7 @@
 import gc
 import random
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -71,3 +72,22 @@ def test_nothing_keeps_a_text_that_is_gone():
     fasttag.tag_text(text).to_dict()
     gc.collect()
     assert sys.getrefcount(text) == n_references
+
+
+def test_a_thread_gets_its_own_workspace_back():
+    tagger = fasttag.load_bundled()
+    runner = tagger._current().runner
+    own, other = runner.borrow(), runner.borrow()
+    runner.give_back(own)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(runner.give_back, other).result()
+    assert [runner.borrow(), runner.borrow()] == [own, other]
+
+
+def test_asking_for_an_unknown_layer_loses_no_workspace():
+    tagger = fasttag.load_bundled()
+    runner, doc = tagger._current().runner, tagger.tag_text("Dogs bark.")
+    runner.give_back(workspace := runner.borrow())
+    with pytest.raises(ValueError, match="no layer 'colour'"):
+        doc.column("colour")
+    assert runner.borrow() is workspace
