@@ -759,7 +759,9 @@ cdef inline void append_new(items, item) noexcept:
     PyList_SET_ITEM(items, n, item)
 
 
-cdef list spans_in(Analysis source, Spans spans, Py_ssize_t first_sentence, Py_ssize_t stop_sentence):
+cdef list spans_in(
+    Analysis source, Spans spans, Py_ssize_t first_sentence, Py_ssize_t stop_sentence
+):
     cdef Span span
     cdef Py_ssize_t i, first = spans.sentence_starts[first_sentence]
     cdef list found = PyList_New(spans.sentence_starts[stop_sentence] - first)

@@ -71,6 +71,12 @@ class ChainModel:
     def real_weights(self) -> NDArray[np.float64]:
         return self.weights.values * self.scale
 
+    def tag_values(self, tags: tuple[object, ...]) -> list[int]:
+        """Return the templates' values of a token's earlier tags, and then any trigram symbols."""
+        assert isinstance(self.features, TemplateFeatures)
+        symbols = () if self.trigrams is None else self.trigrams.symbols_of(tags)
+        return [*self.features.layer_values(tags), *symbols]
+
     def row_name(self, row: int) -> str:
         n_features = len(self.features)
         return self.features.name(row) if row < n_features else self.history.name(row - n_features)

@@ -46,12 +46,9 @@ cdef class Records:
         for first in range(self.has_candidates, n_groups, step):
             self.bundles.push_back(Bundle(first, min(first + step, n_groups)))
         self.candidates.resize(round_up(tree.n_labels, SHORTS) + LANES)
-        values_of, n_values = features.layer_values, len(features.layers)
-        if trigrams := table.model.trigrams:
-            values_of = lambda tags: (*features.layer_values(tags), *trigrams.symbols_of(tags))
-            n_values += 2
         self.cache = WordCache(
-            vocab, table.record_size, features.layers, values_of, n_values,
+            vocab, table.record_size, features.layers, table.model.tag_values,
+            len(features.layers) + 2 * (table.model.trigrams is not None),
             n_groups * (self.row_size + LINE) + LINE,
         )
         self.describer = Describer(features.vocabulary)
@@ -228,7 +225,7 @@ cdef class Records:
     cdef void _write_candidates(
         self, Record* record, const int32_t* candidates, int n, char* overflow
     ) noexcept nogil:
-        """Give a record n candidates, which LANES more follow. Any row of them goes to `overflow`."""
+        """Give a record n candidates. Any row of them goes to `overflow`. It reads LANES more."""
         cdef int32_t best = INT32_MIN, second = INT32_MIN
         cdef int i, width = self.table.weights.width
         record.own_row, record.n_candidates = <int16_t*>overflow, n
