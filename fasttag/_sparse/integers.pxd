@@ -31,7 +31,7 @@ cdef inline int32_t item(Integers array, Py_ssize_t i) noexcept nogil:
 cdef inline void read_items(
     int32_t* out, Integers array, Py_ssize_t start, Py_ssize_t n
 ) noexcept nogil:
-    """Write n items, which is several times as quick as reading each."""
+    """Write n items, in vectors for the types that large arrays mostly have."""
     if array.size == 1 and array.is_signed:
         copy_n(<const int8_t*>array.data + start, n, out)
     elif array.size == 1:

@@ -1,7 +1,7 @@
 """The feature index for names that are already integers, such as a pair of word numbers.
 
-`NameIndex` could hold them as eight-byte names, but this one's search takes the same branches for a
-hit and a miss, and the tagger's pairs of words are about half of each.
+`NameIndex` could hold them as eight-byte names, but this one keeps no text, and a caller may choose
+each key's index.
 """
 
 import numpy as np

@@ -11,12 +11,15 @@ cdef enum:
     NAME_PADDING = 16
     # A slot holds this much of its name. So few words are longer that most lookups read no text.
     SLOT_TEXT = 11
+    MAX_SIZE_FIELD = 127
+    # In a slot's tail: some name that belongs here, or passed here, lies further on.
+    OVERFLOWED = 128
 
 cdef struct Name:
     const char* data
     Py_ssize_t size
     uint64_t head  # the first eight bytes
-    uint32_t tail  # the next three, above the size or 255
+    uint32_t tail  # the next three, above the size or MAX_SIZE_FIELD
     uint32_t hash
 
 cdef struct NameSlot:
@@ -39,7 +42,7 @@ cdef inline Name name_at(const char* data, Py_ssize_t size) noexcept nogil:
     """Hash a name that lies in a padded buffer."""
     if size <= SLOT_TEXT:
         return short_name(data, size, size)
-    cdef Name name = short_name(data, SLOT_TEXT, min(size, 255))
+    cdef Name name = short_name(data, SLOT_TEXT, min(size, MAX_SIZE_FIELD))
     cdef uint64_t word, hash = name.hash
     cdef Py_ssize_t position = SLOT_TEXT
     while position < size:
@@ -68,8 +71,11 @@ cdef inline Probe start_probe(const NameSlot* slots, int shift, Name name) noexc
 
 cdef inline bint has_found(Probe probe) noexcept nogil:
     """Return whether the slot holds the name and the whole of it, as it does for most words."""
-    cdef uint64_t difference = (probe.slot.head ^ probe.head) | (probe.slot.tail ^ probe.tail)
-    return (difference == 0) & (probe.tail & 255 <= SLOT_TEXT)
+    return begins_with(probe.slot, probe.head, probe.tail) & (probe.tail & 255 <= SLOT_TEXT)
+
+
+cdef inline bint begins_with(const NameSlot* slot, uint64_t head, uint32_t tail) noexcept nogil:
+    return (slot.head ^ head) | (slot.tail & ~<uint32_t>OVERFLOWED ^ tail) == 0
 
 
 @cython.final
@@ -101,19 +107,29 @@ cdef class NameIndex:
         return Name(&self.text[start], self.starts[index + 1] - start, 0, 0, 0)
 
     cdef inline int32_t find(self, const Name* name) noexcept nogil:
-        """Return the name's index, or -1."""
-        return self._slot(name).index
-
-    cdef inline NameSlot* _slot(self, const Name* name) noexcept nogil:
+        """Return the name's index, or -1. Hits and misses mostly take the same branches."""
         cdef size_t position = name.hash >> self.shift
-        cdef NameSlot* slot
+        cdef const NameSlot* slot
+        cdef int is_found
         while True:
             slot = &self.slots[position]
-            if slot.index < 0 or slot.head == name.head and slot.tail == name.tail and (
-                name.size <= SLOT_TEXT or self._has_text(slot.index, name)
-            ):
-                return slot
+            is_found = self._holds(slot, name)
+            if slot.tail & OVERFLOWED & (is_found - 1) == 0:
+                return slot.index | (is_found - 1)
             position = (position + 1) & (self.slots.size() - 1)
+
+    cdef inline NameSlot* _slot(self, const Name* name) noexcept nogil:
+        """Return the name's slot, or else the empty one that it must then be put in."""
+        cdef size_t position = name.hash >> self.shift
+        while self.slots[position].index >= 0 and not self._holds(&self.slots[position], name):
+            self.slots[position].tail |= OVERFLOWED
+            position = (position + 1) & (self.slots.size() - 1)
+        return &self.slots[position]
+
+    cdef inline bint _holds(self, const NameSlot* slot, const Name* name) noexcept nogil:
+        if name.size <= SLOT_TEXT:
+            return begins_with(slot, name.head, name.tail)
+        return begins_with(slot, name.head, name.tail) and self._has_text(slot.index, name)
 
     cdef inline bint _has_text(self, int32_t index, const Name* name) noexcept nogil:
         cdef Name stored = self.text_of(index)

@@ -115,7 +115,7 @@ cdef inline str read_text(const char* data, Py_ssize_t size):
 
 
 cdef inline str read_word(const char* data, Py_ssize_t size):
-    """Do as `read_text` does, in half the time, where SHORT_WORD bytes may be read."""
+    """Do as `read_text` does, with no decoder for short ASCII. It reads SHORT_WORD bytes."""
     cdef uint64_t[2] halves
     memcpy(halves, data, SHORT_WORD)
     if not 1 < size <= SHORT_WORD or (

@@ -43,53 +43,60 @@ cdef class ReadyRecords:
                 for column in [each.column for each in writer.table.kept]
             ],
         ]
-        cdef Integers n_candidates = integers(sizes), classes = integers(arrays[0])
-        cdef Integers labels = integers(arrays[1]), gaps = integers(arrays[2])
-        cdef vector[Integers] kept
-        for array in arrays[3:]:
-            kept.push_back(integers(array))
-
-        cdef Py_ssize_t i, k, n, n_own, start, first = 0, n_records = len(sizes)
-        cdef Py_ssize_t record_size = writer.table.record_size
+        record_size, class_size = writer.table.record_size, writer.n_neighbours * writer.row_size
         n_overflows = np.count_nonzero(sizes > LANES) * writer.overflow_size(LANES + 1)
-        cdef Bundle bundle = Bundle(1, 1 + writer.n_neighbours)
-        cdef Py_ssize_t class_size = writer.n_neighbours * writer.row_size
         size = len(sizes) * record_size + n_overflows + len(section["class_values"]) * class_size
         require(size < MAX_BYTES, "it has too many ready words")
         self.arena = Arena()
         self.memory = <char*>self.arena.allocate(size)
         self.offsets = record_numbers(section, len(sizes)) * int(record_size)
-        cdef char* overflow = self.memory + n_records * record_size
-        cdef char* rows = overflow + <Py_ssize_t>n_overflows
-        sum_classes(writer, section, rows, bundle)
-        cdef Record* record
-        cdef int32_t[GROUP] counts, values
-        cdef vector[int32_t] own_labels = vector[int32_t](GROUP * <int>n_labels + LANES)
-        cdef vector[int32_t] own_gaps = own_labels
-        cdef int32_t* candidates
-        cdef char* memory
-        for start in range(0, n_records, GROUP):
-            n, memory = min(n_records - start, GROUP), self.memory + start * record_size
-            read_items(counts, n_candidates, start, n)
-            n_own = 0
+        cdef char* rows = self.memory + <Py_ssize_t>(len(sizes) * record_size + n_overflows)
+        sum_classes(writer, section, rows, Bundle(1, 1 + writer.n_neighbours))
+        write_records(writer, self.memory, rows, [sizes, *arrays])
+
+
+cdef write_records(Records writer, char* memory, const char* rows, list arrays):
+    """Write the records end to end, and after them any rows of candidates.
+
+    `arrays` has their sizes, classes, labels and gaps, and then each kept attribute's values.
+    """
+    cdef Integers sizes, classes, labels, gaps
+    cdef vector[Integers] columns
+    for array in arrays:
+        columns.push_back(integers(array))
+    sizes, classes, labels, gaps = columns[0], columns[1], columns[2], columns[3]
+    cdef Py_ssize_t i, k, n, start, n_own, first = 0, n_records = len(arrays[0])
+    cdef Py_ssize_t size = writer.table.record_size, n_rows = writer.n_neighbours
+    cdef char* overflow = memory + n_records * size
+    cdef int32_t[GROUP] counts, values
+    cdef vector[int32_t] own_labels, own_gaps
+    cdef int32_t* candidates
+    cdef Record* record
+    for start in range(0, n_records, GROUP):
+        n, n_own = min(n_records - start, GROUP), 0
+        read_items(counts, sizes, start, n)
+        for i in range(n):
+            n_own += counts[i]
+        own_labels.resize(n_own + LANES)
+        own_gaps.resize(n_own)
+        read_items(own_labels.data(), labels, first, n_own)
+        read_items(own_gaps.data(), gaps, first, n_own)
+        candidates, first = own_labels.data(), first + n_own
+        for k in range(n_own):
+            candidates[k] -= own_gaps[k] << LABEL_BITS
+        read_items(values, classes, start, n)
+        for i in range(n):
+            record = <Record*>(memory + (start + i) * size)
+            writer._point_at(
+                record, rows + values[i] * n_rows * writer.row_size, Bundle(1, 1 + n_rows)
+            )
+            writer._write_candidates(record, candidates, counts[i], overflow)
+            candidates += counts[i]
+            overflow += writer.overflow_size(counts[i])
+        for k in range(<Py_ssize_t>writer.table.kept.size()):
+            read_items(values, columns[4 + k], start, n)
             for i in range(n):
-                n_own += counts[i]
-            read_items(own_labels.data(), labels, first, n_own)
-            read_items(own_gaps.data(), gaps, first, n_own)
-            candidates, first = own_labels.data(), first + n_own
-            for k in range(n_own):
-                candidates[k] -= own_gaps[k] << LABEL_BITS
-            read_items(values, classes, start, n)
-            for i in range(n):
-                record = <Record*>(memory + i * record_size)
-                writer._point_at(record, rows + values[i] * class_size, bundle)
-                writer._write_candidates(record, candidates, counts[i], overflow)
-                candidates += counts[i]
-                overflow += writer.overflow_size(counts[i])
-            for k in range(<Py_ssize_t>kept.size()):
-                read_items(values, kept[k], start, n)
-                for i in range(n):
-                    keep(<Record*>(memory + i * record_size), writer.table.kept[k], values[i])
+                keep(<Record*>(memory + (start + i) * size), writer.table.kept[k], values[i])
 
 
 cdef record_numbers(section, n_records):

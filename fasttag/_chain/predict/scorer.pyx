@@ -203,19 +203,22 @@ cdef class WordScorer(Scorer):
             window, i = piece + end, end
 
     cdef int _fill_by_trigrams(self, Stretch* block, int32_t* path) except -1 nogil:
-        """Do as `_fill_window` does, but only round the tokens that the trigrams leave open."""
+        """Write the labels that trigrams or records fix, and list the other tokens in `places`.
+
+        The window gets only the records that those tokens see. Return their number.
+        """
         cdef const int64_t* starts = self.batch.sentence_starts.data()
         cdef Py_ssize_t[BLOCK + 1] opened
         cdef int32_t[MAX_BLOCK] near, indices  # tokens from `origin`, and where the window has them
         cdef Py_ssize_t i, token, since, until, stop, n = 0, n_near = 0, reach = self.table.reach
         cdef Py_ssize_t start = block.start, origin = max(start - reach, 0), shift = -origin
-        cdef int32_t k, casing
+        cdef int32_t k, label, casing
         while start < block.stop:
             while starts[block.sentence + 1] <= start:
                 block.sentence += 1
             until, stop = starts[block.sentence], min(starts[block.sentence + 1], block.stop)
             casing = FIRST_VALUE + self.batch.sentence_info[block.sentence].casing
-            shift += reach
+            shift += reach  # from a token to its index, with boundaries before each sentence
             i = self.trigrams.look_up(self.records.cache, block.sentence, start, stop, path, opened)
             for token in opened[:i]:
                 self.places[n], n = place_at(token + shift, token - block.start, casing), n + 1
@@ -238,8 +241,8 @@ cdef class WordScorer(Scorer):
         cdef Place place
         cdef Place* listed = self.places
         for place in self.places[:n]:
-            k = path[block.start + token_at(place)] = window[index_at(place)].label
-            listed[0], listed = place, listed + (k == OPEN)
+            label = path[block.start + token_at(place)] = window[index_at(place)].label
+            listed[0], listed = place, listed + (label == OPEN)
         return listed - self.places
 
     cdef inline int _settle(self, int32_t* labels, int n, Neighbours rows, int lead) noexcept nogil:
