@@ -65,6 +65,9 @@ def sure_trigrams(
     keys = np.ravel_multi_index(_trigrams(symbols[cases], batch.sentence_offsets()), (n, n, n))
     counts = np.bincount(keys * n_labels + labels, minlength=n**3 * n_labels).reshape(n, n, n, -1)
     is_sure = counts.sum(-1) - counts.max(-1) + unseen < rate * counts.sum(-1)
+    # Headlines and text in lower case outnumber the titles of works, where any word may be a name.
+    capitals = np.setdiff1d(symbols[1::2], symbols[::2])
+    is_sure[BOUNDARY + 1 :, capitals] = is_sure[BOUNDARY][np.ix_(capitals, capitals)] = False
     by_tags = dict(zip(earlier.tags, map(tuple, symbols.reshape(-1, 2).tolist()), strict=True))
     return TagTrigrams(by_tags, np.where(is_sure, counts.argmax(-1) + 1, 0).astype(np.uint8))
 
