@@ -98,7 +98,7 @@ cdef class Segmented:
         cdef PyObject** shared = PySequence_Fast_ITEMS(self.ready.strings)
         cdef const int32_t* ids = self.batch.word_ids.data()
         cdef const uint8_t* flags = self.flags.data()
-        cdef uint32_t word, n_shared = self.ready.n_strings
+        cdef uint32_t word, n_shared = len(self.ready.strings) - 1
         for i in range(n):
             word = ids[i] | -<uint32_t>(flags[i] != 0)
             strings[i] = shared[min(word, n_shared)]

@@ -23,7 +23,6 @@ cdef class ReadyWords:
     cdef readonly dict tags
     cdef Py_ssize_t size
     cdef list strings  # of the commonest words, and then None for any other
-    cdef size_t n_strings
 
 
 @cython.final

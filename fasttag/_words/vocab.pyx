@@ -71,7 +71,6 @@ cdef class ReadyWords:
         sizes = get_array(section, "sizes", np.int32, shape=(self.size,), narrow=True)[:N_STRINGS]
         text = get_array(section, "text", np.uint8)[:sizes.sum()]
         self.strings = [*NameIndex.from_section({"text": text, "sizes": sizes}), None]
-        self.n_strings = len(self.strings) - 1
 
     def __len__(self):
         return self.size

@@ -32,7 +32,7 @@ from fasttag._words.vocab cimport MAX_BLOCK, Vocab
 
 cdef enum:
     MAX_SUMS = 1 << 16  # of one block
-    MAX_SEEN = 17  # tokens that one token's templates read
+    MAX_SEEN = 17  # tokens that one token's templates read: 2 * templates.MAX_OFFSET + 1
     LINE = 64
 
 
