@@ -1,17 +1,17 @@
 """An index that never changes, in which a search reads one slot and never branches.
 
 It is a perfect hash, by "hash and displace". Keys are dealt into small buckets, and each bucket has
-a pilot: the first multiplier that sends all its keys to empty slots.
+a pilot: the number of the first multiplier that sends all its keys to empty slots.
 """
 
 from libc.stdint cimport uint8_t
 from libcpp.vector cimport vector
 
-from fasttag._sparse.vector cimport SLOT_NUMBER, FrozenSlot
+from fasttag._sparse.vector cimport FrozenSlot, slot_number
 
 cdef enum:
-    CROWDED = 3  # Buckets with so many keys go first, while most slots are empty.
-    MAX_PILOTS = 1 << 15
+    CROWDED = 4  # Buckets with so many keys go first, and then the others by their sizes.
+    N_PILOTS = 256
 
 cdef struct Entry:
     uint32_t hash
@@ -30,7 +30,7 @@ cdef bint freeze(
     cdef int n_bits = (<object>(n + n // 4 + 8)).bit_length()
     cdef size_t bucket, n_buckets = <size_t>1 << n_bits - 1
     index.bucket_shift, index.slot_shift = 33 - n_bits, 32 - n_bits
-    index.pilots = <uint32_t*>arena.allocate(n_buckets * sizeof(uint32_t))
+    index.pilots = <uint8_t*>arena.allocate(n_buckets)
     index.slots = <FrozenSlot*>arena.allocate(sizeof(FrozenSlot) << n_bits)
 
     cdef vector[int32_t] starts = vector[int32_t](n_buckets + 1)
@@ -45,27 +45,24 @@ cdef bint freeze(
         entries[starts[bucket]] = Entry(hashes[i], FrozenSlot(checks[i], values[i]))
 
     cdef vector[uint8_t] is_taken = vector[uint8_t](<size_t>1 << n_bits)
-    cdef int size, is_crowded
-    for is_crowded in range(1, -1, -1):
+    cdef int size, turn, pilot
+    for turn in range(CROWDED, 0, -1):
         for bucket in range(n_buckets):
             size = starts[bucket + 1] - starts[bucket]
-            if size and (size >= CROWDED) == is_crowded:
-                index.pilots[bucket] = take_slots(
-                    index, &entries[starts[bucket]], size, is_taken.data()
-                )
-                if not index.pilots[bucket]:
+            if min(size, CROWDED) == turn:
+                pilot = take_slots(index, &entries[starts[bucket]], size, is_taken.data())
+                if pilot == N_PILOTS:
                     return False
+                index.pilots[bucket] = pilot
     return True
 
 
-cdef inline uint32_t take_slots(
+cdef inline int take_slots(
     FrozenIndex* index, const Entry* entries, int n, uint8_t* is_taken
 ) noexcept:
-    """Put each of a bucket's entries in an empty slot, and return the pilot that does so, or 0."""
-    cdef int attempt, i, k
-    cdef uint32_t pilot
-    for attempt in range(MAX_PILOTS):
-        pilot = (2 * attempt + 1) * 0x9E3779B1U
+    """Put a bucket's entries in empty slots, and return the pilot that does so, or N_PILOTS."""
+    cdef int pilot, i, k
+    for pilot in range(N_PILOTS):
         for i in range(n):
             if is_taken[position_of(index, entries[i], pilot)]:
                 break
@@ -76,8 +73,8 @@ cdef inline uint32_t take_slots(
             return pilot
         for k in range(i):
             is_taken[position_of(index, entries[k], pilot)] = False
-    return 0
+    return N_PILOTS
 
 
-cdef inline uint32_t position_of(const FrozenIndex* index, Entry entry, uint32_t pilot) noexcept:
-    return SLOT_NUMBER(entry.slot.check, entry.hash, pilot, index.slot_shift)
+cdef inline uint32_t position_of(const FrozenIndex* index, Entry entry, uint8_t pilot) noexcept:
+    return slot_number(entry.slot.check, entry.hash, pilot, index.slot_shift)

@@ -39,13 +39,14 @@ static ALWAYS_INLINE int32_t* row_offsets(const Record* record) {
     return (int32_t*)(&record->n_candidates + 1);
 }
 
-static ALWAYS_INLINE const int16_t* row_of(const Record* record, int k) {
-    return (const int16_t*)((const char*)record + row_offsets(record)[k]);
+static ALWAYS_INLINE const char* row_of(const Record* record, int k) {
+    return (const char*)record + row_offsets(record)[k];
 }
 
 struct Neighbours {
     int n, width;
     int offsets[MAX_ROWS];
+    bool are_bytes;
 };
 
 using Place = uint32_t;
@@ -68,13 +69,18 @@ static ALWAYS_INLINE int32_t value_in(const FrozenSlot& slot, uint32_t check) {
 }
 
 struct FrozenIndex {
-    uint32_t* pilots;
+    uint8_t* pilots;
     FrozenSlot* slots;
     int bucket_shift, slot_shift;
 };
 
-// The slot of a key, for an odd pilot. For integers, or for vectors of them.
-#define SLOT_NUMBER(check, hash, pilot, shift) (((check) + (hash)) * (pilot) >> (shift))
+// The slot of a key. For integers, or for vectors of them, which `of` makes from a constant.
+#define SLOT_NUMBER(of, check, hash, pilot, shift) \
+    (((check) + (hash)) * ((pilot) * of(2 * 0x9E3779B1u) + of(0x9E3779B1u)) >> (shift))
+
+static ALWAYS_INLINE uint32_t slot_number(uint32_t check, uint32_t hash, uint8_t pilot, int shift) {
+    return SLOT_NUMBER(uint32_t, check, hash, pilot, shift);
+}
 
 constexpr int CODE_BYTES = 8;
 constexpr uint32_t NO_CLASS = 2;
@@ -140,9 +146,8 @@ struct Kernels {
     void (*project)(double*, const double*, const double*, double*, const Product*, int, int);
     double (*exponentiate)(double*, const double*, double, int);
     int (*sift)(Sifted*, int16_t*, const int16_t*, int, Tree, int, int);
-    void (*add_rows)(int16_t*, const char* const*, int, int, int);
-    void (*add_coded_rows)(int16_t*, CodedRows, int, int, int);
-    void (*add_byte_rows)(int16_t*, CodedRows, int, int, int);
+    void (*add_rows)(int16_t*, const char* const*, int, int, int, bool);
+    void (*add_coded_rows)(int16_t*, CodedRows, int, int, int, bool);
     void (*sum_masked)(int16_t*, const int16_t*, const int32_t*, const int32_t*, int, int);
     int (*settle)(int32_t*, int16_t*, Place*, int, const Record* const*, Neighbours, int);
     int (*keep_best)(int32_t*, const int16_t*, int, int32_t);

@@ -166,17 +166,17 @@ INLINE __m256i scored(__m256i candidates, int width, Part part) {
 }
 
 // Gives the sum of some rows, SHORTS columns at a time, and keeps it. With none, it is there.
-template <int N_ROWS>
+template <int N_ROWS, typename Weight>
 struct RowSum {
     int16_t* kept;
-    const int16_t* rows[MAX_ROWS];
+    const Weight* rows[MAX_ROWS];
 
     TARGET ALWAYS_INLINE __m256i operator()(int column) const {
         if (N_ROWS == 0) return LOAD(kept + column);
-        __m256i sum = LOAD(rows[0] + column);
-        for (int k = 1; k < N_ROWS; k++) sum = _mm256_add_epi16(sum, LOAD(rows[k] + column));
-        STORE(kept + column, sum);
-        return sum;
+        Shorts sum = load(rows[0] + column);
+        for (int k = 1; k < N_ROWS; k++) sum = sum + load(rows[k] + column);
+        store(kept + column, sum);
+        return sum.v;
     }
 };
 
@@ -233,7 +233,7 @@ INLINE bool is_open(int32_t* label, const Record* record, int width, Part sum, i
 }
 
 // The open tokens are moved up afterwards, as tokens overlap only if no address waits for a score.
-template <int N_ROWS>
+template <int N_ROWS, typename Weight>
 INLINE int settle_each(int32_t* labels, int16_t* sums, Place* places, int n,
                        const Record* const* window, Neighbours neighbours, int width, int lead) {
     size_t n_open = 0;
@@ -242,8 +242,9 @@ INLINE int settle_each(int32_t* labels, int16_t* sums, Place* places, int n,
         for (size_t i = std::min<size_t>(first + 64, n); i-- > first;) {
             const Place place = places[i];
             const Record* const* token = window + index_at(place);
-            RowSum<N_ROWS> sum = {sums + i * width};
-            for (int k = 0; k < N_ROWS; k++) sum.rows[k] = row_of(token[neighbours.offsets[k]], k);
+            RowSum<N_ROWS, Weight> sum = {sums + i * width};
+            for (int k = 0; k < N_ROWS; k++)
+                sum.rows[k] = (const Weight*)row_of(token[neighbours.offsets[k]], k);
             open = 2 * open + is_open(labels + token_at(place), *token, width, sum, lead);
         }
         for (; open; open &= open - 1, n_open++) {
@@ -256,10 +257,11 @@ INLINE int settle_each(int32_t* labels, int16_t* sums, Place* places, int n,
     return n_open;
 }
 
-template <int N_ROWS>
+template <int N_ROWS, typename Weight = int16_t>
 TARGET static int settle_run(int32_t* labels, int16_t* sums, Place* places, int n,
                              const Record* const* window, Neighbours neighbours, int lead) {
-#define SETTLE(width) settle_each<N_ROWS>(labels, sums, places, n, window, neighbours, width, lead)
+#define SETTLE(width) \
+    settle_each<N_ROWS, Weight>(labels, sums, places, n, window, neighbours, width, lead)
     switch (neighbours.width / SHORTS) {  // a known width unrolls the inner loop
         case 1: return SETTLE(SHORTS);
         case 2: return SETTLE(2 * SHORTS);
@@ -274,7 +276,8 @@ TARGET static int settle(int32_t* labels, int16_t* sums, Place* places, int n,
     static constexpr decltype(&settle) RUNS[MAX_ROWS + 1] = {
         settle_run<0>, settle_run<1>, settle_run<2>, settle_run<3>, settle_run<4>,
     };
-    return RUNS[neighbours.n](labels, sums, places, n, window, neighbours, lead);
+    const auto run = neighbours.are_bytes ? settle_run<MAX_ROWS, int8_t> : RUNS[neighbours.n];
+    return run(labels, sums, places, n, window, neighbours, lead);
 }
 
 // A bit for each of 32 scores that is above the limit.

@@ -88,6 +88,11 @@ inline void transpose(int16_t* out, const int16_t* rows, int width, int shift) {
         for (int k = 0; k < SHORTS; k++) out[k * SHORTS + i] = rows[i * width + k] >> shift;
 }
 
+template <typename Weight>
+inline void add_row(int16_t* sum, const Weight* row, int width) {
+    for (int label = 0; label < width; label++) sum[label] += row[label];
+}
+
 static int settle(int32_t* labels, int16_t* sums, Place* places, int n, const Record* const* window,
                   Neighbours neighbours, int lead) {
     const int width = neighbours.width;
@@ -99,8 +104,9 @@ static int settle(int32_t* labels, int16_t* sums, Place* places, int n, const Re
         if (neighbours.n) std::fill_n(sum, width, 0);
         else memmove(sum, sums + i * width, width * sizeof(int16_t));
         for (int k = 0; k < neighbours.n; k++) {
-            const int16_t* row = row_of(token[neighbours.offsets[k]], k);
-            for (int label = 0; label < width; label++) sum[label] += row[label];
+            const char* row = row_of(token[neighbours.offsets[k]], k);
+            if (neighbours.are_bytes) add_row(sum, (const int8_t*)row, width);
+            else add_row(sum, (const int16_t*)row, width);
         }
         int32_t best = NO_CANDIDATE, second = NO_CANDIDATE;
         const auto weigh = [&](int32_t candidate) {

@@ -215,8 +215,15 @@ TARGET static void add_runs(int16_t* out, Rows terms, int n_terms, int n, int wi
     for (int j = 0; j < n; j++, out += width) add_run<Weight, N>(last, out, terms, j, stop);
 }
 
-TARGET static void add_rows(int16_t* out, const char* const* rows, int n_terms, int n, int width) {
-    add_runs<int16_t>(out, ListedRows{rows, (size_t)n}, n_terms, n, width);
+template <typename Rows>
+TARGET static void add_any(int16_t* out, Rows terms, int n_terms, int n, int width, bool are_bytes) {
+    if (are_bytes) add_runs<int8_t>(out, terms, n_terms, n, width);
+    else add_runs<int16_t>(out, terms, n_terms, n, width);
+}
+
+TARGET static void add_rows(int16_t* out, const char* const* rows, int n_terms, int n, int width,
+                            bool are_bytes) {
+    add_any(out, ListedRows{rows, (size_t)n}, n_terms, n, width, are_bytes);
 }
 
 TARGET static void sum_masked(int16_t* out, const int16_t* masks, const int32_t* rows,
@@ -277,7 +284,7 @@ INLINE void find_slots(uint32_t* checks, uint32_t* numbers, size_t n, const Conj
             const FrozenIndex index = conjunction.codes;
             store(numbers, hash >> index.bucket_shift);
             const Ints pilots = ints_from([&](int i) { return index.pilots[numbers[i]]; });
-            store(numbers, SLOT_NUMBER(check, hash, pilots, index.slot_shift));
+            store(numbers, SLOT_NUMBER(ints_of, check, hash, pilots, index.slot_shift));
             for (int i = 0; i < LANES; i++) prefetch(index.slots + numbers[i]);
         }
         checks += n, numbers += n;
@@ -312,8 +319,8 @@ TARGET static void find_codes(int32_t* codes, uint32_t* scratch, const Conjuncti
 }
 
 static const Kernels kernels = {
-    gather, scatter, mix, project, exponentiate, sift, add_rows, add_runs<int16_t, CodedRows>,
-    add_runs<int8_t, CodedRows>, sum_masked, settle, keep_best, find_codes,
+    gather, scatter, mix, project, exponentiate, sift, add_rows, add_any<CodedRows>,
+    sum_masked, settle, keep_best, find_codes,
 };
 
 #undef IN_RUNS

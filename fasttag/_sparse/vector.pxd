@@ -1,6 +1,6 @@
 # Rows of doubles have a width that is a multiple of 4, and rows of integers of SHORTS.
 
-from libc.stdint cimport int16_t, int32_t, uint32_t
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint32_t
 from libcpp.vector cimport vector
 
 cdef extern from "fasttag/_sparse/kernels.h" nogil:
@@ -41,12 +41,13 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
 
     const int16_t* candidate_row(const Record* record, int width) noexcept  # or NULL for `lanes`
     int32_t* row_offsets(const Record* record) noexcept
-    const int16_t* row_of(const Record* record, int k) noexcept
+    const char* row_of(const Record* record, int k) noexcept
 
     # A token gets row k, of `width` labels, from the record at offsets[k].
     struct Neighbours:
         int n, width
         int offsets[MAX_ROWS]
+        bint are_bytes  # or else shorts. Only if there are MAX_ROWS
 
     # A token's index in a block's window of records, its number in the block, and its sentence's
     # casing. Adding NEXT_PLACE gives the next token of the sentence.
@@ -62,11 +63,11 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         int32_t value
 
     struct FrozenIndex:
-        uint32_t* pilots  # by bucket
+        uint8_t* pilots  # by bucket. Bytes stay in the cache
         FrozenSlot* slots
         int bucket_shift, slot_shift
 
-    uint32_t SLOT_NUMBER(uint32_t check, uint32_t hash, uint32_t pilot, int shift) noexcept
+    uint32_t slot_number(uint32_t check, uint32_t hash, uint8_t pilot, int shift) noexcept
 
     # Four bytes of the record that lies at an offset from the token.
     struct Field:
@@ -144,11 +145,13 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
             Sifted* out, int16_t* scratch, const int16_t* rows, int width, Tree tree, int shift,
             int beam
         ) noexcept
-        # Row i of n sums += Σₖ rows[k · n + i]
-        void add_rows(int16_t* sums, const char** rows, int n_terms, int n, int width) noexcept
-        # These two add coded rows, of 16 bits a column and of 8.
-        void add_coded_rows(int16_t* sums, CodedRows rows, int n_terms, int n, int width) noexcept
-        void add_byte_rows(int16_t* sums, CodedRows rows, int n_terms, int n, int width) noexcept
+        # Row i of n sums += Σₖ rows[k · n + i], which have 8 bits a column or else 16.
+        void add_rows(
+            int16_t* sums, const char** rows, int n_terms, int n, int width, bint are_bytes
+        ) noexcept
+        void add_coded_rows(
+            int16_t* sums, CodedRows rows, int n_terms, int n, int width, bint are_bytes
+        ) noexcept
         # out = Σₖ values[k] & masks[rows[k]], where the width is a multiple of MASK_RUN.
         void sum_masked(
             int16_t* out, const int16_t* masks, const int32_t* rows, const int32_t* values, int n,

@@ -26,7 +26,8 @@ cdef class Records:
     cdef int32_t beam, lead
     cdef bint has_candidates
     cdef int n_neighbours
-    cdef Py_ssize_t row_size  # in bytes
+    cdef bint has_byte_rows
+    cdef Py_ssize_t row_size  # of a class, in bytes
     cdef vector[Bundle] bundles
 
     cdef int64_t epoch
@@ -37,7 +38,7 @@ cdef class Records:
     cdef Arena arena
     # For each of a group of words: its attributes' values, its rows' codes, and its own scores.
     cdef vector[int32_t] values, codes
-    cdef vector[int16_t] own_scores
+    cdef vector[int16_t] own_scores, wide_rows
     cdef vector[int32_t] candidates
     cdef vector[int32_t] terms  # those codes that are being added, by template
 
@@ -51,7 +52,12 @@ cdef class Records:
     cdef int _find_rows(self, const NewRecord* words, int n, Bundle bundle) except -1 nogil
     cdef void _point_at(self, Record* record, const char* rows, Bundle bundle) noexcept nogil
     cdef void _sum_class(self, char* rows, Bundle bundle) noexcept nogil
-    cdef void _sum_rows(self, char* sums, const int32_t* words, int n, Bundle bundle) noexcept nogil
+    cdef void _write_rows(
+        self, char* rows, const int32_t* words, int n, Bundle bundle
+    ) noexcept nogil
+    cdef void _sum_rows(
+        self, int16_t* sums, const int32_t* words, int n, Bundle bundle
+    ) noexcept nogil
     cdef void _find_candidates(self, const NewRecord* words, int n) noexcept nogil
     cdef int _keep_best(self, int word, int32_t beam, const uint8_t* mask) noexcept nogil
     cdef void _write_candidates(
@@ -61,7 +67,9 @@ cdef class Records:
 
     cdef inline Py_ssize_t overflow_size(self, int n_candidates) noexcept nogil:
         """Return the bytes that a word's candidates need outside its record."""
-        return (n_candidates > LANES and self.table.weights.width > SHORTS) * self.row_size
+        return (n_candidates > LANES and self.table.weights.width > SHORTS) * (
+            self.table.weights.width * sizeof(int16_t)
+        )
 
 
 cdef inline void keep(Record* record, KeptAttribute kept, uint32_t value) noexcept nogil:

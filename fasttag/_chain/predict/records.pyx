@@ -7,7 +7,7 @@ a model reads there, the more of those rows stay in the cache.
 """
 
 cimport cython
-from libc.stdint cimport INT32_MIN
+from libc.stdint cimport INT8_MAX, INT8_MIN, INT32_MIN, int8_t
 from libc.string cimport memset
 
 from fasttag._chain.features.describer cimport BOUNDARY, TaggedWord
@@ -15,14 +15,15 @@ from fasttag._chain.predict.template_table cimport TemplateGroup, WordTemplate
 from fasttag._chain.predict.weight_rows cimport Piece, prefetch_row
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
 from fasttag._sparse.vector cimport (
-    LABEL_BITS, LABEL_MASK, LANES, NO_CANDIDATE, NO_SCORE, OPEN, SHORTS, candidate_row, kernels,
-    round_up, row_offsets
+    LABEL_BITS, LABEL_MASK, LANES, MAX_ROWS, NO_CANDIDATE, NO_SCORE, OPEN, SHORTS, candidate_row,
+    kernels, round_up, row_offsets
 )
 
 cdef enum:
     GROUP = 32  # new words whose cache misses overlap
     LINE = 64
-    LONG_ROW = 128  # bytes
+    LONG_ROW = 64  # labels
+    MIN_BYTE_ROW = 16
     EVERY_LABEL = 1 << 28  # a beam
 
 
@@ -40,16 +41,21 @@ cdef class Records:
         self.has_candidates = beam is not None and table.weights.by_label
         self.beam = min(beam or 0, EVERY_LABEL)
         n_groups, width = table.groups.size(), table.weights.width
-        self.n_neighbours, self.row_size = n_groups - 1, width * sizeof(int16_t)
+        self.n_neighbours = n_groups - 1
+        self.has_byte_rows = (
+            self.has_candidates and table.weights.is_in_bytes and self.n_neighbours == MAX_ROWS
+            and width >= MIN_BYTE_ROW
+        )
+        self.row_size = width if self.has_byte_rows else width * sizeof(int16_t)
         # Single rows are shared more often, but a short one is quicker to sum than to find.
-        step = 1 if self.row_size >= LONG_ROW else n_groups
+        step = 1 if width >= LONG_ROW else n_groups
         for first in range(self.has_candidates, n_groups, step):
             self.bundles.push_back(Bundle(first, min(first + step, n_groups)))
         self.candidates.resize(round_up(tree.n_labels, SHORTS) + LANES)
         self.cache = WordCache(
             vocab, table.record_size, features.layers, table.model.tag_values,
             len(features.layers) + 2 * (table.model.trigrams is not None),
-            n_groups * (self.row_size + LINE) + LINE,
+            n_groups * (width * sizeof(int16_t) + LINE) + LINE,
         )
         self.describer = Describer(features.vocabulary)
         self.summed = NameIndex()
@@ -57,12 +63,13 @@ cdef class Records:
         self.codes.resize(GROUP * table.word_templates.size() + NAME_PADDING)
         self.terms.resize(self.codes.size() * table.groups.size())
         self.own_scores.resize(GROUP * width + LINE)  # `keep_best` reads past a row's end
+        self.wide_rows.resize(self.has_byte_rows * GROUP * MAX_ROWS * width)
 
         self.arena = Arena()
         self.boundary = <Record*>self.arena.allocate(table.record_size + n_groups * self.row_size)
         cdef char* rows = <char*>self.boundary + table.record_size
-        self._sum_class(rows, Bundle(0, n_groups))
-        self._point_at(self.boundary, rows, Bundle(0, n_groups))
+        self._sum_class(rows, Bundle(self.has_candidates, n_groups))
+        self._point_at(self.boundary, rows, Bundle(self.has_candidates, n_groups))
         self._write_kept(self.boundary, self.values.data())
 
     cdef int find(self, Py_ssize_t start, int n, Record** records) except -1 nogil:
@@ -152,7 +159,7 @@ cdef class Records:
                 n_new += 1
             self._point_at(<Record*>words[i].record, self.sums[k], bundle)
         if n_new:
-            self._sum_rows(new_rows, new, n_new, bundle)
+            self._write_rows(new_rows, new, n_new, bundle)
         return 0
 
     cdef inline void _point_at(
@@ -170,12 +177,21 @@ cdef class Records:
         """Write a bundle's rows for the first word in `values`."""
         cdef int32_t first = 0
         self._find_codes(1, self.table.groups[0].size if bundle.first else 0)
-        self._sum_rows(rows, &first, 1, bundle)
+        self._write_rows(rows, &first, 1, bundle)
 
-    cdef void _sum_rows(
-        self, char* sums, const int32_t* words, int n, Bundle bundle
+    cdef inline void _write_rows(
+        self, char* rows, const int32_t* words, int n, Bundle bundle
     ) noexcept nogil:
         """Write a bundle's rows for each of n words, end to end."""
+        cdef int16_t* sums = self.wide_rows.data() if self.has_byte_rows else <int16_t*>rows
+        cdef Py_ssize_t i, width = self.table.weights.width
+        self._sum_rows(sums, words, n, bundle)
+        for i in range(self.has_byte_rows * n * (bundle.stop - bundle.first)):
+            narrow(<int8_t*>rows + i * width, sums + i * width, width)
+
+    cdef void _sum_rows(
+        self, int16_t* sums, const int32_t* words, int n, Bundle bundle
+    ) noexcept nogil:
         cdef const TemplateGroup* groups = self.table.groups.data() + bundle.first
         cdef const int32_t* codes = self.codes.data()
         cdef int32_t* terms = self.terms.data()
@@ -190,9 +206,9 @@ cdef class Records:
                         codes[words[i] * n_codes + groups[g].first + k] if k < groups[g].size else 0
                     )
             terms += n * n_groups
-        memset(sums, 0, n * n_groups * self.row_size)
         n *= n_groups
-        self.table.weights.add(<int16_t*>sums, self.terms.data(), n_terms, n, n)
+        memset(sums, 0, n * self.table.weights.width * sizeof(int16_t))
+        self.table.weights.add(sums, self.terms.data(), n_terms, n, n)
 
     cdef void _find_candidates(self, const NewRecord* words, int n) noexcept nogil:
         cdef int i, size
@@ -202,7 +218,7 @@ cdef class Records:
         cdef int32_t[GROUP] numbers
         for i in range(n):
             numbers[i] = i
-        self._sum_rows(<char*>scores, numbers, n, Bundle(0, 1))
+        self._sum_rows(scores, numbers, n, Bundle(0, 1))
         for i in range(n):
             mask = self.gates.mask(self.gates.by_flags[0][self.vocab.lexemes[words[i].word].flags])
             size = self._keep_best(i, self.beam, mask) or self._keep_best(i, EVERY_LABEL, mask)
@@ -249,3 +265,15 @@ cdef class Records:
         cdef KeptAttribute kept
         for kept in self.table.kept:
             keep(record, kept, values[kept.column])
+
+
+cdef inline void narrow(int8_t* out, const int16_t* scores, Py_ssize_t width) noexcept nogil:
+    """Write a row in bytes. Only the gaps between its labels count, and those are cut to 255."""
+    cdef int16_t top = 0, bottom = 0
+    cdef Py_ssize_t i
+    for i in range(width):
+        top, bottom = max(top, scores[i]), min(bottom, scores[i])
+    cdef int16_t shift = max(top - INT8_MAX, min(bottom - INT8_MIN, 0))
+    cdef int16_t lowest = INT8_MIN + shift
+    for i in range(width):
+        out[i] = max(scores[i], lowest) - shift

@@ -68,6 +68,7 @@ cdef class WordScorer(Scorer):
         for k in range(min(n_rows, MAX_ROWS)):
             self.neighbours.offsets[k] = table.groups[k + 1].offset
         self.records = Records(table, gates, vocab, candidate_beam, self.lead)
+        self.neighbours.are_bytes = self.records.has_byte_rows
         self.trigrams = table.model.trigrams
         if ready is not None:
             self.records.cache.set_ready(ready.memory, ready.offsets)
@@ -129,7 +130,7 @@ cdef class WordScorer(Scorer):
         cdef Neighbours none = self.neighbours
         cdef int32_t* labels
         cdef int n
-        none.n = self.n_doubts = self.n_candidates = 0
+        none.n = none.are_bytes = self.n_doubts = self.n_candidates = 0
         while block.start < stretch.stop:
             block.stop = min(block.start + self.block_size, stretch.stop)
             labels = path + block.start
@@ -258,14 +259,16 @@ cdef class WordScorer(Scorer):
         for k in range(n_rows):
             offset = self.table.groups[k + 1].offset
             for i in range(n_open):
-                rows[k * n_open + i] = <char*>row_of(window[index_at(self.places[i]) + offset], k)
+                rows[k * n_open + i] = row_of(window[index_at(self.places[i]) + offset], k)
         if not self.records.has_candidates:
             for i in range(n_open):
                 rows[n_rows * n_open + i] = <char*>window[index_at(self.places[i])].own_row
             n_rows += 1
-        memset(self.sums.data(), 0, n_open * self.records.row_size)
+        memset(self.sums.data(), 0, n_open * width * sizeof(int16_t))
         if n_rows:
-            kernels.add_rows(self.sums.data(), rows, n_rows, n_open, width)
+            kernels.add_rows(
+                self.sums.data(), rows, n_rows, n_open, width, self.neighbours.are_bytes
+            )
 
     cdef void _add_conjunctions(self, int n_open) noexcept nogil:
         """Add the rows of the templates that read several words, for LANES tokens at a time."""
@@ -386,15 +389,16 @@ cdef inline void prefetch_classes(Record** records, int n, int n_rows, int size)
     cdef Py_ssize_t i, k
     if 0 < n_rows * size <= 2 * LINE:  # short rows lie together
         for i in range(n):
-            row = <const char*>row_of(records[i], 0)
+            row = row_of(records[i], 0)
             prefetch(row)
             prefetch(row + LINE)
     elif n_rows == MAX_ROWS:  # a known number unrolls the loop
         for i in range(n):
             for k in range(MAX_ROWS):
-                row = <const char*>row_of(records[i], k)
+                row = row_of(records[i], k)
                 prefetch(row)
-                prefetch(row + (size > LINE) * LINE)
+                if size > LINE:
+                    prefetch(row + LINE)
     else:
         for i in range(n):
             for k in range(n_rows):

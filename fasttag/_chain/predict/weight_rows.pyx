@@ -57,10 +57,9 @@ cdef class WeightRows:
         while first < n_codes:
             self._add_sparse(sums, codes, first, min(first + MAX_TERMS, n_codes), step)
             first += MAX_TERMS
-        if self.is_in_bytes:
-            kernels.add_byte_rows(sums, CodedRows(self.dense, codes, step), n_terms, n, self.width)
-        else:
-            kernels.add_coded_rows(sums, CodedRows(self.dense, codes, step), n_terms, n, self.width)
+        kernels.add_coded_rows(
+            sums, CodedRows(self.dense, codes, step), n_terms, n, self.width, self.is_in_bytes
+        )
 
     cdef inline void _add_sparse(
         self, int16_t* sums, int32_t* codes, uint32_t first, uint32_t stop, uint32_t step
@@ -86,7 +85,9 @@ cdef class WeightRows:
             prefetch(additions[i].piece)
             codes[places[i]] = 0
         for i in range(n if self.is_in_bytes else 0):
-            kernels.add_rows(additions[i].sums, <const char**>&additions[i].piece, 1, 1, self.width)
+            kernels.add_rows(
+                additions[i].sums, <const char**>&additions[i].piece, 1, 1, self.width, False
+            )
         while n and not self.is_in_bytes:
             n = add_pieces(additions, n)
 
