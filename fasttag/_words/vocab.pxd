@@ -43,6 +43,7 @@ cdef class Vocab:
     cdef char* records
     cdef Py_ssize_t records_size
     cdef int64_t work
+    cdef object directory  # in which the next `WordCache` may have a column
 
     cpdef bint is_oversized(self) noexcept
     cdef int make_room(self, Py_ssize_t n_bytes) except -1 nogil
@@ -83,3 +84,6 @@ cdef class Vocab:
         self.n_bytes += start + size - self.records_size
         self.records_size = start + size
         return self.records + start
+
+
+cdef bint may_fold(const char* text, Py_ssize_t size) noexcept nogil

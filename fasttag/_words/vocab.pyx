@@ -245,7 +245,7 @@ cdef class Vocab:
 
     cdef int32_t add(self, const Name* word) except -1 nogil:
         """Return the id of a word that is not among the folded ones."""
-        if not may_fold(word):
+        if not may_fold(word.data, word.size):
             return self._add_folded(word, False)
         cdef int32_t index = self.variants.find(word)
         if index >= 0:
@@ -301,10 +301,10 @@ cdef class Vocab:
         return self.variant_ids.back()
 
 
-cdef inline bint may_fold(const Name* word) noexcept nogil:
-    """Return whether a word has a character that `fold` or `is_html_tag` might care about."""
-    cdef const char* cursor = word.data
-    cdef const char* end = word.data + word.size
+cdef bint may_fold(const char* text, Py_ssize_t size) noexcept nogil:
+    """Return whether text has a character that `fold` or `is_html_tag` might care about."""
+    cdef const char* cursor = text
+    cdef const char* end = text + size
     cdef uint32_t code
     cdef bint found = False
     while cursor < end:

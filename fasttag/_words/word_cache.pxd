@@ -4,13 +4,17 @@ from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport TokenBatch
 from fasttag._batches.column cimport Column
+from fasttag._sparse.buffer cimport Table
 from fasttag._sparse.key_index cimport KeyIndex
 from fasttag._words.vocab cimport MAX_BLOCK, Vocab
 
-# The first tags that a word was met with, and where their record is.
-cdef struct FirstRecord:
-    int32_t tags  # or -1
-    int32_t offset  # among the vocabulary's records, or if it is odd, among the ready ones
+cdef enum:
+    N_COLUMNS = 5
+
+# For each of several caches: the first tags that a word was met with, and where their record is.
+cdef struct FirstRecords:
+    int32_t offsets[N_COLUMNS]  # among the vocabulary's records, or if odd, among the ready ones
+    uint16_t tags[N_COLUMNS]  # their number plus 1, or 0 for none
 
 # A record that its owner has yet to write.
 cdef struct NewRecord:
@@ -20,11 +24,18 @@ cdef struct NewRecord:
 
 
 @cython.final
+cdef class Directory:
+    cdef Table[FirstRecords] rows  # by word
+    cdef int n_columns  # that caches have taken
+
+
+@cython.final
 cdef class WordCache:
     cdef Vocab vocab
     cdef int64_t epoch
     cdef Py_ssize_t record_size, alignment, extra_bytes
-    cdef vector[FirstRecord] first_records  # by word
+    cdef Directory directory
+    cdef int own  # its column there
     cdef KeyIndex others  # by word and tags
 
     cdef char* ready_memory

@@ -9,7 +9,7 @@ from fasttag._batches.column import zipped
 from fasttag._formats.model_file import require
 
 cimport cython
-from libc.stdint cimport uint64_t
+from libc.stdint cimport UINT16_MAX, uint64_t
 
 from fasttag._sparse.platform cimport prefetch
 from fasttag._words.vocab cimport MANY_WORDS
@@ -17,6 +17,11 @@ from fasttag._words.vocab cimport MANY_WORDS
 cdef enum:
     SLOT_BYTES = 24  # a record's share of the tables
     MAX_TAG_NUMBERS = 1 << 16
+
+
+@cython.final
+cdef class Directory:
+    """Several caches share a row for each word, so a rare word costs them one cache miss in all."""
 
 
 @cython.final
@@ -40,6 +45,11 @@ cdef class WordCache:
         self.alignment = min(record_size & -record_size, 64)
         self.layers, self.values_of, self.n_values = layers, values_of, n_values
         self.others, self.tag_numbers, self.tag_lists = KeyIndex(), {}, [None] * len(layers)
+        if vocab.directory is None or (<Directory>vocab.directory).n_columns == N_COLUMNS:
+            vocab.directory = Directory()
+        self.directory = vocab.directory
+        self.own = self.directory.n_columns
+        self.directory.n_columns += 1
         self.ready_memory = vocab.records
         self.ready_offsets, self.ready_tags = np.empty(0, np.int32), []
 
@@ -115,32 +125,31 @@ cdef class WordCache:
         if self.epoch != self.vocab.epoch:
             self._start_epoch()
         cdef const int32_t* words = self.vocab.ids_of(self.batch, start, n, scratch)
-        if <Py_ssize_t>self.first_records.size() != self.vocab.words.size():
-            self.first_records.resize(self.vocab.words.size(), FirstRecord(-1, 0))
+        if <Py_ssize_t>self.directory.rows.size() < self.vocab.words.size():
+            self.directory.rows.resize(self.vocab.words.size())
         return words
 
     cdef int _find(
         self, const int32_t* words, const int32_t* ids, Py_ssize_t n, char** records
     ) except -1 nogil:
         """`ids` are the tokens' in the column, or NULL if there is none."""
-        cdef const FirstRecord* first_records = self.first_records.data()
+        cdef const FirstRecords* rows = self.directory.rows.data()
         cdef const int32_t* numbers = self.numbers.data()
         cdef int[MAX_BLOCK + 1] misses
         cdef char* bases[2]
         cdef char* record
-        cdef Py_ssize_t i, k, n_misses = 0
+        cdef Py_ssize_t i, k, n_misses = 0, own = self.own
         cdef int n_new = 0
         cdef int32_t offset
-        cdef FirstRecord first
         bases[0], bases[1] = self.vocab.records, self.ready_memory - 1  # as its offsets are odd
         for i in range(n):
-            prefetch(first_records + words[i])
+            prefetch(rows + words[i])
         for i in range(n):
-            first = first_records[words[i]]
-            record = records[i] = bases[first.offset & 1] + first.offset
+            offset = rows[words[i]].offsets[own]
+            record = records[i] = bases[offset & 1] + offset
             prefetch(record)
             misses[n_misses] = i
-            n_misses += first.tags != (numbers[ids[i]] if ids else 0)
+            n_misses += rows[words[i]].tags[own] != 1 + (numbers[ids[i]] if ids else 0)
         for k in range(n_misses if ids else 0):
             i = misses[k]
             prefetch(self.others.home(key_of(words[i], numbers[ids[i]])))
@@ -153,13 +162,14 @@ cdef class WordCache:
 
     cdef int _start_epoch(self) except -1 nogil:
         """Forget every record but the ready ones."""
-        self.epoch = self.vocab.epoch
+        cdef Py_ssize_t word, pair = 0, stop, n_pairs = self.ready_offsets.shape[0]
+        for word in range(<Py_ssize_t>self.directory.rows.size() if self.epoch else 0):
+            self.directory.rows[word].tags[self.own] = 0
+        self.directory.rows.reserve(max(2 * self.vocab.n_ready, MANY_WORDS))
+        self.directory.rows.resize(max(<Py_ssize_t>self.directory.rows.size(), self.vocab.n_ready))
+        self.epoch, word = self.vocab.epoch, 0
         self.others.clear()
-        self.others.reserve(self.ready_offsets.shape[0] // 8 if self.n_values else 0)
-        self.first_records.clear()
-        self.first_records.reserve(self.vocab.n_ready + MANY_WORDS)
-        self.first_records.resize(self.vocab.n_ready, FirstRecord(-1, 0))
-        cdef Py_ssize_t word = 0, pair = 0, stop, n_pairs = self.ready_offsets.shape[0]
+        self.others.reserve(n_pairs // 8 if self.n_values else 0)
         cdef int32_t tags
         while pair < n_pairs:
             stop = min(pair + (self.n_ready_labels[word] if self.n_values else 1), n_pairs)
@@ -188,14 +198,16 @@ cdef class WordCache:
 
     cdef inline int32_t _add(self, int32_t word, int32_t tags, int* n_new) except -1 nogil:
         """Return the offset of a record that was not its word's first, or is new."""
-        cdef FirstRecord* first = &self.first_records[word]
-        cdef int32_t offset = first.offset if first.tags == tags else -1
-        if offset < 0 <= first.tags:
+        cdef const FirstRecords* first = &self.directory.rows[word]
+        cdef int32_t first_tags = first.tags[self.own] - 1, offset = -1
+        if first_tags == tags:
+            return first.offsets[self.own]
+        if first_tags >= 0 or tags >= UINT16_MAX:
             offset = self.others.find(key_of(word, tags))
         if offset >= 0:
             return offset
         cdef char* record = self.vocab.allocate(self.record_size, self.alignment)
-        self.vocab.charge(SLOT_BYTES * (1 if first.tags < 0 else 3))
+        self.vocab.charge(SLOT_BYTES * (1 if first_tags < 0 else 3))
         offset = record - self.vocab.records
         self._put(word, tags, offset)
         self.new_records[n_new[0]] = NewRecord(
@@ -205,8 +217,9 @@ cdef class WordCache:
         return offset
 
     cdef inline int _put(self, int32_t word, int32_t tags, int32_t offset) except -1 nogil:
-        if self.first_records[word].tags < 0:
-            self.first_records[word] = FirstRecord(tags, offset)
+        cdef FirstRecords* first = &self.directory.rows[word]
+        if first.tags[self.own] == 0 and tags < UINT16_MAX:
+            first.tags[self.own], first.offsets[self.own] = tags + 1, offset
         else:
             self.others.put(key_of(word, tags), offset)
         return 0
