@@ -1,10 +1,13 @@
 cimport cython
+from cpython.object cimport PyObject
 from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from fasttag._sparse.buffer cimport Buffer
 from fasttag._sparse.name_index cimport NAME_PADDING
+
+ctypedef PyObject* PyObjectPointer
 
 cdef enum:
     MAX_SPARE_TEXT = 1 << 16  # bytes. These are cleared, where a vector's own spare room is not
@@ -56,6 +59,10 @@ cdef class TokenBatch(Batch):
     cdef Buffer[Lexeme] lexemes
     cdef vector[SentenceInfo] sentence_info
     cdef readonly bint has_markup, has_foreign
+
+    # If `Segmented.list_strings` has run: each token as a string, or None if it may be folded.
+    cdef Buffer[PyObjectPointer] strings
+    cdef list rare_strings  # which keeps alive those that the model does not
 
     cdef char* _write_any(
         self, token, Py_ssize_t n_spare, Py_ssize_t sentence, Py_ssize_t position

@@ -6,13 +6,12 @@ from fasttag._estimator import MissingLayerError
 
 cimport cython
 from cpython.object cimport PyObject
-from cpython.unicode cimport PyUnicode_Substring
 from libc.stdint cimport int64_t
 from libcpp.algorithm cimport upper_bound
 
 from fasttag._pipeline.runner cimport span_finder
-from fasttag._segmenter.segmented cimport IS_FUSED, WAS_READ, is_unshared, recycle
-from fasttag._sparse.utf8 cimport read_word
+from fasttag._segmenter.segmented cimport IS_FUSED, MAY_DIFFER, is_unshared, recycle
+from fasttag._sparse.utf8 cimport read_word, substring
 
 
 @cython.final
@@ -83,7 +82,7 @@ cdef class Analysis:
         cdef Segmented words = Segmented(text)
         spelled = []
         for i, (start, end) in enumerate(zip(state["starts"], state["ends"], strict=True)):
-            words.add_span(start, end, IS_FUSED * (i in fused))
+            words.add_span(start, end, MAY_DIFFER | IS_FUSED * (i in fused))
             spelled.append(fused.get(i) or text[start:end])
         words.batch.read([spelled[first:stop] for first, stop in pairwise(state["sentences"])])
         for layer, (ids, tags) in state["layers"].items():
@@ -102,14 +101,14 @@ cdef class Analysis:
         if self.strings == NULL and self.words.ready is not None:
             self.strings = self.words.list_strings()
             return self.word(token)
-        if self.words.flags[token] & (WAS_READ | IS_FUSED) == WAS_READ:
-            return self.text_of(token, token + 1)
+        if self.words.flags[token] & (MAY_DIFFER | IS_FUSED) == MAY_DIFFER:
+            return substring(self.text, self.words.word_starts[token], self.words.word_ends[token])
         return read_word(self.words.batch.token(token), self.words.batch.token_size(token))
 
     cdef str text_of(self, Py_ssize_t first, Py_ssize_t stop):
-        return PyUnicode_Substring(
-            self.text, self.words.word_starts[first], self.words.word_ends[stop - 1]
-        )
+        if stop == first + 1 and self.strings != NULL and <object>self.strings[first] is not None:
+            return <str>self.strings[first]
+        return substring(self.text, self.words.word_starts[first], self.words.word_ends[stop - 1])
 
     cdef tuple place(self, Py_ssize_t first, Py_ssize_t stop):
         """Return the text of these tokens, and its offsets."""

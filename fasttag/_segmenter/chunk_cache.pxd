@@ -42,6 +42,7 @@ cdef struct Chunk:
     int32_t stop_after, join_after
     int32_t n_sites
     uint8_t may_be_fused
+    uint8_t flags  # that its words have
     int16_t marks
     char word_class
     uint8_t has_rule_before, has_rule_after  # for the gap on that side
@@ -76,7 +77,7 @@ cdef class ChunkCache:
     cdef FeatureTable table
     cdef NameIndex fused_forms
     cdef int32_t sure
-    cdef ChunkReader reader
+    cdef readonly ChunkReader reader
 
     cdef Vocab vocab
     cdef int64_t epoch, work
@@ -94,11 +95,13 @@ cdef class ChunkCache:
 
     cdef int look_up(self, Place* places, Py_ssize_t n_places, int32_t* ids) except -1 nogil
     cdef int find_plain(self, Place* places, int n_places, int32_t* ids, int* others) noexcept nogil
+    cdef int find_unlisted(
+        self, Place* places, int32_t* ids, int* others, int n_others
+    ) except -1 nogil
     cdef int32_t find_word(self, Place* place) noexcept nogil
     cdef View view(self, int32_t chunk) noexcept nogil
     cdef int read_view(self, const Place* place, View* view, char* room) except -1 nogil
     cdef int32_t exact_stop(self, const View* views, const int32_t* ids) noexcept nogil
-    cdef tuple outline_of(self, str text, list pieces)
     cdef void prefetch_word(self, const Name* chunk) noexcept nogil
     cdef void score_gaps(self) noexcept nogil
     cdef Scores score(self, const Names* names) noexcept nogil

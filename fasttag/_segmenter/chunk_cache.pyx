@@ -3,7 +3,7 @@
 import numpy as np
 
 from fasttag._formats.model_file import get_array
-from fasttag._segmenter.plain_chunks import FRAMES
+from fasttag._segmenter.plain_chunks import CLITICS
 
 cimport cython
 from libc.stdlib cimport abs
@@ -12,21 +12,24 @@ from libc.string cimport memcpy, memset
 from fasttag._segmenter cimport site_features as features
 from fasttag._segmenter.chunk_reader cimport BREAK, CUT_AT_END, KEEP, LIKE_PREVIOUS, MAX_SPAN
 from fasttag._segmenter.english cimport ends as english
+from fasttag._segmenter.english.cuts cimport HOMOGRAPH
 from fasttag._segmenter.marks cimport (
     ENDS_FIRMLY, HAS_END_MARK, RULES_AFTER, RULES_BEFORE, UNDECIDED, YES, Verdict,
     judge_inner_marks, marks_of
 )
 from fasttag._segmenter.plain_chunks cimport without_last_mark
+from fasttag._segmenter.segmented cimport MAY_DIFFER
 from fasttag._segmenter.site_features cimport CURRENT, NEXT
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 from fasttag._sparse.name_index cimport (
     NAME_PADDING, NameSlot, Probe, has_found, mix64, name_at, start_probe
 )
 from fasttag._sparse.platform cimport LOW_BYTES, NEXT_BYTES, prefetch
+from fasttag._words.vocab cimport may_fold
 
 cdef enum:
     CHUNK_BYTES = 128  # with its share of the index
-    BOUND_STEPS = 4  # an outline's scores are rounded up to so many parts of `sure`
+    BOUND_STEPS = 2  # an outline's scores are rounded up to so many parts of `sure`
     HAS_RULE = 1 << 28  # as a bound, above any score
     FIRST_ROOM = 1 << 16  # chunks
 
@@ -67,7 +70,7 @@ cdef class ChunkCache:
         cdef const int16_t[:, ::1] rows
         if ready is not None and vocab.ready is not None and model.cuts_at_every_space:
             rows = get_array(ready, "fields", np.int16, shape=(None, 12))
-            self.plain = PlainChunks(ready, vocab.words, vocab.n_ready, len(rows))
+            self.plain = PlainChunks(ready, vocab, self.reader, len(rows))
             self.chunks.reserve(1 + rows.shape[0] + FIRST_ROOM)
             for i in range(rows.shape[0]):
                 self.chunks.push_back(outline_from(&rows[i, 0]))
@@ -82,24 +85,9 @@ cdef class ChunkCache:
         self.chunks.reserve(self.n_outlines + FIRST_ROOM)
         self.sites.reserve(FIRST_ROOM)
 
-    def ready_section(self, words):
-        """Return the tables of `PlainChunks` for these words, by reading each in every frame."""
-        frames = [frame for frame in FRAMES if set("".join(frame)) <= set(words)]
-        outlines, kinds, kind_of = {None: 0}, {}, []
-        for word in words:
-            found = [self.outline_of(f"{a}{word}{b}", [*a, word, *b]) for a, b in frames]
-            kind = tuple([outlines.setdefault(outline, len(outlines)) for outline in found])
-            kind_of.append(kinds.setdefault(kind, len(kinds)))
-        return {
-            "frames": frames,
-            "fields": np.array(list(outlines)[1:], np.int16).reshape(-1, 12),
-            "outlines": np.array(list(kinds), np.uint16),
-            "kinds": np.array(kind_of, np.uint16),
-        }
-
-    cdef tuple outline_of(self, str text, list pieces):
+    def outline(self, list pieces not None):
         """Return the fields of a chunk's outline, or None unless it is always cut into these."""
-        cdef bytes data = text.encode() + bytes(NAME_PADDING)
+        cdef bytes data = "".join(pieces).encode() + bytes(NAME_PADDING)
         self.chunks.resize(1)
         self.sites.clear()
         self.unscored.clear()
@@ -108,9 +96,14 @@ cdef class ChunkCache:
         self.score_gaps()
         cdef Site site
         cuts = [(site.at.character, site.boundary) for site in self.sites if site.boundary]
-        if cuts != [(len("".join(pieces[:i])), TOKEN) for i in range(1, len(pieces))]:
-            return None
         cdef Chunk c = self.chunks.back()
+        # Only a word's neighbour can tell whether a homograph has a clitic.
+        clitic = -1 if c.edges.first_classes & HOMOGRAPH else WORD
+        if cuts != [
+            (len("".join(pieces[:i])), clitic if pieces[i] in CLITICS else TOKEN)
+            for i in range(1, len(pieces))
+        ]:
+            return None
         step = max(self.sure // BOUND_STEPS, 1)
         before, after = [max(-(-x // step) * step, -1 << 15) for x in [c.stop_before, c.stop_after]]
         return None if max(before, after) >= 1 << 15 else (
@@ -137,6 +130,7 @@ cdef class ChunkCache:
                 others[i] = i
         else:
             n_others = self.find_plain(places, n_places, ids, others)
+            n_others = self.find_unlisted(places, ids, others, n_others)
         others[n_others] = n_places
         for i in others[:n_others]:
             places[i].name = name_at(places[i].name.data, places[i].name.size)
@@ -169,7 +163,7 @@ cdef class ChunkCache:
         cdef const uint16_t* kinds = &self.plain.kinds[0]
         cdef const uint16_t* outlines = &self.plain.outlines[0, 0]
         cdef const uint8_t* by_last_byte = self.plain.by_last_byte
-        cdef size_t i, word, n_words = self.plain.n_words, n_kinds = self.plain.outlines.shape[1]
+        cdef size_t i, word, n_words = self.vocab.n_ready, n_kinds = self.plain.outlines.shape[1]
         cdef int outline, shift = self.vocab.words.shift
         cdef int* other = others
         for i in range(<size_t>n_places):
@@ -183,6 +177,18 @@ cdef class ChunkCache:
             ids[i], other[0] = outline, i
             other += outline == 0
         return other - others
+
+    cdef inline int find_unlisted(
+        self, Place* places, int32_t* ids, int* others, int n_others
+    ) except -1 nogil:
+        """Do as `find_plain` does, for those of the other places whose words are not ready."""
+        cdef int i, n_left = 0
+        for i in others[:n_others]:
+            if places[i].word == self.vocab.n_ready and places[i].name.size <= MAX_PLAIN_SIZE:
+                ids[i] = self.plain.unlisted_outline(&places[i])
+            others[n_left] = i
+            n_left += ids[i] == 0
+        return n_left
 
     cdef int32_t find_word(self, Place* place) noexcept nogil:
         """Return the id of the word inside a place's frame, or -1."""
@@ -295,6 +301,7 @@ cdef class ChunkCache:
         chunk.may_be_fused = self.fused_forms.size() > 0 and not self.reader.has_exception and (
             chunk.n_sites > 0 or self.find_fused(Span(view.text.start + 1, view.text.end - 1)) >= 0
         )
+        chunk.flags = MAY_DIFFER * (self.plain is None or may_fold(data, size))
         chunk.last_piece = NO_PIECE
         self.chunks.push_back(chunk)
         self.vocab.charge(CHUNK_BYTES + 4 * size + chunk.n_sites * sizeof(Site))

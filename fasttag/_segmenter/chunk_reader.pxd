@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libcpp.vector cimport vector
 
 from fasttag._sparse.key_index cimport KeyIndex
-from fasttag._sparse.name_index cimport NameIndex
+from fasttag._sparse.name_index cimport Name, NameIndex, name_at
 
 cdef enum:
     MAX_SPAN = 24  # bytes of text in one part of a feature; buffers are padded by as many
@@ -90,6 +90,12 @@ cdef class ChunkReader:
     cdef bint _is_dash(self, Py_ssize_t unit, int step) noexcept nogil
     cdef bint _is_ending(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil
     cdef const Character* _character(self, uint32_t code) except NULL nogil
+
+    cdef inline bint is_ending(self, const char* text, Py_ssize_t size) noexcept nogil:
+        if not self.ending_sizes[<uint8_t>text[0]] >> size % 32 & 1:
+            return False
+        cdef Name ending = name_at(text, size)
+        return self.endings.find(&ending) >= 0
 
     cdef inline bint is_wide(self, Py_ssize_t unit) noexcept nogil:
         """Return whether a unit is outside ASCII."""

@@ -329,12 +329,8 @@ cdef class ChunkReader:
         return size == 2
 
     cdef inline bint _is_ending(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
-        cdef const char* text = &self.folded[self.starts[start].folded]
-        cdef Py_ssize_t size = self.starts[end].folded - self.starts[start].folded
-        if not self.ending_sizes[<unsigned char>text[0]] >> size % 32 & 1:
-            return False
-        cdef Name ending = name_at(text, size)
-        return self.endings.find(&ending) >= 0
+        cdef int32_t first = self.starts[start].folded
+        return self.is_ending(&self.folded[first], self.starts[end].folded - first)
 
     cdef const Character* _character(self, uint32_t code) except NULL nogil:
         if code < 128:

@@ -6,7 +6,7 @@ local score lies within `sure` of 0. So most chunks cost one lookup and one addi
 """
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport abs
 from libc.string cimport memcpy
 
@@ -21,11 +21,11 @@ from fasttag._segmenter.english cimport ends as english
 from fasttag._segmenter.marks cimport (
     NO, STARTS_CAPITAL, UNDECIDED, YES, TrailingRun, Verdict, judge_marks, judge_trailing
 )
-from fasttag._segmenter.plain_chunks cimport MAX_MARKS, Frame
+from fasttag._segmenter.plain_chunks cimport MAX_MARKS, Frame, Mark
 from fasttag._segmenter.scanner cimport (
     BLOCK_SIZE, MARGIN, Place, Scanner, follows_short_line, scan_block, start_scan
 )
-from fasttag._segmenter.segmented cimport CONTINUES, IS_FUSED, Segmented, new_segmented
+from fasttag._segmenter.segmented cimport CONTINUES, IS_FUSED, MAY_DIFFER, Segmented, new_segmented
 from fasttag._segmenter.site_features cimport (
     CURRENT, N_NEIGHBOURS, NO_BOUNDARY, SENTENCE, TOKEN, WORD, Names, Span, View
 )
@@ -48,6 +48,7 @@ cdef struct Pen:
     int64_t* starts
     int64_t* ends
     int32_t* ids
+    uint8_t* flags
 
 
 @cython.final
@@ -305,7 +306,7 @@ cdef class Cutter:
         if not (chunk.n_sites | chunk.may_be_fused) and self.boundary == after == TOKEN:
             self.write_word(place.name.data, place.name.size)  # as most chunks are
             self.add_id(&chunk.last_piece, 0)
-            return self.out.add_span(place.start, place.end, 0)
+            return self.out.add_span(place.start, place.end, chunk.flags)
         cdef bint is_last = after == SENTENCE or self.is_ending
         cdef Offsets start = Offsets(0, 0, 1, 1)
         cdef Site* site
@@ -337,6 +338,7 @@ cdef class Cutter:
         cdef const char* data = place.name.data + start.byte
         cdef Py_ssize_t size = end.byte - start.byte, expansion = -1
         cdef int64_t first = place.start + start.character, last = place.start + end.character
+        cdef uint8_t flags
         if (
             self.chunks[ids[0]].may_be_fused
             and min(self.boundary, after) >= TOKEN - self.has_affixes
@@ -352,7 +354,8 @@ cdef class Cutter:
         else:
             self.write_word(data, size)
             self.add_id(piece, start.byte)
-            self.out.add_span(first, last, CONTINUES if self.boundary == WORD else 0)
+            flags = self.chunks[ids[0]].flags | CONTINUES * (self.boundary == WORD)
+            self.out.add_span(first, last, flags)
         if after == SENTENCE:
             self.out.batch.end_sentence()
             self.start_sentence()
@@ -414,7 +417,7 @@ cdef class Cutter:
             else:
                 self.write_word(word, self.fused_words.token_size(i))
                 self.add_id(NULL, 0)
-                self.out.add_span(start, end, IS_FUSED | (CONTINUES if continues else 0))
+                self.out.add_span(start, end, MAY_DIFFER | IS_FUSED | CONTINUES * continues)
             continues = True
         return 0
 
@@ -441,16 +444,18 @@ cdef Py_ssize_t write_until_doubt(
 
 
 cdef inline void add_framed(Pen* pen, const Place* place, const Frame* frame) noexcept nogil:
-    """Add a word and its marks, each of which is one character."""
-    cdef int64_t k, start = place.start, end = place.end
+    """Add a word and its marks."""
+    cdef int64_t k, start = place.start, end = place.end - frame.length_after
+    cdef Mark mark
     if frame.n_before:
-        add_word(pen, frame.n_before, frame.words[0], start, start + 1)
-        add_word(pen, place.name.size - frame.n_before, place.word, start + 1, end)
-        return
-    end -= frame.n_marks
-    add_word(pen, place.name.size - frame.n_after, place.word, start, end)
-    for k in range(frame.n_marks):
-        add_word(pen, frame.sizes[k], frame.words[k], end + k, end + k + 1)
+        add_word(pen, frame.n_before, frame.opening.word, start, start + 1)
+        start += 1
+    add_word(pen, place.name.size - frame.n_before - frame.n_after, place.word, start, end)
+    for k in range(frame.n_marks_after):
+        mark = frame.closing[k]
+        pen.flags[pen.n_words] = mark.flags
+        add_word(pen, mark.size, mark.word, end, end + mark.length)
+        end += mark.length
 
 
 cdef inline void copy_short(char* out, const char* data, Py_ssize_t size) noexcept nogil:
@@ -469,7 +474,7 @@ cdef inline int open_pen(
     resize(words, pen.n_words + n_words)
     pen.text, pen.text_ends = words.batch.text.data(), words.batch.token_starts.data() + 1
     pen.starts, pen.ends = words.word_starts.data(), words.word_ends.data()
-    pen.ids = words.batch.word_ids.data()
+    pen.ids, pen.flags = words.batch.word_ids.data(), words.flags.data()
     return 0
 
 

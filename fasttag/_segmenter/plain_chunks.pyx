@@ -1,9 +1,14 @@
-"""Plain chunks: a ready word in one of a few frames of marks, which is cut off every mark.
+"""Plain chunks: a word in one of a few frames of marks, which is cut off every mark.
 
 Such a chunk is never read. All that the cutter asks of it is in its outline: what the rules see,
 and a bound on its share of each gap's score. Words whose outlines agree in every frame are of one
-kind, so the tables are small. They were made by reading every such chunk, and so change no cut.
+kind, so the tables are small. outlines.py makes them, so that they change no cut.
+
+Each ready word has a kind. So has an unlisted word: one of plain letters that is not ready, even in
+lower case. No rule or feature knows more of that than its case, its length and its last letters.
 """
+
+import re
 
 import numpy as np
 
@@ -13,73 +18,134 @@ cimport cython
 from libc.stdint cimport UINT16_MAX
 from libc.string cimport memcpy
 
-from fasttag._sparse.name_index cimport NameIndex
-from fasttag._sparse.platform cimport LOW_BYTES
+from fasttag._segmenter.english.cuts cimport MAX_ABBREVIATION
+from fasttag._segmenter.segmented cimport CONTINUES
+from fasttag._sparse.name_index cimport NAME_PADDING
+from fasttag._sparse.platform cimport LOW_BYTES, count_trailing_zeros
 
-# Each is a mark before the word, or marks after it. Longer ones are tried first.
-FRAMES = [
-    ("", ""),
-    *[("", mark + quote) for quote in '”"' for mark in ".,?"],
-    *[("", closing + mark) for closing in '")' for mark in ".,"],
-    *[("", mark) for mark in '”",.;:?!)'],
-    *[(mark, "") for mark in '“"('],
-]
+cdef enum:
+    MAX_FRAMES = 64
+    N_LETTERS = 26
+    MIN_LETTERS = 4  # of an unlisted word
+    MAX_LETTERS = 20
+    SMALL = 0x20  # the bit of an ASCII letter
+
+CLITICS = "'s", "’s"
+N_GROUPS = 4 * N_LETTERS
+UNLISTED_LENGTHS = MIN_LETTERS, MAX_ABBREVIATION + 1
 
 
 @cython.final
 cdef class PlainChunks:
-    """A ready section's tables, for an index's first words. Outlines are numbered from 1."""
+    """A ready section's tables, for a vocabulary's ready words. Outlines are numbered from 1."""
 
-    def __init__(self, section, NameIndex words not None, Py_ssize_t n_words, n_outlines):
+    def __init__(self, section, Vocab vocab not None, ChunkReader reader not None, n_outlines):
+        self.vocab, self.reader = vocab, reader
         frames = [(str(before), str(after)) for before, after in section["frames"]]
-        require(frames[0] == ("", "") and len(frames) < 256, "its frames are out of range")
+        require(frames[0] == ("", "") and len(frames) <= MAX_FRAMES, "its frames are out of range")
         outlines = get_array(
             section, "outlines", np.uint16, shape=(None, len(frames)), below=n_outlines + 1
         )
         n_kinds = min(len(outlines), UINT16_MAX)
-        kinds = get_array(section, "kinds", np.uint16, shape=(n_words,), below=n_kinds)
+        kinds = get_array(section, "kinds", np.uint16, shape=(vocab.n_ready,), below=n_kinds)
         self.outlines = np.insert(outlines, n_kinds, 0, axis=0).T.copy()  # as few frames are common
-        self.kinds = np.insert(kinds, len(kinds), n_kinds)
-        self.n_words = n_words
-        cdef Frame frame
-        cdef bytes text
-        cdef int i, k
+        self.kinds, self.unlisted_kinds = np.insert(kinds, len(kinds), n_kinds), kinds[:0]
+        if "unlisted_kinds" in section:
+            self.unlisted_kinds = get_array(
+                section, "unlisted_kinds", np.uint16, shape=(N_GROUPS,), below=n_kinds
+            )
+        allowing = np.asarray(<uint64_t[:3, :256]>&self.allowing[0][0])
         for i, (before, after) in enumerate(frames):
-            marks, text = before + after, (before + after).encode()
-            is_sound = len(marks) <= (1 if before else MAX_MARKS) and 0 < i <= len(text) * 256
-            require(i == 0 or is_sound, "a frame has too many marks, or none")
-            for mark in marks:
-                require(0 <= words.get(mark) < n_words, "a mark is no ready word")
-            frame.text = int.from_bytes(text, "little")
-            frame.n_before, frame.n_after = len(before.encode()), len(after.encode())
-            frame.n_marks = len(marks)
-            for k in range(MAX_MARKS):
-                mark = marks[k:k + 1]
-                frame.sizes[k], frame.words[k] = len(mark.encode()), words.get(mark)
-            self.frames.push_back(frame)
-            if before:
-                self.may_open[text[0]] = True
-            elif len(text) == 1:
-                self.by_last_byte[text[0]] = i
-            elif text:
-                self.may_close[text[len(text) - 2]] = True
+            self.frames.push_back(frame_of(before, after, vocab))
+            before, after = before.encode(), after.encode()
+            for row, byte in zip(allowing, (before[:1], after[::-1][1:2], after[::-1][:1])):
+                row[list(byte) or slice(None)] |= np.uint64((i > 0) << i)
+            if len(after) == 1 and not before:
+                self.by_last_byte[<uint8_t>after[0]] = i
 
     cdef Name unframed(self, Place* place) noexcept nogil:
-        """Give a place its frame, and return the word inside, which may be empty."""
+        """Give a place the first frame that fits it, and return the word inside."""
+        cdef const uint8_t* chunk = <const uint8_t*>place.name.data
+        cdef Py_ssize_t size = place.name.size
+        cdef uint64_t before, after, possible = 0
         cdef const Frame* frame
-        cdef const char* chunk = place.name.data
-        cdef Py_ssize_t i, n, size = place.name.size
-        if size < 2 or not (
-            self.may_open[<uint8_t>chunk[0]] | self.may_close[<uint8_t>chunk[size - 2]]
-        ):
-            return without_last_mark(place, self.by_last_byte)
-        cdef uint64_t text
-        for i in range(1, <Py_ssize_t>self.frames.size()):
-            frame = &self.frames[i]
-            n = frame.n_before + frame.n_after
-            memcpy(&text, chunk + max(size - n, 0) * (frame.n_before == 0), sizeof(text))
-            if text & LOW_BYTES[n] == frame.text and n < size:
-                place.frame = i
-                return name_at(chunk + frame.n_before, size - n)
+        if size > 1:
+            possible = self.allowing[0][chunk[0]]
+            possible &= self.allowing[1][chunk[size - 2]] & self.allowing[2][chunk[size - 1]]
+        while possible:
+            place.frame, possible = count_trailing_zeros(possible), possible & (possible - 1)
+            frame = &self.frames[place.frame]
+            if frame.n_before + frame.n_after < size:
+                memcpy(&before, chunk, sizeof(before))
+                memcpy(&after, chunk + size - frame.n_after, sizeof(after))
+                before &= LOW_BYTES[frame.n_before]
+                if before == frame.before and after & LOW_BYTES[frame.n_after] == frame.after:
+                    size -= frame.n_before + frame.n_after
+                    return name_at(place.name.data + frame.n_before, size)
         place.frame = 0
-        return name_at(chunk, size)
+        return name_at(place.name.data, size)
+
+    cdef int unlisted_outline(self, Place* place) except -1 nogil:
+        """Return the outline of a place that `unframed` has seen, and give it its word; or 0."""
+        cdef const Frame* frame = &self.frames[place.frame]
+        cdef const char* letters = place.name.data + frame.n_before
+        cdef Py_ssize_t size = place.name.size - frame.n_before - frame.n_after
+        cdef char[MAX_LETTERS + NAME_PADDING] lower
+        cdef int group = group_of(letters, size, self.reader)
+        if not 0 <= group < self.unlisted_kinds.shape[0]:
+            return 0
+        cdef Name word
+        if not letters[0] & SMALL:
+            memcpy(lower, letters, size)
+            lower[0] |= SMALL
+            word = name_at(lower, size)
+            if 0 <= self.vocab.words.find(&word) < self.vocab.n_ready:
+                return 0
+        word = name_at(letters, size)
+        place.word = self.vocab.intern(&word)
+        return self.outlines[place.frame, self.unlisted_kinds[group]]
+
+
+def marks_in(text):
+    """Return the tokens of one side of a frame."""
+    return re.findall("|".join([*CLITICS, "."]), text)
+
+
+def unlisted_group(str word not None, ChunkReader reader not None):
+    """Return the group of unlisted words that this would be in, or -1."""
+    cdef bytes data = word.encode() + bytes(NAME_PADDING)
+    return group_of(data, len(data) - NAME_PADDING, reader)
+
+
+cdef int group_of(const char* word, Py_ssize_t size, ChunkReader reader) noexcept nogil:
+    """Number a word's case, length and last letter. Return -1 unless its letters are plain."""
+    if not (MIN_LETTERS <= size <= MAX_LETTERS and c"a" <= word[0] | SMALL <= c"z"):
+        return -1
+    cdef Py_ssize_t i
+    for i in range(1, size):
+        if not c"a" <= word[i] <= c"z" or reader.is_ending(word + i, size - i):
+            return -1
+    cdef int shape = 2 * (word[0] & SMALL == 0) + (size > MAX_ABBREVIATION)
+    return shape * N_LETTERS + word[size - 1] - c"a"
+
+
+cdef Frame frame_of(str before, str after, Vocab vocab) except *:
+    cdef Frame frame
+    marks = marks_in(after)
+    frame.n_before, frame.n_after = len(before.encode()), len(after.encode())
+    is_short = len(before) <= 1 and len(marks) < MAX_MARKS and frame.n_after <= sizeof(frame.after)
+    require(is_short, "a frame has too many marks")
+    frame.before = int.from_bytes(before.encode(), "little")
+    frame.after = int.from_bytes(after.encode(), "little")
+    frame.length_after, frame.n_marks_after = len(after), len(marks)
+    if before:
+        frame.opening = mark_of(before, vocab)
+    for k, mark in enumerate(marks):
+        frame.closing[<int>k] = mark_of(mark, vocab)
+    return frame
+
+
+cdef Mark mark_of(str text, Vocab vocab) except *:
+    require(0 <= vocab.words.get(text) < vocab.n_ready, "a mark is no ready word")
+    flags = CONTINUES * (text in CLITICS)
+    return Mark(vocab.words.get(text), len(text.encode()), len(text), flags)

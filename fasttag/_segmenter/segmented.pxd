@@ -10,12 +10,10 @@ from fasttag._words.vocab cimport ReadyWords
 cdef extern from "Python.h":
     Py_ssize_t Py_REFCNT(PyObject* item)
 
-ctypedef PyObject* PyObjectPointer
-
 cdef enum WordFlag:
     CONTINUES = 1  # a later word of a multiword token
     IS_FUSED = 2  # not spelled out in the text
-    WAS_READ = 4  # of no plain chunk, so the text may not spell it as the vocabulary does
+    MAY_DIFFER = 4  # the text may not spell it as the batch and the vocabulary do
 
 
 @cython.final
@@ -27,7 +25,6 @@ cdef class Segmented:
     cdef Buffer[int64_t] word_ends
     cdef vector[uint8_t] flags
     cdef vector[int64_t] text_starts  # into sentences, with one more for the end
-    cdef Buffer[PyObjectPointer] strings
 
     cdef Segmented one_text(self, Py_ssize_t index, str text)
     cdef PyObject** list_strings(self) except NULL
@@ -36,7 +33,7 @@ cdef class Segmented:
         """Say where the word just added to `batch` came from."""
         self.word_starts.push_back(start)
         self.word_ends.push_back(end)
-        self.flags.push_back(flags | WAS_READ)
+        self.flags.push_back(flags)
         return 0
 
 

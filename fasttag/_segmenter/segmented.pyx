@@ -3,13 +3,15 @@
 import numpy as np
 
 cimport cython
+from cpython.list cimport PyList_New, PyList_SET_ITEM
+from cpython.ref cimport Py_INCREF
 from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport int32_t, uint32_t
 
 from fasttag._batches.spans cimport Spans
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.platform cimport prefetch
-from fasttag._sparse.utf8 cimport read_character
+from fasttag._sparse.utf8 cimport read_character, read_word
 
 # A place in a text, in its UTF-8 and in code points.
 cdef struct Cursor:
@@ -91,18 +93,28 @@ cdef class Segmented:
         return part
 
     cdef PyObject** list_strings(self) except NULL:
-        """Return, for each word, the string that `ready` has for it, or else None."""
-        cdef Py_ssize_t i, n = self.batch.count_tokens()
-        self.strings.resize(n + 1)
-        cdef PyObject** strings = self.strings.data()
+        """Return the batch's `strings`. The rare ones are listed with no branch, and made last."""
+        cdef TokenBatch batch = self.batch
+        cdef Py_ssize_t i, n_rare = 0, n = batch.count_tokens()
+        batch.strings.resize(2 * n + 1)
+        cdef PyObject** strings = batch.strings.data()
         cdef PyObject** shared = PySequence_Fast_ITEMS(self.ready.strings)
-        cdef const int32_t* ids = self.batch.word_ids.data()
+        cdef Py_ssize_t* rare = <Py_ssize_t*>strings + n  # in the spare half
+        cdef const int32_t* ids = batch.word_ids.data()
         cdef const uint8_t* flags = self.flags.data()
-        cdef uint32_t word, n_shared = len(self.ready.strings) - 1
+        cdef uint32_t word, may_differ, n_shared = len(self.ready.strings) - 1
         for i in range(n):
-            word = ids[i] | -<uint32_t>(flags[i] != 0)
-            strings[i] = shared[min(word, n_shared)]
+            word, may_differ = ids[i], flags[i] & MAY_DIFFER != 0
+            strings[i], rare[n_rare] = shared[min(word | -may_differ, n_shared)], i
+            n_rare += word & may_differ - 1 >= n_shared
             prefetch(strings[i])
+        cdef list made = PyList_New(n_rare)
+        for i in range(n_rare):
+            text = read_word(batch.token(rare[i]), batch.token_size(rare[i]))
+            Py_INCREF(text)
+            PyList_SET_ITEM(made, i, text)
+            strings[rare[i]] = <PyObject*>text
+        batch.rare_strings = made
         return strings
 
 
@@ -128,7 +140,7 @@ cdef void recycle(Segmented words) noexcept:
         is_unshared(<PyObject*>words.batch) and is_unshared(<PyObject*>words.batch.columns)
         and max(words.word_starts.capacity(), words.batch.text.capacity() // 8) <= MAX_SPARE_ROOM
     ):
-        words.source = words.ready = words.batch.spans = None
+        words.source = words.ready = words.batch.spans = words.batch.rare_strings = None
         words.batch.columns.clear()
         words.batch.clear()
         words.batch.word_ids.clear()

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from fasttag._segmenter.chunk_cache import ChunkCache
 from fasttag._segmenter.cutter import Cutter
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter_model import SegmenterModel
@@ -66,9 +65,9 @@ class Segmenter:
 
     def ready_section(self, words: list[str]) -> Sections | None:
         """Return what makes these words plain chunks, if they can be."""
-        if not self._model.cuts_at_every_space:
-            return None
-        return ChunkCache(self._model, Vocab()).ready_section(words)
+        from fasttag._segmenter.outlines import ready_section
+
+        return ready_section(self._model, words) if self._model.cuts_at_every_space else None
 
     def segment(self, text: str, *, line_sentences: bool = False) -> Segmented:
         """Cut one text with a new cutter. For many texts, keep one from `new_cutter`."""

@@ -26,7 +26,7 @@ QUESTIONS = ("cut", "clitic", "stop", "join")
 N_QUESTIONS = len(QUESTIONS)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Tables:
     """The word lists and settings that a `ChunkReader` needs."""
 
@@ -45,7 +45,7 @@ class Tables:
     """True if the rules in `english` apply."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SegmenterModel:
     """The tables and weights of a segmenter. They never change, so threads share them."""
 

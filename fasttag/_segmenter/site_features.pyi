@@ -1,1 +1,1 @@
-"""Only compiled code uses this module."""
+GAP_TEXT_TEMPLATES: str

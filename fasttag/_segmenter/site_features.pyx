@@ -93,6 +93,11 @@ cdef const char FORM_BEFORE_SHAPE = c"9"
 cdef const char AFFIX_AND_NEIGHBOURS = c"<"
 cdef const char AFFIX_AND_REST = c"+"
 
+# The templates of a gap that read some of one chunk's text.
+GAP_TEXT_TEMPLATES = bytes(
+    [LEFT_CHUNK, LEFT_CHARACTER, LEFT_THREE_CHARACTERS, LEFT_WORD, RIGHT_WORD, RIGHT_CHUNK]
+).decode()
+
 
 cdef void left_features(Names* names, View left) noexcept nogil:
     add(names, GAP_BIAS, last_kinds(left, 0))

@@ -15,7 +15,7 @@ from libc.stdint cimport INT64_MAX, int32_t, uint8_t, uint32_t
 from libc.string cimport memcmp
 
 from fasttag._segmenter.scanner cimport count_characters, is_space, skip_space
-from fasttag._segmenter.segmented cimport CONTINUES, IS_FUSED
+from fasttag._segmenter.segmented cimport CONTINUES, IS_FUSED, MAY_DIFFER
 from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
 from fasttag._sparse.utf8 cimport read_character, read_text
 
@@ -213,7 +213,7 @@ cdef class WebText:
         out.batch.add_token(
             self.plain_words.batch.token(index), self.plain_words.batch.token_size(index)
         )
-        return out.add_span(self.origin + first, self.origin + last, flags)
+        return out.add_span(self.origin + first, self.origin + last, flags | MAY_DIFFER)
 
     cdef int _pass_edit(self, Segmented out) except -1 nogil:
         """Move past the next edit, and add it to `out` as a token if it is a tag."""
@@ -244,7 +244,7 @@ cdef class WebText:
         if not word:
             return 0
         out.batch.add_token(word, word_end - word)
-        return out.add_span(self.origin + first, self.origin + last, flags)
+        return out.add_span(self.origin + first, self.origin + last, flags | MAY_DIFFER)
 
 
 cdef Reading reading_of(str text, bint by_line) except *:

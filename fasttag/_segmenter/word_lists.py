@@ -24,7 +24,7 @@ WORD_CLASSES = (
 MAX_EXCEPTION_LENGTH = 200
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class WordClasses:
     """Folded words with a bit for each class. Other languages than English use the first two."""
 

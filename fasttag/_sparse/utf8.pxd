@@ -2,7 +2,8 @@
 
 from cpython.object cimport PyObject
 from cpython.unicode cimport (
-    PyUnicode_CheckExact, PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH, PyUnicode_KIND
+    PyUnicode_CheckExact, PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH,
+    PyUnicode_KIND, PyUnicode_Substring
 )
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
@@ -17,6 +18,8 @@ cdef extern from "Python.h":
 cdef enum:
     ASCII_RUN = 16
     SHORT_WORD = 16
+    SHORT_PHRASE = 32
+    STEP = 4  # bytes that are copied at once
 
 ctypedef fused Code:
     uint8_t
@@ -118,10 +121,26 @@ cdef inline str read_word(const char* data, Py_ssize_t size):
     """Do as `read_text` does, with no decoder for short ASCII. It reads SHORT_WORD bytes."""
     cdef uint64_t[2] halves
     memcpy(halves, data, SHORT_WORD)
-    if not 1 < size <= SHORT_WORD or (
+    if not STEP <= size <= SHORT_WORD or (
         halves[0] & LOW_BYTES[size] | halves[1] & NEXT_BYTES[size]
     ) & 0x8080808080808080ULL:
         return read_text(data, size)
-    word = PyUnicode_New(size, 0x7F)
-    memcpy(PyUnicode_DATA(word), data, size)
-    return word
+    return short_ascii(data, size, SHORT_WORD)
+
+
+cdef inline str substring(str text, Py_ssize_t start, Py_ssize_t stop):
+    """Return `text[start:stop]`, which is quicker for a short phrase in ASCII."""
+    if STEP <= stop - start <= SHORT_PHRASE and PyUnicode_IS_ASCII(text):
+        return short_ascii(<const char*>PyUnicode_DATA(text) + start, stop - start, SHORT_PHRASE)
+    return PyUnicode_Substring(text, start, stop)
+
+
+cdef inline str short_ascii(const char* data, Py_ssize_t size, int most):
+    """Return from STEP to `most` bytes as a string. The copies overlap, and so need no branch."""
+    text = PyUnicode_New(size, 0x7F)
+    cdef char* out = <char*>PyUnicode_DATA(text)
+    cdef Py_ssize_t i, start
+    for i in range(most // STEP):
+        start = min(i * STEP, size - STEP)
+        memcpy(out + start, data + start, STEP)
+    return text

@@ -127,9 +127,16 @@ cdef class LemmaAnnotator(Annotator):
         cdef size_t i, n_rare = 0, n_strings = len(self.strings) - 1
         self.rare.resize(self.n_ids + 1)
         cdef size_t* rare = self.rare.data()
+        # Where ids are tokens, a lemma that is its token's word shares that token's string.
+        cdef bint shares = self.listed.empty() and self.batch.rare_strings is not None
+        cdef PyObject** texts = self.batch.strings.data() if shares else strings
+        cdef const int32_t* words = self.batch.word_ids.data()
+        cdef PyObject* choices[2]
         for i in range(self.n_ids):
-            items[i], rare[n_rare] = strings[min(<size_t>numbers[i], n_strings)], i
-            n_rare += <size_t>numbers[i] >= n_strings
+            choices[0], choices[1] = strings[min(<size_t>numbers[i], n_strings)], texts[i * shares]
+            items[i] = choices[shares & (numbers[i] == words[i]) & (words[i] < self.n_ready)]
+            rare[n_rare] = i
+            n_rare += <object>items[i] is None
             Py_INCREF(<object>items[i])
         for i in rare[:n_rare]:
             if <size_t>numbers[i] < <size_t>self.n_ready:

@@ -3,12 +3,13 @@
 import copy
 import random
 from dataclasses import replace
+from string import ascii_lowercase
 
 import pytest
 
 import fasttag
 from fasttag._pipeline.runner import Workspace
-from fasttag._segmenter.plain_chunks import FRAMES
+from fasttag._segmenter.outlines import FRAMES
 from fasttag._sparse.name_index import NameIndex
 from fasttag._words.vocab import Vocab
 
@@ -21,12 +22,14 @@ def without_ready_words(tagger):
 
 
 def random_text(seed, n_chunks):
-    """Ready words, common and rare, in every frame, among chunks that are not plain."""
+    """Ready words, common and rare, and unlisted ones, in every frame, among other chunks."""
     rng, chunks = random.Random(seed), []
     section = fasttag.load_bundled()._current().ready.words.section
     words = NameIndex.from_section(section)
     for _ in range(n_chunks):
         word = words[int(len(words) ** rng.random()) - 1]
+        if rng.random() < 0.15:
+            word = rng.choice(ascii_lowercase) + word
         before, after = rng.choice(FRAMES) if rng.random() < 0.3 else ("", "")
         word = rng.choice(ODD_CHUNKS.split()) if rng.random() < 0.05 else word
         word = word.capitalize() if rng.random() < 0.1 else word

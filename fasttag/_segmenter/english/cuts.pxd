@@ -18,6 +18,9 @@ cdef enum:
     SIGNAL = 4096  # after it, a homograph is the word: "his"
     ABBREVIATION = TITLE | MODIFIER | FINAL | AMBIGUOUS
 
+cdef enum:
+    MAX_ABBREVIATION = 5  # letters, in one that is not listed
+
 
 cdef void mark_english_cuts(ChunkReader reader) noexcept nogil
 cdef int classes_before_stop(ChunkReader reader, Py_ssize_t stop, Py_ssize_t* start) noexcept nogil

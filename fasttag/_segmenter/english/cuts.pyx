@@ -7,9 +7,6 @@ from libc.string cimport memset
 
 from fasttag._segmenter.chunk_reader cimport ASK, BREAK, CUT_AT_END, KEEP, LIKE_PREVIOUS
 
-cdef enum:
-    MAX_ABBREVIATION = 5  # letters, in one that is not listed
-
 
 cdef void mark_english_cuts(ChunkReader reader) noexcept nogil:
     cdef const char* kinds = reader.kinds.data()
