@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -19,6 +19,10 @@ from fasttag.integrations._buffers import read_buffers
 # A thread takes about this many tokens, or bytes of text, at a time. It bounds the scratch memory.
 _PIECE_SIZE = 1 << 18
 
+# Arrow's own pool asks for huge pages. A result that is written once gains nothing by them, and on
+# a virtual machine a fresh one can take longer to get than its rows take to tag.
+POOL = pa.system_memory_pool()
+
 Errors = Literal["raise", "null"]
 
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
@@ -32,26 +36,44 @@ _LISTS = (
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def as_texts(texts: Any) -> pa.ChunkedArray:
-    """Return an Arrow column as it is, or make one from an iterable of strings."""
+def text_pieces(texts: Any, errors: Errors) -> tuple[Iterator[pa.Array], bool]:
+    """Return the pieces of an Arrow column or of any strings, and whether the rows are texts."""
     is_arrow = hasattr(texts, "__arrow_c_stream__") or hasattr(texts, "__arrow_c_array__")
     is_column = is_arrow and not hasattr(type(texts), "columns")
     if is_column and getattr(texts, "dtype", None) != np.dtype(object):
-        return as_chunked(texts)
+        column = valid_rows(as_chunked(texts), errors)
+        return pieces_of(column, are_texts := holds_texts(column.type)), are_texts
     require_texts(texts)
-    rows = [text if isinstance(text, str) else _missing(text, i) for i, text in enumerate(texts)]
+    _require_choice(errors)
+    return map(_as_array, _gathered(texts)), True
+
+
+def _gathered(texts: Iterable[object]) -> Iterator[list[str]]:
+    """Yield at least one list of the texts. A missing value becomes an empty text."""
+    rows: list[str] = []
+    size = 0
+    for index, text in enumerate(texts):
+        if size >= _PIECE_SIZE:
+            yield rows
+            rows, size = [], 0
+        rows.append(row := text if isinstance(text, str) else _missing(text, index))
+        size += len(row) + 1
+    yield rows
+
+
+def _as_array(rows: list[str]) -> pa.Array:
     try:
-        return pa.chunked_array([pa.array(rows, pa.large_string())])
+        return pa.array(rows, pa.large_string(), memory_pool=POOL)
     except UnicodeEncodeError:  # half an emoji, which UTF-8 cannot hold
-        return as_texts([text and _SURROGATE.sub("\ufffd", text) for text in rows])
+        return _as_array([_SURROGATE.sub("\ufffd", text) for text in rows])
 
 
-def _missing(value: object, index: int) -> str | None:
-    """Return None for None, NaN or pandas' NA, and refuse anything else."""
+def _missing(value: object, index: int) -> str:
+    """Return "" for None, NaN or pandas' NA, and refuse anything else."""
     is_nan = isinstance(value, float | np.floating) and np.isnan(value)
     if not (value is None or is_nan or type(value).__name__ == "NAType"):
         raise not_a_text(value, index)
-    return None
+    return ""
 
 
 def as_chunked(column: Any) -> pa.ChunkedArray:
@@ -68,8 +90,7 @@ def as_chunked(column: Any) -> pa.ChunkedArray:
 
 def valid_rows(column: pa.ChunkedArray, errors: Errors) -> pa.ChunkedArray:
     """Refuse the rows that are not UTF-8, or make them null. Compiled code relies on this."""
-    if errors not in ("raise", "null"):
-        raise ValueError(f"errors must be 'raise' or 'null', not {errors!r}")
+    _require_choice(errors)
     chunks, first = [], 0
     for chunk in column.chunks:
         if not _is_valid(chunk):
@@ -80,6 +101,11 @@ def valid_rows(column: pa.ChunkedArray, errors: Errors) -> pa.ChunkedArray:
         chunks.append(chunk)
         first += len(chunk)
     return pa.chunked_array(chunks, column.type)
+
+
+def _require_choice(errors: Errors) -> None:
+    if errors not in ("raise", "null"):
+        raise ValueError(f"errors must be 'raise' or 'null', not {errors!r}")
 
 
 def _with_nulls(rows: pa.Array, places: list[int]) -> pa.Array:

@@ -18,22 +18,12 @@ from fasttag._formats.layers import LEMMA
 from fasttag._languages.routing import AUTO, Part, by_language
 from fasttag._taggers.interface import Pipeline, pipeline_of
 from fasttag._threads import ordered_map
-from fasttag.integrations._arrow_columns import (
-    holds_texts,
-    offsets_of,
-    pieces_of,
-    plain_strings,
-    to_batch,
-)
+from fasttag.integrations._arrow_columns import POOL, offsets_of, plain_strings, to_batch
 from fasttag.integrations._buffers import take_buffers
 from fasttag.integrations._models import Model, as_tagger
 
 if TYPE_CHECKING:
     from fasttag._segmenter.segmented import Segmented
-
-# Arrow's own pool asks for huge pages. A result that is written once gains nothing by them, and on
-# a virtual machine a fresh one can take longer to get than its rows take to tag.
-_POOL = pa.system_memory_pool()
 
 
 @dataclass(frozen=True)
@@ -63,14 +53,13 @@ class TableMaker:
             raise ValueError(f"a layer has the name of another column, among {', '.join(names)}")
         return cls(pipeline, names, spans is not None, is_auto, line_sentences)
 
-    def table(self, column: pa.ChunkedArray, n_threads: int) -> pa.Table:
-        are_texts = holds_texts(column.type)
+    def table(self, pieces: Iterator[pa.Array], are_texts: bool, n_threads: int) -> pa.Table:
         if self.is_auto and not are_texts:
             raise ValueError("lang='auto' needs texts, not lists of tokens")
 
         def numbered() -> Iterator[tuple[int, pa.Array]]:
             first_id = 0
-            for rows in pieces_of(column, are_texts):
+            for rows in pieces:
                 yield first_id, rows
                 first_id += len(rows)
 
@@ -78,7 +67,7 @@ class TableMaker:
         tag = self._tag_texts if are_texts else self._tag_token_lists
         for table, n_own in ordered_map(tag, numbered(), n_threads):
             place = table.column_names.index("sentence")
-            numbers = pc.add(table["sentence"], n_sentences, memory_pool=_POOL)
+            numbers = pc.add(table["sentence"], n_sentences, memory_pool=POOL)
             tables.append(table.set_column(place, "sentence", numbers))
             n_sentences += n_own
         return pa.concat_tables(tables)
@@ -161,7 +150,7 @@ def _string_array(column: Column) -> pa.Array:
 
 def _taken(strings: TokenBatch, column: Column | None) -> pa.Array:
     n_rows = strings.n_tokens if column is None else len(column)
-    allocate = partial(pa.allocate_buffer, memory_pool=_POOL)
+    allocate = partial(pa.allocate_buffer, memory_pool=POOL)
     return pa.StringArray.from_buffers(n_rows, *take_buffers(strings, column, allocate))
 
 

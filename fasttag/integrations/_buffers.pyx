@@ -50,44 +50,48 @@ def take_buffers(TokenBatch strings not None, Column column, allocate):
     cdef Py_ssize_t i, n = strings.count_tokens() if column is None else column.size
     if column is not None and len(column.tags) != strings.count_tokens():
         raise ValueError("there must be a string for each of the column's tags")
-    cdef int64_t size = strings.token_starts.back()
-    if column is not None:
-        with nogil:
-            size = 0
-            for i in range(n):
-                size += starts[column.values[i] + 1] - starts[column.values[i]]
-    if size > INT32_MAX:
-        raise ValueError("a row's tokens or tags take over 2 GB, which an Arrow array cannot hold")
-    buffers = allocate((n + 1) * sizeof(int32_t)), allocate(size + LONG_STEP)
-    cdef char[::1] offset_memory = buffers[0], text_memory = buffers[1]
+    offset_buffer = allocate((n + 1) * sizeof(int32_t))
+    cdef char[::1] offset_memory = offset_buffer
     cdef int32_t* offsets = <int32_t*>&offset_memory[0]
+    cdef const int32_t* ids = NULL
+    if column is not None:
+        ids = column.values
+    cdef int64_t size = 0
     with nogil:
         if column is None:
-            copy_n(starts, n + 1, offsets)
-            memcpy(&text_memory[0], strings.text.data(), size)
+            copy_n(starts, n, offsets)
+            size = starts[n]
+        for i in range(n if ids else 0):
+            offsets[i], size = size, size + starts[ids[i] + 1] - starts[ids[i]]
+    if size > INT32_MAX:
+        raise ValueError("a row's tokens or tags take over 2 GB, which an Arrow array cannot hold")
+    offsets[n], text_buffer = size, allocate(size + LONG_STEP)
+    cdef char[::1] text = text_buffer
+    with nogil:
+        if column is None:
+            memcpy(&text[0], strings.text.data(), size)
         elif size < n * SHORT_STEP // 2:
-            copy_each(&text_memory[0], offsets, strings, column.values, n, SHORT_STEP)
+            copy_each(&text[0], offsets, strings, ids, n, SHORT_STEP)
         else:
-            copy_each(&text_memory[0], offsets, strings, column.values, n, LONG_STEP)
-    return buffers
+            copy_each(&text[0], offsets, strings, ids, n, LONG_STEP)
+    return offset_buffer, text_buffer
 
 
 cdef inline int copy_each(
-    char* out, int32_t* offsets, TokenBatch strings, const int32_t* ids, Py_ssize_t n, int step
+    char* out, const int32_t* offsets, TokenBatch strings, const int32_t* ids, Py_ssize_t n,
+    int step
 ) except -1 nogil:
     """A copy of fixed size needs no call. The next string overwrites the excess."""
     strings.room(step)
     cdef const char* text = strings.text.data()
     cdef const int64_t* starts = strings.token_starts.data()
-    cdef Py_ssize_t i, start, size, offset = 0
+    cdef Py_ssize_t i, start, stop = 0
     for i in range(n):
-        start, size = starts[ids[i]], starts[ids[i] + 1] - starts[ids[i]]
-        if size > step:
-            memcpy(out + offset, text + start, size)
+        start, stop = stop, offsets[i + 1]
+        if stop - start > step:
+            memcpy(out + start, text + starts[ids[i]], stop - start)
         else:
-            memcpy(out + offset, text + start, step)
-        offsets[i], offset = offset, offset + size
-    offsets[n] = offset
+            memcpy(out + start, text + starts[ids[i]], step)
     return 0
 
 

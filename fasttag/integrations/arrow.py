@@ -19,11 +19,11 @@ from fasttag._threads import ordered_map
 from fasttag.integrations._arrow_columns import (
     Errors,
     as_chunked,
-    as_texts,
     holds_texts,
     offsets_of,
     pieces_of,
     plain_strings,
+    text_pieces,
     to_batch,
     valid_rows,
 )
@@ -86,9 +86,9 @@ def tag_table(
     >>> tag_table(["We saw the geese."], spans="np")["text"].to_pylist()
     ['We', 'the geese']
     """
-    column = valid_rows(as_texts(texts), errors)
+    pieces, are_texts = text_pieces(texts, errors)
     maker = TableMaker.of(model, lang, layers, spans, line_sentences)
-    return maker.table(column, count_threads(n_jobs))
+    return maker.table(pieces, are_texts, count_threads(n_jobs))
 
 
 def tag_column(
