@@ -235,7 +235,7 @@ INLINE bool is_open(int32_t* label, const Record* record, int width, Part sum, i
 // The open tokens are moved up afterwards, as tokens overlap only if no address waits for a score.
 template <int N_ROWS, typename Weight>
 INLINE int settle_each(int32_t* labels, int16_t* sums, Place* places, int n,
-                       const Record* const* window, Neighbours neighbours, int width, int lead) {
+                       const Record* const* window, Neighbours neighbours, int width, int beam) {
     size_t n_open = 0;
     for (size_t first = 0; first < (size_t)n; first += 64) {
         uint64_t open = 0;
@@ -245,6 +245,7 @@ INLINE int settle_each(int32_t* labels, int16_t* sums, Place* places, int n,
             RowSum<N_ROWS, Weight> sum = {sums + i * width};
             for (int k = 0; k < N_ROWS; k++)
                 sum.rows[k] = (const Weight*)row_of(token[neighbours.offsets[k]], k);
+            const int lead = N_ROWS ? ~(*token)->label : beam;
             open = 2 * open + is_open(labels + token_at(place), *token, width, sum, lead);
         }
         for (; open; open &= open - 1, n_open++) {
@@ -259,9 +260,9 @@ INLINE int settle_each(int32_t* labels, int16_t* sums, Place* places, int n,
 
 template <int N_ROWS, typename Weight = int16_t>
 TARGET static int settle_run(int32_t* labels, int16_t* sums, Place* places, int n,
-                             const Record* const* window, Neighbours neighbours, int lead) {
+                             const Record* const* window, Neighbours neighbours, int beam) {
 #define SETTLE(width) \
-    settle_each<N_ROWS, Weight>(labels, sums, places, n, window, neighbours, width, lead)
+    settle_each<N_ROWS, Weight>(labels, sums, places, n, window, neighbours, width, beam)
     switch (neighbours.width / SHORTS) {  // a known width unrolls the inner loop
         case 1: return SETTLE(SHORTS);
         case 2: return SETTLE(2 * SHORTS);
@@ -272,12 +273,12 @@ TARGET static int settle_run(int32_t* labels, int16_t* sums, Place* places, int 
 }
 
 TARGET static int settle(int32_t* labels, int16_t* sums, Place* places, int n,
-                         const Record* const* window, Neighbours neighbours, int lead) {
+                         const Record* const* window, Neighbours neighbours, int beam) {
     static constexpr decltype(&settle) RUNS[MAX_ROWS + 1] = {
         settle_run<0>, settle_run<1>, settle_run<2>, settle_run<3>, settle_run<4>,
     };
     const auto run = neighbours.are_bytes ? settle_run<MAX_ROWS, int8_t> : RUNS[neighbours.n];
-    return run(labels, sums, places, n, window, neighbours, lead);
+    return run(labels, sums, places, n, window, neighbours, beam);
 }
 
 // A bit for each of 32 scores that is above the limit.

@@ -94,7 +94,7 @@ inline void add_row(int16_t* sum, const Weight* row, int width) {
 }
 
 static int settle(int32_t* labels, int16_t* sums, Place* places, int n, const Record* const* window,
-                  Neighbours neighbours, int lead) {
+                  Neighbours neighbours, int beam) {
     const int width = neighbours.width;
     int n_open = 0;
     for (int i = 0; i < n; i++) {
@@ -123,6 +123,7 @@ static int settle(int32_t* labels, int16_t* sums, Place* places, int n, const Re
                 weigh(lane + sum[lane & LABEL_MASK] * (1 << LABEL_BITS));
         }
         labels[token_at(place)] = best & LABEL_MASK;
+        const int lead = neighbours.n ? ~(*token)->label : beam;
         n_open += (best >> LABEL_BITS) - (second >> LABEL_BITS) <= lead;
     }
     return n_open;

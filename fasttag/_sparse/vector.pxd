@@ -36,7 +36,7 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         int32_t lanes[LANES]
         int16_t short_row[SHORTS]
         const int16_t* own_row
-        int16_t label  # if no context can change it, or else OPEN
+        int16_t label  # if no context can change it, or else ~(the lead that settles it)
         int16_t n_candidates
 
     const int16_t* candidate_row(const Record* record, int width) noexcept  # or NULL for `lanes`
@@ -157,13 +157,13 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
             int16_t* out, const int16_t* masks, const int32_t* rows, const int32_t* values, int n,
             int width
         ) noexcept
-        # Adds the neighbours' rows to the candidates at each place, or if there are no neighbours,
-        # its row of `sums`. Writes the label that then leads by more than `lead`, which is below
-        # 2¹⁵. Leaves the other places, with the sums of their rows, and returns their number.
-        # Their labels are not to be read.
+        # Adds the neighbours' rows to the candidates at each place, and writes the label that is
+        # then ahead by more than the record's lead. With no neighbours it adds the place's row of
+        # `sums`, and the lead is `beam`, which is below 2¹⁵. Leaves the other places, with the sums
+        # of their rows, and returns their number. Their labels are not to be read.
         int settle(
             int32_t* labels, int16_t* sums, Place* places, int n, const Record** window,
-            Neighbours neighbours, int lead
+            Neighbours neighbours, int beam
         ) noexcept
         # Lists as candidates the scores within `beam` of the best, and returns their number. None
         # is −2¹⁵. It may read up to n rounded up to a multiple of 64, and write 4 more than it

@@ -39,7 +39,7 @@ from fasttag._words.spelling import normalise
 from fasttag._words.vocab import Vocab
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class DescribedText:
     """A batch as the value of each attribute at each token."""
 

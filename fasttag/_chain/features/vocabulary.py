@@ -29,7 +29,7 @@ DEFINITIONS = {f"{name}@1": name for name in (*SPELLINGS, CASING)}
 """The definitions of the built-in attributes, each with its name in templates."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Vocabulary:
     """The table of known values for each attribute, and the lexicons.
 

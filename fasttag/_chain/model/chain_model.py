@@ -50,7 +50,7 @@ class Decoding:
         return self.candidate_beam < Decoding.candidate_beam
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ChainModel:
     """A trained tagger. `weights` has a row for each feature, and then the history's rows."""
 
@@ -62,6 +62,9 @@ class ChainModel:
     decoding: Decoding
     trigrams: TagTrigrams | None = None
     """Made from these very weights, for a stage that reads earlier tags."""
+    leads: NDArray[np.int32] | None = None
+    """Made from them too, in place of the one lead that `caution` gives. By a word's best label,
+    row 0 has the lead that settles it by its own scores, and row 1 with its neighbours' classes."""
 
     @property
     def labels(self) -> LabelSet:
@@ -86,6 +89,8 @@ class ChainModel:
         decoding: Sections = {key: float(getattr(self.decoding, key)) for key in _DECODING_KEYS}
         if self.trigrams is not None:
             decoding["trigrams"] = self.trigrams.to_section()
+        if self.leads is not None:
+            decoding["leads"] = self.leads
         return {
             "labels": self.labels.to_section(),
             kind: self.features.to_section(),
@@ -121,8 +126,11 @@ class ChainModel:
         decoding = Decoding(is_local, **numbers)
         in_range = all(1e-100 < number < 1e100 for number in (scale, *numbers.values()))
         require(in_range and decoding.widening >= 1, "a scale is out of range")
-        trigrams = None
+        trigrams = leads = None
         if "trigrams" in stored:
             require(features.layers, "it has tag trigrams, and reads no tags")
             trigrams = TagTrigrams.from_section(stored["trigrams"], len(labels))
-        return cls(features, history, weights, scale, decoding, trigrams)
+        if "leads" in stored:
+            shape = 2, len(labels)
+            leads = get_array(stored, "leads", np.int32, shape=shape, below=MAX_WORD_SCORE)
+        return cls(features, history, weights, scale, decoding, trigrams, leads)

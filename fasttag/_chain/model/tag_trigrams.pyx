@@ -13,15 +13,15 @@ cimport cython
 
 from fasttag._batches.batch cimport IS_CAPITAL, Lexeme
 
+cpdef enum:
+    BOUNDARY = 0
+    OTHER = 1
+
 cdef enum:
-    EDGE = 0
-    UNLISTED = 1
     SYMBOL_BITS = 6
     MAX_SYMBOLS = 1 << SYMBOL_BITS
     KEY_MASK = (1 << 3 * SYMBOL_BITS) - 1
     MAX_LABELS = 127
-
-BOUNDARY, OTHER = EDGE, UNLISTED
 
 
 @cython.final
@@ -40,7 +40,7 @@ cdef class TagTrigrams:
         self.table = table.ravel()
 
     def symbols_of(self, tags):
-        return self.symbols.get(tags, (UNLISTED, UNLISTED))
+        return self.symbols.get(tags, (OTHER, OTHER))
 
     def to_section(self):
         return {
@@ -53,7 +53,7 @@ cdef class TagTrigrams:
     def from_section(cls, section, n_labels):
         tags = [tuple(map(label_from_json, tags)) for tags in section["tags"]]
         n = len(section["labels"])
-        require(UNLISTED < n <= MAX_SYMBOLS and n_labels <= MAX_LABELS, "its trigrams are too many")
+        require(OTHER < n <= MAX_SYMBOLS and n_labels <= MAX_LABELS, "its trigrams are too many")
         labels = get_array(section, "labels", np.uint8, shape=(n, n, n), below=n_labels + 1)
         symbols = get_array(section, "symbols", np.int32, shape=(len(tags), 2), below=n)
         return cls(dict(zip(tags, map(tuple, symbols.tolist()))), labels)
@@ -76,11 +76,13 @@ cdef class TagTrigrams:
         cdef size_t key = symbol_at(symbols, start)
         if start > tokens.batch.sentence_starts[sentence]:
             key |= symbol_at(symbols, start - 1) << SYMBOL_BITS
+        for token in range(start, min(stop, end - 1)):
+            key = key << SYMBOL_BITS & KEY_MASK | symbol_at(symbols, token + 1)
+            labels[token] = table[key]
+        if stop == end:
+            labels[end - 1] = table[key << SYMBOL_BITS & KEY_MASK | BOUNDARY]
         for token in range(start, stop):
-            key = key << SYMBOL_BITS & KEY_MASK
-            if token + 1 < end:
-                key |= symbol_at(symbols, token + 1)
-            labels[token], opened[n_open] = table[key], token
+            opened[n_open] = token
             n_open += labels[token] < 0
         return n_open
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fasttag._formats.model_file import Sections, get_array, require
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class WeightMatrix:
     """Compressed sparse rows: row r has the entries from starts[r] to starts[r + 1].
 

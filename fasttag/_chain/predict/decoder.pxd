@@ -56,7 +56,7 @@ cdef class Decoder:
     cdef int _write_path(self) except -1 nogil
     cdef int _propose_all(self) except -1 nogil
     cdef int _mend(self, Stretch sentence) except -1 nogil
-    cdef void _label_foreign(self, Stretch stretch) noexcept nogil
+    cdef void _label_gated(self, Stretch stretch) noexcept nogil
     cdef int _propose(self, Stretch stretch, double beam, bint settles) except -1 nogil
     cdef int _resolve_doubts(self, Stretch stretch) except -1 nogil
     cdef int _search_sentence(self, Stretch sentence, bint obeys) except -1 nogil
@@ -68,6 +68,7 @@ cdef class Decoder:
     cdef void _follow(self, Py_ssize_t sentence_start, Py_ssize_t token) noexcept nogil
 
     cdef const uint8_t* _mask_at(self, Py_ssize_t sentence, Py_ssize_t token) noexcept nogil
+    cdef int32_t _gate_at(self, Py_ssize_t sentence, Py_ssize_t token) noexcept nogil
     cdef void _mask(self, Py_ssize_t sentence, Py_ssize_t token, double* scores) noexcept nogil
     cdef bint _needs_masks(self) noexcept nogil
     cdef bint _breaks_a_rule(self, Stretch sentence) noexcept nogil

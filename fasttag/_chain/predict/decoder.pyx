@@ -18,7 +18,6 @@ from fasttag._batches.batch cimport IS_BRACKET, Lexeme, TokenBatch
 from fasttag._batches.column cimport new_column
 from fasttag._chain.predict.scorer cimport Scored
 from fasttag._chain.search.forward_backward cimport ForwardBackward
-from fasttag._chain.search.nbest cimport best_paths
 from fasttag._chain.search.transition_table cimport FACTORS, SCORES, TransitionTable
 from fasttag._sparse.interrupts cimport MANY_TOKENS, TOKEN_WORK, count_work
 from fasttag._sparse.vector cimport OPEN
@@ -112,6 +111,8 @@ cdef class Decoder:
 
     def best_paths(self, Py_ssize_t n, int limit):
         """Return (score, labels) of each of the first sentence's n best paths."""
+        from fasttag._chain.search.nbest import best_paths
+
         self.lattice.follow(self.transitions.n_labels, self.transitions.n_labels)
         self._fill(self._sentence(0), INFINITY, limit, True)
         paths = best_paths(self.lattice, n)
@@ -207,8 +208,8 @@ cdef class Decoder:
 
     cdef int _propose(self, Stretch stretch, double beam, bint settles) except -1 nogil:
         self.proposer.propose(stretch, <int32_t>min(beam, MAX_BEAM), settles, self.path.data())
-        if self.gates.has_foreign_rule and (<TokenBatch>self.batch).has_foreign:
-            self._label_foreign(stretch)
+        if self.is_lone.size() or self.gates.has_foreign_rule and self.proposer.batch.has_foreign:
+            self._label_gated(stretch)
         self.lattice.beam = beam
         return self._resolve_doubts(stretch)
 
@@ -227,19 +228,17 @@ cdef class Decoder:
             count_work(&self.work, reach * TOKEN_WORK)
             self._propose(near, CONSTRAINED_BEAMS * self.beam, False)
 
-    cdef void _label_foreign(self, Stretch stretch) noexcept nogil:
-        """Settle each token of a foreign sentence to which the gates leave one label."""
+    cdef void _label_gated(self, Stretch stretch) noexcept nogil:
+        """Settle each lone bracket, and each foreign token, to which the gates leave one label."""
         cdef const int64_t* starts = self.batch.sentence_starts.data()
         cdef Doubt* doubt = self.proposer.doubts.data()
         cdef Doubt* end = doubt + self.proposer.n_doubts
         cdef Py_ssize_t token, s = stretch.sentence
         cdef int32_t label
         while starts[s] < stretch.stop:
-            if (<TokenBatch>self.batch).sentence_info[s].is_foreign:
+            if self.is_lone.size() or (<TokenBatch>self.batch).sentence_info[s].is_foreign:
                 for token in range(max(starts[s], stretch.start), min(starts[s + 1], stretch.stop)):
-                    label = self.gates.only_labels[
-                        self.gates.mask_number(<TokenBatch>self.batch, s, token)
-                    ]
+                    label = self.gates.only_labels[self._gate_at(s, token)]
                     if label == OPEN:
                         continue
                     self.path[token] = label
@@ -369,11 +368,14 @@ cdef class Decoder:
         """Return whether the token may have each label, or NULL if it may have all."""
         if self.has_masks and self.token_masks[token]:
             return &self.masks[self.token_masks[token], 0]
-        if not self.is_lone.empty() and self.is_lone[token]:
-            return self.gates.mask(self.gates.lone_bracket)
+        return self.gates.mask(self._gate_at(sentence, token))
+
+    cdef inline int32_t _gate_at(self, Py_ssize_t sentence, Py_ssize_t token) noexcept nogil:
+        if self.is_lone.size() and self.is_lone[token]:
+            return self.gates.lone_bracket
         if self.gates.masks.shape[0] == 1:
-            return NULL
-        return self.gates.mask(self.gates.mask_number(<TokenBatch>self.batch, sentence, token))
+            return 0
+        return self.gates.mask_number(<TokenBatch>self.batch, sentence, token)
 
     cdef void _mask(self, Py_ssize_t sentence, Py_ssize_t token, double* scores) noexcept nogil:
         cdef const uint8_t* mask = self._mask_at(sentence, token)
@@ -414,8 +416,15 @@ cdef class Decoder:
     cdef int _pair_brackets(self, Stretch sentence) except -1 nogil:
         """Search again, with lone brackets outside every span, until no span has half a pair."""
         cdef int n_searches = 0
+        cdef bint may_propose = (
+            self.proposer is not None and not self.has_masks
+            and sentence.stop - sentence.start <= STRETCH
+        )
         while self._find_lone_brackets(sentence, n_searches >= MAX_PAIRINGS):
-            self._search_sentence(sentence, True)
+            if may_propose:
+                self._propose(sentence, CONSTRAINED_BEAMS * self.beam, False)
+            if not may_propose or self._breaks_a_rule(sentence):
+                self._search_sentence(sentence, True)
             n_searches += 1
         return 0
 

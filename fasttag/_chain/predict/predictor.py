@@ -98,8 +98,12 @@ class Predictor:
         share = n_conjunctions / (len(templates) - n_conjunctions + 1)
         lead = self.beam * (1 + CONJUNCTION_SLACK * share) * decoding.caution
         candidate_beam = int(min(self.beam * decoding.candidate_beam, 1e9))
-        settling = int(lead) if lead < MAX_WORD_SCORE else None
-        return WordScorer(self.table, gates, vocab, candidate_beam, settling, ready)
+        leads = self.model.leads
+        if leads is None and lead < MAX_WORD_SCORE:
+            # Where neighbours add no rows, a word's own scores are all that there is to go by.
+            own = MAX_WORD_SCORE if self.table.has_classes else lead
+            leads = np.array([[own], [lead]], np.int32).repeat(len(self.model.labels), 1)
+        return WordScorer(self.table, gates, vocab, candidate_beam, leads, ready)
 
     def _ready_records(self, section: Sections) -> ReadyRecords:
         with first_use:

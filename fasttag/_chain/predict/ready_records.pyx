@@ -15,13 +15,13 @@ from libc.stdint cimport int32_t
 from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport TokenBatch
-from fasttag._chain.predict.records cimport Bundle, keep
+from fasttag._chain.predict.records cimport GROUP, Bundle, keep
 from fasttag._sparse.integers cimport Integers, integers, read_items
 from fasttag._sparse.vector cimport LABEL_BITS, LABEL_MASK, LANES, NO_SCORE, Record
 
 cdef enum:
     MAX_BYTES = 1 << 28
-    GROUP = 128  # records, which are written a field at a time
+    RUN = 128  # records, which are written a field at a time
 
 
 @cython.final
@@ -43,7 +43,7 @@ cdef class ReadyRecords:
                 for column in [each.column for each in writer.table.kept]
             ],
         ]
-        record_size, class_size = writer.table.record_size, writer.n_neighbours * writer.row_size
+        record_size, class_size = writer.table.record_size, writer.class_size()
         n_overflows = np.count_nonzero(sizes > LANES) * writer.overflow_size(LANES + 1)
         size = len(sizes) * record_size + n_overflows + len(section["class_values"]) * class_size
         require(size < MAX_BYTES, "it has too many ready words")
@@ -68,12 +68,12 @@ cdef write_records(Records writer, char* memory, const char* rows, list arrays):
     cdef Py_ssize_t i, k, n, start, n_own, first = 0, n_records = len(arrays[0])
     cdef Py_ssize_t size = writer.table.record_size, n_rows = writer.n_neighbours
     cdef char* overflow = memory + n_records * size
-    cdef int32_t[GROUP] counts, values
+    cdef int32_t[RUN] counts, values
     cdef vector[int32_t] own_labels, own_gaps
     cdef int32_t* candidates
     cdef Record* record
-    for start in range(0, n_records, GROUP):
-        n, n_own = min(n_records - start, GROUP), 0
+    for start in range(0, n_records, RUN):
+        n, n_own = min(n_records - start, RUN), 0
         read_items(counts, sizes, start, n)
         for i in range(n):
             n_own += counts[i]
@@ -87,9 +87,7 @@ cdef write_records(Records writer, char* memory, const char* rows, list arrays):
         read_items(values, classes, start, n)
         for i in range(n):
             record = <Record*>(memory + (start + i) * size)
-            writer._point_at(
-                record, rows + values[i] * n_rows * writer.row_size, Bundle(1, 1 + n_rows)
-            )
+            writer._point_at(record, rows + values[i] * writer.class_size(), Bundle(1, 1 + n_rows))
             writer._write_candidates(record, candidates, counts[i], overflow)
             candidates += counts[i]
             overflow += writer.overflow_size(counts[i])
@@ -119,11 +117,13 @@ cdef sum_classes(Records writer, section, char* rows, Bundle bundle):
     require((classes < np.array(n_values)[shared]).all(), "a ready class has an unknown value")
     cdef const int32_t[:, ::1] values = classes
     cdef vector[int] columns = shared
-    cdef Py_ssize_t i, k
-    for i in range(values.shape[0]):
-        for k in range(values.shape[1]):
-            writer.values[columns[k]] = values[i, k]
-        writer._sum_class(rows + i * writer.n_neighbours * writer.row_size, bundle)
+    cdef Py_ssize_t i, k, n, first, n_attributes = writer.describer.n_attributes
+    for first in range(0, values.shape[0], GROUP):
+        n = min(values.shape[0] - first, GROUP)
+        for i in range(n):
+            for k in range(values.shape[1]):
+                writer.values[i * n_attributes + columns[k]] = values[first + i, k]
+        writer._sum_classes(rows + first * writer.class_size(), n, bundle)
 
 
 def ready_section(Records records not None, TokenBatch words not None):

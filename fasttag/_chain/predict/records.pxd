@@ -11,6 +11,9 @@ from fasttag._sparse.vector cimport LANES, SHORTS, Record
 from fasttag._words.vocab cimport Vocab
 from fasttag._words.word_cache cimport NewRecord, WordCache
 
+cdef enum:
+    GROUP = 32  # new words whose cache misses overlap
+
 # Some of the table's groups, whose rows lie together and are shared by words with the same codes.
 cdef struct Bundle:
     int first, stop
@@ -23,7 +26,8 @@ cdef class Records:
     cdef Vocab vocab
     cdef WordCache cache
     cdef Describer describer
-    cdef int32_t beam, lead
+    cdef int32_t beam
+    cdef const int32_t[:, ::1] leads
     cdef bint has_candidates
     cdef int n_neighbours
     cdef bint has_byte_rows
@@ -51,7 +55,7 @@ cdef class Records:
     cdef void _find_codes(self, int n, int first) noexcept nogil
     cdef int _find_rows(self, const NewRecord* words, int n, Bundle bundle) except -1 nogil
     cdef void _point_at(self, Record* record, const char* rows, Bundle bundle) noexcept nogil
-    cdef void _sum_class(self, char* rows, Bundle bundle) noexcept nogil
+    cdef void _sum_classes(self, char* rows, int n, Bundle bundle) noexcept nogil
     cdef void _write_rows(
         self, char* rows, const int32_t* words, int n, Bundle bundle
     ) noexcept nogil
@@ -64,6 +68,9 @@ cdef class Records:
         self, Record* record, const int32_t* candidates, int n, char* overflow
     ) noexcept nogil
     cdef void _write_kept(self, Record* record, const int32_t* values) noexcept nogil
+
+    cdef inline Py_ssize_t class_size(self) noexcept nogil:
+        return self.n_neighbours * self.row_size
 
     cdef inline Py_ssize_t overflow_size(self, int n_candidates) noexcept nogil:
         """Return the bytes that a word's candidates need outside its record."""

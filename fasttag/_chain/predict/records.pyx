@@ -6,8 +6,10 @@ neighbour. Words that no template tells apart from a distance share a class, so 
 a model reads there, the more of those rows stay in the cache.
 """
 
+import numpy as np
+
 cimport cython
-from libc.stdint cimport INT8_MAX, INT8_MIN, INT32_MIN, int8_t
+from libc.stdint cimport INT8_MAX, INT8_MIN, INT16_MAX, INT32_MIN, int8_t
 from libc.string cimport memset
 
 from fasttag._chain.features.describer cimport BOUNDARY, TaggedWord
@@ -20,11 +22,11 @@ from fasttag._sparse.vector cimport (
 )
 
 cdef enum:
-    GROUP = 32  # new words whose cache misses overlap
     LINE = 64
     LONG_ROW = 64  # labels
-    MIN_BYTE_ROW = 16
     EVERY_LABEL = 1 << 28  # a beam
+
+cdef int32_t[GROUP] FIRST_WORDS = list(range(GROUP))
 
 
 @cython.final
@@ -32,19 +34,19 @@ cdef class Records:
     """Finds each token's record, and writes those of new words. Each thread needs one.
 
     Candidates are within `beam` of the best. With None, or with rows of parts, there are none, and
-    the word has a row of its own scores. `lead` is as in `WordScorer`.
+    the word has a row of its own scores. `leads` is as in `WordScorer`.
     """
 
-    def __init__(self, TemplateTable table, Gates gates, Vocab vocab, beam, int lead):
+    def __init__(self, TemplateTable table, Gates gates, Vocab vocab, beam, leads):
         features, tree = table.model.features, table.model.labels.tree
-        self.table, self.gates, self.vocab, self.lead = table, gates, vocab, lead
+        self.table, self.gates, self.vocab = table, gates, vocab
+        self.leads = np.full((2, tree.n_labels), EVERY_LABEL, np.int32) if leads is None else leads
         self.has_candidates = beam is not None and table.weights.by_label
         self.beam = min(beam or 0, EVERY_LABEL)
         n_groups, width = table.groups.size(), table.weights.width
         self.n_neighbours = n_groups - 1
         self.has_byte_rows = (
             self.has_candidates and table.weights.is_in_bytes and self.n_neighbours == MAX_ROWS
-            and width >= MIN_BYTE_ROW
         )
         self.row_size = width if self.has_byte_rows else width * sizeof(int16_t)
         # Single rows are shared more often, but a short one is quicker to sum than to find.
@@ -68,7 +70,7 @@ cdef class Records:
         self.arena = Arena()
         self.boundary = <Record*>self.arena.allocate(table.record_size + n_groups * self.row_size)
         cdef char* rows = <char*>self.boundary + table.record_size
-        self._sum_class(rows, Bundle(self.has_candidates, n_groups))
+        self._sum_classes(rows, 1, Bundle(self.has_candidates, n_groups))
         self._point_at(self.boundary, rows, Bundle(self.has_candidates, n_groups))
         self._write_kept(self.boundary, self.values.data())
 
@@ -173,11 +175,10 @@ cdef class Records:
                 row_offsets(record)[group - 1] = rows - <char*>record
             rows += self.row_size
 
-    cdef void _sum_class(self, char* rows, Bundle bundle) noexcept nogil:
-        """Write a bundle's rows for the first word in `values`."""
-        cdef int32_t first = 0
-        self._find_codes(1, self.table.groups[0].size if bundle.first else 0)
-        self._write_rows(rows, &first, 1, bundle)
+    cdef void _sum_classes(self, char* rows, int n, Bundle bundle) noexcept nogil:
+        """Write a bundle's rows for the first n words in `values`."""
+        self._find_codes(n, self.table.groups[0].size if bundle.first else 0)
+        self._write_rows(rows, FIRST_WORDS, n, bundle)
 
     cdef inline void _write_rows(
         self, char* rows, const int32_t* words, int n, Bundle bundle
@@ -215,10 +216,7 @@ cdef class Records:
         cdef int16_t* scores = self.own_scores.data()
         cdef const uint8_t* mask
         cdef char* overflow
-        cdef int32_t[GROUP] numbers
-        for i in range(n):
-            numbers[i] = i
-        self._sum_rows(scores, numbers, n, Bundle(0, 1))
+        self._sum_rows(scores, FIRST_WORDS, n, Bundle(0, 1))
         for i in range(n):
             mask = self.gates.mask(self.gates.by_flags[0][self.vocab.lexemes[words[i].word].flags])
             size = self._keep_best(i, self.beam, mask) or self._keep_best(i, EVERY_LABEL, mask)
@@ -254,12 +252,11 @@ cdef class Records:
         else:
             for i in range(LANES):
                 record.lanes[i] = NO_CANDIDATE ^ (NO_CANDIDATE ^ candidates[i]) & -<int32_t>(i < n)
-        record.label = candidates[0] & LABEL_MASK if n == 1 else OPEN
-        # Where neighbours add no rows, the word settles all its tokens or none.
-        for i in range(n if self.n_neighbours == 0 and self.lead != OPEN else 0):
+        for i in range(n):
             second, best = max(second, min(best, candidates[i])), max(best, candidates[i])
-        if (best >> LABEL_BITS) - (second >> LABEL_BITS) > max(self.lead, 0):
-            record.label = best & LABEL_MASK
+        cdef int32_t label = best & LABEL_MASK, gap = (best >> LABEL_BITS) - (second >> LABEL_BITS)
+        cdef bint is_settled = (n == 1) | (gap > self.leads[0, label])
+        record.label = label if is_settled else ~min(self.leads[1, label], INT16_MAX - 1)
 
     cdef void _write_kept(self, Record* record, const int32_t* values) noexcept nogil:
         cdef KeptAttribute kept

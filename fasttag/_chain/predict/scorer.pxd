@@ -42,7 +42,7 @@ cdef class WordScorer(Scorer):
     cdef LabelSieve sieve  # if rows have a column for each part, or else None
     cdef TagTrigrams trigrams  # or None
     cdef Neighbours neighbours
-    cdef int lead
+    cdef bint classes_settle
     cdef readonly int64_t n_scored, n_open, n_doubted  # of all the tokens so far
 
     # What `propose` leaves in doubt.
@@ -69,7 +69,7 @@ cdef class WordScorer(Scorer):
     cdef int _sum_block(self, Stretch block) except -1 nogil
     cdef int _fill_window(self, Stretch* block, int32_t* labels) except -1 nogil
     cdef int _fill_by_trigrams(self, Stretch* block, int32_t* path) except -1 nogil
-    cdef int _settle(self, int32_t* labels, int n, Neighbours rows, int lead) noexcept nogil
+    cdef int _settle(self, int32_t* labels, int n, Neighbours rows, int beam) noexcept nogil
     cdef void _sum_classes(self, int n_open) noexcept nogil
     cdef void _add_conjunctions(self, int n_open) noexcept nogil
     cdef const int32_t* _score_every_label(self, const int16_t* sums) noexcept nogil

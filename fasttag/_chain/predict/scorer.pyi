@@ -1,3 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
 from fasttag._chain.model.chain_model import ChainModel
 from fasttag._chain.predict.gates import Gates
 from fasttag._chain.predict.ready_records import ReadyRecords
@@ -14,7 +17,7 @@ class WordScorer(Scorer):
         gates: Gates,
         vocab: Vocab,
         candidate_beam: int | None = None,
-        lead: int | None = None,
+        leads: NDArray[np.int32] | None = None,
         ready: ReadyRecords | None = None,
     ) -> None: ...
     @property

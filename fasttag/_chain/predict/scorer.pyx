@@ -25,7 +25,7 @@ from fasttag._chain.labels.label_tree cimport score_labels
 from fasttag._chain.predict.gates cimport Gates
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.vector cimport (
-    LABEL_BITS, LABEL_MASK, LANES, MAX_ROWS, NEXT_PLACE, NO_SCORE, OPEN, SHORTS, candidate_row,
+    LABEL_BITS, LABEL_MASK, LANES, MAX_ROWS, NEXT_PLACE, NO_SCORE, SHORTS, candidate_row,
     index_at, kernels, place_at, round_up, row_of, token_at
 )
 from fasttag._words.vocab cimport MAX_BLOCK, Vocab
@@ -53,21 +53,23 @@ cdef class WordScorer(Scorer):
     """Scores words by templates: their candidates in `propose`, or else every label in `score`.
 
     A word's candidates are within `candidate_beam` of its best own score, which is None for
-    `score`. A label that leads by more than `lead` without conjunctions settles its token.
+    `score`. A label that is further ahead than its word's lead, without conjunctions, settles its
+    token. `leads` is as in `ChainModel`, or None.
     """
 
     def __init__(
-        self, TemplateTable table, Gates gates, Vocab vocab, candidate_beam=None, lead=None,
+        self, TemplateTable table, Gates gates, Vocab vocab, candidate_beam=None, leads=None,
         ReadyRecords ready=None
     ):
         self.table, self.tree, self.ready = table, table.model.labels.tree, ready
         cdef int k, n_rows = table.groups.size() - 1
-        can_settle = lead is not None and table.weights.by_label and n_rows <= MAX_ROWS
-        self.lead = lead if can_settle else OPEN
+        if not table.weights.by_label or n_rows > MAX_ROWS:
+            leads = None
+        self.classes_settle = leads is not None and n_rows > 0
         self.neighbours.n, self.neighbours.width = n_rows, table.weights.width
         for k in range(min(n_rows, MAX_ROWS)):
             self.neighbours.offsets[k] = table.groups[k + 1].offset
-        self.records = Records(table, gates, vocab, candidate_beam, self.lead)
+        self.records = Records(table, gates, vocab, candidate_beam, leads)
         self.neighbours.are_bytes = self.records.has_byte_rows
         self.trigrams = table.model.trigrams
         if ready is not None:
@@ -139,8 +141,8 @@ cdef class WordScorer(Scorer):
             else:
                 n = self._fill_window(&block, labels)
             self.n_scored += n
-            if settles and self.lead != OPEN and self.neighbours.n:
-                n = self._settle(labels, n, self.neighbours, self.lead)
+            if settles and self.classes_settle:
+                n = self._settle(labels, n, self.neighbours, 0)
             else:
                 self._sum_classes(n)
             self.n_open += n
@@ -198,7 +200,7 @@ cdef class WordScorer(Scorer):
             for k in range(k, min(end, n)):
                 piece[k], label = records[k], records[k].label
                 labels[k], listed[0] = label, place
-                listed, place = listed + (label == OPEN), place + NEXT_PLACE
+                listed, place = listed + (label < 0), place + NEXT_PLACE
             for k in range(n, end):
                 piece[k] = records[k]
             window, i = piece + end, end
@@ -243,12 +245,12 @@ cdef class WordScorer(Scorer):
         cdef Place* listed = self.places
         for place in self.places[:n]:
             label = path[block.start + token_at(place)] = window[index_at(place)].label
-            listed[0], listed = place, listed + (label == OPEN)
+            listed[0], listed = place, listed + (label < 0)
         return listed - self.places
 
-    cdef inline int _settle(self, int32_t* labels, int n, Neighbours rows, int lead) noexcept nogil:
+    cdef inline int _settle(self, int32_t* labels, int n, Neighbours rows, int beam) noexcept nogil:
         return kernels.settle(
-            labels, self.sums.data(), self.places, n, self.window.data(), rows, lead
+            labels, self.sums.data(), self.places, n, self.window.data(), rows, beam
         )
 
     cdef void _sum_classes(self, int n_open) noexcept nogil:

@@ -58,6 +58,11 @@ cdef class TemplateTable:
         for t in conjunctions:
             self._add_conjunction(t, codes[features.starts[t]:features.starts[t + 1]], atom_numbers)
 
+    @property
+    def has_classes(self):
+        """True if some template of one atom reads a neighbour."""
+        return self.groups.size() > 1
+
     cdef _add_word_templates(self, templates, codes):
         """Lay out these templates' codes by value, so that a word's offsets share a cache line."""
         features = self.model.features

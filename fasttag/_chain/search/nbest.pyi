@@ -1,1 +1,3 @@
-"""Compiled functions only."""
+from typing import Any
+
+def best_paths(lattice: Any, n: int) -> list[tuple[float, list[int]]]: ...

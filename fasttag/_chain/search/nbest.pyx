@@ -11,12 +11,12 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
-from fasttag._chain.search.lattice cimport LEAD
+from fasttag._chain.search.lattice cimport LEAD, Lattice
 from fasttag._chain.search.transitions cimport Transitions
 from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
 
 
-cdef list best_paths(Lattice lattice, Py_ssize_t n):
+def best_paths(Lattice lattice not None, Py_ssize_t n):
     """Return at most n paths as (score, labels), the best first."""
     cdef Py_ssize_t t, last = lattice.length - 1
     if last < 0:
