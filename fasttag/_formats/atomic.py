@@ -5,7 +5,6 @@ from __future__ import annotations
 import errno
 import os
 import re
-import signal
 import stat
 import threading
 from collections.abc import Iterator
@@ -16,7 +15,7 @@ StrPath = str | os.PathLike[str]
 
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/\d+(?:/task/\d+)?)/fd/(\d+)")
 _MAX_LINKS = 40
-_FATAL_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_FATAL_SIGNALS = ("SIGTERM", "SIGHUP")
 
 
 @contextmanager
@@ -74,6 +73,7 @@ def _descriptor(path: StrPath) -> int | None:
 @contextmanager
 def _removed_at_exit(path: str) -> Iterator[None]:
     """Remove the file after the block or, in the main thread, on SIGTERM or SIGHUP."""
+    import signal
 
     def remove() -> None:
         with suppress(OSError):
@@ -85,7 +85,8 @@ def _removed_at_exit(path: str) -> Iterator[None]:
         signal.raise_signal(number)
 
     is_main = threading.current_thread() is threading.main_thread()
-    handled = [s for s in _FATAL_SIGNALS if is_main and signal.getsignal(s) == signal.SIG_DFL]
+    fatal = [getattr(signal, name) for name in _FATAL_SIGNALS if hasattr(signal, name)]
+    handled = [s for s in fatal if is_main and signal.getsignal(s) == signal.SIG_DFL]
     try:
         for number in handled:
             signal.signal(number, on_signal)

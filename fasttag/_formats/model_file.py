@@ -13,7 +13,6 @@ import mmap
 import os
 import re
 import struct
-import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
@@ -34,6 +33,9 @@ Sections = dict[str, Any]
 _MANIFEST = "manifest.json"
 _CHECKSUM_PREFIX = b"fasttag sha256 "
 _DIGEST_SIZE = 64
+_MEMBER_MARK, _DIRECTORY_MARK = b"PK\3\4", b"PK\1\2"
+_MEMBER_HEADER = struct.Struct("<8xH4xII4xHH")
+_IN_ZIP64_FIELD = 0xFFFFFFFF
 _PADDING_FIELD = 0xCAFE  # as JAR files have: a field of a ZIP header that every reader skips
 # NumPy reads this with `ast.parse`, which fails at random on Python 3.11 if threads overlap.
 _ARRAY_HEADER = re.compile(
@@ -60,12 +62,8 @@ class ModelFile:
         if isinstance(data, bytes):
             _verify_checksum(data, name)
         with as_model_error(self.name):
-            file: Any = io.BytesIO(data) if isinstance(data, bytes) else data
-            archive = zipfile.ZipFile(file)
-            stored = all(m.compress_type == zipfile.ZIP_STORED for m in archive.infolist())
-            require(stored, "a member is compressed")
-            require(sum(m.file_size for m in archive.infolist()) < len(data), "members overlap")
-            text = bytes(_member_view(archive.getinfo(_MANIFEST), data))
+            members = dict(_members(memoryview(data), checks=isinstance(data, bytes)))
+            text = bytes(members.pop(_MANIFEST))
             manifest = json.loads(text, parse_constant=_finite, parse_float=_finite)
             version = int(manifest["format"])
         if version != FORMAT:
@@ -77,13 +75,12 @@ class ModelFile:
             self.kind = str(manifest["kind"])
             self.required = {str(section) for section in manifest["required"]}
             self.sections: Sections = manifest["sections"]
-            for member in archive.infolist():
-                if member.filename != _MANIFEST:
-                    *parents, key = member.filename.removesuffix(".npy").split("/")
-                    node = self.sections
-                    for parent in parents:
-                        node = node[parent]
-                    node[key] = _read_array(_member_view(member, data))
+            for path, contents in members.items():
+                *parents, key = path.removesuffix(".npy").split("/")
+                node = self.sections
+                for parent in parents:
+                    node = node[parent]
+                node[key] = _read_array(contents)
 
     @contextmanager
     def checking(self, known_sections: Set[str]) -> Iterator[None]:
@@ -118,7 +115,7 @@ def read_model(path: StrPath) -> ModelFile:
 
 
 def map_model(path: StrPath) -> ModelFile:
-    """Open a file that nothing will write to, with no copy. Only its members' CRCs are checked."""
+    """Open a file of the package, with no copy. Like the code, it was checked when installed."""
     with open(path, "rb") as file, as_model_error(os.fspath(path)):
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     return ModelFile(data, os.fspath(path))
@@ -126,6 +123,8 @@ def map_model(path: StrPath) -> ModelFile:
 
 def model_bytes(kind: str, sections: Sections) -> bytes:
     """Return the bytes of a model file that holds these sections."""
+    import zipfile
+
     arrays: dict[str, NDArray[Any]] = {}
     manifest = {
         "format": FORMAT,
@@ -141,7 +140,9 @@ def model_bytes(kind: str, sections: Sections) -> bytes:
         for name, array in arrays.items():
             member = io.BytesIO()
             npy.write_array(member, _narrowed(array), version=(1, 0), allow_pickle=False)
-            archive.writestr(_aligned(name, buffer.tell()), member.getvalue())
+            header = zipfile.ZipInfo(name)
+            header.extra = _padding(name, buffer.tell())
+            archive.writestr(header, member.getvalue())
     body = buffer.getvalue()[:-_DIGEST_SIZE]
     return body + _digest(body)
 
@@ -174,8 +175,8 @@ def get_array(
     """
     array = section[key]
     require(isinstance(array, np.ndarray) and array.ndim == len(shape), f"{key} is not an array")
-    sizes = zip(array.shape, shape, strict=True)
-    require(all(wanted in (size, None) for size, wanted in sizes), f"{key} has the wrong shape")
+    for size, wanted in zip(array.shape, shape, strict=True):
+        require(wanted in (size, None), f"{key} has the wrong shape")
     if np.dtype(dtype).kind in "iu":
         require(array.dtype.kind in "iu", f"{key} is not integers")
         (low, high), (least, most) = _limits(np.dtype(dtype)), _limits(array.dtype)
@@ -256,11 +257,10 @@ def _extract_arrays(node: Sections, prefix: str, arrays: dict[str, NDArray[Any]]
     return rest
 
 
-def _aligned(name: str, position: int) -> zipfile.ZipInfo:
-    """Return a member whose header is padded, so that its array can be used where it lies."""
-    member, n_spare = zipfile.ZipInfo(name), -(position + 34 + len(name.encode())) % 8
-    member.extra = struct.pack(f"<HH{n_spare}x", _PADDING_FIELD, n_spare)
-    return member
+def _padding(name: str, position: int) -> bytes:
+    """Return a field for a member's header, so that its array can be used where it lies."""
+    n_spare = -(position + _MEMBER_HEADER.size + 4 + len(name.encode())) % 8
+    return struct.pack(f"<HH{n_spare}x", _PADDING_FIELD, n_spare)
 
 
 def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
@@ -272,13 +272,20 @@ def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
     return np.ascontiguousarray(array, next(fitting))
 
 
-def _member_view(member: zipfile.ZipInfo, data: bytes | mmap.mmap) -> memoryview:
-    """Return a view of a member. `ZipFile.read` would copy it, and so open a model 10% slower."""
-    name_size, extra_size = struct.unpack_from("<26xHH", data, member.header_offset)
-    start = member.header_offset + 30 + name_size + extra_size
-    contents = memoryview(data)[start : start + member.file_size]
-    require(zlib.crc32(contents) == member.CRC, f"{member.filename} is damaged")
-    return contents
+def _members(data: memoryview, *, checks: bool) -> Iterator[tuple[str, memoryview]]:
+    """Yield each member's name, and a view of it. `zipfile` would copy it, and is slow to start."""
+    end = 0
+    while data[end : end + 4] == _MEMBER_MARK:
+        method, crc, size, name_size, extra_size = _MEMBER_HEADER.unpack_from(data, end)
+        require(method == 0, "a member is compressed")
+        name, start = end + _MEMBER_HEADER.size, end + _MEMBER_HEADER.size + name_size + extra_size
+        if size == _IN_ZIP64_FIELD:  # which is the last
+            size = int.from_bytes(data[start - 8 : start], "little")
+        end = start + size
+        path, contents = str(data[name : name + name_size], "utf-8"), data[start:end]
+        require(not checks or zlib.crc32(contents) == crc, f"{path} is damaged")
+        yield path, contents
+    require(data[end : end + 4] == _DIRECTORY_MARK, "a member has the wrong size")
 
 
 def _read_array(data: memoryview) -> NDArray[Any]:

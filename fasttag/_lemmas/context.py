@@ -12,7 +12,7 @@ from fasttag._formats.model_file import Sections, get_array, require
 from fasttag._lemmas.word_table import WordTable
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Context:
     """The weights that choose between an ambiguous word's two lemmas.
 

@@ -27,7 +27,7 @@ ANY = -2  # in a row, in place of a part of speech or a label
 MAX_LABELS = 8000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dictionary:
     """The lemmas of the words that were seen in training."""
 
@@ -44,7 +44,7 @@ class Dictionary:
         return cls(WordTable.from_section(section["words"], len(changes)), changes)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class LemmaModel:
     """All that a lemmatiser has learned or been told. It never changes, so threads share it."""
 

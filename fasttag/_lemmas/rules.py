@@ -24,7 +24,7 @@ _KEY_PARTS = ("templates", "choices", "tags", "values")
 _KEY_SHIFTS = [sum(KEY_BITS[i + 1 :]) for i in range(len(KEY_BITS))]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Rules:
     """The tables and weights with which the guesser ranks a word's candidate lemmas."""
 

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 BATCH_TOKENS = 1 << 16
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Pipeline:
     """It never changes, so a call that has it sees one whole model. Training makes a new one."""
 

@@ -16,8 +16,10 @@ from fasttag._formats.model_file import Sections, get_array, label_from_json, re
 from fasttag._words.vocab import ReadyWords
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Ready:
+    """A pipeline's ready words, and its parts' sections for them."""
+
     words: ReadyWords
     sections: Mapping[Any, Sections]
     """By the part of a pipeline that they were made for."""

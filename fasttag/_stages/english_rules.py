@@ -22,8 +22,10 @@ FOREIGN_TAGS = {"upos": "X", "xpos": "FW", "feats": "Foreign=Yes"}
 HANDLE_TAGS = {"upos": "PROPN", "xpos": "NNP"}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class EnglishRules:
+    """The English model's gates: for handles, punctuation and sentences in other languages."""
+
     layers: tuple[str, ...]
     """The layers that came with the model. The rules leave a user's own alone."""
     language_test: LinearLanguageTest | None = None

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from fasttag._chain.predict.inspection import Inspector
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TaggerStage(Stage):
     """A tagger's model may have more layers than the stage shows, such as the ends of spans."""
 
