@@ -26,9 +26,11 @@ from training.card import model_card
 from training.copies import Row
 from training.foreign import with_english_rules
 from training.labelling import labelled_sentences
+from training.leads import with_leads
 from training.lemmas import with_english_lemmas
 from training.morphology import with_features
 from training.names import NameRecipe
+from training.phrase_teacher import PhraseTeacher
 from training.phrases import with_phrases
 from training.ready import with_ready_words
 from training.segmenter import english_segmenter
@@ -68,6 +70,10 @@ class Sources:
         folders = self.texts, self.cache
         return labelled_sentences(*folders, self.part("train"), self.segmenter, held_out)
 
+    @cached_property
+    def phrase_teacher(self) -> PhraseTeacher:
+        return PhraseTeacher(self.part("train"))
+
     def name_recipe(self, pipeline: Pipeline) -> NameRecipe:
         folders = self.ewt, self.names, self.texts, self.vectors, self.wordnet, self.cache
         return NameRecipe(pipeline, *folders)
@@ -85,10 +91,11 @@ STEPS: dict[str, Callable[[Pipeline, Sources], Pipeline]] = {
     "segmenter": lambda pipeline, sources: replace(pipeline, segmenter=sources.segmenter),
     "feats": lambda pipeline, sources: with_features(pipeline, sources.ewt),
     "lemma": lambda pipeline, sources: with_english_lemmas(pipeline, sources.ewt),
-    "np": lambda pipeline, sources: with_phrases(pipeline, sources.ewt),
+    "np": lambda p, s: with_phrases(p, s.ewt, s.labelled, s.phrase_teacher),
     "ner": lambda pipeline, sources: sources.name_recipe(pipeline).pipeline(),
     "language": lambda p, s: with_english_rules(p, s.treebanks, s.texts, s.names / "train"),
-    "trigrams": lambda pipeline, sources: with_trigrams(pipeline, sources.labelled),
+    "leads": lambda pipeline, sources: with_leads(pipeline, sources.labelled),
+    "trigrams": lambda p, s: with_trigrams(p, s.part("train"), s.labelled, s.phrase_teacher),
     "ready": with_ready,
 }
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import fasttag
@@ -13,21 +13,30 @@ from fasttag._chain.train.perceptron_learner import PerceptronLearner
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._stage_training.first_stage import TaggerConfig, TrainingRun
 from fasttag._stage_training.later_stage import with_layer
+from training.copies import Row
 from training.ensemble import Ensemble
 from training.lexicons import common_words, inflections
+from training.phrase_teacher import PhraseTeacher
 from training.pruning import hurried
 
 N_WEIGHTS = 120_000
+TREEBANK_REPEATS = 4
+TAUGHT_STEP = 4  # one in so many of the labelled sentences
 COMMA_SHARE = 0.2
 N_COMMON_WORDS = 5000
 
 
-def with_phrases(pipeline: Pipeline, treebank: Path) -> Pipeline:
+def with_phrases(
+    pipeline: Pipeline, treebank: Path, labelled: Sequence[list[Row]], teacher: PhraseTeacher
+) -> Pipeline:
+    """The stage reads the tagger's tags, so the taught text shows it which errors to expect."""
     train = fasttag.read_corpus(treebank / "en_ewt-ud-train.conllu", layers=("xpos", "np"))
     dev = fasttag.read_corpus(treebank / "en_ewt-ud-dev.conllu", layers="np")
-    held_out = list(zip(dev.tokens, dev.labels, strict=True))
-    learner = Ensemble(PerceptronLearner(margin=2, narrowing=0.003), 8)
-    run = TrainingRun(with_comma_copies(train), held_out, learner)
+    sample = labelled[::TAUGHT_STEP]
+    taught = zip(([row[0] for row in rows] for rows in sample), teacher.label(sample), strict=True)
+    examples = [*with_comma_copies(train)] * TREEBANK_REPEATS + [*taught]
+    learner = Ensemble(PerceptronLearner(max_iter=5, margin=2, narrowing=0.003), 6)
+    run = TrainingRun(examples, list(zip(dev.tokens, dev.labels, strict=True)), learner)
     pipeline = with_layer(pipeline, phrase_design(), run)
     return hurried(pipeline, "np", candidate_beam=1.25, caution=0.4)
 

@@ -10,12 +10,13 @@ from dataclasses import replace
 from itertools import chain
 
 from fasttag._pipeline.pipeline import Pipeline
+from fasttag._segmenter.outlines import known_words
 from fasttag._words.folding import fold
 from training.copies import Row
 from training.lexicons import inflections, spacy_table
 
 # Each costs about 35 bytes of the file for its cuts and tags, 10 for most layers, and 20 for names.
-N_WORDS = 92_000
+N_WORDS = 90_000
 N_FOR_NAMES = 28_000
 # A word that only one text has, once, may be a slip or a private person's name.
 MIN_USES = 2
@@ -34,6 +35,7 @@ def with_ready_words(
     marks = MARKS.split()
     whole = {tokens[0] for tokens in cut if len(tokens) == 1}.union(marks)
     words = list(dict.fromkeys(marks + [word for word in words if word in whole]))[:N_WORDS]
+    words = list(dict.fromkeys(words + known_words(pipeline.require_segmenter()._model)))
     return with_these_ready(pipeline, words, labelled)
 
 

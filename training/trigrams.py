@@ -7,37 +7,62 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+import fasttag
 from fasttag._batches.batch import TokenBatch
 from fasttag._batches.column import zipped
+from fasttag._batches.spans import as_bioes
 from fasttag._chain.model.tag_trigrams import BOUNDARY, OTHER, TagTrigrams
 from fasttag._pipeline.pipeline import Pipeline
 from training.copies import Row, respellings
+from training.phrase_teacher import PhraseTeacher
+from training.phrases import with_comma_copies
 from training.pruning import with_model
 
 Kind = Callable[..., Hashable]
 """Says what a token's symbol stands for, given its earlier tags and whether it has a capital."""
 
-# By layer: its symbols, and the largest share of a trigram's uses that may have another label.
-DESIGNS: dict[str, tuple[Kind, float]] = {
-    "np": (lambda upos, xpos, is_capital: (upos, xpos), 0.005),
-    "ner": (lambda upos, xpos, is_capital: (upos, is_capital), 0.003),
-}
-MAX_KINDS = 46
+MAX_KINDS = 54
+# The share of a trigram's uses that scoring may put right, if it is to be given up.
+PHRASE_RATE, NAME_RATE = 0.02, 0.003
+TREEBANK_REPEATS = 8
 
 
-def with_trigrams(pipeline: Pipeline, labelled: Sequence[list[Row]]) -> Pipeline:
-    rng = random.Random(0)
-    copies = chain.from_iterable(respellings(rows, rng) for rows in labelled)
-    sentences = [[word for word, _, _ in rows] for rows in chain(labelled, copies)]
-    for layer, (kind, rate) in DESIGNS.items():
-        model = replace(pipeline.require_tagger(layer, "trigrams").model, trigrams=None)
-        trigrams = sure_trigrams(with_model(pipeline, layer, model), layer, sentences, kind, rate)
+def with_trigrams(
+    pipeline: Pipeline, treebank: Path, labelled: Sequence[list[Row]], teacher: PhraseTeacher
+) -> Pipeline:
+    for layer in ("np", "ner"):
+        model = pipeline.require_tagger(layer, "trigrams").model
+        pipeline = with_model(pipeline, layer, replace(model, trigrams=None))
+    rng, corpus = random.Random(0), fasttag.read_corpus(treebank, layers=("xpos", "np"))
+    marked = [*with_comma_copies(corpus)] * TREEBANK_REPEATS
+    taught = [*labelled, *chain.from_iterable(respellings(rows, rng) for rows in labelled)]
+    words = [[word for word, _, _ in rows] for rows in taught]
+    # People's phrases show which trigrams need scoring in text from the web.
+    phrases = teacher.label(taught) + [tags for _, tags in marked]
+    numbers = pipeline.require_tagger("np", "trigrams").model.labels.index
+    labels = [numbers[pair] for tags in phrases for pair in zip(tags, as_bioes(tags), strict=True)]
+    designs = {
+        "np": (words + [own for own, _ in marked], by_tags, PHRASE_RATE, np.array(labels)),
+        "ner": (words, by_capital, NAME_RATE, None),
+    }
+    for layer, design in designs.items():
+        model = pipeline.require_tagger(layer, "trigrams").model
+        trigrams = sure_trigrams(pipeline, layer, *design)
         pipeline = with_model(pipeline, layer, replace(model, trigrams=trigrams))
     return pipeline
+
+
+def by_tags(upos: str, xpos: str, is_capital: bool) -> Hashable:
+    return upos, xpos
+
+
+def by_capital(upos: str, xpos: str, is_capital: bool) -> Hashable:
+    return upos, is_capital
 
 
 def sure_trigrams(
@@ -46,11 +71,17 @@ def sure_trigrams(
     sentences: list[list[str]],
     kind: Kind,
     rate: float,
+    right: NDArray[np.int64] | None = None,
     unseen: float = 0.1,
 ) -> TagTrigrams:
-    """Each trigram is taken to have had another label `unseen` times, so a rare one stays open."""
+    """Keep each trigram whose commonest label is nearly as often right as the stage's own.
+
+    `right` has each token's label, and by default the stage is taken to be right. So it is
+    `unseen` times more for every trigram, which leaves a rare one open.
+    """
     batch, stage = TokenBatch(sentences), pipeline.require_tagger(layer, "trigrams")
-    labels, n_labels = pipeline.column(batch, layer).ids, len(stage.model.labels)
+    found, n_labels = pipeline.column(batch, layer).ids, len(stage.model.labels)
+    labels = found if right is None else right
     earlier = zipped([batch.columns[name] for name in stage.reads])
     cases = 2 * earlier.ids + np.fromiter(chain(*map(_capitals, sentences)), bool)
 
@@ -64,12 +95,13 @@ def sure_trigrams(
 
     keys = np.ravel_multi_index(_trigrams(symbols[cases], batch.sentence_offsets()), (n, n, n))
     counts = np.bincount(keys * n_labels + labels, minlength=n**3 * n_labels).reshape(n, n, n, -1)
-    is_sure = counts.sum(-1) - counts.max(-1) + unseen < rate * counts.sum(-1)
+    n_right = np.bincount(keys, found == labels, n**3).reshape(n, n, n)
+    is_sure = n_right - counts.max(-1) + unseen < rate * counts.sum(-1)
     # Headlines and text in lower case outnumber the titles of works, where any word may be a name.
-    capitals = np.setdiff1d(symbols[1::2], symbols[::2])
-    is_sure[BOUNDARY + 1 :, capitals] = is_sure[BOUNDARY][np.ix_(capitals, capitals)] = False
-    by_tags = dict(zip(earlier.tags, map(tuple, symbols.reshape(-1, 2).tolist()), strict=True))
-    return TagTrigrams(by_tags, np.where(is_sure, counts.argmax(-1) + 1, 0).astype(np.uint8))
+    upper = np.setdiff1d(symbols[1::2], symbols[::2])
+    is_sure[BOUNDARY + 1 :, upper] = is_sure[BOUNDARY][np.ix_(upper, upper)] = False
+    pairs = dict(zip(earlier.tags, map(tuple, symbols.reshape(-1, 2).tolist()), strict=True))
+    return TagTrigrams(pairs, np.where(is_sure, counts.argmax(-1) + 1, 0).astype(np.uint8))
 
 
 def _capitals(words: list[str]) -> list[bool]:
