@@ -69,6 +69,7 @@ cdef struct FeatureSlot:
 @cython.final
 cdef class FeatureTable:
     cdef Table[FeatureSlot] slots
+    cdef vector[uint8_t] filter  # by slot, a bit for each feature whose search starts there
     cdef int shift
 
 
@@ -105,7 +106,7 @@ cdef class ChunkCache:
     cdef void prefetch_word(self, const Name* chunk) noexcept nogil
     cdef void score_gaps(self) noexcept nogil
     cdef Scores score(self, const Names* names) noexcept nogil
-    cdef void hash_names(self, const Names* names, uint64_t* hashes) noexcept nogil
+    cdef int hash_names(self, const Names* names, uint64_t* hashes) noexcept nogil
     cdef Scores add_up(self, const uint64_t* hashes, int n) noexcept nogil
     cdef int32_t find_fused(self, Span form) noexcept nogil
     cdef int add_chunk(self, const char* data, Py_ssize_t size) except -1 nogil

@@ -47,9 +47,11 @@ cdef class FeatureTable:
         cdef uint64_t hash
         self.shift = 64 - n_bits
         self.slots.resize((<size_t>1 << n_bits) + 1)
+        self.filter.resize(<size_t>1 << n_bits)
         for i in range(names.size()):
             hash = hash_feature(text + names.starts[i], names.starts[i + 1] - names.starts[i])
             position = hash >> self.shift
+            self.filter[position] |= filter_bit(hash)
             while self.slots[position].hash:
                 position += 1
             self.slots[position].hash = hash
@@ -271,10 +273,10 @@ cdef class ChunkCache:
         cdef GapFeatures* gaps = &self.unscored.back()
         features.clear(&names)
         features.left_features(&names, features.up_to_end(view))
-        gaps.n_after = names.count
+        gaps.n_after = self.hash_names(&names, gaps.hashes)
+        features.clear(&names)
         features.right_features(&names, features.from_start(view), chunk.word_class)
-        gaps.n_features = names.count
-        self.hash_names(&names, gaps.hashes)
+        gaps.n_features = gaps.n_after + self.hash_names(&names, gaps.hashes + gaps.n_after)
 
         chunk.marks = marks_of(self.reader)
         if self.reader.is_english:
@@ -350,17 +352,21 @@ cdef class ChunkCache:
 
     cdef Scores score(self, const Names* names) noexcept nogil:
         cdef uint64_t[MAX_NAMES] hashes
-        self.hash_names(names, hashes)
-        return self.add_up(hashes, names.count)
+        return self.add_up(hashes, self.hash_names(names, hashes))
 
-    cdef inline void hash_names(self, const Names* names, uint64_t* hashes) noexcept nogil:
+    cdef inline int hash_names(self, const Names* names, uint64_t* hashes) noexcept nogil:
+        """Write the hashes of the names that the table may have, and return their number."""
         cdef const FeatureSlot* slots = self.table.slots.data()
-        cdef int i, shift = self.table.shift
-        cdef uint64_t hash
+        cdef const uint8_t* filter = self.table.filter.data()
+        cdef int i, n = 0, shift = self.table.shift
         for i in range(names.count):
-            hash = hash_feature(&names.text[names.ends[i]], names.ends[i + 1] - names.ends[i])
-            hashes[i] = hash
-            prefetch(slots + (hash >> shift))
+            hashes[i] = hash_feature(&names.text[names.ends[i]], names.ends[i + 1] - names.ends[i])
+        for i in range(names.count):
+            hashes[n] = hashes[i]
+            n += filter[hashes[i] >> shift] & filter_bit(hashes[i]) != 0
+        for i in range(n):
+            prefetch(slots + (hashes[i] >> shift))
+        return n
 
     cdef inline Scores add_up(self, const uint64_t* hashes, int n) noexcept nogil:
         cdef Scores total = Scores(0, 0, 0, 0)
@@ -400,6 +406,10 @@ cdef inline uint64_t hash_feature(const char* name, Py_ssize_t size) noexcept no
         hash = mix64(mix64(hash) ^ word_at(name + min(position, size - 8)))
         position += 8
     return hash
+
+
+cdef inline uint8_t filter_bit(uint64_t hash) noexcept nogil:
+    return 1 << (hash >> 32 & 7)
 
 
 cdef inline uint64_t word_at(const char* data) noexcept nogil:

@@ -308,7 +308,7 @@ TARGET static void find_codes(int32_t* codes, uint32_t* scratch, const Conjuncti
         for (const uint32_t* end = numbers + n; numbers != end; numbers += LANES, checks += LANES) {
             const auto take = [&](int i, int32_t code) {
                 numbers[i] = code;
-                prefetch(rows + CODE_BYTES * (size_t)std::max(code, 0));
+                prefetch(rows + CODE_BYTES * (ptrdiff_t)code);
             };
             if (by_key)
                 for (int i = 0; i < LANES; i++) take(i, by_key[checks[i]]);

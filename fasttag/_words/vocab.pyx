@@ -42,7 +42,7 @@ CASINGS = [
 cdef enum:
     WORD_BYTES = 112  # a word's share of the tables, which have room to grow
     # A rarer word's string would have left the cache, and is quicker to make again.
-    N_STRINGS = 4096
+    N_STRINGS = 8192
 
 ESCAPED_BRACKETS = ["-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"]
 cdef NameIndex BRACKETS = NameIndex([*"()[]{}（）【】", *ESCAPED_BRACKETS])
