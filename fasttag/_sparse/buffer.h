@@ -44,6 +44,7 @@ struct OnHugePages : std::allocator<T> {
     T* allocate(size_t n) {
         void* memory = operator new(n * sizeof(T), alignment(n));
         prefer_huge_pages(memory, n * sizeof(T));
+        if (n * sizeof(T) < HUGE_PAGE) prefault(memory, n * sizeof(T));
         return (T*)memory;
     }
     void deallocate(T* memory, size_t n) { operator delete(memory, alignment(n)); }

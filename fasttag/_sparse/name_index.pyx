@@ -12,6 +12,7 @@ cimport cython
 from libc.stdint cimport UINT32_MAX
 
 from fasttag._sparse.integers cimport Integers, integers, read_items
+from fasttag._sparse.platform cimport prefault
 from fasttag._sparse.utf8 cimport read_text
 
 cdef enum:
@@ -90,6 +91,7 @@ cdef class NameIndex:
         cdef Py_ssize_t i, n_names = len(stored), n_bytes = len(text)
         cdef bint is_sound = True
         index.text.reserve(2 * n_bytes + NAME_PADDING)  # room that costs nothing until it is used
+        prefault(index.text.data(), n_bytes)
         index.text.assign(data, data + n_bytes)
         index.text.resize(n_bytes + NAME_PADDING)
         index.starts.reserve(2 * n_names + 1)
@@ -100,7 +102,8 @@ cdef class NameIndex:
         for i in range(n_names):
             starts[i + 1] += starts[i]
             is_sound &= data[starts[i]] & 0xC0 != 0x80
-        is_sound &= index._rehash(n_names * 3 // 4) == 0
+        with nogil:
+            is_sound &= index._rehash(n_names * 3 // 4) == 0
         require(is_sound, "a name is repeated or starts inside a character")
         for i in range(0, n_names, CHECKED):
             read_text(data + starts[i], starts[min(i + CHECKED, n_names)] - starts[i])

@@ -87,6 +87,14 @@ static inline void prefer_huge_pages(void* start, size_t size) {
     const uintptr_t first = ((uintptr_t)start + 4095) & ~(uintptr_t)4095;
     if (size >= HUGE_PAGE) madvise((void*)first, (uintptr_t)start + size - first, MADV_HUGEPAGE);
 }
+
+static inline void prefault(void* start, size_t size) {
+#if defined(MADV_POPULATE_WRITE)
+    const uintptr_t first = ((uintptr_t)start + 4095) & ~(uintptr_t)4095;
+    if (size >= 1 << 15) madvise((void*)first, (uintptr_t)start + size - first, MADV_POPULATE_WRITE);
+#endif
+}
 #else
+static inline void prefault(void*, size_t) {}
 static inline void prefer_huge_pages(void*, size_t) {}
 #endif

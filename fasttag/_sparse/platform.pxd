@@ -20,3 +20,7 @@ cdef extern from "fasttag/_sparse/platform.h" nogil:
     # A hint for memory that is not yet touched. Random reads of a large table otherwise spend much
     # of their time translating addresses.
     void prefer_huge_pages(void* start, size_t size) noexcept
+
+    # A hint that all this memory is about to be written. One call gets its pages sooner than a
+    # fault for each would.
+    void prefault(void* start, size_t size) noexcept

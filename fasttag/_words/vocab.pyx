@@ -141,9 +141,10 @@ cdef class Vocab:
         self.lexemes.reserve(2 * self.n_ready)
         cdef Name word
         cdef Py_ssize_t i
-        for i in range(self.n_ready):
-            word = self.word(i)
-            self.lexemes.push_back(lexeme_of(&word, False))
+        with nogil:
+            for i in range(self.n_ready):
+                word = self.word(i)
+                self.lexemes.push_back(lexeme_of(&word, False))
         for i in range(self.n_weighed):
             self.lexemes[i].foreignness = foreignness[i]
 

@@ -19,7 +19,7 @@ from fasttag._languages.routing import AUTO, Part, by_language
 from fasttag._taggers.interface import Pipeline, pipeline_of
 from fasttag._threads import ordered_map
 from fasttag.integrations._arrow_columns import POOL, offsets_of, plain_strings, to_batch
-from fasttag.integrations._buffers import take_buffers
+from fasttag.integrations._buffers import repeated, take_buffers
 from fasttag.integrations._models import Model, as_tagger
 
 if TYPE_CHECKING:
@@ -130,7 +130,8 @@ class TableMaker:
         if words is not None:
             columns |= {"start": words.starts[first], "end": words.ends[last]}
         lengths = np.diff(offsets)
-        return pa.table({"id": ids.repeat(lengths), "sentence": numbers.repeat(lengths), **columns})
+        places = {"id": repeated(ids, lengths), "sentence": repeated(numbers, lengths)}
+        return pa.table(places | columns)
 
 
 def word_array(batch: TokenBatch) -> pa.Array:

@@ -4,11 +4,12 @@ import numpy as np
 
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
-from libcpp.algorithm cimport copy_n
+from libcpp.algorithm cimport copy_n, fill_n
 
 from fasttag._batches.batch cimport TokenBatch
 from fasttag._batches.column cimport Column
 from fasttag._sparse.arrays cimport to_array
+from fasttag._sparse.platform cimport prefault
 
 cdef enum:
     # Bytes that are copied at once, of words and of longer strings such as features.
@@ -58,6 +59,7 @@ def take_buffers(TokenBatch strings not None, Column column, allocate):
         ids = column.values
     cdef int64_t size = 0
     with nogil:
+        prefault(offsets, n * sizeof(int32_t))
         if column is None:
             copy_n(starts, n, offsets)
             size = starts[n]
@@ -68,6 +70,7 @@ def take_buffers(TokenBatch strings not None, Column column, allocate):
     offsets[n], text_buffer = size, allocate(size + LONG_STEP)
     cdef char[::1] text = text_buffer
     with nogil:
+        prefault(&text[0], size)
         if column is None:
             memcpy(&text[0], strings.text.data(), size)
         elif size < n * SHORT_STEP // 2:
@@ -75,6 +78,21 @@ def take_buffers(TokenBatch strings not None, Column column, allocate):
         else:
             copy_each(&text[0], offsets, strings, ids, n, LONG_STEP)
     return offset_buffer, text_buffer
+
+
+def repeated(const int64_t[::1] values, const int64_t[::1] lengths):
+    """Return `np.repeat(values, lengths)`, made without the GIL."""
+    result = np.empty(np.sum(lengths), np.int64)
+    cdef int64_t[::1] items = result
+    if values.shape[0] != lengths.shape[0] or not _adds_up_to(lengths, items.shape[0]):
+        raise ValueError("there must be a length for each value")
+    cdef int64_t* out = &items[0]
+    cdef Py_ssize_t i
+    with nogil:
+        prefault(out, items.shape[0] * sizeof(int64_t))
+        for i in range(values.shape[0]):
+            out = fill_n(out, lengths[i], values[i])
+    return result
 
 
 cdef inline int copy_each(
