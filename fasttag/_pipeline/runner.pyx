@@ -109,6 +109,18 @@ cdef class Runner:
         self.give_back(workspace)
         return batch.columns[layer]
 
+    def spelled(self, TokenBatch batch not None, layer):
+        """Return a layer's tags as the tokens of a batch, or None if `column` is as quick."""
+        if layer in batch.columns:
+            return None
+        for earlier in self.stage_of(layer).reads:
+            self.column(batch, earlier)
+        cdef Workspace workspace = self.borrow()
+        cdef Annotator annotator = self._step(workspace, layer).annotator
+        tags = None if has_markup(batch, workspace.vocab) else annotator.spell(batch)
+        self.give_back(workspace)
+        return tags
+
     cpdef Spans spans(self, TokenBatch batch, layer):
         """Return the spans that a layer marks."""
         if batch.spans is None:

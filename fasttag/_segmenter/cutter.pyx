@@ -31,7 +31,7 @@ from fasttag._segmenter.site_features cimport (
 )
 from fasttag._segmenter.web_text cimport WebText
 from fasttag._sparse.interrupts cimport MANY_TOKENS, TOKEN_WORK, count_work
-from fasttag._sparse.name_index cimport NAME_PADDING, Name, name_at
+from fasttag._sparse.name_index cimport NAME_PADDING, Name, copy_short, name_at
 from fasttag._sparse.utf8 cimport max_utf8_size, write_text
 from fasttag._words.vocab cimport Vocab
 
@@ -456,13 +456,6 @@ cdef inline void add_framed(Pen* pen, const Place* place, const Frame* frame) no
         pen.flags[pen.n_words] = mark.flags
         add_word(pen, mark.size, mark.word, end, end + mark.length)
         end += mark.length
-
-
-cdef inline void copy_short(char* out, const char* data, Py_ssize_t size) noexcept nogil:
-    """Copy padded text. Most needs no call."""
-    memcpy(out, data, NAME_PADDING)
-    if size > NAME_PADDING:
-        memcpy(out, data, size)
 
 
 cdef inline int open_pen(

@@ -63,6 +63,13 @@ cdef inline Name short_name(const char* data, Py_ssize_t size, uint32_t size_byt
     return Name(data, size, head, tail, mix64(head + tail * 0xD6E8FEB86659FD93ULL) >> 32)
 
 
+cdef inline void copy_short(char* out, const char* data, Py_ssize_t size) noexcept nogil:
+    """Copy padded text. Most needs no call."""
+    memcpy(out, data, NAME_PADDING)
+    if size > NAME_PADDING:
+        memcpy(out, data, size)
+
+
 cdef inline Probe start_probe(const NameSlot* slots, int shift, Name name) noexcept nogil:
     cdef Probe probe = Probe(slots + (name.hash >> shift), name.head, name.tail)
     prefetch(probe.slot)

@@ -30,6 +30,10 @@ cdef class Annotator:
             batch.columns[layer] = column
         return 0
 
+    cdef TokenBatch spell(self, TokenBatch batch):
+        """Return each token's tag as a token, if that is quicker than a column; or else None."""
+        return None
+
 
 @cython.final
 cdef class TaggerAnnotator(Annotator):

@@ -22,7 +22,7 @@ from fasttag._lemmas.guesser cimport Tags
 from fasttag._lemmas.lemmatiser cimport GROUP, MAX_CONTEXT, Lemma, Lemmatiser
 from fasttag._sparse.buffer cimport Buffer
 from fasttag._sparse.interrupts cimport MANY_TOKENS, TOKEN_WORK, count_work
-from fasttag._sparse.name_index cimport Name, name_at
+from fasttag._sparse.name_index cimport Name, copy_short, name_at
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_word
 from fasttag._stages.annotator cimport Annotator
@@ -44,7 +44,7 @@ cdef struct Listed:
 cdef class LemmaAnnotator(Annotator):
     """A word's record is its lemma's number, or ~choice where the words that follow decide.
 
-    The ready words have the first numbers, and `lemmas` has the strings of the others.
+    The ready words have the first numbers, and `guessed` has the other lemmas.
     """
 
     cdef Lemmatiser lemmatiser
@@ -53,14 +53,15 @@ cdef class LemmaAnnotator(Annotator):
     cdef list strings  # as `ReadyWords` has them
     cdef const int32_t[::1] ready_records
     cdef Py_ssize_t n_ready
-    cdef list lemmas
+    cdef TokenBatch guessed
+    cdef list lemmas  # the strings of the first of those
     cdef int64_t epoch, work
 
-    # For the batch: the lemmas that have no string yet, those of one token each, and for each id
-    # of the column, a lemma's number or ~place in `uncached`, counted from 1.
-    cdef TokenBatch batch, pending, uncached
+    # For the batch: the lemmas of one token each, and for each id of the column, a lemma's number
+    # or ~place in `uncached`, counted from 1.
+    cdef TokenBatch batch, uncached
     cdef vector[int32_t] numbers
-    cdef Py_ssize_t n_ids, n_numbered
+    cdef Py_ssize_t n_ids, sentence
     cdef vector[Listed] listed  # by a number's low bits. One that is displaced is listed again
     cdef Buffer[size_t] rare  # the ids of the lemmas that `strings` lacks
 
@@ -74,7 +75,7 @@ cdef class LemmaAnnotator(Annotator):
             lambda tags: (parts.get(tags[0], -1), labels.get(tags, -1)),
             sizeof(Tags) // sizeof(int32_t),
         )
-        self.pending, self.uncached, self.strings = TokenBatch(), TokenBatch(), [None]
+        self.uncached, self.strings = TokenBatch(), [None]
         if ready is not None and vocab.ready is not None:
             self.strings, self.n_ready = vocab.ready.strings, len(vocab.ready)
             lemmas = get_array(ready, "lemmas", np.int32, below=self.n_ready + 1) - 1
@@ -95,28 +96,77 @@ cdef class LemmaAnnotator(Annotator):
         return {"lemmas": np.array(lemmas)[words.columns[LEMMA].ids]}
 
     cdef int run(self, Batch batch, Py_ssize_t first_index) except -1:
-        self.batch = <TokenBatch?>batch
+        self._start(<TokenBatch?>batch)
         cdef Column column = new_column(self.batch.count_tokens(), None)
         cdef Py_ssize_t i
-        self.cache.set_batch(self.batch)
-        if self.epoch != self.vocab.epoch:
-            self.epoch, self.lemmas, self.n_numbered = self.vocab.epoch, [], self.n_ready
-        self.vocab.read_once(self.batch)
         if column.size < MANY_TOKENS:
             self._write_ids(column.values)
         else:
             with nogil:
                 self._write_ids(column.values)
-        for i in range(self.pending.count_tokens()):
-            self.lemmas.append(read_word(self.pending.token(i), self.pending.token_size(i)))
+        for i in range(len(self.lemmas), self.guessed.count_tokens()):
+            self.lemmas.append(read_word(self.guessed.token(i), self.guessed.token_size(i)))
         column.tags = self._list_lemmas()
-        if self.epoch != self.vocab.epoch:  # `lemmas` has some from before it was emptied
-            self.vocab.empty()
-            self.lemmas = None
-        self.cache.set_batch(None)
-        self.batch = None
+        self._finish()
         batch.columns[LEMMA] = column
         return 0
+
+    cdef TokenBatch spell(self, TokenBatch batch):
+        cdef TokenBatch lemmas = TokenBatch()
+        cdef int32_t[MAX_BLOCK] numbers
+        cdef Py_ssize_t n, start = 0, n_tokens = batch.count_tokens()
+        self._start(batch)
+        with nogil:
+            lemmas.token_starts.reserve(n_tokens + 1)
+            lemmas.room(batch.token_starts.back())
+            while start < n_tokens:
+                n = min(n_tokens - start, MAX_BLOCK)
+                self._find_numbers(numbers, start, n)
+                self._add_texts(lemmas, numbers, n)
+                start += n
+            lemmas.end_sentence()
+        self._finish()
+        return lemmas
+
+    cdef int _start(self, TokenBatch batch) except -1:
+        self.batch, self.sentence = batch, 0
+        self.cache.set_batch(batch)
+        if self.epoch != self.vocab.epoch:
+            self.epoch, self.guessed, self.lemmas = self.vocab.epoch, TokenBatch(), []
+        self.uncached.clear()
+        return self.vocab.read_once(batch)
+
+    cdef int _finish(self) except -1:
+        if self.epoch != self.vocab.epoch:  # `guessed` has some from before it was emptied
+            self.vocab.empty()
+            self.guessed = self.lemmas = None
+        self.batch = None
+        return self.cache.set_batch(None)
+
+    cdef inline int _add_texts(
+        self, TokenBatch out, const int32_t* numbers, Py_ssize_t n
+    ) except -1 nogil:
+        cdef const char* texts[MAX_BLOCK]
+        cdef Py_ssize_t[MAX_BLOCK] sizes
+        cdef Py_ssize_t i, size = 0
+        cdef Name text
+        for i in range(n):
+            text = self._text(numbers[i])
+            texts[i], sizes[i], size = text.data, text.size, size + text.size
+            prefetch(text.data)
+        cdef char* cursor = out.room(size)
+        for i in range(n):
+            copy_short(cursor, texts[i], sizes[i])
+            cursor += sizes[i]
+            out.end_token(cursor)
+        return 0
+
+    cdef inline Name _text(self, int32_t number) noexcept nogil:
+        if <size_t>number < <size_t>self.n_ready:
+            return self.vocab.word(number)
+        if number < 0:
+            return name_in(self.uncached, ~number - 1)
+        return name_in(self.guessed, number - self.n_ready)
 
     cdef list _list_lemmas(self):
         """Return the string of each id. The rare ones are listed with no branch, and made last."""
@@ -146,39 +196,38 @@ cdef class LemmaAnnotator(Annotator):
         return lemmas
 
     cdef _rare_lemma(self, int32_t number):
-        if number < 0:
-            return self.uncached.word(~number - 1)
         if number >= self.n_ready:
             return self.lemmas[number - self.n_ready]
-        cdef Name text = self.vocab.word(number)
+        cdef Name text = self._text(number)
         return read_word(text.data, text.size)
 
     cdef int _write_ids(self, int32_t* ids) except -1 nogil:
-        cdef const int32_t* records[MAX_BLOCK]
-        cdef Py_ssize_t i, n, sentence = 0, start = 0, n_tokens = self.batch.count_tokens()
-        cdef int first, n_new
-        cdef int32_t number, signs
+        cdef Py_ssize_t n, start = 0, n_tokens = self.batch.count_tokens()
         self._clear_list(n_tokens)
-        self.pending.clear()
-        self.uncached.clear()
         while start < n_tokens:
             n = min(n_tokens - start, MAX_BLOCK)
-            count_work(&self.work, n * TOKEN_WORK)
-            first, n_new = 0, self.cache.find(start, n, <char**>records)
-            while first < n_new:
-                self._add(self.cache.new_records + first, min(n_new - first, GROUP))
-                first += GROUP
-            signs = 0
-            for i in range(n):
-                number = ids[start + i] = records[i][0]
-                signs |= number
-                prefetch(self.vocab.words.starts.data() + number)
-            if signs < 0 or self.batch.has_foreign:
-                while self.batch.sentence_starts[sentence + 1] <= start:
-                    sentence += 1
-                self._number_uncached(ids, start, start + n, sentence)
+            self._find_numbers(ids + start, start, n)
             self._list(ids + start, n)
             start += n
+        return 0
+
+    cdef int _find_numbers(self, int32_t* numbers, Py_ssize_t start, int n) except -1 nogil:
+        """Write the numbers of the lemmas of the batch's next n tokens."""
+        cdef const int32_t* records[MAX_BLOCK]
+        cdef int i, first = 0, n_new = self.cache.find(start, n, <char**>records)
+        cdef int32_t number, signs = 0
+        count_work(&self.work, n * TOKEN_WORK)
+        while first < n_new:
+            self._add(self.cache.new_records + first, min(n_new - first, GROUP))
+            first += GROUP
+        for i in range(n):
+            number = numbers[i] = records[i][0]
+            signs |= number
+            prefetch(self.vocab.words.starts.data() + number)
+        if signs < 0 or self.batch.has_foreign:
+            while self.batch.sentence_starts[self.sentence + 1] <= start:
+                self.sentence += 1
+            self._number_uncached(numbers, start, start + n, self.sentence)
         return 0
 
     cdef int _clear_list(self, Py_ssize_t n_tokens) except -1 nogil:
@@ -223,25 +272,25 @@ cdef class LemmaAnnotator(Annotator):
         for i in range(n):
             (<int32_t*>new[i].record)[0] = ~lemmas[i].choice
             if lemmas[i].choice < 0:
-                (<int32_t*>new[i].record)[0] = self.n_numbered
-                self.n_numbered += 1
-                self.pending.add_token(lemmas[i].text.data, lemmas[i].text.size)
-                self.vocab.charge(STRING_BYTES + lemmas[i].text.size)
+                (<int32_t*>new[i].record)[0] = self.n_ready + self.guessed.count_tokens()
+                self.guessed.add_token(lemmas[i].text.data, lemmas[i].text.size)
+                self.vocab.charge(STRING_BYTES + 3 * lemmas[i].text.size)
         return 0
 
     cdef int _number_uncached(
         self, int32_t* numbers, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t sentence
     ) except -1 nogil:
         """Give a number to the lemma of each of these tokens whose sentence decides it."""
-        cdef Py_ssize_t token, end
+        cdef Py_ssize_t token, end, first = start
+        cdef int32_t record
         while start < stop:
             end = min(self.batch.sentence_starts[sentence + 1], stop)
             for token in range(start, end if self.batch.sentence_info[sentence].is_foreign else 0):
                 if self.batch.lexemes[token].flags & HAS_LETTERS:
-                    numbers[token] = WORD_ITSELF
+                    numbers[token - first] = WORD_ITSELF
             for token in range(start, end):
-                if numbers[token] < 0:
-                    numbers[token] = self._add_uncached(numbers[token], token, sentence)
+                if (record := numbers[token - first]) < 0:
+                    numbers[token - first] = self._add_uncached(record, token, sentence)
             start, sentence = end, sentence + 1
         return 0
 
@@ -268,3 +317,8 @@ cdef class LemmaAnnotator(Annotator):
     cdef inline Name _word(self, int32_t index) noexcept nogil:
         cdef Name word = self.vocab.word(index)
         return name_at(word.data, word.size)
+
+
+cdef inline Name name_in(TokenBatch batch, Py_ssize_t token) noexcept nogil:
+    """Return a token's text, with no hash."""
+    return Name(batch.token(token), batch.token_size(token), 0, 0, 0)

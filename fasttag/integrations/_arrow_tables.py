@@ -139,6 +139,8 @@ def word_array(batch: TokenBatch) -> pa.Array:
 
 
 def layer_array(pipeline: Pipeline, layer: str, batch: TokenBatch) -> pa.Array:
+    if layer == LEMMA and (lemmas := pipeline.runner.spelled(batch, layer)) is not None:
+        return word_array(lemmas)
     column = pipeline.column(batch, layer)
     if layer == LEMMA or all(isinstance(tag, str) for tag in column.tags):
         return _string_array(column)
