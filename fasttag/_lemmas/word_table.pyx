@@ -1,5 +1,7 @@
 """Strings, each with rows of three integers: a part of speech, a value and a detail."""
 
+from functools import partial
+
 import numpy as np
 
 from fasttag._formats.model_file import get_array
@@ -33,11 +35,12 @@ cdef class WordTable:
     def from_section(cls, section, n_values):
         """Read a stored table. Only its values are used as indices, so only they are bounded."""
         words = NameIndex.from_section(section["words"])
-        sizes = get_array(section, "sizes", np.int64, shape=(len(words),), below=1 << 31)
+        read = partial(get_array, section, dtype=np.int32, narrow=True)
+        sizes = read("sizes", shape=(len(words),), below=1 << 31)
         shape = (int(sizes.sum()),)
         columns = [
-            get_array(section, "parts_of_speech", np.int32, shape=shape),
-            get_array(section, "values", np.int32, shape=shape, below=n_values),
-            get_array(section, "details", np.int32, shape=shape),
+            read("parts_of_speech", shape=shape),
+            read("values", shape=shape, below=n_values),
+            read("details", shape=shape),
         ]
-        return cls(words, sizes, np.stack(columns, axis=1))
+        return cls(words, sizes, np.stack(columns, axis=1, dtype=np.int32))

@@ -9,6 +9,8 @@ import numpy as np
 cimport cython
 from libc.stdint cimport int64_t
 
+from fasttag._sparse.platform cimport prefault
+
 
 @cython.final
 cdef class KeyIndex:
@@ -82,6 +84,7 @@ cdef class KeyIndex:
             n_bits += 1
         cdef vector[KeySlot] old
         old.reserve((<size_t>1 << n_bits) + 64)
+        prefault(old.data(), sizeof(KeySlot) << n_bits)
         old.resize(<size_t>1 << n_bits, empty_slot())
         old.swap(self.slots)
         self.shift = 64 - n_bits

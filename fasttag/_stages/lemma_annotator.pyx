@@ -32,7 +32,7 @@ from fasttag._words.word_cache cimport NewRecord, WordCache
 cdef enum:
     STRING_BYTES = 80  # of a Python string, and its place here
     MAX_LISTED = 1 << 14
-    FEW_REPEATS = 256  # tokens. So few are quicker to list one by one than to search for repeats
+    FEW_REPEATS = 1024  # tokens. So few are quicker to list one by one than to search for repeats
     WORD_ITSELF = -(1 << 30)  # in place of a record, for a word of another language
 
 # A lemma that the column already has, with its id there.

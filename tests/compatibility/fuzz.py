@@ -86,7 +86,10 @@ def run_command(*arguments):
 def fuzz_model(rng, folder):
     path = folder / "wrong.model"
     path.write_bytes(
-        mutate_model(MODELS[rng.choice([*MODELS, *["staged_tagger", "ready_tagger"] * 2])], rng)
+        mutate_model(
+            MODELS[rng.choice([*MODELS, *["staged_tagger", "ready_tagger", "leads_tagger"] * 2])],
+            rng,
+        )
     )
     model = attempt(specimens.load, path)
     if model is None:

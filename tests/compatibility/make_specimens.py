@@ -16,6 +16,7 @@ import specimens
 import fasttag
 from fasttag import Template
 from fasttag._chain.model.tag_trigrams import OTHER, TagTrigrams
+from fasttag._segmenter.outlines import known_words
 from fasttag._segmenter.segmenter import Segmenter
 from fasttag._segmenter.training import train_model
 from fasttag._segmenter.word_lists import WordClasses
@@ -158,6 +159,20 @@ def trigram_tagger():
     return tagger._adopt(tagger._current().with_stage(replace(stage, model=model)))
 
 
+def leads_tagger():
+    """Leads for each label, and outlines for the words that are not ready."""
+    tagger = staged_tagger()
+    pipeline, classes = tagger._current(), WordClasses.of({"title": ["mr"], "starter": ["the"]})
+    leads = np.arange(2 * len(tagger.classes_), dtype=np.int32).reshape(2, -1) * 100
+    first = replace(pipeline.first, model=replace(pipeline.first.model, leads=leads))
+    model = train_model(treebank("upos")._sentences, 0, classes=classes)
+    pipeline = replace(
+        pipeline, first=first, later=(), segmenter=Segmenter(replace(model, fusions={}))
+    )
+    words = [".", ",", "'s", "(", ")", *known_words(model)]
+    return tagger._adopt(pipeline.with_ready_words({word: [0] for word in words}, {}))
+
+
 def crf_tagger():
     """Its own features, integer tags and forbidden transitions."""
     train = treebank("upos")
@@ -196,6 +211,7 @@ RECIPES = [
     english_tagger,
     ready_tagger,
     trigram_tagger,
+    leads_tagger,
     crf_tagger,
     loglinear_model,
     structured_perceptron,

@@ -135,6 +135,13 @@ def test_a_newer_file_says_to_upgrade(data, manifest):
         load(repacked(data, **manifest))
 
 
+def test_a_member_of_any_size_opens(model, monkeypatch, tmp_path):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 100)  # over which its size is in another field
+    model.save(tmp_path / "large.model")
+    data = (tmp_path / "large.model").read_bytes()
+    assert b"\xff" * 8 in data and load(data).weights_ == model.weights_
+
+
 def test_an_unknown_section_that_is_not_required_is_ignored(model, data):
     sections = json.loads(zipfile.ZipFile(io.BytesIO(data)).read("manifest.json"))["sections"]
     assert load(repacked(data, sections=sections | {"new": {}})).weights_ == model.weights_

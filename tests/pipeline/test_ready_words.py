@@ -9,7 +9,7 @@ import pytest
 
 import fasttag
 from fasttag._pipeline.runner import Workspace
-from fasttag._segmenter.outlines import FRAMES
+from fasttag._segmenter.outlines import FRAMES, known_words
 from fasttag._sparse.name_index import NameIndex
 from fasttag._words.vocab import Vocab
 
@@ -48,6 +48,45 @@ def test_they_change_no_cut_and_no_layer(line_sentences):
     tagger, text = fasttag.load_bundled(), random_text(0, 60_000)
     found = answers(tagger, text, line_sentences=line_sentences)
     assert found == answers(without_ready_words(tagger), text, line_sentences=line_sentences)
+
+
+def test_an_unlisted_word_is_cut_as_if_it_were_read():
+    """Its last letters may be any that the weights know, and its neighbours leave gaps in doubt."""
+    rng, tagger = random.Random(4), fasttag.load_bundled()
+    segmenter = tagger._current().segmenter._model
+    endings = [name[1:] for name in segmenter.names if name[0] == "d" and name[1:].isalpha()]
+    others = ["The", "I", "Thanks", "We", "London", "the", "today", *known_words(segmenter)[::200]]
+    chunks = []
+    for _ in range(20_000):
+        word = "".join(rng.choices(ascii_lowercase, k=rng.randint(1, 4))) + rng.choice(endings)
+        before, after = rng.choice(FRAMES) if rng.random() < 0.3 else ("", "")
+        chunks += [before + rng.choice([word, word.capitalize()]) + after, rng.choice(others)]
+    assert answers(tagger, text := " ".join(chunks)) == answers(without_ready_words(tagger), text)
+    ready = tagger._current().ready.sections[tagger._current().segmenter]
+    assert ready["outlines"][ready["unlisted_kinds"], 0].all()
+
+
+def test_a_table_has_the_lemmas_of_a_doc_even_with_a_full_vocabulary():
+    arrow = pytest.importorskip("fasttag.integrations.arrow", exc_type=ImportError)
+    tagger = fasttag.load_bundled()
+    text = random_text(5, 20_000).replace("<b>", "She's gone") + "\n\nDas ist nicht mein Haus."
+    expected, pipeline = tagger.tag_text(text).column("lemma"), tagger._current()
+    assert arrow.tag_table([text], tagger, layers="lemma")["lemma"].to_pylist() == expected
+    vocab = Vocab(500_000, pipeline.english.language_test, pipeline.ready.words)
+    pipeline.runner.give_back(Workspace(vocab))
+    epoch = vocab.epoch
+    assert arrow.tag_table([text], tagger, layers="lemma")["lemma"].to_pylist() == expected
+    assert vocab.epoch > epoch
+
+
+@pytest.mark.parametrize("markup", ["", " It is AT&amp;T's."])
+def test_tokens_and_lemmas_share_strings_only_where_they_are_spelled_alike(markup):
+    text = "A colou\u00adrful ﬁnch met the weaver's geese." + markup
+    tokens = fasttag.tag_text(text).tokens
+    lemmas = {token.text: token.lemma for token in tokens}
+    assert [token.text for token in tokens] == [text[t.start : t.end] for t in tokens]
+    assert [token.lemma for token in tokens] == fasttag.tag_text(text).column("lemma")
+    assert (lemmas["ﬁnch"], lemmas["geese"], tokens[5].lemma) == ("finch", "goose", "weaver")
 
 
 def test_they_change_no_tag_of_a_token_list():

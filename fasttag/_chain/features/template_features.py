@@ -201,7 +201,8 @@ class TemplateFeatures:
         require(set(attributes_of(templates)) <= set(vocabulary.tables), "an attribute is missing")
         values = []
         for template, entry in zip(templates, entries, strict=True):
-            array = get_array(entry, "values", np.int32, shape=(None, len(template.atoms)))
+            shape = None, len(template.atoms)
+            array = get_array(entry, "values", np.int32, shape=shape, narrow=True)
             require(template.atoms or len(array) <= 1, "the bias is repeated")
             values.append(array)
         features = cls(templates, vocabulary, values)

@@ -11,7 +11,7 @@ import numpy as np
 from fasttag._formats.model_file import get_array, require
 
 cimport cython
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint8_t
 from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport TokenBatch
@@ -49,7 +49,7 @@ cdef class ReadyRecords:
         require(size < MAX_BYTES, "it has too many ready words")
         self.arena = Arena()
         self.memory = <char*>self.arena.allocate(size)
-        self.offsets = record_numbers(section, len(sizes)) * int(record_size)
+        self.offsets = record_offsets(section, len(sizes), record_size)
         cdef char* rows = self.memory + <Py_ssize_t>(len(sizes) * record_size + n_overflows)
         sum_classes(writer, section, rows, Bundle(1, 1 + writer.n_neighbours))
         write_records(writer, self.memory, rows, [sizes, *arrays])
@@ -97,15 +97,20 @@ cdef write_records(Records writer, char* memory, const char* rows, list arrays):
                 keep(<Record*>(memory + (start + i) * size), writer.table.kept[k], values[i])
 
 
-cdef record_numbers(section, n_records):
-    """Return the number of each word's record. A word has the next, or else repeats one."""
-    repeats = get_array(section, "repeats", np.int32, below=n_records)
-    is_repeat = np.unpackbits(get_array(section, "is_repeat", np.uint8)).view(bool)
-    numbers = np.empty(n_records + len(repeats), np.int32)
-    is_repeat = is_repeat[:len(numbers)]
-    require((len(is_repeat), is_repeat.sum()) == (len(numbers), len(repeats)), "a record is lost")
-    numbers[is_repeat], numbers[~is_repeat] = repeats, np.arange(n_records, dtype=np.int32)
-    return numbers
+cdef record_offsets(section, Py_ssize_t n_records, int32_t record_size):
+    """Return the offset of each word's record. A word has the next, or else repeats one."""
+    stored = get_array(section, "repeats", np.int32, below=n_records)
+    offsets = np.empty(n_records + len(stored), np.int32)
+    bits = np.unpackbits(get_array(section, "is_repeat", np.uint8))[:len(offsets)]
+    require((len(bits), np.count_nonzero(bits)) == (len(offsets), len(stored)), "a record is lost")
+    cdef const int32_t[::1] repeats = np.append(stored, np.int32(0))  # one is read past the last
+    cdef const uint8_t[::1] is_repeat = bits
+    cdef int32_t[::1] out = offsets
+    cdef Py_ssize_t i, n_repeats = 0
+    for i in range(out.shape[0]):
+        out[i] = record_size * (i - n_repeats + is_repeat[i] * (repeats[n_repeats] + n_repeats - i))
+        n_repeats += is_repeat[i]
+    return offsets
 
 
 cdef sum_classes(Records writer, section, char* rows, Bundle bundle):
