@@ -68,12 +68,14 @@ cdef class ChunkCache:
         self.table, self.sure = model.feature_table, model.sure
         self.fused_forms, self.reader = model.fused_forms, ChunkReader(model.tables)
         self.vocab, self.seen = vocab, NameIndex()
+        # Room costs nothing until it is used, and moving would.
+        self.chunks.reserve(FIRST_ROOM)
+        self.sites.reserve(FIRST_ROOM)
         self.chunks.resize(1)  # no outline has the number 0
         cdef const int16_t[:, ::1] rows
         if ready is not None and vocab.ready is not None and model.cuts_at_every_space:
             rows = get_array(ready, "fields", np.int16, shape=(None, 12))
             self.plain = PlainChunks(ready, vocab, self.reader, len(rows))
-            self.chunks.reserve(1 + rows.shape[0] + FIRST_ROOM)
             for i in range(rows.shape[0]):
                 self.chunks.push_back(outline_from(&rows[i, 0]))
         self.n_outlines = self.chunks.size()
@@ -83,9 +85,6 @@ cdef class ChunkCache:
                 HAS_RULE if c.has_rule_before else c.stop_before,
                 HAS_RULE if c.has_rule_after else c.stop_after,
             ))
-        # Room costs nothing until it is used, and moving would.
-        self.chunks.reserve(self.n_outlines + FIRST_ROOM)
-        self.sites.reserve(FIRST_ROOM)
 
     def outline(self, list pieces not None):
         """Return the fields of a chunk's outline, or None unless it is always cut into these."""

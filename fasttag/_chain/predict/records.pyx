@@ -23,7 +23,7 @@ from fasttag._sparse.vector cimport (
 
 cdef enum:
     LINE = 64
-    LONG_ROW = 64  # labels
+    LONG_ROW = 128  # bytes
     EVERY_LABEL = 1 << 28  # a beam
 
 cdef int32_t[GROUP] FIRST_WORDS = list(range(GROUP))
@@ -50,7 +50,7 @@ cdef class Records:
         )
         self.row_size = width if self.has_byte_rows else width * sizeof(int16_t)
         # Single rows are shared more often, but a short one is quicker to sum than to find.
-        step = 1 if width >= LONG_ROW else n_groups
+        step = 1 if self.row_size >= LONG_ROW else n_groups
         for first in range(self.has_candidates, n_groups, step):
             self.bundles.push_back(Bundle(first, min(first + step, n_groups)))
         self.candidates.resize(round_up(tree.n_labels, SHORTS) + LANES)
