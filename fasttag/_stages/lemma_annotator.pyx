@@ -249,8 +249,8 @@ cdef class LemmaAnnotator(Annotator):
         cdef Py_ssize_t i
         if self.listed.empty():
             for i in range(n):
-                numbers[i], ids[i] = ids[i], i
-            self.n_ids = n
+                numbers[n_ids + i], ids[i] = ids[i], n_ids + i
+            self.n_ids += n
             return 0
         for i in range(n):
             number = numbers[n_ids] = ids[i]
