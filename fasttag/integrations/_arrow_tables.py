@@ -66,9 +66,9 @@ class TableMaker:
         tables, n_sentences = [], 0
         tag = self._tag_texts if are_texts else self._tag_token_lists
         for table, n_own in ordered_map(tag, numbered(), n_threads):
-            place = table.column_names.index("sentence")
-            numbers = pc.add(table["sentence"], n_sentences, memory_pool=POOL)
-            tables.append(table.set_column(place, "sentence", numbers))
+            for numbers in filter(len, table["sentence"].chunks):  # in place, to spare fresh pages
+                np.frombuffer(numbers.buffers()[1], np.int64)[:] += n_sentences
+            tables.append(table)
             n_sentences += n_own
         return pa.concat_tables(tables)
 
