@@ -5,7 +5,6 @@ import random
 import pytest
 
 import fasttag
-from fasttag.integrations.arrow import tag_table
 
 LAYERS = ("upos", "lemma", "feats", "np", "ner")
 SENTENCES = [
@@ -24,17 +23,32 @@ def rows_of(text):
     return [(token.text, *map(token.layer, LAYERS)) for sentence in doc for token in sentence]
 
 
-@pytest.mark.parametrize("size", SIZES)
-def test_a_sentence_has_the_same_layers_among_any_number_of_others(size):
+def sample(size):
+    """Return sentences with about so many tokens in all, and the rows that each has alone."""
     rng, alone = random.Random(size), {text: rows_of(text) for text in SENTENCES}
-    texts, expected = [], []
-    while len(expected) < size:
+    texts, rows = [], []
+    while len(rows) < size:
         texts.append(rng.choice(SENTENCES))
-        expected += alone[texts[-1]]
+        rows += alone[texts[-1]]
+    return texts, rows
 
-    assert rows_of("\n".join(texts)) == expected
-    table = tag_table(texts, layers=LAYERS).to_pydict()
-    assert list(zip(*(table[name] for name in ("word", *LAYERS)), strict=True)) == expected
-    tokens = [[word for word, *_ in alone[text]] for text in texts]
-    labels = fasttag.load_bundled("en").predict(tokens, layer=LAYERS)
-    assert [label for own in labels for label in own] == [row[1:] for row in expected]
+
+@pytest.mark.parametrize("size", SIZES)
+class TestAmongAnyNumberOfSentences:
+    def test_a_doc(self, size):
+        texts, expected = sample(size)
+        assert rows_of("\n".join(texts)) == expected
+
+    def test_lists_of_tokens(self, size):
+        texts, expected = sample(size)
+        tokens = [fasttag.tag_text(text).column("word") for text in texts]
+        labels = fasttag.load_bundled("en").predict(tokens, layer=LAYERS)
+        assert [label for own in labels for label in own] == [row[1:] for row in expected]
+
+    def test_a_table(self, size):
+        pytest.importorskip("pyarrow")
+        from fasttag.integrations.arrow import tag_table
+
+        texts, expected = sample(size)
+        table = tag_table(texts, layers=LAYERS).to_pydict()
+        assert list(zip(*(table[name] for name in ("word", *LAYERS)), strict=True)) == expected
