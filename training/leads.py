@@ -18,7 +18,7 @@ from fasttag._chain.features.templates import spans_words
 from fasttag._chain.model.chain_model import ChainModel
 from fasttag._pipeline.pipeline import Pipeline
 from training.copies import Row
-from training.pruning import hurried, with_model
+from training.pruning import hurried, weights_by_part, with_model
 
 # By layer: the share of tokens that scoring must change to be worth its time, and then the share
 # that the conjunctions must. Spans gain nothing by leads.
@@ -71,10 +71,8 @@ def with_layer_leads(
 
 def _weights_by_label(model: ChainModel) -> list[NDArray[np.float64]]:
     """Return each feature's weights for each label: of a word's own features, and of classes'."""
-    weights, features = model.weights, model.features
-    by_part = np.zeros((len(weights.sizes), len(model.labels.parts)))
-    by_part[weights.rows, weights.parts] = weights.values
-    by_label = model.labels.tree.to_labels(by_part[: len(features)])
+    features = model.features
+    by_label = model.labels.tree.to_labels(weights_by_part(model)[: len(features)])
     single = np.array([not spans_words(template) for template in features.templates])
     is_far = np.array([any(offset for _, offset in t.atoms) for t in features.templates])
     kinds = single & ~is_far, single & is_far

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._chain.model.chain_model import ChainModel
@@ -36,14 +37,20 @@ def pruned(pipeline: Pipeline, layer: str, n_features: int, n_weights: int) -> P
 def in_bytes(pipeline: Pipeline, layer: str) -> Pipeline:
     """Round a layer's weights until the sum of a label's parts fits a byte, as is quickest."""
     model = pipeline.require_tagger(layer, "rounding").model
-    weights, unit = model.weights, 1.0
-    by_part = np.zeros((len(weights.sizes), len(model.labels.parts)))
-    by_part[weights.rows, weights.parts] = weights.values
+    weights, by_part, unit = model.weights, weights_by_part(model), 1.0
     while np.abs(model.labels.tree.to_labels(np.rint(by_part / unit))).max() > 127:
         unit *= 1.02
     values = np.rint(weights.values / unit).astype(np.int32)
     weights = weights.with_values(values).select(values != 0)
     return with_model(pipeline, layer, replace(model, weights=weights, scale=model.scale * unit))
+
+
+def weights_by_part(model: ChainModel) -> NDArray[np.float64]:
+    """Return the weights as a dense matrix, with a column for each part."""
+    weights = model.weights
+    by_part = np.zeros((len(weights.sizes), len(model.labels.parts)))
+    by_part[weights.rows, weights.parts] = weights.values
+    return by_part
 
 
 def hurried(pipeline: Pipeline, layer: str, *, beam: float = 1, **settings: float) -> Pipeline:
