@@ -22,7 +22,7 @@ from training.pruning import hurried, weights_by_part, with_model
 
 # By layer: the share of tokens that scoring must change to be worth its time, and then the share
 # that the conjunctions must. Spans gain nothing by leads.
-PRICES = {"upos": (0.0005, 0.005), "feats": (0.04, 0.04)}
+PRICES = {"upos": (0.0005, 0.005), "feats": (0.08, 0.08)}
 SAMPLE_STEP = 3
 N_STEPS = 32  # leads that are tried, up to the beam of candidates
 BATCH_SENTENCES = 10_000

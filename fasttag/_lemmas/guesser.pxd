@@ -61,6 +61,7 @@ cdef class Guesser:
     cdef char* guess(self, char* out, Letters* word, Tags tags) except NULL nogil
     cdef bint is_unlisted_form(self, const Letters* word, Tags tags) noexcept nogil
     cdef bint _look_up(self) noexcept nogil
+    cdef bint _list_leaves_no_doubt(self) noexcept nogil
     cdef int _list_candidates(self, bint inflects) except -1 nogil
     cdef int _try_listed(self, int spelling) except -1 nogil
     cdef void _drop_invented(self) noexcept nogil

@@ -82,12 +82,17 @@ cdef class Guesser:
         """Write the lemma, of at most MAX_LEMMA bytes, and return its end."""
         cdef int case, best_case = N_CASES
         cdef bint inflects = True
+        cdef const char* lemma
         if tags.label >= 0:
             inflects = self.inflects[tags.label]
             best_case = self.cases[tags.label, <int>word.capitals]
         self.word, self.tags = word, tags
-        if inflects or best_case != AS_WRITTEN:  # the list has no say on a name
-            inflects |= self._look_up()
+        # The list has no say on a name.
+        if (inflects or best_case != AS_WRITTEN) and self._look_up():
+            if inflects and best_case == LOWER and self._list_leaves_no_doubt():
+                lemma = self.listed_lemmas[SMALL]
+                return put(out, lemma, lemma + self.listed_sizes[SMALL])
+            inflects = True
         if not inflects and best_case != N_CASES:
             return self._write(out, Candidate(IDENTITY, 0, word.n, -1, 0, -1, 0), best_case)
         self._list_candidates(inflects)
@@ -136,6 +141,16 @@ cdef class Guesser:
                     self.listed_lemmas[i], &lower, self.word_list.changes, self.listing.changes[i]
                 ) - self.listed_lemmas[i]
         return (self.listed_sizes[0] or self.listed_sizes[1]) and not self.listing.lemma_spellings
+
+    cdef bint _list_leaves_no_doubt(self) noexcept nogil:
+        """Return whether a trusted list gives the word one lemma, which may have its tag.
+
+        The list has no tags, so it gives `shelves` the lemma `shelf`, which is known to be no verb.
+        """
+        if not self.prefers_known or self.listed_sizes[CAPITAL]:
+            return False
+        cdef int32_t lemma = self.lemmas.find(self.listed_lemmas[SMALL], self.listed_sizes[SMALL])
+        return lemma < 0 or self._known_row(lemma) != NULL
 
     cdef int _list_candidates(self, bint inflects) except -1 nogil:
         """List the edits that words with the same endings have had, those of the longest first."""

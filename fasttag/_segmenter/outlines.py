@@ -48,19 +48,20 @@ def ready_section(model: SegmenterModel, words: list[str]) -> Sections:
         kind = tuple(outlines.setdefault(outline, len(outlines)) for outline in found)
         return kinds.setdefault(kind, len(kinds))
 
-    by_word = {"kinds": [kind_of(cache.outline([*a, w, *b]) for a, b in marks) for w in words]}
+    own_kinds = [kind_of(cache.outline([*a, word, *b]) for a, b in marks) for word in words]
+    section: Sections = {"frames": frames, "kinds": np.array(own_kinds, np.uint16)}
     # In English a rule cuts off each mark, whatever the word.
     has_rules = model.tables.is_english and not model.tables.exceptions.words
-    if has_rules and listed.issuperset(known_words(model)):
-        by_word["unlisted_kinds"] = [
+    if has_rules and listed.issuperset(known := set(known_words(model))):
+        unlisted_kinds = [
             kind_of(_shared_outline(cache, group, *frame) for frame in marks)
             for group in _stand_ins(model, cache)
         ]
-    return {
-        "frames": frames,
+        section["unlisted_kinds"] = np.array(unlisted_kinds, np.uint16)
+        section["is_known"] = np.packbits([word in known for word in words], bitorder="little")
+    return section | {
         "fields": np.array(list(outlines)[1:], np.int16).reshape(-1, 12),
         "outlines": np.array(list(kinds), np.uint16),
-        **{name: np.array(numbers, np.uint16) for name, numbers in by_word.items()},
     }
 
 

@@ -29,6 +29,7 @@ cdef struct Frame:
 cdef class PlainChunks:
     cdef Vocab vocab
     cdef ChunkReader reader
+    cdef const uint8_t[::1] is_known  # a bit for each ready word that some rule or feature names
     cdef vector[Frame] frames
     cdef uint8_t by_last_byte[256]  # the frame of one ASCII mark after the word
     # By a chunk's first byte, its last but one and its last: a bit for each frame that allows it.

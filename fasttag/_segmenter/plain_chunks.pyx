@@ -4,8 +4,8 @@ Such a chunk is never read. All that the cutter asks of it is in its outline: wh
 and a bound on its share of each gap's score. Words whose outlines agree in every frame are of one
 kind, so the tables are small. outlines.py makes them, so that they change no cut.
 
-Each ready word has a kind. So has an unlisted word: one of plain letters that is not ready, even in
-lower case. No rule or feature knows more of that than its case, its length and its last letters.
+Each ready word has a kind. So has an unlisted word: any other of plain letters, unless the model
+knows it in lower case. No rule or feature sees more of it than its case, length and last letters.
 """
 
 import re
@@ -50,10 +50,11 @@ cdef class PlainChunks:
         kinds = get_array(section, "kinds", np.uint16, shape=(vocab.n_ready,), below=n_kinds)
         self.outlines = np.insert(outlines, n_kinds, 0, axis=0).T.copy()  # as few frames are common
         self.kinds, self.unlisted_kinds = np.insert(kinds, len(kinds), n_kinds), kinds[:0]
-        if "unlisted_kinds" in section:
+        if "is_known" in section:
             self.unlisted_kinds = get_array(
                 section, "unlisted_kinds", np.uint16, shape=(N_GROUPS,), below=n_kinds
             )
+            self.is_known = get_array(section, "is_known", np.uint8, shape=((len(kinds) + 7) // 8,))
         allowing = np.asarray(<uint64_t[:3, :256]>&self.allowing[0][0])
         for i, (before, after) in enumerate(frames):
             self.frames.push_back(frame_of(before, after, vocab))
@@ -95,11 +96,13 @@ cdef class PlainChunks:
         if not 0 <= group < self.unlisted_kinds.shape[0]:
             return 0
         cdef Name word
+        cdef int32_t small
         if not letters[0] & SMALL:
             memcpy(lower, letters, size)
             lower[0] |= SMALL
             word = name_at(lower, size)
-            if 0 <= self.vocab.words.find(&word) < self.vocab.n_ready:
+            small = self.vocab.words.find(&word)
+            if 0 <= small < self.vocab.n_ready and self.is_known[small // 8] >> small % 8 & 1:
                 return 0
         word = name_at(letters, size)
         place.word = self.vocab.intern(&word)
@@ -108,7 +111,7 @@ cdef class PlainChunks:
 
 def marks_in(text):
     """Return the tokens of one side of a frame."""
-    return re.findall("|".join([*CLITICS, "."]), text)
+    return re.findall("|".join([*CLITICS, "[!?]+", "."]), text)
 
 
 def unlisted_group(str word not None, ChunkReader reader not None):

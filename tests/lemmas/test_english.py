@@ -37,6 +37,8 @@ def test_a_correct_word_is_its_own_lemma(text, word):
     [
         ("Count the calories.", "calories", "calorie"),
         ("Eat your veggies.", "veggies", "veggie"),
+        ("They marshalled the troops.", "marshalled", "marshal"),
+        ("She shelves the books.", "shelves", "shelve"),
         ("It was superseded.", "superseded", "supersede"),
         ("He underwent surgery.", "underwent", "undergo"),
         ("She co-wrote the book.", "co-wrote", "co-write"),

@@ -66,6 +66,13 @@ def test_an_unlisted_word_is_cut_as_if_it_were_read():
     assert ready["outlines"][ready["unlisted_kinds"], 0].all()
 
 
+def test_most_ready_words_are_plain_in_every_frame():
+    pipeline = fasttag.load_bundled()._current()
+    ready = pipeline.ready.sections[pipeline.segmenter]
+    assert list(map(tuple, ready["frames"])) == FRAMES
+    assert (ready["outlines"][ready["kinds"]] > 0).mean(0).min() > 0.5
+
+
 def test_a_table_has_the_lemmas_of_a_doc_even_with_a_full_vocabulary():
     arrow = pytest.importorskip("fasttag.integrations.arrow", exc_type=ImportError)
     tagger = fasttag.load_bundled()
