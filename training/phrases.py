@@ -38,7 +38,7 @@ def with_phrases(
     learner = Ensemble(PerceptronLearner(max_iter=5, margin=2, narrowing=0.003), 6)
     run = TrainingRun(examples, list(zip(dev.tokens, dev.labels, strict=True)), learner)
     pipeline = with_layer(pipeline, phrase_design(), run)
-    return hurried(pipeline, "np", candidate_beam=1.25, caution=0.4)
+    return hurried(pipeline, "np", beam=1.25, candidate_beam=1.25, caution=0.4)
 
 
 def phrase_design() -> TaggerConfig:

@@ -83,7 +83,8 @@ def train_student(train: Path, dev: Path, labelled: Sequence[list[Row]]) -> Perc
     run = TrainingRun(examples, zip(held_out.tokens, held_out.labels, strict=True), learner)
     config = TaggerConfig(layers=LAYERS, templates=tagger.templates, lexicons=tagger.lexicons)
     pipeline = pruned(Pipeline(train_first_stage(config, run)), LAYERS[0], N_FEATURES, N_WEIGHTS)
-    return tagger._adopt(hurried(pipeline, LAYERS[0], caution=CAUTION))
+    pipeline = hurried(pipeline, LAYERS[0], beam=1.25, candidate_beam=1.75, caution=CAUTION)
+    return tagger._adopt(pipeline)
 
 
 def common_labels(corpus: Corpus) -> dict[tuple[str, str], tuple[str, str]]:

@@ -23,9 +23,9 @@ TRAINING_BEAM, NARROW_BEAM, WIDE_BEAM = 1.5, 1.45, 5.0
 TRAINING_CANDIDATES = 6
 UNCALIBRATED_TEMPERATURE = 1 / 3
 
-# The narrow search. Its beams for candidates are in the tagger's beams.
-TRAINING_CANDIDATE_BEAM = 1.5
-CANDIDATE_BEAM, CAUTION = 1.75, 0.7
+# The narrow search.
+TRAINING_CANDIDATE_BEAM, TAGGING_BEAM = 1.5, 0.8  # in NARROW_BEAM
+CANDIDATE_BEAM, CAUTION = 2.2, 0.875  # in tagging's own beam
 EXACT_SHARE = 0.125  # of sentences, in which every label is searched
 NARROWING = 0.0003  # about the least share of a word's uses that keeps a label a candidate
 MIN_NARROW_TOKENS, MIN_TOKENS_FOR_A_LABEL = 100_000, 2000

@@ -66,7 +66,10 @@ class PerceptronLearner:
             decoding = Decoding(False, beam, start.temperature, widening)
             if is_narrow:
                 decoding = replace(
-                    decoding, candidate_beam=heuristics.CANDIDATE_BEAM, caution=heuristics.CAUTION
+                    decoding,
+                    beam=beam * heuristics.TAGGING_BEAM,
+                    candidate_beam=heuristics.CANDIDATE_BEAM,
+                    caution=heuristics.CAUTION,
                 )
             return Learned(problem.weights.averaged(floor), decoding)
 
