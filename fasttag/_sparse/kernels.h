@@ -152,5 +152,5 @@ struct Kernels {
     int (*settle)(int32_t*, int16_t*, Place*, int, const Record* const*, Neighbours, int);
     int (*keep_best)(int32_t*, const int16_t*, int, int32_t);
     void (*find_codes)(int32_t*, uint32_t*, const ConjunctionTable&, const Record* const*,
-                       const Place*, int, const char*);
+                       const Place*, int, const char*, bool);
 };

@@ -17,6 +17,7 @@ from fasttag._sparse.utf8 cimport read_text
 
 cdef enum:
     GROUP = 32  # names whose slots are prefetched together
+    FEW_NAMES = 1 << 15  # below which the slots grow fourfold, so that names seldom move
     TEXT_STEP = 1 << 14  # bytes that are cleared at a time
     CHECKED = 1024  # names that are decoded together. All at once would take four bytes for each
 
@@ -125,7 +126,7 @@ cdef class NameIndex:
         self.starts.push_back(start + name.size)
         slot[0] = NameSlot(name.head, name.tail, index)
         if 2 * self.size() > <Py_ssize_t>self.slots.size():
-            self._rehash(self.slots.size())
+            self._rehash(self.slots.size() << (self.size() < FEW_NAMES))
         return index
 
     cdef int truncate(self, Py_ssize_t n_names) except -1 nogil:

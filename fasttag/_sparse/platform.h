@@ -78,7 +78,7 @@ constexpr uint64_t NEXT_BYTES[17] = {
     0, 0xFF, 0xFFFF, 0xFFFFFF, 0xFFFFFFFF, 0xFFFFFFFFFF, 0xFFFFFFFFFFFF, 0xFFFFFFFFFFFFFF, ~0ULL,
 };
 
-constexpr int HUGE_PAGE = 1 << 21;
+constexpr int CACHE_LINE = 64, HUGE_PAGE = 1 << 21;
 
 #if defined(__linux__)
 #include <sys/mman.h>

@@ -295,25 +295,28 @@ INLINE void find_slots(uint32_t* checks, uint32_t* numbers, size_t n, const Conj
 // come, a search has the slot's number in place of the code.
 TARGET static void find_codes(int32_t* codes, uint32_t* scratch, const ConjunctionTable& table,
                               const Record* const* window, const Place* places, int n,
-                              const char* rows) {
+                              const char* rows, bool are_long) {
     uint32_t *checks = scratch, *numbers = (uint32_t*)codes;
     uint32_t* const atoms = scratch + n * table.conjunctions.size();
     for (int first = 0; first < n; first += LANES) {
         read_atoms(atoms, table, window, places + first);
         find_slots(checks + first, numbers + first, n, table, atoms);
     }
+    const auto row_with = [=](int32_t code) { return rows + CODE_BYTES * (ptrdiff_t)code; };
     for (const Conjunction& conjunction : table.conjunctions) {
         const int32_t* by_key = conjunction.codes_by_key;
         const FrozenSlot* slots = conjunction.codes.slots;
         for (const uint32_t* end = numbers + n; numbers != end; numbers += LANES, checks += LANES) {
             const auto take = [&](int i, int32_t code) {
                 numbers[i] = code;
-                prefetch(rows + CODE_BYTES * (ptrdiff_t)code);
+                prefetch(row_with(code));
             };
             if (by_key)
                 for (int i = 0; i < LANES; i++) take(i, by_key[checks[i]]);
             else
                 for (int i = 0; i < LANES; i++) take(i, value_in(slots[numbers[i]], checks[i]));
+            if (are_long)
+                for (int i = 0; i < LANES; i++) prefetch(row_with(numbers[i]) + CACHE_LINE);
         }
     }
 }

@@ -170,11 +170,11 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
         # lists.
         int keep_best(int32_t* candidates, const int16_t* scores, int n, int32_t beam) noexcept
         # codes[k · n + i] = the code of conjunction k at place i, where n is a multiple of LANES.
-        # Prefetches the codes' rows. `scratch` has n items for each conjunction, and LANES for each
-        # field and atom and for the casing.
+        # Prefetches a cache line of each code's row, or two if they `are_long`. `scratch` has
+        # n items for each conjunction, and LANES for each field and atom and for the casing.
         void find_codes(
             int32_t* codes, uint32_t* scratch, const ConjunctionTable& table, const Record** window,
-            const Place* places, int n, const char* rows
+            const Place* places, int n, const char* rows, bint are_long
         ) noexcept
 
 cdef Kernels kernels

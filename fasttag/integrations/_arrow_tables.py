@@ -75,7 +75,7 @@ class TableMaker:
     def _tag_texts(self, piece: tuple[int, pa.Array]) -> tuple[pa.Table, int]:
         """Return a piece's table, with sentences counted from 1, and the number of sentences."""
         first_id, rows = piece
-        texts = to_batch(rows.fill_null(""), np.array([0, len(rows)]))
+        texts = to_batch(rows.fill_null("") if rows.null_count else rows, np.array([0, len(rows)]))
         if self.is_auto:
             parts = by_language(texts, line_sentences=self.line_sentences)
         else:

@@ -9,6 +9,7 @@ from fasttag._chain.predict.scorer cimport Doubt, Scorer, Stretch, WordScorer
 from fasttag._chain.search.forward_backward cimport PathSums
 from fasttag._chain.search.lattice cimport Lattice
 from fasttag._chain.search.transitions cimport Transitions
+from fasttag._sparse.buffer cimport Table
 
 # Where marginals go: the sum for each group of labels, or only for that of each token's `chosen`.
 cdef struct Totals:
@@ -47,7 +48,7 @@ cdef class Decoder:
     cpdef Column best_labels(self, list tags)
     cdef Column tag_batch(self, Batch batch, Py_ssize_t first_index, list tags)
     cdef int _set_batch(self, Batch batch, Py_ssize_t first_index) except -1
-    cdef int _move_to(self, Batch done, vector[int32_t]& labels) except -1
+    cdef int _move_to(self, Batch done, Table[int32_t]& labels) except -1
     cdef Stretch _sentence(self, Py_ssize_t s) noexcept nogil
     cdef int _raise_no_path(self, Py_ssize_t s) except -1 with gil
     cdef int _score(self, Stretch stretch, double* scores) except -1 nogil

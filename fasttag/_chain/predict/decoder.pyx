@@ -83,7 +83,7 @@ cdef class Decoder:
     def predict(self, sentences, list tags):
         """Return the best path of each sentence as `tags[label]`, reading a chunk at a time."""
         cdef Batch batch = self.own_batch, done = Batch()
-        cdef vector[int32_t] labels
+        cdef Table[int32_t] labels
         labels.reserve(LONG_SENTENCE * len(sentences) if type(sentences) is list else 0)
         batch.clear()
         for tokens in sentences:
@@ -130,16 +130,15 @@ cdef class Decoder:
             return self.proposer.set_batch(batch)
         return 0 if batch is None else self._score(Stretch(0, 0, 0), NULL)
 
-    cdef int _move_to(self, Batch done, vector[int32_t]& labels) except -1:
+    cdef int _move_to(self, Batch done, Table[int32_t]& labels) except -1:
         """Decode the decoder's own batch, append its sentences and labels, and empty it."""
         cdef Py_ssize_t s, n_done = labels.size()
         self._set_batch(self.own_batch, done.count_sentences())
         self._decode()
         for s in range(self.batch.count_sentences()):
             done.sentence_starts.push_back(n_done + self.batch.sentence_starts[s + 1])
-        labels.insert(
-            labels.end(), self.path.begin(), self.path.begin() + self.batch.sentence_starts.back()
-        )
+        labels.resize(done.sentence_starts.back())
+        memcpy(labels.data() + n_done, self.path.data(), (labels.size() - n_done) * sizeof(int32_t))
         self.batch.clear()
         return 0
 

@@ -279,7 +279,7 @@ cdef class WordScorer(Scorer):
             self.places[n_open + i] = self.places[0]
         kernels.find_codes(
             self.codes.data(), self.scratch.data(), self.table.spanning, self.window.data(),
-            self.places, n, self.table.weights.dense
+            self.places, n, self.table.weights.dense, self.table.weights.stride > LINE
         )
         self.table.weights.add(
             self.sums.data(), self.codes.data(), self.table.spanning.conjunctions.size(), n_open, n
