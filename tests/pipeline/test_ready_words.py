@@ -69,7 +69,7 @@ def test_an_unlisted_word_is_cut_as_if_it_were_read():
 def test_most_ready_words_are_plain_in_every_frame():
     pipeline = fasttag.load_bundled()._current()
     ready = pipeline.ready.sections[pipeline.segmenter]
-    assert list(map(tuple, ready["frames"])) == FRAMES
+    assert [*map(tuple, ready["frames"])] == [*map(tuple, FRAMES)]
     assert (ready["outlines"][ready["kinds"]] > 0).mean(0).min() > 0.5
 
 
