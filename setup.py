@@ -14,6 +14,7 @@ else:
     FLAGS, NO_DEBUG = ["-O3", "-std=c++17", "-ffp-contract=off", "-fsigned-char"], ["-g0"]
 if sys.platform == "linux":  # calls into Python and between functions then take no detour
     FLAGS += ["-fno-plt", "-fvisibility=hidden"]
+    FLAGS += ["-fno-toplevel-reorder"]  # a loop's functions stay together, on few pages
 FLAGS += NO_DEBUG + os.environ.get("FASTTAG_FLAGS", "").split()
 HEADERS = [path.as_posix() for path in Path("fasttag").rglob("*.h")]
 

@@ -25,6 +25,7 @@ _MOVED = {
     "fasttag._linear_chain": "fasttag._chain",
     "fasttag._linear_chain.predict": "fasttag._chain.predict",
     "fasttag._linear_chain.predict.inspection": "fasttag._chain.predict.inspection",
+    "fasttag._sparse.name_index": "fasttag._sparse.indexes",
     "fasttag._tagging": "fasttag._chain",
     "fasttag._tagging.inspection": "fasttag._chain.predict.inspection",
     "fasttag._tagging.loglinear_taggers": "fasttag",

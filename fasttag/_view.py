@@ -14,9 +14,7 @@ from typing import Any
 from unicodedata import bidirectional
 from zlib import crc32
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import Column
-from fasttag._batches.spans import find_spans
+from fasttag._batches.batch import Column, TokenBatch, find_spans
 
 NOTEBOOK_TOKENS = 2_000
 

@@ -1,10 +1,22 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, final
 
-from fasttag._batches.column import Layer
-from fasttag._pipeline.analysis import Analysis
+from fasttag._batches.batch import Column, Layer, Spans
 from fasttag._pipeline.runner import Runner
 from fasttag._segmenter.segmented import Segmented
+
+@final
+class Analysis:
+    @property
+    def words(self) -> Segmented: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def lang(self) -> str | None: ...
+    def column(self, layer: str) -> Column: ...
+    def spans(self, layer: str) -> Spans: ...
+    def layers(self) -> list[str]: ...
+    def span_layers(self) -> list[str]: ...
 
 @final
 class Token(Hashable):

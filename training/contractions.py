@@ -15,7 +15,7 @@ from fasttag._formats.layers import LEMMA
 from fasttag._formats.sentence import Sentence
 from fasttag._lemmas.context import Context
 from fasttag._lemmas.lemma_model import LemmaModel
-from fasttag._lemmas.word_table import WordTable
+from fasttag._lemmas.lemmatiser import WordTable
 
 # Each contraction's spellings, its XPOS and its two lemmas. A `'d` that is tagged VBD is `have`.
 CHOICES = [

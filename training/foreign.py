@@ -25,8 +25,8 @@ import fasttag
 from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._languages import catalogue
 from fasttag._pipeline.pipeline import Pipeline
+from fasttag._stages.annotator import N_FEATURES, word_features
 from fasttag._stages.english_rules import FEATURE_SET, EnglishRules
-from fasttag._stages.language_test import N_FEATURES, word_features
 from fasttag._words.folding import fold
 from training.lexicons import inflections, spacy_table
 from training.texts import TEXTS, key_of, sentences_of
@@ -57,7 +57,8 @@ OWN_VALUE, PAIR_VALUE, LENGTH_VALUE = 0.5, 0.15, 0.3
 REGULARISATION = 0.3  # scikit-learn's C
 SCALE = 16  # stored weights are integers, in this many parts of a unit of log-odds
 N_LENGTHS = 16
-FIRST_CODE, FIRST_OTHER_SCRIPT, N_KINDS = (n * N_LENGTHS for n in (4, 6, 8))  # language_test.pyx
+# As `LinearLanguageTest` numbers the kinds of word.
+FIRST_CODE, FIRST_OTHER_SCRIPT, N_KINDS = (n * N_LENGTHS for n in (4, 6, 8))
 
 SLANG = """
     u ur r y k ya yu n im ive dont cant didnt thats whats gonna wanna gotta dunno lemme gimme ima

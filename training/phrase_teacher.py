@@ -8,9 +8,7 @@ from pathlib import Path
 
 import fasttag
 from fasttag import Template
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import Column
-from fasttag._batches.spans import as_bio, as_bioes
+from fasttag._batches.batch import Column, TokenBatch, as_bio, as_bioes
 from fasttag._chain.predict.predictor import Predictor
 from fasttag._chain.train.fit import fit
 from fasttag._chain.train.perceptron_learner import PerceptronLearner

@@ -13,10 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import fasttag
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import zipped
-from fasttag._batches.spans import as_bioes
-from fasttag._chain.model.tag_trigrams import BOUNDARY, OTHER, TagTrigrams
+from fasttag._batches.batch import TokenBatch, as_bioes, zipped
+from fasttag._chain.features.extraction import BOUNDARY_SYMBOL, OTHER, TagTrigrams
 from fasttag._pipeline.pipeline import Pipeline
 from training.copies import Row, respellings
 from training.phrase_teacher import PhraseTeacher
@@ -99,7 +97,7 @@ def sure_trigrams(
     is_sure = n_right - counts.max(-1) + unseen < rate * counts.sum(-1)
     # Headlines and text in lower case outnumber the titles of works, where any word may be a name.
     upper = np.setdiff1d(symbols[1::2], symbols[::2])
-    is_sure[BOUNDARY + 1 :, upper] = is_sure[BOUNDARY][np.ix_(upper, upper)] = False
+    is_sure[BOUNDARY_SYMBOL + 1 :, upper] = is_sure[BOUNDARY_SYMBOL][np.ix_(upper, upper)] = False
     pairs = dict(zip(earlier.tags, map(tuple, symbols.reshape(-1, 2).tolist()), strict=True))
     return TagTrigrams(pairs, np.where(is_sure, counts.argmax(-1) + 1, 0).astype(np.uint8))
 
@@ -111,5 +109,5 @@ def _capitals(words: list[str]) -> list[bool]:
 
 def _trigrams(symbols: NDArray[np.int64], offsets: NDArray[np.int64]) -> tuple[NDArray, ...]:
     before, after = np.roll(symbols, 1), np.roll(symbols, -1)
-    before[offsets[:-1]] = after[offsets[1:] - 1] = BOUNDARY
+    before[offsets[:-1]] = after[offsets[1:] - 1] = BOUNDARY_SYMBOL
     return before, symbols, after

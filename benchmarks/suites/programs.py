@@ -24,7 +24,7 @@ TWO_THREADS = "The same on two threads"
 N_DISTINCT_WORDS = 300_000
 NOTE = (
     "The first pass of a freshly loaded model over all of the text, with its stages open: the "
-    "median of five processes. A paragraph is five sentences. litsea is trained on EWT with its "
+    "median of nine processes. A paragraph is five sentences. litsea is trained on EWT with its "
     "fast features; it gives tags alone, and finds no sentences."
 )
 
@@ -91,7 +91,7 @@ def raw_text(bench: Bench) -> Iterator[Table | Target]:
             for name, (program, cut, _) in PROGRAMS.items()
         },
     }
-    rate = {key: its["rate"] for key, its in bench.race(jobs, rounds=5).items()}
+    rate = {key: its["rate"] for key, its in bench.race(jobs, rounds=9).items()}
     rows = [[name, rate[name], rate[name] / rate[cut]] for name, (_, cut, _) in PROGRAMS.items()]
     rows += [["litsea, for each paragraph", rate[as_paragraphs], 1]]
     rows += [["litsea, for each sentence", rate[as_sentences], 1]]
@@ -115,7 +115,7 @@ def token_lists(bench: Bench) -> Iterator[Table | Target]:
         jobs |= {f"{name}, baseline": partial(run_in, bench.baseline, jobs[name]) for name in jobs}
         starts["then"] = partial(python, start, bench.baseline)
     jobs["rustling"] = bench.tagging(RUSTLING, task)
-    rate = {key: its["rate"] for key, its in bench.race(jobs, rounds=5).items()}
+    rate = {key: its["rate"] for key, its in bench.race(jobs, rounds=9).items()}
     rows = [[key, rate[key], rate[key] / rate["rustling"]] for key in rate]
     yield Table("Token lists", {"Tagger": "", "Tokens/s": ",.0f", "× rustling": ".1f"}, rows)
     for name in ("perceptron", "bundled"):

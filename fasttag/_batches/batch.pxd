@@ -5,7 +5,45 @@ from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from fasttag._sparse.buffer cimport Buffer
-from fasttag._sparse.name_index cimport NAME_PADDING
+from fasttag._sparse.indexes cimport NAME_PADDING
+
+
+@cython.final
+cdef class Column:
+    cdef int32_t* values  # written only by the code that makes the column
+    cdef Py_ssize_t size
+    cdef object memory  # which keeps `values` alive
+    cdef readonly list tags
+
+    cpdef Column with_tags(self, list tags)
+    cdef Column slice(self, Py_ssize_t start, Py_ssize_t stop)
+
+    cdef inline object at(self, Py_ssize_t token):
+        return self.tags[self.values[token]]
+
+
+cdef Column new_column(Py_ssize_t size, list tags)
+
+
+# A token goes on with the span before it if its `follows` is the last token's `leads`.
+cdef struct Role:
+    int32_t kind, is_inside, follows, leads
+
+
+@cython.final
+cdef class Spans:
+    cdef Buffer[int64_t] first_tokens, stop_tokens
+    cdef vector[int64_t] sentence_starts  # into spans, with one more for the end
+    cdef readonly Column kinds
+
+
+@cython.final
+cdef class SpanFinder:
+    cdef list tags, kinds
+    cdef vector[Role] roles
+
+    cdef Spans find(self, Column column, const int64_t* sentence_starts, Py_ssize_t n_sentences)
+
 
 ctypedef PyObject* PyObjectPointer
 

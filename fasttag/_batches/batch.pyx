@@ -3,23 +3,285 @@
 Lists, files, Arrow columns and the segmenter all fill a batch, and tagging it needs no GIL.
 """
 
+import re
+from collections.abc import Iterable, Sequence
+from sys import intern
+from typing import Union
+
 import numpy as np
 
 from fasttag._formats.layers import LEMMA
 
 cimport cython
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE, PyList_New, PyList_SET_ITEM
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
 from cpython.sequence cimport PySequence_Fast_ITEMS
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
+from libcpp.vector cimport vector
 
-from fasttag._batches.column cimport Column
 from fasttag._sparse.arrays cimport to_array
-from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
-from fasttag._sparse.platform cimport prefetch
+from fasttag._sparse.indexes cimport KeyIndex
+from fasttag._sparse.platform cimport TOKEN_WORK, count_work, prefetch
 from fasttag._sparse.utf8 cimport (
     SHORT_WORD, is_short_word, max_utf8_size, read_text, write_short_word, write_text
 )
+
+cdef enum:
+    AHEAD = 16  # tokens whose slots are prefetched
+    FEW_TAGS = 256
+
+# As users name layers: one, several for tuples of tags, or None for a default.
+Layer = Union[str, Sequence[str], None]
+
+
+@cython.final
+@cython.freelist(8)
+cdef class Column:
+    """One layer of a batch: an integer for each token, and the tags that the integers stand for.
+
+    Token i has the tag `tags[ids[i]]`. A tag may be listed twice, or be no token's.
+    """
+
+    def __init__(self, ids, list tags not None):
+        self.memory, self.tags = np.ascontiguousarray(ids, np.int32), tags
+        cdef const int32_t[::1] view = self.memory
+        self.values, self.size = <int32_t*>&view[0], view.shape[0]
+        cdef size_t i, n_tags = len(tags)
+        cdef bint is_sound = True
+        for i in range(<size_t>self.size):
+            is_sound &= <size_t>self.values[i] < n_tags
+        if not is_sound:
+            raise ValueError(f"a column's ids must each be the place of one of its {n_tags} tags")
+
+    @classmethod
+    def of(cls, tags):
+        """Make a column from each token's tag."""
+        numbers = {}
+        ids = [numbers.setdefault(tag, len(numbers)) for tag in tags]
+        return cls(ids, list(numbers))
+
+    @property
+    def ids(self):
+        return np.frombuffer(self.memory, np.int32)
+
+    def __len__(self):
+        return self.size
+
+    def to_list(self):
+        return [self.at(i) for i in range(self.size)]
+
+    cpdef Column with_tags(self, list tags):
+        """Return a column that shares these ids, as the layers of one label do."""
+        if len(tags) < len(self.tags):
+            raise ValueError("there must be a new tag for each of the column's")
+        cdef Column twin = Column.__new__(Column)
+        twin.values, twin.size, twin.memory, twin.tags = self.values, self.size, self.memory, tags
+        return twin
+
+    def shares_ids(self, Column other not None):
+        return self.memory is other.memory
+
+    def compacted(self, Py_ssize_t most_tags=FEW_TAGS):
+        """Drop unused tags, if there are over `most_tags`."""
+        if len(self.tags) <= most_tags:
+            return self
+        cdef Column result = new_column(self.size, [])
+        memcpy(result.values, self.values, self.size * sizeof(int32_t))
+        result.tags = [self.at(token) for token in number_pairs(result, self)]
+        return result
+
+    def equals(self, Column other not None):
+        """Return, for each token, whether the two columns give it the same tag."""
+        numbers = Column.of([*self.tags, *other.tags]).ids
+        return numbers[self.ids] == numbers[len(self.tags) + other.ids]
+
+    cdef Column slice(self, Py_ssize_t start, Py_ssize_t stop):
+        """Copy the ids of some tokens."""
+        cdef Column part = new_column(stop - start, self.tags)
+        memcpy(part.values, self.values + start, part.size * sizeof(int32_t))
+        return part
+
+
+cdef Column new_column(Py_ssize_t size, list tags):
+    """Make a column whose ids the caller will write."""
+    cdef Column column = Column.__new__(Column)
+    column.memory = PyBytes_FromStringAndSize(NULL, size * sizeof(int32_t))
+    column.values = <int32_t*>PyBytes_AS_STRING(column.memory)
+    column.size, column.tags = size, tags
+    return column
+
+
+def zipped(columns):
+    """Join columns into one of tuples. Tokens that agree in every column share a tuple."""
+    cdef Column column, first = columns[0]
+    cdef Column joint = first.slice(0, first.size)
+    cdef vector[Py_ssize_t] examples
+    for column in columns[1:] or columns:
+        examples = number_pairs(joint, column)
+    joint.tags = list(zip(*[[column.at(token) for token in examples] for column in columns]))
+    return joint
+
+
+cdef vector[Py_ssize_t] number_pairs(Column joint, Column other) except *:
+    """Number the distinct pairs of ids, in `joint`, and return the first token with each."""
+    if joint.size != other.size:
+        raise ValueError("the columns must be of one length")
+    cdef KeyIndex pairs = KeyIndex(joint.size // 4)
+    cdef vector[Py_ssize_t] examples
+    cdef int32_t* ids = joint.values
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(joint.size):
+            if i + AHEAD < joint.size:
+                prefetch(pairs.home(<uint64_t>ids[i + AHEAD] << 32 | other.values[i + AHEAD]))
+            ids[i] = pairs.intern(<uint64_t>ids[i] << 32 | other.values[i])
+            if ids[i] == <Py_ssize_t>examples.size():
+                examples.push_back(i)
+    return examples
+
+
+class TagTableCache:
+    """Keeps an array that was made from lists of tags, until other lists come.
+
+    A stage with a fixed set of tags gives the same list for every batch.
+    """
+
+    _last = None
+
+    def get(self, make, *lists):
+        last, key = self._last, [(id(tags), len(tags)) for tags in lists]
+        if last is None or last[1] != key:
+            last = self._last = lists, key, make(*lists)  # the lists live on, so no id is reused
+        return last[2]
+
+
+def layer_names(layer):
+    """Return one name, or several, as a tuple."""
+    is_several = isinstance(layer, Iterable) and not isinstance(layer, str)
+    names = tuple(layer) if is_several else (layer,)
+    if not names or not all([isinstance(name, str) for name in names]):
+        raise ValueError(f"layers must be distinct names, such as ('upos', 'xpos'), not {layer!r}")
+    return tuple([intern(str(name)) for name in names])  # which dicts then find at once
+
+
+# The spans that BIO, BIOES or BILOU tags mark. As in CoNLL's script, I may begin one.
+
+_SPAN_TAG = re.compile(r"O|[BIESLU](-.+)?")
+
+cdef enum:
+    FOLLOWS_NONE = -1
+    LEADS_NONE = -2
+
+
+@cython.final
+cdef class Spans:
+    """Span i is the tokens from starts[i] to stops[i], and is of the kind that `kinds` gives it."""
+
+    def __len__(self):
+        return self.first_tokens.size()
+
+    @property
+    def starts(self):
+        return to_array(self.first_tokens.data(), self.first_tokens.size(), np.int64)
+
+    @property
+    def stops(self):
+        return to_array(self.stop_tokens.data(), self.stop_tokens.size(), np.int64)
+
+    def sentence_offsets(self):
+        """Return offsets: sentence i has the spans from offsets[i] to offsets[i + 1]."""
+        return to_array(self.sentence_starts.data(), self.sentence_starts.size(), np.int64)
+
+    def as_set(self):
+        """Return the set of (kind, start, stop)."""
+        return set(zip(self.kinds.to_list(), self.starts.tolist(), self.stops.tolist()))
+
+
+@cython.final
+cdef class SpanFinder:
+    """Finds spans in the columns that have one list of tags."""
+
+    def __init__(self, list tags not None):
+        parts = [str(tag).partition("-") for tag in tags]
+        cdef Column kinds = Column.of([kind for _, _, kind in parts])
+        self.tags, self.kinds = tags, kinds.tags
+        cdef Role role
+        for i, (prefix, _, _) in enumerate(parts):
+            role.kind, role.is_inside = kinds.values[<Py_ssize_t>i], prefix != "O"
+            role.follows = role.kind if prefix in ("I", "E", "L") else FOLLOWS_NONE
+            role.leads = LEADS_NONE if prefix in ("O", "E", "L", "S", "U") else role.kind
+            self.roles.push_back(role)
+
+    cdef Spans find(self, Column column, const int64_t* sentence_starts, Py_ssize_t n_sentences):
+        cdef Spans spans = Spans.__new__(Spans)
+        cdef Py_ssize_t sentence, token, n = 0
+        cdef const int32_t* tags = column.values
+        cdef const Role* roles = self.roles.data()
+        cdef const Role* role
+        cdef int32_t leads
+        # With room for one more, every token can write, and no branch depends on its tag.
+        spans.first_tokens.resize(column.size + 1)
+        spans.stop_tokens.resize(column.size + 1)
+        spans.sentence_starts.resize(n_sentences + 1)
+        cdef int64_t* firsts = spans.first_tokens.data()
+        cdef int64_t* stops = spans.stop_tokens.data()
+        for sentence in range(n_sentences):
+            leads = LEADS_NONE
+            for token in range(sentence_starts[sentence], sentence_starts[sentence + 1]):
+                role, firsts[n] = roles + tags[token], token
+                n -= role.follows == leads
+                stops[n], leads = token + 1, role.leads
+                n += role.is_inside
+            spans.sentence_starts[sentence + 1] = n
+        spans.first_tokens.resize(n)
+        spans.stop_tokens.resize(n)
+        spans.kinds = new_column(n, self.kinds)
+        for token in range(n):
+            spans.kinds.values[token] = roles[tags[firsts[token]]].kind
+        return spans
+
+
+def find_spans(Column column not None, sentence_offsets):
+    cdef const int64_t[::1] offsets = np.ascontiguousarray(sentence_offsets, np.int64)
+    if not (len(offsets) and offsets[0] == 0 and offsets[len(offsets) - 1] == column.size):
+        raise ValueError("the sentences must cover the column")
+    return SpanFinder(column.tags).find(column, &offsets[0], len(offsets) - 1)
+
+
+def are_span_tags(tags):
+    return all([isinstance(tag, str) and _SPAN_TAG.fullmatch(tag) for tag in tags])
+
+
+def span_f1(gold, predicted, sentence_offsets):
+    """Return F1 = 2 · right / (gold + predicted). A span must match in kind and extent."""
+    one, other = (find_spans(column, sentence_offsets).as_set() for column in (gold, predicted))
+    return 2.0 * len(one & other) / max(len(one) + len(other), 1)
+
+
+def are_bio_tags(tags):
+    """Return whether these are BIO or IOB1 tags, which mark no ends, with a span among them."""
+    tags = set(tags)
+    return are_span_tags(tags) and {tag[0] for tag in tags} - {"O"} in ({"B"}, {"I"}, {"B", "I"})
+
+
+def as_bio(tags):
+    """Return one sentence's BIO or IOB1 tags, with B for the first token of every span."""
+    return [
+        "B" + tag[1:] if tag[0] == "I" and (before == "O" or before[1:] != tag[1:]) else tag
+        for before, tag in zip(["O", *tags], tags, strict=False)
+    ]
+
+
+def as_bioes(tags):
+    """Return one sentence's BIO tags, with E for a span's last token and S for its only one."""
+    return [
+        tag if tag == "O" or following == "I" + tag[1:] else "SE"[tag[0] == "I"] + tag[1:]
+        for tag, following in zip(tags, [*tags[1:], "O"], strict=False)
+    ]
+
 
 cdef extern from "Python.h":
     int PyGC_Disable()

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any
 
-from fasttag._batches.column import Layer
+from fasttag._batches.batch import Layer
 from fasttag._estimator import check_integer
 from fasttag._evaluation.mistakes import Mistake
 from fasttag._evaluation.scoring import MistakeFilter, Scoring, compare, score_all

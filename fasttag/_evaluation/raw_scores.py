@@ -18,9 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import Column
-from fasttag._batches.spans import are_span_tags, find_spans
+from fasttag._batches.batch import Column, TokenBatch, are_span_tags, find_spans
 from fasttag._evaluation.scores import Matches
 from fasttag._formats.layers import LEMMA, NO_TAG
 from fasttag._formats.sentence import Sentence

@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._batches.column import Column
-from fasttag._batches.spans import are_span_tags, find_spans
+from fasttag._batches.batch import Column, are_span_tags, find_spans
 from fasttag._formats.layers import LEMMA, NO_TAG
 
 N_BINS = 10

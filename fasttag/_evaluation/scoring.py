@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fasttag._batches.spans import are_bio_tags, as_bio
+from fasttag._batches.batch import are_bio_tags, as_bio
 from fasttag._evaluation.mistakes import Mistake, mistake_at
 from fasttag._evaluation.scores import Accuracy, Calibration, LayerScores
 from fasttag._evaluation.systems import ModelSystem, System

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import Column, Layer, layer_names
+from fasttag._batches.batch import Column, Layer, TokenBatch, layer_names
 from fasttag._batches.sentences import paired
 from fasttag._evaluation.raw_scores import score_raw, score_sentences
 from fasttag._formats.corpus import Corpus, CorpusFiles

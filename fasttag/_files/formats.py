@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from fasttag._batches.spans import are_span_tags
+from fasttag._batches.batch import are_span_tags
 from fasttag._files import row_targets, targets
 from fasttag._files.reading import Input
 from fasttag._formats.conllu import COLUMNS

@@ -8,8 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import Column
+from fasttag._batches.batch import Column, TokenBatch
 from fasttag._files.passages import Passage, number_sentences
 from fasttag._files.reading import Input
 from fasttag._languages import catalogue

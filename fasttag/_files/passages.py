@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import Column
+from fasttag._batches.batch import Column, TokenBatch
 from fasttag._formats.conllu_rows import ConlluRows
 
 

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.spans import find_spans
+from fasttag._batches.batch import TokenBatch, find_spans
 from fasttag._files.escapes import for_spreadsheets
 from fasttag._files.passages import Passage
 from fasttag._files.reading import Input

@@ -8,8 +8,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import Column
+from fasttag._batches.batch import Column, TokenBatch
 from fasttag._files.passages import Passage
 from fasttag._formats.conllu import COLUMNS, FORM, parse_blocks
 from fasttag._formats.conllu_rows import ConlluRows

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from fasttag._batches.column import layer_names
+from fasttag._batches.batch import layer_names
 from fasttag._estimator import count_threads
 from fasttag._files.formats import OUTPUT_FORMATS, choose_format, layers_to_write, target_class
 from fasttag._files.mixed import Router

@@ -12,9 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import Column
-from fasttag._batches.spans import are_span_tags
+from fasttag._batches.batch import Column, TokenBatch, are_span_tags
 from fasttag._files.escapes import for_xml
 from fasttag._files.passages import Passage
 from fasttag._files.reading import Input

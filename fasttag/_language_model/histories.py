@@ -15,7 +15,7 @@ from fasttag._estimator import Functions
 from fasttag._formats.model_file import Sections, require
 from fasttag._language_model.documents import Document, Sentence
 from fasttag._language_model.tags import tag_before, tagger_from_section, tagger_to_section
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import NameIndex
 
 END, UNKNOWN = "</s>", "<unk>"
 BOUNDARY_ID, UNKNOWN_ID = 0, 1  # the boundary is the end as a target, and the start in a history

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from fasttag._language_model.histories import Histories
 from fasttag._language_model.normaliser import Contexts, Rows
 from fasttag._language_model.templates import LOCAL_FIELDS, Table, local_conditions, pack
-from fasttag._sparse.key_index import KeyIndex
+from fasttag._sparse.indexes import KeyIndex
 
 EMPTY_ROW, BASE_ROW, FIRST_SEEN_ROW = 0, 1, 2
 

@@ -10,7 +10,7 @@ import numpy as np
 from fasttag._estimator import Functions
 from fasttag._formats.model_file import Sections, get_array, get_functions, require
 from fasttag._language_model.documents import Sentence, read_sentence
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import NameIndex
 
 WINDOW = 32
 """A tagger sees at most this many words, which keeps time linear in a sentence's length."""

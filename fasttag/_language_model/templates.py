@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from fasttag._language_model.histories import BOUNDARY_ID, NOTHING, Histories
 from fasttag._language_model.triggers import select_triggers
-from fasttag._sparse.key_index import KeyIndex
+from fasttag._sparse.indexes import KeyIndex
 
 TEMPLATES = ("unigram", "bigram", "trigram", "skip_bigram", "tag", "suffix", "repeat", "trigger")
 

@@ -15,7 +15,7 @@ from fasttag._threads import first_use
 from fasttag.doc import Doc, tag_one
 
 if TYPE_CHECKING:
-    from fasttag._batches.column import Layer
+    from fasttag._batches.batch import Layer
     from fasttag._pipeline.runner import Runner
     from fasttag._taggers.perceptron import PerceptronTagger
 

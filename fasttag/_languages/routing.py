@@ -14,8 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import Column, Layer
+from fasttag._batches.batch import Column, Layer, TokenBatch
 from fasttag._batches.texts import text_lists
 from fasttag._formats.layers import NO_TAG
 from fasttag._languages import catalogue

@@ -9,7 +9,7 @@ import numpy as np
 
 from fasttag._threads import ordered_map
 
-from fasttag._sparse.interrupts cimport check_interrupts
+from fasttag._sparse.platform cimport check_interrupts
 
 cdef enum:
     EXAMPLES_BETWEEN_SIGNALS = 2048

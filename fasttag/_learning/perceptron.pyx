@@ -11,8 +11,7 @@ from libc.string cimport memcpy
 
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.feature_sets cimport FeatureSet, add_scaled
-from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
-from fasttag._sparse.platform cimport prefer_huge_pages
+from fasttag._sparse.platform cimport TOKEN_WORK, count_work, prefer_huge_pages
 
 
 @cython.final

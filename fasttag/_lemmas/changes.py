@@ -7,7 +7,7 @@ from os.path import commonprefix
 import numpy as np
 
 from fasttag._formats.model_file import Sections, get_array, require
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import NameIndex
 
 MAX_CHANGE_BYTES = 1 + 4 * 48  # what the compiled code has room for
 

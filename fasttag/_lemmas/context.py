@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fasttag._batches.batch import TokenBatch
 from fasttag._formats.model_file import Sections, get_array, require
-from fasttag._lemmas.word_table import WordTable
+from fasttag._lemmas.lemmatiser import WordTable
 
 
 @dataclass(frozen=True, eq=False, repr=False)

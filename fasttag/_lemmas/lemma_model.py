@@ -10,12 +10,12 @@ from typing import Any
 from fasttag._formats.model_file import Sections, label_from_json, label_to_json, require
 from fasttag._lemmas.changes import read_changes
 from fasttag._lemmas.context import Context
+from fasttag._lemmas.lemmatiser import ANY, WordTable
 from fasttag._lemmas.rules import FIRST_FEATURE_SET, Rules
-from fasttag._lemmas.word_table import WordTable
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import NameIndex
 from fasttag._threads import built_once
 from fasttag._words.folding import fold
-from fasttag._words.spelling import normalise
+from fasttag._words.vocab import normalise
 
 Label = tuple[Any, ...]
 """A token's tags in the layers that are read. The first is its part of speech."""
@@ -23,7 +23,6 @@ Label = tuple[Any, ...]
 Exceptions = Mapping[tuple[str, Any], str]
 """Lemmas by word and part of speech, which may be None for any."""
 
-ANY = -2  # in a row, in place of a part of speech or a label
 MAX_LABELS = 8000
 
 

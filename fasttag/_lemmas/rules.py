@@ -10,13 +10,10 @@ from numpy.typing import NDArray
 
 from fasttag._batches.batch import TokenBatch
 from fasttag._formats.model_file import Sections, get_array, require, require_known
-from fasttag._lemmas.guesser import ANY_CASE, KEY_BITS
-from fasttag._lemmas.letters import Capitals, describe
-from fasttag._lemmas.word_graph import WordGraph
-from fasttag._lemmas.word_table import WordTable
-from fasttag._sparse.key_index import KeyIndex
+from fasttag._lemmas.lemmatiser import ANY_CASE, KEY_BITS, Capitals, WordGraph, WordTable, describe
+from fasttag._sparse.indexes import KeyIndex
 
-FEATURE_SET = "edits@2"  # letters.pyx and guesser.pyx
+FEATURE_SET = "edits@2"  # of `Guesser`
 FIRST_FEATURE_SET = "edits@1"
 """Such a model has no word list, `inflects` or `cases`, and its dictionary holds whole lemmas."""
 

@@ -19,17 +19,22 @@ from fasttag._learning.perceptron import Perceptron
 from fasttag._learning.problems import CandidateProblem
 from fasttag._lemmas.changes import change_between
 from fasttag._lemmas.edits import IDENTITY, Edit, edit_between
-from fasttag._lemmas.guesser import ANY_CASE, SMALL_CASE, WORD_CASE, Guesser
 from fasttag._lemmas.lemma_model import ANY, Dictionary, Label, LemmaModel, number_parts_of_speech
-from fasttag._lemmas.letters import Capitals, describe
+from fasttag._lemmas.lemmatiser import (
+    ANY_CASE,
+    SMALL_CASE,
+    WORD_CASE,
+    Capitals,
+    Guesser,
+    WordGraph,
+    WordTable,
+    describe,
+)
 from fasttag._lemmas.rules import Rules
-from fasttag._lemmas.word_graph import WordGraph
-from fasttag._lemmas.word_table import WordTable
 from fasttag._sparse.feature_sets import FeatureSets
-from fasttag._sparse.key_index import KeyIndex
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import KeyIndex, NameIndex
 from fasttag._words.folding import fold
-from fasttag._words.spelling import normalise
+from fasttag._words.vocab import normalise
 
 Use = tuple[str, Label, str]
 """A word as it was used in a text: its form, its tags and its lemma."""

@@ -10,16 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._batches.batch import Batch, TokenBatch
-from fasttag._batches.column import Column, Layer, layer_names, zipped
+from fasttag._batches.batch import Batch, Column, Layer, Spans, TokenBatch, layer_names, zipped
 from fasttag._batches.sentences import as_sentences
-from fasttag._batches.spans import Spans
 from fasttag._formats.model_file import Sections, require
 from fasttag._pipeline.ready import Ready
 from fasttag._pipeline.runner import Runner
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter import Segmenter
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import NameIndex
 from fasttag._stages import stored_stage
 from fasttag._stages.annotator import TaggerAnnotator
 from fasttag._stages.english_rules import EnglishRules

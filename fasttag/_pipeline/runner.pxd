@@ -1,8 +1,6 @@
 cimport cython
 
-from fasttag._batches.batch cimport Batch, TokenBatch
-from fasttag._batches.column cimport Column
-from fasttag._batches.spans cimport SpanFinder, Spans
+from fasttag._batches.batch cimport Batch, Column, SpanFinder, Spans, TokenBatch
 from fasttag._segmenter.cutter cimport Cutter
 from fasttag._segmenter.segmented cimport Segmented
 from fasttag._stages.annotator cimport Annotator

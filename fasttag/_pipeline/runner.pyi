@@ -1,9 +1,7 @@
 from collections.abc import Sequence
 from typing import Any, final
 
-from fasttag._batches.batch import Batch, TokenBatch
-from fasttag._batches.column import Column
-from fasttag._batches.spans import Spans
+from fasttag._batches.batch import Batch, Column, Spans, TokenBatch
 from fasttag._formats.model_file import Sections
 from fasttag._segmenter.segmented import Segmented
 from fasttag._segmenter.segmenter import Segmenter

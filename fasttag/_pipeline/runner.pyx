@@ -9,7 +9,7 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from fasttag._batches.spans import are_span_tags
+from fasttag._batches.batch import are_span_tags
 from fasttag._estimator import MissingLayerError
 from fasttag._formats.layers import NOUN_PHRASES
 from fasttag._formats.model_file import as_model_error, get_array

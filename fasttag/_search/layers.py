@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import Column
-from fasttag._batches.spans import Spans, are_span_tags, find_spans
+from fasttag._batches.batch import Column, Spans, TokenBatch, are_span_tags, find_spans
 from fasttag._pipeline.runner import Runner
 from fasttag._search.conditions import WORD, Condition
 from fasttag.doc import Sentence, analysed_part

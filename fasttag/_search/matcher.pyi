@@ -4,8 +4,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import Column
+from fasttag._batches.batch import Column, TokenBatch
 from fasttag._search.automaton import Automaton
 from fasttag._search.conditions import ValueTest
 

@@ -11,15 +11,13 @@ from fasttag._search.automaton import PASS
 from fasttag._search.conditions import WORD
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t, uint8_t
 from libcpp.vector cimport vector
 
-from fasttag._batches.batch cimport TokenBatch
-from fasttag._batches.column cimport Column
-from fasttag._batches.spans cimport Spans
+from fasttag._batches.batch cimport Column, Spans, TokenBatch
 from fasttag._sparse.arrays cimport to_array
-from fasttag._sparse.interrupts cimport count_work
-from fasttag._sparse.name_index cimport Name, NameIndex, name_at
+from fasttag._sparse.indexes cimport Name, NameIndex, name_at
+from fasttag._sparse.platform cimport count_work
 from fasttag._sparse.utf8 cimport max_utf8_size, write_text
 
 cdef enum:

@@ -4,8 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttag._formats.model_file import Sections
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import NameIndex
 from fasttag._words.vocab import Vocab
+
+CLITICS: tuple[str, ...]
+N_GROUPS: int
+UNLISTED_LENGTHS: tuple[int, int]
+
+def marks_in(text: str) -> list[str]: ...
+def unlisted_group(word: str, reader: Any) -> int: ...
 
 class FeatureTable:
     def __init__(self, names: NameIndex, weights: NDArray[np.int16]) -> None: ...

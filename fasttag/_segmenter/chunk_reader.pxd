@@ -1,9 +1,73 @@
 cimport cython
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint8_t
 from libcpp.vector cimport vector
 
-from fasttag._sparse.key_index cimport KeyIndex
-from fasttag._sparse.name_index cimport Name, NameIndex, name_at
+from fasttag._sparse.indexes cimport KeyIndex, Name, NameIndex, name_at
+from fasttag._sparse.utf8 cimport read_character
+
+cdef extern from "Python.h":
+    bint is_space "Py_UNICODE_ISSPACE"(uint32_t code) noexcept nogil  # may read `code` twice
+
+cdef enum:
+    MARGIN = 2
+    BLOCK_SIZE = 256
+
+# One occurrence of a chunk.
+cdef struct Place:
+    Name name  # not yet hashed
+    int64_t start  # in code points
+    int64_t end
+    bint starts_line
+    int frame  # if it is plain: its frame of marks, and the word inside
+    int32_t word
+
+cdef struct Scanner:
+    const char* start
+    const char* cursor
+    const char* end
+    int64_t position  # of the cursor, in code points
+    int n_breaks_to_end  # so many line breaks in a row end a paragraph
+    Py_ssize_t n_breaks  # before the cursor
+    Py_ssize_t n_places
+    Place places[BLOCK_SIZE + 2 * MARGIN]
+
+cdef void start_scan(
+    Scanner* scanner, const char* text, Py_ssize_t size, int64_t position, bint by_line
+) noexcept nogil
+cdef bint scan_block(Scanner* scanner) noexcept nogil
+cdef bint follows_short_line(const Scanner* scanner, const Place* place) noexcept nogil
+
+
+cdef inline int64_t count_characters(const char* text, const char* end) noexcept nogil:
+    cdef int64_t i, count = 0
+    for i in range(end - text):
+        count += text[i] & 0xC0 != 0x80
+    return count
+
+
+cdef inline Py_ssize_t skip_space(Scanner* scanner) noexcept nogil:
+    """Move past whitespace, and return the number of line breaks in it."""
+    cdef const char* following = scanner.cursor
+    cdef uint32_t code
+    cdef Py_ssize_t n_breaks = 0
+    while following < scanner.end:
+        code = read_character(&following, scanner.end)
+        if code != c" ":
+            if not is_space(code):
+                break
+            # Text converted twice ends its lines with CR CR LF.
+            if code == c"\r":
+                n_breaks += not ends_line_later(following, scanner.end)
+            n_breaks += (code in (0x0A, 0x85, 0x2028)) + 2 * (code == 0x2029)
+        scanner.cursor = following
+        scanner.position += 1
+    return n_breaks
+
+
+cdef inline bint ends_line_later(const char* text, const char* end) noexcept nogil:
+    text += text < end and text[0] == c"\r"
+    return text < end and text[0] == c"\n"
+
 
 cdef enum:
     MAX_SPAN = 24  # bytes of text in one part of a feature; buffers are padded by as many
@@ -119,3 +183,41 @@ cdef class ChunkReader:
 
 cdef inline bint is_letter(char kind) noexcept nogil:
     return kind in b"Xxohgkt"
+
+
+cdef void protect_patterns(const char* text, Py_ssize_t end, char* rules) noexcept nogil
+cdef Py_ssize_t match_emoticon(const char* text, Py_ssize_t start, Py_ssize_t end) noexcept nogil
+
+
+cdef enum Verdict:
+    NO, YES, UNDECIDED
+
+cdef enum:  # what the rules see of a chunk
+    STARTS_CAPITAL = 1  # after any opening marks
+    STARTS_SMALL = 2
+    OPENS_QUOTE = 4
+    ENDS_IN_WORD = 8  # or in a comma
+    HAS_END_MARK = 16  # last, but for closing marks
+    ENDS_FIRMLY = 32  # in ? or !, or in an end mark and a closing quote, unlike any abbreviation
+    IS_TRAILING = 64  # it has only closing marks, end marks and the like
+    HAS_NO_WORD = 128
+    STARTS_CASELESS = 256
+    STARTS_NAME = 512  # with a capital, and it is no common word
+    ENDS_IN_INITIAL = 1024
+    ENDS_IN_ELLIPSIS = 2048
+    IS_OPENING = 4096  # it is one opening bracket or quote
+
+    # Unless a chunk has one of these, no rule applies to the space before it, or after it.
+    RULES_BEFORE = HAS_NO_WORD | OPENS_QUOTE
+    RULES_AFTER = HAS_NO_WORD | ENDS_FIRMLY | ENDS_IN_INITIAL | ENDS_IN_ELLIPSIS
+
+# What is known of the run of trailing chunks that the sentence has reached.
+cdef struct TrailingRun:
+    bint has_end_mark  # in the run or just before it
+    bint is_whole_sentence  # the sentence has nothing else so far
+
+
+cdef int marks_of(ChunkReader reader) noexcept nogil
+cdef Verdict judge_trailing(int left, int right, bint is_last, TrailingRun* trail) noexcept nogil
+cdef Verdict judge_marks(int left, int right) noexcept nogil
+cdef Verdict judge_inner_marks(ChunkReader reader, Py_ssize_t unit) noexcept nogil

@@ -9,12 +9,186 @@ off, and inside the few other words that it cuts.
 from fasttag._segmenter import characters
 
 cimport cython
-from libc.string cimport memcpy, memset
+from libc.stdint cimport uint32_t, uint64_t, uint8_t
+from libc.string cimport memcmp, memcpy, memmove, memset, strlen
 
-from fasttag._segmenter.english.cuts cimport COMMON, STARTER, mark_english_cuts
-from fasttag._segmenter.patterns cimport protect_patterns
-from fasttag._sparse.name_index cimport Name, name_at
+from fasttag._segmenter.english.rules cimport COMMON, STARTER, mark_english_cuts
+from fasttag._sparse.indexes cimport Name, name_at
+from fasttag._sparse.platform cimport count_trailing_zeros, unprintable_bits
 from fasttag._sparse.utf8 cimport read_character
+
+# Find the chunks of a text, a block at a time, so that lookups can be prefetched.
+#
+# Two empty chunks stand at each edge of a paragraph, and blocks overlap, so every chunk from
+# MARGIN to n_places - MARGIN has two neighbours on each side and none from another paragraph.
+
+cdef enum:
+    WINDOW = 64  # bytes that are searched for spaces at once
+    MAX_LINE = 400  # bytes of a line that are measured
+    MIN_WRAP = 40  # the width that is assumed where no line shows a wrap
+    SHORT_PERCENT = 60  # of the width. With the next word, a wrapped line would be over 100
+
+# The text round an empty chunk, as the byte before any chunk's end may be read.
+cdef const char* SPACES = b"                 "
+
+cdef struct Line:
+    const char* edge  # where measuring stopped
+    int length
+    bint starts_small
+
+
+cdef void start_scan(
+    Scanner* scanner, const char* text, Py_ssize_t size, int64_t position, bint by_line
+) noexcept nogil:
+    """Start on a text that is padded as names are, and that has this offset in code points."""
+    scanner.start, scanner.cursor, scanner.end = text, text, text + size
+    scanner.position, scanner.n_places, scanner.n_breaks = position, 0, 0
+    scanner.n_breaks_to_end = 1 if by_line else 2
+    add_edge(scanner)
+    skip_space(scanner)
+
+
+cdef bint scan_block(Scanner* scanner) noexcept nogil:
+    """Fill `places` with the next block. Return false at the end of the text."""
+    if scanner.cursor == scanner.end:
+        return False
+    if scanner.n_places > 2 * MARGIN:
+        memmove(
+            scanner.places,
+            &scanner.places[scanner.n_places - 2 * MARGIN],
+            2 * MARGIN * sizeof(Place),
+        )
+        scanner.n_places = 2 * MARGIN
+    while scanner.n_places < BLOCK_SIZE - WINDOW // 2 and scanner.cursor < scanner.end:
+        add_simple_chunks(scanner)
+        add_chunk(scanner)
+        scanner.n_breaks = skip_space(scanner)
+        if scanner.n_breaks >= scanner.n_breaks_to_end or scanner.cursor == scanner.end:
+            add_edge(scanner)
+    return True
+
+
+cdef bint follows_short_line(const Scanner* scanner, const Place* place) noexcept nogil:
+    """Return whether the line before this chunk, which starts a line, is too short to be a wrap.
+
+    The lines around it show the width. A line that starts with a small letter shows a wrap.
+    """
+    cdef const char* indent = place.name.data
+    while (indent - 1)[0] in b" \t":
+        indent -= 1
+    if (indent - 1)[0] not in b"\r\n":  # lines that end in other ways are not measured
+        return False
+    cdef Line line = measure_line(scanner, place.name.data, -1)
+    cdef Line previous = measure_line(scanner, line.edge, -1)
+    cdef Line next = measure_line(scanner, place.name.data, 1)
+    cdef Line last = measure_line(scanner, next.edge, 1)
+    cdef int width = max(previous.length, next.length, last.length)
+    if not (previous.starts_small or line.starts_small or last.starts_small):
+        width = max(width, MIN_WRAP)
+    cdef int length = line.length + 1 + text_length(place.name.data, place.name.size)
+    return 100 * length < SHORT_PERCENT * width
+
+
+cdef Line measure_line(const Scanner* scanner, const char* text, int step) noexcept nogil:
+    """Measure the next line forwards (1) or backwards (-1). Past a blank line there is none."""
+    cdef Py_ssize_t i = 0, n_returns = 0, n_feeds = 0, back = step < 0
+    cdef Py_ssize_t n_bytes = min(text - scanner.start if back else scanner.end - text, MAX_LINE)
+    while i < n_bytes and text[step * i - back] in b" \t\r\n":
+        n_returns += text[step * i - back] == c"\r"
+        n_feeds += text[step * i - back] == c"\n"
+        i += 1
+    cdef Py_ssize_t first = i
+    while i < n_bytes and text[step * i - back] not in b"\r\n":
+        i += 1
+    if i == first or (n_feeds or n_returns) > 1:
+        return Line(text, 0, False)
+    cdef const char* start = text - i if back else text + first
+    cdef Py_ssize_t indent = 0
+    while indent + 1 < i - first and start[indent] in b" \t":
+        indent += 1
+    return Line(text + step * i, text_length(start, i - first), c"a" <= start[indent] <= c"z")
+
+
+cdef inline int text_length(const char* text, Py_ssize_t size) noexcept nogil:
+    """Count characters, without combining accents and with each run of spaces as one."""
+    cdef int i, length = 0
+    for i in range(min(size, MAX_LINE)):
+        length += text[i] & 0xC0 != 0x80 and <uint8_t>text[i] != 0xCC and (
+            text[i] != c" " or i > 0 and text[i - 1] != c" "
+        )
+    return length
+
+
+cdef inline void add_edge(Scanner* scanner) noexcept nogil:
+    for _ in range(MARGIN):
+        scanner.places[scanner.n_places].name = Name(SPACES + 1, 0, 0, 0, 0)
+        scanner.n_places += 1
+
+
+cdef inline void add_simple_chunks(Scanner* scanner) noexcept nogil:
+    """Add chunks for as long as each is in ASCII, and is one space from the next."""
+    cdef const char* cursor = scanner.cursor
+    cdef const char* window = cursor
+    cdef const char* last_window = scanner.end - WINDOW - 1
+    cdef const char* stop
+    cdef Place* first = &scanner.places[scanner.n_places]
+    cdef Place* place = first
+    cdef int64_t position = scanner.position
+    cdef uint64_t stops = 0
+    while not stops and place < &scanner.places[BLOCK_SIZE - WINDOW // 2]:
+        if window <= last_window:
+            stops = unprintable_bits(window)
+        elif last_window >= scanner.start and window - last_window < WINDOW:
+            stops = unprintable_bits(last_window) >> window - last_window
+        else:
+            break
+        while stops:
+            stop = window + count_trailing_zeros(stops)
+            if stop[0] != c" " or stop[1] <= c" ":  # `char` is signed
+                break
+            place.name.data, place.name.size, place.starts_line = cursor, stop - cursor, False
+            place.start, place.end = position, position + (stop - cursor)
+            position += stop - cursor + 1
+            cursor, place, stops = stop + 1, place + 1, stops & (stops - 1)
+        window += WINDOW
+    if place > first:
+        first.starts_line, scanner.n_breaks = scanner.n_breaks > 0, 0
+    scanner.cursor, scanner.position, scanner.n_places = cursor, position, place - scanner.places
+
+
+cdef inline void add_chunk(Scanner* scanner) noexcept nogil:
+    cdef const char* cursor = scanner.cursor
+    cdef const char* following
+    cdef uint32_t code
+    cdef Py_ssize_t n_plain, length = 0
+    while True:
+        n_plain = min(count_printable(cursor), scanner.end - cursor)
+        cursor += n_plain
+        length += n_plain
+        if n_plain < 8:
+            if cursor == scanner.end:
+                break
+            following = cursor
+            code = read_character(&following, scanner.end)
+            if is_space(code):
+                break
+            cursor = following
+            length += 1
+    cdef Place* place = &scanner.places[scanner.n_places]
+    place.name = Name(scanner.cursor, cursor - scanner.cursor, 0, 0, 0)
+    place.start, place.end = scanner.position, scanner.position + length
+    place.starts_line = scanner.n_breaks > 0
+    scanner.cursor, scanner.position = cursor, place.end
+    scanner.n_places += 1
+
+
+cdef inline Py_ssize_t count_printable(const char* text) noexcept nogil:
+    """Count how many of the next eight bytes in a row lie between the space and 0x80."""
+    cdef uint64_t word
+    memcpy(&word, text, 8)
+    cdef uint64_t others = (word | word - 0x2121212121212121ULL) & 0x8080808080808080ULL
+    return count_trailing_zeros(others >> 7 | 1ULL << 63) + 1 >> 3
+
 
 cdef enum:
     MAX_CHUNK_SIZE = 1 << 28  # keeps offsets within 32 bits, though folding can triple a text
@@ -351,3 +525,247 @@ cdef inline char symbol(uint32_t code, const Character* character) noexcept nogi
     if character.size == 1:
         return character.folded[0]
     return c"a" if character.kind in b"Xx" else c"\x7f"
+
+
+# Keep numbers, initials, URLs, addresses, hashtags and emoticons whole, whatever the treebank.
+#
+# `text` has one lower-case ASCII symbol for each unit of a chunk, from 1 to `end`, and a space on
+# either side. A matcher returns where its match from `start` ends, or `start` if there is none.
+
+
+cdef void protect_patterns(const char* text, Py_ssize_t end, char* rules) noexcept nogil:
+    cdef Py_ssize_t start = 1, stop = 1
+    while is_alphabetic(text[stop]) or (
+        text[stop] in b"-'" and is_alphabetic(text[stop + 1]) and stop > 1
+    ):
+        stop += 1
+    if stop > 1 and (stop == end or stop + 1 == end and text[stop] in b".,;:!?)\"'"):
+        return  # as most chunks are words, with at most a mark after them
+    while start < end:
+        if is_digit(text[start - 1]):
+            if is_digit(text[start]):
+                rules[start] = KEEP
+            elif text[start] in b".,:/" and is_digit(text[start + 1]):
+                rules[start] = rules[start + 1] = KEEP
+        elif is_between_initials(text, start):
+            rules[start] = rules[start + 1] = KEEP
+        stop = start
+        if not is_alphanumeric(text[start]):
+            stop = match_emoticon(text, start, end)
+            if stop == start:
+                stop = match_handle(text, start)
+        elif not is_alphanumeric(text[start - 1]):
+            stop = match_url(text, start, end)
+            if stop == start:
+                stop = match_address(text, start)
+            if stop == start:
+                stop = match_emoticon(text, start, end)
+        if stop > start:
+            memset(rules + start, KEEP, stop - start)
+            rules[start] = rules[stop] = BREAK
+        start = max(stop, start + 1)
+
+
+cdef inline bint is_between_initials(const char* text, Py_ssize_t dot) noexcept nogil:
+    return (
+        text[dot] == c"." and is_alphabetic(text[dot - 1]) and not is_alphanumeric(text[dot - 2])
+        and is_alphabetic(text[dot + 1]) and text[dot + 2] == c"."
+    )
+
+
+cdef inline Py_ssize_t match_url(const char* text, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+    cdef Py_ssize_t body = start, depth = 0, stop = start, i
+    while is_alphabetic(text[body]):
+        body += 1
+    if not (
+        body > start and has_prefix(text, body, end, b"://")
+        or has_prefix(text, start, end, b"www.")
+        or has_prefix(text, start, end, b"mailto:")
+        or starts_host_and_path(text, start)
+    ):
+        return start
+    for i in range(body + 1, end):
+        depth += (text[i] in b"([") - (text[i] in b")]")
+        if depth < 0 or text[i] in b'<>"\x7f':
+            break
+        if text[i] not in b".,;:!?'*([":
+            stop = i + 1
+    return stop
+
+
+cdef inline bint starts_host_and_path(const char* text, Py_ssize_t start) noexcept nogil:
+    """Return whether a host and a path start here: `example.com/a`, but not `U.S./Mexico`."""
+    cdef Py_ssize_t i = start, dot = start
+    while i - start < 64 and (is_alphanumeric(text[i]) or text[i] in b".-"):
+        if text[i] == c".":
+            dot = i
+        i += 1
+    return (
+        text[i] == c"/" and dot > start and 3 <= i - dot <= 4
+        and is_alphabetic(text[dot + 1]) and is_alphabetic(text[i - 1])
+    )
+
+
+cdef inline Py_ssize_t match_handle(const char* text, Py_ssize_t start) noexcept nogil:
+    """Match a hashtag or a user's name."""
+    cdef Py_ssize_t i = start + 1
+    if text[start] not in b"#@" or text[start - 1] not in b" (\"'" or not is_alphabetic(text[i]):
+        return start
+    while is_alphanumeric(text[i]) or text[i] == c"_" or (
+        text[i] == c"." and is_alphanumeric(text[i + 1])
+    ):
+        i += 1
+    return i
+
+
+cdef inline Py_ssize_t match_address(const char* text, Py_ssize_t start) noexcept nogil:
+    cdef Py_ssize_t i = start
+    # The standard's limit on the part before the @ also keeps the search linear.
+    while i - start < 64 and (
+        is_alphanumeric(text[i]) or text[i] in b"._%+-'" and text[i + 1] != text[i]
+    ):
+        i += 1
+    if text[i] == text[i + 1] == c"." and text[i + 2] == c".":  # as archives shorten addresses
+        i += 3
+    if text[i] != c"@" or not is_alphanumeric(text[i + 1]):
+        return start
+    i += 1
+    while is_alphanumeric(text[i]) or text[i] in b".-_" and is_alphanumeric(text[i + 1]):
+        i += 1
+    return i
+
+
+cdef Py_ssize_t match_emoticon(const char* text, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+    cdef Py_ssize_t i = start + 1
+    cdef char first = text[start]
+    cdef char other_eye = c"<" if first == c">" else first
+    if first in b":;=":
+        i += text[i] == c"'"
+        i += text[i] in b"-^"
+        if text[i] not in b")(][dpo/\\|*":
+            return start
+        i += 1
+        while text[i] == text[i - 1] and i - start < 16:
+            i += 1
+    elif first == c"<" and text[i] == c"3" and not is_digit(text[start - 1]):
+        i += 1
+    elif first in b"^->ot" and text[i] == c"_" and text[i + 1] == other_eye:
+        i += 2
+    else:
+        return start
+    cdef bint is_last = i == end or text[i] in b".,!?)\"" and not is_alphanumeric(text[i + 1])
+    return i if is_last else start
+
+
+cdef inline bint has_prefix(
+    const char* text, Py_ssize_t start, Py_ssize_t end, const char* prefix
+) noexcept nogil:
+    cdef Py_ssize_t size = strlen(prefix)
+    return end - start >= size and memcmp(text + start, prefix, size) == 0
+
+
+cdef inline bint is_digit(char symbol) noexcept nogil:
+    return c"0" <= symbol <= c"9"
+
+
+cdef inline bint is_alphabetic(char symbol) noexcept nogil:
+    return c"a" <= symbol <= c"z"
+
+
+cdef inline bint is_alphanumeric(char symbol) noexcept nogil:
+    return is_alphabetic(symbol) or is_digit(symbol)
+
+
+# Rules for where sentences end at quotes, brackets and end marks, in every language.
+#
+# They hold even for marks that a treebank lacks. The weights decide what they leave open.
+
+
+cdef int marks_of(ChunkReader reader) noexcept nogil:
+    """Return the flags, such as ENDS_FIRMLY, that describe the reader's chunk."""
+    cdef const char* kinds = reader.kinds.data()
+    cdef Py_ssize_t i = 1, n = reader.n_units
+    cdef int marks = HAS_NO_WORD * (n > 0 and not reader.last_word_unit)
+    while i <= n and is_trailing(reader, i):
+        i += 1
+    marks |= IS_TRAILING * (i > n > 0) | IS_OPENING * (n == 1 and kinds[1] == c"(")
+    i = 1
+    while kinds[i] in b"\"'()":
+        i += 1
+    marks |= STARTS_CAPITAL * (kinds[i] == c"X") | STARTS_SMALL * (kinds[i] == c"x")
+    if kinds[i] == c"X" and reader.classified_words.size() and not reader.word_class:
+        marks |= STARTS_NAME
+    marks |= STARTS_CASELESS * (kinds[i] == c"o")
+    marks |= OPENS_QUOTE * (kinds[1] in b"\"'" and not marks & HAS_NO_WORD)
+    marks |= ENDS_IN_WORD * (kinds[n] in b"x,")
+    i = n
+    while kinds[i] in b"\"'()":  # German closes with “ and «
+        i -= 1
+    if kinds[i] in b".!?":
+        marks |= HAS_END_MARK
+        if kinds[n] in b'!?"' or reader.symbols[n] == c"\x7f" and i < n:
+            marks |= ENDS_FIRMLY * (not reader.is_learned_mark[<int>kinds[n]])
+    if kinds[n] == c"." and (kinds[n - 1] == c"." or reader.symbols[n] != c"."):
+        marks |= ENDS_IN_ELLIPSIS * (not reader.is_learned_mark[<int>kinds[n]])
+    elif kinds[n] == c"." and kinds[n - 1] == c"X" and kinds[n - 2] in b" .-(":
+        marks |= ENDS_IN_INITIAL
+    return marks
+
+
+cdef Verdict judge_trailing(int left, int right, bint is_last, TrailingRun* trail) noexcept nogil:
+    """Judge whether a sentence ends at a space, so that trailing marks stay with their sentence.
+
+    `is_last` is true if the right chunk ends its paragraph.
+    """
+    cdef bint follows_end_mark = left & IS_TRAILING and trail.has_end_mark
+    trail.has_end_mark = follows_end_mark or left & HAS_END_MARK
+    cdef bint opens_two_quotes = left & HAS_NO_WORD and right & OPENS_QUOTE
+    trail.is_whole_sentence &= left & IS_TRAILING != 0 or opens_two_quotes
+    if right & IS_TRAILING or right & HAS_NO_WORD and is_last or trail.is_whole_sentence:
+        return NO
+    trail.has_end_mark = False
+    if not follows_end_mark:
+        return NO if left & IS_OPENING else UNDECIDED
+    return NO if right & STARTS_SMALL else YES if right & STARTS_CAPITAL else UNDECIDED
+
+
+cdef Verdict judge_marks(int left, int right) noexcept nogil:
+    """Judge whether a sentence ends at a space, in a language other than English."""
+    if left & ENDS_FIRMLY and right & (STARTS_CAPITAL | STARTS_CASELESS):
+        return YES
+    if left & (ENDS_IN_INITIAL | ENDS_IN_ELLIPSIS) and right & STARTS_SMALL:
+        return NO
+    if left & ENDS_IN_INITIAL and right & STARTS_NAME:
+        return NO
+    return NO if left & ENDS_IN_WORD and right & OPENS_QUOTE else UNDECIDED
+
+
+cdef Verdict judge_inner_marks(ChunkReader reader, Py_ssize_t unit) noexcept nogil:
+    """Judge whether a sentence ends before this unit of a chunk, as it may in Chinese."""
+    cdef const char* kinds = reader.kinds.data()
+    if unit > reader.last_word_unit or is_trailing(reader, unit):
+        return NO
+    if unit <= 4 and kinds[1] == kinds[unit - 1] == c"." and kinds[unit - 2] in b" .":  # "...But"
+        return NO
+    if kinds[unit] == c"-" and kinds[unit - 2] == c"X":  # "J.-P."
+        return NO
+    cdef Py_ssize_t mark = unit - 1
+    while mark > 1 and reader.is_closing(mark):
+        mark -= 1
+    if not (reader.is_wide_end_mark(mark) and (is_letter(kinds[unit]) or kinds[unit] in b'("')):
+        return UNDECIDED
+    if mark == unit - 1:
+        return UNDECIDED if reader.symbols[unit] == c'"' and not reader.is_wide(unit) else YES
+    if kinds[unit] == c"g" and is_particle(reader, unit):
+        return NO
+    return YES if kinds[mark] == c"." else UNDECIDED  # a title may end in ？
+
+
+cdef inline bint is_trailing(ChunkReader reader, Py_ssize_t unit) noexcept nogil:
+    return reader.kinds[unit] in b".!?,;:" or reader.is_closing(unit)
+
+
+cdef inline bint is_particle(ChunkReader reader, Py_ssize_t unit) noexcept nogil:
+    """Return whether a Japanese sentence goes on after a quotation, as in 「はい。」と言った."""
+    cdef const char* text = &reader.folded[reader.starts[unit].folded]
+    return <Py_UCS4>read_character(&text, text + 3) in "とっのを"

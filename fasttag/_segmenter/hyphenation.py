@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import takewhile
 
 from fasttag._segmenter.characters import fold, kind
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import NameIndex
 from fasttag._words.folding import plain_characters
 
 # A hyphen before one of these stands for the end of a later word: "Ein- und Ausgang".

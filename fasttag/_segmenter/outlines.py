@@ -10,16 +10,16 @@ from string import ascii_lowercase
 import numpy as np
 
 from fasttag._formats.model_file import Sections
-from fasttag._segmenter.chunk_cache import ChunkCache
-from fasttag._segmenter.plain_chunks import (
+from fasttag._segmenter.chunk_cache import (
     CLITICS,
     N_GROUPS,
     UNLISTED_LENGTHS,
+    ChunkCache,
     marks_in,
     unlisted_group,
 )
 from fasttag._segmenter.segmenter_model import SegmenterModel
-from fasttag._segmenter.site_features import GAP_TEXT_TEMPLATES
+from fasttag._segmenter.sites import GAP_TEXT_TEMPLATES
 from fasttag._words.vocab import Vocab
 
 Outline = tuple[int, ...]

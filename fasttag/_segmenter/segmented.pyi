@@ -3,8 +3,7 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.spans import Spans
+from fasttag._batches.batch import Spans, TokenBatch
 
 @final
 class Segmented:

@@ -8,7 +8,7 @@ from cpython.ref cimport Py_INCREF
 from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport int32_t, uint32_t
 
-from fasttag._batches.spans cimport Spans
+from fasttag._batches.batch cimport Spans
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.platform cimport prefetch
 from fasttag._sparse.utf8 cimport read_character, read_word

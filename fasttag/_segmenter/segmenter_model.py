@@ -14,10 +14,10 @@ from fasttag._formats.model_file import Sections, get_array, require, require_kn
 from fasttag._segmenter import characters
 from fasttag._segmenter.chunk_cache import FeatureTable
 from fasttag._segmenter.word_lists import Exceptions, WordClasses
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import NameIndex
 from fasttag._threads import built_once
 
-# The versions of characters.py, chunk_reader.pyx and site_features.pyx. The second adds the rules
+# The versions of characters.py, chunk_reader.pyx and sites.pyx. The second adds the rules
 # for English, a dictionary, affixes, a user's exceptions, and symbols shown as emoji. The third
 # has common words in every language, and says which rules apply.
 FEATURE_SETS = ("sites@1", "sites@2", "sites@3")

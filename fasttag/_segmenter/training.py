@@ -26,11 +26,11 @@ from fasttag._segmenter.marked_text import (
     text_and_boundaries,
 )
 from fasttag._segmenter.segmenter_model import N_QUESTIONS, SegmenterModel, Tables
-from fasttag._segmenter.site_problem import SiteProblem
+from fasttag._segmenter.sites import SiteProblem
 from fasttag._segmenter.training_text import sample_excerpts, training_text
 from fasttag._segmenter.typing_errors import mended
 from fasttag._segmenter.word_lists import WordClasses
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import NameIndex
 
 N_PASSES = 8
 MAX_PASSES = 40

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from fasttag._formats.model_file import Sections, get_array, require
 from fasttag._segmenter.characters import fold
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import NameIndex
 from fasttag._threads import built_once
 from fasttag._words.composition import normal_form
 
-# In the order of their bits. english/cuts.pxd says what each means. "sites@2" has the first eight.
+# In the order of their bits. english/rules.pxd says what each means. "sites@2" has the first eight.
 WORD_CLASSES = (
     *("starter", "common", "speech", "unit", "title", "modifier", "final", "ambiguous"),
     *("citation", "interjection", "label", "homograph", "signal"),

@@ -57,7 +57,7 @@ cdef extern from "fasttag/_sparse/kernels.h" nogil:
     Py_ssize_t index_at(Place place) noexcept
     Py_ssize_t token_at(Place place) noexcept
 
-    # The perfect hash of frozen_index.pyx. An empty slot has the value 0.
+    # The perfect hash that `freeze` builds. An empty slot has the value 0.
     struct FrozenSlot:
         uint32_t check
         int32_t value

@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from fasttag._batches.column import Column, Layer, layer_names
+from fasttag._batches.batch import Column, Layer, are_bio_tags, as_bio, layer_names
 from fasttag._batches.sentences import Example
-from fasttag._batches.spans import are_bio_tags, as_bio
-from fasttag._chain.features.feature_batch import FEATURE_TYPES
+from fasttag._chain.features.extraction import FEATURE_TYPES
 from fasttag._chain.features.own_features import OwnFeatures
 from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._chain.features.templates import (
@@ -29,7 +28,7 @@ from fasttag._chain.train.dev_set import DevSet
 from fasttag._chain.train.fit import Learner, Progress, fit
 from fasttag._chain.train.training_data import StartingPoint, TaggedText, read
 from fasttag._pipeline.pipeline import Pipeline
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import NameIndex
 from fasttag._stages.tagger_stage import TaggerStage
 
 DEFAULT_ORDER = 2

@@ -11,8 +11,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import Column
+from fasttag._batches.batch import Column, TokenBatch
 from fasttag._chain.predict.predictor import Predictor
 from fasttag._chain.train.fit import fit
 from fasttag._chain.train.perceptron_learner import PerceptronLearner

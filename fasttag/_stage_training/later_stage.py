@@ -6,9 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import Column, Layer
-from fasttag._batches.spans import are_bio_tags, as_bio, as_bioes
+from fasttag._batches.batch import Column, Layer, TokenBatch, are_bio_tags, as_bio, as_bioes
 from fasttag._chain.features.templates import BUILT_IN
 from fasttag._chain.train.training_data import StartingPoint, TaggedText, read
 from fasttag._formats.layers import NOUN_PHRASES

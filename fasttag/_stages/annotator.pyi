@@ -1,9 +1,13 @@
-from typing import Any
+from typing import Any, final
 
-from fasttag._batches.batch import Batch
-from fasttag._batches.column import Column
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttag._batches.batch import Batch, Column
 from fasttag._chain.predict.decoder import Decoder
+from fasttag._sparse.indexes import NameIndex
 from fasttag._stages.stage import Stage
+from fasttag._words.vocab import LanguageTest
 
 class Annotator:
     def __init__(self, stage: Stage) -> None: ...
@@ -14,3 +18,17 @@ class TaggerAnnotator(Annotator):
     @property
     def decoder(self) -> Decoder: ...
     def add_columns(self, batch: Batch, labels: Column) -> None: ...
+
+N_FEATURES: int
+
+@final
+class LinearLanguageTest(LanguageTest):
+    def __init__(
+        self,
+        words: NameIndex,
+        listed: NDArray[np.int8],
+        weights: NDArray[np.int16],
+        threshold: int,
+    ) -> None: ...
+
+def word_features(word: str) -> tuple[str, list[int]]: ...

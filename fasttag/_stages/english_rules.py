@@ -7,16 +7,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fasttag._batches.batch import Batch, TokenBatch
-from fasttag._batches.column import layer_names
+from fasttag._batches.batch import Batch, TokenBatch, layer_names
 from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._formats.model_file import Sections, get_array, require, require_known
-from fasttag._sparse.name_index import NameIndex
-from fasttag._stages.language_test import N_FEATURES, LinearLanguageTest
+from fasttag._sparse.indexes import NameIndex
+from fasttag._stages.annotator import N_FEATURES, LinearLanguageTest
 from fasttag._stages.tagger_stage import TaggerStage
 from fasttag._words.vocab import Vocab
 
-FEATURE_SET = "foreign@1"  # language_test.pyx
+FEATURE_SET = "foreign@1"  # of `LinearLanguageTest`
 
 FOREIGN_TAGS = {"upos": "X", "xpos": "FW", "feats": "Foreign=Yes"}
 HANDLE_TAGS = {"upos": "PROPN", "xpos": "NNP"}

@@ -16,18 +16,14 @@ from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
-from fasttag._batches.batch cimport HAS_LETTERS, Batch, TokenBatch
-from fasttag._batches.column cimport Column, new_column
-from fasttag._lemmas.guesser cimport Tags
-from fasttag._lemmas.lemmatiser cimport GROUP, MAX_CONTEXT, Lemma, Lemmatiser
+from fasttag._batches.batch cimport HAS_LETTERS, Batch, Column, TokenBatch, new_column
+from fasttag._lemmas.lemmatiser cimport GROUP, MAX_CONTEXT, Lemma, Lemmatiser, Tags
 from fasttag._sparse.buffer cimport Buffer
-from fasttag._sparse.interrupts cimport MANY_TOKENS, TOKEN_WORK, count_work
-from fasttag._sparse.name_index cimport Name, copy_short, name_at
-from fasttag._sparse.platform cimport prefetch
+from fasttag._sparse.indexes cimport Name, copy_short, name_at
+from fasttag._sparse.platform cimport MANY_TOKENS, TOKEN_WORK, count_work, prefetch
 from fasttag._sparse.utf8 cimport read_word
 from fasttag._stages.annotator cimport Annotator
-from fasttag._words.vocab cimport MAX_BLOCK, Vocab
-from fasttag._words.word_cache cimport NewRecord, WordCache
+from fasttag._words.vocab cimport MAX_BLOCK, NewRecord, Vocab, WordCache
 
 cdef enum:
     STRING_BYTES = 80  # of a Python string, and its place here

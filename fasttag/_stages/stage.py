@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar, Protocol
 
-from fasttag._batches.batch import Batch, TokenBatch
-from fasttag._batches.column import Column
+from fasttag._batches.batch import Batch, Column, TokenBatch
 from fasttag._formats.model_file import Sections
 from fasttag._stages.annotator import Annotator
 from fasttag._words.vocab import Vocab

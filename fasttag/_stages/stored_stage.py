@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fasttag._batches.column import layer_names
+from fasttag._batches.batch import layer_names
 from fasttag._formats.model_file import (
     ModelFile,
     Sections,

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._batches.batch import Batch, TokenBatch
-from fasttag._batches.column import Layer
+from fasttag._batches.batch import Batch, Layer, TokenBatch
 from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._chain.labels.constraints import forbidden_mask
 from fasttag._chain.model.chain_model import ChainModel
 from fasttag._chain.model.training_log import TrainingLog
-from fasttag._chain.predict.gates import Gates
 from fasttag._chain.predict.predictor import Predictor
+from fasttag._chain.predict.records import Gates
 from fasttag._estimator import callers_level
 from fasttag._formats.model_file import Sections, require
 from fasttag._stages.annotator import TaggerAnnotator

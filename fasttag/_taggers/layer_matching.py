@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from fasttag._batches.spans import are_span_tags
+from fasttag._batches.batch import are_span_tags
 from fasttag._formats.conllu import COLUMNS
 from fasttag._formats.layers import LEMMA, NOUN_PHRASES, UNIVERSAL_TAGS, UNNAMED_LAYER
 from fasttag._pipeline.pipeline import Pipeline

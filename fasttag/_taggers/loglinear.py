@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fasttag._batches.column import Layer
+from fasttag._batches.batch import Layer
 from fasttag._estimator import check_integer, check_number, count_threads
 from fasttag._taggers.tagger import label_ids_of
 from fasttag._taggers.trainable import TrainableTagger

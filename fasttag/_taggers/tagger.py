@@ -11,8 +11,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._batches.batch import Batch, TokenBatch, all_tag_lists, as_list
-from fasttag._batches.column import Column, Layer, layer_names
+from fasttag._batches.batch import (
+    Batch,
+    Column,
+    Layer,
+    TokenBatch,
+    all_tag_lists,
+    as_list,
+    layer_names,
+)
 from fasttag._batches.sentences import Sentences, as_lists, as_sentences, in_step, paired
 from fasttag._batches.texts import text_lists
 from fasttag._chain.labels.constraints import Constraints, read_constraints, token_masks

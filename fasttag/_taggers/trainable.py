@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from fasttag._batches.column import Layer
+from fasttag._batches.batch import Layer
 from fasttag._batches.sentences import Example, Sentences, paired
 from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._chain.features.templates import AMBIGUITY, Template

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from fasttag._batches.column import layer_names
+from fasttag._batches.batch import layer_names
 from fasttag._formats.atomic import StrPath
 from fasttag._formats.corpus import CorpusFiles, Paths, SkipBad
 from fasttag._formats.layers import LEMMA, NOUN_PHRASES

@@ -1,9 +1,53 @@
 cimport cython
-from libc.stdint cimport int16_t, int32_t, int64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint16_t, uint32_t, uint8_t
 from libcpp.vector cimport vector
 
-from fasttag._batches.batch cimport Lexeme, TokenBatch
-from fasttag._sparse.name_index cimport Name, NameIndex
+from fasttag._batches.batch cimport Column, Lexeme, TokenBatch
+from fasttag._sparse.buffer cimport Table
+from fasttag._sparse.indexes cimport KeyIndex, Name, NameIndex, name_at
+
+cdef enum Kind:
+    WORD, LOWER, SHAPE, LENGTH, FIRST_PART, LAST_PART, PREFIX, SUFFIX
+
+cdef enum:
+    MAX_SHAPE = 8
+
+
+@cython.final
+cdef class Spelling:
+    cdef vector[char] word, lower
+    cdef vector[int32_t] starts  # of each character in `lower`, and of its end
+    cdef Py_ssize_t word_size, n_characters, first_part_end, last_part_start
+    cdef char shape[MAX_SHAPE + 8]
+    cdef int shape_size
+
+    cdef int read(self, const char* data, Py_ssize_t size) except -1 nogil
+    cdef int _compose(self, const char* data, Py_ssize_t size) except -1 with gil
+    cdef int _scan(self, const char* data, Py_ssize_t size) except -1 nogil
+
+    cdef inline Name attribute(self, Kind kind, int n) noexcept nogil:
+        """Return a value: empty for an affix longer than the word, or a part that it lacks."""
+        cdef Py_ssize_t start = 0, stop = self.n_characters
+        cdef const char* lengths = b"0123456789+\0\0\0\0\0\0\0\0"
+        if kind == WORD:
+            return name_at(self.word.data(), self.word_size)
+        elif kind == SHAPE:
+            return name_at(self.shape, self.shape_size)
+        elif kind == LENGTH:
+            return name_at(lengths + min(stop, 10), 1)
+        elif kind == PREFIX:
+            stop = n * (n <= stop)
+        elif kind == SUFFIX:
+            start = stop - n * (n <= stop)
+        elif kind == FIRST_PART:
+            stop = self.first_part_end
+        elif kind == LAST_PART:
+            start = self.last_part_start
+        return name_at(&self.lower[self.starts[start]], self.starts[stop] - self.starts[start])
+
+
+cdef char shape_of(uint32_t code) noexcept nogil
+
 
 cdef enum:
     MAX_BLOCK = 512  # tokens that are looked up together
@@ -87,3 +131,71 @@ cdef class Vocab:
 
 
 cdef bint may_fold(const char* text, Py_ssize_t size) noexcept nogil
+
+
+cdef enum:
+    N_COLUMNS = 5
+
+# For each of several caches: the first tags that a word was met with, and where their record is.
+cdef struct FirstRecords:
+    int32_t offsets[N_COLUMNS]  # among the vocabulary's records, or if odd, among the ready ones
+    uint16_t tags[N_COLUMNS]  # their number plus 1, or 0 for none
+
+# A record that its owner has yet to write.
+cdef struct NewRecord:
+    char* record
+    int32_t word
+    const int32_t* values  # of its tags
+
+
+@cython.final
+cdef class Directory:
+    cdef Table[FirstRecords] rows  # by word
+    cdef int n_columns  # that caches have taken
+
+
+@cython.final
+cdef class WordCache:
+    cdef Vocab vocab
+    cdef int64_t epoch
+    cdef Py_ssize_t record_size, alignment, extra_bytes
+    cdef Directory directory
+    cdef int own  # its column there
+    cdef KeyIndex others  # by word and tags
+
+    cdef char* ready_memory
+    cdef const int32_t[::1] ready_offsets
+    cdef const uint8_t[::1] n_ready_labels
+    cdef const uint16_t[::1] ready_labels
+    cdef list ready_tags  # by label, and numbered before any others
+    cdef vector[int32_t] ready_numbers
+
+    cdef tuple layers
+    cdef object values_of
+    cdef int n_values
+    cdef dict tag_numbers  # by tuple of values
+    cdef vector[int32_t] values  # n_values for each number
+
+    cdef TokenBatch batch
+    cdef Column column
+    cdef list tag_lists  # those that `numbers` was made from
+    cdef vector[int32_t] numbers  # by id in the column
+
+    cdef NewRecord new_records[MAX_BLOCK]
+
+    cdef int set_batch(self, TokenBatch batch) except -1
+    cdef int find(self, Py_ssize_t start, int n, char** records) except -1 nogil
+    cdef int find_some(
+        self, Py_ssize_t start, const int32_t* chosen, int n, char** records
+    ) except -1 nogil
+    cdef const int32_t* _words_at(
+        self, Py_ssize_t start, int n, int32_t* scratch
+    ) except NULL nogil
+    cdef int _find(
+        self, const int32_t* words, const int32_t* ids, Py_ssize_t n, char** records
+    ) except -1 nogil
+    cdef int set_ready(self, char* memory, offsets) except -1
+    cdef int _start_epoch(self) except -1 nogil
+    cdef int _number_tags(self, tag_tuples) except -1
+    cdef int32_t _add(self, int32_t word, int32_t tags, int* n_new) except -1 nogil
+    cdef int _put(self, int32_t word, int32_t tags, int32_t offset) except -1 nogil

@@ -6,6 +6,10 @@ from numpy.typing import ArrayLike, NDArray
 from fasttag._batches.batch import TokenBatch
 from fasttag._formats.model_file import Sections
 
+KINDS: dict[str, int]
+
+def normalise(text: str) -> str: ...
+
 BUDGET: int
 CASINGS: list[str]
 
@@ -42,3 +46,5 @@ class Vocab:
     def n_bytes(self) -> int: ...
     def number(self, batch: TokenBatch) -> tuple[NDArray[np.int32], NDArray[np.int32]]: ...
     def foreignness(self) -> NDArray[np.int16]: ...
+
+class WordCache: ...

@@ -12,8 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import Column, layer_names
+from fasttag._batches.batch import Column, TokenBatch, layer_names
 from fasttag._formats.layers import LEMMA
 from fasttag._languages.routing import AUTO, Part, by_language
 from fasttag._taggers.interface import Pipeline, pipeline_of

@@ -4,8 +4,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import Column
+from fasttag._batches.batch import Column, TokenBatch
 
 def read_buffers(
     data: NDArray[np.uint8], sizes: NDArray[np.int64], lengths: NDArray[np.int64]

@@ -6,8 +6,7 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
 from libcpp.algorithm cimport copy_n, fill_n
 
-from fasttag._batches.batch cimport TokenBatch
-from fasttag._batches.column cimport Column
+from fasttag._batches.batch cimport Column, TokenBatch
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.platform cimport prefault
 

@@ -11,8 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import Layer
+from fasttag._batches.batch import Layer, TokenBatch
 from fasttag._estimator import count_threads
 from fasttag._taggers.interface import Pipeline, pipeline_of
 from fasttag._threads import ordered_map

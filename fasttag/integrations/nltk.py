@@ -7,7 +7,7 @@ from typing import Any
 
 from nltk.tag.api import TaggerI
 
-from fasttag._batches.column import Layer
+from fasttag._batches.batch import Layer
 from fasttag._languages.catalogue import is_english
 from fasttag._taggers.interface import pipeline_of
 from fasttag.integrations._models import Model, as_tagger

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fasttag._batches.column import Layer
+from fasttag._batches.batch import Layer
 from fasttag.integrations._models import Model
 from fasttag.integrations.arrow import tag_column, tag_table
 

@@ -12,7 +12,7 @@ from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_type
 from pyspark.sql.types import StructField, StructType
 
-from fasttag._batches.column import Layer
+from fasttag._batches.batch import Layer
 from fasttag._taggers.interface import AnyTagger
 from fasttag.integrations._arrow_columns import BadRowError, Errors
 from fasttag.integrations._models import Model, as_tagger

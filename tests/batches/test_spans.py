@@ -3,8 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fasttag._batches.column import Column, zipped
-from fasttag._batches.spans import as_bioes, find_spans, span_f1
+from fasttag._batches.batch import Column, as_bioes, find_spans, span_f1, zipped
 
 SENTENCES = st.lists(st.lists(st.sampled_from(["O", "B-X", "I-X", "B-Y", "I-Y"]), max_size=6))
 

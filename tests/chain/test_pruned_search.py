@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from fasttag import LogLinearTagger, PerceptronTagger, Template, load_bundled
-from fasttag._chain.search import transition_table
+from fasttag._chain.search import lattice
 from fasttag._taggers.interface import pipeline_of
 
 pytestmark = pytest.mark.filterwarnings(
@@ -69,7 +69,7 @@ def test_a_table_of_recent_transitions_answers_as_a_whole_one(
         return fresh.predict(X), fresh.nbest(X[0], 4), table(fresh.predict_marginals(X))
 
     *expected, expected_marginals = answers()
-    monkeypatch.setattr(transition_table, "MAX_BYTES", 1)
+    monkeypatch.setattr(lattice, "MAX_BYTES", 1)
     *found, marginals = answers()
     assert found == expected
     np.testing.assert_allclose(marginals, expected_marginals, atol=1e-9)

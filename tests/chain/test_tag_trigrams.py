@@ -11,8 +11,8 @@ import pytest
 import fasttag
 from fasttag import PerceptronTagger, Template
 from fasttag._batches.batch import TokenBatch
+from fasttag._chain.features.extraction import BOUNDARY_SYMBOL, OTHER, TagTrigrams
 from fasttag._chain.features.templates import MAX_OFFSET
-from fasttag._chain.model.tag_trigrams import BOUNDARY, OTHER, TagTrigrams
 from fasttag._formats.model_file import model_bytes, read_model
 from fasttag._pipeline.runner import Workspace
 from fasttag._words.vocab import Vocab
@@ -83,7 +83,7 @@ def plain_lookup(tagger, table, X):
             SYMBOLS.get((tag,), (OTHER, OTHER))[is_uncased or word[0].isupper()]
             for word, tag in zip(words, tags, strict=True)
         ]
-        symbols = [BOUNDARY, *symbols, BOUNDARY]
+        symbols = [BOUNDARY_SYMBOL, *symbols, BOUNDARY_SYMBOL]
         entries = [table[tuple(symbols[i : i + 3])] for i in range(len(words))]
         yield [labels[entry - 1] if entry else x for entry, x in zip(entries, own, strict=True)]
 
@@ -167,5 +167,5 @@ def test_the_english_names_score_every_capital_inside_a_sentence():
     trigrams = fasttag.load_bundled()._current().require_tagger("ner", "a test").model.trigrams
     section = trigrams.to_section()
     small, capital = section["symbols"].T
-    assert section["labels"][BOUNDARY + 1 :, small].any()
-    assert not section["labels"][BOUNDARY + 1 :, capital].any()
+    assert section["labels"][BOUNDARY_SYMBOL + 1 :, small].any()
+    assert not section["labels"][BOUNDARY_SYMBOL + 1 :, capital].any()

@@ -15,13 +15,13 @@ import specimens
 
 import fasttag
 from fasttag import Template
-from fasttag._chain.model.tag_trigrams import OTHER, TagTrigrams
+from fasttag._chain.features.extraction import OTHER, TagTrigrams
 from fasttag._segmenter.outlines import known_words
 from fasttag._segmenter.segmenter import Segmenter
 from fasttag._segmenter.training import train_model
 from fasttag._segmenter.word_lists import WordClasses
+from fasttag._stages.annotator import N_FEATURES, word_features
 from fasttag._stages.english_rules import EnglishRules
-from fasttag._stages.language_test import N_FEATURES, word_features
 
 # Nouns and verbs share their spellings, so that context has to count.
 STEMS = ["duck", "guard", "bark", "train", "paint"]

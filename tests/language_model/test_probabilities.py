@@ -12,7 +12,7 @@ from scipy.special import softmax
 from fasttag import LogLinearLanguageModel, read_corpus
 from fasttag._formats.model_file import read_model
 from fasttag._language_model.templates import TEMPLATES
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import NameIndex
 
 END, UNKNOWN = LogLinearLanguageModel.END, LogLinearLanguageModel.UNKNOWN
 BASELINE = Path(__file__).parents[2] / "benchmarks" / "interpolated_trigram.py"

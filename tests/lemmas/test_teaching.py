@@ -7,7 +7,7 @@ import pytest
 
 import fasttag
 from fasttag._formats.conllu import read_conllu
-from fasttag._lemmas.word_graph import WordGraph
+from fasttag._lemmas.lemmatiser import WordGraph
 from fasttag._lemmas.word_lists import simplemma_lists
 from fasttag._stage_training.lemmas import lemma_examples, with_lemmatiser
 

@@ -10,7 +10,7 @@ import pytest
 import fasttag
 from fasttag._pipeline.runner import Workspace
 from fasttag._segmenter.outlines import FRAMES, known_words
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import NameIndex
 from fasttag._words.vocab import Vocab
 
 LAYERS = ("upos", "xpos", "feats", "lemma", "np", "ner")

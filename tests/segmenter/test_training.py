@@ -13,7 +13,7 @@ from fasttag._segmenter import training_text
 from fasttag._segmenter.english.words import CLASSES, MIN_ABBREVIATIONS
 from fasttag._segmenter.marked_text import mark, unmark
 from fasttag._segmenter.segmenter import Segmenter
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import NameIndex
 
 each_language = pytest.mark.parametrize("language", ["en", "fr", "zh", "vi"])
 

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fasttag._sparse.feature_sets import FeatureSets
-from fasttag._sparse.key_index import KeyIndex
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import KeyIndex, NameIndex
 
 
 @given(st.lists(st.text("ab\0é\ud800😀", max_size=20), max_size=200))

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttag._batches.batch import Batch
-from fasttag._chain.features.feature_batch import FeatureBatch
+from fasttag._chain.features.extraction import FeatureBatch
 from fasttag._chain.labels.label_set import LabelSet
 from fasttag._formats.model_file import Sections
 from fasttag._sparse.feature_sets import FeatureSets
-from fasttag._sparse.name_index import NameIndex
+from fasttag._sparse.indexes import NameIndex
 
 
 class OwnFeatures:

@@ -10,10 +10,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._batches.batch import Batch, TokenBatch
-from fasttag._batches.column import Column, zipped
-from fasttag._chain.features.describer import Describer
-from fasttag._chain.features.feature_finder import FeatureFinder
+from fasttag._batches.batch import Batch, Column, TokenBatch, zipped
+from fasttag._chain.features.extraction import Describer, FeatureFinder
 from fasttag._chain.features.templates import (
     AMBIGUITY,
     CASING,
@@ -35,8 +33,7 @@ from fasttag._formats.model_file import Sections, get_array, require
 from fasttag._sparse.feature_sets import FeatureSets
 from fasttag._threads import built_once
 from fasttag._words.folding import fold
-from fasttag._words.spelling import normalise
-from fasttag._words.vocab import Vocab
+from fasttag._words.vocab import Vocab, normalise
 
 
 @dataclass(frozen=True, eq=False, repr=False)

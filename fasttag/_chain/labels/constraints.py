@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._batches.column import Layer
+from fasttag._batches.batch import Layer
 from fasttag._chain.labels.label_set import LabelSet
 
 Constraints = list[tuple[int, Any]]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fasttag._batches.column import Column
+from fasttag._batches.batch import Column
 from fasttag._chain.labels.label_set import Label
 
 

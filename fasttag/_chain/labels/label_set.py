@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._batches.column import Column, Layer
-from fasttag._chain.labels.label_tree import LabelTree
+from fasttag._batches.batch import Column, Layer
+from fasttag._chain.search.lattice import LabelTree
 from fasttag._formats.model_file import Sections, get_array, label_from_json, label_to_json, require
 
 MAX_LABELS = 5000

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._chain.features.extraction import TagTrigrams
 from fasttag._chain.features.history import MAX_PAIRS, History
 from fasttag._chain.features.own_features import OwnFeatures
 from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._chain.features.vocabulary import WordFunctions
 from fasttag._chain.labels.label_set import LabelSet
-from fasttag._chain.model.tag_trigrams import TagTrigrams
 from fasttag._chain.model.weight_matrix import WeightMatrix
 from fasttag._formats.model_file import Sections, get_array, require
 from fasttag._threads import built_once

@@ -2,13 +2,11 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libcpp.vector cimport vector
 
-from fasttag._batches.batch cimport Batch
-from fasttag._batches.column cimport Column
-from fasttag._chain.predict.gates cimport Gates
+from fasttag._batches.batch cimport Batch, Column
+from fasttag._chain.predict.records cimport Gates
 from fasttag._chain.predict.scorer cimport Doubt, Scorer, Stretch, WordScorer
 from fasttag._chain.search.forward_backward cimport PathSums
-from fasttag._chain.search.lattice cimport Lattice
-from fasttag._chain.search.transitions cimport Transitions
+from fasttag._chain.search.lattice cimport Lattice, Transitions
 from fasttag._sparse.buffer cimport Table
 
 # Where marginals go: the sum for each group of labels, or only for that of each token's `chosen`.

@@ -4,11 +4,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._batches.batch import Batch
-from fasttag._batches.column import Column
-from fasttag._chain.predict.gates import Gates
+from fasttag._batches.batch import Batch, Column
+from fasttag._chain.predict.records import Gates
 from fasttag._chain.predict.scorer import Scorer, WordScorer
-from fasttag._chain.search.transitions import Transitions
+from fasttag._chain.search.lattice import Transitions
 
 class Decoder:
     def __init__(

@@ -14,12 +14,11 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.string cimport memcpy, memset
 
-from fasttag._batches.batch cimport IS_BRACKET, Lexeme, TokenBatch
-from fasttag._batches.column cimport new_column
+from fasttag._batches.batch cimport IS_BRACKET, Lexeme, TokenBatch, new_column
 from fasttag._chain.predict.scorer cimport Scored
 from fasttag._chain.search.forward_backward cimport ForwardBackward
-from fasttag._chain.search.transition_table cimport FACTORS, SCORES, TransitionTable
-from fasttag._sparse.interrupts cimport MANY_TOKENS, TOKEN_WORK, count_work
+from fasttag._chain.search.lattice cimport FACTORS, SCORES, TransitionTable
+from fasttag._sparse.platform cimport MANY_TOKENS, TOKEN_WORK, count_work
 from fasttag._sparse.vector cimport OPEN
 
 cdef enum:
@@ -111,7 +110,7 @@ cdef class Decoder:
 
     def best_paths(self, Py_ssize_t n, int limit):
         """Return (score, labels) of each of the first sentence's n best paths."""
-        from fasttag._chain.search.nbest import best_paths
+        from fasttag._chain.search.lattice import best_paths
 
         self.lattice.follow(self.transitions.n_labels, self.transitions.n_labels)
         self._fill(self._sentence(0), INFINITY, limit, True)

@@ -10,7 +10,7 @@ import numpy as np
 from fasttag._batches.batch import Batch
 from fasttag._chain.model.chain_model import ChainModel
 from fasttag._chain.predict.path_features import path_features
-from fasttag._chain.search.transitions import Transitions
+from fasttag._chain.search.lattice import Transitions
 from fasttag._sparse.active_features import ActiveFeatures
 from fasttag._sparse.feature_sets import FeatureSets
 

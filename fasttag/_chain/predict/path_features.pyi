@@ -2,7 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttag._chain.model.weight_matrix import WeightMatrix
-from fasttag._chain.search.transitions import Transitions
+from fasttag._chain.search.lattice import Transitions
 from fasttag._sparse.feature_sets import FeatureSets
 
 def path_features(

@@ -7,8 +7,7 @@ from libc.stdint cimport int32_t, int64_t
 from libcpp.algorithm cimport lower_bound
 from libcpp.vector cimport vector
 
-from fasttag._chain.labels.label_tree cimport LabelTree
-from fasttag._chain.search.transitions cimport Transitions
+from fasttag._chain.search.lattice cimport LabelTree, Transitions
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.feature_sets cimport FeatureSet, FeatureSets, value_at
 

@@ -13,11 +13,9 @@ from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._chain.features.templates import spans_words
 from fasttag._chain.model.chain_model import MAX_WORD_SCORE, ChainModel
 from fasttag._chain.predict.decoder import Decoder
-from fasttag._chain.predict.gates import Gates
-from fasttag._chain.predict.ready_records import ReadyRecords, ready_section
+from fasttag._chain.predict.records import Gates, ReadyRecords, TemplateTable, ready_section
 from fasttag._chain.predict.scorer import FeatureScorer, Scorer, WordScorer
-from fasttag._chain.predict.template_table import TemplateTable
-from fasttag._chain.search.transitions import Transitions
+from fasttag._chain.search.lattice import Transitions
 from fasttag._formats.model_file import Sections
 from fasttag._threads import first_use
 from fasttag._words.vocab import Vocab

@@ -3,13 +3,30 @@ from libc.stdint cimport int16_t, int32_t, int64_t, uint32_t
 from libcpp.vector cimport vector
 
 from fasttag._batches.batch cimport Batch, TokenBatch
-from fasttag._chain.labels.label_tree cimport LabelTree
-from fasttag._chain.model.tag_trigrams cimport TagTrigrams
-from fasttag._chain.predict.label_sieve cimport LabelSieve
-from fasttag._chain.predict.ready_records cimport ReadyRecords
-from fasttag._chain.predict.records cimport Records
-from fasttag._chain.predict.template_table cimport TemplateTable
-from fasttag._sparse.vector cimport LANES, Neighbours, Place, Record
+from fasttag._chain.features.extraction cimport TagTrigrams
+from fasttag._chain.predict.records cimport ReadyRecords, Records, TemplateTable, WeightRows
+from fasttag._chain.search.lattice cimport LabelTree
+from fasttag._sparse.vector cimport LANES, SHORTS, Branch, Neighbours, Place, Record, Sifted, Tree
+
+
+@cython.final
+cdef class LabelSieve:
+    cdef object label_tree
+    cdef Tree tree
+    cdef vector[Branch] leaves  # in whole runs
+    cdef int width, shift, error
+    cdef vector[int16_t] scratch
+    cdef vector[Sifted] sifted
+
+    # What `sift` leaves: each row's labels, in order.
+    cdef vector[int32_t] labels
+    cdef int sizes[SHORTS]
+
+    cdef void sift(self, const int16_t* rows, int n, int32_t beam) noexcept nogil
+
+    cdef inline const int32_t* labels_of(self, int row) noexcept nogil:
+        return self.labels.data() + row * self.tree.n_leaves
+
 
 cdef enum:
     BLOCK = 256  # a token's number in its block is one byte

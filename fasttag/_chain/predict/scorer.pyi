@@ -2,12 +2,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttag._chain.model.chain_model import ChainModel
-from fasttag._chain.predict.gates import Gates
-from fasttag._chain.predict.ready_records import ReadyRecords
-from fasttag._chain.predict.records import Records
-from fasttag._chain.predict.template_table import TemplateTable
+from fasttag._chain.predict.records import Gates, ReadyRecords, Records, TemplateTable
 from fasttag._words.vocab import Vocab
 
+class LabelSieve: ...
 class Scorer: ...
 
 class WordScorer(Scorer):

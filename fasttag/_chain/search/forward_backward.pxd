@@ -2,8 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
-from fasttag._chain.search.transition_table cimport TransitionTable
-from fasttag._chain.search.transitions cimport Transitions
+from fasttag._chain.search.lattice cimport Transitions, TransitionTable
 from fasttag._sparse.vector cimport Product
 
 cdef double MAX_DROPPED

@@ -1,4 +1,4 @@
-from fasttag._chain.search.transition_table import TransitionTable
+from fasttag._chain.search.lattice import TransitionTable
 
 class PathSums:
     def __init__(self, factors: TransitionTable, free_factors: TransitionTable | None) -> None: ...

@@ -1,10 +1,141 @@
 cimport cython
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t
+from libc.string cimport memset
 from libcpp.vector cimport vector
 
-from fasttag._chain.search.transition_table cimport TransitionTable
-from fasttag._chain.search.transitions cimport Transitions
 from fasttag._sparse.buffer cimport Buffer
+from fasttag._sparse.indexes cimport KeyIndex
+from fasttag._sparse.vector cimport Branch
+
+ctypedef fused Score:
+    int32_t
+    double
+
+
+@cython.final
+cdef class LabelTree:
+    cdef readonly int n_labels, n_parts
+    cdef readonly bint is_flat  # true if label i consists of part i alone
+    cdef vector[Branch] inner, leaves
+    cdef vector[int32_t] part_starts, parts
+
+    cdef inline bint has_part(self, int32_t label, int32_t part) noexcept nogil:
+        cdef int k
+        for k in range(self.part_starts[label], self.part_starts[label + 1]):
+            if self.parts[k] == part:
+                return True
+        return False
+
+    cdef inline int32_t sum_parts(self, int32_t label, const int16_t* scores) noexcept nogil:
+        cdef int32_t k, total = 0
+        for k in range(self.part_starts[label], self.part_starts[label + 1]):
+            total += scores[self.parts[k]]
+        return total
+
+
+cdef inline void score_labels(
+    LabelTree tree, Score* parts, Score* nodes, Score* labels
+) noexcept nogil:
+    """Score each label as the sum of its parts. `nodes` is scratch, one for each inner node."""
+    cdef const Branch* inner = tree.inner.data()
+    cdef const Branch* leaves = tree.leaves.data()
+    cdef int i
+    nodes[0] = 0
+    for i in range(1, <int>tree.inner.size()):
+        nodes[i] = nodes[inner[i].parent] + parts[inner[i].part]
+    for i in range(tree.n_labels):
+        labels[i] = nodes[leaves[i].parent] + parts[leaves[i].part]
+
+
+cdef inline void count_parts(
+    LabelTree tree, const double* labels, double* nodes, double* parts
+) noexcept nogil:
+    """Count each part as the sum of its labels' counts: the transpose of `score_labels`."""
+    cdef int i
+    memset(nodes, 0, tree.inner.size() * sizeof(double))
+    memset(parts, 0, tree.n_parts * sizeof(double))
+    for i in range(tree.n_labels):
+        nodes[tree.leaves[i].parent] += labels[i]
+        parts[tree.leaves[i].part] += labels[i]
+    for i in range(tree.inner.size() - 1, 0, -1):
+        nodes[tree.inner[i].parent] += nodes[i]
+        parts[tree.inner[i].part] += nodes[i]
+
+
+@cython.final
+cdef class Transitions:
+    cdef readonly LabelTree tree
+    cdef readonly int order, n_labels, width, n_rows
+    cdef readonly double unit
+    cdef readonly bint is_local, has_forbidden
+    cdef const uint8_t[:, ::1] forbidden
+    cdef int n_classes
+    cdef const int32_t[::1] classes
+    cdef const int32_t[:, ::1] pairs
+    # A pair's row is in the square `pair_rows` where classes are few, and else in `pair_index`.
+    cdef readonly bint has_few_classes
+    cdef const int32_t[::1] pair_rows
+    cdef KeyIndex pair_index
+    cdef const int64_t[::1] starts
+    cdef const int32_t[::1] parts
+    cdef const double[::1] weights
+
+    cdef void write_row(self, int32_t row, double* scores, double* scratch) noexcept nogil
+    cdef void forbid(self, int32_t row, double* scores, double value) noexcept nogil
+
+    cdef inline int32_t bigram_row(self, int32_t previous) noexcept nogil:
+        """Return the row for the label before, which is `n_labels` at the start of a sentence."""
+        return previous + 1
+
+    cdef inline int32_t trigram_row(self, int32_t first, int32_t second) noexcept nogil:
+        return self.pair_row(self.classes[first], self.classes[second])
+
+    cdef inline int32_t pair_row(self, int32_t first_class, int32_t second_class) noexcept nogil:
+        cdef int32_t pair = first_class * self.n_classes + second_class
+        if self.has_few_classes:
+            return self.pair_rows[pair]
+        return max(self.pair_index.find(pair), 0)
+
+    cdef inline bint is_bigram(self, int32_t row) noexcept nogil:
+        return 0 < row <= self.n_labels + 1
+
+    cdef inline int32_t pair_of(self, int32_t trigram_row) noexcept nogil:
+        return trigram_row - self.n_labels - 2
+
+
+cdef enum Content:
+    SCORES  # −∞ where a transition is forbidden
+    FACTORS  # exp(unit · score), a bigram's divided by exp(shift); 0 where it is forbidden
+    FREE_FACTORS  # the same with nothing forbidden, as a local model's normaliser sees them
+
+
+cdef class TransitionTable:
+    cdef Transitions transitions
+    cdef Content content
+    cdef readonly bint is_whole
+    cdef double shift
+    cdef double* values
+    cdef object memory
+    cdef int n_slots
+    cdef int n_filled[2]
+    cdef vector[int32_t] slot_of_row, row_of_slot
+    cdef vector[double] scratch
+
+    cdef int32_t fetch(self, int32_t row, const int32_t* labels, int n_labels) noexcept nogil
+    cdef void _write(self, int32_t row, double* out) noexcept nogil
+
+    cdef inline int32_t slot(self, int32_t row) noexcept nogil:
+        return row if self.is_whole else self.fetch(row, NULL, 0)
+
+    cdef inline const double* row(self, int32_t row, const int32_t* labels, int n) noexcept nogil:
+        """Return a row of which only these n columns will be read."""
+        cdef Py_ssize_t slot = row if self.is_whole else self.fetch(row, labels, n)
+        return self.values + slot * self.transitions.width
+
+    cdef inline const double* whole_row(self, int32_t row) noexcept nogil:
+        """Return a row of a table that `is_whole`."""
+        return self.values + <Py_ssize_t>row * self.transitions.width
+
 
 cdef enum:
     # Every lattice begins with two positions that each hold one label: see `follow`.

@@ -5,13 +5,207 @@
 Z is 1 unless the model is locally normalised. At order 1 the states (b, y) of one y are merged.
 """
 
-cimport cython
-from libc.math cimport INFINITY, log
-from libcpp.algorithm cimport count, max_element, nth_element
+from heapq import heappop, heappush, nsmallest
 
-from fasttag._chain.search.transition_table cimport FREE_FACTORS
-from fasttag._sparse.interrupts cimport count_work
-from fasttag._sparse.vector cimport Product, kernels
+import numpy as np
+
+cimport cython
+from libc.math cimport INFINITY, exp, log
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memset
+from libcpp.algorithm cimport count, max_element, nth_element
+from libcpp.vector cimport vector
+
+from fasttag._sparse.platform cimport TOKEN_WORK, count_work
+from fasttag._sparse.vector cimport LOWEST_EXPONENT, Product, kernels, round_up
+
+
+@cython.final
+cdef class LabelTree:
+    """A trie of the labels' parts, so that labels which begin alike share partial sums."""
+
+    def __init__(self, parts_of, int n_parts):
+        self.n_labels = len(parts_of)
+        self.n_parts = n_parts
+        self.is_flat = parts_of == [[part] for part in range(n_parts)]
+        self.inner.push_back(Branch(0, 0))
+        self.part_starts.push_back(0)
+        nodes = {}
+        for parts in parts_of:
+            node = 0
+            for part in parts[:len(parts) - 1]:
+                if (node, part) not in nodes:
+                    nodes[node, part] = self.inner.size()
+                    self.inner.push_back(Branch(node, part))
+                node = nodes[node, part]
+            self.leaves.push_back(Branch(node, parts[len(parts) - 1]))
+            for part in parts:
+                self.parts.push_back(part)
+            self.part_starts.push_back(self.parts.size())
+
+    def to_labels(self, scores):
+        """Turn each row of scores for parts into scores for labels."""
+        cdef double[:, ::1] parts = np.array(scores[:, :self.n_parts], np.float64, order="C")
+        result = np.empty((len(scores), self.n_labels))
+        cdef double[:, ::1] labels = result
+        cdef vector[double] nodes = vector[double](self.inner.size())
+        cdef Py_ssize_t row
+        for row in range(parts.shape[0]):
+            score_labels(self, &parts[row, 0], nodes.data(), &labels[row, 0])
+        return result
+
+    def to_parts(self, counts):
+        """Turn each row of counts of labels into counts of parts."""
+        cdef double[:, ::1] labels = np.array(counts[:, :self.n_labels], np.float64, order="C")
+        result = np.empty((len(counts), self.n_parts))
+        cdef double[:, ::1] parts = result
+        cdef vector[double] nodes = vector[double](self.inner.size())
+        cdef Py_ssize_t row
+        for row in range(labels.shape[0]):
+            count_parts(self, &labels[row, 0], nodes.data(), &parts[row, 0])
+        return result
+
+
+cdef enum:
+    FEW_CLASSES = 65  # with the start; every pair of so many has a row
+
+
+@cython.final
+cdef class Transitions:
+    """The history's weights, seen as rows with a column for each label. Threads share them.
+
+    The score of label y after labels a, b is row bigram_row(b) plus row trigram_row(a, b), at y.
+    Row 0 is all zeros, for the pairs that have no weights. The rows themselves are written out only
+    in a `TransitionTable`.
+    """
+
+    def __init__(self, history, weights, *, double unit=1, bint is_local=False, forbidden=None):
+        """`weights` has the history's rows. A path's probability follows exp(unit · score).
+
+        `is_local`: each position is normalised by itself. `forbidden[b, y]` bars y after b.
+        """
+        self.tree = history.labels.tree
+        self.order = history.order
+        self.n_labels = self.tree.n_labels
+        self.width = round_up(self.n_labels, 4)
+        self.n_rows = self.n_labels + 2 + len(history.pairs)
+        self.unit = unit
+        self.is_local = is_local
+        self.has_forbidden = forbidden is not None
+        if self.has_forbidden:
+            self.forbidden = forbidden.view(np.uint8)
+        self.starts, self.parts = weights.starts, np.asarray(weights.parts, np.int32)
+        self.weights = np.asarray(weights.values, np.float64)
+
+        classes = np.zeros(self.n_labels + 1, np.int32)
+        if self.order == 2:
+            classes = np.append(history.labels.classes, history.labels.classes.max() + 1)
+        self.classes = classes.astype(np.int32)
+        self.n_classes = classes.max() + 1
+        self.pairs = history.pairs
+        self.has_few_classes = self.n_classes <= FEW_CLASSES
+        keys = history.pairs[:, 0] * self.n_classes + history.pairs[:, 1]
+        rows = np.arange(self.n_labels + 2, self.n_rows)
+        if self.has_few_classes:
+            pair_rows = np.zeros(self.n_classes**2, np.int32)
+            pair_rows[keys] = rows
+            self.pair_rows = pair_rows
+        else:
+            self.pair_index = KeyIndex(len(keys))
+            for key, row in zip(keys.tolist(), rows.tolist()):
+                self.pair_index.put(key, row)
+
+    def to_weights(self, counts):
+        """Turn counts by label into counts for the history's weights, which are by part."""
+        cdef int n = self.n_labels
+        by_part = self.tree.to_parts(counts[1:n + 1, :n].T).T
+        return self.tree.to_parts(np.concatenate([by_part, counts[n + 2:, :n]]))
+
+    cdef void write_row(self, int32_t row, double* scores, double* scratch) noexcept nogil:
+        """Write a row with nothing forbidden. `scratch` has room for parts and inner nodes."""
+        cdef int32_t k, pair_weights = self.tree.n_parts + self.pair_of(row)
+        memset(scratch, 0, self.tree.n_parts * sizeof(double))
+        if 0 < row <= self.n_labels:
+            for k in range(self.tree.part_starts[row - 1], self.tree.part_starts[row]):
+                add_weights(self, self.tree.parts[k], scratch)
+        elif row > self.n_labels + 1:
+            add_weights(self, pair_weights, scratch)
+        score_labels(self.tree, scratch, scratch + self.tree.n_parts, scores)
+
+    cdef void forbid(self, int32_t row, double* scores, double value) noexcept nogil:
+        cdef int label
+        if self.has_forbidden and self.is_bigram(row):
+            for label in range(self.n_labels):
+                if self.forbidden[row - 1, label]:
+                    scores[label] = value
+
+
+cdef inline void add_weights(Transitions transitions, int32_t row, double* sums) noexcept nogil:
+    cdef int64_t entry
+    for entry in range(transitions.starts[row], transitions.starts[row + 1]):
+        sums[transitions.parts[entry]] += transitions.weights[entry]
+
+
+MAX_BYTES = 1 << 25
+
+
+cdef class TransitionTable:
+    """Holds rows for a search. Each thread needs one, unless it is whole and never changes.
+
+    All the rows of 5,000 labels would take 360 MB, however few their weights. So a table that would
+    be large keeps only recent rows, in slots: half of them for bigrams and half for trigrams, so
+    that fetching one of a state's two rows never displaces the other. Slot 0 is row 0.
+    """
+
+    def __init__(self, Transitions transitions not None, Content content, *, bint is_whole=False):
+        self.transitions, self.content = transitions, content
+        most_slots = max(MAX_BYTES // (8 * transitions.width), 3)
+        self.is_whole = is_whole or transitions.n_rows <= most_slots
+        self.n_slots = transitions.n_rows if self.is_whole else most_slots
+        cdef double[::1] memory = np.zeros(self.n_slots * transitions.width + 8)
+        self.memory, self.values = memory, <double*>round_up(<Py_ssize_t>&memory[0], 64)
+        self.scratch.resize(transitions.tree.n_parts + transitions.tree.inner.size())
+        self.slot_of_row.resize(transitions.n_rows)
+        self.row_of_slot.resize(self.n_slots)
+
+        cdef int32_t row, label
+        if content != SCORES:
+            for row in range(1, transitions.n_labels + 1):
+                transitions.write_row(row, self.values, self.scratch.data())
+                for label in range(transitions.n_labels):
+                    self.shift = max(self.shift, transitions.unit * self.values[label])
+        for row in range(transitions.n_rows if self.is_whole else 1):
+            self._write(row, self.values + <Py_ssize_t>row * transitions.width)
+
+    cdef int32_t fetch(self, int32_t row, const int32_t* labels, int n_labels) noexcept nogil:
+        """Return the slot that holds the row, until the next of its kind is fetched."""
+        cdef int32_t slot = self.slot_of_row[row]
+        if self.row_of_slot[slot] == row:
+            return slot
+        cdef int kind = self.transitions.is_bigram(row), n_each = (self.n_slots - 1) // 2
+        self.n_filled[kind] = (self.n_filled[kind] + 1) % n_each
+        slot = 1 + kind * n_each + self.n_filled[kind]
+        self.slot_of_row[row], self.row_of_slot[slot] = slot, row
+        self._write(row, self.values + <Py_ssize_t>slot * self.transitions.width)
+        return slot
+
+    cdef void _write(self, int32_t row, double* out) noexcept nogil:
+        cdef int y, width = self.transitions.width
+        cdef double top, scale, least = exp(LOWEST_EXPONENT)
+        self.transitions.write_row(row, out, self.scratch.data())
+        if self.content == SCORES:
+            self.transitions.forbid(row, out, -INFINITY)
+            return
+        for y in range(self.transitions.n_labels, width):
+            out[y] = 0
+        top = kernels.exponentiate(out, out, self.transitions.unit, width)
+        top -= self.shift * self.transitions.is_bigram(row)
+        scale = exp(min(max(top, LOWEST_EXPONENT), -LOWEST_EXPONENT))
+        for y in range(width):
+            out[y] = max(out[y] * scale, least)
+        if self.content == FACTORS:
+            self.transitions.forbid(row, out, 0)
+
 
 cdef enum:
     # States (a, b) of one b differ in their futures by one trigram alone. Where there are more than
@@ -237,3 +431,78 @@ cdef class Lattice:
             )
             kernels.project(&total, factors, self.free_factors.values, NULL, &history, 1, width)
             delta[state] -= (log(total) + shift) / self.transitions.unit
+
+
+# Find the n best paths, from the scores δ that Viterbi leaves in the lattice.
+#
+# A state's δ plus the score from there to the end is the best score of any path with that ending.
+# When a path is found, each predecessor that it did not take becomes a candidate in a heap. The
+# best candidate is the next path.
+
+
+def best_paths(Lattice lattice not None, Py_ssize_t n):
+    """Return at most n paths as (score, labels), the best first."""
+    cdef Py_ssize_t t, last = lattice.length - 1
+    if last < 0:
+        return [(0.0, [])]
+    cdef vector[int32_t] best = vector[int32_t](lattice.length)
+    lattice.search(0, lattice.length, best.data())
+
+    cdef const int64_t* starts = &lattice.starts[LEAD]
+    cdef int state
+    cdef double score, lowest = -INFINITY
+    # A candidate: (−score, tie-break, position, state there, a path whose later labels it shares).
+    heap, no_labels = [], [0] * lattice.length
+    for state in range(count_states(lattice, last)):
+        score = lattice.deltas[lattice.state_starts[last] + state]
+        if score > lowest:
+            heappush(heap, (-score, state, last, state, no_labels))
+        count_work(&lattice.work, TOKEN_WORK)
+    cdef Py_ssize_t n_pushed = count_states(lattice, last)
+    paths = []
+    while heap and len(paths) < n:
+        cost, _, position, state, ending = heappop(heap)
+        path = ending.copy()
+        paths.append((-cost, path))
+        for t in range(position, -1, -1):
+            path[t] = lattice.labels[starts[t] + state % (starts[t + 1] - starts[t])]
+            for source, loss in other_sources(lattice, t, state):
+                if -cost - loss > lowest:
+                    n_pushed += 1
+                    heappush(heap, (cost + loss, n_pushed, t - 1, source, path))
+            count_work(&lattice.work, 256 * TOKEN_WORK)
+            if len(heap) > 4 * n:
+                heap = nsmallest(n, heap)
+                lowest = -heap[n - 1][0]
+            state = lattice.sources[lattice.state_starts[t] + state]
+    return paths
+
+
+cdef int count_states(Lattice lattice, Py_ssize_t t):
+    cdef const int64_t* starts = &lattice.starts[LEAD]
+    cdef int n_before = starts[t] - starts[t - 1] if lattice.transitions.order == 2 else 1
+    return n_before * (starts[t + 1] - starts[t])
+
+
+cdef list other_sources(Lattice lattice, Py_ssize_t t, int state):
+    """Return each predecessor of a state except the best, with the score that it would lose."""
+    if t == 0:
+        return []
+    cdef Transitions transitions = lattice.transitions
+    cdef const int64_t* starts = &lattice.starts[LEAD]
+    cdef int source, n_b = starts[t] - starts[t - 1], n_y = starts[t + 1] - starts[t]
+    cdef int32_t a, b, y = lattice.labels[starts[t] + state % n_y]
+    cdef int32_t bigram_row, trigram_row
+    cdef double score
+    scores = {}
+    cdef int first = state // n_y, step = n_b if transitions.order == 2 else 1
+    for source in range(first, count_states(lattice, t - 1), step):
+        a = lattice.labels[starts[t - 2] + source // n_b]
+        b = lattice.labels[starts[t - 1] + source % n_b]
+        bigram_row, trigram_row = transitions.bigram_row(b), transitions.trigram_row(a, b)
+        score = lattice.deltas[lattice.state_starts[t - 1] + source]  # less any log Z
+        score += lattice.table.row(bigram_row, &y, 1)[y]
+        score += lattice.table.row(trigram_row, &y, 1)[y]
+        scores[source] = score
+    top = scores.pop(lattice.sources[lattice.state_starts[t] + state])
+    return [(source, max(0.0, top - other)) for source, other in scores.items()]

@@ -16,8 +16,8 @@ from libc.string cimport memcpy, memset
 from libcpp.vector cimport vector
 
 from fasttag._chain.search.forward_backward cimport MAX_DROPPED, PathSums
-from fasttag._chain.search.transition_table cimport TransitionTable
-from fasttag._sparse.interrupts cimport count_work
+from fasttag._chain.search.lattice cimport TransitionTable
+from fasttag._sparse.platform cimport count_work
 from fasttag._sparse.vector cimport Product, kernels
 
 # States are numbered: first the merged ones, by label, and then those of each pair.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fasttag._batches.column import Layer, layer_names
+from fasttag._batches.batch import Layer, layer_names
 from fasttag._batches.sentences import Example
 from fasttag._chain.labels.constraints import token_masks
 from fasttag._chain.labels.label_reader import as_label

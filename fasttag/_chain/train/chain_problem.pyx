@@ -15,20 +15,18 @@ when they are common.
 import numpy as np
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t, uint8_t
 from libcpp.algorithm cimport find, max_element
 from libcpp.vector cimport vector
 
-from fasttag._learning.perceptron cimport Perceptron, Problem, Update
-from fasttag._chain.labels.label_tree cimport LabelTree, score_labels
-from fasttag._chain.search.lattice cimport LEAD, Lattice
-from fasttag._chain.search.transition_table cimport TransitionTable
-from fasttag._chain.search.transitions cimport Transitions
+from fasttag._chain.search.lattice cimport (
+    LEAD, LabelTree, Lattice, Transitions, TransitionTable, score_labels
+)
 from fasttag._chain.train.paged_weights cimport PagedWeights
+from fasttag._learning.perceptron cimport Perceptron, Problem, Update
 from fasttag._sparse.feature_sets cimport FeatureSet, FeatureSets, dot_rows
-from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
-from fasttag._sparse.name_index cimport mix64
-from fasttag._sparse.platform cimport prefetch
+from fasttag._sparse.indexes cimport mix64
+from fasttag._sparse.platform cimport TOKEN_WORK, count_work, prefetch
 
 cdef enum:
     MAX_WIDENING = 4  # the search costs its cube

@@ -8,10 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fasttag._batches.batch import Batch
-from fasttag._batches.column import Column
+from fasttag._batches.batch import Batch, Column, are_span_tags, span_f1
 from fasttag._batches.sentences import Example
-from fasttag._batches.spans import are_span_tags, span_f1
 from fasttag._chain.features.own_features import OwnFeatures
 from fasttag._chain.labels.label_reader import LabelReader
 from fasttag._chain.model.chain_model import ChainModel

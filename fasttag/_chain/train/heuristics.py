@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from fasttag._batches.spans import are_span_tags
+from fasttag._batches.batch import are_span_tags
 from fasttag._chain.features.template_features import TemplateFeatures
 from fasttag._chain.train.training_data import TrainingData
 

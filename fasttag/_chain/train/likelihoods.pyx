@@ -12,14 +12,14 @@ from libc.math cimport INFINITY, log
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
-from fasttag._learning.objective cimport Likelihood
-from fasttag._chain.labels.label_tree cimport LabelTree, count_parts, score_labels
 from fasttag._chain.search.forward_backward cimport ForwardBackward
-from fasttag._chain.search.transition_table cimport FACTORS, SCORES, TransitionTable
-from fasttag._chain.search.transitions cimport Transitions
+from fasttag._chain.search.lattice cimport (
+    FACTORS, SCORES, LabelTree, Transitions, TransitionTable, count_parts, score_labels
+)
+from fasttag._learning.objective cimport Likelihood
 from fasttag._sparse.arrays cimport to_array
 from fasttag._sparse.feature_sets cimport FeatureSet, FeatureSets, add_scaled_rows, dot_rows
-from fasttag._sparse.interrupts cimport TOKEN_WORK, count_work
+from fasttag._sparse.platform cimport TOKEN_WORK, count_work
 from fasttag._sparse.vector cimport kernels, round_up
 
 

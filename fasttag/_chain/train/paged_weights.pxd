@@ -2,8 +2,8 @@ cimport cython
 from libc.stdint cimport int32_t
 from libcpp.vector cimport vector
 
+from fasttag._chain.search.lattice cimport LabelTree
 from fasttag._learning.perceptron cimport Perceptron
-from fasttag._chain.labels.label_tree cimport LabelTree
 
 cdef enum:
     PAGE_SIZE = 16  # unless a row is short enough to be one page

@@ -1,5 +1,5 @@
-from fasttag._chain.labels.label_tree import LabelTree
 from fasttag._chain.model.weight_matrix import WeightMatrix
+from fasttag._chain.search.lattice import LabelTree
 from fasttag._learning.perceptron import Perceptron
 
 class PagedWeights:

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._batches.batch import Batch
-from fasttag._batches.column import Column
+from fasttag._batches.batch import Batch, Column
 from fasttag._batches.sentences import Example
 from fasttag._chain.features.history import History
 from fasttag._chain.labels.label_reader import LabelReader

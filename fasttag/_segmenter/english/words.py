@@ -11,7 +11,7 @@ MIN_ABBREVIATIONS = 15
 MIN_STARTER_SHARE = 0.2
 HOMOGRAPHS = {"cant", "wont"}
 
-# cuts.pxd says what each class means.
+# rules.pxd says what each class means.
 CLASSES = {
     "starter": """
         a an the this that these those each every some any no all both either neither many much most

@@ -15,8 +15,7 @@ from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, MorphAnalysis
 from spacy.vocab import Vocab
 
-from fasttag._batches.batch import TokenBatch
-from fasttag._batches.column import TagTableCache
+from fasttag._batches.batch import TagTableCache, TokenBatch
 from fasttag._taggers.interface import AnyTagger, pipeline_of
 from fasttag.integrations.spacy._sentences import COLUMNS, split_sentences
 

@@ -1,3 +1,0 @@
-from typing import Any
-
-def best_paths(lattice: Any, n: int) -> list[tuple[float, list[int]]]: ...

@@ -1,1 +1,0 @@
-GAP_TEXT_TEMPLATES: str

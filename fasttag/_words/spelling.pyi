@@ -1,3 +1,0 @@
-KINDS: dict[str, int]
-
-def normalise(text: str) -> str: ...
