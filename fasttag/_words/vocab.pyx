@@ -448,7 +448,7 @@ cdef Lexeme lexeme_of(const Name* word, bint is_markup) noexcept nogil:
     cdef const char* cursor = word.data
     cdef const char* end = word.data + word.size
     cdef uint32_t first = read_character(&cursor, end) if word.size else 0
-    cdef char symbol = shape_of(first)
+    cdef char symbol = ASCII_SHAPE[first] if first < 128 else shape_of(first)
     if symbol in b"xX":
         lexeme.flags |= HAS_LETTERS | (IS_SMALL if symbol == c"x" else IS_CAPITAL)
         return lexeme

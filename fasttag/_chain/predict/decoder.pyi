@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from fasttag._batches.batch import Batch, Column
 from fasttag._chain.predict.records import Gates
 from fasttag._chain.predict.scorer import Scorer, WordScorer
-from fasttag._chain.search.lattice import Transitions
+from fasttag._chain.search.lattice import TransitionTable
 
 class Decoder:
     def __init__(
@@ -15,7 +15,7 @@ class Decoder:
         proposer: WordScorer | None,
         new_scorer: Callable[[], Scorer],
         empty: Batch,
-        transitions: Transitions,
+        scores: TransitionTable,
         gates: Gates,
         *,
         beam: float,

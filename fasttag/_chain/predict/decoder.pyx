@@ -17,7 +17,7 @@ from libc.string cimport memcpy, memset
 from fasttag._batches.batch cimport IS_BRACKET, Lexeme, TokenBatch, new_column
 from fasttag._chain.predict.scorer cimport Scored
 from fasttag._chain.search.forward_backward cimport ForwardBackward
-from fasttag._chain.search.lattice cimport FACTORS, SCORES, TransitionTable
+from fasttag._chain.search.lattice cimport FACTORS, TransitionTable
 from fasttag._sparse.platform cimport MANY_TOKENS, TOKEN_WORK, count_work
 from fasttag._sparse.vector cimport OPEN
 
@@ -40,13 +40,12 @@ cdef class Decoder:
     """Searches the labels of one batch at a time. Each thread needs one."""
 
     def __init__(
-        self, WordScorer proposer, new_scorer, Batch empty, Transitions transitions, Gates gates,
+        self, WordScorer proposer, new_scorer, Batch empty, TransitionTable scores, Gates gates,
         *, beam, limit, floor,
     ):
         self.proposer, self.new_scorer = proposer, new_scorer
         self.batch = self.own_batch = empty
-        self.transitions, self.gates = transitions, gates
-        self.lattice = Lattice(TransitionTable(transitions, SCORES))
+        self.transitions, self.gates, self.lattice = scores.transitions, gates, Lattice(scores)
         self.beam, self.limit, self.floor = beam, limit, floor
         self.stretch_size = STRETCH if floor else 1ULL << 60
 

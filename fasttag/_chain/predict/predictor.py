@@ -15,7 +15,7 @@ from fasttag._chain.model.chain_model import MAX_WORD_SCORE, ChainModel
 from fasttag._chain.predict.decoder import Decoder
 from fasttag._chain.predict.records import Gates, ReadyRecords, TemplateTable, ready_section
 from fasttag._chain.predict.scorer import FeatureScorer, Scorer, WordScorer
-from fasttag._chain.search.lattice import Transitions
+from fasttag._chain.search.lattice import Transitions, TransitionTable
 from fasttag._formats.model_file import Sections
 from fasttag._threads import first_use
 from fasttag._words.vocab import Vocab
@@ -47,6 +47,7 @@ class Predictor:
             is_local=decoding.is_local,
             forbidden=forbidden,
         )
+        self._shared_scores: TransitionTable | None = None
         self._ready: tuple[Sections, ReadyRecords] | None = None
 
     def new_decoder(
@@ -69,7 +70,7 @@ class Predictor:
             proposer,
             partial(self._new_scorer, vocab, gates),
             model.features.new_batch(),
-            self.transitions,
+            self._transition_scores(),
             gates,
             beam=self.beam,
             limit=int(limit) if self.pruning else len(model.labels),
@@ -83,6 +84,12 @@ class Predictor:
     def ready_section(self, words: TokenBatch, gates: Gates) -> Sections:
         """Return the records of a batch of words, for a model file."""
         return ready_section(self._new_proposer(Vocab(), gates, None).records, words)
+
+    def _transition_scores(self) -> TransitionTable:
+        """Return a table for one decoder. They all share one, if it has room for every row."""
+        table = self._shared_scores or TransitionTable(self.transitions)
+        self._shared_scores = table if table.is_whole else None
+        return table
 
     def _new_scorer(self, vocab: Vocab, gates: Gates) -> Scorer:
         if self.table is None:

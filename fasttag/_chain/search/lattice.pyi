@@ -27,7 +27,7 @@ MAX_BYTES: int
 class TransitionTable:
     is_whole: bool
     def __init__(
-        self, transitions: Transitions, content: int, *, is_whole: bool = False
+        self, transitions: Transitions, content: int = ..., *, is_whole: bool = False
     ) -> None: ...
 
 class Lattice:

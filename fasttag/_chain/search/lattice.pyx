@@ -157,7 +157,7 @@ cdef class TransitionTable:
     that fetching one of a state's two rows never displaces the other. Slot 0 is row 0.
     """
 
-    def __init__(self, Transitions transitions not None, Content content, *, bint is_whole=False):
+    def __init__(self, Transitions transitions not None, Content content=SCORES, *, is_whole=False):
         self.transitions, self.content = transitions, content
         most_slots = max(MAX_BYTES // (8 * transitions.width), 3)
         self.is_whole = is_whole or transitions.n_rows <= most_slots
