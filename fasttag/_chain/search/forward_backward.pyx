@@ -145,11 +145,13 @@ cdef class ForwardBackward(PathSums):
         cdef Product* products = self.products.data()
         cdef const double* rows = self.rows.data()
         cdef const int32_t* classes = &self.transitions.classes[0]
-        cdef int32_t* likely = self.likely.data()
-        cdef int k, n_likely = 0
-        for label in self.labels_by_class:
-            likely[n_likely] = label
-            n_likely += self.label_totals[label] > threshold
+        cdef int32_t* likely = self.labels_by_class.data()
+        cdef int k, n_likely = self.labels_by_class.size()
+        if floor:
+            likely, n_likely = self.likely.data(), 0
+            for label in self.labels_by_class:
+                likely[n_likely] = label
+                n_likely += self.label_totals[label] > threshold
         for k in range(n_likely):
             label = likely[k]
             for g in range(n_groups):

@@ -189,14 +189,14 @@ cdef class ChainProblem(Problem):
         self.own_stops.resize(length)
         cdef int32_t* rows = self.kept_rows.data()
         cdef FeatureSet z
-        cdef Py_ssize_t t, k, n = 0
+        cdef Py_ssize_t t, k, n_own, n = 0, own_size = self.n_own
         cdef uint64_t bits = 0, drop_below = self.drop_below
         cdef uint64_t state = self.random_state
         cdef const int* order = self.template_order.data() if self.template_order.size() else NULL
         for k in range(0, size, 16):
             prefetch(self.features.at(first).indices + k)
         for t in range(length):
-            z = self.features.at(first + t)
+            z, n_own = self.features.at(first + t), 0
             for k in range(z.size):
                 if k & 7 == 0:
                     bits = next_bits(&state)
@@ -205,9 +205,8 @@ cdef class ChainProblem(Problem):
                     self.kept_values[n] = z.values[k]
                 n += bits & 255 >= drop_below
                 bits >>= 8
-                if k + 1 == self.n_own:
-                    self.own_stops[t] = n
-            self.kept_starts[t + 1] = n
+                n_own = n if k < own_size else n_own
+            self.own_stops[t], self.kept_starts[t + 1] = n_own, n
         self.random_state = state
         cdef int32_t* lists = self.kept_lists.data()
         cdef const int32_t* page_lists = &self.weights.page_lists[0]
@@ -255,8 +254,10 @@ cdef class ChainProblem(Problem):
             self._prefer(gold, best, t, self.own_stops[t], update)
             is_missed[0] = True
         for label in range(n_labels):
-            candidates[n], scores[n] = label, scores[label]
+            candidates[n] = label
             n += (scores[label] >= lowest) | (label == gold)
+        for i in range(n):
+            scores[i] = scores[candidates[i]]
         if n == 1:
             return n
         cdef uint64_t bits = next_bits(&self.random_state)
