@@ -6,7 +6,11 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Generic, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -45,51 +49,77 @@ def usable_cores() -> int:
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], n_threads: int
 ) -> Iterator[Result]:
-    """Map in threads and yield in order, reading only a few items ahead to bound memory."""
+    """Map in threads and yield in order, reading only a few items ahead to bound memory.
+
+    The caller's thread is one of them. If it only fed the others, it would take a core from one.
+    """
     if n_threads == 1:
         yield from map(function, items)
         return
 
     with first_use:
-        from concurrent.futures import Future, ThreadPoolExecutor
+        from concurrent.futures import ThreadPoolExecutor
 
-    pending: deque[Future[Result]] = deque()
-    abandoned = threading.Event()
-    pool = ThreadPoolExecutor(n_threads, initializer=lambda: vars(_worker).update(stop=abandoned))
-    process = os.getpid()
+    pending: deque[_Job[Result]] = deque()
+    abandoned, process = threading.Event(), os.getpid()
+    pool = ThreadPoolExecutor(
+        n_threads - 1, initializer=lambda: vars(_worker).update(stop=abandoned)
+    )
+
+    def next_result() -> Result:
+        for job in pending:
+            if pending[0].future.done():
+                break
+            job.run_unless_started()
+        return pending.popleft().future.result()
 
     def require_same_process() -> None:
         if os.getpid() != process:
             raise RuntimeError("this work began on threads, which a fork lacks: begin it again")
 
     try:
-        for future in _submitted(pool.submit, function, items):
-            pending.append(future)
+        for call in _calls(function, items):
+            pending.append(_Job(call, pool))
             if len(pending) > 2 * n_threads:
-                yield pending.popleft().result()
+                yield next_result()
                 require_same_process()
         while pending:
             require_same_process()
-            yield pending.popleft().result()
+            yield next_result()
     finally:
         if os.getpid() == process:
             abandoned.set()
             pool.shutdown(cancel_futures=True)
 
 
-def _submitted(
-    submit: Any, function: Callable[[Item], Any], items: Iterable[Item]
-) -> Iterator[Any]:
-    """Yield a future for each item. If reading them fails, the last future holds the error."""
-    from concurrent.futures import Future
+class _Job(Generic[Result]):
+    """A call that a pool makes, unless the caller's thread comes to it first."""
+
+    def __init__(self, call: Callable[[], Result], pool: Executor) -> None:
+        self.call, self.future = call, pool.submit(call)
+
+    def run_unless_started(self) -> None:
+        if self.future.cancel():
+            self.future = type(self.future)()
+            try:
+                self.future.set_result(self.call())
+            except Exception as error:  # which must wait for the results before it
+                self.future.set_exception(error)
+
+
+def _calls(
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Callable[[], Result]]:
+    """Yield a call for each item. If reading them fails, the last call raises the error."""
+
+    def fail(error: Exception) -> Result:
+        raise error
 
     try:
         for item in items:
-            yield submit(function, item)
+            yield partial(function, item)
     except Exception as error:
-        failed: Future[Any] = Future()
-        failed.set_exception(error)
-        yield failed
+        yield partial(fail, error)
 
 
 def stop_if_abandoned() -> None:
