@@ -26,7 +26,8 @@ def with_english_lemmas(pipeline: Pipeline, treebank: Path) -> Pipeline:
     pipeline = with_lemmatiser(pipeline, examples, tagged_forms(), dictionary=word_list())
     stage = pipeline.stage_of(LEMMA)
     assert isinstance(stage, LemmaStage)
-    model = replace(stage.model, context=learn_contractions(sentences, stage.model))
+    rules = replace(stage.model.rules, trusts_list=True)
+    model = replace(stage.model, rules=rules, context=learn_contractions(sentences, stage.model))
     return pipeline.with_stage(LemmaStage(model, stage.reads))
 
 

@@ -110,7 +110,7 @@ cdef class Guesser:
     cdef WordTable endings, lemmas
     cdef TokenBatch edits
     cdef const int32_t[::1] edit_counts
-    cdef bint tries_stems, prefers_known, has_list
+    cdef bint tries_stems, prefers_known, has_list, trusts_list
     cdef WordGraph word_list
     cdef vector[uint8_t] inflects
     cdef const int8_t[:, ::1] cases

@@ -284,7 +284,7 @@ cdef class Guesser:
         self.edits, self.edit_counts = rules.edits, rules.edit_counts
         self.tries_stems, self.prefers_known = rules.tries_stems, rules.prefers_known
         self.word_list, self.has_list = rules.word_list, bool(rules.word_list)
-        self.inflects, self.cases = rules.inflects, rules.cases
+        self.trusts_list, self.inflects, self.cases = rules.trusts_list, rules.inflects, rules.cases
         self.feature_index, self.weights = rules.feature_index, rules.weights
 
     def choices(self, str word, str lemma, Tags tags, HeldOut held_out, str lower_lemma):
@@ -379,7 +379,7 @@ cdef class Guesser:
 
         The list has no tags, so it gives `shelves` the lemma `shelf`, which is known to be no verb.
         """
-        if not self.prefers_known or self.listed_sizes[CAPITAL]:
+        if not self.trusts_list or self.listed_sizes[CAPITAL]:
             return False
         cdef int32_t lemma = self.lemmas.find(self.listed_lemmas[SMALL], self.listed_sizes[SMALL])
         return lemma < 0 or self._known_row(lemma) != NULL

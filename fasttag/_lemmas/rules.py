@@ -45,6 +45,8 @@ class Rules:
     feature_index: KeyIndex
     weights: NDArray[np.int16]
     """A weight of 0 for unknown features, and then a weight for each feature in the index."""
+    trusts_list: bool = False
+    """True if the word list follows the treebank's conventions, so that no guess can better it."""
 
     def to_section(self) -> Sections:
         keys = self.feature_index.keys()
@@ -58,6 +60,7 @@ class Rules:
             "tries_stems": self.tries_stems,
             "word_list": self.word_list.to_section(),
             "prefers_known": self.prefers_known,
+            "trusts_list": self.trusts_list,
             "inflects": self.inflects,
             "cases": self.cases,
             "features": {name: keys >> shift & (1 << bits) - 1 for name, shift, bits in parts},
@@ -99,4 +102,5 @@ class Rules:
             get_array(section, "cases", np.int8, shape=shape, below=ANY_CASE + 1),
             index,
             np.pad(weights, (1, 0)),
+            bool(section.get("trusts_list")),
         )

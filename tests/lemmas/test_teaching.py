@@ -66,6 +66,15 @@ def test_a_word_list_corrects_the_rules_and_is_saved(tmp_path):
     assert found == [*new.values(), "blink"]
 
 
+def test_the_treebanks_conventions_beat_a_word_list(tmp_path):
+    """The list strips `ed`, and the treebank only `d`."""
+    listed = {f"{verb}ed": verb for verb in VERBS}
+    *taught, new = listed
+    sentences = [after_they(form, form[:-1], "VERB") for form in taught]
+    sentences += [after_they(new[:-1], new[:-1], "VERB")]
+    assert lemmas(trained(tmp_path / "t.conllu", sentences, dictionary=listed), [new]) == [new[:-1]]
+
+
 def test_a_word_list_gives_what_a_dict_does(tmp_path):
     rng = random.Random(0)
 
