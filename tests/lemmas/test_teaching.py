@@ -1,6 +1,7 @@
 """What a treebank's rows and a word list may teach."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -66,13 +67,16 @@ def test_a_word_list_corrects_the_rules_and_is_saved(tmp_path):
     assert found == [*new.values(), "blink"]
 
 
-def test_the_treebanks_conventions_beat_a_word_list(tmp_path):
-    """The list strips `ed`, and the treebank only `d`."""
-    listed = {f"{verb}ed": verb for verb in VERBS}
-    *taught, new = listed
-    sentences = [after_they(form, form[:-1], "VERB") for form in taught]
-    sentences += [after_they(new[:-1], new[:-1], "VERB")]
-    assert lemmas(trained(tmp_path / "t.conllu", sentences, dictionary=listed), [new]) == [new[:-1]]
+def test_the_treebanks_conventions_beat_a_word_list_unless_it_is_trusted(tmp_path):
+    listed = {f"{letter}arung": f"{letter}ar" for letter in "bcdfghjklmnp"}
+    sentences = [after_they(form, form, "VERB") for form in listed if form != "parung"]
+    tagger = trained(tmp_path / "t.conllu", sentences, dictionary=listed)
+    assert lemmas(tagger, ["parung"]) == ["parung"]
+    stage = tagger._current().stage_of("lemma")
+    model = replace(stage.model, rules=replace(stage.model.rules, trusts_list=True))
+    tagger._adopt(tagger._current().with_stage(type(stage)(model, stage.reads)))
+    tagger.save(tmp_path / "m")
+    assert lemmas(fasttag.load(tmp_path / "m"), ["parung"]) == ["par"]
 
 
 def test_a_word_list_gives_what_a_dict_does(tmp_path):
