@@ -1,7 +1,9 @@
 """Build every Cython module of the package; the metadata is in pyproject.toml."""
 
 import os
+import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -14,7 +16,9 @@ else:
     FLAGS, NO_DEBUG = ["-O3", "-std=c++17", "-ffp-contract=off", "-fsigned-char"], ["-g0"]
 if sys.platform == "linux":  # calls into Python and between functions then take no detour
     FLAGS += ["-fno-plt", "-fvisibility=hidden"]
-    FLAGS += ["-fno-toplevel-reorder"]  # a loop's functions stay together, on few pages
+    compiler = os.environ.get("CXX") or sysconfig.get_config_var("CXX")
+    if "Free Software Foundation" in subprocess.getoutput(f"{compiler} --version"):
+        FLAGS += ["-fno-toplevel-reorder"]  # or GCC scatters a loop's functions over many pages
 FLAGS += NO_DEBUG + os.environ.get("FASTTAG_FLAGS", "").split()
 HEADERS = [path.as_posix() for path in Path("fasttag").rglob("*.h")]
 
