@@ -19,13 +19,11 @@ from libcpp.vector cimport vector
 
 from fasttag._sparse.indexes cimport Name, name_at
 from fasttag._sparse.platform cimport prefetch
-from fasttag._sparse.utf8 cimport read_character, read_text, write_character
+from fasttag._sparse.utf8 cimport (
+    Py_UNICODE_ISALPHA, Py_UNICODE_TOLOWER, Py_UNICODE_TOUPPER, read_character, read_text,
+    write_character
+)
 from fasttag._words.vocab cimport WORD
-
-cdef extern from "Python.h" nogil:  # lookups in constant tables
-    bint Py_UNICODE_ISALPHA(Py_UCS4 code)
-    Py_UCS4 Py_UNICODE_TOLOWER(Py_UCS4 code)
-    Py_UCS4 Py_UNICODE_TOUPPER(Py_UCS4 code)
 
 
 def describe(str text):

@@ -16,7 +16,7 @@ cdef extern from "fasttag/_sparse/platform.h" nogil:
     uint64_t unprintable_bits(const char* text) noexcept
 
     enum:
-        HUGE_PAGE  # bytes
+        CACHE_LINE, HUGE_PAGE  # in bytes
 
     # A hint for memory that is not yet touched. Random reads of a large table otherwise spend much
     # of their time translating addresses.

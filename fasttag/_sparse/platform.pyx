@@ -18,7 +18,6 @@ cdef int check_interrupts() except -1 nogil:
 
 
 cdef enum:
-    LINE = 64
     SMALL = 1 << 16
 
 
@@ -33,12 +32,12 @@ cdef class Arena:
         """Return zeros that start on a cache line. The line after them may be read too."""
         cdef char[::1] block
         cdef Py_ssize_t alignment
-        size = round_up(max(size, 1), LINE)
+        size = round_up(max(size, 1), CACHE_LINE)
         if size > self.n_free:
             self.n_free, alignment = max(size, 16 * HUGE_PAGE), HUGE_PAGE
             if size < SMALL and not self.blocks:  # a huge page would take long to clear
-                self.n_free, alignment = SMALL, LINE
-            block = np.zeros(self.n_free + alignment + LINE, np.int8)
+                self.n_free, alignment = SMALL, CACHE_LINE
+            block = np.zeros(self.n_free + alignment + CACHE_LINE, np.int8)
             self.blocks.append(block)
             self.free = <char*>round_up(<Py_ssize_t>&block[0], alignment)
             prefer_huge_pages(self.free, self.n_free)

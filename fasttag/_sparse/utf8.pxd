@@ -15,6 +15,14 @@ cdef extern from "Python.h":
     bint PyUnicode_IS_COMPACT_ASCII(object text)
     str PyUnicode_New(Py_ssize_t length, Py_UCS4 largest)
 
+cdef extern from "Python.h" nogil:  # lookups in constant tables
+    bint Py_UNICODE_ISALPHA(Py_UCS4 code)
+    bint Py_UNICODE_ISDECIMAL(Py_UCS4 code)
+    bint Py_UNICODE_ISLOWER(Py_UCS4 code)
+    bint Py_UNICODE_ISUPPER(Py_UCS4 code)
+    Py_UCS4 Py_UNICODE_TOLOWER(Py_UCS4 code)
+    Py_UCS4 Py_UNICODE_TOUPPER(Py_UCS4 code)
+
 cdef enum:
     ASCII_RUN = 16
     SHORT_WORD = 16

@@ -9,7 +9,7 @@ from fasttag._batches.batch cimport HAS_LETTERS, IS_CAPITAL, IS_MARKUP, Column, 
 from fasttag._chain.predict.decoder cimport Decoder
 from fasttag._sparse.indexes cimport Name, NameIndex, name_at
 from fasttag._sparse.platform cimport prefetch
-from fasttag._sparse.utf8 cimport read_character, write_character
+from fasttag._sparse.utf8 cimport Py_UNICODE_TOLOWER, read_character, write_character
 from fasttag._words.vocab cimport MAX_WEIGHED, LanguageTest
 
 
@@ -63,9 +63,6 @@ cdef class TaggerAnnotator(Annotator):
             column = labels if tags is labels.tags else labels.with_tags(tags)
             batch.columns[self.layers[i]] = column
 
-
-cdef extern from "Python.h" nogil:
-    Py_UCS4 Py_UNICODE_TOLOWER(Py_UCS4 code)
 
 cdef enum Script:  # a word has the last that any of its characters has
     ASCII, LATIN, CODE, OTHER, N_SCRIPTS

@@ -28,15 +28,11 @@ from fasttag._sparse.indexes cimport NAME_PADDING, NameSlot, Probe, has_found, n
 from fasttag._sparse.platform cimport (
     HUGE_PAGE, MANY_TOKENS, TOKEN_WORK, count_work, prefer_huge_pages, prefetch
 )
-from fasttag._sparse.utf8 cimport read_character, read_text, write_character
+from fasttag._sparse.utf8 cimport (
+    Py_UNICODE_ISALPHA, Py_UNICODE_ISDECIMAL, Py_UNICODE_ISLOWER, Py_UNICODE_ISUPPER,
+    Py_UNICODE_TOLOWER, read_character, read_text, write_character
+)
 from fasttag._sparse.vector cimport round_up
-
-cdef extern from "Python.h" nogil:  # lookups in constant tables
-    bint Py_UNICODE_ISUPPER(Py_UCS4 code)
-    bint Py_UNICODE_ISLOWER(Py_UCS4 code)
-    bint Py_UNICODE_ISDECIMAL(Py_UCS4 code)
-    bint Py_UNICODE_ISALPHA(Py_UCS4 code)
-    Py_UCS4 Py_UNICODE_TOLOWER(Py_UCS4 code)
 
 KINDS = {
     "word": WORD, "lower": LOWER, "shape": SHAPE, "length": LENGTH, "first_part": FIRST_PART,

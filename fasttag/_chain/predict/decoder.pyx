@@ -10,6 +10,8 @@ each with an overlap: a tag's pull on another fades within a few words.
 
 import numpy as np
 
+from fasttag._chain.search.lattice import best_paths
+
 cimport cython
 from libc.math cimport INFINITY
 from libc.string cimport memcpy, memset
@@ -109,8 +111,6 @@ cdef class Decoder:
 
     def best_paths(self, Py_ssize_t n, int limit):
         """Return (score, labels) of each of the first sentence's n best paths."""
-        from fasttag._chain.search.lattice import best_paths
-
         self.lattice.follow(self.transitions.n_labels, self.transitions.n_labels)
         self._fill(self._sentence(0), INFINITY, limit, True)
         paths = best_paths(self.lattice, n)

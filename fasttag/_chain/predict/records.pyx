@@ -26,7 +26,7 @@ from fasttag._batches.batch cimport HAS_LETTERS, IS_BRACKET, IS_HANDLE, TokenBat
 from fasttag._chain.features.extraction cimport BOUNDARY, TaggedWord
 from fasttag._sparse.indexes cimport NAME_PADDING, Name, freeze, name_at
 from fasttag._sparse.integers cimport Integers, integers, read_items
-from fasttag._sparse.platform cimport prefetch
+from fasttag._sparse.platform cimport CACHE_LINE, prefetch
 from fasttag._sparse.vector cimport (
     CODE_BYTES, LABEL_BITS, LABEL_MASK, LANES, MASK_RUN, MAX_ROWS, NO_CANDIDATE, NO_SCORE, OPEN,
     RECORD_HEAD, SHORTS, Atom, CodedRows, Conjunction, Field, FrozenIndex, KeyDigit, Record,
@@ -399,7 +399,6 @@ def odd_numbers(seed, shape):
 
 
 cdef enum:
-    LINE = 64
     LONG_ROW = 128  # bytes
     EVERY_LABEL = 1 << 28  # a beam
 
@@ -434,14 +433,14 @@ cdef class Records:
         self.cache = WordCache(
             vocab, table.record_size, features.layers, table.model.tag_values,
             len(features.layers) + 2 * (table.model.trigrams is not None),
-            n_groups * (width * sizeof(int16_t) + LINE) + LINE,
+            n_groups * (width * sizeof(int16_t) + CACHE_LINE) + CACHE_LINE,
         )
         self.describer = Describer(features.vocabulary)
         self.summed = NameIndex()
         self.values.resize(GROUP * self.describer.n_attributes, BOUNDARY)
         self.codes.resize(GROUP * table.word_templates.size() + NAME_PADDING)
         self.terms.resize(self.codes.size() * table.groups.size())
-        self.own_scores.resize(GROUP * width + LINE)  # `keep_best` reads past a row's end
+        self.own_scores.resize(GROUP * width + CACHE_LINE)  # `keep_best` reads past a row
         self.wide_rows.resize(self.has_byte_rows * GROUP * MAX_ROWS * width)
 
         self.arena = Arena()
@@ -518,7 +517,7 @@ cdef class Records:
             self.sums.clear()
         cdef Name[GROUP] keys
         cdef int32_t[GROUP] new
-        cdef char* new_rows = self.vocab.allocate(0, LINE // 2)  # which lie end to end
+        cdef char* new_rows = self.vocab.allocate(0, CACHE_LINE // 2)  # which lie end to end
         cdef TemplateGroup last = self.table.groups[bundle.stop - 1]
         cdef int i, k, n_new = 0, n_codes = self.table.word_templates.size()
         cdef int first = self.table.groups[bundle.first].first
@@ -533,7 +532,7 @@ cdef class Records:
             k = self.summed.intern(&keys[i])
             if k == <int>self.sums.size():
                 self.sums.push_back(self.vocab.allocate(size, 1))
-                self.vocab.charge(LINE + 2 * keys[i].size)
+                self.vocab.charge(CACHE_LINE + 2 * keys[i].size)
                 new[n_new] = i
                 n_new += 1
             self._point_at(<Record*>words[i].record, self.sums[k], bundle)
@@ -597,7 +596,7 @@ cdef class Records:
         for i in range(n):
             mask = self.gates.mask(self.gates.by_flags[0][self.vocab.lexemes[words[i].word].flags])
             size = self._keep_best(i, self.beam, mask) or self._keep_best(i, EVERY_LABEL, mask)
-            overflow = self.vocab.allocate(self.overflow_size(size), LINE // 2)
+            overflow = self.vocab.allocate(self.overflow_size(size), CACHE_LINE // 2)
             self._write_candidates(<Record*>words[i].record, self.candidates.data(), size, overflow)
 
     cdef inline int _keep_best(self, int word, int32_t beam, const uint8_t* mask) noexcept nogil:

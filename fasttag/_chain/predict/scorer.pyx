@@ -22,7 +22,7 @@ from libcpp.algorithm cimport fill_n
 from fasttag._chain.features.extraction cimport FIRST_VALUE, FeatureBatch
 from fasttag._chain.predict.records cimport Gates
 from fasttag._chain.search.lattice cimport LabelTree, score_labels
-from fasttag._sparse.platform cimport count_trailing_zeros, prefetch
+from fasttag._sparse.platform cimport CACHE_LINE, count_trailing_zeros, prefetch
 from fasttag._sparse.vector cimport (
     LABEL_BITS, LABEL_MASK, LANES, MAX_ROWS, NEXT_PLACE, NO_SCORE, RUN, SHORTS, candidate_row,
     index_at, kernels, place_at, round_up, row_of, token_at
@@ -72,7 +72,6 @@ cdef class LabelSieve:
 cdef enum:
     MAX_SUMS = 1 << 16  # of one block
     MAX_SEEN = 17  # tokens that one token's templates read: 2 * templates.MAX_OFFSET + 1
-    LINE = 64
 
 
 cdef class Scorer:
@@ -318,7 +317,7 @@ cdef class WordScorer(Scorer):
             self.places[n_open + i] = self.places[0]
         kernels.find_codes(
             self.codes.data(), self.scratch.data(), self.table.spanning, self.window.data(),
-            self.places, n, self.table.weights.dense, self.table.weights.stride > LINE
+            self.places, n, self.table.weights.dense, self.table.weights.stride > CACHE_LINE
         )
         self.table.weights.add(
             self.sums.data(), self.codes.data(), self.table.spanning.conjunctions.size(), n_open, n
@@ -428,18 +427,18 @@ cdef inline int keep_near_best(Scored* scored, int n, int32_t beam) noexcept nog
 cdef inline void prefetch_classes(Record** records, int n, int n_rows, int size) noexcept nogil:
     cdef const char* row
     cdef Py_ssize_t i, k
-    if 0 < n_rows * size <= 2 * LINE:  # short rows lie together
+    if 0 < n_rows * size <= 2 * CACHE_LINE:  # short rows lie together
         for i in range(n):
             row = row_of(records[i], 0)
             prefetch(row)
-            prefetch(row + LINE)
+            prefetch(row + CACHE_LINE)
     elif n_rows == MAX_ROWS:  # a known number unrolls the loop
         for i in range(n):
             for k in range(MAX_ROWS):
                 row = row_of(records[i], k)
                 prefetch(row)
-                if size > LINE:
-                    prefetch(row + LINE)
+                if size > CACHE_LINE:
+                    prefetch(row + CACHE_LINE)
     else:
         for i in range(n):
             for k in range(n_rows):
