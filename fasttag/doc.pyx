@@ -6,15 +6,16 @@ Pickles name this module. Its methods are public, so the directive above keeps t
 
 import operator
 from collections import Counter
+from functools import reduce
 from itertools import chain, pairwise
 from sys import intern
 
 import numpy as np
 
 from fasttag._core.checks import MissingLayerError
-from fasttag._text.batch import layer_names, zipped
+from fasttag._text.batch import layer_names, overlaid, zipped
 from fasttag._text.english import NEGATIONS
-from fasttag._text.layers import NOUN_PHRASES, PHRASE_LABELS
+from fasttag._text.layers import FULL_NAME, NAMES_LAYER, NOUN_PHRASES, PHRASE_LABELS, has_entities
 
 cimport cython
 from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE, PyList_New, PyList_SET_ITEM
@@ -51,6 +52,7 @@ cdef extern from *:
 
 cdef str TEXT = intern("text"), TAG = intern("tag"), LEMMA = intern("lemma")
 cdef str FEATS = intern("feats"), MATCH = "MATCH"
+cdef object ENTITIES = object()  # stands for a layer, of the spans of all the layers of entities
 cdef frozenset FUNCTION_TAGS = frozenset({"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"})
 
 cdef enum:
@@ -106,12 +108,25 @@ cdef class Source:
     cpdef list span_layers(self):
         return self.layers()
 
-    cdef object name_layer(self):
-        """Return the last layer of spans other than noun phrases."""
-        for layer in reversed(self.span_layers()):
-            if layer != NOUN_PHRASES:
-                return layer
+    cdef list entities(self):
+        """Return a lone sentence's entities."""
+        found = []
+        layers = [x for x, own in self.by_layer.items() if has_entities(x, [s.label for s in own])]
+        for layer in require_entities(layers):
+            above = self.by_layer[layer]
+            found = [x for x in found if all([x.end <= y.start or y.end <= x.start for y in above])]
+            found += above
+        return sorted(found, key=operator.attrgetter("start"))
+
+    cdef object full_name(self, Py_ssize_t first, Py_ssize_t stop):
+        """Return the full form of the name that has just these tokens, or None."""
+        return self.by_layer.get(FULL_NAME)
+
+
+cdef require_entities(layers):
+    if not layers:
         raise MissingLayerError("this model has no layer of names: add one with fit_layer()")
+    return layers
 
 
 cdef Source NO_SOURCE = Source()
@@ -134,7 +149,8 @@ cdef class Analysis(Source):
     cdef object copied  # a list of tokens from elsewhere, if it stands for those
     # Each of these spares a lookup, once it has been read.
     cdef Column lemmas, features
-    cdef Spans phrases
+    cdef Spans phrases, all_entities
+    cdef dict full_names  # by a name's first token and its stop
     cdef PyObject** strings
 
     def __dealloc__(self):
@@ -153,6 +169,10 @@ cdef class Analysis(Source):
         return self.columns[layer]
 
     cpdef Spans spans(self, layer):
+        if layer is ENTITIES:
+            if self.all_entities is None:
+                self.all_entities = reduce(overlaid, map(self.spans, self.entity_layers()))
+            return self.all_entities
         if self.runner is not None:
             return self.runner.spans(self.words.batch, layer)
         if layer not in self.words.batch.spans:
@@ -193,6 +213,8 @@ cdef class Analysis(Source):
 
     def spell(self, Spans spans, by, name_layers=()):
         """Return a batch with each span as its words, its lemmas or its tags in the layer `by`."""
+        if by == FULL_NAME and by not in self.layers():
+            return self.spell_in_full(spans)
         if by != LEMMA:
             return self.words.spell(spans, None if by == "word" else self.column(by), by == "word")
         lemmas, names = self.column(LEMMA), [self.spans(layer) for layer in name_layers]
@@ -234,6 +256,7 @@ cdef class Analysis(Source):
             words.add_span(start, end, MAY_DIFFER | IS_FUSED * (i in fused))
             spelled.append(fused.get(i) or text[start:end])
         words.batch.read([spelled[first:stop] for first, stop in pairwise(state["sentences"])])
+        words.batch.set_texts([0, len(words.batch)])
         for layer, (ids, tags) in state["layers"].items():
             words.batch.columns[layer] = Column(ids, tags)
         words.batch.spans = {}
@@ -274,9 +297,31 @@ cdef class Analysis(Source):
         add_tokens(tokens, self, first, stop)
         return tokens
 
-    cdef object name_layer(self):
-        layer = None if self.runner is None else self.runner.name_layer
-        return Source.name_layer(self) if layer is None else layer
+    cdef object entity_layers(self):
+        return require_entities(self.runner is not None and self.runner.entity_layers or [
+            layer for layer in self.span_layers()
+            if layer != NOUN_PHRASES and has_entities(layer, self.spans(layer).kinds.tags)
+        ])
+
+    cdef object full_name(self, Py_ssize_t first, Py_ssize_t stop):
+        cdef Spans names
+        if self.full_names is None:
+            from fasttag._text.earlier_names import full_names
+
+            names = self.spans(NAMES_LAYER)
+            places = zip(names.starts.tolist(), names.stops.tolist())
+            forms = full_names(self.words.batch, names, self.spell(names, "word"))
+            self.full_names = dict(zip(places, forms))
+        return self.full_names.get((first, stop))
+
+    cdef TokenBatch spell_in_full(self, Spans spans):
+        cdef TokenBatch texts = self.spell(spans, "word")
+        self.full_name(0, 0)  # a piece of a long text must pass its names on, even with no spans
+        items = [
+            self.full_name(spans.first_tokens[i], spans.stop_tokens[i]) or texts.word(i)
+            for i in range(texts.count_tokens())
+        ]
+        return TokenBatch([items[first:stop] for first, stop in pairwise(spans.sentence_starts)])
 
     cdef inline Py_ssize_t first_token(self, Py_ssize_t sentence) noexcept:
         return self.words.batch.sentence_starts[sentence]
@@ -526,6 +571,11 @@ cdef class Span:
         return self.spelled(LEMMA if self.kind in (MATCH, *PHRASE_LABELS) else "word", ())
 
     @property
+    def full_name(self):
+        """The fullest form of this name so far in its text. Any other span gives its own text."""
+        return self.known_full_name() or self.spelled("word", ())
+
+    @property
     def sentence(self):
         """The `Sentence` that it is in."""
         tokens = self.tokens
@@ -555,7 +605,10 @@ cdef class Span:
         return hash(self.fields())
 
     def __reduce__(self):
-        return Span, (*self.fields(), self.tokens)
+        return Span, (*self.fields(), self.tokens), self.known_full_name()
+
+    def __setstate__(self, full_name):
+        self.source.by_layer[FULL_NAME] = full_name
 
     def __copy__(self):
         return self
@@ -568,6 +621,14 @@ cdef class Span:
 
     cdef tuple fields(self):
         return (*self.place(), self.kind)
+
+    cdef object known_full_name(self):
+        cdef Source source = some(self.source)
+        if type(source) is Analysis and (<Analysis>source).full_names is None and (
+            NAMES_LAYER not in source.span_layers()
+        ):
+            return None
+        return source.full_name(self.first, self.stop)
 
     cdef str spelled(self, by, tuple name_layers):
         cdef Spans one = Spans.__new__(Spans)
@@ -600,10 +661,11 @@ cdef class Match(Span):
         return self.spelled(LEMMA, self.name_layers or ())
 
     def __reduce__(self):
-        return Match, (*self.fields(), self.tokens), (self.captures, self.name_layers)
+        state = self.captures, self.name_layers, self.known_full_name()
+        return Match, (*self.fields(), self.tokens), state
 
     def __setstate__(self, state):
-        self.captures, self.name_layers = state
+        self.captures, self.name_layers, self.source.by_layer[FULL_NAME] = state
 
 
 @cython.final
@@ -643,8 +705,10 @@ cdef class Sentence(list):
 
     @property
     def entities(self):
-        """A list of its names: the spans of the model's last layer of spans other than `np`."""
-        return self.spans(some(self.source).name_layer())
+        """A list of the spans of every layer but those of phrases, as for `Doc.entities`."""
+        if type(self.source) is Analysis:
+            return self.spans(ENTITIES)
+        return some(self.source).entities()
 
     cpdef list spans(self, layer):
         """Return the spans that a layer of BIO or BIOES tags marks, in order.
@@ -782,8 +846,14 @@ cdef class Doc(list):
 
     @property
     def entities(self):
-        """A list of its names: the spans of the model's last layer of spans other than `np`."""
-        return self.spans(self.analysis().name_layer())
+        """A list of its names, values, terms and the spans of your own layers, in order.
+
+        Of two that overlap, the later layer's stays.
+        """
+        self.analysis().entity_layers()
+        if self.is_whole():
+            return self.spans(ENTITIES)
+        return [span for sentence in self for span in sentence.entities]
 
     cpdef list spans(self, layer):
         """Return the spans that a layer of BIO or BIOES tags marks, in order.
@@ -924,7 +994,7 @@ def tag_one(Runner runner not None, text, layer, bint line_sentences):
 
 def split_docs(Runner runner not None, Segmented words not None, list texts not None, layer, lang):
     """Yield a Doc for each of the texts that were cut together."""
-    if len(texts) != <Py_ssize_t>words.text_starts.size() - 1:
+    if len(texts) != <Py_ssize_t>words.batch.text_starts.size() - 1:
         raise ValueError("these are not the texts that were cut")
     cdef Doc doc
     for index, text in enumerate(texts):

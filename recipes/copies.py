@@ -6,6 +6,7 @@ import random
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
 from recipes.lexicons import inflections
 
@@ -21,6 +22,11 @@ _PICTURES = [(0x231A, 0x231C), (0x23E9, 0x23FB), (0x25FB, 0x25FF), (0x2600, 0x27
 _PICTURES += [(0x2B05, 0x2B08), (0x2B1B, 0x2B1D), (0x2B50, 0x2B56), (0x1F1E6, 0x1FB00)]
 EMOJI = [c for r in _PICTURES for c in map(chr, range(*r)) if unicodedata.category(c) == "So"]
 _EMOJI = frozenset(EMOJI)
+
+ACRONYM_SHARE = 0.15
+_INITIALS = "AAAABBCCCCDDEEEFFGHHIIIJKLMMNNNOOPPRRSSSSTTUUVW"
+
+OLD_IT_SHARE = 0.06
 
 MAX_HEADLINE = 14
 _CLAUSE_STARTS = ("WP", "WRB", "WDT", "PRP", "EX", ",", "``", ":")
@@ -48,6 +54,29 @@ def with_emoji(rows: list[Row], rng: random.Random) -> list[Row]:
         ]
         rows[place:place] = [(e, "SYM", "NFP") for e in emoji]
     return rows
+
+
+def with_acronym(rows: list[Row], rng: random.Random) -> list[Row] | None:
+    """Put an acronym for a name after "the", as the treebank seldom does."""
+    places = [i for i in range(1, len(rows)) if rows[i - 1][0] in ("the", "The")]
+    starts = [i for i in places if rows[i][2] == "NNP"]
+    if not starts or rng.random() > ACRONYM_SHARE:
+        return None
+    start = stop = rng.choice(starts)
+    while stop < len(rows) and rows[stop][1] == "PROPN":
+        stop += 1
+    acronym = "".join(rng.choices(_INITIALS, k=rng.choice([3, 4, 4, 5, 5])))
+    return [*rows[:start], (acronym, "PROPN", "NNP"), *rows[stop:]]
+
+
+def with_old_it(rows: list[Row], rng: random.Random) -> list[Row] | None:
+    """Write "it is" and "it was" as the "'tis" and "'twas" that the treebank lacks."""
+    spelled = {"it": "'t", "It": "'T"}
+    copy = [
+        (spelled.get(word, word) if following in ("is", "was") else word, upos, xpos)
+        for (word, upos, xpos), (following, _, _) in pairwise(rows)
+    ] + rows[-1:]
+    return copy if copy != rows and rng.random() < OLD_IT_SHARE else None
 
 
 def as_headline(rows: list[Row], rng: random.Random) -> list[Row] | None:

@@ -21,6 +21,7 @@ from pathlib import Path
 
 import fasttag
 from fasttag._pipeline.pipeline import Pipeline
+from fasttag._pipeline.value_stage import ValueStage
 from fasttag._text.segmenter.segmenter import Segmenter
 from recipes.card import model_card
 from recipes.copies import Row
@@ -93,6 +94,7 @@ STEPS: dict[str, Callable[[Pipeline, Sources], Pipeline]] = {
     "lemma": lambda pipeline, sources: with_english_lemmas(pipeline, sources.ewt),
     "np": lambda p, s: with_phrases(p, s.ewt, s.labelled, s.phrase_teacher),
     "ner": lambda pipeline, sources: sources.name_recipe(pipeline).pipeline(),
+    "value": lambda pipeline, sources: pipeline.with_stage(ValueStage()),
     "language": lambda p, s: with_english_rules(p, s.treebanks, s.texts, s.names / "train"),
     "leads": lambda pipeline, sources: with_leads(pipeline, sources.labelled),
     "trigrams": lambda p, s: with_trigrams(p, s.part("train"), s.labelled, s.phrase_teacher),
@@ -134,7 +136,7 @@ def main() -> None:
     add = parser.add_argument
     add("--treebanks", type=Path, required=True, help="holds UD_English-EWT and the others")
     add("--texts", type=Path, required=True, help="holds the texts, and any of them labelled")
-    add("--names", type=Path, required=True, help="holds train/*.iob2 and dev/*.iob2")
+    add("--names", type=Path, required=True, help="holds train/, dev/, lists/ and Few-NERD")
     add("--vectors", type=Path, required=True, help="a folder that holds en_core_web_lg")
     add("--wordnet", type=Path, default=Path("/usr/share/wordnet"), help="holds data.noun")
     add("--cache", type=Path, required=True, help="a folder for what each step has made")

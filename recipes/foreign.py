@@ -60,6 +60,7 @@ PIECE_WORDS = 7  # treebanks' sentences are long, and the short ones are the har
 OWN_VALUE, PAIR_VALUE, LENGTH_VALUE = 0.5, 0.15, 0.3
 REGULARISATION = 0.3  # scikit-learn's C
 LEANING = 0.5  # log-odds for another language, as the English examples are so many
+COMMA_WEIGHT = -4  # log-odds, in a line with no stop. The treebanks' dev sets lose 0.03% by it
 SCALE = 16  # stored weights are integers, in this many parts of a unit of log-odds
 N_LENGTHS = 16
 # As `LinearLanguageTest` numbers the kinds of word.
@@ -158,6 +159,7 @@ def train_test(
     return {
         "feature_set": FEATURE_SET,
         "threshold": round(-SCALE * (float(regression.intercept_[0]) + LEANING)),
+        "comma_weight": round(SCALE * COMMA_WEIGHT),
         "listed": listed,
         "jargon": " ".join(sorted(JARGON - listed_words)),
         "weights": np.array([weigh(_spelling_features([i])) for i in range(N_FEATURES)], np.int16),

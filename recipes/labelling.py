@@ -33,10 +33,11 @@ def _read(path: Path) -> list[list[Row]]:
 
 
 def _label(sentences: list[list[str]], treebank: Path, cache: Path, path: Path) -> None:
-    from recipes.teacher import Teacher, fine_tune
+    from recipes.teacher import Teacher, fine_tune, read_labels
 
     if not (cache / "teacher" / "tokenizer_config.json").exists():
-        fine_tune(treebank, cache / "teacher", ("upos", "xpos"))
+        layers = "upos", "xpos"
+        fine_tune(*read_labels(treebank, layers), cache / "teacher", layers)
     labels = iter(Teacher.load(cache / "teacher").label(sentences))
     blocks = (zip(words, islice(labels, len(words)), strict=True) for words in sentences)
     text = "\n".join("".join("\t".join([w, *tags]) + "\n" for w, tags in rows) for rows in blocks)

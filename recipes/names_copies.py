@@ -3,13 +3,29 @@
 from __future__ import annotations
 
 import random
+import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 
 from fasttag._text.segmenter.segmenter import Segmenter
 from recipes.names_data import TITLES, Example, spans_of, tags_of
-from recipes.names_lists import Lists
+from recipes.names_lists import Lists, written_lines
 
+# For each slot of a frame, the type of its names and the lists that they are drawn from.
+SOURCES = {
+    "FIRM": ("ORG", ("written organisations",) * 2 + ("large companies", "companies", "brands")),
+    "BODY": ("ORG", ("written organisations", "organisations", "ror", "ror-acronyms", "parties")),
+    "PLACE": ("LOC", ("written places", "places", "cities", "regions", "regions", "towns")),
+    "PERSON": ("PER", ("persons",)),
+    "FAMILY": ("PER", ("English last names",)),
+    "OTHER": ("MISC", ("written others",)),
+    "ROLE": ("", ("written roles",)),
+    "ABBREVIATION": ("", ("written abbreviations",)),
+}
+SLOTS_OF = {"ORG": ("FIRM", "BODY"), "LOC": ("PLACE",), "PER": ("PERSON",)}
+LEGAL_FORMS = (" Inc.", ", Inc.", " Corp", " Ltd", " LLC", ", LLC", " LLP", " plc", " GmbH", " AG")
+PARTICLES = ("van", "van der", "van den", "von", "de", "de la", "da", "del", "di", "du", "bin")
+COINED_SHARE = 0.08
 MAX_SWAPPED_LENGTH = 30
 MAX_HEADLINE_LENGTH = 18
 TITLE_SHARE = 0.2
@@ -33,26 +49,48 @@ class NameSwapper:
             if names and len(words) <= MAX_SWAPPED_LENGTH and self.rng.random() < share:
                 words, tags = words.copy(), tags.copy()
                 for label, start, stop in reversed(names):
-                    words[start:stop], tags[start:stop] = self._name(label, stop - start)
+                    slot = self.rng.choice(SLOTS_OF[label])
+                    may_add_title = start == 0 or words[start - 1].islower()
+                    words[start:stop], tags[start:stop] = self._name(slot, may_add_title)
                 yield words, tags
 
-    def _name(self, label: str, length: int) -> Example:
-        if label == "ORG":
-            text = self._draw("companies", "organisations")
-        elif label == "LOC":
-            text = self._draw("places", "places", "cities", "regions", "towns")
-        else:
+    def framed(self, n_sentences: int) -> Iterator[Example]:
+        """Yield the written frames, with names in their slots."""
+        frames = [self._cut(line) for line in written_lines("frames")]
+        for frame in self.rng.choices(frames, k=n_sentences):
+            parts = [self._name(x, False) if x in SOURCES else ([x], ["O"]) for x in frame]
+            yield [*chain(*(x for x, _ in parts))], [*chain(*(y for _, y in parts))]
+
+    def _name(self, slot: str, may_add_title: bool) -> Example:
+        label, titles = SOURCES[slot]
+        text = self._draw(*titles)
+        if not label:
+            return self._cut(text), ["O"] * len(self._cut(text))
+        if slot == "FAMILY":
+            text += "es" if text.endswith(("s", "ch", "sh", "z")) else "s"
+        elif slot == "PERSON":
             first = self._draw("English first names", "other first names")
-            last = self._draw("English last names", "other last names")
-            choices = [first, last] if length == 1 else [f"{first} {last}", self._draw("persons")]
-            text = self.rng.choice(choices)
-        name = [word for words in self.cutter.cut(text).batch.to_lists() for word in words]
-        has_title = label == "PER" and self.rng.random() < TITLE_SHARE
+            last, other = (self._draw("English last names", "other last names") for _ in "12")
+            forms = {first: 5, last: 8, f"{first} {last}": 10, text: 2}
+            forms |= {f"{first} {last}-{other}": 1, f"{first} {other[0]}. {last}": 1}
+            particle = self.rng.choice(PARTICLES)
+            forms |= {f"{particle} {last}": 0.5, f"{first} {particle} {last}": 0.5}
+            (text,) = self.rng.choices(list(forms), forms.values())
+        elif slot == "FIRM" and self.rng.random() < COINED_SHARE:
+            one, other = (self._draw("English last names", "other last names") for _ in "12")
+            text = self.rng.choice([one, f"{one} & {other}", text]) + self.rng.choice(LEGAL_FORMS)
+        name = self._cut(text)
+        has_title = may_add_title and label == "PER" and self.rng.random() < TITLE_SHARE
         words = [self.rng.choice(TITLES), *name] if has_title else name
         return words, tags_of([(label, int(has_title), len(words))], len(words))
 
+    def _cut(self, text: str) -> list[str]:
+        return [word for words in self.cutter.cut(text).batch.to_lists() for word in words]
+
     def _draw(self, *titles: str) -> str:
-        return self.rng.choice(self.lists[self.rng.choice(titles)])
+        """Return a name from one of these lists, with no comma or bracket."""
+        names = self.lists[self.rng.choice([title for title in titles if title in self.lists])]
+        return re.split(r",| \(| - ", self.rng.choice(names))[0]
 
 
 def recased(
@@ -70,11 +108,16 @@ def recased(
 
 
 def with_capitalised_nouns(words: list[str], upos: list[str], rng: random.Random) -> list[str]:
-    """Return the words with capitals on some nouns, as recipes and leaflets have them."""
-    result = []
-    for is_noun, run in groupby(zip(words, upos, strict=True), lambda r: r[1] in ("ADJ", "NOUN")):
-        is_chosen = is_noun and rng.random() < 0.4
-        result += [word[0].upper() + word[1:] if is_chosen else word for word, _ in run]
+    """Return the words with capitals on some or all nouns, as recipes and leaflets have them."""
+
+    def is_in_noun(i: int) -> bool:
+        is_participle = upos[i : i + 2] == ["VERB", "NOUN"] and words[i].endswith("ed")
+        return is_participle or upos[i] in ("ADJ", "NOUN")
+
+    result, share = [], rng.choice([0.4, 1])
+    for is_noun, run in groupby(range(len(words)), is_in_noun):
+        is_chosen = is_noun and rng.random() < share
+        result += [words[i][0].upper() + words[i][1:] if is_chosen else words[i] for i in run]
     return result
 
 

@@ -12,9 +12,12 @@ Example = tuple[list[str], list[str]]
 Name = tuple[str, int, int]
 """A name's label, its first token, and the token after its last."""
 
+WEB = "ewt"
+"""The only web text that people labelled. It is small, and has no MISC."""
 # These are no part of a person's name.
 _TITLES = """Mr Mr. Mrs Mrs. Ms Ms. Miss Dr Dr. Prof Prof. Professor Sir Lord Lady President
-Senator Sen. Rep. Gov. Governor Mayor Judge Captain Capt. General Gen. Rev. Sheikh Aunt Uncle"""
+Senator Sen. Rep. Gov. Governor Mayor Judge Captain Capt Capt. General Gen. Rev. Sheikh Aunt Uncle
+Colonel Col. Lt. Sgt. Major Sergeant Inspector Father Madame Monsieur Dame Chancellor Minister"""
 TITLES = _TITLES.split()
 
 

@@ -30,6 +30,7 @@ from recipes.names_lists import Lists
 Floats = NDArray[np.float32]
 
 N_WORDS = 170_000
+MAX_TRUSTED = 20_000
 N_CLUSTERS = 1024
 N_FOLDS = 5
 N_NETWORKS = 2
@@ -144,7 +145,11 @@ def _log_frequencies(words: Iterable[str]) -> Floats:
 
 def _words(vectors: Vectors, lists: Lists) -> list[str]:
     """Return the commonest words, favouring those that are capitalised or listed as names."""
-    listed = {word for names in lists.values() for name in names for word in name.lower().split()}
+    # The long public lists are full of words from other languages.
+    chosen = [
+        names for title, names in lists.items() if len(names) < MAX_TRUSTED or "name" in title
+    ]
+    listed = {word for names in chosen for name in names for word in name.lower().split()}
     words = sorted(filter(_WORD.fullmatch, vectors.rows.keys() | listed))
     ranks = (_log_frequencies(words) + np.array([0, 2, 1])).max(axis=1)
     ranks += [(word in listed) + 1.5 * (word in vectors.rows) for word in words]
@@ -157,11 +162,13 @@ def _word_features(words: list[str], vectors: Vectors, lists: Lists) -> Floats:
         for name in names:
             *others, last = name.lower().split()
             places[title, "last" if others else "whole"].add(last)
-            places[title, "before"].update(others)
+            places[title, "first"].update(others[:1])
+            places[title, "inside"].update(others[1:])
     is_listed = np.array([[word in listed for word in words] for listed in places.values()])
     frequencies = _log_frequencies(words)
     ratios = frequencies - frequencies.max(axis=1, keepdims=True)
-    return np.hstack([5 * vectors.of(words), is_listed.T, frequencies / 6, ratios / 2])
+    parts = 5 * vectors.of(words), is_listed.T, frequencies / 6, ratios / 2
+    return np.hstack(parts, dtype=np.float32)
 
 
 def _count_kinds(examples: Iterable[Example]) -> Counter[tuple[str, str]]:

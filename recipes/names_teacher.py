@@ -1,107 +1,93 @@
-"""Label more text for the layer `ner` to learn from.
+"""A transformer that learns from the names that people marked, and then marks more text.
 
-A first tagger finds the names. Small networks, which see whole word vectors and lists of whole
-names, then give each its type, and lean towards the type that the name has elsewhere in the text.
+A text with its marks is NAME.iob2.gz, in `marked/` of the folder of texts or of the cache.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+import gzip
+import random
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import islice
+from pathlib import Path
 
-import numpy as np
-from sklearn.decomposition import PCA
+from recipes.names_data import WEB, Example, read_names, spans_of, tags_of
 
-from recipes.names_data import Example, Name, spans_of, tags_of
-from recipes.names_lexicons import Floats, Vectors, network
-from recipes.names_lists import Lists
-
-NO_NAME = "none"
-TYPES = ("LOC", "MISC", "ORG", "PER", NO_NAME)
-CONTEXT_WIDTH = 48
-N_NETWORKS = 4
-# The shares of a name's type that the first tagger decides, and that its other uses decide.
-TAGGERS_SHARE = 0.2
-OTHER_USES_SHARE = 0.5
-MIN_SCORE = 0.42
-
-Mention = tuple[list[str], int, int]
-"""A sentence's words, and the start and stop of a span."""
-
-
-class Teacher:
-    def __init__(self, vectors: Vectors, lists: Lists, kinds: tuple[list[str], Floats]) -> None:
-        self.vectors = vectors
-        self.lists = [{_key(name.split()) for name in names} for names in lists.values()]
-        self.kinds = dict(zip(*kinds, strict=True))
-        self.reduction = PCA(CONTEXT_WIDTH, random_state=0).fit(vectors.of(kinds[0][:20_000]))
-        self.networks = [network(192, 8, seed) for seed in range(N_NETWORKS)]
-
-    def fit(self, examples: Sequence[Example]) -> Teacher:
-        """Learn from the names, and from the runs of capitalised words that are no names."""
-        mentions, types = [], []
-        for words, tags in examples:
-            is_left = [w[0].isupper() and t == "O" for w, t in zip(words, tags, strict=True)]
-            for label, start, stop in (*spans_of(tags), *runs(is_left)):
-                mentions.append((words, start, stop))
-                types.append(TYPES.index(label))
-        features = self._features(mentions)
-        for each in self.networks:
-            each.fit(features, types)
-        return self
-
-    def typed(
-        self, sentences: Sequence[list[str]], found: Sequence[list[Name]]
-    ) -> Iterator[list[str] | None]:
-        """Yield the tags of each of a text's sentences, or None where a name is in doubt."""
-        pairs = zip(sentences, found, strict=True)
-        mentions = [(words, start, stop) for words, names in pairs for _, start, stop in names]
-        votes = np.eye(len(TYPES))[[TYPES.index(name[0]) for names in found for name in names]]
-        features = self._features(mentions)
-        scores = np.mean([each.predict_proba(features) for each in self.networks], axis=0)
-        scores += TAGGERS_SHARE * (votes - scores)
-        uses = defaultdict(list)
-        for i, (words, start, stop) in enumerate(mentions):
-            uses[_key(words[start:stop])].append(i)
-        for same in uses.values():
-            scores[same] += OTHER_USES_SHARE * (scores[same].mean(axis=0) - scores[same])
-        best = zip(scores.argmax(axis=1), scores.max(axis=1), strict=True)
-        for words, names in zip(sentences, found, strict=True):
-            typed = list(zip(names, best, strict=False))
-            kept = [(TYPES[i], *name[1:]) for name, (i, _) in typed if TYPES[i] != NO_NAME]
-            is_sure = all(score >= MIN_SCORE for _, (_, score) in typed)
-            yield tags_of(kept, len(words)) if is_sure else None
-
-    def _features(self, mentions: Sequence[Mention]) -> Floats:
-        attributes = sorted({"", *(word.lower() for words, _, _ in mentions for word in words)})
-        numbers = {word: i for i, word in enumerate(attributes)}
-        vectors = self.vectors.of(attributes)
-        reduced = self.reduction.transform(vectors)
-        unlisted = np.zeros_like(self.kinds["the"])
-        kinds = np.array([self.kinds.get(word, unlisted) for word in attributes])
-        whole, brief = (np.hstack([4 * part, 2 * kinds]) for part in (vectors, reduced))
-
-        def row(words: list[str], start: int, stop: int) -> Floats:
-            ids = [numbers[word.lower()] for word in ("", "", *words, "", "")]
-            name, text = ids[start + 2 : stop + 2], "".join(words[start:stop])
-            near = [*ids[start : start + 3], *ids[stop + 1 : stop + 4]]
-            flags = [_key(words[start:stop]) in names for names in self.lists]
-            flags += [text.isupper(), text.islower(), text.isalpha(), start == 0, len(text) < 4]
-            flags += [len(name) == 1, len(name) == 2, len(name) > 3]
-            parts = whole[name].mean(axis=0), brief[near].ravel(), 2 * brief[ids].mean(axis=0)
-            return np.concatenate([*parts, flags], dtype=np.float32)
-
-        return np.array([row(*mention) for mention in mentions])
+# The tokens to learn from in each file. The web text is read again to make up its share.
+N_TOKENS = {
+    WEB: 36_000,
+    "crossner": 45_000,
+    "docred": 40_000,
+    "redocred": 80_000,
+    "gum": 55_000,
+    "sec": 10_000,
+}
+NAMELESS_SHARE = 0.25
+LOWER_CASE_SHARE = 0.12
+DEPTH = 12
 
 
-def runs(is_inside: Sequence[bool]) -> Iterator[Name]:
-    """Yield each run of true values as a span with no type."""
-    for inside, group in groupby(range(len(is_inside)), is_inside.__getitem__):
-        if inside:
-            places = list(group)
-            yield NO_NAME, places[0], places[-1] + 1
+def marked_texts(
+    sources: dict[str, Callable[[], list[list[str]]]],
+    gold: dict[str, list[Example]],
+    texts: Path,
+    cache_folder: Path,
+) -> dict[str, list[Example]]:
+    """Read each source's marked sentences. The teacher marks any that neither folder has."""
+
+    @cache
+    def teacher():
+        from recipes.teacher import Teacher
+
+        folder = cache_folder / "names-teacher"
+        if not (folder / "tokenizer_config.json").exists():
+            _train(gold, folder)
+        return Teacher.load(folder)
+
+    marked = {}
+    for name, sentences_of in sources.items():
+        given, cached = (folder / "marked" / f"{name}.iob2.gz" for folder in (texts, cache_folder))
+        if not (given.exists() or cached.exists()):
+            print(f"Marking the names in {name}", file=sys.stderr)
+            sentences = sentences_of()
+            _write(sentences, teacher().label(sentences), cached)
+        marked[name] = read_names(given if given.exists() else cached)
+    return marked
 
 
-def _key(words: Sequence[str]) -> str:
-    return "".join(words).lower()
+def _train(files: dict[str, list[Example]], folder: Path) -> None:
+    from recipes.teacher import fine_tune
+
+    rng, sentences, labels = random.Random(0), [], []
+    for source, examples in files.items():
+        for words, tags in _sample(examples, N_TOKENS[source], rng):
+            # The web text leaves its MISC unmarked.
+            may_be_misc = [source == WEB and word[0].isupper() for word in words]
+            pairs = zip(tags, may_be_misc, strict=True)
+            labels.append([["O", "B-MISC", "I-MISC"] if x and y == "O" else [y] for y, x in pairs])
+            is_lowered = rng.random() < LOWER_CASE_SHARE
+            sentences.append([word.lower() for word in words] if is_lowered else words)
+    fine_tune(sentences, labels, folder, ("ner",), depth=DEPTH, n_epochs=1)
+
+
+def _write(sentences: list[list[str]], labels: Iterable[list[str]], path: Path) -> None:
+    tags, lines = (tag for (tag,) in labels), []
+    for words in sentences:
+        own = tags_of(spans_of([*islice(tags, len(words))]), len(words))
+        lines += [*(f"{word}\t{tag}\n" for word, tag in zip(words, own, strict=True)), "\n"]
+    path.parent.mkdir(exist_ok=True)
+    unfinished = path.with_suffix(".part")
+    unfinished.write_bytes(gzip.compress("".join(lines).encode()))
+    unfinished.replace(path)
+
+
+def _sample(examples: list[Example], n_tokens: int, rng: random.Random) -> Iterator[Example]:
+    while True:
+        for words, tags in rng.sample(examples, len(examples)):
+            if n_tokens <= 0:
+                return
+            if set(tags) != {"O"} or rng.random() < NAMELESS_SHARE:
+                n_tokens -= len(words)
+                yield words, tags

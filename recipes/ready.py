@@ -15,9 +15,8 @@ from fasttag._text.segmenter.outlines import known_words
 from recipes.copies import Row
 from recipes.lexicons import inflections, spacy_table
 
-# Each costs about 35 bytes of the file for its cuts and tags, 10 for most layers, and 20 for names.
+# Each costs about 35 bytes of the file for its cuts and tags, and 10 for each later layer.
 N_WORDS = 91_700
-N_FOR_NAMES = 28_000
 # A word that only one text has, once, may be a slip or a private person's name.
 MIN_USES = 2
 # The share of all words that is added for a dictionary's word, and for a listed name.
@@ -58,7 +57,7 @@ def with_these_ready(
         ranked = uses[word].most_common()
         labels[word] = [x for i, (x, n) in enumerate(ranked) if i == 0 or n >= MIN_USES] or guess
     opened = tuple(stage.opened() for stage in pipeline.later)  # so that none is saved packed
-    return replace(pipeline, later=opened).with_ready_words(labels, {"ner": N_FOR_NAMES})
+    return replace(pipeline, later=opened).with_ready_words(labels)
 
 
 def word_shares(web: dict[str, float], *texts: Iterable[list[str]]) -> Counter[str]:

@@ -30,10 +30,12 @@ MAX_WORDS = 100
 MAX_WORD_LENGTH = 30
 TRAINING_PIECES = 768
 BASE, DEPTH, N_EPOCHS = "FacebookAI/roberta-base", 8, 3
-# With AVX-512, 16-bit products train several times as fast. Without it they are slower.
-HAS_WIDE_VECTORS = torch.backends.cpu.get_cpu_capability() == "AVX512"
+# Where the processor has 16-bit products, they are several times as fast. Elsewhere, slower.
+HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 Sentences = list[list[str]]
+Labels = list[list[list[str]]]
+"""For each word of each sentence, the labels that count as right."""
 Rows = list[list[str]]
 """The columns of each line of a CoNLL-U sentence."""
 
@@ -49,7 +51,7 @@ class Teacher:
     def load(cls, folder: Path | str) -> Teacher:
         """A trained teacher, in 16 bits where they are fast, or else in 8, which err more."""
         teacher = cls(str(folder))
-        if HAS_WIDE_VECTORS:
+        if HAS_BFLOAT16:
             teacher.model = teacher.model.eval().to(torch.bfloat16)
             return teacher
         modules = teacher.model.base_model.named_modules(prefix=teacher.model.base_model_prefix)
@@ -102,8 +104,14 @@ def cut(sentences: list[list]) -> list[list]:
     return [s[i : i + MAX_WORDS] for s in sentences for i in range(0, len(s), MAX_WORDS)]
 
 
+def read_labels(treebank: Path, layers: tuple[str, ...]) -> tuple[Sentences, Labels]:
+    corpus = fasttag.read_corpus(treebank, layers=layers)
+    return corpus.tokens, [[[" ".join(tags)] for tags in labels] for labels in corpus.labels]
+
+
 def fine_tune(
-    treebank: Path,
+    sentences: Sentences,
+    labels: Labels,
     output: Path,
     layers: tuple[str, ...],
     base: str = BASE,
@@ -112,10 +120,8 @@ def fine_tune(
 ) -> None:
     """Train a teacher into the folder `output`. Run again, it goes on from its last epoch."""
     torch.manual_seed(0)
-    corpus = fasttag.read_corpus(treebank, layers=layers)
-    runs = cut(corpus.tokens)
-    gold = [[" ".join(label) for label in run] for run in cut(corpus.labels)]
-    ids = {name: i for i, name in enumerate(sorted({name for run in gold for name in run}))}
+    runs, gold = cut(sentences), cut(labels)
+    ids = {name: i for i, name in enumerate(sorted({*chain(*chain(*gold))}))}
     teacher = Teacher(base, num_hidden_layers=depth, label2id=ids, id2label=dict(enumerate(ids)))
     teacher.model.config.tag_layers = layers
     teacher.model.base_model.embeddings.requires_grad_(False)
@@ -131,10 +137,10 @@ def fine_tune(
         batches = teacher.batches(runs, TRAINING_PIECES)
         random.shuffle(batches)
         for step, batch in enumerate(batches):
-            with torch.autocast("cpu", torch.bfloat16, enabled=HAS_WIDE_VECTORS):
+            with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
                 logits = teacher.word_logits([runs[i] for i in batch]).float()
-            target = torch.tensor([ids[name] for i in batch for name in gold[i]])
-            loss = torch.nn.functional.cross_entropy(logits, target)
+            is_wrong = torch.tensor([[x not in y for x in ids] for i in batch for y in gold[i]])
+            loss = -logits.log_softmax(-1).masked_fill(is_wrong, -torch.inf).logsumexp(-1).mean()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(trained, 1.0)
             optimizer.step()
@@ -173,7 +179,8 @@ class Checkpoint:
 
 def train(args: argparse.Namespace) -> None:
     layers = tuple(args.layers.split(","))
-    fine_tune(args.treebank, args.output, layers, args.base, args.depth, args.epochs)
+    options = args.base, args.depth, args.epochs
+    fine_tune(*read_labels(args.treebank, layers), args.output, layers, *options)
     if args.dev:
         report(Teacher.load(args.output), args.dev)
 

@@ -26,41 +26,30 @@ Kind = Callable[..., Hashable]
 
 MAX_KINDS = 54
 # The share of a trigram's uses that scoring may put right, if it is to be given up.
-PHRASE_RATE, NAME_RATE = 0.02, 0.003
+PHRASE_RATE = 0.02
 TREEBANK_REPEATS = 8
 
 
 def with_trigrams(
     pipeline: Pipeline, treebank: Path, labelled: Sequence[list[Row]], teacher: PhraseTeacher
 ) -> Pipeline:
-    for layer in ("np", "ner"):
-        model = pipeline.require_tagger(layer, "trigrams").model
-        pipeline = with_model(pipeline, layer, replace(model, trigrams=None))
+    model = pipeline.require_tagger("np", "trigrams").model
+    pipeline = with_model(pipeline, "np", replace(model, trigrams=None))
     rng, corpus = random.Random(0), fasttag.read_corpus(treebank, layers=("xpos", "np"))
     marked = [*with_comma_copies(corpus)] * TREEBANK_REPEATS
     taught = [*labelled, *chain.from_iterable(respellings(rows, rng) for rows in labelled)]
     words = [[word for word, _, _ in rows] for rows in taught]
     # People's phrases show which trigrams need scoring in text from the web.
     phrases = teacher.label(taught) + [tags for _, tags in marked]
-    numbers = pipeline.require_tagger("np", "trigrams").model.labels.index
+    numbers = model.labels.index
     labels = [numbers[pair] for tags in phrases for pair in zip(tags, as_bioes(tags), strict=True)]
-    designs = {
-        "np": (words + [own for own, _ in marked], by_tags, PHRASE_RATE, np.array(labels)),
-        "ner": (words, by_capital, NAME_RATE, None),
-    }
-    for layer, design in designs.items():
-        model = pipeline.require_tagger(layer, "trigrams").model
-        trigrams = sure_trigrams(pipeline, layer, *design)
-        pipeline = with_model(pipeline, layer, replace(model, trigrams=trigrams))
-    return pipeline
+    sentences = words + [own for own, _ in marked]
+    trigrams = sure_trigrams(pipeline, "np", sentences, by_tags, PHRASE_RATE, np.array(labels))
+    return with_model(pipeline, "np", replace(model, trigrams=trigrams))
 
 
 def by_tags(upos: str, xpos: str, is_capital: bool) -> Hashable:
     return upos, xpos
-
-
-def by_capital(upos: str, xpos: str, is_capital: bool) -> Hashable:
-    return upos, is_capital
 
 
 def sure_trigrams(

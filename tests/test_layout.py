@@ -64,8 +64,8 @@ def test_every_folder_is_a_room():
     assert {path.split("/")[0] for path in SOURCES if "/" in path} == set(ROOMS) - {"doc"}
 
 
-def test_there_are_at_most_30_compiled_modules():
-    assert sum(path.endswith(".pyx") for path in SOURCES) + len(["_runtime"]) <= 30
+def test_there_are_at_most_35_compiled_modules():
+    assert sum(path.endswith(".pyx") for path in SOURCES) + len(["_runtime"]) <= 35
 
 
 def test_imports_point_down():

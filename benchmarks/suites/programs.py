@@ -20,7 +20,8 @@ Program = Callable[[list[str]], Any]
 FIVE = ("upos", "lemma", "feats", "np", "ner")
 EVERY = (*FIVE, "xpos")
 TABLE = "`tag_table` with UPOS, lemmas, features, phrases and names"
-TWO_THREADS = "The same on two threads"
+WITH_VALUES = "The same with values too"
+TWO_THREADS = "The first `tag_table` on two threads"
 N_DISTINCT_WORDS = 300_000
 NOTE = (
     "The first pass of a freshly loaded model over all of the text, with its stages open: the "
@@ -69,6 +70,7 @@ PROGRAMS: dict[str, tuple[Program, Any, float | None]] = {
     "`tag_texts`": (streamed, as_paragraphs, None),
     '`tag_texts` with `lang="auto"`': (partial(streamed, lang="auto"), as_paragraphs, None),
     TABLE: (partial(table, layers=FIVE), as_paragraphs, 2.3),
+    WITH_VALUES: (partial(table, layers=(*FIVE, "value")), as_paragraphs, None),
     TWO_THREADS: (partial(table, layers=FIVE, n_jobs=2), as_paragraphs, None),
 }
 
@@ -100,6 +102,7 @@ def raw_text(bench: Bench) -> Iterator[Table | Target]:
         if goal:
             yield at_least(goal, f"{name} ÷ litsea", rate[name] / rate[cut])
     yield at_least(1.7, "`tag_table`, two threads ÷ one", rate[TWO_THREADS] / rate[TABLE])
+    yield at_most(1.1, "`tag_table`, time with values ÷ without", rate[TABLE] / rate[WITH_VALUES])
 
 
 def token_lists(bench: Bench) -> Iterator[Table | Target]:

@@ -48,6 +48,12 @@ any_lang = click.option(
     metavar="LANG",
     help="An installed language, such as pt, or auto for each document's own. [default: en]",
 )
+terms = click.option(
+    "--terms",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False),
+    help="Add the layer term, from a file with a term, a tab and its label on each line.",
+)
 corpus_format = click.option(
     "--format",
     type=click.Choice(CORPUS_FORMATS),

@@ -27,7 +27,9 @@ from fasttag._text.layers import LEMMA
 _TOP_ON_A_TERMINAL = 20
 
 by_option = click.option(
-    "--by", metavar="LAYER", help="Any layer, or word. [default: lemma; word in columns or trees]"
+    "--by",
+    metavar="LAYER",
+    help="Any layer, word or full_name. [default: lemma; word in columns or trees]",
 )
 top_option = click.option(
     "--top",
@@ -45,6 +47,7 @@ class Search:
     on_error: OnError
     model: str | None
     lang: str | None
+    terms: str | None
     format: str | None
     """The table's format, or None if the rows are for someone at a terminal."""
     output: str
@@ -54,7 +57,7 @@ class Search:
         self, query: Query | None, by: str = WORD, *, streams: bool = False
     ) -> Iterator[tuple[Passage, Found]]:
         """Check the query and return its results. If `streams`, they are written as they come."""
-        opened = open_for_files(self.model, self.lang, self.source, self.output)
+        opened = open_for_files(self.model, self.lang, self.source, self.output, self.terms)
         watch = partial(with_progress, self.source, self.output if streams else None)
         results = search_files(
             self.source,
@@ -102,6 +105,7 @@ def search_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @options.model
     @options.any_lang
+    @options.terms
     @partial(input_options, input_class=TaggedInput)
     @click.option(
         "--to",
@@ -116,7 +120,8 @@ def search_options(command: Callable[..., None]) -> Callable[..., None]:
     def run(to: str | None, output: str, **given: Any) -> None:
         is_shown = to is None and output == STANDARD_OUTPUT and standard_output().isatty()
         format = None if is_shown else choose_format(to, output, "tsv", TABLE_FORMATS)
-        shared = {x: given.pop(x) for x in ("source", "on_error", "model", "lang", "n_jobs")}
+        names = "source", "on_error", "model", "lang", "terms", "n_jobs"
+        shared = {name: given.pop(name) for name in names}
         command(job=Search(format=format, output=output, **shared), **given)
 
     return run

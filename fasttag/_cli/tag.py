@@ -19,6 +19,7 @@ from fasttag._models.tag_file import missing_languages, open_for_files
 @click.command()
 @options.model
 @options.any_lang
+@options.terms
 @input_options
 @click.option(
     "--to",
@@ -30,9 +31,16 @@ from fasttag._models.tag_file import missing_languages, open_for_files
 @click.option("--confidence", is_flag=True, help="Add each tag's probability (TSV by default).")
 @click.option("-o", "--output", metavar="FILE", default=STANDARD_OUTPUT, help="Write to a file.")
 @options.jobs
-def tag(source: Input, output: str, model: str | None, lang: str | None, **keywords: Any) -> None:
+def tag(
+    source: Input,
+    output: str,
+    model: str | None,
+    lang: str | None,
+    terms: str | None,
+    **keywords: Any,
+) -> None:
     """Tag FILES or folders, or standard input."""
-    opened = open_for_files(model, lang, source, output)
+    opened = open_for_files(model, lang, source, output, terms)
     tag_input(source, output, opened, watch=partial(with_progress, source, output), **keywords)
     for message in missing_languages(opened):
         click.echo(message, err=True)

@@ -122,6 +122,27 @@ def _calls(
         yield partial(fail, error)
 
 
+class Turn:
+    """One of several jobs that run at once, but must use what they share in their order."""
+
+    def __init__(self, before: Turn | None) -> None:
+        self._shared: dict[str, Any] = {} if before is None else before._shared
+        self._start = None if before is None else before._end
+        self._end: threading.Event = threading.Event()
+
+    def take(self, key: str, new: Result) -> Result:
+        """Wait for the job before, and return what is shared under this key: at first, `new`."""
+        while self._start is not None and not self._start.wait(0.1):
+            stop_if_abandoned()
+        return self._shared.setdefault(key, new)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *error: object) -> None:
+        self._end.set()
+
+
 def stop_if_abandoned() -> None:
     """Raise KeyboardInterrupt in a worker whose caller has left: workers never get Ctrl-C."""
     if hasattr(_worker, "stop") and _worker.stop.is_set():

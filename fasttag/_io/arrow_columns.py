@@ -17,7 +17,7 @@ from fasttag._text.batch import TokenBatch
 from fasttag._text.inputs import gathered, refuse_text, require_texts
 
 # A thread takes about this many tokens, or bytes of text, at a time. It bounds the scratch memory.
-_PIECE_SIZE = 1 << 18
+_PIECE_SIZE = 1 << 19
 
 # Arrow's own pool asks for huge pages. A result that is written once gains nothing by them, and on
 # a virtual machine a fresh one can take longer to get than its rows take to tag.

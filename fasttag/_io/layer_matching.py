@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from fasttag._io.corpora.conllu import COLUMNS
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._text.batch import are_span_tags
-from fasttag._text.layers import LEMMA, NOUN_PHRASES, UNIVERSAL_TAGS, UNNAMED_LAYER
+from fasttag._text.layers import LEMMA, NOUN_PHRASES, UNIVERSAL_TAGS, UNNAMED_LAYER, VALUES
 
 if TYPE_CHECKING:
     from fasttag._io.corpora.corpus import CorpusFiles
@@ -54,7 +54,7 @@ def match_gold_layers(
     if chosen is not None:
         return matched
     if gold.has_offsets:
-        names = [x for x in pipeline.all_layers if x != NOUN_PHRASES]
+        names = [x for x in pipeline.all_layers if x not in (NOUN_PHRASES, VALUES)]
         span_layers = [x for x in names if are_span_tags(pipeline.tag_set(x) or [None])]
         if not span_layers:
             raise ValueError(f"{gold} has spans, and the model has only {', '.join(names)}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttag._core.threads import Turn, ordered_map
 from fasttag._io.buffers import ConlluRows, repeated
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._text.batch import Column, TokenBatch, find_spans
@@ -55,6 +56,7 @@ class Passage:
 
     n_sentences_before: int = 0
     begins_document: bool = True  # no sentence of its first document came before
+    turn: Turn | None = None  # among the passages of its document
 
     @classmethod
     def of_texts(cls, found: Segmented, numbers: NDArray[Any]) -> Passage:
@@ -102,6 +104,11 @@ class Passage:
             after = np.searchsorted(self.document_starts, self.starts[offsets[:-1]], "right")
             self.documents = (after - 1).astype(np.int32)
 
+    def join_sentences(self) -> None:
+        """Have the stages read each document as one text, which may have begun before."""
+        self.words.set_texts(self.document_offsets().tolist())
+        self.words.turn = self.turn
+
     def document_offsets(self) -> NDArray[np.int64]:
         """Return offsets: document i has the sentences from offsets[i] to offsets[i + 1]."""
         return np.searchsorted(self.documents, np.arange(len(self.ids) + 1))
@@ -139,6 +146,27 @@ def tag_passage(
         for layer, name in names.items()
     }
     return passage
+
+
+def map_passages(
+    function: Callable[[Passage], Passage], passages: Iterable[Passage], n_threads: int
+) -> Iterator[Passage]:
+    """Map in threads and yield in order. The passages of one document take turns at its names."""
+
+    def with_turns() -> Iterator[Passage]:
+        turn, last_document = None, None
+        for passage in passages:
+            document = passage.file_number, passage.first_row
+            passage.turn = turn = Turn(turn if document == last_document else None)
+            last_document = passage.file_number, passage.first_row + len(passage.ids[1:])
+            yield passage
+
+    def in_turn(passage: Passage) -> Passage:
+        assert passage.turn is not None
+        with passage.turn:
+            return function(passage)
+
+    return ordered_map(in_turn, with_turns(), n_threads)
 
 
 def number_sentences(passages: Iterable[Passage]) -> Iterator[Passage]:

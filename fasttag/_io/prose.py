@@ -5,9 +5,10 @@ from __future__ import annotations
 import html
 import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import pairwise
+from typing import Any
 
 from fasttag._core.atomic import StrPath
 from fasttag._io.text_files import FormatError, read_bytes, read_text, valid_text
@@ -110,13 +111,28 @@ def _from_pdf(data: bytes) -> str:
 def _from_mail(data: bytes) -> str:
     from email import message_from_bytes, policy
 
-    body = message_from_bytes(data, policy=policy.default).get_body(("plain", "html"))
-    if body is None:
-        return ""
-    if body.get_content_charset() is None:
-        body.set_param("charset", "utf-8")
-    text = body.get_content().replace("\r\n", "\n")
-    return _from_html(text) if body.get_content_subtype() == "html" else text
+    return "\n\n".join(_texts_in_mail(message_from_bytes(data, policy=policy.default)))
+
+
+def _texts_in_mail(part: Any) -> Iterator[str]:
+    """Yield each text that a reader is shown: a picture may part two, or one may be forwarded."""
+    kind = part.get_content_type()
+    if part.is_attachment():
+        return
+    if kind == "multipart/alternative" and part.is_multipart():
+        versions = sorted(part.get_payload(), key=lambda x: x.get_content_type() != "text/plain")
+        texts = ([*_texts_in_mail(version)] for version in versions)
+        yield from next((own for own in texts if "".join(own).strip()), ())
+    elif part.is_multipart() and (kind == "message/rfc822" or kind.startswith("multipart/")):
+        for inner in part.get_payload():
+            yield from _texts_in_mail(inner)
+    elif kind.startswith("multipart/") and part.get_payload().strip():
+        raise ValueError("its parts are not marked as its header says")
+    elif kind in ("text/plain", "text/html"):
+        if part.get_content_charset() is None:
+            part.set_param("charset", "utf-8")
+        text = part.get_content().replace("\r\n", "\n")
+        yield _from_html(text) if kind == "text/html" else text
 
 
 def _from_srt(source: str) -> str:

@@ -175,6 +175,8 @@ class Input:
         elif passage.text is not None:
             passage.take_words(pipeline.segment(passage.text, line_sentences=self.line_sentences))
         passage.find_documents()
+        if passage.words.is_raw_text:
+            passage.join_sentences()
         return passage
 
     def _passages(self, file: File, pipeline: Pipeline, on_error: OnError) -> Iterator[Passage]:

@@ -12,8 +12,7 @@ from tempfile import SpooledTemporaryFile
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttag._core.threads import ordered_map
-from fasttag._io.passages import Passage, merge, number_sentences
+from fasttag._io.passages import Passage, map_passages, merge, number_sentences
 from fasttag._io.reading import Input
 from fasttag._io.text_files import STANDARD_INPUT
 from fasttag._pipeline.pipeline import Pipeline
@@ -82,7 +81,7 @@ class Router:
         n_threads: int,
     ) -> Iterator[Passage]:
         """Tag and number the passages. `tag` adds the layers to one that has its words."""
-        tagged = ordered_map(
+        tagged = map_passages(
             partial(self._tag, source, tag), self._with_languages(source, passages), n_threads
         )
         for passage in number_sentences(tagged):

@@ -18,7 +18,7 @@ from fasttag._io.output_formats import (
     target_class,
 )
 from fasttag._io.outputs import open_output
-from fasttag._io.passages import Passage, as_spans, number_sentences, tag_passage
+from fasttag._io.passages import Passage, as_spans, map_passages, number_sentences, tag_passage
 from fasttag._io.reading import Input
 from fasttag._io.routing import Router
 from fasttag._io.text_files import OnError
@@ -73,7 +73,7 @@ def tag_input(
         if isinstance(model, Router):
             tagged = model.tag_passages(source, passages, tag_words, n_threads)
         else:
-            tagged = number_sentences(ordered_map(tag, passages, n_threads))
+            tagged = number_sentences(map_passages(tag, passages, n_threads))
         rendered = ordered_map(render, watch(tagged), n_threads)
         if isinstance(target, Columns) and to is None and suffix_of(output) == "tsv":
             rendered = _warn_of_quotes(rendered, output)

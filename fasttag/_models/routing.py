@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -23,12 +23,20 @@ from fasttag.doc import Doc, split_docs
 _INSTALLED_PRIOR = 3.0
 _RARE_PRIOR = -15.0
 
+Adaptation = Callable[[Pipeline], Pipeline]
+"""What is done to each model as it is opened, such as adding terms."""
+
+
+def _unchanged(pipeline: Pipeline) -> Pipeline:
+    return pipeline
+
 
 class InstalledRouter(Router):
     """A text whose language is not installed goes to the English model, which gives it X."""
 
-    def __init__(self) -> None:
-        super().__init__(shared_tagger()._current())
+    def __init__(self, adapt: Adaptation = _unchanged) -> None:
+        super().__init__(adapt(shared_tagger()._current()))
+        self.adapt = adapt
 
     def identify(self, texts: Iterable[str]) -> list[str]:
         priors = _priors(catalogue.installed_languages())
@@ -36,7 +44,7 @@ class InstalledRouter(Router):
 
     def pipeline_for(self, lang: str) -> Pipeline:
         has_model = lang == "en" or lang in catalogue.installed_languages()
-        return shared_tagger(lang)._current() if has_model else self.english
+        return self.adapt(shared_tagger(lang)._current()) if has_model else self.english
 
     def missing_languages(self) -> list[str]:
         """Return a message for each language that was met in files and is not installed."""
@@ -66,11 +74,13 @@ class InstalledRouter(Router):
         return chain.from_iterable(ordered_map(tag, text_lists(texts), n_threads))
 
 
-def open_model(model: Model, lang: str | None) -> Pipeline | InstalledRouter:
+def open_model(
+    model: Model, lang: str | None, adapt: Adaptation = _unchanged
+) -> Pipeline | InstalledRouter:
     """Return the pipeline that `model` or `lang` names, or for `lang="auto"` a router."""
     if lang == AUTO and model is None:
-        return InstalledRouter()
-    return open_word_tagger(model, lang)._current()
+        return InstalledRouter(adapt)
+    return adapt(open_word_tagger(model, lang)._current())
 
 
 def can_be_named(lang: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any
 
 from fasttag._core.atomic import StrPath
@@ -131,9 +132,17 @@ def missing_languages(opened: object) -> list[str]:
     return opened.missing_languages() if isinstance(opened, InstalledRouter) else []
 
 
-def open_for_files(model: Model, lang: str | None, source: Input, output: str) -> Any:
-    """Do what `open_model` does, and check that the output would replace no model or input."""
-    opened = open_model(model, lang)
+def open_for_files(
+    model: Model, lang: str | None, source: Input, output: str, terms: str | None = None
+) -> Any:
+    """Open a model with any file of terms, and check that the output would replace no input."""
+    if terms is None:
+        opened = open_model(model, lang)
+    else:
+        from fasttag._training.terms import TermList, with_terms
+
+        check_output(output, [terms])
+        opened = open_model(model, lang, cache(partial(with_terms, new=TermList.read(terms))))
     if isinstance(opened, InstalledRouter):
         require_options(
             source.kind == "text", '`lang="auto"` needs raw text: for tokens, name their language'

@@ -20,7 +20,7 @@ from fasttag._core.docstrings import documented_like
 from fasttag._core.threads import first_use, ordered_map
 from fasttag._models.estimator import Estimator
 from fasttag._pipeline.pipeline import Pipeline, PipelineOwner
-from fasttag._pipeline.stages import TaggerStage
+from fasttag._pipeline.stages import ScoredStage, TaggerStage
 from fasttag._text.batch import (
     Batch,
     Column,
@@ -507,7 +507,7 @@ class Tagger(Estimator, PipelineOwner):
     def _decode_batches(
         self,
         pipeline: Pipeline,
-        stage: TaggerStage,
+        stage: ScoredStage,
         X: Sentences,
         allowed: Allowed,
         layer: Layer,

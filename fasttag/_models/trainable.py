@@ -317,6 +317,43 @@ class TrainableTagger(Tagger):
                 pipeline = with_lemma_exceptions(pipeline, lemmas)
             return self._adopt(pipeline)
 
+    def add_terms(self, terms: Mapping[str, Iterable[str]], *, ignore_case: bool = False) -> Self:
+        """Find your own terms, in the layer `term`. They are saved with the model.
+
+        The longest match wins, and then the leftmost. In `entities`, a term overrules any name or
+        value that it overlaps.
+
+        Parameters
+        ----------
+        terms : dict of str to iterable of str
+            The terms under each label. They are cut into words as text is. A model holds up to a
+            million, of up to 500 characters each.
+        ignore_case : bool, default=False
+            Match these terms however they are capitalised.
+
+        Returns
+        -------
+        self
+            The tagger, with these terms beside any that it had.
+
+        Warns
+        -----
+        UserWarning
+            If a term is listed under two labels. It gets the later one.
+
+        Examples
+        --------
+        >>> import fasttag
+        >>> tagger = fasttag.load_language("en").add_terms({"DRUG": ["folic acid"]})
+        >>> tagger.tag_text("Take folic acid.").entities
+        [Span(text='folic acid', start=5, end=15, label='DRUG')]
+        """
+        from fasttag._training.terms import TermList, with_terms
+
+        listed, ignore_case = TermList.of(terms), check_flag("ignore_case", ignore_case)
+        with first_use:  # or two threads would each add to the same old pipeline
+            return self._adopt(with_terms(self._current(), listed, ignore_case))
+
     def info(self) -> dict[str, Any]:
         """Describe the model and what it was trained on.
 

@@ -16,11 +16,12 @@ from fasttag._core.model_file import Sections, require
 from fasttag._core.threads import built_once
 from fasttag._pipeline.ready import Ready
 from fasttag._pipeline.runner import Runner, TaggerAnnotator
-from fasttag._pipeline.stages import Stage, TaggerStage
+from fasttag._pipeline.stages import ScoredStage, Stage, TaggerStage
 from fasttag._pipeline.stored_stages import StoredStage, stage_section
 from fasttag._text.batch import Batch, Column, Layer, Spans, TokenBatch, layer_names, zipped
 from fasttag._text.english.gates import EnglishRules
 from fasttag._text.inputs import as_sentences
+from fasttag._text.layers import LEMMA, TERMS
 from fasttag._text.segmenter.segmented import Segmented
 from fasttag._text.segmenter.segmenter import Segmenter
 from fasttag._text.vocab import ReadyWords, Vocab
@@ -58,9 +59,9 @@ class Pipeline:
         return (self.card or {}).get("lang")
 
     @property
-    def name_layer(self) -> str | None:
-        """The last layer of spans other than noun phrases, if there is one."""
-        return self.runner.name_layer
+    def entity_layers(self) -> tuple[str, ...]:
+        """The layers of spans other than phrases, in order."""
+        return self.runner.entity_layers
 
     @property
     def bundled_layers(self) -> tuple[str, ...]:
@@ -94,24 +95,24 @@ class Pipeline:
             self.stage_of(name)
         return names
 
-    def require_tagger(self, layer: Layer, wanted: str) -> TaggerStage:
+    def require_tagger(self, layer: Layer, wanted: str) -> ScoredStage:
         """Return the one tagger that gives these layers. An error says that `wanted` needs it."""
         names = self.require_layers(layer)
         first, *others = stages = [self.stage_of(name).opened() for name in names]
         for name, stage in zip(names, stages, strict=True):
-            if not isinstance(stage, TaggerStage):
+            if not isinstance(stage, ScoredStage):
                 advice = ". Correct a lemma with add_exceptions()"
                 raise ValueError(
                     f"{wanted} needs a layer that a tagger scores, and {name!r} is not one: "
                     f"it follows from the word and its {' and '.join(stage.reads) or 'spelling'}"
-                    + (advice if wanted == "partial_fit" else "")
+                    + (advice if wanted == "partial_fit" and name == LEMMA else "")
                 )
         if any(stage is not first for stage in others):
             raise ValueError(
                 f"{wanted} takes the layers of one stage at a time, and "
                 f"{', '.join(names)} come from several"
             )
-        assert isinstance(first, TaggerStage)
+        assert isinstance(first, ScoredStage)
         return first
 
     def tag_set(self, layer: str) -> list[Any] | None:
@@ -185,7 +186,7 @@ class Pipeline:
 
     @contextmanager
     def borrow_decoder(
-        self, stage: TaggerStage, batch: Batch, first_index: int = 0
+        self, stage: ScoredStage, batch: Batch, first_index: int = 0
     ) -> Iterator[TaggerAnnotator]:
         """Lend a stage's annotator, whose decoder holds the batch with the layers that it reads."""
         self.annotate(batch, stage.reads, first_index)
@@ -233,7 +234,10 @@ class Pipeline:
         before = self.cut_before(stage.layers[0])
         for layer in stage.reads:
             before.stage_of(layer)
-        return replace(self, later=(*before.later, stage, *self.later[len(before.later) + 1 :]))
+        later = [*before.later, stage, *self.later[len(before.later) + 1 :]]
+        if not any(TERMS in each.reads for each in later):  # terms overrule every other layer
+            later.sort(key=lambda each: each.layers == (TERMS,) and not each.reads)
+        return replace(self, later=tuple(later))
 
     def with_card(self, entries: Mapping[str, Any]) -> Self:
         return replace(self, card={**(self.card or {}), **entries})
@@ -249,18 +253,17 @@ class Pipeline:
         english = self.english and self.english.after_teaching(layers, batch)
         return replace(self, card=self.card and {**self.card, **note}, english=english)
 
-    def with_ready_words(self, labels: dict[str, list[int]], n_words: dict[str, int]) -> Self:
+    def with_ready_words(self, labels: dict[str, list[int]]) -> Self:
         """Return a pipeline that brings these words ready, each with some of the first labels.
 
         The words must be folded, with no spaces. Put the commonest first, so that they lie
-        together, and each one's usual label first. A layer in `n_words` has only so many words.
+        together, and each one's usual label first.
         """
         words, parts, sections = list(labels), self._parts(), {}
         tags = {layer: self.first.model.labels.tags(layer) for layer in self.layers}
         for i, stage in enumerate((self.first, *self.later)):
             if set(stage.reads) <= set(self.layers):
-                own = words[: n_words.get(stage.layers[0])]
-                pairs = [(w, label) for w in own for label in (labels[w] if stage.reads else [0])]
+                pairs = [(w, label) for w in words for label in (labels[w] if stage.reads else [0])]
                 batch = TokenBatch([word] for word, _ in pairs)
                 column = Column([label for _, label in pairs], self.first.model.labels.labels)
                 batch.columns.update({name: column.with_tags(tags[name]) for name in stage.reads})

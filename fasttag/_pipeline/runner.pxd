@@ -42,7 +42,7 @@ cdef class Runner:
     cdef list idle  # the others
     cdef bint is_retired
     cdef object __weakref__
-    cdef object known_name_layer
+    cdef tuple known_entity_layers
 
     cpdef stage_of(self, layer)
     cpdef Segmented segment(self, source, bint line_sentences)

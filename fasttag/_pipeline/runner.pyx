@@ -12,7 +12,7 @@ import numpy as np
 from fasttag._core.checks import MissingLayerError
 from fasttag._core.model_file import as_model_error, get_array
 from fasttag._text.batch import are_span_tags, layer_names
-from fasttag._text.layers import LEMMA, NOUN_PHRASES, no_spans
+from fasttag._text.layers import LEMMA, NOUN_PHRASES, has_entities, no_spans
 
 cimport cython
 from cpython.pythread cimport PyThread_get_thread_ident
@@ -107,7 +107,7 @@ cdef class Runner:
         self.stages = {layer: stage for stage in stages for layer in stage.layers}
         self.first_layer = stages[0].layers[0]
         self.part_names = {stage.layers[0]: f"stage {i}" for i, stage in enumerate(stages)}
-        self.span_finders, self.idle, self.known_name_layer = {}, [], ...
+        self.span_finders, self.idle, self.known_entity_layers = {}, [], None
 
     def retire(self):
         """Free the workspaces, as the pipeline is gone. Its results may still ask for layers."""
@@ -115,12 +115,15 @@ cdef class Runner:
         self.idle, self.last_idle = [], None
 
     @property
-    def name_layer(self):
-        """The last layer of spans other than noun phrases, or None."""
-        if self.known_name_layer is ...:
-            layers = [layer for layer in reversed(self.stages) if layer != NOUN_PHRASES]
-            self.known_name_layer = next(filter(self.has_spans, layers), None)
-        return self.known_name_layer
+    def entity_layers(self):
+        """The layers of spans other than phrases, in order."""
+        if self.known_entity_layers is None:
+            self.known_entity_layers = tuple([
+                layer for layer in self.stages
+                if layer not in (LEMMA, NOUN_PHRASES) and self.has_spans(layer)
+                and has_entities(layer, [tag[2:] for tag in self.stage_of(layer).tag_set(layer)])
+            ])
+        return self.known_entity_layers
 
     def has_spans(self, layer):
         tags = self.stage_of(layer).tag_set(layer)

@@ -73,8 +73,28 @@ class Stage:
         raise NotImplementedError
 
 
+class ScoredStage(Stage):
+    """A stage whose annotator has a `decoder`, for constraints and probabilities."""
+
+    model: Any
+    """Its `labels` are a `LabelSet`."""
+    training_log: TrainingLog
+
+    def groups_with_probabilities(self, layer: Layer) -> tuple[list[Any], NDArray[np.int32]]:
+        groups = self.model.labels.groups(layer)
+        if not self.training_log.is_calibrated:
+            cause = "the tagger was trained with no dev set"
+            message = f"these probabilities are not calibrated: {cause}"
+            warnings.warn(message, stacklevel=callers_level())
+        return groups
+
+    def inspect(self, sentence: Batch) -> Any:
+        """Return an object whose `explain` is like that of `Inspector`."""
+        raise NotImplementedError
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class TaggerStage(Stage):
+class TaggerStage(ScoredStage):
     """A tagger's model may have more layers than the stage shows, such as the ends of spans."""
 
     model: ChainModel
@@ -116,14 +136,6 @@ class TaggerStage(Stage):
 
     def tag_set(self, layer: str) -> list[Any]:
         return self.model.labels.groups(layer)[0]
-
-    def groups_with_probabilities(self, layer: Layer) -> tuple[list[Any], NDArray[np.int32]]:
-        groups = self.model.labels.groups(layer)
-        if not self.training_log.is_calibrated:
-            cause = "the tagger was trained with no dev set"
-            message = f"these probabilities are not calibrated: {cause}"
-            warnings.warn(message, stacklevel=callers_level())
-        return groups
 
     def inspect(self, sentence: Batch) -> Inspector:
         from fasttag._chain.inspection import Inspector

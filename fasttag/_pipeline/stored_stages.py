@@ -26,6 +26,9 @@ KINDS = {
     "tagger": "fasttag._pipeline.stages:TaggerStage",
     "phrase-tagger": "fasttag._pipeline.stages:PhraseStage",
     "lemmatiser": "fasttag._pipeline.lemma_stage:LemmaStage",
+    "names": "fasttag._pipeline.names.stage:NameStage",
+    "values": "fasttag._pipeline.value_stage:ValueStage",
+    "terms": "fasttag._pipeline.term_stage:TermStage",
 }
 
 

@@ -98,8 +98,8 @@ def count(
     pattern : Pattern or str, optional
         What to count, such as `<np/>` or `[upos="ADJ"] [upos="NOUN"]`. The default is every token.
     by : str, default="lemma"
-        The layer that names each item, or "word". Words and lemmas keep the text's own spacing,
-        and names stay as they are written.
+        The layer that names each item, "word", or "full_name" to merge the forms of a name. Words
+        and lemmas keep the text's own spacing, and names stay as they are written.
     capture : str, optional
         Count this part of each match, such as "who" of `who:<ner/> [lemma="say"]`.
     ngrams : int, optional

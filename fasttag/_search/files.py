@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from fasttag._core.checks import count_threads
-from fasttag._core.threads import ordered_map
-from fasttag._io.passages import Passage, number_sentences, tag_passage
+from fasttag._io.passages import Passage, map_passages, number_sentences, tag_passage
 from fasttag._io.routing import Router
 from fasttag._io.rows import as_list, as_text
 from fasttag._io.tagged_input import TaggedInput
@@ -26,7 +25,7 @@ from fasttag._search.fitting import Tagset
 from fasttag._search.matcher import ItemTally, contexts
 from fasttag._search.query import Found, Query, find
 from fasttag._text.batch import Column, Spans, TokenBatch
-from fasttag._text.layers import LEMMA
+from fasttag._text.layers import FULL_NAME, LEMMA, NAMES_LAYER
 from fasttag.doc import Analysis
 
 _N_ROWS = 1 << 13
@@ -47,13 +46,18 @@ def search_files(
     """Return each passage with its matches, lazily. Only the query's layers and `by` are run."""
     default = model.english if isinstance(model, Router) else model
 
+    def source_of(by: str, tagset: Tagset) -> str:
+        return NAMES_LAYER if by == FULL_NAME and by not in tagset.layers else by
+
     def needs(tagset: Tagset) -> list[str]:
         layers = list(query.program_for(tagset).layers if query else ())
-        if (layer := tagset.name_of(by)) != WORD:
+        if (layer := tagset.name_of(source_of(by, tagset))) != WORD:
             layers += [layer] if layer in tagset.given else default.require_layers(layer)
         return layers
 
     def tag(passage: Passage, pipeline: Pipeline) -> Passage:
+        if not passage.words.is_raw_text:  # so that a tagged file gives what its text would
+            passage.join_sentences()
         given = passage.columns
         passage.given_layers = tuple(given)
         layers = needs(Tagset(default.runner, passage.given_layers))
@@ -62,6 +66,7 @@ def search_files(
         return tag_passage(passage, pipeline, {layer: layer for layer in (*given, *layers)})
 
     def match(passage: Passage) -> tuple[Passage, Found]:
+        passage.join_sentences()  # once more, if it was merged from several languages
         analysis = Analysis.of_batch(passage.words, passage.columns)
         if spacing := passage.spacing():
             analysis.words.set_offsets(*spacing)
@@ -71,11 +76,12 @@ def search_files(
     if source.kind in ("text", "tokens"):
         needs(Tagset(default.runner, ()))  # before anything is read or written
     n_threads = 1 if source.is_interactive else count_threads(n_jobs)
-    source.wanted = {*(query.layers if query else ()), by} - {WORD, "s"}
+    counted = source_of(by, Tagset(default.runner, ()))
+    source.wanted = {*(query.layers if query else ()), counted} - {WORD, "s"}
     passages = source.passages(default, on_error)
     if isinstance(model, Router):
         return map(match, watch(model.tag_passages(source, passages, tag, n_threads)))
-    tagged = ordered_map(lambda x: tag(source.find_words(x, model), model), passages, n_threads)
+    tagged = map_passages(lambda x: tag(source.find_words(x, model), model), passages, n_threads)
     return map(match, watch(number_sentences(tagged)))
 
 

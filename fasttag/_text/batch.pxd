@@ -2,6 +2,7 @@ cimport cython
 from cpython.object cimport PyObject
 from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
+from libcpp.algorithm cimport binary_search
 from libcpp.vector cimport vector
 
 from fasttag._core.buffer cimport Buffer
@@ -90,6 +91,10 @@ cdef class TokenBatch(Batch):
     cdef Buffer[int64_t] token_starts  # into text, with one more for the end
     cdef readonly bint is_raw_text  # a segmenter cut it
     cdef dict spans  # by layer, those that have been found
+    # Into sentences, with one more for the end. With just the 0, each sentence is a text.
+    cdef vector[int64_t] text_starts
+    cdef vector[int64_t] breaks  # the tokens that follow a tab, or start a line of a list of names
+    cdef public object turn  # the `Turn` of a piece of a long text, or None
 
     # A vocabulary writes these. The ids hold only while its epoch is this one.
     cdef Buffer[int32_t] word_ids
@@ -130,6 +135,16 @@ cdef class TokenBatch(Batch):
             self.lexemes.size() + 1 == self.token_starts.size()
             and self.sentence_info.size() + 1 == self.sentence_starts.size()
         )
+
+    cdef inline bint follows_break(self, int64_t token) noexcept nogil:
+        return self.breaks.size() and binary_search(self.breaks.begin(), self.breaks.end(), token)
+
+    cdef inline bint starts_text(self, Py_ssize_t sentence, Py_ssize_t* text) noexcept nogil:
+        """Return whether a text starts here. Ask of each sentence in order, with `text` from 0."""
+        cdef Py_ssize_t n_passed = text[0], n_texts = self.text_starts.size() - 1
+        while text[0] < n_texts and self.text_starts[text[0]] <= sentence:
+            text[0] += 1
+        return not n_texts or text[0] > n_passed and (text[0] > 1 or self.turn is None)
 
     cdef inline Py_ssize_t count_tokens(self) noexcept nogil:
         return self.token_starts.size() - 1

@@ -20,6 +20,7 @@ from cpython.ref cimport Py_INCREF, Py_XDECREF, PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
+from libcpp.algorithm cimport copy_n
 from libcpp.vector cimport vector
 
 from fasttag._core.arrays cimport to_array
@@ -195,6 +196,13 @@ cdef class Spans:
         """Return offsets: sentence i has the spans from offsets[i] to offsets[i + 1]."""
         return to_array(self.sentence_starts.data(), self.sentence_starts.size(), np.int64)
 
+    def with_labels(self, list labels not None):
+        """Return the same spans, with one of these labels in place of each of `kinds.tags`."""
+        cdef Spans twin = Spans.__new__(Spans)
+        twin.first_tokens, twin.stop_tokens = self.first_tokens, self.stop_tokens
+        twin.sentence_starts, twin.kinds = self.sentence_starts, self.kinds.with_tags(labels)
+        return twin
+
     def as_set(self):
         """Return the set of (kind, start, stop)."""
         return set(zip(self.kinds.to_list(), self.starts.tolist(), self.stops.tolist()))
@@ -242,6 +250,35 @@ cdef class SpanFinder:
         for token in range(n):
             spans.kinds.values[token] = roles[tags[firsts[token]]].kind
         return spans
+
+
+def overlaid(Spans below not None, Spans above not None):
+    """Return the spans of two layers in order, without those below that overlap one above."""
+    cdef Spans spans = Spans.__new__(Spans)
+    cdef Py_ssize_t sentence, i = 0, k = 0, n_kinds = len(below.kinds.tags)
+    cdef vector[int32_t] kinds
+    if below.sentence_starts.size() != above.sentence_starts.size():
+        raise ValueError("these spans are another batch's")
+    spans.sentence_starts.push_back(0)
+    for sentence in range(1, <Py_ssize_t>below.sentence_starts.size()):
+        while i < below.sentence_starts[sentence] or k < above.sentence_starts[sentence]:
+            if k == above.sentence_starts[sentence] or i < below.sentence_starts[sentence] and (
+                below.stop_tokens[i] <= above.first_tokens[k]
+            ):
+                if not k or above.stop_tokens[k - 1] <= below.first_tokens[i]:
+                    spans.first_tokens.push_back(below.first_tokens[i])
+                    spans.stop_tokens.push_back(below.stop_tokens[i])
+                    kinds.push_back(below.kinds.values[i])
+                i += 1
+            else:
+                spans.first_tokens.push_back(above.first_tokens[k])
+                spans.stop_tokens.push_back(above.stop_tokens[k])
+                kinds.push_back(n_kinds + above.kinds.values[k])
+                k += 1
+        spans.sentence_starts.push_back(kinds.size())
+    spans.kinds = new_column(kinds.size(), below.kinds.tags + above.kinds.tags)
+    copy_n(kinds.data(), kinds.size(), spans.kinds.values)
+    return spans
 
 
 def find_spans(Column column not None, sentence_offsets):
@@ -368,6 +405,8 @@ cdef class TokenBatch(Batch):
     def __cinit__(self):
         self.text.resize(NAME_PADDING)
         self.token_starts.push_back(0)
+        self.text_starts.reserve(2)
+        self.text_starts.push_back(0)
 
     def __init__(self, sentences=()):
         self.read(sentences)
@@ -386,6 +425,10 @@ cdef class TokenBatch(Batch):
             ]
             for sentence in range(self.count_sentences())
         ]
+
+    def set_texts(self, offsets):
+        """Say that text i is the sentences from offsets[i] to offsets[i + 1]."""
+        self.text_starts = offsets
 
     def word_numbers(self):
         """Return each token's id in the vocabulary that last read the batch."""
@@ -419,16 +462,19 @@ cdef class TokenBatch(Batch):
         if is_kept.shape[0] != self.count_tokens():
             raise ValueError("there must be one flag for each token")
         cdef TokenBatch part = TokenBatch.__new__(TokenBatch)
+        part.text_starts, part.turn = self.text_starts, self.turn
         cdef Py_ssize_t sentence, i
         for sentence in range(self.count_sentences()):
             for i in range(self.sentence_starts[sentence], self.sentence_starts[sentence + 1]):
+                if self.follows_break(i):
+                    part.breaks.push_back(part.count_tokens())
                 if is_kept[i]:
                     part.add_token(self.token(i), self.token_size(i))
             part.end_sentence()
         return part
 
     cdef TokenBatch slice(self, Py_ssize_t first_sentence, Py_ssize_t stop_sentence):
-        """Copy some sentences, with their columns and what a vocabulary has written."""
+        """Copy one text's sentences, with their columns and what a vocabulary has written."""
         cdef TokenBatch part = TokenBatch.__new__(TokenBatch)
         cdef Py_ssize_t i, first = self.sentence_starts[first_sentence]
         cdef Py_ssize_t stop = self.sentence_starts[stop_sentence]
@@ -440,6 +486,10 @@ cdef class TokenBatch(Batch):
         for i in range(first_sentence, stop_sentence):
             part.sentence_starts.push_back(self.sentence_starts[i + 1] - first)
         part.is_raw_text = self.is_raw_text
+        part.text_starts.push_back(stop_sentence - first_sentence)
+        for i in range(first, stop if self.breaks.size() else first):
+            if self.follows_break(i):
+                part.breaks.push_back(i - first)
         if self.has_lexemes():
             part.epoch, part.has_foreign = self.epoch, self.has_foreign
             part.word_ids.assign(self.word_ids.data() + first, self.word_ids.data() + stop)
@@ -497,6 +547,8 @@ cdef class TokenBatch(Batch):
         Batch.clear(self)
         self.lexemes.clear()
         self.sentence_info.clear()
+        self.breaks.clear()
+        self.text_starts.erase(self.text_starts.begin() + 1, self.text_starts.end())
         self.token_starts.erase(self.token_starts.begin() + 1, self.token_starts.end())
 
 

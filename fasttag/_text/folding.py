@@ -80,3 +80,14 @@ def normal_form(form: Literal["NFC", "NFD"], text: str) -> str:
         runs = groupby(parts, lambda character: unicodedata.combining(character) > 0)
         text = "".join("".join(sorted(run, key=unicodedata.combining)) for _, run in runs)
     return unicodedata.normalize(form, text)
+
+
+# Scripts that put no spaces between words: Thai to Myanmar, Khmer, kana and Han.
+_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_PIECE = rf"[^\W_{_UNSPACED}]+|\S"
+_DASHES = str.maketrans("\u2010\u2011", "--")
+
+
+def finest_pieces(word: str, ignores_case: bool) -> list[str]:
+    """Return a word's runs of letters and digits, and each of its other characters."""
+    return re.findall(_PIECE, (word.casefold() if ignores_case else word).translate(_DASHES))

@@ -1,7 +1,11 @@
 """The names of the layers that fasttag knows, and of the tags that mean the same in all models."""
 
+from collections.abc import Iterable
+
 NO_TAG = "_"
-LEMMA, NOUN_PHRASES, NAMES_LAYER = "lemma", "np", "ner"
+LEMMA, NOUN_PHRASES, NAMES_LAYER, VALUES, TERMS = "lemma", "np", "ner", "value", "term"
+FULL_NAME = "full_name"
+"""What can be counted as a layer can, though it belongs to whole names."""
 UNNAMED_LAYER = "tag"
 """The name of the only layer when the labels or the file give it no name."""
 PHRASE_LABELS = frozenset(
@@ -16,3 +20,9 @@ UNIVERSAL_TAGS = frozenset(
 
 def no_spans(layer: str) -> ValueError:
     return ValueError(f"the layer {layer!r} has no spans: its tags are not BIO or BIOES")
+
+
+def has_entities(layer: str, labels: Iterable[str]) -> bool:
+    """Return whether a layer of spans with these labels is one of entities, and not of phrases."""
+    own = set(labels) - {""}
+    return layer not in (NOUN_PHRASES, "chunk") and not (own and own <= PHRASE_LABELS)

@@ -57,6 +57,7 @@ cdef enum:
 
 cdef class LanguageTest:
     cdef int threshold  # a sentence whose words weigh more than this is foreign
+    cdef int comma_weight  # in a line that has no stop. A number has a quarter of it
 
     cdef void weigh(self, const Name* words, Lexeme* lexemes, int n) noexcept nogil
 
@@ -131,6 +132,18 @@ cdef class Vocab:
 
 
 cdef bint may_fold(const char* text, Py_ssize_t size) noexcept nogil
+
+
+@cython.final
+cdef class WordValues:
+    cdef Vocab vocab
+    cdef int64_t epoch
+    cdef vector[int32_t] values, scratch
+    cdef bint is_new  # the last call of `words_of` emptied it
+
+    cdef const int32_t* words_of(
+        self, TokenBatch batch, Py_ssize_t start, Py_ssize_t stop
+    ) except NULL nogil
 
 
 cdef enum:

@@ -345,6 +345,8 @@ cdef class Vocab:
             )
             info.is_foreign = (
                 self.language_test is not None and foreignness > self.language_test.threshold
+                and foreignness + weight_as_list(batch, sentence, self.language_test.comma_weight)
+                > self.language_test.threshold
             )
             batch.has_foreign |= info.is_foreign
         batch.has_markup = all_flags & IS_MARKUP != 0
@@ -454,6 +456,24 @@ cdef Lexeme lexeme_of(const Name* word, bint is_markup) noexcept nogil:
     return lexeme
 
 
+cdef Py_ssize_t weight_as_list(
+    TokenBatch batch, Py_ssize_t sentence, int comma_weight
+) noexcept nogil:
+    """Weigh the commas and numbers of a line with no stop, such as a menu's or a doctor's.
+
+    Its few rare words between commas are no clause of another language.
+    """
+    cdef Py_ssize_t i, total = 0
+    cdef bint is_number, has_stop = False
+    for i in range(batch.sentence_starts[sentence], batch.sentence_starts[sentence + 1]):
+        is_number = c"0" <= batch.token(i)[0] <= c"9"
+        total += comma_weight * (batch.token(i)[0] == c",") + comma_weight // 4 * is_number
+        if not batch.lexemes[i].flags & IS_MARKUP:
+            has_stop = not (is_number or batch.lexemes[i].flags & HAS_LETTERS)
+            has_stop &= batch.token(i)[0] not in b"%),"
+    return 0 if has_stop else total
+
+
 cdef inline int casing_of(
     bint starts_with_capital, Py_ssize_t n_cased, Py_ssize_t n_capitals
 ) noexcept nogil:
@@ -463,6 +483,34 @@ cdef inline int casing_of(
     return 4 * starts_with_capital + (n_cased > 0) * (
         1 + (n_capitals > 0) + (3 * n_capitals > 2 * n_cased)
     )
+
+
+@cython.final
+cdef class WordValues:
+    """An integer for each of a vocabulary's words, which is 0 until its owner writes it."""
+
+    def __init__(self, Vocab vocab not None):
+        self.vocab = vocab
+
+    cdef const int32_t* words_of(
+        self, TokenBatch batch, Py_ssize_t start, Py_ssize_t stop
+    ) except NULL nogil:
+        """Return the ids of one token or more, each of which then has a place in `values`."""
+        self.vocab.make_room(0)
+        self.is_new, self.epoch = self.epoch != self.vocab.epoch, self.vocab.epoch
+        if self.is_new:
+            self.values.clear()
+        cdef const int32_t* words = &batch.word_ids[start]
+        cdef Py_ssize_t i = start
+        if batch.epoch != self.epoch:
+            self.scratch.resize(stop - start)
+            while i < stop:
+                self.vocab.ids_of(batch, i, min(stop - i, MAX_BLOCK), &self.scratch[i - start])
+                i += MAX_BLOCK
+            words = self.scratch.data()
+        if <Py_ssize_t>self.values.size() < self.vocab.words.size():
+            self.values.resize(self.vocab.words.size() + MAX_BLOCK)
+        return words
 
 
 cdef enum:

@@ -20,10 +20,11 @@ from fasttag._chain.templates import (
     resolve_templates,
 )
 from fasttag._core.checks import check_integer
+from fasttag._pipeline.names.stage import NameStage
 from fasttag._pipeline.pipeline import Pipeline
-from fasttag._pipeline.stages import TaggerStage
+from fasttag._pipeline.stages import Stage, TaggerStage
 from fasttag._text.batch import Layer
-from fasttag._text.layers import LEMMA, NOUN_PHRASES
+from fasttag._text.layers import LEMMA, NAMES_LAYER, NOUN_PHRASES, TERMS, VALUES
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -86,7 +87,7 @@ MAX_TAGS_READ = 128
 
 
 def with_default_templates(
-    config: TaggerConfig, earlier: Pipeline, ner: TaggerStage | None
+    config: TaggerConfig, earlier: Pipeline, ner: Stage | None
 ) -> TaggerConfig:
     """Return the config of a stage that follows `earlier`, with default templates if it has none.
 
@@ -95,8 +96,8 @@ def with_default_templates(
     if config.templates is not None:
         return config
     # Reading the bundled layer of names would cost its stage's time, and pass on its errors.
-    unread = {LEMMA, FEATURE_LAYER, NOUN_PHRASES}
-    unread.update(set(ner.layers if ner else ()) & set(earlier.bundled_layers))
+    unread = {LEMMA, FEATURE_LAYER, NOUN_PHRASES, TERMS}
+    unread |= {NAMES_LAYER, VALUES} & set(earlier.bundled_layers)
     layers = [
         layer
         for layer in earlier.all_layers
@@ -146,8 +147,11 @@ def _tag_templates(layer: str) -> list[Template]:
     return [Template(*((layer, offset) for offset in window)) for window in windows]
 
 
-def _lexicons_of(stage: TaggerStage, prefix: str = "") -> dict[str, Attributes]:
-    assert isinstance(stage.model.features, TemplateFeatures)
-    attributes = stage.model.features.attributes
+def _lexicons_of(stage: Stage, prefix: str = "") -> dict[str, Attributes]:
+    if isinstance(stage, NameStage):
+        attributes = stage.model.attributes
+    else:
+        assert isinstance(stage, TaggerStage) and isinstance(stage.model.features, TemplateFeatures)
+        attributes = stage.model.features.attributes
     names = (name for name in attributes.classes if name != AMBIGUITY and name.startswith(prefix))
     return dict.fromkeys(names, attributes)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 from fasttag._chain.extraction import FEATURE_TYPES
@@ -17,25 +17,29 @@ from fasttag._chain.templates import (
 from fasttag._chain.train.data import StartingPoint, TaggedText, given_layers, read, with_all_layers
 from fasttag._chain.train.dev_set import DevSet
 from fasttag._chain.train.fit import Learner, Progress, fit
+from fasttag._chain.train.perceptron import PerceptronLearner
 from fasttag._core.indexes import NameIndex
+from fasttag._pipeline.names.stage import NameStage
 from fasttag._pipeline.pipeline import Pipeline
-from fasttag._pipeline.stages import PHRASE_TAGS, PhraseStage, TaggerStage
+from fasttag._pipeline.stages import PHRASE_TAGS, PhraseStage, Stage, TaggerStage
 from fasttag._text.batch import (
     Column,
     Layer,
     TokenBatch,
     are_bio_tags,
+    are_span_tags,
     as_bio,
     as_bioes,
     layer_names,
 )
 from fasttag._text.corpus_sentence import CorpusSentence
 from fasttag._text.inputs import Example
-from fasttag._text.layers import LEMMA, NAMES_LAYER, NOUN_PHRASES
+from fasttag._text.layers import LEMMA, NAMES_LAYER, NOUN_PHRASES, VALUES
 from fasttag._text.segmenter.training import train_segmenter
 from fasttag._training.config import TaggerConfig, with_default_templates
 from fasttag._training.held_out import annotate_held_out
 from fasttag._training.lemmas import with_lemmatiser
+from fasttag._training.names import taught
 
 DEFAULT_ORDER = 2
 
@@ -103,10 +107,12 @@ def with_layer(pipeline: Pipeline, config: TaggerConfig, run: TrainingRun) -> Pi
     pipeline.require_room_for(name)
     has_names = NAMES_LAYER in pipeline.derived_layers
     name_stage = pipeline.require_tagger(NAMES_LAYER, "a new layer") if has_names else None
-    is_read = any(name in stage.reads for stage in pipeline.later)
+    own = [s for s in pipeline.later if s.layers[0] not in pipeline.bundled_layers]
+    is_read = any({name, VALUES} & set(stage.reads) for stage in own)
     if name == NAMES_LAYER and name in pipeline.bundled_layers and not is_read:
-        # A user's own names come last, as any new layer does, and so may read all the others.
-        pipeline = replace(pipeline, later=tuple(s for s in pipeline.later if name not in s.layers))
+        # A user's own names follow their other layers, as any new one does, and so may read them.
+        moved = [s for s in pipeline.later if name in (*s.layers, *s.reads)]
+        pipeline = replace(pipeline, later=(*(s for s in pipeline.later if s not in moved), *moved))
     pipeline = replace(pipeline, english=pipeline.english and pipeline.english.without(name))
     earlier = pipeline.cut_before(name)
     config = with_default_templates(config, earlier, name_stage)
@@ -138,7 +144,10 @@ def with_layers_continued(
     pipeline: Pipeline, layer: Layer, run: TrainingRun, stage_learner: Learner
 ) -> Pipeline:
     """Return the pipeline with the stage that has these layers trained further."""
-    if set(pipeline.require_layers(layer)) <= set(pipeline.layers):
+    names = pipeline.require_layers(layer)
+    if len(names) == 1 and pipeline.takes_words and are_bio_tags(pipeline.tag_set(names[0]) or ()):
+        run = _keeping_unmarked_types(pipeline, names[0], run)
+    if set(names) <= set(pipeline.layers):
         return _with_first_continued(pipeline, layer, run)
     return _with_later_continued(pipeline, layer, replace(run, learner=stage_learner))
 
@@ -166,12 +175,14 @@ def _with_later_continued(pipeline: Pipeline, layer: Layer, run: TrainingRun) ->
     """Return the pipeline with a later stage trained further."""
     stage = pipeline.require_tagger(layer, "partial_fit")
     (name,), text = stage.layers, read(run.examples, TokenBatch(), n_layers=1)
+    if isinstance(stage, NameStage):
+        return _with_names_continued(pipeline, stage, text, run)
+    assert isinstance(stage, TaggerStage)
     if stage.forbidden_transitions == "bio":
         tags = {tag for (tag,) in text.labels.tags}
         is_phrases = isinstance(stage, PhraseStage)
         if not (tags <= set(PHRASE_TAGS) if is_phrases else are_bio_tags(tags | {"B"})):
-            example = ", ".join(sorted(stage.tag_set(name))[:3])
-            raise ValueError(f"the layer {name!r} takes BIO tags such as {example}")
+            raise _not_bio(stage)
         has_span_ends = len(stage.model.labels.layers) > 1
         text = _with_span_ends(text) if has_span_ends else _iob1_to_bio(text, "bio")
     pipeline.annotate(text.batch, stage.reads)
@@ -182,6 +193,52 @@ def _with_later_continued(pipeline: Pipeline, layer: Layer, run: TrainingRun) ->
     return pipeline.mark_fine_tuned(stage.layers, text.batch).with_stage(
         replace(stage, model=model, training_log=training_log)
     )
+
+
+def _with_names_continued(
+    pipeline: Pipeline, stage: NameStage, text: TaggedText, run: TrainingRun
+) -> Pipeline:
+    batch, tags = text.batch, text.labels.with_tags([tag for (tag,) in text.labels.tags])
+    assert isinstance(batch, TokenBatch) and isinstance(run.learner, PerceptronLearner)
+    if not are_bio_tags({*tags.tags, "B"}) or {"B", "I"} & set(tags.tags):
+        raise _not_bio(stage)
+    annotate = partial(pipeline.annotate, layers=stage.reads)
+    annotate(batch)
+    dev = None if run.dev is None else DevSet(run.dev, stage.layers, annotate)
+    model = taught(stage.model, batch, tags, run.learner.random_state, run.learner.max_iter, dev)
+    log = TrainingLog(len(batch), batch.n_tokens, 0, is_calibrated=True, results={})
+    stage = NameStage(model, stage.training_log.followed_by(log))
+    return pipeline.mark_fine_tuned(stage.layers, batch).with_stage(stage)
+
+
+def _not_bio(stage: Stage) -> ValueError:
+    example = ", ".join(sorted(stage.tag_set(stage.layers[0]) or ())[:3])
+    return ValueError(f"the layer {stage.layers[0]!r} takes BIO tags such as {example}")
+
+
+def _keeping_unmarked_types(pipeline: Pipeline, layer: str, run: TrainingRun) -> TrainingRun:
+    """Add the model's own spans of the types that the data never marks, or O would unteach them.
+
+    Data that marks nothing at all is taken to mean just that.
+    """
+    examples = list(run.examples)
+    given = [tag for _, tags in examples for tag in tags]
+    marked = {tag[2:] for tag in set(given) - {"O"}} if are_span_tags(given) else set()
+    unmarked = {tag[2:] for tag in pipeline.tag_set(layer) or () if tag != "O"} - marked
+
+    def completed(examples: list[Example]) -> list[Example]:
+        batch = TokenBatch(words for words, _ in examples)
+        tags, spans = [tag for _, own in examples for tag in own], pipeline.spans(batch, layer)
+        for label, start, stop in spans.as_set():
+            if label in unmarked and set(tags[start:stop]) == {"O"}:
+                tags[start:stop] = [f"B-{label}"] + [f"I-{label}"] * (stop - start - 1)
+        edges = pairwise(batch.sentence_offsets().tolist())
+        return [(words, tags[a:b]) for (words, _), (a, b) in zip(examples, edges, strict=True)]
+
+    if not (marked and unmarked) or "" in marked | unmarked:
+        return replace(run, examples=examples)
+    dev = None if run.dev is None else completed(list(run.dev))
+    return replace(run, examples=completed(examples), dev=dev)
 
 
 def _peek(examples: Iterable[Example]) -> tuple[Example, Iterable[Example]]:

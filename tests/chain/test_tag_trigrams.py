@@ -160,12 +160,3 @@ def test_the_recipe_lists_the_trigrams_that_always_had_one_label(monkeypatch):
         with each._current().borrow_decoder(second_of(each), TokenBatch(X)) as annotator:
             n_scored.append(annotator.decoder.proposer.n_scored)
     assert 0 < n_scored[0] < n_scored[1] * 0.8
-
-
-def test_the_english_names_score_every_capital_inside_a_sentence():
-    """Any word may be part of a title, as in "They sang Here We Go Again"."""
-    trigrams = fasttag.load_bundled()._current().require_tagger("ner", "a test").model.trigrams
-    section = trigrams.to_section()
-    small, capital = section["symbols"].T
-    assert section["labels"][BOUNDARY_SYMBOL + 1 :, small].any()
-    assert not section["labels"][BOUNDARY_SYMBOL + 1 :, capital].any()

@@ -15,7 +15,13 @@ import specimens
 
 import fasttag
 from fasttag import Template
+from fasttag._chain.attributes import Attributes
 from fasttag._chain.extraction import OTHER, TagTrigrams
+from fasttag._chain.model import TrainingLog
+from fasttag._pipeline.names.model import NameLists, NameModel
+from fasttag._pipeline.names.stage import NameStage
+from fasttag._pipeline.value_stage import ValueStage
+from fasttag._text.batch import TokenBatch
 from fasttag._text.english.gates import EnglishRules
 from fasttag._text.english.rules import N_FEATURES, word_features
 from fasttag._text.segmenter.outlines import known_words
@@ -148,7 +154,7 @@ def ready_tagger():
     usual = pipeline.predict([words], list(range(len(tagger.classes_))))[0]
     labels = {word: [label, 0][: 1 + (label > 0)] for word, label in zip(words, usual, strict=True)}
     opened = replace(pipeline, later=tuple(stage.opened() for stage in pipeline.later))
-    return tagger._adopt(opened.with_ready_words(labels, {"lemma": len(words) // 2}))
+    return tagger._adopt(opened.with_ready_words(labels))
 
 
 def trigram_tagger():
@@ -170,7 +176,43 @@ def leads_tagger():
     model = train_model(treebank("upos")._sentences, 0, classes=classes)
     pipeline = replace(pipeline, first=first, later=(), segmenter=replace(model, fusions={}))
     words = [".", ",", "'s", "(", ")", *known_words(model)]
-    return tagger._adopt(pipeline.with_ready_words({word: [0] for word in words}, {}))
+    return tagger._adopt(pipeline.with_ready_words({word: [0] for word in words}))
+
+
+def names_tagger():
+    """Names as wholes, with lists and free candidates; values; and terms."""
+    people = [["Ada", "Vale"], ["Ada"], ["Bank", "of", "Ghana"]]
+    X = [[*name, "watches", "the", "ducks", "."] for name in people]
+    tagger = fasttag.PerceptronTagger(layers="xpos", templates=[Template(("lower", 0))])
+    tagger.fit(X, [["NNP"] * len(name) + ["VBZ", "DT", "NNS", "."] for name in people])
+    lexicons = {f"name_{x}": {"ada": "1", "the": "-2"} for x in ("kind", "cluster", "capitals")}
+    attributes = Attributes.start(["shape", *lexicons], lexicons, {}, ())
+    model = NameModel(
+        types=("ORG", "PER"),
+        attributes=attributes,
+        distances=dict.fromkeys(attributes.tables, 2),
+        templates=[
+            "lists[span]",
+            "lower[span]",
+            "shape[span] & xpos[+1]",
+            "kind[head] & lower[-1]",
+        ],
+        n_early=1,
+        free_templates=["lower[span]", "suffix3[last] & length[span]"],
+        lists=NameLists.of({"firms": TokenBatch(people[2:])}),
+        word_rows={
+            x: np.zeros((attributes.n_values(x), 8, 2), np.int16) for x in attributes.tables
+        },
+        span_keys=np.zeros(0, np.uint32),
+        span_rows=np.zeros((0, 2), np.int16),
+        scale=0.02,
+        free_bias=-0.5,
+    )
+    stage = NameStage(model, TrainingLog(0, 0, 0, True, {}))
+    tagger._adopt(tagger._current().with_stage(stage).with_stage(ValueStage()))
+    names = [["B-PER", "I-PER"], ["B-PER"], ["B-ORG", "I-ORG", "I-ORG"]]
+    tagger.partial_fit(X, [[*name, "O", "O", "B-BIRD", "O"] for name in names], layer="ner")
+    return tagger.add_terms({"JOB": ["CAFÉ guard"]}, ignore_case=True).add_terms({"PET": ["ducks"]})
 
 
 def crf_tagger():
@@ -212,6 +254,7 @@ RECIPES = [
     ready_tagger,
     trigram_tagger,
     leads_tagger,
+    names_tagger,
     crf_tagger,
     loglinear_model,
     structured_perceptron,

@@ -9,7 +9,7 @@ import fasttag
 spacy = pytest.importorskip("spacy")
 
 from spacy.matcher import Matcher  # noqa: E402
-from spacy.tokens import Doc, DocBin  # noqa: E402
+from spacy.tokens import Doc, DocBin, Span  # noqa: E402
 
 from fasttag.integrations.spacy import load  # noqa: E402
 
@@ -206,7 +206,7 @@ def test_a_users_own_layer_gives_entities_with_its_own_labels(with_names, tmp_pa
     docs.append(nlp(Doc(nlp.vocab, NAMED.replace(".", " .").split())))
     assert list(map(entities, docs)) == [expected] * 4
     assert "".join(token.ent_iob_ for token in docs[0]) == "BIOBOOOOBIO"
-    assert nlp.get_pipe("ner").labels == ("LOC", "PER")
+    assert nlp.get_pipe("ner").labels == ("DATE", "LOC", "MONEY", "PER", "PERCENT", "TIME")
     streamed = nlp.pipe(["", NAMED, " ", NAMED])
     assert list(map(entities, streamed)) == [[], expected, [], expected]
 
@@ -216,6 +216,40 @@ def test_the_bundled_names_have_spacys_labels():
         ("Ada Byron", "PERSON"),
         ("Paris", "GPE"),
     ]
+
+
+def test_entities_are_of_every_layer():
+    tagger = fasttag.load_language("en").add_terms({"LOC": ["tea room"]})
+    nlp = load(model=tagger)
+    expected = [("Ada Byron", "PERSON"), ("$5", "MONEY"), ("tea room", "LOC"), ("Monday", "DATE")]
+    assert entities(nlp("Ada Byron spent $5 in a tea room on Monday.")) == expected
+    assert {"PERSON", "GPE", "LOC", "PERCENT"} < set(nlp.get_pipe("ner").labels)
+
+
+def test_blocked_tokens_stay_outside_every_entity():
+    nlp = load()
+    doc = nlp.make_doc("Ada Byron left Paris for Rome.")
+    doc.set_ents([Span(doc, 5, 6, "CITY")], blocked=[doc[1:2]], default="unmodified")
+    doc = nlp(doc)
+    assert entities(doc) == [("Paris", "GPE"), ("Rome", "CITY")]
+    assert "".join(token.ent_iob_ for token in doc) == "OBOBOBO"
+
+
+def test_evaluate_scores_the_entities():
+    nlp, gold = load(), {"entities": [(0, 9, "PERSON"), (15, 20, "ORG")]}
+    example = spacy.training.Example.from_dict(nlp.make_doc("Ada Byron left Paris."), gold)
+    assert nlp.evaluate([example])["ents_f"] == pytest.approx(0.5)
+
+
+def test_the_names_work_after_spacys_own_tokenizer(tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("sentencizer")
+    nlp.add_pipe("fasttag_ner")
+    nlp.to_disk(tmp_path)
+    for twin in (nlp, spacy.load(tmp_path), pickle.loads(pickle.dumps(nlp))):
+        found = entities(twin("Tariq Mesa won. Mesa is hot."))
+        assert found == [("Tariq Mesa", "PERSON"), ("Mesa", "PERSON")]
+        assert "DATE" in twin.get_pipe("fasttag_ner").labels
 
 
 def test_names_can_be_switched_off_as_in_spacy(with_names):

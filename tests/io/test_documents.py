@@ -71,6 +71,20 @@ def test_mail(tmp_path, kind):
     assert prose_of(tmp_path / "a.eml", bytes(message)).strip() == body
 
 
+def test_mail_gives_every_text_that_a_reader_is_shown(tmp_path):
+    message, forwarded = EmailMessage(), EmailMessage()
+    forwarded.set_content(" ")
+    forwarded.add_alternative("<p>Third.</p>", "html")
+    message.set_content("First.")
+    message.add_alternative("<p>Not this.</p>", "html")
+    message.add_attachment(b"GIF89a", "image", "gif", disposition="inline")
+    message.add_attachment("Second.", disposition="inline")
+    message.add_attachment(forwarded, disposition="inline")
+    assert prose_of(tmp_path / "a.eml", bytes(message)).split() == ["First.", "Second.", "Third."]
+    with pytest.raises(ValueError, match="its parts are not marked"):
+        prose_of(tmp_path / "b.eml", b"Content-Type: multipart/mixed; boundary=x\n\nLost.\n")
+
+
 def test_a_workbook_gives_the_rows_of_every_sheet(tmp_path):
     book = pytest.importorskip("openpyxl").Workbook()
     sheets = {

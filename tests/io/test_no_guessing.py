@@ -53,8 +53,10 @@ def test_rows_above_a_seeming_header_do_not_vanish(tmp_path):
         ("a.txt", "Hà_Nội B_LOC\nViệt_Nam B_LOC\n", r"wordtag.*columns"),
         ("a.txt", "Ana\tB-PER\tO\nleft\tO\tO\n", "no spans, and column 2"),
         ("a.txt", "A\tB-ORG\tO\nB\tI-ORG\tB-LOC\nC\tB-LOC\tO\n", "fewer spans, and column 2"),
+        ("a.txt", "Ana\tNNP\t_\nleft\tVBD\t_\n", "no tags, and column 2"),
+        ("a.txt", "Ana NNP --\nleft VBD --\n", "no tags, and column 2"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_nonsense_is_refused_by_name(tmp_path, name, content, message):
     with pytest.raises(ValueError, match=message):

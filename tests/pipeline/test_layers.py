@@ -98,7 +98,7 @@ def test_layers_together_are_those_alone(english):
     assert english.predict(X) == [[label[:2] for label in labels] for labels in together]
     assert (english.layers_, english.derived_layers_) == (
         EVERY_LAYER[:2],
-        (*EVERY_LAYER[2:], "ner"),
+        (*EVERY_LAYER[2:], "ner", "value"),
     )
 
 

@@ -196,28 +196,34 @@ class CorpusFiles:
             yield from read(path, layers, encoding=self.encoding, on_error=self.on_error)
 
     def _check_last_column(self, layer: str) -> None:
-        """Refuse to read by default a last column that has only the inner ones of nested spans."""
+        """Refuse a last column that has only a placeholder, or the inner ones of nested spans."""
 
         def labels(tags: list[str]) -> Counter[str]:
             return Counter(tag[2:] for tag in tags if tag != "O" and tag[1:2] == "-")
 
-        if not are_span_tags({*(tags := self._sample(layer)), "B-X"}) or not tags:
+        def others() -> Iterator[tuple[str, list[str]]]:
+            return ((number, self._sample(number)) for number in map(str, range(2, _MAX_COLUMNS)))
+
+        tags = self._sample(layer)
+        if len(set(tags)) <= 1 and not any(map(str.isalnum, "".join(tags[:1]))):
+            problem = "no tags"
+            fuller = [number for number, found in others() if len(set(found)) > 1]
+        elif are_span_tags({*tags, "B-X"}):
+            last = labels(tags)
+            problem = "fewer spans" if last else "no spans"
+            fuller = [
+                number
+                for number, other in others()
+                if (found := labels(other)).keys() - PHRASE_LABELS
+                and found.keys() >= last.keys()
+                and found.total() > last.total()
+            ]
+        else:
             return
-        last = labels(tags)
-        others = {
-            number: labels(self._sample(number)) for number in map(str, range(2, _MAX_COLUMNS))
-        }
-        fuller = [
-            number
-            for number, found in others.items()
-            if found.keys() - PHRASE_LABELS
-            and found.keys() >= last.keys()
-            and found.total() > last.total()
-        ]
         if fuller:
             raise ValueError(
-                f"{self}: the last column has {'fewer' if last else 'no'} spans, and column "
-                f"{' and '.join(fuller)} has more: choose a column by its number, with `layers=`"
+                f"{self}: the last column has {problem}, and column {' and '.join(fuller)} has "
+                "more: choose a column by its number, with `layers=`"
             )
 
     def sentences(

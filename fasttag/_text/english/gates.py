@@ -75,7 +75,9 @@ class EnglishRules:
         weights = get_array(test, "weights", np.int16, shape=(N_FEATURES,))
         taught = tuple(map(str, section.get("taught", ())))
         jargon = str(test.get("jargon", "")).split()
-        language_test = LinearLanguageTest(words, listed, weights, threshold, jargon)
+        comma_weight = test.get("comma_weight", 0)
+        require(comma_weight in range(-1000, 1), "the weight of a comma is out of range")
+        language_test = LinearLanguageTest(words, listed, weights, threshold, jargon, comma_weight)
         return cls(layers, language_test, test, taught)
 
 

@@ -18,6 +18,7 @@ class LinearLanguageTest(LanguageTest):
         weights: NDArray[np.int16],
         threshold: int,
         jargon: Iterable[str] = (),
+        comma_weight: int = 0,
     ) -> None: ...
 
 def word_features(word: str) -> tuple[str, list[int]]: ...

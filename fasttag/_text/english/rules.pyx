@@ -14,7 +14,8 @@ from fasttag._core.platform cimport prefetch
 from fasttag._core.utf8 cimport Py_UNICODE_TOLOWER, read_character, write_character
 from fasttag._text.batch cimport HAS_LETTERS, IS_CAPITAL, IS_MARKUP, Lexeme
 from fasttag._text.segmenter.chunk_reader cimport (
-    ASK, BREAK, COMMON, CUT_AT_END, KEEP, LIKE_PREVIOUS, NO, STARTER, UNDECIDED, YES, match_emoticon
+    ASK, BREAK, COMMON, CUT_AT_END, KEEP, LIKE_PREVIOUS, NO, SPLIT, STARTER, UNDECIDED, YES,
+    match_emoticon
 )
 from fasttag._text.vocab cimport MAX_WEIGHED, LanguageTest
 
@@ -129,6 +130,9 @@ cdef void mark_after_word(ChunkReader reader, Py_ssize_t i) noexcept nogil:
     elif kinds[i] == c"'":
         if not is_clitic(reader, i + 1):
             rules[i] = rules[i + 1] = KEEP
+        elif reader.symbols[i - 1] == c"n" and reader.symbols[i + 1] == c"t":
+            rules[i] = rules[i + 1] = KEEP
+            rules[i - 1] = SPLIT if kinds[i - 2] in b"Xx" else rules[i - 1]
     elif kinds[i] == c"/" and not is_alphanumeric(kinds[i - 2]) and kinds[i - 1] != c"d":
         if not is_alphanumeric(kinds[i + 2]):  # "I/O", "b/c"
             rules[i] = rules[i + 1] = KEEP
@@ -597,11 +601,13 @@ cdef class LinearLanguageTest(LanguageTest):
     cdef const int8_t[:, ::1] listed
     cdef const int16_t[::1] weights
 
-    def __init__(self, NameIndex words not None, listed, weights, int threshold, jargon=()):
+    def __init__(
+        self, NameIndex words not None, listed, weights, int threshold, jargon=(), comma_weight=0
+    ):
         if listed.shape != (len(words), 2) or len(weights) != N_FEATURES:
             raise ValueError("the weights of the test of language do not fit its words")
         self.words, self.listed, self.weights, self.threshold = words, listed, weights, threshold
-        self.jargon = NameIndex(jargon)
+        self.jargon, self.comma_weight = NameIndex(jargon), comma_weight
 
     cdef void weigh(self, const Name* words, Lexeme* lexemes, int n) noexcept nogil:
         """Write each word's `foreignness`, in several sweeps so that cache misses overlap."""

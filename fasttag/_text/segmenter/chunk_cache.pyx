@@ -22,7 +22,7 @@ from fasttag._text.english.rules cimport HOMOGRAPH, MAX_ABBREVIATION
 from fasttag._text.segmenter cimport sites as features
 from fasttag._text.segmenter.chunk_reader cimport (
     BREAK, CUT_AT_END, ENDS_FIRMLY, HAS_END_MARK, KEEP, LIKE_PREVIOUS, MAX_SPAN, RULES_AFTER,
-    RULES_BEFORE, UNDECIDED, YES, Verdict, judge_inner_marks, marks_of
+    RULES_BEFORE, SPLIT, UNDECIDED, YES, Verdict, judge_inner_marks, marks_of
 )
 from fasttag._text.segmenter.segmented cimport CONTINUES, MAY_DIFFER
 from fasttag._text.segmenter.sites cimport CURRENT, NEXT
@@ -479,6 +479,8 @@ cdef class ChunkCache:
         cdef Scores scores = self.score(&names)
         if rule == BREAK:
             scores.cut, scores.clitic = CERTAIN, -CERTAIN
+        elif rule == SPLIT:
+            scores.cut = CERTAIN
         if verdict != UNDECIDED:
             scores.stop = CERTAIN if verdict == YES else -CERTAIN
         if scores.cut <= -self.sure:

@@ -81,6 +81,7 @@ cdef enum Rule:
     KEEP  # never cut here
     ASK  # the weights decide
     BREAK  # always cut here
+    SPLIT  # always cut here, and the weights decide whether between words or tokens
     CUT_AT_END  # before a full stop: cut if the chunk ends its sentence
     LIKE_PREVIOUS  # after a mark inside a word: cut if there is a cut before the mark
 

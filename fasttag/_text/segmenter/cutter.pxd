@@ -12,6 +12,8 @@ from fasttag._text.segmenter.segmented cimport Segmented
 from fasttag._text.segmenter.sites cimport N_NEIGHBOURS, View
 from fasttag._text.vocab cimport Vocab
 
+ctypedef const char* TextPointer
+
 cdef enum EditKind:
     SPELLED  # an entity or a ligature
     HIDDEN  # what is invisible, or the break inside a word
@@ -53,6 +55,7 @@ cdef class WebText:
     cdef string plain
     cdef Segmented plain_words  # for the caller to fill
     cdef vector[Py_ssize_t] marks  # the restored tokens that are marks, for the caller to clear
+    cdef vector[TextPointer] breaks  # after each tab or line of a list, for the caller to clear
 
     cdef object words
     cdef string emphasis_marks
@@ -124,6 +127,7 @@ cdef class Cutter:
     cdef int cut_string(self, Py_ssize_t size) except -1 nogil
     cdef int finish(self) except -1 nogil
     cdef int cut_text(self, const char* text, Py_ssize_t size) except -1 nogil
+    cdef int list_breaks(self, const char* text, Py_ssize_t first_token) except -1 nogil
     cdef int cut_plain_copy(self) except -1 nogil
     cdef int64_t cut_plain(self, const char* text, Py_ssize_t size, int64_t start) except -1 nogil
     cdef void start_sentence(self) noexcept nogil

@@ -45,11 +45,12 @@ cdef enum:
     MAX_CANDIDATES_SIZE = 1 << 18
     MAX_ENTITY_SIZE = 48
     MAX_HALF_SIZE = 80  # bytes of a broken word that are read on each side of the break
+    MAX_PARTICLE = 3  # letters of a name's word that has no capital, such as "van"
     MAX_HEADER = 32  # bytes of a message's time, and of its speaker
 
 # The last three start the UTF-8 of every ligature and invisible character, and of rare line breaks.
 cdef uint8_t[256] IS_SUSPECT
-for byte in (*map(ord, "&<*_~\n\r"), 0xC2, 0xE2, 0xEF):
+for byte in (*map(ord, "&<*_~\t\n\r"), 0xC2, 0xE2, 0xEF):
     IS_SUSPECT[byte] = True
 
 
@@ -84,8 +85,14 @@ cdef class WebText:
                     break
                 text = self._start_paragraph(self.spaces.cursor)
             elif self.spaces.n_breaks:
+                if is_listed(text - 1, self.start - 1, -1) and is_listed(
+                    self.spaces.cursor, end, 1
+                ):
+                    self.breaks.push_back(self.spaces.cursor)
                 text = self._read_line(text, self.spaces.cursor)
             elif self.spaces.cursor > text:
+                if text[0] == c"\t":
+                    self.breaks.push_back(self.spaces.cursor)
                 text = self.spaces.cursor
             elif text[0] in b"*_~":
                 text = self._read_emphasis(text)
@@ -475,6 +482,22 @@ cdef inline bint may_have_layout(const char* text, const char* end) noexcept nog
     return found
 
 
+cdef bint is_listed(const char* text, const char* limit, int step) noexcept nogil:
+    """Return whether the rest of a line, in one direction, has no long word in small letters."""
+    cdef Py_ssize_t n_letters = 0
+    cdef char first = 0
+    while text != limit and text[0] not in b"\r\n":
+        if c"a" <= text[0] | 32 <= c"z" or text[0] < 0:
+            first = text[0] if step < 0 or not n_letters else first
+            n_letters += 1
+        elif n_letters > MAX_PARTICLE and first >= c"a":
+            return False
+        else:
+            n_letters = 0
+        text += step
+    return not (n_letters > MAX_PARTICLE and first >= c"a")
+
+
 cdef int count_bars(const char* text, const char* end) noexcept nogil:
     cdef int n_bars = 0
     while text < end and text[0] not in b"\r\n" and n_bars < 2:
@@ -621,7 +644,9 @@ cdef class Cutter:
 
     cdef int cut_text(self, const char* text, Py_ssize_t size) except -1 nogil:
         cdef const char* end = text + size
-        cdef int64_t position = 0
+        cdef const char* start = text
+        cdef int64_t position = 0, first_token = self.out.batch.count_tokens()
+        self.web_text.breaks.clear()
         while self.web_text.find_paragraph(text, end, self.by_line):
             position = self.cut_plain(text, self.web_text.start - text, position)
             self.cut_plain_copy()
@@ -631,7 +656,19 @@ cdef class Cutter:
             self.number_words()
             text, position = self.web_text.end, position + self.web_text.length
         self.cut_plain(text, end - text, position)
-        self.out.text_starts.push_back(self.out.batch.count_sentences())
+        self.out.batch.text_starts.push_back(self.out.batch.count_sentences())
+        return self.list_breaks(start, first_token) if self.web_text.breaks.size() else 0
+
+    cdef int list_breaks(self, const char* text, Py_ssize_t first_token) except -1 nogil:
+        """Turn the places of a text's breaks into the tokens that follow them."""
+        cdef Py_ssize_t token = first_token, n_tokens = self.out.batch.count_tokens()
+        cdef int64_t position = 0
+        cdef const char* place
+        for place in self.web_text.breaks:
+            position, text = position + count_characters(text, place), place
+            while token < n_tokens and self.out.word_starts[token] < position:
+                token += 1
+            self.out.batch.breaks.push_back(token)
         return 0
 
     cdef int cut_plain_copy(self) except -1 nogil:

@@ -24,7 +24,6 @@ cdef class Segmented:
     cdef Buffer[int64_t] word_starts
     cdef Buffer[int64_t] word_ends
     cdef vector[uint8_t] flags
-    cdef vector[int64_t] text_starts  # into sentences, with one more for the end
 
     cdef Segmented one_text(self, Py_ssize_t index, str text)
     cdef PyObject** list_strings(self) except NULL

@@ -18,7 +18,7 @@ from fasttag._core.platform cimport LOW_BYTES, prefetch
 from fasttag._core.utf8 cimport (
     is_short_word, max_utf8_size, read_character, read_word, write_short_word, write_text
 )
-from fasttag._text.batch cimport Column, Spans
+from fasttag._text.batch cimport IS_MARKUP, Column, Spans
 
 cdef extern from "Python.h":
     bint Py_UNICODE_ISALNUM(Py_UCS4 code)
@@ -44,8 +44,6 @@ cdef class Segmented:
         self.source = source
         self.batch = TokenBatch.__new__(TokenBatch)
         self.batch.is_raw_text = True
-        self.text_starts.reserve(2)
-        self.text_starts.push_back(0)
 
     @property
     def starts(self):
@@ -67,7 +65,7 @@ cdef class Segmented:
     @property
     def text_offsets(self):
         """Text i is the sentences from text_offsets[i] to text_offsets[i + 1]."""
-        return to_array(self.text_starts.data(), self.text_starts.size(), np.int64)
+        return to_array(self.batch.text_starts.data(), self.batch.text_starts.size(), np.int64)
 
     def span_texts(self, Spans spans not None):
         """Return a batch of the spans' texts, by sentence. The source must be a batch."""
@@ -80,8 +78,8 @@ cdef class Segmented:
             for text in range(texts.count_tokens()):
                 start = Cursor(texts.token(text), 0)
                 for span in range(
-                    spans.sentence_starts[self.text_starts[text]],
-                    spans.sentence_starts[self.text_starts[text + 1]],
+                    spans.sentence_starts[self.batch.text_starts[text]],
+                    spans.sentence_starts[self.batch.text_starts[text + 1]],
                 ):
                     advance(&start, self.word_starts[spans.first_tokens[span]], texts, text)
                     end = start
@@ -105,14 +103,16 @@ cdef class Segmented:
 
         A space stands between tokens. If `is_text`, it stands only where the text has one, or where
         changed words would run together. A proper noun beside other tokens stays as it is written,
-        and so does each span of `names` that is not a phrase and lies wholly inside.
+        and so does each span of `names` that is not a phrase and lies wholly inside. Marks of
+        emphasis inside a span are left out.
         """
         cdef TokenBatch batch = self.batch, items = TokenBatch()
         cdef Py_ssize_t i, token, first, stop, size, kept_until, n_tokens = batch.count_tokens()
         if tags is not None and tags.size != n_tokens or upos is not None and upos.size != n_tokens:
             raise ValueError("there must be a tag for each word")
         cdef bint has_offsets = is_text and <Py_ssize_t>self.word_starts.size() == n_tokens
-        cdef bint is_changed = False, was_changed
+        cdef bint hides_marks = is_text and batch.is_raw_text and batch.has_markup
+        cdef bint is_changed = False, was_changed, is_joined
         cdef char* out
         cdef char* start
         cdef char* end
@@ -124,7 +124,14 @@ cdef class Segmented:
             first, stop, size, kept_until = spans.first_tokens[i], spans.stop_tokens[i], 0, 0
             if stop > n_tokens:
                 raise ValueError("these spans are another batch's")
+            is_joined = True
             for token in range(first, stop):
+                if token > first and has_offsets:
+                    is_joined &= self.word_ends[token - 1] == self.word_starts[token]
+                if hides_marks and first < token < stop - 1 and (
+                    batch.lexemes[token].flags & IS_MARKUP
+                ):
+                    continue
                 if names:
                     kept_until = max(kept_until, end_of_name(names, token, stop))
                 word, word_size = batch.token(token), batch.token_size(token)
@@ -145,11 +152,12 @@ cdef class Segmented:
                     copy_short(start, word, word_size)
                     end = start + word_size
                 size = end - out
-                if token > first and has_offsets and (
-                    self.word_ends[token - 1] == self.word_starts[token]
-                ) and not ((was_changed or is_changed) and would_merge(out, start, end)):
+                if token > first and has_offsets and is_joined and not (
+                    (was_changed or is_changed) and would_merge(out, start, end)
+                ):
                     memmove(start - 1, start, end - start)
                     size -= 1
+                is_joined = True
             items.end_token(items.room(size) + size)
         items.sentence_starts = spans.sentence_starts
         return items
@@ -157,9 +165,9 @@ cdef class Segmented:
     cdef Segmented one_text(self, Py_ssize_t index, str text):
         """Copy what belongs to one of the texts, so that it keeps none of the others alive."""
         cdef Segmented part = Segmented.__new__(Segmented, text)
-        cdef Py_ssize_t first = self.text_starts[index], stop = self.text_starts[index + 1]
+        cdef Py_ssize_t first = self.batch.text_starts[index]
+        cdef Py_ssize_t stop = self.batch.text_starts[index + 1]
         part.batch, part.ready = self.batch.slice(first, stop), self.ready
-        part.text_starts.push_back(stop - first)
         first, stop = self.batch.sentence_starts[first], self.batch.sentence_starts[stop]
         part.word_starts.assign(self.word_starts.data() + first, self.word_starts.data() + stop)
         part.word_ends.assign(self.word_ends.data() + first, self.word_ends.data() + stop)
@@ -221,8 +229,7 @@ cdef void recycle(Segmented words) noexcept:
         words.word_starts.clear()
         words.word_ends.clear()
         words.flags.clear()
-        words.text_starts.resize(1)
-        words.batch.is_raw_text, spare = True, words
+        words.batch.is_raw_text, words.batch.turn, spare = True, None, words
 
 
 cdef inline void advance(

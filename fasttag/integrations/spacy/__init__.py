@@ -4,7 +4,7 @@ spaCy imports this module for every pipeline that it builds, so the taggers are 
 one is needed. Annotations are not postponed here: early spaCy 3.8 validates a factory by them.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from traceback import walk_stack
 from typing import TYPE_CHECKING, Any, cast
 
@@ -14,6 +14,7 @@ from spacy.tokens import Doc
 from spacy.util import get_lang_class
 
 from fasttag.integrations.spacy._component import Tagger
+from fasttag.integrations.spacy._entities import _EntityRecognizer, _StoredRecognizer
 from fasttag.integrations.spacy._language import _empty_language, _merge_noun_chunks, language_class  # noqa: F401
 from fasttag.integrations.spacy._tokenizer import Tokenizer, _noun_chunks, _root, batches  # noqa: F401
 
@@ -74,7 +75,7 @@ def load(
     cast(Tokenizer, nlp.tokenizer).tagger = tagger
     if "fasttag_tagger" not in exclude:
         nlp.add_pipe("fasttag_tagger")
-    if "ner" not in exclude and pipeline_of(tagger).name_layer:
+    if "ner" not in exclude and pipeline_of(tagger).entity_layers:
         nlp.add_pipe("fasttag_ner", "ner")
     nlp.select_pipes(disable=disable.intersection(nlp.pipe_names))
     return nlp
@@ -116,30 +117,16 @@ def _make_token_tagger(nlp: Language, name: str) -> Callable[[Doc], Doc]:
     return _our_tokenizer(nlp, name)._tag_given_tokens  # noqa: SLF001
 
 
-@Language.factory("fasttag_ner", assigns=["doc.ents", "token.ent_iob", "token.ent_type"])
-class _EntityRecognizer:
-    """The component `ner` of `load`'s pipeline, which shares the tokenizer's model."""
-
-    def __init__(self, nlp: Language, name: str) -> None:
-        self.tokenizer = _our_tokenizer(nlp, name)
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        from fasttag.integrations.spacy._spans import entity_labels
-
-        annotator = self.tokenizer._annotator  # noqa: SLF001  # `spacy.load` asks before it is read
-        return tuple(sorted(entity_labels(annotator.pipeline).values())) if annotator else ()
-
-    def __call__(self, doc: Doc) -> Doc:
-        return next(self.pipe([doc]))
-
-    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
-        from fasttag._pipeline.pipeline import pipeline_of
-        from fasttag.integrations.spacy._spans import set_entities
-
-        for docs in batches(stream, batch_size):
-            set_entities(docs, pipeline_of(self.tokenizer.tagger))
-            yield from docs
+@Language.factory(
+    "fasttag_ner",
+    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
+    default_config=dict.fromkeys(("model", "lang")),
+    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
+)
+def _make_recognizer(nlp: Language, name: str, model: str | None, lang: str | None) -> Any:
+    if isinstance(nlp.tokenizer, Tokenizer) and not (model or lang):
+        return _EntityRecognizer(nlp.tokenizer)
+    return _opened(_StoredRecognizer(nlp.vocab, name, model=model, lang=lang), model or lang)
 
 
 def _our_tokenizer(nlp: Language, name: str) -> Tokenizer:
@@ -165,10 +152,13 @@ def _make_tagger(
     features: bool,
 ) -> Tagger:
     options = {"lang": lang, "functions": functions, "lemmas": lemmas, "features": features}
-    component = Tagger(nlp.vocab, name, model=model, **options)
+    return _opened(Tagger(nlp.vocab, name, model=model, **options), model or lang)
+
+
+def _opened(component: Tagger, source: str | None) -> Tagger:
     # A wrong path should fail now. But a saved pipeline has its own copy of the model, and its path
     # may be long gone. spaCy gives a factory no sign of which case it is, so only the caller tells.
     callers = (frame.f_code.co_name for frame, _ in walk_stack(None))
-    if (model or lang) and Language.from_config.__name__ not in callers:
+    if source and Language.from_config.__name__ not in callers:
         component.initialize()
     return component

@@ -21,7 +21,13 @@ from fasttag._pipeline.pipeline import pipeline_of
 from fasttag._text.batch import TagTableCache, TokenBatch
 from fasttag._text.layers import NO_TAG, NOUN_PHRASES
 from fasttag.integrations._loops import COLUMNS, spacy_tokens, split_sentences
-from fasttag.integrations.spacy._spans import TaggedDoc, keep_chunks, span_offsets
+from fasttag.integrations.spacy._spans import (
+    TaggedDoc,
+    chunk_spans,
+    entity_spans,
+    keep_chunks,
+    span_offsets,
+)
 
 COLUMN_IDS = [IDS[name] for name in COLUMNS]
 IS_SPACE = COLUMNS.index("IS_SPACE")
@@ -145,11 +151,11 @@ def make_docs(annotator: DocWriter, vocab: Vocab, texts: list[str], with_names: 
     for doc, (tokens, spaces) in zip(docs, spelled, strict=True):
         _set_norms(doc, tokens, spaces)
     if NOUN_PHRASES in pipeline.derived_layers:
-        chunks = span_offsets(pipeline, words, NOUN_PHRASES)
+        chunks = span_offsets(words, chunk_spans(pipeline, words.batch), words.text_offsets)
         for doc, text, offsets in zip(docs, texts, chunks, strict=True):
             keep_chunks(doc, text, offsets)
-    if with_names and pipeline.name_layer:
-        names = span_offsets(pipeline, words, pipeline.name_layer)
+    if with_names and pipeline.entity_layers:
+        names = span_offsets(words, entity_spans(pipeline, words.batch), words.text_offsets)
         for doc, offsets in zip(docs, names, strict=True):
             cast(TaggedDoc, doc).name_offsets = offsets
     return docs

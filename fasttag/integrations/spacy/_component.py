@@ -196,7 +196,7 @@ class Tagger(ModelHolder, Pipe):
 
     def __reduce__(self) -> tuple[Any, ...]:
         extras = {"derived": self._derived, "error_handler": vars(self).get("error_handler")}
-        return Tagger, (self.vocab, self.name), (self.tagger, self._functions, extras)
+        return type(self), (self.vocab, self.name), (self.tagger, self._functions, extras)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         tagger, self._functions = state[:2]

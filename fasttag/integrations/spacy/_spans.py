@@ -9,18 +9,19 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from itertools import islice, pairwise
+from functools import lru_cache, reduce
+from itertools import accumulate, islice, pairwise
 from typing import Any
 
-from spacy.attrs import IDX
+from spacy.attrs import ENT_IOB, IDX
 from spacy.strings import hash_string  # type: ignore[attr-defined]
 from spacy.tokens import Doc, Span
 from spacy.tokens.doc import pickle_doc  # type: ignore[attr-defined]
 
 from fasttag._pipeline.pipeline import Pipeline
-from fasttag._text.batch import TokenBatch
+from fasttag._text.batch import Spans, TokenBatch, overlaid
 from fasttag._text.layers import NOUN_PHRASES
+from fasttag._text.segmenter.segmented import Segmented
 
 Offsets = Sequence[tuple[int, int, str]]
 """The start, end and label of each span, in characters, which no merging of tokens changes."""
@@ -29,6 +30,7 @@ Offsets = Sequence[tuple[int, int, str]]
 _CHUNKS: Any = ("._.", "fasttag_noun_chunks", 0, None)
 _UNHASHED_CHUNKS = "fasttag_noun_chunks"  # in documents that earlier releases stored
 _SPACY_LABELS = {"PER": "PERSON", "LOC": "GPE"}
+_IN_ENTITY = (1, 3)  # I and B. A blocked token is B, with no label
 
 
 class TaggedDoc(Doc):
@@ -75,7 +77,7 @@ def noun_chunks(doc: Doc, pipeline: Pipeline | None) -> Iterator[tuple[int, int,
     if doc.user_data.get(_CHUNKS, [None])[0] == hash_string(text):
         offsets = doc.user_data[_CHUNKS][1]
     elif pipeline is not None:
-        keep_chunks(doc, text, offsets := next(_find_in_docs(pipeline, [doc], NOUN_PHRASES)))
+        keep_chunks(doc, text, offsets := next(_find_in_docs(pipeline, [doc], chunk_spans)))
     elif _UNHASHED_CHUNKS in doc.user_data:
         offsets = [(start, end, "NP") for start, end in doc.user_data[_UNHASHED_CHUNKS]]
     else:
@@ -87,41 +89,68 @@ def noun_chunks(doc: Doc, pipeline: Pipeline | None) -> Iterator[tuple[int, int,
 
 
 def set_entities(docs: list[Doc], pipeline: Pipeline) -> None:
-    """Add the model's names to `doc.ents`, around any entities that are there already."""
-    layer, labels = pipeline.name_layer, entity_labels(pipeline)
-    if layer is None:
+    """Add the model's entities to `doc.ents`, around any that are there and any blocked tokens."""
+    if not pipeline.entity_layers:
         return
     known = [getattr(doc, "__dict__", {}).pop("name_offsets", None) for doc in docs]
     unsearched = [doc for doc, offsets in zip(docs, known, strict=True) if offsets is None]
-    found = _find_in_docs(pipeline, unsearched, layer)
+    found = _find_in_docs(pipeline, unsearched, entity_spans)
     for doc, offsets in zip(docs, known, strict=True):
-        entities = list(doc.ents)
-        taken = {i for entity in entities for i in range(entity.start, entity.end)}
-        for start, stop, label in _token_ranges(doc, next(found) if offsets is None else offsets):
-            if taken.isdisjoint(range(start, stop)):
-                entities.append(Span(doc, start, stop, labels[label]))
-        doc.set_ents(entities)
+        is_taken = [iob in _IN_ENTITY for iob in doc.to_array([ENT_IOB]).ravel().tolist()]
+        entities = [
+            Span(doc, start, stop, label)
+            for start, stop, label in _token_ranges(
+                doc, next(found) if offsets is None else offsets
+            )
+            if not any(is_taken[start:stop])
+        ]
+        if not any(is_taken):
+            doc.set_ents(entities)
+            continue
+        doc.set_ents(entities, default="unmodified")
+        outside = [doc[token.i : token.i + 1] for token in doc if not token.ent_iob]
+        doc.set_ents([], outside=outside, default="unmodified")
 
 
-def entity_labels(pipeline: Pipeline) -> dict[str, str]:
-    """Map the model's kinds of name to spaCy's labels. A span of no kind gets its layer's name."""
-    if (layer := pipeline.name_layer) is None:
-        return {}
-    is_bundled = layer in pipeline.bundled_layers
-    kinds = {tag[2:] for tag in pipeline.tag_set(layer) or () if tag != "O"}
-    return {kind: _SPACY_LABELS.get(kind, kind) if is_bundled else kind or layer for kind in kinds}
+def entity_labels(pipeline: Pipeline) -> tuple[str, ...]:
+    tags = (
+        (layer, tag) for layer in pipeline.entity_layers for tag in pipeline.tag_set(layer) or ()
+    )
+    return tuple(sorted({_spacy_label(pipeline, x, tag[2:]) for x, tag in tags if tag != "O"}))
 
 
-def span_offsets(pipeline: Pipeline, words: Any, layer: str) -> Iterator[Offsets]:
-    """Yield a layer's spans for each of the texts that were segmented into `words`."""
-    spans = pipeline.spans(words.batch, layer)
+def entity_spans(pipeline: Pipeline, batch: TokenBatch) -> Spans:
+    """Return the spans of every layer of entities, with spaCy's labels."""
+    layers = ((layer, pipeline.spans(batch, layer)) for layer in pipeline.entity_layers)
+    return reduce(
+        overlaid,
+        (
+            x.with_labels([_spacy_label(pipeline, name, k) for k in x.kinds.tags])
+            for name, x in layers
+        ),
+    )
+
+
+def chunk_spans(pipeline: Pipeline, batch: TokenBatch) -> Spans:
+    return pipeline.spans(batch, NOUN_PHRASES)
+
+
+def span_offsets(words: Segmented, spans: Spans, text_offsets: Any) -> Iterator[Offsets]:
+    """Yield the spans of each of the texts that were segmented into `words`."""
     starts, ends = words.starts[spans.starts].tolist(), words.ends[spans.stops - 1].tolist()
     offsets = list(zip(starts, ends, spans.kinds.to_list(), strict=True))
-    bounds = spans.sentence_offsets()[words.text_offsets].tolist()
+    bounds = spans.sentence_offsets()[text_offsets].tolist()
     return (offsets[first:stop] for first, stop in pairwise(bounds))
 
 
-def _find_in_docs(pipeline: Pipeline, docs: list[Doc], layer: str) -> Iterator[Offsets]:
+def _spacy_label(pipeline: Pipeline, layer: str, kind: str) -> str:
+    """Return spaCy's label for a kind of span. A span of no kind gets its layer's name."""
+    return _SPACY_LABELS.get(kind, kind) if layer in pipeline.bundled_layers else kind or layer
+
+
+def _find_in_docs(
+    pipeline: Pipeline, docs: list[Doc], find: Callable[[Pipeline, TokenBatch], Spans]
+) -> Iterator[Offsets]:
     """Yield each document's spans by tagging its text, within any sentences set elsewhere."""
     parts = [
         [*doc.sents]
@@ -129,9 +158,10 @@ def _find_in_docs(pipeline: Pipeline, docs: list[Doc], layer: str) -> Iterator[O
         else [doc[:]]
         for doc in docs
     ]
-    texts = [span.text for spans in parts for span in spans]
-    words = pipeline.segment(TokenBatch([texts]))
-    found = span_offsets(pipeline, words, layer)
+    words = pipeline.segment(TokenBatch([[span.text for spans in parts for span in spans]]))
+    part_offsets = words.text_offsets
+    words.batch.set_texts(part_offsets[[*accumulate(map(len, parts), initial=0)]].tolist())
+    found = span_offsets(words, find(pipeline, words.batch), part_offsets)
     for spans in parts:
         yield [
             (span.start_char + start, span.start_char + end, label)

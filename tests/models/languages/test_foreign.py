@@ -56,6 +56,8 @@ def test_other_languages(text):
         "We had gnocchi and tiramisu.",
         "marisol",
         "Let α, β, γ and δ be angles.",
+        "Salade niçoise, seared ahi, haricots verts",
+        "propofol + fentanyl gtts, rass -2",
         "We ate arroz con pollo, frijoles negros and dulce de leche.",
         "Visit Playa del Carmen, Puerto de la Cruz or Santiago de Compostela.",
         "The houſes were ſold laſt ſummer.",

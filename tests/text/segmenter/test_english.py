@@ -19,6 +19,7 @@ def cut(text, tagger=fasttag, **options):
         ("Its roof lets most travelers in.", "Its|roof|lets|most|travelers|in|."),
         ("The setup works.", "The|setup|works|."),
         ("I dont know, Im gonna go.", "I|do|nt|know|,|I|m|gon|na|go|."),
+        ("I shan't, daren't and mayn't.", "I|sha|n't|,|dare|n't|and|may|n't|."),
         ("An mp3 on k8s has HbA1c.", "An|mp3|on|k8s|has|HbA1c|."),
         ("It weighs 5kg.", "It|weighs|5|kg|."),
         ("We use .NET, Node.js and main.py.", "We|use|.NET|,|Node.js|and|main.py|."),
