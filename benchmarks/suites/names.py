@@ -28,7 +28,8 @@ SCORES_NOTE = (
 RATES_NOTE = "From raw paragraphs, first pass. spaCy runs only its tokenizer and `ner`."
 TERMS_NOTE = (
     "A call for each paragraph, which is already cut. fasttag gives the longest matches as spans. "
-    "PhraseMatcher is timed on its quickest form, which gives every match as a tuple."
+    "PhraseMatcher's quickest form gives every match as a tuple, and the target is set against "
+    "that. With `as_spans` and `filter_spans` it gives what fasttag does."
 )
 
 Name = tuple[str, int, int]
@@ -119,9 +120,13 @@ def load_spacy() -> Callable[[list[str]], int]:
 
 
 def terms(bench: Bench) -> Iterator[Table | Target]:
-    systems = {OURS: match_with_fasttag, "PhraseMatcher": match_with_spacy}
+    systems = {
+        OURS: match_with_fasttag,
+        "PhraseMatcher, tuples": match_with_spacy,
+        "PhraseMatcher, longest spans": partial(match_with_spacy, as_spans=True),
+    }
     jobs = {name: partial(fresh, f, bench.text, bench.size(N_TERMS)) for name, f in systems.items()}
-    ours, theirs = (figures := bench.race(jobs, rounds=3)).values()
+    ours, theirs, _ = (figures := bench.race(jobs, rounds=3)).values()
     columns = {"System": "", "Seconds to add": ".2f", "Tokens/s": ",.0f", "Matches": ",.0f"}
     rows = [[name, *its.values()] for name, its in figures.items()]
     yield Table(f"{N_TERMS:,} terms", columns, rows, TERMS_NOTE)
@@ -153,7 +158,7 @@ def match_with_fasttag(text: Path, n_terms: int) -> Figures:
     return {"adding": adding, "rate": n_tokens / seconds, "found": n_found}
 
 
-def match_with_spacy(text: Path, n_terms: int) -> Figures:
+def match_with_spacy(text: Path, n_terms: int, as_spans: bool = False) -> Figures:
     import spacy
     from spacy.matcher import PhraseMatcher
     from spacy.util import filter_spans
@@ -163,6 +168,6 @@ def match_with_spacy(text: Path, n_terms: int) -> Figures:
     matcher = PhraseMatcher(nlp.vocab)
     _, adding = timed(lambda: matcher.add("TERM", list(nlp.tokenizer.pipe(listed))))
     docs = list(nlp.tokenizer.pipe(paragraphs))
-    _, seconds = timed(lambda: [len(matcher(doc)) for doc in docs])
-    n_found = sum(len(filter_spans(matcher(doc, as_spans=True))) for doc in docs)
+    find = (lambda doc: filter_spans(matcher(doc, as_spans=True))) if as_spans else matcher
+    n_found, seconds = timed(lambda: sum(len(find(doc)) for doc in docs))
     return {"adding": adding, "rate": n_tokens / seconds, "found": n_found}

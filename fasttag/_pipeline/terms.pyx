@@ -11,13 +11,13 @@ from fasttag._text.folding import finest_pieces
 from fasttag._text.layers import TERMS
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t, uint8_t
 from libc.string cimport memset
 from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
 
 from fasttag._core.indexes cimport KeyIndex, Name, NameIndex, name_at
-from fasttag._core.platform cimport MANY_TOKENS, TOKEN_WORK, count_work
+from fasttag._core.platform cimport MANY_TOKENS, TOKEN_WORK, count_work, prefetch
 from fasttag._core.utf8 cimport read_text
 from fasttag._pipeline.runner cimport Annotator
 from fasttag._text.batch cimport Batch, Column, TokenBatch, new_column
@@ -28,9 +28,17 @@ cdef enum:
     N_ROOTS = 2  # node 0 is the root of the terms whose case counts, and node 1 that of the others
     IN_NO_TERM = 1  # a word's entry, if one of its pieces is in no term
 
+cdef struct TrieNode:
+    int32_t label  # the number of the tag that begins its term, or 0
+    uint32_t children  # the `bit_of` each piece that leads on, which spares most lookups
+
 cdef struct TermMatch:
     int64_t start, stop
     int32_t label, root
+
+
+cdef inline uint32_t bit_of(int32_t piece) noexcept nogil:
+    return 1U << (piece & 31)
 
 
 cdef bint goes_first(const TermMatch& one, const TermMatch& other) noexcept nogil:
@@ -45,7 +53,7 @@ cdef class TermTrie:
 
     cdef NameIndex pieces
     cdef KeyIndex edges  # by node and piece, the next node less N_ROOTS
-    cdef vector[int32_t] labels  # by node: the number of the tag that begins its term, or 0
+    cdef vector[TrieNode] tree
     cdef bint has_root[N_ROOTS]
     cdef readonly object nodes  # by term
 
@@ -69,13 +77,16 @@ cdef class TermTrie:
             pieces.clear()
             for token in range(terms.sentence_starts[term], terms.sentence_starts[term + 1]):
                 self.add_pieces(vocab.word(terms.word_ids[token]), root, spelling, pieces, True)
+            self.tree.resize(N_ROOTS + self.edges.n_keys + pieces.size())
             for piece in pieces:
+                self.tree[node].children |= bit_of(piece)
                 node = N_ROOTS + self.edges.intern(<uint64_t>node << 32 | piece)
-            self.labels.resize(N_ROOTS + self.edges.n_keys)
-            self.labels[node], nodes[term] = 1 + 2 * kinds[term], node
+            self.tree[node].label, nodes[term] = 1 + 2 * kinds[term], node
 
     cdef inline int32_t step(self, int32_t node, int32_t piece) noexcept nogil:
         """Return the next node. Nothing follows NO_NODE."""
+        if node == NO_NODE or not self.tree[node].children & bit_of(piece):
+            return NO_NODE
         cdef int32_t edge = self.edges.find(<uint64_t>node << 32 | piece)
         return NO_NODE if edge < 0 else N_ROOTS + edge
 
@@ -174,12 +185,15 @@ cdef class TermAnnotator(Annotator):
                 entries[words[i]] = self._add_record(words[i], root)
         cdef const int32_t* records = self.records[root].data()
         cdef const int32_t* record
-        cdef int32_t node
+        for i in range(start, stop):
+            prefetch(self.trie.tree.data() + max(records[entries[words[i]]], 0))
+        cdef int32_t node, label
         for first in range(start, stop):
             node, last = records[entries[words[first]]], first + 1
             while node != NO_NODE:
-                if self.trie.labels[node]:
-                    self.matches.push_back(TermMatch(first, last, self.trie.labels[node], root))
+                label = self.trie.tree[node].label
+                if label:
+                    self.matches.push_back(TermMatch(first, last, label, root))
                 if last == stop or entries[words[last]] == IN_NO_TERM or batch.follows_break(last):
                     break
                 record, last = records + entries[words[last]], last + 1
