@@ -12,7 +12,7 @@ from fasttag._pipeline.stages import Stage
 from fasttag._pipeline.terms import TermAnnotator, TermTrie
 from fasttag._text.batch import Column, TokenBatch
 from fasttag._text.english.gates import EnglishRules
-from fasttag._text.layers import TERMS
+from fasttag._text.layers import TERMS, bio_tags
 from fasttag._text.vocab import Vocab
 
 MAX_TERMS = 1_000_000
@@ -28,7 +28,7 @@ class TermStage(Stage):
 
     def __init__(self, lines: list[str], labels: Column, ignores_case: NDArray[np.uint8]) -> None:
         self.lines, self.labels, self.ignores_case = lines, labels, ignores_case
-        self.tags = ["O", *(f"{prefix}-{label}" for label in labels.tags for prefix in "BI")]
+        self.tags = bio_tags(labels.tags)
         words = TokenBatch(line.split("\t") for line in lines)
         self.trie = TermTrie(words, labels.ids, ignores_case)
 

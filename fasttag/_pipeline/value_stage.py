@@ -16,10 +16,10 @@ from fasttag._pipeline.stages import Stage
 from fasttag._pipeline.values import ACTIONS, ValueAnnotator
 from fasttag._text.english import values
 from fasttag._text.english.gates import EnglishRules
-from fasttag._text.layers import NAMES_LAYER, VALUES
+from fasttag._text.layers import NAMES_LAYER, VALUES, bio_tags
 from fasttag._text.vocab import Vocab
 
-TAGS = ["O", *(f"{prefix}-{label}" for label in values.LABELS for prefix in "BI")]
+TAGS = bio_tags(values.LABELS)
 
 _ITEM = re.compile(r"(.+?)(?:(\?)|\{0,(\d)\})?$")
 _ANY_SYMBOL = (1 << 256) - 1

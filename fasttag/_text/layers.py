@@ -22,6 +22,11 @@ def no_spans(layer: str) -> ValueError:
     return ValueError(f"the layer {layer!r} has no spans: its tags are not BIO or BIOES")
 
 
+def bio_tags(labels: Iterable[str]) -> list[str]:
+    """Return O, and then each label's B and I. Compiled stages rely on this order."""
+    return ["O", *(f"{prefix}-{label}" for label in labels for prefix in "BI")]
+
+
 def has_entities(layer: str, labels: Iterable[str]) -> bool:
     """Return whether a layer of spans with these labels is one of entities, and not of phrases."""
     own = set(labels) - {""}

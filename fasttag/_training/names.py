@@ -17,7 +17,6 @@ from fasttag._pipeline.names.candidates import list_features
 from fasttag._pipeline.names.model import MAX_REACH, MAX_TYPES, MAX_WEIGHT, NameModel, split
 from fasttag._pipeline.names.search import NameDecoder, NameProblem
 from fasttag._text.batch import Column, Spans, TokenBatch, find_spans, span_f1
-from fasttag._text.layers import NAMES_LAYER
 from fasttag._text.vocab import Vocab
 
 # Little data takes more passes, so that training takes at least about this many steps.
@@ -116,7 +115,7 @@ def taught(
 
     def dev_score(weights: NDArray[np.float64]) -> float:
         assert dev is not None
-        decoder = NameDecoder(model_of(weights).tables, Vocab(), NAMES_LAYER, False)
+        decoder = NameDecoder(model_of(weights).tables, Vocab(), False)
         dev.annotate(words := TokenBatch(tokens for tokens, _ in dev.examples))
         found = Column(decoder.set_batch(words).label_ids(), model.tags)
         gold = dev.gold.with_tags([tag for (tag,) in dev.gold.tags])

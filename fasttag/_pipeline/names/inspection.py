@@ -12,7 +12,6 @@ from fasttag._pipeline.names.candidates import list_features
 from fasttag._pipeline.names.model import ROLES, NameModel, split
 from fasttag._pipeline.names.search import NameDecoder, forced_tokens
 from fasttag._text.batch import Column, TokenBatch, find_spans
-from fasttag._text.layers import NAMES_LAYER
 from fasttag._text.vocab import Vocab
 
 Name = tuple[str, int, int]
@@ -31,7 +30,7 @@ class NameInspector:
         """
         numbers, masks = np.zeros(len(path), np.int32), np.ones((2, len(tags)), np.uint8)
         numbers[position], masks[1, path[position]] = 1, 0
-        decoder = NameDecoder(self.model.tables, Vocab(), NAMES_LAYER, False)
+        decoder = NameDecoder(self.model.tables, Vocab(), False)
         decoder.set_batch(self.sentence).label_ids()
         total = decoder.total_score
         decoder.constrain(numbers, masks)

@@ -18,6 +18,7 @@ from fasttag._core.threads import built_once
 from fasttag._pipeline.names.candidates import NameTables, name_keys
 from fasttag._text.batch import TokenBatch
 from fasttag._text.earlier_names import LINKS
+from fasttag._text.layers import NAMES_LAYER, bio_tags
 
 FEATURE_SET = "names@1"  # the candidates, the properties below and the hashes of their values
 
@@ -89,11 +90,11 @@ class NameModel:
 
     @built_once
     def tags(self) -> list[str]:
-        return ["O", *(f"{prefix}-{label}" for label in self.types for prefix in "BI")]
+        return bio_tags(self.types)
 
     @built_once
     def labels(self) -> LabelSet:
-        return LabelSet(["ner"], [(tag,) for tag in self.tags], (), as_tuples=False)
+        return LabelSet([NAMES_LAYER], [(tag,) for tag in self.tags], (), as_tuples=False)
 
     @built_once
     def tables(self) -> NameTables:

@@ -10,6 +10,8 @@ Forward-backward is the same, with sums in place of maxima.
 
 import numpy as np
 
+from fasttag._text.layers import NAMES_LAYER
+
 cimport cython
 from libc.math cimport INFINITY, exp, fabs, log1p, sqrt
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint8_t
@@ -127,7 +129,6 @@ cdef class NameDecoder(Annotator):
     cdef CandidateFinder finder
     cdef Run lattice
     cdef EarlierNames own_memory
-    cdef object layer
     cdef list tags
     cdef vector[Bearer] bearers  # by type
     cdef vector[double] bonuses  # by link
@@ -141,11 +142,11 @@ cdef class NameDecoder(Annotator):
     cdef bint has_masks
     cdef readonly double total_score  # of the names that were found last
 
-    def __init__(self, NameTables tables not None, Vocab vocab, layer, bint skips_foreign):
+    def __init__(self, NameTables tables not None, Vocab vocab, bint skips_foreign):
         model = tables.model
         self.finder = CandidateFinder(tables, vocab, skips_foreign)
         self.lattice, self.own_memory = Run(tables.n_types), EarlierNames()
-        self.layer, self.tags, self.bonuses = layer, model.tags, model.bonuses
+        self.tags, self.bonuses = model.tags, model.bonuses
         for label in model.types:
             self.bearers.push_back(bearer_of(label))
 
@@ -155,12 +156,12 @@ cdef class NameDecoder(Annotator):
 
     cdef int run(self, Batch batch, Py_ssize_t first_index) except -1:
         self._set_batch(batch, first_index)
-        batch.columns[self.layer] = self._decode(NULL, "names")
+        batch.columns[NAMES_LAYER] = self._decode(NULL, "names")
         self.batch = None
         return 0
 
     def add_columns(self, Batch batch not None, Column labels not None):
-        batch.columns[self.layer] = labels.with_tags(self.tags)
+        batch.columns[NAMES_LAYER] = labels.with_tags(self.tags)
 
     def set_batch(self, TokenBatch batch, Py_ssize_t first_index=0):
         self._set_batch(batch, first_index)

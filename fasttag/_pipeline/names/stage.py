@@ -34,7 +34,7 @@ class NameStage(ScoredStage):
         self, vocab: Vocab, rules: EnglishRules | None = None, ready: Sections | None = None
     ) -> NameDecoder:
         skips_foreign = bool(rules and rules.masks(self))
-        return NameDecoder(self.model.tables, vocab, NAMES_LAYER, skips_foreign)
+        return NameDecoder(self.model.tables, vocab, skips_foreign)
 
     def tag_set(self, layer: str) -> list[Any]:
         return self.model.tags
