@@ -39,6 +39,18 @@ def test_the_longest_match_wins_and_then_the_leftmost(ignore_case):
     assert found == [naive_tags([*map(fold, sentence)], terms) for sentence in sentences]
 
 
+def test_terms_of_both_kinds_are_matched_together():
+    tagger = with_terms({"EXACT": ["Red", "Red fox"]})
+    tagger.add_terms({"ANY": ["red", "red fox", "red hen"]}, ignore_case=True)
+    assert terms_in(tagger, "Red, RED, Red fox, red FOX, Red hen.") == [
+        ("Red", "EXACT"),
+        ("RED", "ANY"),
+        ("Red fox", "EXACT"),
+        ("red FOX", "ANY"),
+        ("Red hen", "ANY"),
+    ]
+
+
 @pytest.mark.parametrize(
     ("term", "written"),
     [
