@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import click
-import numpy.random  # noqa: F401  (its import can swallow Ctrl-C, so not once training has begun)
 
 from fasttag._cli import options
 from fasttag._io.outputs import STANDARD_OUTPUT, check_output

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
+from numpy.random import Generator  # not once training has begun: its import can swallow Ctrl-C
 
 from fasttag._core.learners import Perceptron, Problem
 
@@ -28,7 +29,7 @@ def run_passes(
     snapshot: Callable[[], Model],
     *,
     max_iter: int,
-    rng: np.random.Generator | None = None,
+    rng: Generator | None = None,
     dev_score: Callable[[Model], float] | None = None,
     patience: int | None = None,
     stop_when_clean: bool = True,
