@@ -7,8 +7,10 @@ those symbols, which values.pyx follows.
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 from fasttag._core.model_file import Sections, require_known
@@ -61,17 +63,20 @@ class Grammar:
 
     def _openings(self) -> list[int]:
         """Return, for each symbol, the bits of those that may follow it at the start of a value."""
-        seconds, waiting, seen = [0] * (1 + max(self.symbols.values())), {self.start}, set()
+        seconds: dict[int, int] = defaultdict(int)  # by the bits of the first
+        waiting, seen = {self.start}, set()
         while waiting:
             seen.add(number := waiting.pop())
             step = self.steps[number]
-            if ACTIONS[step.action] != "take":
-                waiting |= {step.next, step.other if ACTIONS[step.action] == "either" else number}
-                waiting -= seen
-                continue
-            for symbol in range(len(seconds)):
-                seconds[symbol] |= self.steps[step.next].symbols * (step.symbols >> symbol & 1)
-        return seconds
+            if ACTIONS[step.action] == "take":
+                seconds[step.symbols] |= self.steps[step.next].symbols
+            else:
+                others = {step.other} if ACTIONS[step.action] == "either" else set()
+                waiting |= {step.next, *others} - seen
+        return [
+            reduce(or_, (bits for firsts, bits in seconds.items() if firsts >> symbol & 1), 0)
+            for symbol in range(1 + max(self.symbols.values()))
+        ]
 
     def _parsed(self, parts: Iterator[str]) -> tuple[list[list[Term]], int]:
         """Return the choices up to the closing bracket, and how often that lets them come."""

@@ -11,7 +11,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
 from libcpp.vector cimport vector
 
-from fasttag._core.indexes cimport Name, NameIndex
+from fasttag._core.indexes cimport Name, NameIndex, name_at
 from fasttag._core.platform cimport MANY_TOKENS, TOKEN_WORK, count_work
 from fasttag._core.utf8 cimport read_text
 from fasttag._pipeline.runner cimport Annotator
@@ -82,7 +82,7 @@ cdef class ValueAnnotator(Annotator):
     cdef vector[PackedStep] steps, openings
     cdef int32_t start
     cdef NameIndex words
-    cdef vector[uint8_t] word_symbols
+    cdef vector[uint8_t] word_symbols  # after a 0 for any other word
 
     cdef Vocab vocab
     cdef WordValues table
@@ -95,7 +95,7 @@ cdef class ValueAnnotator(Annotator):
     def __init__(self, grammar, list tags not None, Vocab vocab not None):
         self.grammar, self.tags, self.start = grammar, tags, grammar.start
         self.vocab, self.table, self.spelling = vocab, WordValues(vocab), Spelling()
-        self.words, self.word_symbols = NameIndex(grammar.symbols), list(grammar.symbols.values())
+        self.words, self.word_symbols = NameIndex(grammar.symbols), [0, *grammar.symbols.values()]
         for step in grammar.steps:
             self.steps.push_back(packed(step.action, step.next, step.other, step.symbols))
         for symbols in grammar.openings:
@@ -142,7 +142,11 @@ cdef class ValueAnnotator(Annotator):
         cdef const int32_t* words = self.table.words_of(batch, start, stop)
         cdef int32_t* entries = self.table.values.data()
         cdef uint8_t* symbols = self.symbols.data() + 1
-        for i in range(n):
+        cdef int32_t entry, are_known = IS_KNOWN
+        for i in range(n):  # with no branch, so that the cache misses overlap
+            symbols[i] = entry = entries[words[i]]
+            are_known &= entry
+        for i in range(0 if are_known else n):
             if not entries[words[i]]:
                 entries[words[i]] = IS_KNOWN | self._symbol_of(self.vocab.word(words[i]))
             symbols[i] = entries[words[i]]
@@ -152,10 +156,16 @@ cdef class ValueAnnotator(Annotator):
     cdef int _symbol_of(self, Name word) except -1 nogil:
         if word.size > MAX_WORD:
             return 0
+        cdef int32_t i
+        cdef bint is_plain = True
+        for i in range(word.size):
+            is_plain &= c"a" <= word.data[i] <= c"z"
+        if is_plain:
+            word = name_at(word.data, word.size)
+            return self.word_symbols[self.words.find(&word) + 1]
         self.spelling.read(word.data, word.size)
         cdef Name shape = self.spelling.attribute(SHAPE, 0)
         word = self.spelling.attribute(WORD, 0)
-        cdef int32_t i
         for i in range(shape.size):
             if shape.data[i] == c"d":
                 with gil:
@@ -164,7 +174,7 @@ cdef class ValueAnnotator(Annotator):
         if i < 0:
             word = self.spelling.attribute(LOWER, 0)
             i = self.words.find(&word)
-        return self.word_symbols[i] if i >= 0 else 0
+        return self.word_symbols[i + 1]
 
     cdef void _label(self, const int32_t* names, int32_t* labels, Py_ssize_t n) noexcept nogil:
         cdef const uint8_t* symbols = self.symbols.data() + 1

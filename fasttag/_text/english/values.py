@@ -192,15 +192,15 @@ _NUMBERS = {
     rf"(?<!COP){_FIGURE}{_SHORT_SCALE}?|[RNPK](?:\d+[,.]\d[\d,.]*{_SHORT_SCALE}?|\d+{_SHORT_SCALE})",
     "letter-sum": r"[RNPK]\d+",
 }
+_KINDS = ("", *(f"<{kind}>" for kind in _NUMBERS))  # by group
 
 
 def kind_of_number(word: str) -> str:
     """Return the grammar's word for a token with a digit in it, or "" if it has none."""
     found = _numbers().fullmatch(unicodedata.normalize("NFKC", word) if word.isdigit() else word)
-    return f"<{list(_NUMBERS)[int(str(found.lastgroup)[1:])]}>" if found else ""
+    return _KINDS[found.lastindex or 0] if found else ""
 
 
 @cache
 def _numbers() -> re.Pattern[str]:
-    choices = (f"(?P<n{i}>{pattern})" for i, pattern in enumerate(_NUMBERS.values()))
-    return re.compile("|".join(choices))
+    return re.compile("|".join(f"({pattern})" for pattern in _NUMBERS.values()))
