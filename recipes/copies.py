@@ -9,6 +9,7 @@ from functools import cache
 from itertools import pairwise
 
 from recipes.lexicons import inflections
+from recipes.names_lists import written_lines
 
 Row = tuple[str, str, str]
 """A word, its UPOS and its XPOS."""
@@ -23,10 +24,14 @@ _PICTURES += [(0x2B05, 0x2B08), (0x2B1B, 0x2B1D), (0x2B50, 0x2B56), (0x1F1E6, 0x
 EMOJI = [c for r in _PICTURES for c in map(chr, range(*r)) if unicodedata.category(c) == "So"]
 _EMOJI = frozenset(EMOJI)
 
-ACRONYM_SHARE = 0.15
+ACRONYM_SHARE = 0.4
 _INITIALS = "AAAABBCCCCDDEEEFFGHHIIIJKLMMNNNOOPPRRSSSSTTUUVW"
 
 OLD_IT_SHARE = 0.06
+
+MAX_QUESTION = 12
+_QUESTION_WORDS = ("Where", "When", "Why", "How")
+_AUXILIARIES = {"VBZ": "does", "VBP": "do", "VBD": "did"}
 
 MAX_HEADLINE = 14
 _CLAUSE_STARTS = ("WP", "WRB", "WDT", "PRP", "EX", ",", "``", ":")
@@ -57,7 +62,7 @@ def with_emoji(rows: list[Row], rng: random.Random) -> list[Row]:
 
 
 def with_acronym(rows: list[Row], rng: random.Random) -> list[Row] | None:
-    """Put an acronym for a name after "the", as the treebank seldom does."""
+    """Put a real or a random acronym for a name after "the", as the treebank seldom does."""
     places = [i for i in range(1, len(rows)) if rows[i - 1][0] in ("the", "The")]
     starts = [i for i in places if rows[i][2] == "NNP"]
     if not starts or rng.random() > ACRONYM_SHARE:
@@ -65,8 +70,15 @@ def with_acronym(rows: list[Row], rng: random.Random) -> list[Row] | None:
     start = stop = rng.choice(starts)
     while stop < len(rows) and rows[stop][1] == "PROPN":
         stop += 1
-    acronym = "".join(rng.choices(_INITIALS, k=rng.choice([3, 4, 4, 5, 5])))
+    coined = "".join(rng.choices(_INITIALS, k=rng.choice([3, 4, 4, 5, 5])))
+    acronym = rng.choice([coined, coined, rng.choice(_real_acronyms())])
     return [*rows[:start], (acronym, "PROPN", "NNP"), *rows[stop:]]
+
+
+@cache
+def _real_acronyms() -> list[str]:
+    names = "; ".join(written_lines("organisations")).split("; ")
+    return [name for name in names if name.isalpha() and name.isupper()]
 
 
 def with_old_it(rows: list[Row], rng: random.Random) -> list[Row] | None:
@@ -77,6 +89,27 @@ def with_old_it(rows: list[Row], rng: random.Random) -> list[Row] | None:
         for (word, upos, xpos), (following, _, _) in pairwise(rows)
     ] + rows[-1:]
     return copy if copy != rows and rng.random() < OLD_IT_SHARE else None
+
+
+def as_question(rows: list[Row], rng: random.Random) -> list[Row] | None:
+    """Turn "The ferry docks at noon." into "When does the ferry dock?", where a noun could end."""
+    verb = next((i for i, row in enumerate(rows) if row[1] not in ("DET", "ADJ", "NOUN")), 0)
+    if not (1 < verb < min(len(rows) - 1, MAX_QUESTION) and rows[0][2] == "DT"):
+        return None
+    word, upos, xpos = rows[verb]
+    is_plain = (rows[verb - 1][1], upos) == ("NOUN", "VERB") and xpos in _AUXILIARIES
+    has_object = rows[verb + 1][1] not in ("ADP", "ADV", "PUNCT")
+    if not is_plain or has_object or (word, xpos) not in _base_forms():
+        return None
+    auxiliary = rng.choice([(_AUXILIARIES[xpos], "AUX", xpos)] * 3 + [("will", "AUX", "MD")])
+    return [
+        (rng.choice(_QUESTION_WORDS), "ADV", "WRB"),
+        auxiliary,
+        (rows[0][0].lower(), *rows[0][1:]),
+        *rows[1:verb],
+        (_base_forms()[word, xpos], upos, "VB"),
+        ("?", "PUNCT", "."),
+    ]
 
 
 def as_headline(rows: list[Row], rng: random.Random) -> list[Row] | None:
@@ -104,6 +137,11 @@ def as_headline(rows: list[Row], rng: random.Random) -> list[Row] | None:
         return word[0].upper() + word[1:] if i == 0 or (is_titled and not is_small) else word
 
     return [(spelled(i, word, upos), upos, xpos) for i, (word, upos, xpos) in enumerate(rows)]
+
+
+@cache
+def _base_forms() -> dict[tuple[str, str], str]:
+    return {(form, xpos): lemma for form, (_, xpos), lemma in reversed(list(inflections()))}
 
 
 @cache

@@ -24,11 +24,13 @@ SOURCES = {
 }
 SLOTS_OF = {"ORG": ("FIRM", "BODY"), "LOC": ("PLACE",), "PER": ("PERSON",)}
 LEGAL_FORMS = (" Inc.", ", Inc.", " Corp", " Ltd", " LLC", ", LLC", " LLP", " plc", " GmbH", " AG")
-PARTICLES = ("van", "van der", "van den", "von", "de", "de la", "da", "del", "di", "du", "bin")
+PARTICLES = ("van ", "van der ", "van den ", "von ", "de ", "de la ", "da ", "del ", "di ", "du ")
+PARTICLES += ("bin ", "al-", "el-")
 COINED_SHARE = 0.08
 MAX_SWAPPED_LENGTH = 30
 MAX_HEADLINE_LENGTH = 18
 TITLE_SHARE = 0.2
+PARTICLE_TITLE_SHARE = 0.6  # "Dr van Dijk" has the shape of a whole name, so it needs more examples
 HEADLINE_SHARE = 0.15
 CAPITALS_SHARE = 0.03
 _SMALL_WORDS = frozenset(
@@ -74,13 +76,14 @@ class NameSwapper:
             forms = {first: 5, last: 8, f"{first} {last}": 10, text: 2}
             forms |= {f"{first} {last}-{other}": 1, f"{first} {other[0]}. {last}": 1}
             particle = self.rng.choice(PARTICLES)
-            forms |= {f"{particle} {last}": 0.5, f"{first} {particle} {last}": 0.5}
+            forms |= {particle + last: 1, f"{first} {particle}{last}": 0.5}
             (text,) = self.rng.choices(list(forms), forms.values())
         elif slot == "FIRM" and self.rng.random() < COINED_SHARE:
             one, other = (self._draw("English last names", "other last names") for _ in "12")
             text = self.rng.choice([one, f"{one} & {other}", text]) + self.rng.choice(LEGAL_FORMS)
         name = self._cut(text)
-        has_title = may_add_title and label == "PER" and self.rng.random() < TITLE_SHARE
+        title_share = PARTICLE_TITLE_SHARE if text.startswith(PARTICLES) else TITLE_SHARE
+        has_title = may_add_title and label == "PER" and self.rng.random() < title_share
         words = [self.rng.choice(TITLES), *name] if has_title else name
         return words, tags_of([(label, int(has_title), len(words))], len(words))
 

@@ -31,10 +31,8 @@ DISTANCES = {
     "name_kind": 2,
     "name_cluster": 2,
     "name_capitals": 1,
-    "suffix2": 0,
     "suffix3": 0,
     "suffix4": 0,
-    "prefix3": 0,
     "length": 0,
     **dict.fromkeys(SCORES, 0),
 }
@@ -51,11 +49,8 @@ TEMPLATES = """
     kind[first] & lower[last]
     lower[first] & kind[last] & length[span]
     lower[head] & lower[connector]
-    lower[-1] & kind[first] & length[span]
     kind[last] & lower[+1]
-    xpos[-1] & xpos[+1] & kind[last]
     lower[-1] & lower[+1]
-    lower[-1] & shape[span]
     lower[+1] & shape[span]
     kind[-2] & xpos[-1] & kind[first]
     kind[last] & xpos[+1] & kind[+2]
@@ -83,13 +78,12 @@ FREE_TEMPLATES = """
     lower[-2] & lower[-1]
     lower[+1] & lower[+2]
 """
-LEARNER, N_MEMBERS = NameLearner(n_passes=8), 3
+LEARNER, N_MEMBERS = NameLearner(n_passes=8, rate=0.22), 5
 N_FEATURES = 100_000
 N_VALUES = {
     "word": 0,
     "lower": 20_000,
-    "suffix2": 800,
-    **dict.fromkeys(["suffix3", "suffix4", "prefix3"], 3000),
+    **dict.fromkeys(["suffix3", "suffix4"], 3000),
 }
 SCALE = 0.02  # at which nearly every weight fits a byte
 # In the order of LINKS. These were set on the dev sets, and on documents left out of training.

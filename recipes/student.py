@@ -15,7 +15,15 @@ from fasttag import Corpus, PerceptronTagger, Template
 from fasttag._pipeline.pipeline import Pipeline
 from fasttag._training.config import TaggerConfig
 from fasttag._training.stages import TrainingRun, train_first_stage
-from recipes.copies import Row, as_headline, respellings, with_acronym, with_emoji, with_old_it
+from recipes.copies import (
+    Row,
+    as_headline,
+    as_question,
+    respellings,
+    with_acronym,
+    with_emoji,
+    with_old_it,
+)
 from recipes.ensemble import Ensemble
 from recipes.lexicons import english_lexicons, verb_lexicon
 from recipes.nltk_style import read_nltk_style
@@ -117,7 +125,7 @@ def _labelled_copies(labelled: Sequence[list[Row]], rng: random.Random) -> Itera
     for rows in labelled:
         copy = next(respellings(rows, rng), rows) if rng.random() < RESPELLED_SHARE else rows
         yield with_emoji(copy, rng)
-        for reworded in (as_headline, with_acronym, with_old_it):
+        for reworded in (as_headline, as_question, with_acronym, with_old_it):
             if other := reworded(rows, rng):
                 yield other
 

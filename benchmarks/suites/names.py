@@ -1,5 +1,6 @@
 """The bundled model's names beside spaCy's en_core_web_sm, and terms beside its PhraseMatcher."""
 
+import gzip
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -14,7 +15,8 @@ from benchmarks.processes import Figures, fresh, timed
 from benchmarks.report import Table, Target, at_least, at_most
 from benchmarks.systems import Sentences
 from benchmarks.text import as_paragraphs, read_text
-from fasttag._text.batch import Column, find_spans
+from fasttag._pipeline.pipeline import pipeline_of
+from fasttag._text.batch import Column, TokenBatch, find_spans
 
 TYPES = ("PER", "ORG", "LOC")
 SPACY_TYPES = {"PERSON": "PER", "ORG": "ORG", "GPE": "LOC", "LOC": "LOC", "FAC": "LOC"}
@@ -28,10 +30,11 @@ SCORES_NOTE = (
 RATES_NOTE = "From raw paragraphs, first pass. spaCy runs only its tokenizer and `ner`."
 TERMS_NOTE = (
     "A call for each paragraph, which is already cut. fasttag gives the longest matches as spans. "
-    "PhraseMatcher's quickest form gives every match as a tuple, and the target is set against "
-    "that. With `as_spans` and `filter_spans` it gives what fasttag does."
+    "PhraseMatcher's quickest form gives every match as a tuple. With `as_spans` and "
+    "`filter_spans` it gives what fasttag does."
 )
 
+MakeTerms = Callable[[int], list[str]]
 Name = tuple[str, int, int]
 """A name's type, and its start and stop among all the tokens of a file."""
 
@@ -44,7 +47,9 @@ def run(bench: Bench) -> Iterator[Table | Target]:
         n_sentences = bench.size(len(corpus.tokens))
         yield from accuracies(title, corpus.tokens[:n_sentences], corpus.labels[:n_sentences])
     yield from rates(bench)
-    yield from terms(bench)
+    yield from terms(bench, "phrases", partial(own_phrases, bench.text))
+    if lists := sorted(bench.names.glob("lists/*.tsv.gz")):
+        yield from terms(bench, "organisations", partial(organisations, lists))
 
 
 def accuracies(title: str, sentences: Sentences, tags: Sentences) -> Iterator[Table | Target]:
@@ -60,6 +65,15 @@ def accuracies(title: str, sentences: Sentences, tags: Sentences) -> Iterator[Ta
     columns = {"Type": "", **dict.fromkeys(measures, ".1f")}
     yield Table(f"Names in {title}", columns, rows, SCORES_NOTE)
     yield at_least(GOALS[title], f"Names in {title}, F1", rows[-1][3])
+    together = scores(gold, trimmed(names_of_one_text(sentences), words), TYPES)[-1]
+    yield at_least(GOALS[title], f"Names in {title}, read as one text, F1", together)
+
+
+def names_of_one_text(sentences: Sentences) -> set[Name]:
+    batch = TokenBatch(sentences)
+    batch.set_texts([0, len(batch)])
+    column = pipeline_of(fasttag.load_bundled("en")).column(batch, "ner")
+    return find_spans(column, batch.sentence_offsets()).as_set()
 
 
 def scores(gold: set[Name], found: set[Name], types: Sequence[str]) -> list[float]:
@@ -119,25 +133,27 @@ def load_spacy() -> Callable[[list[str]], int]:
     return lambda paragraphs: sum(len(doc.ents) for doc in nlp.pipe(paragraphs))
 
 
-def terms(bench: Bench) -> Iterator[Table | Target]:
+def terms(bench: Bench, title: str, make: MakeTerms) -> Iterator[Table | Target]:
     systems = {
         OURS: match_with_fasttag,
         "PhraseMatcher, tuples": match_with_spacy,
         "PhraseMatcher, longest spans": partial(match_with_spacy, as_spans=True),
     }
-    jobs = {name: partial(fresh, f, bench.text, bench.size(N_TERMS)) for name, f in systems.items()}
-    ours, theirs, _ = (figures := bench.race(jobs, rounds=3)).values()
+    listed = make(bench.size(N_TERMS))
+    jobs = {name: partial(fresh, match, bench.text, listed) for name, match in systems.items()}
+    figures = bench.race(jobs, rounds=3)
     columns = {"System": "", "Seconds to add": ".2f", "Tokens/s": ",.0f", "Matches": ",.0f"}
     rows = [[name, *its.values()] for name, its in figures.items()]
-    yield Table(f"{N_TERMS:,} terms", columns, rows, TERMS_NOTE)
-    yield at_most(1, "Seconds to add the terms", ours["adding"])
-    yield at_least(10, "Rate of matching ÷ PhraseMatcher", ours["rate"] / theirs["rate"])
+    yield Table(f"{len(listed):,} {title}", columns, rows, TERMS_NOTE)
+    ours = figures.pop(OURS)
+    yield at_most(1, f"Seconds to add the {title}", ours["adding"])
+    for name, theirs in figures.items():
+        yield at_least(10, f"Rate of matching {title} ÷ {name}", ours["rate"] / theirs["rate"])
 
 
-def terms_and_texts(text: Path, n_terms: int) -> tuple[list[str], list[str], int]:
-    """Return terms of one to four of the text's words, its paragraphs, and its number of tokens."""
-    sentences, rng = read_text(text, LONG), random.Random(0)
-    tokens, listed = [*chain(*sentences)], {}
+def own_phrases(text: Path, n_terms: int) -> list[str]:
+    """Return terms of one to four of the text's words, which match often."""
+    tokens, listed, rng = [*chain(*read_text(text, LONG))], {}, random.Random(0)
     words = sorted({word for word in tokens if word.isalpha()})
     while len(listed) < n_terms:
         start, length = rng.randrange(len(tokens)), rng.randint(1, 4)
@@ -145,11 +161,22 @@ def terms_and_texts(text: Path, n_terms: int) -> tuple[list[str], list[str], int
         own = tokens[start : start + length] if is_real else rng.choices(words, k=length)
         if all(map(str.isalpha, own)):
             listed[" ".join(own)] = None
-    return list(listed), as_paragraphs(sentences), len(tokens)
+    return list(listed)
 
 
-def match_with_fasttag(text: Path, n_terms: int) -> Figures:
-    listed, paragraphs, n_tokens = terms_and_texts(text, n_terms)
+def organisations(paths: list[Path], n_terms: int) -> list[str]:
+    """Return a sample of listed names, which seldom match."""
+    lines = (line for x in paths for line in gzip.decompress(x.read_bytes()).decode().splitlines())
+    return random.Random(0).sample(sorted({line.partition("\t")[0] for line in lines}), n_terms)
+
+
+def paragraphs_of(text: Path) -> tuple[list[str], int]:
+    sentences = read_text(text, LONG)
+    return as_paragraphs(sentences), sum(map(len, sentences))
+
+
+def match_with_fasttag(text: Path, listed: list[str]) -> Figures:
+    paragraphs, n_tokens = paragraphs_of(text)
     tagger = fasttag.load_language("en")
     tagger.tag_text("Load.")
     _, adding = timed(tagger.add_terms, {"TERM": listed})
@@ -158,12 +185,12 @@ def match_with_fasttag(text: Path, n_terms: int) -> Figures:
     return {"adding": adding, "rate": n_tokens / seconds, "found": n_found}
 
 
-def match_with_spacy(text: Path, n_terms: int, as_spans: bool = False) -> Figures:
+def match_with_spacy(text: Path, listed: list[str], as_spans: bool = False) -> Figures:
     import spacy
     from spacy.matcher import PhraseMatcher
     from spacy.util import filter_spans
 
-    listed, paragraphs, n_tokens = terms_and_texts(text, n_terms)
+    paragraphs, n_tokens = paragraphs_of(text)
     nlp = spacy.blank("en")
     matcher = PhraseMatcher(nlp.vocab)
     _, adding = timed(lambda: matcher.add("TERM", list(nlp.tokenizer.pipe(listed))))

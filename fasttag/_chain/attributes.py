@@ -61,6 +61,11 @@ class Attributes:
             attributes.set_lexicon(AMBIGUITY, {})
         return attributes
 
+    def only(self, lexicon: str) -> Attributes:
+        """Return attributes that are just one of these lexicons."""
+        tables, classes = {lexicon: self.tables[lexicon]}, {lexicon: self.classes[lexicon]}
+        return Attributes(tables, self.lexicon_words, classes, {}, ())
+
     def set_lexicon(self, name: str, lexicon: Mapping[str, Any]) -> None:
         if not hasattr(lexicon, "items"):
             raise TypeError(f"lexicons[{name!r}] must map words to classes")

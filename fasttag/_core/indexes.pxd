@@ -157,7 +157,7 @@ cdef class KeyIndex:
 
     cdef int32_t intern(self, uint64_t key) except -1 nogil
     cdef int put(self, uint64_t key, int32_t index) except -1 nogil
-    cdef int clear(self) except -1 nogil
+    cdef int clear(self, Py_ssize_t capacity) except -1 nogil
     cdef int reserve(self, Py_ssize_t capacity) except -1 nogil
 
     cdef inline const KeySlot* home(self, uint64_t key) noexcept nogil:

@@ -236,15 +236,14 @@ cdef class KeyIndex:
         self.n_keys += 1
         return 0
 
-    cdef int clear(self) except -1 nogil:
-        self.slots.clear()
-        self.n_keys = 0
-        return self.reserve(0)
+    cdef int clear(self, Py_ssize_t capacity) except -1 nogil:
+        """Forget every key, and make room for so many in the same memory."""
+        self.n_keys, self.shift = 0, 64 - slot_bits(capacity)
+        self.slots.assign(<size_t>1 << 64 - self.shift, empty_slot())
+        return 0
 
     cdef int reserve(self, Py_ssize_t capacity) except -1 nogil:
-        cdef int n_bits = 3
-        while (<Py_ssize_t>1 << n_bits) < 2 * max(capacity, self.n_keys):
-            n_bits += 1
+        cdef int n_bits = slot_bits(max(capacity, self.n_keys))
         cdef vector[KeySlot] old
         old.reserve((<size_t>1 << n_bits) + 64)
         prefault(old.data(), sizeof(KeySlot) << n_bits)
@@ -257,6 +256,13 @@ cdef class KeyIndex:
             if slot.index >= 0:
                 self.put(slot.key, slot.index)
         return 0
+
+
+cdef inline int slot_bits(Py_ssize_t capacity) noexcept nogil:
+    cdef int n_bits = 3
+    while (<Py_ssize_t>1 << n_bits) < 2 * capacity:
+        n_bits += 1
+    return n_bits
 
 
 cdef inline KeySlot empty_slot() noexcept nogil:

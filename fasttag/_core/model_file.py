@@ -43,7 +43,7 @@ _ARRAY_HEADER = re.compile(
     rb"'shape': \(([\d, ]*)\), \} *\n",
     re.DOTALL,
 )
-_INTEGER_TYPES = ("<u1", "<i1", "<u2", "<i2", "<i4", "<i8")
+_INTEGER_TYPES = ("<u1", "<i1", "<u2", "<i2", "<i4", "<u4", "<i8")
 
 
 class MissingFunctionsError(ValueError):

@@ -262,7 +262,7 @@ cdef class Machine:
         memcpy(self.alive.data(), name.data, name.size)
         if self.moves.size() > MAX_MOVES:
             self.moves.clear()
-            self.known_moves.clear()
+            self.known_moves.clear(0)
             self.states.truncate(1)
             is_kept = False
         count_work(&self.work, 16 * self.steps.size())

@@ -29,6 +29,7 @@ cdef enum Bearer:
 cdef struct Antecedent:
     int32_t name, kind
     Link link
+    float lead  # of its type over the next best, at its clearest mention
 
 
 cdef NameWord name_word(Spelling spelling) noexcept nogil
@@ -53,7 +54,7 @@ cdef class EarlierNames:
 
     cdef int start_text(self) except -1 nogil
     cdef int32_t remember(
-        self, const NameWord* words, Py_ssize_t n, int32_t kind, Bearer bearer
+        self, const NameWord* words, Py_ssize_t n, int32_t kind, Bearer bearer, float lead
     ) except -1 nogil
     cdef int _add_short_forms(
         self, const NameWord* words, Py_ssize_t n, Antecedent name, Bearer bearer
@@ -63,7 +64,7 @@ cdef class EarlierNames:
     ) except -1 nogil
     cdef int _add(self, uint32_t key, Antecedent name, Link link) except -1 nogil
 
-    cdef inline const Antecedent* recall(self, uint32_t key, bint in_capitals) noexcept nogil:
+    cdef inline Antecedent* recall(self, uint32_t key, bint in_capitals) noexcept nogil:
         """Return what the words with this key stand for, or NULL."""
         cdef int32_t index = self.forms.find(self.text | key)
         if index < 0 or self.antecedents[index].link == ACRONYM and not in_capitals:

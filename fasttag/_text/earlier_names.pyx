@@ -92,12 +92,11 @@ cdef class EarlierNames:
         self.n_forms = self.n_names = 0
         if self.antecedents.size() > FEW_FORMS or not self.text:
             self.antecedents.clear()
-            self.forms.clear()
-            self.forms.reserve(2 * FEW_FORMS)
+            self.forms.clear(2 * FEW_FORMS)
         return 0
 
     cdef int32_t remember(
-        self, const NameWord* words, Py_ssize_t n, int32_t kind, Bearer bearer
+        self, const NameWord* words, Py_ssize_t n, int32_t kind, Bearer bearer, float lead
     ) except -1 nogil:
         """Note a mention, and return the number of its name. A new name has the next number."""
         if self.n_forms > MAX_FORMS:
@@ -106,13 +105,14 @@ cdef class EarlierNames:
         while n_bare > 1 and words[n_bare - 1].traits & (IS_SUFFIX | IS_COMMA | IS_CONNECTOR):
             n_bare -= 1
         cdef uint32_t key = key_of(words, n)
-        cdef const Antecedent* earlier = self.recall(key, words[0].traits & IN_CAPITALS)
+        cdef Antecedent* earlier = self.recall(key, words[0].traits & IN_CAPITALS)
         if earlier == NULL and n_bare < n and bearer == ORGANISATION:  # "Corporation" after "Corp."
             earlier = self.recall(key_of(words, n_bare), False)
             earlier = earlier if earlier and earlier.link == WITHOUT_SUFFIX else NULL
-        cdef Antecedent name = Antecedent(self.n_names, kind, SAME)
+        cdef Antecedent name = Antecedent(self.n_names, kind, SAME, lead)
         if earlier and earlier.kind == kind:
             name.name = earlier.name
+            earlier.lead = max(earlier.lead, lead)
         else:
             self.n_names += 1
             self._add(key, name, SAME)
@@ -214,7 +214,7 @@ def full_names(TokenBatch words not None, Spans names not None, TokenBatch texts
             label = names.kinds.at(i)
             kind = hash(label) & 0x7FFFFFFF
             n_before = earlier.n_names
-            number = earlier.remember(name.data(), name.size(), kind, bearer_of(label))
+            number = earlier.remember(name.data(), name.size(), kind, bearer_of(label), 0)
             if earlier.n_names != n_before:
                 earlier.full_names[number:] = [texts.word(i)]
             result.append(earlier.full_names[number])

@@ -670,7 +670,7 @@ cdef class WordCache:
         self.directory.rows.reserve(max(2 * self.vocab.n_ready, MANY_WORDS))
         self.directory.rows.resize(max(<Py_ssize_t>self.directory.rows.size(), self.vocab.n_ready))
         self.epoch, word = self.vocab.epoch, 0
-        self.others.clear()
+        self.others.clear(0)
         self.others.reserve(n_pairs // 8 if self.n_values else 0)
         cdef int32_t tags
         while pair < n_pairs:

@@ -36,9 +36,9 @@ class MarkedRuns:
         """`weights` has one for each sentence."""
         self.attributes = model.attributes.with_copied_tables()
         found = list_features(model.tables, batch, self.attributes)
-        self.starts, self.stops, is_free, self.sets, self.keys = found
-        self.biases, self.is_free = model.free_bias * is_free, is_free.view(np.uint8)
-        self.late = model.n_early, len(model.templates)
+        self.starts, self.stops, is_free, self.sets, self.keys, word_starts = found
+        self.biases = model.free_bias * is_free
+        self.first_late, self.late_stops = model.n_early, word_starts * ~is_free
 
         places = _places(self.starts, self.stops)  # which rise
         wanted = _places(names.starts, names.stops)
@@ -65,7 +65,7 @@ class NameLearner:
     rate: float = 0.15
     dropout: float = 0.3
     early_share: float = 0.25
-    """The share of steps that read no late template."""
+    """The share of steps that read no late template, and no topic."""
     random_state: int | None = 0
 
     def learn(

@@ -49,6 +49,15 @@ def test_a_later_form_has_the_type_and_the_full_name(text, short, label, full):
     assert forms(fasttag.tag_text(text))[-1] == (short, label, full)
 
 
+def test_a_type_that_was_in_doubt_yields_to_a_clear_one():
+    town = "We drove north to Zorvath, a small town. Zorvath is fine."
+    after_doubt, after_person = (
+        [label for _, label, _ in forms(fasttag.tag_text(f"{first} {town}"))]
+        for first in ("Zorvath is fine.", "Mrs Ann Zorvath said that she was tired.")
+    )
+    assert after_doubt == ["PER", "LOC", "LOC"] and after_person == ["PER"] * 3
+
+
 def test_only_what_came_before_counts():
     doc = fasttag.tag_text("Mr Okafor spoke. Ben Okafor left. Mr Okafor came back.")
     assert [span.full_name for span in doc.entities] == ["Okafor", "Ben Okafor", "Ben Okafor"]
@@ -100,13 +109,13 @@ def test_pickles_keep_the_full_names_and_the_entities():
 
 
 def test_entities_are_of_every_layer_but_phrases_and_the_later_stays():
-    words = ["Ann", "Lee", "ran", "Linux", "in", "Oslo", "on", "Monday", "."]
+    words = ["Ann", "Lee", "ran", "Android", "in", "Oslo", "on", "Monday", "."]
     tagger = fasttag.load_language("en").add_terms({"FONT": ["Oslo"]})
     tagger.fit_layer("tech", [words] * 5, [["O", "O", "O", "B-TECH", "I-TECH", *"OOOO"]] * 5)
     tagger.fit_layer("chunk", [words] * 5, [["B-NP", "I-NP", "B-VP", *"OOOOOO"]] * 5)
     assert tagger.derived_layers_[-5:] == ("ner", "value", "tech", "chunk", "term")
-    doc = tagger.tag_text("Ann Lee ran Linux in Oslo on Monday.")
-    expected = [("Ann Lee", "PER"), ("Linux in", "TECH"), ("Oslo", "FONT"), ("Monday", "DATE")]
+    doc = tagger.tag_text("Ann Lee ran Android in Oslo on Monday.")
+    expected = [("Ann Lee", "PER"), ("Android in", "TECH"), ("Oslo", "FONT"), ("Monday", "DATE")]
     for whole in (doc, doc[0], *pickle.loads(pickle.dumps([doc, doc[0]]))):
         assert [(span.text, span.label) for span in whole.entities] == expected
     assert [span.label for span in doc.spans("ner")] == ["PER", "MISC", "LOC"]

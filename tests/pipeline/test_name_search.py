@@ -1,14 +1,18 @@
 """The compiled search for names, against every way of choosing among the candidates."""
 
+import re
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 import pytest
 
 import fasttag
+from fasttag._chain.attributes import Lexicon
 from fasttag._core.learners import Perceptron
+from fasttag._core.model_file import ModelFile, model_bytes
 from fasttag._pipeline.names.candidates import list_features
+from fasttag._pipeline.names.model import NameLists, NameModel
 from fasttag._pipeline.names.search import NameProblem, forced_tokens
 from fasttag._text.batch import Column, TokenBatch, find_spans
 from fasttag._training.names import MarkedRuns, NameLearner
@@ -46,13 +50,14 @@ def plain_scores(tagger, words, forced=None):
     model = pipeline.stage_of("ner").model
     pipeline.annotate(batch, ["xpos"])
     attributes = model.attributes.with_copied_tables()
-    starts, stops, is_free, sets, keys = list_features(model.tables, batch, attributes, forced)
+    found = list_features(model.tables, batch, attributes, forced)
+    starts, stops, is_free, sets, keys, word_starts = found
     for number, name in enumerate(attributes.tables):  # a value that is new to the model is 0
         values = keys & 0xFFFFFFFF
         keys -= values * ((keys >> 40 == number + 1) & (values >= model.attributes.n_values(name)))
     for i, (start, stop) in enumerate(zip(starts, stops, strict=True)):
         rows = model.weights_of(keys[sets.indices[sets.starts[i] : sets.starts[i + 1]]])
-        early = rows.sum(0) - rows[model.n_early : len(model.templates)].sum(0)
+        early = rows.sum(0) - rows[model.n_early : word_starts[i]].sum(0)
         is_forced = forced is not None and forced[start : stop + 1].any()
         if is_free[i] or is_forced or early.max() >= model.floor - 1e-6:
             yield start, stop, rows.sum(0) + model.free_bias * is_free[i]
@@ -165,3 +170,58 @@ def test_a_batch_gives_what_each_sentence_does_alone():
     english = fasttag.load_bundled()
     alone = [english.predict([words], layer="ner") for words in SENTENCES]
     assert english.predict(SENTENCES * 200, layer="ner") == [*chain(*alone)] * 200
+
+
+def test_a_topic_is_the_clusters_of_the_nouns_verbs_and_adverbs_in_lower_case():
+    pipeline = fasttag.load_bundled()._current()
+    model = pipeline.stage_of("ner").opened().model
+    attributes = model.attributes.with_copied_tables()
+    clusters = Lexicon(attributes, "name_cluster")
+    sentences = [*SENTENCES, ("Ann sold old boats and soon bought a farm " * 9).split()]
+    pipeline.annotate(batch := TokenBatch(sentences), ["xpos"])
+    rows = [*zip(chain(*sentences), batch.columns["xpos"].to_list(), strict=True)]
+    starts, _, _, sets, _, word_starts = list_features(model.tables, batch, attributes)
+    offsets, pairs = batch.sentence_offsets(), set()
+    for start, first, n in zip(starts, sets.starts, word_starts, strict=False):
+        sentence = offsets.searchsorted(start, "right")
+        start -= (start - offsets[sentence - 1]) % 64
+        topic = [
+            clusters.get(word)
+            for word, tag in rows[start : min(start + 64, offsets[sentence])]
+            if word[0].islower() and re.fullmatch("NNS?|MD|VB.?|RB.?", tag)
+        ]
+        pairs |= {*zip(topic, sets.indices[first + len(model.templates) : first + n], strict=True)}
+    assert len(pairs) == len(dict(pairs)) == len({feature for _, feature in pairs}) > 3
+
+
+def test_the_lists_are_stored_in_four_bytes_a_key_and_must_be_in_order():
+    model = fasttag.load_bundled()._current().stage_of("ner").opened().model
+    sections = ModelFile(model_bytes("names", model.to_sections()), "names").sections
+    assert sections["lists"]["keys"].itemsize == 4
+    sections["lists"]["keys"] = sections["lists"]["keys"][::-1]
+    with pytest.raises(ValueError, match="the lists are out of order"):
+        NameModel.from_sections(sections)
+
+
+def test_each_listed_name_is_found_in_its_lists_and_no_other_is():
+    rng, words = (
+        np.random.default_rng(0),
+        [a + b for a in "BCDFG" for b in ("ax", "ex", "ix", "ox")],
+    )
+    names = [[a, b] for a in words for b in words] + [[word] for word in words]
+    masks = rng.integers(0, 4, len(names))
+    lists = {str(bit): TokenBatch(compress(names, masks & bit)) for bit in (1, 2)}
+    changes = {"lists": NameLists.of(lists), "templates": ["lists[span]"], "n_early": 1}
+    pipeline = tagger_with(**changes)._current()
+    model = pipeline.stage_of("ner").model
+    batch = TokenBatch(["We", "met", *name] for name in names)
+    batch.columns["xpos"] = Column.of(
+        "NNP" if x in words else "IN" for x in chain(*batch.to_lists())
+    )
+    starts, stops, _, sets, _, _ = list_features(
+        model.tables, batch, model.attributes.with_copied_tables()
+    )
+    offsets = batch.sentence_offsets()
+    is_whole = np.isin(starts, offsets + 2) & np.isin(stops, offsets)
+    pairs = {*zip(masks, sets.indices[sets.starts[:-1][is_whole]], strict=True)}
+    assert len(pairs) == len({feature for _, feature in pairs}) == 4

@@ -44,6 +44,7 @@ def with_parts():
         ("i met sarah in chicago last week", [("sarah", "PER"), ("chicago", "LOC")]),
         ("Floods Close Schools Across Portugal", [("Portugal", "LOC")]),
         ("Ask Dr Patel on Monday.", [("Patel", "PER")]),
+        ("Dr van der Berg met Mr al-Rashid.", [("van der Berg", "PER"), ("al-Rashid", "PER")]),
         ("Many Catholics and Jews stayed.", [("Catholics", "MISC"), ("Jews", "MISC")]),
         ("Shares of Tesla fell 4%.", [("Tesla", "ORG")]),
         ("Schneider GmbH sent the invoice.", [("Schneider GmbH", "ORG")]),
@@ -152,7 +153,7 @@ def test_types_that_the_data_never_marks_are_kept(is_bundled, tmp_path):
 
 
 def test_data_that_marks_nothing_unteaches_a_name():
-    words, tagger = ["Ask", "Mercury", "about", "it", "."], fasttag.load_language("en")
+    words, tagger = ["Ask", "Android", "about", "it", "."], fasttag.load_language("en")
     assert tagger.predict([words], layer="ner") != [["O"] * 5]
     tagger.partial_fit([words] * 5, [["O"] * 5] * 5, layer="ner")
     assert tagger.predict([words, *X[:2]], layer="ner") == [["O"] * 5, *NAMES[:2]]

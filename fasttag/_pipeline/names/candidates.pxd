@@ -34,6 +34,7 @@ cdef struct Neighbour:
 cdef struct NameCandidate:
     uint32_t values[N_PROPERTIES]  # of the span as a whole
     int32_t first, last, head  # among the neighbours
+    int32_t topic
     bint is_free, is_forced
 
 cdef struct SpanTemplate:
@@ -43,7 +44,7 @@ cdef struct SpanTemplate:
 
 @cython.final
 cdef class NameTables:
-    cdef object model
+    cdef object model, topic_attributes
     cdef Arena arena
     cdef int n_types, width, reach, n_early
     cdef vector[vector[SpanTemplate]] templates  # of plain candidates, and of free ones
@@ -52,8 +53,31 @@ cdef class NameTables:
     cdef int columns[N_PROPERTIES]  # of the attribute that gives each, or -1
     cdef const int16_t[:, ::1] word_rows
     cdef int16_t* span_rows  # by slot of `features`: its check, and then its weights
-    cdef FrozenIndex features, lists
+    cdef FrozenIndex features
+    cdef vector[uint32_t] topic_rows  # by cluster, a place in `span_rows`
+    cdef const uint32_t[::1] list_keys
+    cdef const uint8_t[::1] list_masks
+    cdef vector[int32_t] list_starts  # by a key's top bits
     cdef float scale, floor, free_bias
+
+    cdef const uint32_t* list_place(self, uint32_t key) noexcept nogil
+    cdef uint8_t lists_of(self, uint32_t key) noexcept nogil
+
+
+@cython.final
+cdef class Topics:
+    cdef Describer describer
+    cdef WordValues known  # each word's cluster, plus 1
+    cdef vector[int32_t] new_words
+    cdef Buffer[int32_t] clusters, starts
+    cdef const int32_t* words  # by token, for the stretch
+    cdef Py_ssize_t last_start
+
+    cdef int begin(self, TokenBatch batch, Py_ssize_t start, Py_ssize_t stop) except -1 nogil
+    cdef int32_t add(
+        self, TokenBatch batch, const Neighbour* first, const int32_t* tags, const uint8_t* marks
+    ) except -1 nogil
+    cdef int finish(self) except -1 nogil
 
 
 @cython.final
@@ -76,6 +100,8 @@ cdef class CandidateFinder:
     cdef const int32_t* forced  # what `forced_tokens` gives, or NULL
 
     cdef Py_ssize_t sentence, start  # where the next stretch begins
+    cdef Py_ssize_t stretch_start
+    cdef Topics topics
     cdef Buffer[Neighbour] neighbours
     cdef Buffer[NameCandidate] candidates
     cdef Buffer[int32_t] sums, chosen
@@ -91,6 +117,8 @@ cdef class CandidateFinder:
     cdef void write_keys(
         self, const NameCandidate* candidate, int first, int stop, uint32_t* keys
     ) noexcept nogil
+    cdef int read_topics(self, Py_ssize_t n) except -1 nogil
+    cdef void _add_topics(self, Py_ssize_t n) noexcept nogil
     cdef int score(self) except -1 nogil
     cdef void _add_word_scores(self, const NameCandidate* candidate, int32_t* sums) noexcept nogil
     cdef void _add_templates(self, Py_ssize_t n, bint is_free, int first, int stop) noexcept nogil

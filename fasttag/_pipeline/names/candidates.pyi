@@ -16,6 +16,11 @@ def list_features(
     attributes: Attributes,
     forced: NDArray[np.int32] | None = None,
 ) -> tuple[
-    NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_], FeatureSets, NDArray[np.int64]
+    NDArray[np.int64],
+    NDArray[np.int64],
+    NDArray[np.bool_],
+    FeatureSets,
+    NDArray[np.int64],
+    NDArray[np.int32],
 ]: ...
 def name_keys(names: TokenBatch) -> NDArray[np.uint32]: ...

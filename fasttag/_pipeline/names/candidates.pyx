@@ -5,7 +5,8 @@ connectors inside. That leaves about one for every ten tokens. A model that a us
 other spans also has free candidates: all the rest, up to some length, with templates of their own.
 
 A candidate's score for a type is the sum of one row for each word in or beside it, by the word's
-role, and of one row for each template. A word's rows are summed once, when it is first met.
+role; of one for each template; and of one for each word of its sentence's topic. A word's rows are
+summed once, when it is first met.
 """
 
 import numpy as np
@@ -37,6 +38,9 @@ cdef enum:
     LONG_SENTENCE = 4096  # tokens, after each so many of which no name goes on
     N_SMALL_CASINGS = 4  # the first of CASINGS
     FEW_WORDS = 512
+    LIST_SHIFT = 15  # which leaves two or three keys with the same top bits
+    TOPIC_TOKENS = 64  # a longer sentence has a topic for each so many
+    TOPIC_SEED = 0x70C1C5
     BLOCK = 16  # candidates whose cache misses overlap
     # A word's log ratio of uses with a capital to those without, at which the gate turns.
     USUALLY_SMALL = -2
@@ -103,12 +107,11 @@ cdef class NameTables:
         self.capitals = model.capitals()
         self.word_rows = self._padded(np.concatenate(rows)).reshape(-1, N_ROLES * self.width)
         numbers = np.arange(1, len(model.span_keys) + 1, dtype=np.int32)
-        keys, masks = model.lists.keys, model.lists.masks.astype(np.int32)
         require(
-            freeze(&self.features, model.span_keys, model.span_keys, numbers, self.arena)
-            and freeze(&self.lists, keys, keys, masks, self.arena),
+            freeze(&self.features, model.span_keys, model.span_keys, numbers, self.arena),
             "a key is repeated"
         )
+        self._index_lists(model.lists)
         cdef const int16_t[:, ::1] span_rows = self._padded(model.span_rows)
         cdef Py_ssize_t i, n_slots = 1LL << 32 - self.features.slot_shift, size = CHECK + self.width
         cdef FrozenSlot slot
@@ -121,6 +124,34 @@ cdef class NameTables:
                     self.span_rows + (i + 1) * size + CHECK, &span_rows[slot.value - 1, 0],
                     self.width * sizeof(int16_t)
                 )
+        self.topic_attributes = model.attributes.only(model.topic_source)
+        for i in range(model.attributes.n_values(model.topic_source)):
+            found = slot_of(&self.features, topic_key(i))
+            is_known = found.value != 0 and found.check == topic_key(i)
+            place = (found - self.features.slots + 1) * size + CHECK
+            self.topic_rows.push_back(place if is_known else 0)
+
+    def _index_lists(self, lists):
+        """The keys are hashes in order, so their top bits tell nearly where each lies."""
+        self.list_keys, self.list_masks = lists.keys, lists.masks
+        self.list_starts.resize((1 << 32 - LIST_SHIFT) + 1)
+        cdef Py_ssize_t i
+        for i in range(self.list_keys.shape[0]):
+            self.list_starts[(self.list_keys[i] >> LIST_SHIFT) + 1] += 1
+        for i in range(1 << 32 - LIST_SHIFT):
+            self.list_starts[i + 1] += self.list_starts[i]
+
+    cdef inline const uint32_t* list_place(self, uint32_t key) noexcept nogil:
+        return &self.list_keys[0] + self.list_starts[key >> LIST_SHIFT]
+
+    cdef inline uint8_t lists_of(self, uint32_t key) noexcept nogil:
+        """Return a bit for each list that has the name with this key."""
+        cdef Py_ssize_t i = self.list_starts[key >> LIST_SHIFT]
+        cdef Py_ssize_t stop = self.list_starts[(key >> LIST_SHIFT) + 1]
+        for i in range(i, stop):
+            if self.list_keys[i] == key:
+                return self.list_masks[i]
+        return 0
 
     def _padded(self, rows):
         padded = np.zeros((*rows.shape[:rows.ndim - 1], self.width), np.int16)
@@ -133,9 +164,8 @@ cdef inline const FrozenSlot* slot_of(const FrozenIndex* index, uint32_t key) no
     return index.slots + slot_number(key, key, pilot, index.slot_shift)
 
 
-cdef inline int32_t value_of(const FrozenIndex* index, uint32_t key) noexcept nogil:
-    cdef const FrozenSlot* slot = slot_of(index, key)
-    return slot.value & -<int32_t>(slot.check == key)
+cdef inline uint32_t topic_key(int32_t cluster) noexcept nogil:
+    return extended(TOPIC_SEED, cluster)
 
 
 cdef inline Neighbour* add_neighbour(
@@ -156,12 +186,75 @@ cdef inline WordRole role_of(const NameCandidate* candidate, int32_t neighbour) 
 
 
 @cython.final
+cdef class Topics:
+    """What some of a stretch's sentences are about, as the clusters of their nouns and verbs.
+
+    A name that no lexicon knows is a club among goals and seasons, and a town among rivers.
+    """
+
+    def __init__(self, attributes, Vocab vocab not None):
+        self.describer, self.known = Describer(attributes), WordValues(vocab)
+
+    cdef int begin(self, TokenBatch batch, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+        self.words, self.last_start = self.known.words_of(batch, start, stop) - start, -1
+        self.clusters.clear()
+        self.starts.assign(1, 0)
+        return 0
+
+    cdef int32_t add(
+        self, TokenBatch batch, const Neighbour* first, const int32_t* tags, const uint8_t* marks
+    ) except -1 nogil:
+        """Return the number of the topic round a token. Until `finish`, it holds words."""
+        cdef Py_ssize_t token, n = self.clusters.size()
+        cdef Py_ssize_t start = batch.sentence_starts[first.sentence]
+        start += (first.token - start) // TOPIC_TOKENS * TOPIC_TOKENS
+        if start != self.last_start:
+            self.clusters.resize(n + TOPIC_TOKENS)
+            for token in range(
+                start, min(start + TOPIC_TOKENS, batch.sentence_starts[first.sentence + 1])
+            ):
+                self.clusters[n] = self.words[token]
+                n += (marks[tags[token]] & (IS_NOUN | IS_OPENER) != 0) & (
+                    batch.lexemes[token].flags & IS_SMALL != 0
+                )
+            self.clusters.resize(n)
+            self.starts.push_back(n)
+            self.last_start = start
+        return self.starts.size() - 2
+
+    cdef int finish(self) except -1 nogil:
+        cdef int32_t* known = self.known.values.data()
+        cdef TaggedWord[GROUP] texts
+        cdef int32_t[GROUP] found
+        cdef Name text
+        cdef Py_ssize_t i, n, first = 0
+        self.new_words.clear()
+        for i in range(<Py_ssize_t>self.clusters.size()):
+            if not known[self.clusters[i]]:
+                known[self.clusters[i]] = 1
+                self.new_words.push_back(self.clusters[i])
+        while first < <Py_ssize_t>self.new_words.size():
+            n = min(self.new_words.size() - first, GROUP)
+            for i in range(n):
+                text = self.known.vocab.word(self.new_words[first + i])
+                texts[i] = TaggedWord(text.data, text.size, NULL)
+            self.describer.describe(texts, n, found)
+            for i in range(n):
+                known[self.new_words[first + i]] += found[i]
+            first += n
+        for i in range(<Py_ssize_t>self.clusters.size()):
+            self.clusters[i] = known[self.clusters[i]] - 1
+        return 0
+
+
+@cython.final
 cdef class CandidateFinder:
     """Goes through a batch a stretch at a time. Each thread needs one."""
 
     def __init__(self, NameTables tables not None, Vocab vocab not None, bint skips_foreign):
         self.tables, self.vocab, self.skips_foreign = tables, vocab, skips_foreign
         self.describer, self.record_numbers = Describer(tables.model.attributes), WordValues(vocab)
+        self.topics = Topics(tables.topic_attributes, vocab)
         self.record_size = sizeof(WordFacts) + N_ROLES * tables.width * sizeof(int16_t)
 
     cdef int set_batch(self, TokenBatch batch) except -1:
@@ -189,6 +282,7 @@ cdef class CandidateFinder:
         cdef Py_ssize_t i, stop, first = self.start
         if first == self.batch.count_tokens():
             return False
+        self.stretch_start = first
         self.neighbours.clear()
         self.candidates.clear()
         while self.start < min(first + STRETCH, self.batch.count_tokens()):
@@ -207,10 +301,14 @@ cdef class CandidateFinder:
                 self._list_candidates(i)
         cdef NameCandidate* candidate = self.candidates.data()
         for i in range(<Py_ssize_t>self.candidates.size()):
+            prefetch(self.tables.list_place(
+                candidate[i].values[<int>LOWER] * (candidate[i].first != candidate[i].last)
+            ))
+        for i in range(<Py_ssize_t>self.candidates.size()):
             candidate[i].values[<int>LISTS] = (
                 self.facts(self.neighbours[candidate[i].first].record).lists
                 if candidate[i].first == candidate[i].last
-                else value_of(&self.tables.lists, candidate[i].values[<int>LOWER])
+                else self.tables.lists_of(candidate[i].values[<int>LOWER])
             )
         return True
 
@@ -343,6 +441,7 @@ cdef class CandidateFinder:
             if words:
                 facts.word = name_word(<Spelling>self.describer.spellings[i])
                 facts.values[<int>LOWER] = facts.word.hash
+                prefetch(self.tables.list_place(extended(0, facts.word.hash)))
                 text = (<Spelling>self.describer.spellings[i]).attribute(SUFFIX, 3)
                 facts.values[<int>ENDING] = stable_hash(text)
                 facts.capitals = self.tables.capitals[facts.values[<int>CAPITALS]]
@@ -354,7 +453,7 @@ cdef class CandidateFinder:
             values += n_values
         for i in range(n):  # in a loop of its own, so that the cache misses overlap
             facts = self.facts(first + i)
-            facts.lists = value_of(&self.tables.lists, extended(0, facts.word.hash))
+            facts.lists = self.tables.lists_of(extended(0, facts.word.hash))
         return 0
 
     cdef void _apply_lexicon(self) noexcept nogil:
@@ -437,6 +536,35 @@ cdef class CandidateFinder:
                 + values[template[i].atoms[3]] * 0x8EBC6AF09C88C6E3ULL
             ) >> 32
 
+    cdef int read_topics(self, Py_ssize_t n) except -1 nogil:
+        """Give a topic to each of the first n candidates that are `chosen`."""
+        cdef NameCandidate* candidate
+        cdef Py_ssize_t i
+        if n == 0:
+            return 0
+        self.topics.begin(self.batch, self.stretch_start, self.start)
+        for i in range(n):
+            candidate = &self.candidates[self.chosen[i]]
+            candidate.topic = self.topics.add(
+                self.batch, &self.neighbours[candidate.first], self.tags.values,
+                self.tag_marks.data()
+            )
+        return self.topics.finish()
+
+    cdef void _add_topics(self, Py_ssize_t n) noexcept nogil:
+        cdef const int16_t* rows[TOPIC_TOKENS]
+        cdef const int32_t* clusters
+        cdef int32_t topic = -1, size = 0, width = self.tables.width
+        cdef Py_ssize_t i, k
+        for i in range(n):
+            if self.candidates[self.chosen[i]].topic != topic:
+                topic = self.candidates[self.chosen[i]].topic
+                clusters = self.topics.clusters.data() + self.topics.starts[topic]
+                size = self.topics.starts[topic + 1] - self.topics.starts[topic]
+                for k in range(size):
+                    rows[k] = self.tables.span_rows + self.tables.topic_rows[clusters[k]]
+            add_rows(&self.sums[self.chosen[i] * width], rows, size, width)
+
     cdef int score(self) except -1 nogil:
         """Write each candidate's score for each type, as a log of odds against no name.
 
@@ -465,6 +593,8 @@ cdef class CandidateFinder:
             chosen[n] = i
             n += ((best >= floor) | candidates[i].is_forced) & (not candidates[i].is_free)
         self._add_templates(n, False, self.tables.n_early, self.tables.templates[0].size())
+        self.read_topics(n)
+        self._add_topics(n)
         n = 0
         for i in range(n_candidates if self.tables.reach else 0):
             chosen[n] = i
@@ -519,7 +649,7 @@ cdef class CandidateFinder:
 
 
 cdef inline void add_rows(int32_t* sums, const int16_t** rows, int n, int width) noexcept nogil:
-    """Add rows four lanes at a time. No sum of MAX_TEMPLATES weights passes 16 bits."""
+    """Add rows four lanes at a time. No sum of 64 weights passes 16 bits."""
     cdef int16_t[4] total
     cdef int i, k, lane = 0
     while lane < width:
@@ -536,10 +666,11 @@ def list_features(
     NameTables tables not None, TokenBatch batch not None, attributes,
     const int32_t[::1] forced=None,
 ):
-    """Return the candidates' starts, stops, whether each is free, their sets Z, and Z's keys.
+    """Return the candidates' starts, stops and whether each is free; their sets Z, and Z's keys;
+    and where the words' features start in each set, after those of the templates and the topic.
 
-    The words' values are those of `attributes`, whose tables grow. A template's key is below 2³².
-    A word's is its value, with its role times 2³², and its attribute's number plus 1 times 2⁴⁰.
+    The words' values are those of `attributes`, whose tables grow. A word's key is its value, with
+    its role times 2³², and its attribute's number plus 1 times 2⁴⁰. Any other is below 2³².
     `forced` is what `forced_tokens` gives, if there are constraints.
     """
     cdef CandidateFinder finder = CandidateFinder(tables, Vocab(None), False)
@@ -549,13 +680,17 @@ def list_features(
         finder.forced = &forced[0]
     cdef KeyIndex features = KeyIndex()
     cdef vector[int64_t] starts, stops, set_starts = [0]
-    cdef vector[int32_t] indices, are_free
+    cdef vector[int32_t] indices, are_free, word_starts
     cdef uint32_t[MAX_TEMPLATES] keys
     cdef NameCandidate span
     cdef int32_t i, stop, distance
     cdef uint64_t n, k, key, n_values = finder.describer.n_attributes
     with nogil:
         while finder.advance():
+            finder.chosen.resize(finder.candidates.size())
+            for n in range(finder.candidates.size()):
+                finder.chosen[n] = n
+            finder.read_topics(finder.candidates.size())
             for n in range(finder.candidates.size()):
                 span = finder.candidates[n]
                 starts.push_back(finder.neighbours[span.first].token)
@@ -564,6 +699,10 @@ def list_features(
                 finder.write_keys(&span, 0, tables.templates[span.is_free].size(), keys)
                 for k in range(tables.templates[span.is_free].size()):
                     indices.push_back(features.intern(keys[k]))
+                stop = 0 if span.is_free else finder.topics.starts[span.topic + 1]
+                for i in range(finder.topics.starts[span.topic], stop):
+                    indices.push_back(features.intern(topic_key(finder.topics.clusters[i])))
+                word_starts.push_back(indices.size() - set_starts.back())
                 stop = 0 if span.is_free else span.last + CONTEXT + 1
                 for i in range(span.first - CONTEXT, stop):
                     distance = max(span.first - i, i - span.last, 0)
@@ -585,6 +724,7 @@ def list_features(
         to_array(are_free.data(), are_free.size(), np.int32) != 0,
         sets,
         features.keys(),
+        to_array(word_starts.data(), word_starts.size(), np.int32),
     )
 
 

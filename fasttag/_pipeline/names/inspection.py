@@ -57,15 +57,15 @@ class NameInspector:
         """Return what each feature adds to the score of these names, which must be candidates."""
         model, attributes = self.model, self.model.attributes.with_copied_tables()
         found = list_features(model.tables, self.sentence, attributes, forced)
-        starts, stops, is_free, sets, keys = found
+        starts, stops, is_free, sets, keys, word_starts = found
         terms: dict[str, float] = {}
         for label, start, stop in sorted(names):
             (i,) = np.flatnonzero((starts == start) & (stops == stop))
             own = keys[sets.indices[sets.starts[i] : sets.starts[i + 1]]]
             text = " ".join(map(self.sentence.word, range(start, stop)))
             templates = model.free_templates if is_free[i] else model.templates
-            features = list(templates)
-            for place in range(len(templates), len(own)):
+            features = [*templates, *["topic"] * (word_starts[i] - len(templates))]
+            for place in range(word_starts[i], len(own)):
                 number, role, value = split(int(own[place]))
                 name = list(attributes.tables)[number]
                 features.append(f"{name}[{ROLES[role]}]={attributes.value_name(name, value)}")

@@ -39,7 +39,7 @@ MAX_ATTRIBUTES, MAX_WEIGHT = 16, 340
 
 @dataclass(frozen=True, eq=False)
 class NameLists:
-    """Lists of whole names: each name's key, with a bit for each list that has it."""
+    """Lists of whole names: each name's key, in order, with a bit for each list that has it."""
 
     titles: tuple[str, ...]
     keys: NDArray[np.uint32]
@@ -86,7 +86,7 @@ class NameModel:
     bonuses: Sequence[float] = (0.0,) * len(LINKS)
     """What a type gains from an earlier name of that type, for each of `LINKS`."""
 
-    property_sources = PROPERTY_SOURCES
+    property_sources, topic_source = PROPERTY_SOURCES, "name_cluster"
 
     @built_once
     def tags(self) -> list[str]:
@@ -151,7 +151,8 @@ class NameModel:
             require(largest <= MAX_WEIGHT, "a weight is out of range")
             return array
 
-        list_keys, span_keys = (get_array(x, "keys", np.uint32).copy() for x in (lists, weights))
+        list_keys, span_keys = (get_array(x, "keys", np.uint32) for x in (lists, weights))
+        require((list_keys[:-1] < list_keys[1:]).all(), "the lists are out of order")
         masks = get_array(lists, "masks", np.uint8, shape=list_keys.shape)
         return cls(
             types=types,

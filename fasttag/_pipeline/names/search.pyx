@@ -27,10 +27,11 @@ from fasttag._pipeline.names.candidates cimport (
 from fasttag._pipeline.runner cimport Annotator
 from fasttag._text.batch cimport Batch, Column, TokenBatch, new_column
 from fasttag._text.earlier_names cimport (
-    IN_CAPITALS, SURNAME, Antecedent, Bearer, EarlierNames, NameWord, bearer_of, extended
+    IN_CAPITALS, Antecedent, Bearer, EarlierNames, NameWord, bearer_of, extended
 )
 from fasttag._text.vocab cimport Vocab
 
+cdef double LEAST_BONUS = 1
 cdef double NEGLIGIBLE = 1e-4  # a squared gradient
 
 cdef struct Extent:
@@ -260,14 +261,13 @@ cdef class NameDecoder(Annotator):
     cdef void _favour_earlier_types(
         self, const NameCandidate* candidates, const Neighbour* first, EarlierNames earlier
     ) noexcept nogil:
-        """Raise the score of the type that a form has had in this text.
+        """Raise the score of the type that a form has had in this text, as far as that was clear.
 
         Part of a run may change its type but gains nothing, or "Ghana" would split "Bank of Ghana".
-        A surname of several words that ends the run does gain, as what is before it is a title.
         """
         cdef const Antecedent* antecedent
         cdef double* scores
-        cdef double limit
+        cdef double bonus, limit
         cdef bint is_whole
         cdef Extent extent
         cdef int i, k
@@ -278,13 +278,12 @@ cdef class NameDecoder(Annotator):
             )
             if antecedent == NULL:
                 continue
-            is_whole = extent.stop == self.lattice.length and (
-                extent.start == 0 or antecedent.link == SURNAME and extent.stop - extent.start > 1
-            )
+            is_whole = extent.start == 0 and extent.stop == self.lattice.length
             limit = INFINITY if is_whole else 0.5
             limit += best_of(scores, self.lattice.n_types)
             k = antecedent.kind
-            scores[k] = min(scores[k] + self.bonuses[<int>antecedent.link], limit)
+            bonus = min(self.bonuses[<int>antecedent.link], antecedent.lead + LEAST_BONUS)
+            scores[k] = min(scores[k] + bonus, limit)
 
     cdef void _mask(self, Py_ssize_t first_token) noexcept nogil:
         cdef const int32_t* numbers = &self.token_masks[first_token]
@@ -309,6 +308,8 @@ cdef class NameDecoder(Annotator):
                 number = self.first_index + first.sentence
                 raise ValueError(f"sentence {number}: the constraints leave no valid tags")
         cdef int start = 0, t, stop, kind
+        cdef const double* scores
+        cdef double lead
         while start < self.lattice.length:
             if self.lattice.choices[start] < 0:
                 start += 1
@@ -319,7 +320,9 @@ cdef class NameDecoder(Annotator):
             for t in range(start, stop):
                 labels[t] = 2 * kind + 1 + (t > start)
                 self.name.push_back(first[t].word)
-            earlier.remember(self.name.data(), stop - start, kind, self.bearers[kind])
+            scores = self.lattice.scores + self.lattice.choices[start] - kind
+            lead = lead_of(scores, kind, self.lattice.n_types)
+            earlier.remember(self.name.data(), stop - start, kind, self.bearers[kind], lead)
             start = stop
         return 0
 
@@ -352,6 +355,14 @@ cdef inline double best_of(const double* scores, int n) noexcept nogil:
     return best
 
 
+cdef inline double lead_of(const double* scores, int best, int n) noexcept nogil:
+    cdef double second = -INFINITY
+    cdef int k
+    for k in range(n):
+        second = max(second, -INFINITY if k == best else scores[k])
+    return scores[best] - second
+
+
 @cython.final
 cdef class NameProblem(Problem):
     """Runs of candidates, with the right type of each candidate or -1.
@@ -369,8 +380,8 @@ cdef class NameProblem(Problem):
     cdef vector[float] squares  # of each feature's gradients so far
     cdef double rate, kept_share
     cdef uint32_t seed, threshold, early_threshold
-    cdef const uint8_t[::1] is_free
-    cdef int first_late, stop_late  # in a plain candidate's set
+    cdef int first_late  # in a candidate's set
+    cdef const int32_t[::1] late_stops
     cdef vector[int32_t] kept, kept_starts
 
     def __init__(self, runs, int n_types, learner, seed):
@@ -380,8 +391,8 @@ cdef class NameProblem(Problem):
         self.squares.assign(self.sets.n_features, 1)
         self.rate, self.kept_share = learner.rate, 1 - learner.dropout
         self.seed, self.threshold = seed, int(learner.dropout * 2**32)
-        self.is_free, self.early_threshold = runs.is_free, int(learner.early_share * 2**32)
-        self.first_late, self.stop_late = runs.late
+        self.early_threshold = int(learner.early_share * 2**32)
+        self.first_late, self.late_stops = runs.first_late, runs.late_stops
 
     cdef int find_mistake(
         self, Py_ssize_t example, Perceptron learner, Update update
@@ -433,7 +444,7 @@ cdef class NameProblem(Problem):
             z = self.sets.at(i)
             self.kept.resize(n + z.size)
             for k in range(z.size):
-                is_late = (self.first_late <= k) & (k < self.stop_late) & (not self.is_free[i])
+                is_late = (self.first_late <= k) & (k < self.late_stops[i])
                 self.kept[n] = z.indices[k]
                 n += (extended(seed, z.indices[k]) >= self.threshold) & (not is_early & is_late)
             self.kept_starts.push_back(n)

@@ -76,7 +76,12 @@ def test_emoji_are_symbols():
 
 @pytest.mark.parametrize(
     ("text", "verb"),
-    [("Dogs bark.", 1), ("Where does the bus stop?", 4), ("What time does the film start?", 5)],
+    [
+        ("Dogs bark.", 1),
+        ("Where does the bus stop?", 4),
+        ("What time does the film start?", 5),
+        ("When did the plane land?", 4),
+    ],
 )
 def test_short_sentences_and_questions_have_a_verb(text, verb):
     assert fasttag.tag_text(text)[0][verb].tag == "VERB"
