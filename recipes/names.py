@@ -100,6 +100,10 @@ class NameRecipe:
         return set(self.lists["written organisations"])
 
     @cached_property
+    def regions(self) -> set[str]:
+        return set(self.lists["regions"])
+
+    @cached_property
     def no_names(self) -> set[str]:
         """The roles and abbreviations that are never a surname."""
         listed = {*self.lists["written roles"], *self.lists["written abbreviations"]}
@@ -149,9 +153,11 @@ class NameRecipe:
         return words, tags_of(names, len(words))
 
     def _agreed(self, label: str, name: str) -> str:
-        """Return MISC for "Jews" or "Thai", and ORG for a newspaper or a site taken for a work."""
+        """Return MISC for "Thai", LOC for a country that acts, and ORG for a newspaper."""
         if name in self.peoples:
             return "MISC"
+        if label == "ORG" and name in self.regions:
+            return "LOC"
         return "ORG" if label == "MISC" and name in self.organisations else label
 
     def _cached(self, name: str, make: Callable[[], T]) -> T:

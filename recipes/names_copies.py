@@ -16,6 +16,7 @@ SOURCES = {
     "FIRM": ("ORG", ("written organisations",) * 2 + ("large companies", "companies", "brands")),
     "BODY": ("ORG", ("written organisations", "organisations", "ror", "ror-acronyms", "parties")),
     "PLACE": ("LOC", ("written places", "places", "cities", "regions", "regions", "towns")),
+    "COUNTRY": ("LOC", ("regions",)),
     "PERSON": ("PER", ("persons",)),
     "FAMILY": ("PER", ("English last names",)),
     "OTHER": ("MISC", ("written others",)),
@@ -27,6 +28,8 @@ LEGAL_FORMS = (" Inc.", ", Inc.", " Corp", " Ltd", " LLC", ", LLC", " LLP", " pl
 PARTICLES = ("van ", "van der ", "van den ", "von ", "de ", "de la ", "da ", "del ", "di ", "du ")
 PARTICLES += ("bin ", "al-", "el-")
 COINED_SHARE = 0.08
+WITH_S_SHARE = 0.02  # "Macy's" has the shape of a person's possessive, so it needs more examples
+DOTTED_SHARE = 0.15  # some newspapers write "I.B.M."
 MAX_SWAPPED_LENGTH = 30
 MAX_HEADLINE_LENGTH = 18
 TITLE_SHARE = 0.2
@@ -36,6 +39,7 @@ CAPITALS_SHARE = 0.03
 _SMALL_WORDS = frozenset(
     ["a", "an", "and", "as", "at", "by", "for", "in", "of", "on", "the", "to", "or"]
 )
+_SHORT_ACRONYM = re.compile("[A-Z]{2,4}")
 _CLITICS = ("'", "’", "n't", "n’t")
 
 
@@ -44,6 +48,8 @@ class NameSwapper:
 
     def __init__(self, lists: Lists, segmenter: Segmenter, rng: random.Random) -> None:
         self.lists, self.cutter, self.rng = lists, segmenter.new_cutter(), rng
+        firms = chain(*(lists.get(title, ()) for title in SOURCES["FIRM"][1]))
+        self.firms_with_s = [name for name in firms if re.fullmatch(r"\w+'s", name)]
 
     def swapped(self, examples: Iterable[Example], share: float) -> Iterator[Example]:
         for words, tags in examples:
@@ -81,6 +87,10 @@ class NameSwapper:
         elif slot == "FIRM" and self.rng.random() < COINED_SHARE:
             one, other = (self._draw("English last names", "other last names") for _ in "12")
             text = self.rng.choice([one, f"{one} & {other}", text]) + self.rng.choice(LEGAL_FORMS)
+        elif slot == "FIRM" and self.rng.random() < WITH_S_SHARE:
+            text = self.rng.choice(self.firms_with_s)
+        elif label == "ORG" and _SHORT_ACRONYM.fullmatch(text) and self.rng.random() < DOTTED_SHARE:
+            text = ".".join(text) + "."
         name = self._cut(text)
         title_share = PARTICLE_TITLE_SHARE if text.startswith(PARTICLES) else TITLE_SHARE
         has_title = may_add_title and label == "PER" and self.rng.random() < title_share

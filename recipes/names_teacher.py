@@ -17,16 +17,16 @@ from recipes.names_data import WEB, Example, read_names, spans_of, tags_of
 
 # The tokens to learn from in each file. The web text is read again to make up its share.
 N_TOKENS = {
-    WEB: 36_000,
-    "crossner": 45_000,
-    "docred": 40_000,
-    "redocred": 80_000,
-    "gum": 55_000,
-    "sec": 10_000,
+    WEB: 24_000,
+    "crossner": 80_000,
+    "docred": 100_000,
+    "redocred": 180_000,
+    "gum": 65_000,
+    "sec": 12_000,
 }
 NAMELESS_SHARE = 0.25
 LOWER_CASE_SHARE = 0.12
-DEPTH = 12
+DEPTH, N_EPOCHS = 12, 2
 
 
 def marked_texts(
@@ -69,7 +69,7 @@ def _train(files: dict[str, list[Example]], folder: Path) -> None:
             labels.append([["O", "B-MISC", "I-MISC"] if x and y == "O" else [y] for y, x in pairs])
             is_lowered = rng.random() < LOWER_CASE_SHARE
             sentences.append([word.lower() for word in words] if is_lowered else words)
-    fine_tune(sentences, labels, folder, ("ner",), depth=DEPTH, n_epochs=1)
+    fine_tune(sentences, labels, folder, ("ner",), depth=DEPTH, n_epochs=N_EPOCHS)
 
 
 def _write(sentences: list[list[str]], labels: Iterable[list[str]], path: Path) -> None:

@@ -49,6 +49,8 @@ def with_parts():
         ("Shares of Tesla fell 4%.", [("Tesla", "ORG")]),
         ("Schneider GmbH sent the invoice.", [("Schneider GmbH", "ORG")]),
         ("We ate at McDonald's.", [("McDonald's", "ORG")]),
+        ("Wendy's said that it would close stores.", [("Wendy's", "ORG")]),
+        ("Emma's going to be late.", [("Emma", "PER")]),
         ("The Bank of Ghana raised rates.", [("Bank of Ghana", "ORG")]),
         ("Ward & Finch LLP advised.", [("Ward & Finch LLP", "ORG")]),
         ("Coherent Systems, LLC signed the lease.", [("Coherent Systems, LLC", "ORG")]),

@@ -338,6 +338,8 @@ cdef class CandidateFinder:
             if not (flags & wanted | marks & IS_PROPER | takes_all | (token < wanted_until)):
                 continue
             marks |= IS_DASH * (self.batch.token(token)[0] == c"-" and not flags & HAS_LETTERS)
+            if marks & IS_OPENER and not flags & (IS_SMALL | IS_CAPITAL):
+                marks |= MAY_TRAIL  # the 's of "Macy's said" looks like "has"
             if marks & IS_FUNCTION:  # "US" or "IT" may have been taken for one
                 marks |= IS_OPEN * (
                     flags & IS_CAPITAL != 0 and self.batch.token_size(token) > 1
