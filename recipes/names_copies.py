@@ -29,7 +29,6 @@ PARTICLES = ("van ", "van der ", "van den ", "von ", "de ", "de la ", "da ", "de
 PARTICLES += ("bin ", "al-", "el-")
 COINED_SHARE = 0.08
 WITH_S_SHARE = 0.02  # "Macy's" has the shape of a person's possessive, so it needs more examples
-DOTTED_SHARE = 0.15  # some newspapers write "I.B.M."
 MAX_SWAPPED_LENGTH = 30
 MAX_HEADLINE_LENGTH = 18
 TITLE_SHARE = 0.2
@@ -39,7 +38,6 @@ CAPITALS_SHARE = 0.03
 _SMALL_WORDS = frozenset(
     ["a", "an", "and", "as", "at", "by", "for", "in", "of", "on", "the", "to", "or"]
 )
-_SHORT_ACRONYM = re.compile("[A-Z]{2,4}")
 _CLITICS = ("'", "’", "n't", "n’t")
 
 
@@ -89,8 +87,6 @@ class NameSwapper:
             text = self.rng.choice([one, f"{one} & {other}", text]) + self.rng.choice(LEGAL_FORMS)
         elif slot == "FIRM" and self.rng.random() < WITH_S_SHARE:
             text = self.rng.choice(self.firms_with_s)
-        elif label == "ORG" and _SHORT_ACRONYM.fullmatch(text) and self.rng.random() < DOTTED_SHARE:
-            text = ".".join(text) + "."
         name = self._cut(text)
         title_share = PARTICLE_TITLE_SHARE if text.startswith(PARTICLES) else TITLE_SHARE
         has_title = may_add_title and label == "PER" and self.rng.random() < title_share

@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.cluster import MiniBatchKMeans
+from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
@@ -31,9 +31,9 @@ Floats = NDArray[np.float32]
 
 N_WORDS = 170_000
 MAX_TRUSTED = 20_000
-N_CLUSTERS = 1024
+N_CLUSTERS = 2048
 N_FOLDS = 5
-N_NETWORKS = 2
+N_NETWORKS = 4
 KINDS = ("none", "MISC", "ORG", "LOC", "first", "last", "in MISC", "in ORG", "in LOC")
 SCORES = {
     "name_person": ("first", "last"),
@@ -109,10 +109,9 @@ def lexicons(words: list[str], kinds: Floats, vectors: Vectors) -> dict[str, Lex
 def _clusters(words: list[str], vectors: Vectors) -> Lexicon:
     words = [word for word in words if word in vectors.rows]
     points = vectors.of(words)
-    clusters = MiniBatchKMeans(
-        N_CLUSTERS, init="random", batch_size=4096, max_iter=4, n_init=1, random_state=0
-    )
-    return dict(zip(words, clusters.fit(points[:70_000]).predict(points).tolist(), strict=True))
+    n_clusters = min(N_CLUSTERS, len(words))
+    clusters = KMeans(n_clusters, init="random", max_iter=25, n_init=1, random_state=0)
+    return dict(zip(words, clusters.fit(points[:100_000]).predict(points).tolist(), strict=True))
 
 
 def _binned(words: list[str], probabilities: Floats) -> dict[str, Lexicon]:

@@ -31,6 +31,7 @@ WORDNET_ROOTS = {
 }
 LARGE_CITY, SMALL_TOWN = 200_000, 5000
 WRITTEN = Path(__file__).with_name("written")
+_SHORT_ACRONYM = re.compile("[A-Z]{2,4}")
 _LATIN = re.compile(r"(?:[a-z]{1,4}-?|[0-9]+)?[A-ZÀ-Þ][ -~À-ž]*")
 
 # The eight lists that the model holds, and the sources of each.
@@ -53,6 +54,8 @@ def name_lists(wordnet: Path, folder: Path) -> Lists:
     for title, name in chain(*sources):
         if _LATIN.fullmatch(name):
             lists[title].add(name)
+            if title == "written organisations" and _SHORT_ACRONYM.fullmatch(name):
+                lists[title].add(".".join(name) + ".")  # as some newspapers write "I.B.M."
     return {title: sorted(names) for title, names in sorted(lists.items())}
 
 
