@@ -54,8 +54,6 @@ def name_lists(wordnet: Path, folder: Path) -> Lists:
     for title, name in chain(*sources):
         if _LATIN.fullmatch(name):
             lists[title].add(name)
-            if title == "written organisations" and _SHORT_ACRONYM.fullmatch(name):
-                lists[title].add(".".join(name) + ".")  # as some newspapers write "I.B.M."
     return {title: sorted(names) for title, names in sorted(lists.items())}
 
 
@@ -75,6 +73,9 @@ def _written() -> Iterator[tuple[str, str]]:
     for kind in ("organisations", "places", "others", "roles", "abbreviations"):
         for line in written_lines(kind):
             yield from ((f"written {kind}", name) for name in line.split("; "))
+    for line in written_lines("organisations"):
+        for acronym in filter(_SHORT_ACRONYM.fullmatch, line.split("; ")):
+            yield "written organisations", ".".join(acronym) + "."  # as some papers write "I.B.M."
 
 
 def _public(folder: Path) -> Iterator[tuple[str, str]]:
